@@ -1,0 +1,65 @@
+package v1beta1
+
+// Condition types. Ready, Reconciling and Stalled follow kstatus: the last two
+// are present only while they are true.
+const (
+	ConditionReady       = "Ready"
+	ConditionReconciling = "Reconciling"
+	ConditionStalled     = "Stalled"
+	// ConditionDrifted is present while `driftPolicy: Report` leaves a change in place.
+	ConditionDrifted = "Drifted"
+)
+
+// Reasons that report no failure.
+const (
+	ReasonSynced      = "Synced"
+	ReasonConnected   = "Connected"
+	ReasonStandby     = "Standby"
+	ReasonBorrowed    = "Borrowed"
+	ReasonDrifted     = "Drifted"
+	ReasonSuspended   = "Suspended"
+	ReasonProgressing = "Progressing"
+	ReasonRemoving    = "Removing"
+)
+
+// Reasons for a failure that may pass by itself. They come with Reconciling=True.
+const (
+	ReasonSourceNotFound     = "SourceNotFound"
+	ReasonNoMatchingInstance = "NoMatchingInstance"
+	ReasonFolderNotFound     = "FolderNotFound"
+	ReasonUnreachable        = "Unreachable"
+	ReasonRateLimited        = "RateLimited"
+	ReasonGrafanaError       = "GrafanaError"
+	ReasonKubernetesError    = "KubernetesError"
+)
+
+// Reasons for a failure that someone has to put right. They come with Stalled=True.
+const (
+	ReasonInvalidSpec         = "InvalidSpec"
+	ReasonInvalidContent      = "InvalidContent"
+	ReasonKeyNotFound         = "KeyNotFound"
+	ReasonSelectorTooWide     = "SelectorTooWide"
+	ReasonOrderUnknown        = "OrderUnknown"
+	ReasonContested           = "Contested"
+	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
+	ReasonUnauthorized        = "Unauthorized"
+	ReasonForbidden           = "Forbidden"
+	ReasonRejected            = "Rejected"
+	ReasonNotOwned            = "NotOwned"
+	ReasonOtherOwner          = "OtherOwner"
+	ReasonProvisioned         = "Provisioned"
+	ReasonUIDConflict         = "UIDConflict"
+	ReasonTitleConflict       = "TitleConflict"
+	ReasonCycle               = "Cycle"
+)
+
+// Reasons that only Events carry.
+const (
+	ReasonSourceSwitched = "SourceSwitched"
+	ReasonSuperseded     = "Superseded"
+	ReasonDriftCorrected = "DriftCorrected"
+	ReasonAdopted        = "Adopted"
+	ReasonLeftBehind     = "LeftBehind"
+	ReasonFolderKept     = "FolderKept"
+	ReasonDataLost       = "DataLost"
+)

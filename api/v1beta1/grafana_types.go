@@ -1,0 +1,129 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// GrafanaSpec says how to reach a Grafana and who may write to it.
+type GrafanaSpec struct {
+	// A Grafana that runs elsewhere.
+	// +required
+	External *External `json:"external,omitempty"`
+
+	// Settings for the HTTP client.
+	// +optional
+	Client *GrafanaClient `json:"client,omitempty"`
+
+	// Marks what is written through this resource. It defaults to namespace/name. Give each cluster
+	// that shares one Grafana its own, and keep it when you rebuild a cluster or rename this resource.
+	// +optional
+	// +kubebuilder:validation:MaxLength=320
+	OwnerID string `json:"ownerID,omitempty"`
+
+	// Selects, by label, the other namespaces whose resources may write here. Omitted, none may;
+	// {} admits all.
+	// +optional
+	AllowedNamespaces *metav1.LabelSelector `json:"allowedNamespaces,omitempty"`
+}
+
+// External is the address of a Grafana and the credentials for it.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.apiKey) ? !has(self.adminUser) && !has(self.adminPassword) : has(self.adminUser) && has(self.adminPassword)",message="set either apiKey, or both adminUser and adminPassword"
+type External struct {
+	// Grafana's address, with its sub-path if it has one.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^https?://[^/@?#[:space:]]+(/[^?#[:space:]]*)?$')`,message="must start with http:// or https://, and hold no credentials, query or spaces"
+	URL string `json:"url"`
+
+	// A service account token. Prefer it to a password, which costs Grafana far more per request.
+	// +optional
+	APIKey *SecretKeyRef `json:"apiKey,omitempty"`
+
+	// The user name for basic authentication.
+	// +optional
+	AdminUser *SecretKeyRef `json:"adminUser,omitempty"`
+
+	// The password for basic authentication.
+	// +optional
+	AdminPassword *SecretKeyRef `json:"adminPassword,omitempty"`
+}
+
+// GrafanaClient holds settings for the HTTP client.
+type GrafanaClient struct {
+	// Seconds that one request may take. Omitted or zero, it is 10.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=600
+	Timeout int32 `json:"timeout,omitempty"`
+
+	// How the server is verified, and the client certificate.
+	// +optional
+	TLS *TLSConfig `json:"tls,omitempty"`
+
+	// Headers to add to every request.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	Headers map[string]string `json:"headers,omitempty"`
+
+	// The organisation to write to. Omitted, it is the token's own, or 1 with a password.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	OrgID int64 `json:"orgID,omitempty"`
+}
+
+// TLSConfig says how the server is verified and which certificate the client shows.
+type TLSConfig struct {
+	// Accepts any server certificate.
+	// +optional
+	InsecureSkipVerify bool `json:"insecureSkipVerify,omitempty"`
+
+	// A Secret with ca.crt to verify the server, tls.crt and tls.key for the client, or all three.
+	// +optional
+	CertSecretRef *SecretRef `json:"certSecretRef,omitempty"`
+}
+
+// GrafanaStatus reports whether Grafana answers and accepts the credentials.
+type GrafanaStatus struct {
+	Status `json:",inline"`
+
+	// The version that Grafana last reported.
+	// +optional
+	Version string `json:"version,omitempty"`
+}
+
+// Grafana is an instance that dashboards and folders are written to.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=hbg,categories=hashboard,path=grafanas
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type Grafana struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// How to reach the instance and who may write to it.
+	Spec GrafanaSpec `json:"spec"`
+
+	// Whether the instance answers and accepts the credentials.
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status GrafanaStatus `json:"status,omitzero"`
+}
+
+// OwnerID is the name under which this instance marks what it writes.
+func (g *Grafana) OwnerID() string {
+	if g.Spec.OwnerID != "" {
+		return g.Spec.OwnerID
+	}
+	return g.Namespace + "/" + g.Name
+}
+
+// GrafanaList is a list of Grafana resources.
+//
+// +kubebuilder:object:root=true
+type GrafanaList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Grafana `json:"items"`
+}

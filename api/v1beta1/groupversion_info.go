@@ -1,0 +1,44 @@
+// Package v1beta1 holds the types of the hashboard.dev/v1beta1 API.
+//
+// +kubebuilder:object:generate=true
+// +groupName=hashboard.dev
+package v1beta1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var (
+	// GroupVersion names this API.
+	GroupVersion = schema.GroupVersion{Group: "hashboard.dev", Version: "v1beta1"}
+
+	schemeBuilder = runtime.NewSchemeBuilder(func(scheme *runtime.Scheme) error {
+		scheme.AddKnownTypes(GroupVersion,
+			&Grafana{}, &GrafanaList{},
+			&GrafanaDashboard{}, &GrafanaDashboardList{},
+			&GrafanaFolder{}, &GrafanaFolderList{},
+		)
+		metav1.AddToGroupVersion(scheme, GroupVersion)
+		return nil
+	})
+
+	// AddToScheme registers every kind of this API.
+	AddToScheme = schemeBuilder.AddToScheme
+)
+
+const (
+	// Finalizer holds a resource until what it wrote to Grafana is dealt with.
+	Finalizer = "hashboard.dev/cleanup"
+
+	// FamilyAnnotation, on a ConfigMap or Secret, names its family in place of
+	// its name without the hash.
+	FamilyAnnotation = "hashboard.dev/family"
+
+	// SupersededAnnotation, on a ConfigMap, notes the label that `superseded: Unlabel` took off.
+	SupersededAnnotation = "hashboard.dev/superseded"
+
+	// ClaimsAnnotation, on a resource, lists where in Grafana it may have written.
+	ClaimsAnnotation = "hashboard.dev/claims"
+)

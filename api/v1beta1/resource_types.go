@@ -1,0 +1,191 @@
+package v1beta1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Resource is any kind that is written to Grafana.
+//
+// +kubebuilder:object:generate=false
+type Resource interface {
+	metav1.Object
+	runtime.Object
+	GetSyncSpec() *SyncSpec
+	GetSyncStatus() *SyncStatus
+}
+
+// DriftPolicy says what happens to a change made in Grafana.
+//
+// +kubebuilder:validation:Enum=Correct;Report;Ignore
+type DriftPolicy string
+
+// The drift policies.
+const (
+	DriftCorrect DriftPolicy = "Correct"
+	DriftReport  DriftPolicy = "Report"
+	DriftIgnore  DriftPolicy = "Ignore"
+)
+
+// DeletionPolicy says what happens in Grafana to what a resource no longer declares.
+//
+// +kubebuilder:validation:Enum=Delete;Orphan
+type DeletionPolicy string
+
+// The deletion policies.
+const (
+	DeletionDelete DeletionPolicy = "Delete"
+	DeletionOrphan DeletionPolicy = "Orphan"
+)
+
+// SyncSpec holds the fields that every kind written to Grafana has.
+type SyncSpec struct {
+	// Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace.
+	// An instance that stops matching is cleaned, unless none matches any more.
+	// +optional
+	InstanceSelector *metav1.LabelSelector `json:"instanceSelector,omitempty"`
+
+	// Lets instanceSelector match in other namespaces. A Grafana there must also admit this
+	// namespace in its spec.allowedNamespaces.
+	// +optional
+	AllowCrossNamespaceImport bool `json:"allowCrossNamespaceImport,omitempty"`
+
+	// Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	InstanceNamespaces []string `json:"instanceNamespaces,omitempty"`
+
+	// The uid in Grafana, which is part of the URL. Omitted, it is the uid in the content, if any,
+	// or else derived from this resource's namespace and name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
+	UID string `json:"uid,omitempty"`
+
+	// How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
+	// operator's default of 10m. Changes in the cluster never wait for it.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) <= duration('87600h')`,message="must be a duration such as 30s, 10m or 24h, of at most ten years"
+	ResyncPeriod *metav1.Duration `json:"resyncPeriod,omitempty"`
+
+	// Stops all writes for this resource. Deleting the resource still follows deletionPolicy.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// Takes over an object of the same uid that someone made in Grafana. It never takes one that
+	// another resource or another Hashboard owner holds.
+	// +optional
+	Adopt bool `json:"adopt,omitempty"`
+
+	// What happens to a change made in Grafana. Correct, the default, reverts it. Report and Ignore
+	// leave it until the source next changes; Report also sets the Drifted condition.
+	// A deleted object is restored under every policy.
+	// +optional
+	DriftPolicy DriftPolicy `json:"driftPolicy,omitempty"`
+
+	// What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
+	// Delete, the default, removes the object. Orphan leaves it and gives up ownership.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// Status holds the fields that the status of every kind has.
+type Status struct {
+	// The metadata.generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Ready, with Reconciling or Stalled beside it when it is not true.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// For each reference to a ConfigMap or Secret, which generation won and the order observed.
+	// +optional
+	// +listType=atomic
+	Choices []Choice `json:"choices,omitempty"`
+}
+
+// SyncStatus is the status of every kind written to Grafana. It never holds content.
+type SyncStatus struct {
+	Status `json:",inline"`
+
+	// Where the content that Grafana last accepted came from.
+	// +optional
+	Source *SourceStatus `json:"source,omitempty"`
+
+	// The SHA-256 digest of the content that Grafana last accepted.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+
+	// The state on each Grafana.
+	// +optional
+	// +listType=atomic
+	Instances []InstanceStatus `json:"instances,omitempty"`
+}
+
+// SourceStatus says where content came from.
+type SourceStatus struct {
+	// ConfigMap, or Inline for a field of the spec.
+	Kind string `json:"kind"`
+
+	// The name of the object or field.
+	Name string `json:"name"`
+
+	// The key within the object.
+	// +optional
+	Key string `json:"key,omitempty"`
+}
+
+// InstanceStatus is the state of one object on one Grafana.
+type InstanceStatus struct {
+	// The Grafana resource, as namespace/name.
+	Name string `json:"name"`
+
+	// The object's uid in Grafana.
+	UID string `json:"uid"`
+
+	// The uid that the resource declares, where an existing object with another uid stands in for it.
+	// +optional
+	DeclaredUID string `json:"declaredUID,omitempty"`
+
+	// Grafana's numeric id for the object. It changes when the object is created again.
+	// +optional
+	ID int64 `json:"id,omitempty"`
+
+	// The object's version in Grafana when it was last written or found equal.
+	// +optional
+	Version int64 `json:"version,omitempty"`
+
+	// The object's address.
+	// +optional
+	URL string `json:"url,omitempty"`
+
+	// The uid of the folder that the object belongs in. Empty is the top level.
+	// +optional
+	FolderUID string `json:"folderUID,omitempty"`
+
+	// The digest of the content that was written.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+
+	// The owner ID under which this resource holds the object. Empty if it does not hold it.
+	// +optional
+	OwnerID string `json:"ownerID,omitempty"`
+
+	// The outcome of the last attempt, as a condition reason.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// What the reason means here, unless it is Synced.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// Held reports whether the resource holds the object on this instance.
+func (s InstanceStatus) Held() bool { return s.OwnerID != "" }

@@ -1,0 +1,133 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// SupersededPolicy says what happens to the generations of a ConfigMap that lost to a newer one.
+//
+// +kubebuilder:validation:Enum=Keep;Unlabel;Delete
+type SupersededPolicy string
+
+// The policies for superseded generations.
+const (
+	SupersededKeep    SupersededPolicy = "Keep"
+	SupersededUnlabel SupersededPolicy = "Unlabel"
+	SupersededDelete  SupersededPolicy = "Delete"
+)
+
+// ConfigMapSelector picks the current generation among the ConfigMaps that match by label.
+//
+// +kubebuilder:validation:XValidation:rule="(has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0)",message="set matchLabels or matchExpressions: an empty selector would match every ConfigMap"
+type ConfigMapSelector struct {
+	metav1.LabelSelector `json:",inline"`
+
+	// The key to read. Optional when the ConfigMap has one key.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+
+	// What happens to older generations. Keep, the default, never writes to them, so a revert is seen
+	// only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
+	// brings it back. Delete removes them once the newest is live.
+	// +optional
+	Superseded SupersededPolicy `json:"superseded,omitempty"`
+}
+
+// ConfigMapRef names a ConfigMap in this namespace.
+type ConfigMapRef struct {
+	// A name with a hash suffix is exact. A name without one also follows its hashed generations.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// The key to read. Optional when the ConfigMap has one key.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+}
+
+// SecretRef names a Secret in this namespace.
+type SecretRef struct {
+	// A name with a hash suffix is exact. A name without one also follows its hashed generations.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// SecretKeyRef names one key of a Secret in this namespace.
+type SecretKeyRef struct {
+	SecretRef `json:",inline"`
+
+	// The key to read.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key"`
+}
+
+// Choice records which generation a reference resolved to, so that a restart cannot change it.
+type Choice struct {
+	// The field of the spec that holds the reference.
+	Field string `json:"field"`
+
+	// The generation that won, whether or not its content is valid.
+	// +optional
+	Winner string `json:"winner,omitempty"`
+
+	// The family that has held the key, where the reference names one.
+	// +optional
+	KeyHeldBy *KeyHolder `json:"keyHeldBy,omitempty"`
+
+	// The newest ten generations that matched, newest first.
+	// +optional
+	// +listType=atomic
+	Generations []Generation `json:"generations,omitempty"`
+
+	// The current run of reverts between two generations.
+	// +optional
+	Flips *Flips `json:"flips,omitempty"`
+}
+
+// KeyHolder is a family that has been seen with a key.
+type KeyHolder struct {
+	// The name without its hash.
+	Family string `json:"family"`
+
+	// The key.
+	Key string `json:"key"`
+}
+
+// Generation is one declaration of a ConfigMap or Secret.
+type Generation struct {
+	// The object's name.
+	Name string `json:"name"`
+
+	// The object's metadata.uid.
+	// +optional
+	UID string `json:"uid,omitempty"`
+
+	// When it was created or last applied with a change.
+	// +optional
+	DeclaredAt *metav1.Time `json:"declaredAt,omitempty"`
+
+	// Tells apart declarations within one second, when a removed label was put back.
+	// +optional
+	Comeback string `json:"comeback,omitempty"`
+
+	// Its place in the order is not known, as after a restore from backup.
+	// +optional
+	Uncertain bool `json:"uncertain,omitempty"`
+}
+
+// Flips counts switches back and forth between two generations.
+type Flips struct {
+	// The generation that lost the last switch.
+	Loser string `json:"loser"`
+
+	// The number of switches in a row.
+	Count int32 `json:"count"`
+
+	// When the first of them happened.
+	First metav1.Time `json:"first"`
+
+	// When the last of them happened.
+	Last metav1.Time `json:"last"`
+}

@@ -1,0 +1,65 @@
+// Package fault gives errors the condition reason that users see.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+type fault struct {
+	reason string
+	error
+}
+
+func (f fault) Reason() string { return f.reason }
+func (f fault) Unwrap() error  { return f.error }
+
+// New is fmt.Errorf with a reason.
+func New(reason, format string, args ...any) error {
+	return fault{reason, fmt.Errorf(format, args...)}
+}
+
+// Reason returns the outermost reason in err's chain, or "" for nil. Every
+// error from Grafana or a user's input has one, so the rest are the API server's.
+func Reason(err error) string {
+	if err == nil {
+		return ""
+	}
+	var reasoned interface{ Reason() string }
+	if errors.As(err, &reasoned) {
+		return reasoned.Reason()
+	}
+	return api.ReasonKubernetesError
+}
+
+// Passing reports whether a failure may end without anyone's help.
+func Passing(reason string) bool {
+	switch reason {
+	case api.ReasonSourceNotFound, api.ReasonNoMatchingInstance, api.ReasonFolderNotFound,
+		api.ReasonUnreachable, api.ReasonRateLimited, api.ReasonGrafanaError, api.ReasonKubernetesError,
+		api.ReasonProgressing, api.ReasonRemoving:
+		return true
+	}
+	return false
+}
+
+// List joins names for a message, and counts those past the first few.
+func List(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// Clip shortens text to at most limit bytes without splitting a character.
+func Clip(text string, limit int) string {
+	const ellipsis = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}
