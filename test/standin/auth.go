@@ -1,0 +1,172 @@
+package standin
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The credentials that a new Server accepts.
+const (
+	AdminUser     = "admin"
+	AdminPassword = "admin-password"
+	// Token belongs to an Admin service account of organisation 1.
+	Token = "standin-token"
+)
+
+const (
+	maxFailedLogins = 5
+	lockOutWindow   = 5 * time.Minute
+)
+
+var (
+	errNoCredentials = unauthorized("auth.unauthorized", "Unauthorized")
+	errInvalidToken  = unauthorized("api-key.invalid", "Invalid API key")
+	errOrgMismatch   = unauthorized("api-key.organization-mismatch", "API key does not belong to the requested organization")
+	errWrongPassword = unauthorized("password-auth.failed", "Invalid username or password")
+	errForbidden     = refusal(http.StatusForbidden, "You'll need additional permissions to perform this action.")
+	errSaveDenied    = refusal(http.StatusForbidden, "Access denied to save dashboard")
+)
+
+func unauthorized(id, message string) *Error {
+	return &Error{Code: http.StatusUnauthorized, MessageID: id, Message: message}
+}
+
+type identity struct {
+	id             int64
+	login          string
+	org            int64
+	serviceAccount bool
+	viewer         bool
+}
+
+// person is who acts through Org's methods.
+var person = identity{id: 3, login: "person"}
+
+type accounts struct {
+	password   string
+	currentOrg int64
+	tokens     map[string]identity
+	failures   map[string][]time.Time
+}
+
+func newAccounts() accounts {
+	return accounts{
+		password:   AdminPassword,
+		currentOrg: 1,
+		tokens:     map[string]identity{Token: serviceAccount(1)},
+		failures:   map[string][]time.Time{},
+	}
+}
+
+func serviceAccount(org int64) identity {
+	return identity{id: 2, login: "sa-" + strconv.FormatInt(org, 10) + "-standin", org: org, serviceAccount: true}
+}
+
+// AddToken accepts a token as an Admin service account of the organisation, which it adds if need be.
+func (s *Server) AddToken(token string, org int64) { s.addToken(token, serviceAccount(org)) }
+
+// AddViewerToken is AddToken for a service account that may read but not write.
+func (s *Server) AddViewerToken(token string, org int64) {
+	account := serviceAccount(org)
+	account.viewer = true
+	s.addToken(token, account)
+}
+
+func (s *Server) addToken(token string, account identity) {
+	s.AddOrg(account.org)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accounts.tokens[token] = account
+}
+
+// RevokeToken deletes a token.
+func (s *Server) RevokeToken(token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.accounts.tokens, token)
+}
+
+// SetAdminPassword changes the password of AdminUser. It lifts no lock-out.
+func (s *Server) SetAdminPassword(password string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accounts.password = password
+}
+
+// SwitchAdminOrg is the admin picking an organisation in the browser. Requests with the admin's
+// password and no organisation header go there.
+func (s *Server) SwitchAdminOrg(org int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accounts.currentOrg = org
+}
+
+// LockedOut reports whether even the right password of the user is refused.
+func (s *Server) LockedOut(user string) bool { return s.FailedLogins(user) >= maxFailedLogins }
+
+// FailedLogins counts the user's wrong passwords of the last five minutes. Tries during a lock-out
+// do not count.
+func (s *Server) FailedLogins(user string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.accounts.recentFailures(user)
+}
+
+func (a *accounts) recentFailures(user string) int {
+	a.failures[user] = slices.DeleteFunc(a.failures[user], func(at time.Time) bool {
+		return time.Since(at) >= lockOutWindow
+	})
+	return len(a.failures[user])
+}
+
+func (s *Server) authenticate(r *http.Request) (identity, error) {
+	// Grafana ignores a header that is not a number.
+	org, _ := strconv.ParseInt(r.Header.Get("X-Grafana-Org-Id"), 10, 64)
+	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
+		return s.accounts.byToken(token, org)
+	}
+	if user, password, ok := r.BasicAuth(); ok {
+		return s.accounts.byPassword(user, password, org)
+	}
+	return identity{}, errNoCredentials
+}
+
+func (a *accounts) byToken(token string, org int64) (identity, error) {
+	account, known := a.tokens[token]
+	switch {
+	case !known:
+		return identity{}, errInvalidToken
+	case org != 0 && org != account.org:
+		return identity{}, errOrgMismatch
+	}
+	return account, nil
+}
+
+func (a *accounts) byPassword(user, password string, org int64) (identity, error) {
+	if a.recentFailures(user) >= maxFailedLogins {
+		return identity{}, errWrongPassword
+	}
+	if user != AdminUser || password != a.password {
+		a.failures[user] = append(a.failures[user], time.Now())
+		return identity{}, errWrongPassword
+	}
+	if org == 0 {
+		org = a.currentOrg
+	}
+	return identity{id: 1, login: AdminUser, org: org}, nil
+}
+
+func (s *Server) authorize(c *call) error {
+	switch {
+	case s.orgs[c.user.org] == nil:
+		return errForbidden
+	case !c.user.viewer || c.Method == http.MethodGet:
+		return nil
+	case c.path == "/api/dashboards/db" && !s.forwardsSaves:
+		return errSaveDenied
+	}
+	return errForbidden
+}

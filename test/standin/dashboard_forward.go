@@ -1,0 +1,127 @@
+package standin
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+const (
+	dashboardGroup = "dashboard.grafana.app"
+
+	annotationManagerID   = "grafana.app/managerId"
+	annotationAllowsEdits = "grafana.app/managerAllowsEdits"
+)
+
+var (
+	errSpecNeedsTitle = badRequest("Dashboard spec is missing required title property")
+	errLowRefresh     = badRequest("Dashboard refresh interval is too low")
+	errAlreadyExists  = refusal(http.StatusConflict, "Dashboard already exists. Use overwrite flag to update.")
+)
+
+func (t traits) apiVersions() []string {
+	switch {
+	case t.unified:
+		return []string{"v2", "v2beta1", "v2alpha1", "v1", "v1beta1", classicVersion}
+	case t.apis:
+		return []string{"v1beta1", classicVersion, "v2beta1", "v2alpha1"}
+	}
+	return nil
+}
+
+// unwrap replaces a whole resource that was posted to the save route by its spec.
+func (st *store) unwrap(ch *change) error {
+	wrapper := ch.model
+	group, version, _ := strings.Cut(wrapper.text("apiVersion"), "/")
+	switch {
+	case group == "":
+		return badRequest("Dashboard appears to be a k8s style resource, but is missing an explicit apiVersion.")
+	case group != dashboardGroup:
+		return badRequest("The dashboard payload references a non dashboard apiVersion.  This should be sent to the requested api directly")
+	case wrapper.has("id"):
+		return badRequest("The k8s style dashboard must not include an id on the root element")
+	case !wrapper.has("spec"):
+		return badRequest("The k8s style dashboard must include the dashboard contents in the spec property")
+	case !slices.Contains(st.apiVersions(), version):
+		return refusal(http.StatusNotFound, "the server could not find the requested resource")
+	}
+	ch.model, ch.apiVersion = asModel(wrapper["spec"]), version
+	if ch.uid = wrapper.text("uid"); ch.uid == "" {
+		ch.uid = asModel(wrapper["metadata"]).text("name")
+	}
+	return nil
+}
+
+// saveForwarded is the save route where it is a client of /apis. It tidies nothing, and sends no
+// labels or annotations, which erases the stored ones.
+func (st *store) saveForwarded(ch change, overwrite bool) (*dashboard, error) {
+	if ch.model.text("title") == "" {
+		return nil, errSpecNeedsTitle
+	}
+	if ch.uid == "" {
+		ch.uid = ch.model.text("uid")
+	}
+	if err := st.resolveID(&ch); err != nil {
+		return nil, err
+	}
+	if ch.target = st.dashboards[ch.uid]; ch.target != nil {
+		if ch.target.forbidsEdits() {
+			return nil, errSaveProvisioned
+		}
+		if !overwrite && ch.model.number("version") != ch.target.version {
+			return nil, errAlreadyExists
+		}
+	}
+	if err := st.admit(ch); err != nil {
+		return nil, err
+	}
+	if !st.folderExists(ch.folderUID) {
+		return nil, errNoSuchFolder
+	}
+	return st.commit(ch)
+}
+
+// resolveID handles a numeric id. An unknown one that comes with a uid is given to the new dashboard.
+func (st *store) resolveID(ch *change) error {
+	id := ch.model.number("id")
+	byID := st.dashboardsByID[id]
+	switch {
+	case id <= 0:
+	case byID == nil && ch.uid == "":
+		return errDashboardNotFound
+	case byID == nil:
+		ch.id = id
+	case ch.uid == "" || ch.uid == byID.uid:
+		ch.uid = byID.uid
+	case st.dashboards[ch.uid] != nil:
+		return errUIDTaken
+	default:
+		return errConflict(ch.uid, fmt.Sprintf("deprecatedInternalID=%d is already in use", id))
+	}
+	return nil
+}
+
+func errConflict(uid, cause string) *Error {
+	return refusal(http.StatusConflict, fmt.Sprintf("Operation cannot be fulfilled on dashboards.%s %q: %s", dashboardGroup, uid, cause))
+}
+
+// admit is the validation of /apis, whose errors have a message and no status.
+func (st *store) admit(ch change) error {
+	if err := st.validate(ch); err != nil {
+		return badRequest(asError(err).Message)
+	}
+	refresh := ch.model.text("refresh")
+	if isV2(ch.apiVersion) {
+		refresh = asModel(ch.model["timeSettings"]).text("autoRefresh")
+	}
+	if !refreshAllowed(refresh) {
+		return errLowRefresh
+	}
+	migrate(ch.model, ch.apiVersion)
+	return nil
+}
+
+func (d *dashboard) forbidsEdits() bool {
+	return d.provisioned || (d.annotations[annotationManagerID] != "" && d.annotations[annotationAllowsEdits] != "true")
+}

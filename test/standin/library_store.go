@@ -1,0 +1,72 @@
+package standin
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+)
+
+var (
+	errLibraryNotFound = refusal(http.StatusNotFound, "library element could not be found")
+	errLibraryTaken    = badRequest("library element with that name or UID already exists")
+)
+
+// LibraryPanel is a copy of a stored library panel.
+type LibraryPanel struct {
+	ID, Version          int64
+	UID, Name, FolderUID string
+	Model                map[string]any
+}
+
+type libraryPanel struct {
+	ID, Version          int64
+	UID, Name, FolderUID string
+	model                json.RawMessage
+	kind, description    string
+	created, updated     stamp
+}
+
+// putLibraryPanel stores p in place of the panel that had oldUID, if any.
+func (st *store) putLibraryPanel(oldUID string, p *libraryPanel, m model) error {
+	if err := checkUID(p.UID); err != nil {
+		return err
+	}
+	if !st.folderExists(p.FolderUID) {
+		return errFolderNotFound
+	}
+	for _, other := range st.libraryPanels {
+		if other.UID != oldUID && (other.UID == p.UID || (other.Name == p.Name && other.FolderUID == p.FolderUID)) {
+			return errLibraryTaken
+		}
+	}
+
+	// Grafana copies these between the model and its columns, in whichever direction has a value.
+	p.kind, p.description = cmp.Or(m.text("type"), p.kind), cmp.Or(m.text("description"), p.description)
+	m["type"], m["description"] = p.kind, p.description
+	m["libraryPanel"] = model{"uid": p.UID, "name": p.Name}
+	p.model = mustEncode(m)
+	if p.ID == 0 {
+		p.ID = next(&st.ids.libraryPanel)
+	}
+	delete(st.libraryPanels, oldUID)
+	st.libraryPanels[p.UID] = p
+	return nil
+}
+
+func (st *store) createLibraryPanel(uid, name, folderUID string, m model, by identity) (*libraryPanel, error) {
+	now := stampNow(by)
+	p := &libraryPanel{Version: 1, UID: uidOrNew(uid), Name: name, FolderUID: rootAsEmpty(folderUID), created: now, updated: now}
+	return p, st.putLibraryPanel("", p, m)
+}
+
+// connections counts the dashboards that use a library panel.
+func (st *store) connections(uid string) int {
+	count := 0
+	for _, d := range st.dashboards {
+		if slices.Contains(d.libraryPanels, uid) {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,107 @@
+package standin
+
+import (
+	"net/http"
+	"slices"
+	"time"
+)
+
+// Permission grants one role, team or user access to a folder.
+type Permission struct {
+	Role   string `json:"role,omitempty"`
+	TeamID int64  `json:"teamId"`
+	UserID int64  `json:"userId"`
+	// Permission is 1 to view, 2 to edit or 4 to administer.
+	Permission int `json:"permission"`
+}
+
+const (
+	mayView  = 1
+	mayEdit  = 2
+	mayAdmin = 4
+)
+
+var permissionNames = map[int]string{mayView: "View", mayEdit: "Edit", mayAdmin: "Admin"}
+
+// defaultPermissions grants roles only at the top level, from where subfolders inherit them.
+func defaultPermissions(creator identity, parentUID string) []Permission {
+	var granted []Permission
+	if !creator.serviceAccount {
+		granted = append(granted, Permission{UserID: creator.id, Permission: mayAdmin})
+	}
+	if parentUID == "" {
+		granted = append(granted, Permission{Role: "Editor", Permission: mayEdit}, Permission{Role: "Viewer", Permission: mayView})
+	}
+	return granted
+}
+
+func (st *store) setPermissions(uid string, items []Permission) error {
+	var granted []Permission
+	for _, item := range items {
+		switch {
+		case item.UserID > 0 && item.TeamID > 0:
+			return badRequest("team and user permissions cannot both be set")
+		case item.Role != "" && (item.UserID > 0 || item.TeamID > 0):
+			return badRequest("permissions cannot have both a user and team")
+		case item.Role == "" && item.UserID == 0 && item.TeamID == 0,
+			!slices.Contains([]string{"", "Viewer", "Editor", "Admin"}, item.Role):
+			return refusal(http.StatusInternalServerError, "Failed to create permission")
+		}
+		granted = slices.DeleteFunc(granted, func(p Permission) bool {
+			return p.Role == item.Role && p.TeamID == item.TeamID && p.UserID == item.UserID
+		})
+		// An unknown level has no name, and Grafana takes no name to mean no access.
+		if permissionNames[item.Permission] != "" {
+			granted = append(granted, item)
+		}
+	}
+	f, err := st.findFolder(uid)
+	if err != nil {
+		return err
+	}
+	f.Permissions = granted
+	return nil
+}
+
+type permissionReply struct {
+	Permission
+	PermissionName string    `json:"permissionName"`
+	FolderID       int64     `json:"folderId"`
+	UID            string    `json:"uid"`
+	Title          string    `json:"title"`
+	URL            string    `json:"url"`
+	IsFolder       bool      `json:"isFolder"`
+	Inherited      bool      `json:"inherited"`
+	Created        time.Time `json:"created"`
+	Updated        time.Time `json:"updated"`
+}
+
+// getPermissions lists only the folder's own entries: Grafana filters inherited ones out of this route.
+func (st *store) getPermissions(c *call) (any, error) {
+	f, err := st.findFolder(c.params["uid"])
+	if err != nil {
+		return nil, err
+	}
+	items := []permissionReply{}
+	// Grafana's order is that of a Go map, so a client must not count on the one it sent.
+	for _, p := range slices.Backward(f.Permissions) {
+		items = append(items, permissionReply{
+			Permission: p, PermissionName: permissionNames[p.Permission], FolderID: f.ID, UID: f.UID, Title: f.Title,
+			URL: st.folderURL(f.UID, f.Title), IsFolder: true, Created: f.created.at, Updated: f.updated.at,
+		})
+	}
+	return items, nil
+}
+
+func (st *store) postPermissions(c *call) (any, error) {
+	var req struct {
+		Items []Permission `json:"items"`
+	}
+	if err := c.bind(&req); err != nil {
+		return nil, err
+	}
+	if err := st.setPermissions(c.params["uid"], req.Items); err != nil {
+		return nil, err
+	}
+	return messageBody{Message: "Folder permissions updated"}, nil
+}

@@ -1,0 +1,152 @@
+package standin
+
+import (
+	"encoding/json"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// handler returns the body of a 200, or a reply for any other success.
+type handler func(*store, *call) (any, error)
+
+type route struct {
+	method   string
+	segments []string
+	handle   handler
+}
+
+func on(pattern string, handle handler) route {
+	method, path, _ := strings.Cut(pattern, " ")
+	return route{method: method, segments: segments(path), handle: handle}
+}
+
+var routes = []route{
+	on("GET /api/frontend/settings", (*store).getSettings),
+	on("GET /api/org", (*store).getOrg),
+	on("GET /api/search", (*store).search),
+
+	on("POST /api/dashboards/db", (*store).postDashboard),
+	on("GET /api/dashboards/uid/:uid", (*store).getDashboard),
+	on("DELETE /api/dashboards/uid/:uid", (*store).deleteDashboard),
+	on("GET /api/dashboards/uid/:uid/versions", (*store).listVersions),
+	on("GET /api/dashboards/uid/:uid/versions/:n", (*store).getVersion),
+
+	on("GET /api/folders", (*store).listFolders),
+	on("POST /api/folders", (*store).postFolder),
+	on("GET /api/folders/:uid", (*store).getFolder),
+	on("PUT /api/folders/:uid", (*store).putFolder),
+	on("DELETE /api/folders/:uid", (*store).deleteFolder),
+	on("POST /api/folders/:uid/move", (*store).postFolderMove),
+	on("GET /api/folders/:uid/counts", (*store).getFolderCounts),
+	on("GET /api/folders/:uid/permissions", (*store).getPermissions),
+	on("POST /api/folders/:uid/permissions", (*store).postPermissions),
+
+	on("GET /api/annotations", (*store).listAnnotations),
+	on("POST /api/annotations", (*store).postAnnotation),
+	on("GET /api/annotations/:id", (*store).getAnnotation),
+	on("PUT /api/annotations/:id", (*store).updateAnnotation),
+	on("PATCH /api/annotations/:id", (*store).updateAnnotation),
+	on("DELETE /api/annotations/:id", (*store).deleteAnnotation),
+}
+
+// call is a request on its way through a handler.
+type call struct {
+	*http.Request
+	path   string
+	query  url.Values
+	params map[string]string
+	body   []byte
+	user   identity
+}
+
+func (s *Server) dispatch(c *call) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch c.Method + " " + c.path {
+	case "GET /api/health":
+		return s.health()
+	case "GET /healthz":
+		return reply{code: http.StatusOK, text: "Ok"}
+	}
+
+	value, err := s.route(c)
+	if err != nil {
+		return errorReply(err)
+	}
+	if out, ok := value.(reply); ok {
+		return out
+	}
+	return reply{code: http.StatusOK, value: value}
+}
+
+func (s *Server) route(c *call) (any, error) {
+	var err error
+	if c.user, err = s.authenticate(c.Request); err != nil {
+		return nil, err
+	}
+	path := segments(c.path)
+	for _, r := range routes {
+		if !r.match(c, path) {
+			continue
+		}
+		if err := s.authorize(c); err != nil {
+			return nil, err
+		}
+		if s.databaseDown {
+			// Grafana reports any failure to look a dashboard up as its absence.
+			if strings.HasPrefix(c.path, "/api/dashboards/uid/") {
+				return nil, errDashboardNotFound
+			}
+			return nil, errInternal
+		}
+		return r.handle(s.orgs[c.user.org], c)
+	}
+	return nil, errNoRoute
+}
+
+func segments(path string) []string { return strings.Split(strings.Trim(path, "/"), "/") }
+
+func (r route) match(c *call, path []string) bool {
+	if r.method != c.Method || len(r.segments) != len(path) {
+		return false
+	}
+	params := map[string]string{}
+	for i, want := range r.segments {
+		if name, variable := strings.CutPrefix(want, ":"); variable {
+			params[name] = path[i]
+		} else if want != path[i] {
+			return false
+		}
+	}
+	c.params = params
+	return true
+}
+
+// bind decodes the body. Like Grafana, it insists on the JSON content type.
+func (c *call) bind(into any) error {
+	mediaType, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type"))
+	if mediaType != "application/json" || json.Unmarshal(c.body, into) != nil {
+		return errBadRequestData
+	}
+	return nil
+}
+
+// number reads a query parameter; like Grafana, it takes nonsense for absence.
+func (c *call) number(name string, fallback int) int {
+	if n, err := strconv.Atoi(c.query.Get(name)); err == nil && n > 0 {
+		return n
+	}
+	return fallback
+}
+
+// page returns one page of items. Pages start at 1.
+func page[T any](items []T, size, number int) []T {
+	if number-1 > len(items)/size {
+		return items[:0]
+	}
+	rest := items[(number-1)*size:]
+	return rest[:min(size, len(rest))]
+}

@@ -1,0 +1,140 @@
+package standin
+
+import (
+	"crypto/rand"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// sequences are shared by all organisations, as Grafana's tables are.
+type sequences struct {
+	// entry numbers dashboards and folders, which SQL storage keeps in one table.
+	entry, revision, annotation, libraryPanel, datasource int64
+}
+
+func next(sequence *int64) int64 {
+	*sequence++
+	return *sequence
+}
+
+// store is the content of one organisation. Server.mu guards it.
+type store struct {
+	traits
+	org     int64
+	subPath string
+	ids     *sequences
+
+	dashboards     map[string]*dashboard
+	dashboardsByID map[int64]*dashboard
+	folders        map[string]*folder
+	// titles is kept only where titles are unique.
+	titles        map[siblingTitle]string
+	index         searchIndex
+	libraryPanels map[string]*libraryPanel
+	// alertRules maps a rule's uid to its folder's.
+	alertRules  map[string]string
+	annotations []Annotation
+	// quota limits the number of dashboards; 0 is no limit.
+	quota int
+}
+
+type siblingTitle struct{ parentUID, title string }
+
+func (s *Server) newStore(org int64) *store {
+	st := &store{
+		traits:         s.traits,
+		org:            org,
+		subPath:        s.opts.SubPath,
+		ids:            &s.ids,
+		dashboards:     map[string]*dashboard{},
+		dashboardsByID: map[int64]*dashboard{},
+		folders:        map[string]*folder{},
+		titles:         map[siblingTitle]string{},
+		index:          searchIndex{entries: map[entryKey]*indexEntry{}},
+		libraryPanels:  map[string]*libraryPanel{},
+		alertRules:     map[string]string{},
+	}
+	if s.unified {
+		st.index.lag = s.opts.SearchLag
+	}
+	return st
+}
+
+// reindex tells search and the title check about a write. Before is nil for a creation, and after
+// for a deletion.
+func (st *store) reindex(before, after *indexEntry) {
+	if before != nil {
+		delete(st.titles, siblingTitle{before.parentUID, before.title})
+		if after == nil || after.entryKey != before.entryKey {
+			st.index.record(before.entryKey, nil)
+		}
+	}
+	if after != nil {
+		if st.uniqueTitles() {
+			st.titles[siblingTitle{after.parentUID, after.title}] = after.uid
+		}
+		st.index.record(after.entryKey, after)
+	}
+}
+
+// stamp says who changed something, and when.
+type stamp struct {
+	by identity
+	at time.Time
+}
+
+func stampNow(by identity) stamp { return stamp{by: by, at: time.Now().UTC().Truncate(time.Second)} }
+
+const (
+	maxUIDLength = 40
+	// generalUID is an alias of the root, which is not a folder.
+	generalUID   = "general"
+	generalTitle = "General"
+)
+
+var (
+	uidPattern    = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)
+	errIllegalUID = badRequest("uid contains illegal characters")
+	errLongUID    = badRequest("uid too long, max 40 characters")
+)
+
+func checkUID(uid string) error {
+	switch {
+	case !uidPattern.MatchString(uid):
+		return errIllegalUID
+	case len(uid) > maxUIDLength:
+		return errLongUID
+	}
+	return nil
+}
+
+func uidOrNew(uid string) string {
+	if uid != "" {
+		return uid
+	}
+	return "a" + strings.ToLower(rand.Text()[:13])
+}
+
+func rootAsEmpty(folderUID string) string {
+	if folderUID == generalUID {
+		return ""
+	}
+	return folderUID
+}
+
+func slug(title string) string {
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool {
+		return r > unicode.MaxASCII || (!unicode.IsLetter(r) && !unicode.IsDigit(r))
+	})
+	return strings.Join(words, "-")
+}
+
+func (st *store) dashboardURL(uid, title string) string {
+	return st.subPath + "/d/" + uid + "/" + slug(title)
+}
+
+func (st *store) folderURL(uid, title string) string {
+	return st.subPath + "/dashboards/f/" + uid + "/" + slug(title)
+}
