@@ -1,0 +1,58 @@
+version: "2"
+
+run:
+  tests: true
+  allow-serial-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - unconvert
+    - unparam
+  settings:
+    depguard:
+      rules:
+        everywhere:
+          list-mode: lax
+          deny:
+            # The slash keeps grafana-openapi-client-go allowed; the $ matches the root package.
+            - pkg: github.com/grafana/grafana/
+              desc: Grafana's own modules are huge and partly AGPL; use its HTTP API
+            - pkg: github.com/grafana/grafana$
+              desc: Grafana's own modules are huge and partly AGPL; use its HTTP API
+            - pkg: sigs.k8s.io/controller-runtime/pkg/client/fake
+              desc: it skips CEL validation and RBAC; use the real API server in test/cluster
+        product:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "!${base-path}/test/**"
+          deny:
+            - pkg: hashboard.dev/hashboard/test
+              desc: test support must stay out of the operator's binary
+    staticcheck:
+      dot-import-whitelist:
+        - github.com/onsi/ginkgo/v2
+        - github.com/onsi/gomega
+  exclusions:
+    presets:
+      - std-error-handling
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - hashboard.dev/hashboard
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,51 @@
+IMG ?= hashboard:dev
+CONTAINER_TOOL ?= docker
+TESTFLAGS ?=
+KEEP ?=
+
+TOOLS := bin/tools/bin
+
+.DEFAULT_GOAL := help
+.PHONY: help tools build generate check-generated test lint vet demo soak image manifest
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+tools: ## Fetch a Kubernetes control plane, kubectl, kustomize and helm into bin/tools
+	@hack/tools.sh
+
+build: ## Build bin/hashboard
+	go build -o bin/hashboard .
+
+generate: ## Regenerate deep copies, CRDs and the ClusterRole
+	go tool controller-gen object crd rbac:roleName=hashboard paths=./api/... paths=./controllers/... \
+		output:crd:artifacts:config=config/crd/bases output:rbac:artifacts:config=config/rbac
+
+check-generated: ## Fail if generated files, go.mod or go.sum are out of date
+	hack/check-generated.sh
+	go mod tidy -diff
+
+test: tools ## Run all tests (TESTFLAGS=-race adds flags)
+	go test -timeout 45m $(TESTFLAGS) ./...
+
+lint: ## Run golangci-lint, tests included
+	@hack/tools.sh lint
+	$(TOOLS)/golangci-lint run ./...
+
+vet: ## Run go vet
+	go vet ./...
+
+# Not `go run`, which doesn't pass SIGTERM on and would leave the demo running.
+demo: tools ## Follow a dashboard through an edit and a revert (KEEP=1 leaves it running)
+	@go build -o bin/demo ./test/demo
+	@exec bin/demo $(if $(filter-out 0 false no,$(KEEP)),-keep)
+
+soak: tools ## Run the simulation for 10,000 steps
+	HASHBOARD_SOAK_STEPS=10000 go test ./test/simulation -timeout 2h -v
+
+image: ## Build the operator's image as IMG (default hashboard:dev)
+	$(CONTAINER_TOOL) build --tag $(IMG) .
+
+manifest: tools ## Print config/default with IMG as the image, to pipe into kubectl apply
+	@yaml="$$($(TOOLS)/kustomize build config/default)" && \
+		printf '%s\n' "$$yaml" | sed 's|image: hashboard:dev$$|image: $(IMG)|'
