@@ -1,0 +1,7 @@
+# `make generate` writes bases/. A new kind needs a line here.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - bases/hashboard.dev_grafanadashboards.yaml
+  - bases/hashboard.dev_grafanafolders.yaml
+  - bases/hashboard.dev_grafanas.yaml
