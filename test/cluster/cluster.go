@@ -1,0 +1,129 @@
+// Package cluster runs a real Kubernetes control plane on loopback with Hashboard's manifests
+// installed, for tests, benchmarks and the demo. There is no kubelet, so no pod ever starts:
+// the operator runs as a child process that holds the shipped ServiceAccount's token.
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// Where the shipped manifests put the operator.
+const (
+	OperatorNamespace      = "hashboard-system"
+	OperatorServiceAccount = "hashboard"
+)
+
+// Options selects the optional parts of a cluster.
+type Options struct {
+	// ControllerManager runs the namespace, garbage collector, service account and ClusterRole
+	// aggregation controllers, if kube-controller-manager is there. See Cluster.HasControllerManager.
+	ControllerManager bool
+}
+
+// Cluster is a running control plane. Its methods are safe for concurrent use.
+type Cluster struct {
+	// Admin and AdminKubeconfig may do anything.
+	Admin           *rest.Config
+	AdminKubeconfig string
+
+	// Operator and OperatorKubeconfig hold a token of the shipped ServiceAccount,
+	// so only the shipped RBAC applies to them.
+	Operator           *rest.Config
+	OperatorKubeconfig string
+
+	// HasControllerManager says whether kube-controller-manager is running.
+	HasControllerManager bool
+
+	reaper       *reaper
+	controlPlane *envtest.Environment
+
+	mu        sync.Mutex
+	processes []*Process
+	stopped   bool
+}
+
+// Start starts a control plane and applies config/default to it.
+// Its processes and files go away with this process, even if Stop is never called.
+func Start(opts Options) (*Cluster, error) {
+	if err := requireTools("etcd", "kube-apiserver", "kubectl"); err != nil {
+		return nil, err
+	}
+	reaper, err := startReaper()
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{reaper: reaper}
+	if err := c.start(opts); err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(opts Options) error {
+	if err := c.startControlPlane(); err != nil {
+		return err
+	}
+	if err := c.install(); err != nil {
+		return err
+	}
+	// After the install, or the garbage collector would learn of our kinds only at its next resync.
+	if opts.ControllerManager && exists(Tool("kube-controller-manager")) {
+		if err := c.startControllerManager(); err != nil {
+			return err
+		}
+		c.HasControllerManager = true
+	}
+	var err error
+	c.Operator, c.OperatorKubeconfig, err = c.ServiceAccountConfig(OperatorNamespace, OperatorServiceAccount)
+	return err
+}
+
+func (c *Cluster) install() error {
+	if _, err := c.Kubectl("", "apply", "-k", filepath.Join(Root(), "config", "default")); err != nil {
+		return err
+	}
+	return c.waitForCRDs()
+}
+
+// Stop ends every process of the cluster, operators included, and removes its files.
+// Calling it again does nothing.
+func (c *Cluster) Stop() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped {
+		return nil
+	}
+	c.stopped = true
+
+	var errs []error
+	for _, p := range slices.Backward(c.processes) {
+		errs = append(errs, p.Kill())
+	}
+	if c.controlPlane != nil {
+		errs = append(errs, c.stopControlPlane())
+	}
+	return errors.Join(append(errs, c.reaper.finish())...)
+}
+
+// TempDir makes a folder that is removed with the cluster.
+func (c *Cluster) TempDir(prefix string) (string, error) {
+	return os.MkdirTemp(c.reaper.dir, prefix+"-")
+}
+
+// withLog adds the end of a log file to err, because the file is about to be removed.
+func withLog(err error, path string) error {
+	const tailBytes = 4096
+	log, readErr := os.ReadFile(path)
+	if readErr != nil {
+		return errors.Join(err, readErr)
+	}
+	return fmt.Errorf("%w\n%s ends with:\n%s", err, filepath.Base(path), log[max(0, len(log)-tailBytes):])
+}
