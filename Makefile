@@ -25,8 +25,9 @@ check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 	hack/check-generated.sh
 	go mod tidy -diff
 
+# -count=1 because Go's test cache can't see what kubectl and the operator's binary read.
 test: tools ## Run all tests (TESTFLAGS=-race adds flags)
-	go test -timeout 45m $(TESTFLAGS) ./...
+	go test -count=1 -timeout 45m $(TESTFLAGS) ./...
 
 lint: ## Run golangci-lint, tests included
 	@hack/tools.sh lint
