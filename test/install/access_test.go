@@ -1,0 +1,76 @@
+package install
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+
+	"hashboard.dev/hashboard/test/cluster"
+)
+
+const (
+	allowed = true
+	denied  = false
+
+	rbacGroup = "rbac.authorization.k8s.io"
+)
+
+// access is some verbs, separated by spaces, on a resource or resource/subresource.
+type access struct{ verbs, group, resource string }
+
+var (
+	watching = []access{
+		{"get list watch patch delete", "", "configmaps"},
+		{"get list watch", "", "secrets"},
+		{"create patch", "events.k8s.io", "events"},
+		{"get list watch", "hashboard.dev", "grafanas"},
+		{"get list watch", "hashboard.dev", "grafanadashboards"},
+		{"get list watch", "hashboard.dev", "grafanafolders"},
+	}
+	leases   = access{"get create update", "coordination.k8s.io", "leases"}
+	electing = []access{leases, {"create patch", "", "events"}}
+
+	dangerous = []access{
+		{"create update patch delete deletecollection", "", "secrets"},
+		{"create deletecollection", "", "configmaps"},
+		{"create update patch delete", "", "namespaces"},
+		{"create update patch delete", "", "pods"},
+		{"create", "", "pods/exec"},
+		{"create", "", "serviceaccounts/token"},
+		{"impersonate", "", "serviceaccounts"},
+		{"create update patch delete", "apps", "deployments"},
+		{"create update patch bind escalate", rbacGroup, "roles"},
+		{"create update patch bind escalate", rbacGroup, "clusterroles"},
+		{"create update patch", rbacGroup, "rolebindings"},
+		{"create update patch", rbacGroup, "clusterrolebindings"},
+		{"create update patch delete", "apiextensions.k8s.io", "customresourcedefinitions"},
+		{"create delete", "hashboard.dev", "grafanas"},
+		{"create delete", "hashboard.dev", "grafanadashboards"},
+		{"create delete", "hashboard.dev", "grafanafolders"},
+	}
+)
+
+// expectAccess asks the API server what the operator's token may do. No namespace means all.
+func expectAccess(t *testing.T, c *cluster.Cluster, namespace string, want bool, accesses []access) {
+	t.Helper()
+	reviews := authorizationclient.NewForConfigOrDie(c.Operator).SelfSubjectAccessReviews()
+	for _, a := range accesses {
+		resource, subresource, _ := strings.Cut(a.resource, "/")
+		for verb := range strings.FieldsSeq(a.verbs) {
+			review := &authorizationv1.SelfSubjectAccessReview{}
+			review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+				Namespace: namespace, Verb: verb, Group: a.group, Resource: resource, Subresource: subresource,
+			}
+			// Eventually, because the authorizer sees a new binding through a cache.
+			NewWithT(t).Eventually(func() (bool, error) {
+				reply, err := reviews.Create(t.Context(), review, metav1.CreateOptions{})
+				return err == nil && reply.Status.Allowed, err
+			}, 5*time.Second, 100*time.Millisecond).Should(Equal(want), "may it %s %s in namespace %q?", verb, a.resource, namespace)
+		}
+	}
+}
