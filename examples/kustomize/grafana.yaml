@@ -1,0 +1,14 @@
+# Set the URL, and store a Grafana service account token next to this resource:
+#   kubectl create secret generic grafana --from-literal=token="$GRAFANA_TOKEN"
+apiVersion: hashboard.dev/v1beta1
+kind: Grafana
+metadata:
+  name: main
+  labels:
+    instance: main
+spec:
+  external:
+    url: https://grafana.example.com
+    apiKey:
+      name: grafana
+      key: token
