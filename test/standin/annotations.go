@@ -86,10 +86,7 @@ func (st *store) postAnnotation(c *call) (any, error) {
 	}
 	a.ID = next(&st.ids.annotation)
 	st.annotations = append(st.annotations, a)
-	return struct {
-		ID      int64  `json:"id"`
-		Message string `json:"message"`
-	}{a.ID, "Annotation added"}, nil
+	return idReply{ID: a.ID, Message: "Annotation added"}, nil
 }
 
 func (st *store) listAnnotations(c *call) (any, error) {

@@ -13,6 +13,11 @@ import (
 
 const newestSchemaVersion = 42
 
+var v2Keys = setOf([]string{
+	"annotations", "cursorSync", "description", "editable", "elements", "layout", "links", "liveNow",
+	"preferences", "preload", "revision", "tags", "timeSettings", "title", "variables",
+})
+
 func isV1(apiVersion string) bool { return strings.HasPrefix(apiVersion, "v1") }
 func isV2(apiVersion string) bool { return strings.HasPrefix(apiVersion, "v2") }
 

@@ -2,16 +2,10 @@ package standin
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
-)
-
-const (
-	dashboardGroup = "dashboard.grafana.app"
-
-	annotationManagerID   = "grafana.app/managerId"
-	annotationAllowsEdits = "grafana.app/managerAllowsEdits"
 )
 
 var (
@@ -19,16 +13,6 @@ var (
 	errLowRefresh     = badRequest("Dashboard refresh interval is too low")
 	errAlreadyExists  = refusal(http.StatusConflict, "Dashboard already exists. Use overwrite flag to update.")
 )
-
-func (t traits) apiVersions() []string {
-	switch {
-	case t.unified:
-		return []string{"v2", "v2beta1", "v2alpha1", "v1", "v1beta1", classicVersion}
-	case t.apis:
-		return []string{"v1beta1", classicVersion, "v2beta1", "v2alpha1"}
-	}
-	return nil
-}
 
 // unwrap replaces a whole resource that was posted to the save route by its spec.
 func (st *store) unwrap(ch *change) error {
@@ -44,7 +28,7 @@ func (st *store) unwrap(ch *change) error {
 	case !wrapper.has("spec"):
 		return badRequest("The k8s style dashboard must include the dashboard contents in the spec property")
 	case !slices.Contains(st.apiVersions(), version):
-		return refusal(http.StatusNotFound, "the server could not find the requested resource")
+		return errNoResource
 	}
 	ch.model, ch.apiVersion = asModel(wrapper["spec"]), version
 	if ch.uid = wrapper.text("uid"); ch.uid == "" {
@@ -53,8 +37,7 @@ func (st *store) unwrap(ch *change) error {
 	return nil
 }
 
-// saveForwarded is the save route where it is a client of /apis. It tidies nothing, and sends no
-// labels or annotations, which erases the stored ones.
+// saveForwarded is the save route where it is a client of /apis. It tidies nothing.
 func (st *store) saveForwarded(ch change, overwrite bool) (*dashboard, error) {
 	if ch.model.text("title") == "" {
 		return nil, errSpecNeedsTitle
@@ -117,6 +100,10 @@ func (st *store) admit(ch change) error {
 	}
 	if !refreshAllowed(refresh) {
 		return errLowRefresh
+	}
+	if isV2(ch.apiVersion) {
+		// A v2 spec is decoded into a struct, which has no room for other keys.
+		maps.DeleteFunc(ch.model, func(key string, _ any) bool { return !v2Keys[key] })
 	}
 	migrate(ch.model, ch.apiVersion)
 	return nil

@@ -45,6 +45,7 @@ type saveRequest struct {
 	alwaysNew    bool
 }
 
+// save sends no labels or annotations, which erases the stored ones.
 func (st *store) save(req saveRequest) (*dashboard, error) {
 	m, err := decodeModel(req.Dashboard, !st.apis)
 	if err != nil {
@@ -99,11 +100,8 @@ func (st *store) saveThroughService(ch change, overwrite bool) (*dashboard, erro
 	if err := st.matchByTitle(&ch, overwrite); err != nil {
 		return nil, err
 	}
-	if ch.target != nil {
-		if ch.target.provisioned {
-			return nil, errSaveProvisioned
-		}
-		ch.labels, ch.annotations = ch.target.labels, ch.target.annotations
+	if ch.target != nil && ch.target.provisioned {
+		return nil, errSaveProvisioned
 	}
 
 	d, err := st.commit(ch)

@@ -176,6 +176,8 @@ func (st *store) dropFolder(uid string, forceDeleteRules bool) error {
 			return errFolderInUse
 		}
 	}
+	// The folder's own library panels go before the check for rules, and stay gone if it refuses.
+	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return p.FolderUID == uid })
 	for _, folderUID := range st.alertRules {
 		if doomed[folderUID] > 0 && !forceDeleteRules {
 			return errFolderNotEmpty

@@ -12,13 +12,6 @@ var (
 	errLibraryTaken    = badRequest("library element with that name or UID already exists")
 )
 
-// LibraryPanel is a copy of a stored library panel.
-type LibraryPanel struct {
-	ID, Version          int64
-	UID, Name, FolderUID string
-	Model                map[string]any
-}
-
 type libraryPanel struct {
 	ID, Version          int64
 	UID, Name, FolderUID string
@@ -44,7 +37,7 @@ func (st *store) putLibraryPanel(oldUID string, p *libraryPanel, m model) error 
 	// Grafana copies these between the model and its columns, in whichever direction has a value.
 	p.kind, p.description = cmp.Or(m.text("type"), p.kind), cmp.Or(m.text("description"), p.description)
 	m["type"], m["description"] = p.kind, p.description
-	m["libraryPanel"] = model{"uid": p.UID, "name": p.Name}
+	m["libraryPanel"] = model{"uid": p.UID}
 	p.model = mustEncode(m)
 	if p.ID == 0 {
 		p.ID = next(&st.ids.libraryPanel)
@@ -58,6 +51,31 @@ func (st *store) createLibraryPanel(uid, name, folderUID string, m model, by ide
 	now := stampNow(by)
 	p := &libraryPanel{Version: 1, UID: uidOrNew(uid), Name: name, FolderUID: rootAsEmpty(folderUID), created: now, updated: now}
 	return p, st.putLibraryPanel("", p, m)
+}
+
+func (st *store) findLibraryPanel(uid string) (*libraryPanel, error) {
+	if p := st.libraryPanels[uid]; p != nil {
+		return p, nil
+	}
+	return nil, errLibraryNotFound
+}
+
+// patchLibraryPanel stores patched as the next version of the panel that has the uid.
+func (st *store) patchLibraryPanel(uid string, patched *libraryPanel, m model, by identity) error {
+	patched.Version, patched.updated = patched.Version+1, stampNow(by)
+	return st.putLibraryPanel(uid, patched, m)
+}
+
+func (st *store) dropLibraryPanel(uid string) (*libraryPanel, error) {
+	p, err := st.findLibraryPanel(uid)
+	if err != nil {
+		return nil, err
+	}
+	if st.connections(uid) > 0 {
+		return nil, refusal(http.StatusForbidden, "the library element has connections")
+	}
+	delete(st.libraryPanels, uid)
+	return p, nil
 }
 
 // connections counts the dashboards that use a library panel.

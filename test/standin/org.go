@@ -114,21 +114,6 @@ func (o *Org) SetFolderPermissions(uid string, permissions []Permission) error {
 	return st.setPermissions(uid, permissions)
 }
 
-// AddLibraryPanel makes a text panel that is named after its uid.
-func (o *Org) AddLibraryPanel(uid, folderUID string) error {
-	st, done := o.open()
-	defer done()
-	_, err := st.createLibraryPanel(uid, uid, folderUID, model{"type": "text", "title": uid}, person)
-	return err
-}
-
-// HasLibraryPanel reports whether the library panel exists.
-func (o *Org) HasLibraryPanel(uid string) bool {
-	st, done := o.open()
-	defer done()
-	return st.libraryPanels[uid] != nil
-}
-
 // AddAlertRule puts an alert rule in a folder. Rules cannot be at the root.
 func (o *Org) AddAlertRule(uid, folderUID string) error {
 	st, done := o.open()

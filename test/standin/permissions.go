@@ -38,9 +38,10 @@ func defaultPermissions(creator identity, parentUID string) []Permission {
 func (st *store) setPermissions(uid string, items []Permission) error {
 	var granted []Permission
 	for _, item := range items {
+		// Grafana has the first two messages the wrong way round.
 		switch {
 		case item.UserID > 0 && item.TeamID > 0:
-			return badRequest("team and user permissions cannot both be set")
+			return badRequest("team and user permissions cannot have an associated role")
 		case item.Role != "" && (item.UserID > 0 || item.TeamID > 0):
 			return badRequest("permissions cannot have both a user and team")
 		case item.Role == "" && item.UserID == 0 && item.TeamID == 0,

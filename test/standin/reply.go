@@ -36,6 +36,11 @@ type messageBody struct {
 	StatusCode int    `json:"statusCode,omitempty"`
 }
 
+type idReply struct {
+	ID      int64  `json:"id"`
+	Message string `json:"message"`
+}
+
 // reply is encoded after the lock is released, so value must not point at anything that changes.
 type reply struct {
 	code   int

@@ -50,6 +50,33 @@ var routes = []route{
 	on("PUT /api/annotations/:id", (*store).updateAnnotation),
 	on("PATCH /api/annotations/:id", (*store).updateAnnotation),
 	on("DELETE /api/annotations/:id", (*store).deleteAnnotation),
+
+	on("GET /api/datasources", (*store).listDatasources),
+	on("POST /api/datasources", (*store).postDatasource),
+	on("GET /api/datasources/uid/:uid", (*store).getDatasource),
+	on("PUT /api/datasources/uid/:uid", (*store).putDatasource),
+	on("DELETE /api/datasources/uid/:uid", (*store).deleteDatasource),
+	on("GET /api/datasources/name/:name", (*store).getDatasource),
+	on("DELETE /api/datasources/name/:name", (*store).deleteDatasource),
+
+	on("GET /api/library-elements", (*store).listLibraryPanels),
+	on("POST /api/library-elements", (*store).postLibraryPanel),
+	on("GET /api/library-elements/:uid", (*store).getLibraryPanel),
+	on("PATCH /api/library-elements/:uid", (*store).updateLibraryPanel),
+	on("DELETE /api/library-elements/:uid", (*store).deleteLibraryPanel),
+}
+
+const collectionPath = "/apis/" + dashboardGroup + "/:version/namespaces/:namespace/dashboards"
+
+var resourceRoutes = []route{
+	on("GET /apis", (*store).listGroups),
+	on("GET /apis/"+dashboardGroup, (*store).getGroup),
+	on("GET /apis/"+dashboardGroup+"/:version", (*store).getGroupVersion),
+	on("GET "+collectionPath, namespaced((*store).listResources)),
+	on("POST "+collectionPath, namespaced((*store).postResource)),
+	on("GET "+collectionPath+"/:name", namespaced((*store).getResource)),
+	on("PUT "+collectionPath+"/:name", namespaced((*store).putResource)),
+	on("DELETE "+collectionPath+"/:name", namespaced((*store).deleteResource)),
 }
 
 // call is a request on its way through a handler.
@@ -72,9 +99,17 @@ func (s *Server) dispatch(c *call) reply {
 		return reply{code: http.StatusOK, text: "Ok"}
 	}
 
-	value, err := s.route(c)
-	if err != nil {
+	var err error
+	if c.user, err = s.authenticate(c.Request); err != nil {
 		return errorReply(err)
+	}
+	table, refuse := routes, errorReply
+	if s.apis && segments(c.path)[0] == "apis" {
+		table, refuse = resourceRoutes, statusReply
+	}
+	value, err := s.route(table, c)
+	if err != nil {
+		return refuse(err)
 	}
 	if out, ok := value.(reply); ok {
 		return out
@@ -82,13 +117,9 @@ func (s *Server) dispatch(c *call) reply {
 	return reply{code: http.StatusOK, value: value}
 }
 
-func (s *Server) route(c *call) (any, error) {
-	var err error
-	if c.user, err = s.authenticate(c.Request); err != nil {
-		return nil, err
-	}
+func (s *Server) route(table []route, c *call) (any, error) {
 	path := segments(c.path)
-	for _, r := range routes {
+	for _, r := range table {
 		if !r.match(c, path) {
 			continue
 		}

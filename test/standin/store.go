@@ -33,6 +33,7 @@ type store struct {
 	titles        map[siblingTitle]string
 	index         searchIndex
 	libraryPanels map[string]*libraryPanel
+	datasources   map[string]*Datasource
 	// alertRules maps a rule's uid to its folder's.
 	alertRules  map[string]string
 	annotations []Annotation
@@ -54,6 +55,7 @@ func (s *Server) newStore(org int64) *store {
 		titles:         map[siblingTitle]string{},
 		index:          searchIndex{entries: map[entryKey]*indexEntry{}},
 		libraryPanels:  map[string]*libraryPanel{},
+		datasources:    map[string]*Datasource{},
 		alertRules:     map[string]string{},
 	}
 	if s.unified {

@@ -1,0 +1,169 @@
+package standin
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	labelInternalID = "grafana.app/deprecatedInternalID"
+
+	annotationFolder      = "grafana.app/folder"
+	annotationMessage     = "grafana.app/message"
+	annotationCreatedBy   = "grafana.app/createdBy"
+	annotationUpdatedBy   = "grafana.app/updatedBy"
+	annotationUpdatedAt   = "grafana.app/updatedTimestamp"
+	annotationGrant       = "grafana.app/grant-permissions"
+	annotationManagedBy   = "grafana.app/managedBy"
+	annotationManagerID   = "grafana.app/managerId"
+	annotationAllowsEdits = "grafana.app/managerAllowsEdits"
+
+	// maxPageBytes ends a page early, whatever its limit.
+	maxPageBytes = 2 << 20
+)
+
+type objectMeta struct {
+	Name              string            `json:"name"`
+	GenerateName      string            `json:"generateName,omitempty"`
+	Namespace         string            `json:"namespace"`
+	UID               string            `json:"uid"`
+	ResourceVersion   string            `json:"resourceVersion"`
+	Generation        int64             `json:"generation"`
+	CreationTimestamp time.Time         `json:"creationTimestamp"`
+	Labels            map[string]string `json:"labels"`
+	Annotations       map[string]string `json:"annotations"`
+}
+
+type conversion struct {
+	Failed        bool   `json:"failed"`
+	StoredVersion string `json:"storedVersion"`
+}
+
+type resourceStatus struct {
+	Conversion *conversion `json:"conversion,omitempty"`
+}
+
+type resource struct {
+	typeMeta
+	Metadata objectMeta      `json:"metadata"`
+	Spec     json.RawMessage `json:"spec,omitempty"`
+	Status   *resourceStatus `json:"status,omitempty"`
+}
+
+func errResourceNotFound(resource, name string) *Error {
+	return refusal(http.StatusNotFound, fmt.Sprintf("%s %q not found", resource, name))
+}
+
+// resourceVersion is opaque under unified storage, so it must not look like the version there.
+func (st *store) resourceVersion(d *dashboard) string {
+	const epochMicros = 1_700_000_000_000_000
+	if st.unified {
+		return strconv.FormatInt(epochMicros+d.serial, 10)
+	}
+	return strconv.FormatInt(d.version, 10)
+}
+
+func (st *store) metadata(d *dashboard) objectMeta {
+	labels := map[string]string{labelInternalID: strconv.FormatInt(d.id, 10)}
+	maps.Copy(labels, d.labels)
+
+	annotations := map[string]string{
+		annotationFolder: d.folderUID, annotationMessage: d.message, annotationCreatedBy: d.created.by.reference(),
+	}
+	if d.version > 1 {
+		annotations[annotationUpdatedBy], annotations[annotationUpdatedAt] = d.by.reference(), d.at.Format(time.RFC3339)
+	}
+	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
+	maps.Copy(annotations, d.annotations)
+	if d.provisioned {
+		annotations[annotationManagedBy], annotations[annotationManagerID] = "classic-file-provisioning", "default"
+	}
+
+	return objectMeta{
+		Name: d.uid, Namespace: st.namespace(), UID: fmt.Sprintf("00000000-0000-4000-8000-%012x", d.id),
+		ResourceVersion: st.resourceVersion(d), Generation: d.version, CreationTimestamp: d.created.at,
+		Labels: labels, Annotations: annotations,
+	}
+}
+
+func (i identity) reference() string {
+	if i.serviceAccount {
+		return "service-account:" + i.login
+	}
+	return "user:" + i.login
+}
+
+func (st *store) describeResource(d *dashboard, version string) resource {
+	out := resource{
+		typeMeta: typeMeta{"Dashboard", dashboardGroup + "/" + version},
+		Metadata: st.metadata(d), Spec: d.as(version), Status: &resourceStatus{},
+	}
+	if d.apiVersion != version {
+		out.Status.Conversion = &conversion{StoredVersion: d.apiVersion}
+	}
+	return out
+}
+
+func (st *store) getResource(c *call) (any, error) {
+	d := st.dashboards[c.params["name"]]
+	if d == nil {
+		return nil, errResourceNotFound("dashboards."+dashboardGroup, c.params["name"])
+	}
+	return st.describeResource(d, c.params["version"]), nil
+}
+
+type resourceList struct {
+	typeMeta
+	Metadata struct {
+		Continue string `json:"continue,omitempty"`
+	} `json:"metadata"`
+	Items []resource `json:"items"`
+}
+
+func (st *store) listResources(c *call) (any, error) {
+	after, err := base64.RawURLEncoding.DecodeString(c.query.Get("continue"))
+	switch {
+	case err != nil:
+		return nil, badRequest("invalid continue token")
+	case c.query.Get("watch") == "true":
+		return nil, refusal(http.StatusMethodNotAllowed, "watch is not supported on dashboards")
+	case c.query.Get("labelSelector") != "" || c.query.Get("fieldSelector") != "":
+		// Ignoring a selector would return the wrong items and hide that from a test.
+		return nil, refusal(http.StatusNotImplemented, "the stand-in does not imitate selectors")
+	}
+	limit := c.number("limit", 50)
+	if st.unified {
+		limit = c.number("limit", 500)
+	}
+	metadataOnly := strings.Contains(c.Header.Get("Accept"), "as=PartialObjectMetadataList")
+
+	list := resourceList{typeMeta: typeMeta{"DashboardList", dashboardGroup + "/" + c.params["version"]}, Items: []resource{}}
+	if metadataOnly {
+		list.typeMeta = typeMeta{"PartialObjectMetadataList", "meta.k8s.io/v1"}
+	}
+	size := 0
+	for _, uid := range slices.Sorted(maps.Keys(st.dashboards)) {
+		if uid <= string(after) {
+			continue
+		}
+		if n := len(list.Items); n == limit || size >= maxPageBytes {
+			list.Metadata.Continue = base64.RawURLEncoding.EncodeToString([]byte(list.Items[n-1].Metadata.Name))
+			break
+		}
+		d := st.dashboards[uid]
+		size += len(d.spec)
+		if metadataOnly {
+			list.Items = append(list.Items, resource{typeMeta: typeMeta{"PartialObjectMetadata", "meta.k8s.io/v1"}, Metadata: st.metadata(d)})
+		} else {
+			list.Items = append(list.Items, st.describeResource(d, c.params["version"]))
+		}
+	}
+	return list, nil
+}
