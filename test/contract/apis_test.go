@@ -1,0 +1,147 @@
+package contract
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const group = "dashboard.grafana.app"
+
+func collectionIn(version, namespace string) string {
+	return fmt.Sprintf("/apis/%s/%s/namespaces/%s/dashboards", group, version, namespace)
+}
+
+// collection returns the path of the caller's dashboards, or skips a release that has none.
+func (g *grafana) collection(version string) string {
+	g.t.Helper()
+	if !g.servesAPIs() {
+		g.t.Skip("/apis is not served")
+	}
+	return collectionIn(version, g.ok(g.get("/api/frontend/settings")).text("namespace"))
+}
+
+func resource(version string, metadata, spec object) object {
+	return object{"apiVersion": group + "/" + version, "kind": "Dashboard", "metadata": metadata, "spec": spec}
+}
+
+func TestDiscoveryListsTheServedVersions(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.skipBetween(11, 3, 12, 0)
+		discovery := g.get("/apis/" + group)
+		if !g.servesAPIs() {
+			g.Expect(discovery).To(answer(http.StatusNotFound))
+			return
+		}
+		versions := g.ok(discovery).column("version", "versions")
+		g.Expect(versions).To(ContainElements("v0alpha1", "v1beta1", "v2alpha1"))
+		if g.unifiedStorage() {
+			g.Expect(versions).To(ContainElements("v1", "v2beta1", "v2"))
+		}
+		g.Expect(g.get(collectionIn("v0alpha1", "org-2000000000"))).To(answer(http.StatusForbidden))
+	})
+}
+
+func TestListShowsTheVersionAndIDThatASaveReturned(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		collection := g.collection("v0alpha1")
+		g.dashboardIn("")
+		uid := g.saveThrice()
+		id := strconv.FormatInt(g.read(uid).number("dashboard", "id"), 10)
+
+		first := g.ok(g.get(collection + "?limit=1"))
+		g.Expect(first.at("items")).To(HaveLen(1))
+		listed := first.column("metadata", "items")
+		for token := first.text("metadata", "continue"); token != ""; {
+			page := g.ok(g.get(collection + "?limit=500&continue=" + url.QueryEscape(token)))
+			listed, token = append(listed, page.column("metadata", "items")...), page.text("metadata", "continue")
+		}
+
+		var ours []any
+		g.Expect(listed).To(ContainElement(HaveKeyWithValue("name", uid), &ours))
+		g.Expect(ours).To(ConsistOf(And(
+			HaveKeyWithValue("generation", 3.0),
+			HaveKeyWithValue("labels", HaveKeyWithValue("grafana.app/deprecatedInternalID", id)))))
+	})
+}
+
+func TestResourceIsCreatedReplacedAndDeleted(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		collection, folder := g.collection("v0alpha1"), g.folder("")
+		uid, dashboard := g.newDashboard()
+		path := collection + "/" + uid
+		inFolder := func(folder string) object {
+			return object{"name": uid, "annotations": object{"grafana.app/folder": folder}}
+		}
+		g.Expect(g.post(collection, resource("v0alpha1", inFolder(random()), dashboard))).To(answer(http.StatusNotFound))
+
+		created := g.post(collection, resource("v0alpha1", inFolder(folder), dashboard))
+		g.Expect(created).To(answer(http.StatusCreated))
+		g.Expect(created.at("spec")).To(And(HaveKeyWithValue("schemaVersion", 36.0), Not(HaveKey("uid"))))
+		g.Expect(g.read(uid).text("meta", "folderUid")).To(Equal(folder))
+		g.Expect(g.post(collection, resource("v0alpha1", inFolder(folder), dashboard))).To(answer(http.StatusConflict))
+
+		asCreated := with(inFolder(folder), object{"resourceVersion": created.at("metadata", "resourceVersion")})
+		replaced := g.ok(g.put(path, resource("v0alpha1", asCreated, with(dashboard, object{"description": "winner"}))))
+		g.Expect(replaced.number("metadata", "generation")).To(BeEquivalentTo(2))
+		g.Expect(g.put(path, resource("v0alpha1", asCreated, dashboard))).To(answer(http.StatusConflict))
+
+		g.ok(g.delete(path))
+		g.Expect(g.get(path)).To(answer(http.StatusNotFound, `"Status"`, "NotFound"))
+	})
+}
+
+func TestOwnAnnotationsNeedUnifiedStorageAndDoNotSurviveASave(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.skipBetween(12, 4, 13, 0)
+		collection := g.collection("v0alpha1")
+		uid, dashboard := g.newDashboard()
+		metadata := object{"name": uid, "annotations": object{"example.com/owner": "contract"}}
+		g.Expect(g.post(collection, resource("v0alpha1", metadata, dashboard))).To(answer(http.StatusCreated))
+		owner := func() any { return g.ok(g.get(collection+"/"+uid)).at("metadata", "annotations", "example.com/owner") }
+
+		if g.unifiedStorage() {
+			g.Expect(owner()).To(Equal("contract"))
+			g.ok(g.save(with(dashboard, object{"description": "saved"}), overwrite))
+		}
+		g.Expect(owner()).To(BeNil())
+	})
+}
+
+func TestOnlyV0ReturnsClassicJSONUnmigrated(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		v0, v1 := g.collection("v0alpha1"), g.collection("v1beta1")
+		uid := g.dashboardIn("")
+		g.Expect(g.ok(g.get(v0+"/"+uid)).number("spec", "schemaVersion")).To(BeEquivalentTo(36))
+		migrated := g.ok(g.get(v1 + "/" + uid))
+		g.Expect(migrated.number("spec", "schemaVersion")).To(BeNumerically(">", 36))
+		g.Expect(migrated.text("status", "conversion", "storedVersion")).To(Equal("v0alpha1"))
+	})
+}
+
+func TestV2DashboardIsStoredAsV2(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.skipBetween(12, 0, 12, 2)
+		collection := g.collection("v2beta1")
+		uid, dashboard := g.newDashboard()
+		spec := object{
+			"title": dashboard["title"], "elements": object{}, "layout": object{"kind": "GridLayout", "spec": object{"items": []any{}}},
+			"annotations": []any{}, "links": []any{}, "tags": []any{}, "variables": []any{}, "cursorSync": "Off", "preload": false,
+			"timeSettings": object{
+				"from": "now-6h", "to": "now", "autoRefresh": "", "autoRefreshIntervals": []string{"1m"},
+				"hideTimepicker": false, "fiscalYearStartMonth": 0,
+			},
+		}
+		unknown := resource("v2beta1", object{"name": uid}, with(spec, object{"unknownKey": true}))
+		g.Expect(g.post(collection+"?fieldValidation=Ignore", unknown)).To(answer(http.StatusCreated))
+
+		g.Expect(g.ok(g.get(collection + "/" + uid)).at("spec")).To(And(HaveKey("layout"), Not(HaveKey("unknownKey"))))
+		if g.unifiedStorage() {
+			g.Expect(g.read(uid).at("dashboard")).To(And(HaveKeyWithValue("title", dashboard["title"]), Not(HaveKey("layout"))))
+		}
+	})
+}

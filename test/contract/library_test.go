@@ -1,0 +1,66 @@
+package contract
+
+import (
+	"net/http"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func libraryPath(uid string) string { return "/api/library-elements/" + uid }
+
+func libraryPanel(uid, name, folderUID string) object {
+	return object{"uid": uid, "name": name, "kind": 1, "folderUid": folderUID, "model": object{"type": "text", "title": "made"}}
+}
+
+// libraryPanelIn makes a panel that is named after its uid.
+func (g *grafana) libraryPanelIn(folderUID string) string {
+	g.t.Helper()
+	uid := random()
+	g.removeLater(libraryPath(uid))
+	g.ok(g.post("/api/library-elements", libraryPanel(uid, uid, folderUID)))
+	return uid
+}
+
+func TestTakenLibraryPanelUIDOrNameIsABadRequest(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		folder := g.folder("")
+		uid := g.libraryPanelIn(folder)
+		g.Expect(g.post("/api/library-elements", libraryPanel(uid, random(), folder))).To(answer(http.StatusBadRequest, "already exists"))
+		other := random()
+		g.removeLater(libraryPath(other))
+		g.Expect(g.post("/api/library-elements", libraryPanel(other, uid, folder))).To(answer(http.StatusBadRequest, "already exists"))
+	})
+}
+
+func TestLibraryPanelPatchNeedsTheExactVersion(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		folder := g.folder("")
+		path := libraryPath(g.libraryPanelIn(folder))
+		patch := object{"kind": 1, "version": 1, "folderUid": folder, "model": object{"type": "text", "title": "patched"}}
+		g.ok(g.patch(path, patch))
+		g.Expect(g.patch(path, patch)).To(answer(http.StatusPreconditionFailed))
+
+		read := g.ok(g.get(path))
+		g.Expect(read.at("result")).To(And(HaveKeyWithValue("version", 2.0), HaveKeyWithValue("folderUid", folder)))
+		g.Expect(read.at("result", "model")).To(And(HaveKeyWithValue("title", "patched"), HaveKeyWithValue("description", "")))
+	})
+}
+
+func TestLibraryPanelInUseProtectsItselfAndItsFolder(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		folder := g.folder("")
+		panel := g.libraryPanelIn(folder)
+		uid, dashboard := g.newDashboard()
+		dashboard["panels"] = []object{{"id": 1, "libraryPanel": object{"uid": panel, "name": panel}}}
+		g.ok(g.save(dashboard, nil))
+		g.eventually(func() int64 { return g.get(libraryPath(panel)).number("result", "meta", "connectedDashboards") }).
+			Should(BeEquivalentTo(1))
+
+		g.Expect(g.delete(libraryPath(panel))).To(answer(http.StatusForbidden))
+		g.Expect(g.delete(folderPath(folder))).To(answer(http.StatusForbidden))
+
+		g.ok(g.delete(dashboardPath(uid)))
+		g.eventually(func() response { return g.delete(libraryPath(panel)) }).Should(answer(http.StatusOK))
+	})
+}
