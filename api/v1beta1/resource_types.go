@@ -158,6 +158,10 @@ type InstanceStatus struct {
 	// +optional
 	ID int64 `json:"id,omitempty"`
 
+	// When Grafana says that the object was created, where its id alone does not identify it.
+	// +optional
+	Created string `json:"created,omitempty"`
+
 	// The object's version in Grafana when it was last written or found equal.
 	// +optional
 	Version int64 `json:"version,omitempty"`
@@ -177,6 +181,10 @@ type InstanceStatus struct {
 	// The owner ID under which this resource holds the object. Empty if it does not hold it.
 	// +optional
 	OwnerID string `json:"ownerID,omitempty"`
+
+	// The object was taken over, not created. An adopted folder is never removed.
+	// +optional
+	Adopted bool `json:"adopted,omitempty"`
 
 	// The outcome of the last attempt, as a condition reason.
 	// +optional

@@ -437,6 +437,14 @@ spec:
                 items:
                   description: InstanceStatus is the state of one object on one Grafana.
                   properties:
+                    adopted:
+                      description: The object was taken over, not created. An adopted
+                        folder is never removed.
+                      type: boolean
+                    created:
+                      description: When Grafana says that the object was created,
+                        where its id alone does not identify it.
+                      type: string
                     declaredUID:
                       description: The uid that the resource declares, where an existing
                         object with another uid stands in for it.

@@ -1,0 +1,98 @@
+// Package render turns what users wrote into what Grafana gets. It is pure: no
+// network, disk or clock.
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// MarkKey is the top-level key under which a saved dashboard names its owner.
+const MarkKey = "__hashboard"
+
+// Dashboard is a dashboard ready to be saved.
+type Dashboard struct {
+	UID, Title string
+	// JSON is canonical: sorted keys, no spaces, and none of the keys that Grafana or the operator set.
+	JSON []byte
+}
+
+// Options are what a resource adds to its content.
+type Options struct {
+	// UID overrides the content's uid; DefaultUID stands in if there is neither.
+	UID, DefaultUID string
+}
+
+var validUID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
+
+// NewDashboard renders a dashboard from the bytes of its source.
+func NewDashboard(input []byte, options Options) (Dashboard, error) {
+	tree, err := ParseJSON(input)
+	if err != nil {
+		return Dashboard{}, err
+	}
+	title, _ := tree["title"].(string)
+	if title = strings.TrimSpace(title); title == "" {
+		return Dashboard{}, errors.New(`a dashboard needs a "title"`)
+	}
+	own, isText := tree["uid"].(string)
+	uid := cmp.Or(options.UID, own, options.DefaultUID)
+	if !validUID.MatchString(uid) || options.UID == "" && tree["uid"] != nil && !isText {
+		return Dashboard{}, errors.New(`"uid" must be text of at most 40 letters, digits, - and _; correct it or set spec.uid`)
+	}
+
+	dropBookkeeping(tree)
+	tree["uid"] = uid
+	canonical, err := Canonical(tree)
+	return Dashboard{UID: uid, Title: title, JSON: canonical}, err
+}
+
+// Retitle makes a dashboard that Grafana returned canonical again, under this title.
+func Retitle(stored []byte, title string) ([]byte, error) {
+	tree, err := ParseJSON(stored)
+	if err != nil {
+		return nil, err
+	}
+	dropBookkeeping(tree)
+	tree["title"] = title
+	return Canonical(tree)
+}
+
+// dropBookkeeping removes what belongs to one copy of a dashboard and not to its
+// content. A leftover id would make Grafana overwrite whichever dashboard has it.
+func dropBookkeeping(tree map[string]any) {
+	delete(tree, "id")
+	delete(tree, "version")
+	delete(tree, MarkKey)
+}
+
+// Canonical encodes a value so that equal content gives equal bytes.
+func Canonical(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, fmt.Errorf("encoding JSON: %w", err)
+	}
+	return bytes.TrimSpace(encoded.Bytes()), nil
+}
+
+// Digest names canonical content.
+func Digest(canonical []byte) string {
+	sum := sha256.Sum256(canonical)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+// DeriveUID makes a uid that depends on names alone, so URLs survive a cluster
+// rebuild. Changing it would move every dashboard that relies on it.
+func DeriveUID(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}

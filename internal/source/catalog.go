@@ -1,0 +1,145 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// Catalog knows the metadata of every ConfigMap and Secret, and the order in
+// which it saw them declared. The zero value is an empty catalog.
+type Catalog struct {
+	mu      sync.RWMutex
+	buckets map[string]sets.Set[*Object]
+}
+
+// Put files an object and returns what it replaced, if anything. watched means
+// that the change is being seen as it happens, not found in a first listing.
+func (c *Catalog) Put(o Object, watched bool) *Object {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	before := c.remove(o.Kind, o.Namespace, o.Name)
+	switch {
+	case before != nil && !o.declaredSince(*before):
+		o.Sequence = before.Sequence
+	case watched:
+		o.Sequence = o.Version
+	}
+	if c.buckets == nil {
+		c.buckets = map[string]sets.Set[*Object]{}
+	}
+	for _, key := range o.bucketKeys() {
+		if c.buckets[key] == nil {
+			c.buckets[key] = sets.New[*Object]()
+		}
+		c.buckets[key].Insert(&o)
+	}
+	return before
+}
+
+// Remove forgets an object and returns it, if it was known.
+func (c *Catalog) Remove(kind, namespace, name string) *Object {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.remove(kind, namespace, name)
+}
+
+// Get returns the object of exactly this name, or nil.
+func (c *Catalog) Get(kind, namespace, name string) *Object {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.get(kind, namespace, name)
+}
+
+// Candidates returns, by name, the objects that match and aren't terminating.
+func (c *Catalog) Candidates(r Ref) ([]Object, error) {
+	matches, err := r.matcher()
+	if err != nil {
+		return nil, err
+	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+
+	var found []Object
+	for _, bucket := range c.bucketsFor(r) {
+		for o := range bucket {
+			if !o.Terminating && matches(*o) {
+				found = append(found, *o)
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b Object) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(found, func(a, b Object) bool { return a.Name == b.Name }), nil
+}
+
+// NearMisses returns the names that a reference by name may have meant: other
+// hashes, a kustomize prefix or suffix, or a typo.
+func (c *Catalog) NearMisses(r Ref) []string {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+
+	wanted := Family(r.Name)
+	var near []string
+	for o := range c.buckets[labelKey(r.Kind, r.Namespace, nil)] {
+		family := Family(o.Name)
+		affixed := strings.Contains(family, wanted) || len(family) > 3 && strings.Contains(wanted, family)
+		if !o.Terminating && (affixed || levenshtein.ComputeDistance(family, wanted) <= 2) {
+			near = append(near, o.Name)
+		}
+	}
+	slices.Sort(near)
+	return near
+}
+
+// bucketsFor returns the smallest buckets that together hold every match.
+func (c *Catalog) bucketsFor(r Ref) []sets.Set[*Object] {
+	if r.Selector == nil {
+		return []sets.Set[*Object]{c.buckets[nameKey(r.Kind, r.Namespace, r.Name)]}
+	}
+	var buckets []sets.Set[*Object]
+	for _, required := range r.requiredLabels() {
+		smallest := c.buckets[labelKey(r.Kind, r.Namespace, nil)]
+		for name := range required {
+			if bucket := c.buckets[labelKey(r.Kind, r.Namespace, required, name)]; len(bucket) < len(smallest) {
+				smallest = bucket
+			}
+		}
+		buckets = append(buckets, smallest)
+	}
+	return buckets
+}
+
+func (c *Catalog) get(kind, namespace, name string) *Object {
+	for o := range c.buckets[nameKey(kind, namespace, name)] {
+		if o.Name == name {
+			return o
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) remove(kind, namespace, name string) *Object {
+	o := c.get(kind, namespace, name)
+	if o == nil {
+		return nil
+	}
+	for _, key := range o.bucketKeys() {
+		if c.buckets[key].Delete(o).Len() == 0 {
+			delete(c.buckets, key)
+		}
+	}
+	return o
+}
+
+func (o Object) bucketKeys() []string {
+	keys := append(o.nameKeys(), labelKey(o.Kind, o.Namespace, nil))
+	for name := range o.Labels {
+		keys = append(keys, labelKey(o.Kind, o.Namespace, o.Labels, name))
+	}
+	return keys
+}

@@ -1,0 +1,69 @@
+package source
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Index makes the keys under which references are filed and found, so that an
+// event for one object costs nothing for the references that can't match it.
+//
+// A selector is filed under all of its required labels together: filed under
+// one, a label that every dashboard shares would wake them all.
+type Index struct {
+	// shapes holds the combinations of label names that selectors use. There are few.
+	shapes sync.Map
+}
+
+// Filing returns the keys to file a reference under.
+func (x *Index) Filing(r Ref) []string {
+	if r.Selector == nil {
+		return []string{nameKey(r.Kind, r.Namespace, r.Name)}
+	}
+	var keys []string
+	for _, required := range r.requiredLabels() {
+		shape := slices.Sorted(maps.Keys(required))
+		x.shapes.Store(strings.Join(shape, ","), shape)
+		keys = append(keys, labelKey(r.Kind, r.Namespace, required, shape...))
+	}
+	return keys
+}
+
+// Finding returns the keys under which every reference that matches o is filed.
+func (x *Index) Finding(o Object) []string {
+	keys := o.nameKeys()
+	x.shapes.Range(func(_, value any) bool {
+		shape := value.([]string)
+		if !slices.ContainsFunc(shape, func(name string) bool { return !o.Labels.Has(name) }) {
+			keys = append(keys, labelKey(o.Kind, o.Namespace, o.Labels, shape...))
+		}
+		return true
+	})
+	return keys
+}
+
+// FilingName is Filing for exactly one object.
+func (x *Index) FilingName(kind, namespace, name string) string {
+	return nameKey(kind, namespace, name)
+}
+
+func (o Object) nameKeys() []string {
+	return slices.Compact([]string{nameKey(o.Kind, o.Namespace, o.Name), nameKey(o.Kind, o.Namespace, o.Family)})
+}
+
+func nameKey(kind, namespace, name string) string {
+	return kind + "/" + namespace + "/" + name
+}
+
+// labelKey with no names stands for the whole namespace.
+func labelKey(kind, namespace string, set labels.Set, names ...string) string {
+	key := kind + "/" + namespace + "?"
+	for _, name := range names {
+		key += name + "=" + set[name] + ","
+	}
+	return key
+}

@@ -1,0 +1,84 @@
+package source
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// Ref points at a ConfigMap or Secret in one namespace, by name or by label.
+type Ref struct {
+	// Field is where the spec holds the reference. It is unique within a resource.
+	Field           string
+	Kind, Namespace string
+
+	Name     string
+	Selector *metav1.LabelSelector
+
+	// Key is empty where the object's only key is meant.
+	Key        string
+	Superseded api.SupersededPolicy
+}
+
+// Selecting is the Ref for a configMapSelector field.
+func Selecting(field, namespace string, spec *api.ConfigMapSelector) Ref {
+	return Ref{
+		Field: field, Kind: ConfigMap, Namespace: namespace,
+		Selector: &spec.LabelSelector, Key: spec.Key, Superseded: spec.Superseded,
+	}
+}
+
+// Naming is the Ref for a field that names its object.
+func Naming(field, kind, namespace, name, key string) Ref {
+	return Ref{Field: field, Kind: kind, Namespace: namespace, Name: name, Key: key}
+}
+
+// Matches reports whether o is one of the generations that r may resolve to.
+func (r Ref) Matches(o Object) bool {
+	matches, err := r.matcher()
+	return err == nil && matches(o)
+}
+
+func (r Ref) matcher() (func(Object) bool, error) {
+	// A hashed name is nobody's family, so one rule makes it exact and lets a plain name follow.
+	matches := func(o Object) bool { return o.Name == r.Name || o.Family == r.Name }
+	if r.Selector != nil {
+		selector, err := metav1.LabelSelectorAsSelector(r.Selector)
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.%s: %w", r.Field, err)
+		}
+		matches = func(o Object) bool { return selector.Matches(o.Labels) }
+	}
+	return func(o Object) bool { return o.Kind == r.Kind && o.Namespace == r.Namespace && matches(o) }, nil
+}
+
+// Tidies reports whether r lets us write to the generations that lost.
+func (r Ref) Tidies() bool {
+	return r.Superseded == api.SupersededUnlabel || r.Superseded == api.SupersededDelete
+}
+
+func (r Ref) String() string {
+	if r.Selector != nil {
+		return fmt.Sprintf("%s matching %s", r.Kind, metav1.FormatLabelSelector(r.Selector))
+	}
+	return fmt.Sprintf("%s named %s", r.Kind, r.Name)
+}
+
+// requiredLabels lists label sets of which every match carries at least one whole.
+func (r Ref) requiredLabels() []labels.Set {
+	for _, expression := range r.Selector.MatchExpressions {
+		if expression.Operator != metav1.LabelSelectorOpIn {
+			continue
+		}
+		alternatives := make([]labels.Set, len(expression.Values))
+		for i, value := range expression.Values {
+			alternatives[i] = labels.Merge(r.Selector.MatchLabels, labels.Set{expression.Key: value})
+		}
+		return alternatives
+	}
+	return []labels.Set{r.Selector.MatchLabels}
+}

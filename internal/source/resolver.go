@@ -1,0 +1,126 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// Data is the body of a ConfigMap or Secret, by key.
+type Data map[string][]byte
+
+// DataOf returns a ConfigMap's text and binary keys together.
+func DataOf(configMap *corev1.ConfigMap) Data {
+	data := make(Data, len(configMap.Data)+len(configMap.BinaryData))
+	maps.Copy(data, configMap.BinaryData)
+	for key, text := range configMap.Data {
+		data[key] = []byte(text)
+	}
+	return data
+}
+
+// ReadFunc fetches an object's body. For one that is gone it returns a SourceNotFound fault.
+type ReadFunc func(ctx context.Context, o Object) (Data, error)
+
+// Content is the bytes that a reference led to.
+type Content struct {
+	// Origin names them in messages, such as "ConfigMap shop-5f7h, key shop.json".
+	Origin string
+	Key    string
+	Bytes  []byte
+}
+
+// Resolver follows references through a catalog.
+type Resolver struct {
+	Catalog *Catalog
+	read    ReadFunc
+	// keys spares a selector that matches several families from reading them all on every pass.
+	keys *lru.Cache[revision, []string]
+}
+
+type revision struct {
+	uid     string
+	version uint64
+}
+
+// NewResolver returns a resolver that chooses from catalog and fetches bodies with read.
+func NewResolver(catalog *Catalog, read ReadFunc) *Resolver {
+	keys, _ := lru.New[revision, []string](16384) // fails only for a size below 1
+	return &Resolver{Catalog: catalog, read: read, keys: keys}
+}
+
+// Resolve picks the current generation. It reads bodies only to tell families apart by key.
+func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick, error) {
+	candidates, err := r.Catalog.Candidates(ref)
+	if err == nil && ref.Selector != nil && ref.Key != "" && families(candidates).Len() > 1 {
+		err = r.markHolders(ctx, candidates, ref.Key)
+	}
+	if err != nil {
+		return Pick{Ref: ref, Choice: past}, err
+	}
+
+	pick, err := Choose(ref, candidates, past)
+	if len(candidates) == 0 && ref.Selector == nil {
+		if near := r.Catalog.NearMisses(ref); len(near) > 0 {
+			err = fmt.Errorf("%w; similar names: %s", err, fault.List(near))
+		}
+	}
+	return pick, err
+}
+
+// Read returns the key that the pick's reference asks for.
+func (r *Resolver) Read(ctx context.Context, pick Pick) (Content, error) {
+	data, err := r.ReadAll(ctx, pick)
+	if err != nil {
+		return Content{}, err
+	}
+	object := pick.Winner.Kind + " " + pick.Winner.Name
+	key, keys := pick.Ref.Key, slices.Sorted(maps.Keys(data))
+	switch {
+	case len(keys) == 0:
+		return Content{}, fault.New(api.ReasonKeyNotFound, "%s is empty", object)
+	case key == "" && len(keys) > 1:
+		return Content{}, fault.New(api.ReasonKeyNotFound, "%s has %d keys; set spec.%s.key to one of %s",
+			object, len(keys), pick.Ref.Field, fault.List(keys))
+	case key == "":
+		key = keys[0]
+	case !slices.Contains(keys, key):
+		return Content{}, fault.New(api.ReasonKeyNotFound, "%s has no key %s, only %s", object, key, fault.List(keys))
+	}
+	return Content{Origin: object + ", key " + key, Key: key, Bytes: data[key]}, nil
+}
+
+// ReadAll returns every key of the winner.
+func (r *Resolver) ReadAll(ctx context.Context, pick Pick) (Data, error) {
+	return r.read(ctx, pick.Winner)
+}
+
+func (r *Resolver) markHolders(ctx context.Context, candidates []Object, key string) error {
+	for i, o := range candidates {
+		keys, known := r.keys.Get(revision{o.UID, o.Version})
+		if !known {
+			data, err := r.read(ctx, o)
+			if err != nil {
+				return err
+			}
+			keys = slices.Collect(maps.Keys(data))
+			r.keys.Add(revision{o.UID, o.Version}, keys)
+		}
+		candidates[i].HoldsKey = slices.Contains(keys, key)
+	}
+	return nil
+}
+
+// NoteKeyHeld records that the winner's family has been seen with the reference's key.
+func (p *Pick) NoteKeyHeld() {
+	if p.Ref.Selector != nil && p.Ref.Key != "" {
+		p.Choice.KeyHeldBy = &api.KeyHolder{Family: p.Winner.Family, Key: p.Ref.Key}
+	}
+}

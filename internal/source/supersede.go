@@ -1,0 +1,98 @@
+package source
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+// unlabelNote is the value of the superseded annotation.
+type unlabelNote struct {
+	Label string `json:"label"`
+	Value string `json:"value"`
+	By    string `json:"by"`
+	// Version makes each note differ, so that each comeback can be told from the last.
+	Version string `json:"resourceVersion"`
+}
+
+// Losers returns the generations that the reference's policy wants out of the way.
+func (p Pick) Losers() []Object {
+	if !p.Ref.Tidies() || p.Guess || p.Contested || p.cannotUnlabel() {
+		return nil
+	}
+	return p.Older
+}
+
+// UnlabelPatch is the merge patch that takes loser out of the selector. It fails
+// if loser has changed since it lost.
+func (p Pick) UnlabelPatch(loser Object) ([]byte, error) {
+	label, version := p.Ref.removableLabel(), strconv.FormatUint(loser.Version, 10)
+	note, err := json.Marshal(unlabelNote{Label: label, Value: loser.Labels[label], By: p.Winner.Name, Version: version})
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(map[string]any{"metadata": map[string]any{
+		"resourceVersion": version,
+		"labels":          map[string]*string{label: nil},
+		"annotations":     map[string]string{api.SupersededAnnotation: string(note)},
+	}})
+}
+
+// Advice tells users what older generations mean for them. It is empty if there is nothing to say.
+func (p Pick) Advice() string {
+	older := fmt.Sprintf("%d older generations", len(p.Older))
+	if len(p.Older) == 1 {
+		older = "1 older generation"
+	}
+	switch {
+	case len(p.Older) == 0:
+		return ""
+	case p.Guess:
+		return fmt.Sprintf("the order of %d generations is not known for sure, so none is touched until a new one is applied", len(p.Older)+1)
+	case p.cannotUnlabel():
+		return older + " left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"
+	case p.Ref.Selector == nil:
+		return older + ": a revert needs pruning, or configMapSelector with superseded: Unlabel"
+	case !p.Ref.Tidies():
+		return older + ": a revert needs pruning or superseded: Unlabel"
+	}
+	return ""
+}
+
+func (p Pick) cannotUnlabel() bool {
+	return p.Ref.Superseded == api.SupersededUnlabel && p.Ref.removableLabel() == ""
+}
+
+// removableLabel returns a label that the selector requires and no tool tracks its objects by.
+func (r Ref) removableLabel() string {
+	required := slices.Sorted(maps.Keys(r.Selector.MatchLabels))
+	for _, expression := range r.Selector.MatchExpressions {
+		if expression.Operator == metav1.LabelSelectorOpIn || expression.Operator == metav1.LabelSelectorOpExists {
+			required = append(required, expression.Key)
+		}
+	}
+	required = slices.DeleteFunc(required, isTrackingLabel)
+	if len(required) == 0 {
+		return ""
+	}
+	// Grafana's sidecar deletes its file when this label goes, so it is the last resort.
+	return required[max(0, slices.IndexFunc(required, func(name string) bool { return name != "grafana_dashboard" }))]
+}
+
+func isTrackingLabel(name string) bool {
+	if name == "app.kubernetes.io/instance" || name == "app.kubernetes.io/managed-by" {
+		return true
+	}
+	domain, _, _ := strings.Cut(name, "/")
+	return slices.ContainsFunc(
+		[]string{"argoproj.io", "fluxcd.io", "helm.sh", "applyset.kubernetes.io", "kapp.k14s.io", "cattle.io", "tanka.dev"},
+		func(tool string) bool { return domain == tool || strings.HasSuffix(domain, "."+tool) },
+	)
+}
