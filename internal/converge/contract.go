@@ -1,0 +1,105 @@
+// Package converge makes one place in one Grafana equal to what a resource
+// declares. It owns the rules that every kind shares: ownership, adoption, drift
+// and hand-over. A kind only reads and writes, through Remote and Model.
+package converge
+
+import (
+	"context"
+	"errors"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// Remote is what a kind can do in Grafana without knowing what is wanted.
+type Remote interface {
+	// Noun names the kind in messages.
+	Noun() string
+	// Observe returns the object that the record's place stands for, or nil. It never writes.
+	Observe(ctx context.Context, s *Session, record api.InstanceStatus) (*Live, error)
+	// Exists is the cheapest check that an object is still there.
+	Exists(ctx context.Context, s *Session, uid string) (bool, error)
+	// Remark changes an object's mark and nothing else.
+	Remark(ctx context.Context, s *Session, live *Live, mark ownership.Mark) error
+	// Delete removes an object that is ours. With live nil, it makes sure that uid is really gone.
+	Delete(ctx context.Context, s *Session, uid string, live *Live) error
+}
+
+// Lister is a Remote whose objects can be listed at once, which saves asking for
+// each one before creating it.
+type Lister interface {
+	List(ctx context.Context, s *Session) (uids []string, err error)
+}
+
+// Model is the rendered content of one resource.
+type Model interface {
+	// UID is the uid that the resource declares.
+	UID() string
+	// Digest changes exactly when the content does.
+	Digest() string
+	// Size is about how many bytes the model holds.
+	Size() int
+	// Matches reports whether live has this content, apart from what Grafana itself rewrites.
+	Matches(ctx context.Context, s *Session, live *Live) (bool, error)
+	// Put creates or updates the object. If it is not as Write.Live says, Put
+	// changes nothing and returns ErrStale.
+	Put(ctx context.Context, s *Session, write Write) (*Live, error)
+}
+
+// Substitutable is a Model for which an existing object with another uid can stand in.
+type Substitutable interface {
+	// Substitute returns that object, or nil. It is asked only while the declared uid is free.
+	Substitute(ctx context.Context, s *Session, folderUID string, replaces []string) (*Live, error)
+}
+
+// ErrStale means that the object changed between reading and writing.
+var ErrStale = errors.New("the object changed in the meantime")
+
+// Live is an object as Grafana holds it.
+type Live struct {
+	UID, URL, Title, FolderUID string
+	ID                         int64
+	Created                    string
+	// Version moves with every change. It is 0 for a kind that has no such counter.
+	Version int64
+	// Body is the kind's own.
+	Body []byte
+
+	// Mark is the last one written to the object, or nil.
+	Mark *ownership.Mark
+	// MarkMayBeLost means that a nil Mark doesn't rule out that we wrote the object.
+	MarkMayBeLost bool
+	// Provisioned objects belong to a file on Grafana's disk.
+	Provisioned bool
+	// Borrowed objects are used as they are and never written to.
+	Borrowed bool
+}
+
+// Write is one create or update.
+type Write struct {
+	// Live is nil to create.
+	Live *Live
+	// Mark says which folder the object goes in.
+	Mark ownership.Mark
+	// Replaces lists the uids that the resource is leaving. Where titles must be
+	// unique, one of them may be in the way.
+	Replaces []string
+}
+
+// Rival is another resource that wants the same uid in the same Grafana and organisation.
+type Rival struct {
+	// Resource is namespace/name.
+	Resource string
+	Owner    string
+	Record   api.InstanceStatus
+}
+
+// Peers answers questions about the other resources of a kind.
+type Peers interface {
+	// Rivals returns those that want uid, oldest first.
+	Rivals(ctx context.Context, s *Session, uid string) ([]Rival, error)
+	// Wants reports whether a resource still wants uid. In doubt, it does.
+	Wants(ctx context.Context, s *Session, resource, uid string) (bool, error)
+	// IsLocal reports whether owner is a Grafana resource of this cluster for the same endpoint.
+	IsLocal(s *Session, owner string) bool
+}

@@ -1,0 +1,123 @@
+package converge
+
+import (
+	"cmp"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// standing is a resource's right to a place.
+type standing int
+
+const (
+	// refused comes with an error that says why.
+	refused standing = iota
+	vacant
+	holding
+	// inheriting is taking over from a holder that has let go.
+	inheriting
+	adopting
+	// standingBy leaves the object to a holder that writes exactly the same.
+	standingBy
+	borrowing
+)
+
+// facts is all that judge needs.
+type facts struct {
+	noun string
+	// want is the mark that the resource would write.
+	want   ownership.Mark
+	record api.InstanceStatus
+	adopt  bool
+
+	live   *Live
+	rivals []Rival
+	// localOwner and holderWants are about those named in live's mark.
+	localOwner, holderWants bool
+}
+
+// judge decides whether a resource may write to a place.
+func judge(f facts) (standing, error) {
+	switch {
+	case f.live == nil:
+		return f.unlessRivalHolds(vacant)
+	case f.live.Borrowed:
+		return borrowing, nil
+	case f.live.Provisioned:
+		return refused, fault.New(api.ReasonProvisioned,
+			"%s %s is provisioned from a file; it is taken over once that file no longer supplies it", f.noun, f.live.UID)
+	}
+
+	mark := f.live.Mark
+	if mark == nil || mark.Released {
+		return f.judgeUnheld()
+	}
+	// After the owner ID is edited, the record still knows the old one.
+	if mark.Owner != f.want.Owner && mark.Owner != f.record.OwnerID && !f.localOwner {
+		return refused, fault.New(api.ReasonOtherOwner,
+			"%s %s is held by %s of another Hashboard owner, %q; orphan it there and adopt it here or, if that owner was this Grafana resource, set its spec.ownerID to that",
+			f.noun, f.live.UID, cmp.Or(mark.Resource, "no resource"), mark.Owner)
+	}
+	switch {
+	case mark.Resource == f.want.Resource && (mark.Owner == f.want.Owner || f.localOwner):
+		return holding, nil
+	case mark.Resource != f.want.Resource && f.holderWants:
+		return f.yieldTo(*mark)
+	}
+	return inheriting, nil
+}
+
+// judgeUnheld is for an object that a person made, or that its holder orphaned.
+func (f facts) judgeUnheld() (standing, error) {
+	mark := f.live.Mark
+	unprovisioned := f.record.Reason == api.ReasonProvisioned && f.record.ID == f.live.ID && f.record.Version == f.live.Version
+	switch {
+	case mark != nil && mark.Owner == f.want.Owner && mark.Resource == f.want.Resource:
+		return inheriting, nil
+	case f.adopt, unprovisioned:
+		return adopting, nil
+	}
+	if standing, err := f.unlessRivalHolds(refused); standing != refused || err != nil {
+		return standing, err
+	}
+	return refused, fault.New(api.ReasonNotOwned,
+		"%s %q (uid %s) exists in Grafana and is not Hashboard's; set spec.adopt: true to take it over, or use another uid",
+		f.noun, f.live.Title, f.live.UID)
+}
+
+// unlessRivalHolds keeps the first holder first when the object, and its mark with it, is lost.
+func (f facts) unlessRivalHolds(otherwise standing) (standing, error) {
+	for _, rival := range f.rivals {
+		if rival.Record.Held() && (!f.record.Held() || rival.Resource < f.want.Resource) {
+			return f.yieldTo(ownership.Mark{
+				Owner: rival.Owner, Resource: rival.Resource, Digest: rival.Record.Digest, Folder: rival.Record.FolderUID,
+			})
+		}
+	}
+	return otherwise, nil
+}
+
+func (f facts) yieldTo(holder ownership.Mark) (standing, error) {
+	// Argo CD's PruneLast removes a renamed resource only once its successor is healthy.
+	if holder.Owner == f.want.Owner && holder.Digest == f.want.Digest && holder.Folder == f.want.Folder {
+		return standingBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with the same content", holder.Resource, f.want.UID)
+	}
+	via := ""
+	if holder.Owner != f.want.Owner {
+		via = " (owner " + holder.Owner + ")"
+	}
+	return refused, fault.New(api.ReasonUIDConflict,
+		"uid %s is held by %s%s; give this %s another spec.uid, or delete that resource", f.want.UID, holder.Resource, via, f.noun)
+}
+
+// restoreMark vouches for an object whose mark has aged out, if it is the very one that the record describes.
+func restoreMark(live *Live, record api.InstanceStatus, resource string) {
+	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && record.ID == live.ID && record.Created == live.Created {
+		live.Mark = &ownership.Mark{
+			Owner: record.OwnerID, Resource: resource, UID: ownership.PlaceOf(record).UID,
+			Digest: record.Digest, Folder: record.FolderUID, Adopted: record.Adopted,
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package converge
+
+import (
+	"context"
+	"errors"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// Leave gives up a place. An object that the resource holds goes to the oldest
+// rival, if there is one, and is otherwise deleted or orphaned. Any other is left alone.
+func Leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy) Outcome {
+	defer s.lock(c.uid())()
+
+	switch err := leave(ctx, s, c, policy); {
+	case err == nil:
+		return Outcome{Record: c.Record}
+	case fault.Reason(err) == api.ReasonFolderKept:
+		return Outcome{Record: c.Record}.telling(api.ReasonFolderKept, "%s", err)
+	case errors.Is(err, ErrStale):
+		return Failed(c.Record, fault.New(api.ReasonRemoving, "%s %s changed while it was being given up", c.Remote.Noun(), c.uid()))
+	default:
+		return Failed(c.Record, err)
+	}
+}
+
+func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy) error {
+	live, err := c.Remote.Observe(ctx, s, c.Record)
+	if err != nil {
+		return err
+	}
+	if live == nil {
+		return c.Remote.Delete(ctx, s, c.uid(), nil)
+	}
+	restoreMark(live, c.Record, c.Resource)
+	if live.Provisioned || live.Mark == nil || live.Mark.Released || live.Mark.Resource != c.Resource {
+		return nil
+	}
+	mark := *live.Mark
+	if mark.Owner != s.Owner && mark.Owner != c.Record.OwnerID && !c.Peers.IsLocal(s, mark.Owner) {
+		return nil
+	}
+
+	rivals, err := c.Peers.Rivals(ctx, s, c.uid())
+	switch {
+	case err != nil:
+		return err
+	case len(rivals) > 0:
+		// Waiting for the rival to act could be for ever, and just leaving could orphan the object.
+		mark.Owner, mark.Resource = rivals[0].Owner, rivals[0].Resource
+	case policy == api.DeletionOrphan:
+		mark.Released = true
+	default:
+		return c.Remote.Delete(ctx, s, c.uid(), live)
+	}
+	return c.Remote.Remark(ctx, s, live, mark)
+}

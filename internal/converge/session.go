@@ -1,0 +1,70 @@
+package converge
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/keymutex"
+
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+)
+
+// Session is one owner's connection to one Grafana.
+type Session struct {
+	Grafana *grafana.Client
+	Owner   string
+	Folders *folders.Tree
+
+	// places lets one resource at a time act on a uid, as a delete cannot be made conditional.
+	places keymutex.KeyMutex
+
+	mu       sync.Mutex
+	listings map[string]sets.Set[string]
+}
+
+// NewSession returns a session that knows nothing about Grafana yet.
+func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Session {
+	return &Session{
+		Grafana: client, Owner: owner, Folders: tree,
+		places: keymutex.NewHashed(1024), listings: map[string]sets.Set[string]{},
+	}
+}
+
+// Forget drops all that was listed, for when Grafana may have changed wholesale.
+func (s *Session) Forget() {
+	s.Folders.Reset()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.listings)
+}
+
+func (s *Session) lock(uid string) (unlock func()) {
+	s.places.LockKey(uid)
+	return func() { _ = s.places.UnlockKey(uid) }
+}
+
+// probablyFree reports, once for each uid, that one listing of the kind didn't
+// have it. Being wrong costs a request and no more: creating never overwrites.
+func (s *Session) probablyFree(ctx context.Context, remote Remote, uid string) bool {
+	lister, ok := remote.(Lister)
+	if !ok {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	taken, listed := s.listings[remote.Noun()]
+	if !listed {
+		if uids, err := lister.List(ctx, s); err == nil {
+			taken = sets.New(uids...)
+		}
+		s.listings[remote.Noun()] = taken
+	}
+	if taken == nil || taken.Has(uid) {
+		return false
+	}
+	taken.Insert(uid)
+	return true
+}

@@ -1,0 +1,252 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// attempts bounds how often a write is retried at once after losing a race.
+const attempts = 3
+
+// Claimant is a resource at one place.
+type Claimant struct {
+	Remote Remote
+	Peers  Peers
+	// Resource is namespace/name.
+	Resource string
+	// Record is what the last visit found. It always names the place.
+	Record api.InstanceStatus
+}
+
+func (c Claimant) uid() string { return ownership.PlaceOf(c.Record).UID }
+
+// Want is what a resource declares. The model is loaded only to be written or compared.
+type Want struct {
+	Digest            string
+	Source, SourceUID string
+	Model             func(context.Context) (Model, error)
+
+	Folder folders.Ref
+	// FolderAge is how old a listing of folders may be.
+	FolderAge time.Duration
+
+	Adopt       bool
+	DriftPolicy api.DriftPolicy
+	Replaces    []string
+}
+
+// Outcome is how a visit went.
+type Outcome struct {
+	// Record is the new state, and says why if Err is set.
+	Record api.InstanceStatus
+	Err    error
+	// Event and Note tell of something that users should know happened.
+	Event, Note string
+}
+
+// Failed is the outcome of a visit that learned nothing.
+func Failed(record api.InstanceStatus, err error) Outcome {
+	record.Reason, record.Message = fault.Reason(err), err.Error()
+	return Outcome{Record: record, Err: err}
+}
+
+// Sync makes the place equal to want, if the resource has the right to.
+func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
+	defer s.lock(c.uid())()
+
+	assumeFree := s.probablyFree(ctx, c.Remote, c.uid())
+	for attempt := 1; ; attempt++ {
+		outcome := syncing{s, c, want}.run(ctx, assumeFree && attempt == 1)
+		stale := errors.Is(outcome.Err, ErrStale)
+		pathVanished := len(want.Folder.Path) > 0 && fault.Reason(outcome.Err) == api.ReasonFolderNotFound
+		switch {
+		case stale && attempt == attempts:
+			return Failed(c.Record, fault.New(api.ReasonGrafanaError, "%s %s keeps changing while it is being saved", c.Remote.Noun(), c.uid()))
+		case !stale && !pathVanished, attempt == attempts:
+			return outcome
+		}
+	}
+}
+
+type syncing struct {
+	session *Session
+	Claimant
+	Want
+}
+
+func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
+	folderUID, folderExists, err := y.session.Folders.Find(ctx, y.Folder, y.FolderAge)
+	if err != nil {
+		return Failed(y.Record, err)
+	}
+	f, err := y.gather(ctx, folderUID, assumeFree)
+	if err != nil {
+		return Failed(y.Record, err)
+	}
+
+	switch standing, why := judge(f); standing {
+	case refused:
+		return Failed(y.describe(f.live, fault.Reason(why) == api.ReasonProvisioned), why)
+	case standingBy:
+		return succeeded(y.describe(f.live, true), api.ReasonStandby, why.Error())
+	case borrowing:
+		return succeeded(y.describe(f.live, true), api.ReasonBorrowed,
+			fmt.Sprintf("using the existing %s %q (uid %s), which is never changed or removed", f.noun, f.live.Title, f.live.UID))
+	case adopting:
+		f.want.Adopted = true
+		return y.write(ctx, f).telling(api.ReasonAdopted, "took over %s %q (uid %s)", f.noun, f.live.Title, f.live.UID)
+	case vacant:
+		if y.Record.Held() {
+			return y.write(ctx, f).telling(api.ReasonDriftCorrected, "%s %s was deleted; restored it", f.noun, y.Record.UID)
+		}
+		return y.write(ctx, f)
+	case inheriting:
+		f.want.Adopted = f.live.Mark.Adopted
+		return y.write(ctx, f)
+	default:
+		f.want.Adopted = f.live.Mark.Adopted
+		return y.maintain(ctx, f, folderExists)
+	}
+}
+
+func (y syncing) gather(ctx context.Context, folderUID string, assumeFree bool) (f facts, err error) {
+	s := y.session
+	f = facts{noun: y.Remote.Noun(), record: y.Record, adopt: y.Adopt, want: ownership.Mark{
+		Owner: s.Owner, Resource: y.Resource, UID: y.uid(),
+		Digest: y.Digest, Folder: folderUID, Source: y.Source, SourceUID: y.SourceUID,
+	}}
+	if !assumeFree {
+		if f.live, err = y.observe(ctx, folderUID); err != nil {
+			return f, err
+		}
+	}
+	if f.live == nil || f.live.Mark == nil || f.live.Mark.Released {
+		f.rivals, err = y.Peers.Rivals(ctx, s, y.uid())
+		return f, err
+	}
+	mark := f.live.Mark
+	f.localOwner = mark.Owner != s.Owner && y.Peers.IsLocal(s, mark.Owner)
+	if mark.Resource != "" && mark.Resource != y.Resource {
+		f.holderWants, err = y.Peers.Wants(ctx, s, mark.Resource, mark.UID)
+	}
+	return f, err
+}
+
+func (y syncing) observe(ctx context.Context, folderUID string) (*Live, error) {
+	live, err := y.Remote.Observe(ctx, y.session, y.Record)
+	if live != nil || err != nil {
+		restoreMark(live, y.Record, y.Resource)
+		return live, err
+	}
+	model, err := y.Model(ctx)
+	if substitutable, ok := model.(Substitutable); ok {
+		return substitutable.Substitute(ctx, y.session, folderUID, y.Replaces)
+	}
+	return nil, err
+}
+
+// maintain looks after an object that the resource already holds.
+func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outcome {
+	if mark := f.live.Mark; mark.Digest != f.want.Digest || mark.Folder != f.want.Folder {
+		return y.write(ctx, f)
+	}
+	drift, err := y.drift(ctx, f, folderExists)
+	switch {
+	case err != nil:
+		return Failed(y.Record, err)
+	case drift == "":
+		return succeeded(y.held(f.live, f.want), api.ReasonSynced, "")
+	case y.DriftPolicy == api.DriftReport, y.DriftPolicy == api.DriftIgnore:
+		// The version stays the last one known to be equal, so the next visit compares again.
+		record := y.held(f.live, f.want)
+		if record.Version = y.Record.Version; record.ID != y.Record.ID || y.Record.Digest != f.want.Digest {
+			record.Version = 0
+		}
+		if y.DriftPolicy == api.DriftIgnore {
+			return succeeded(record, api.ReasonSynced, "")
+		}
+		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", f.noun, f.live.UID, drift))
+	}
+	return y.write(ctx, f).telling(api.ReasonDriftCorrected, "%s %s %s; reverted it", f.noun, f.live.UID, drift)
+}
+
+// drift says what happened to the object since it was written, and is "" if nothing.
+func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string, error) {
+	switch {
+	case f.live.FolderUID != f.want.Folder:
+		return "was moved", nil
+	case !folderExists:
+		return "is in a folder that was renamed or moved", nil
+	case f.live.Version != 0 && f.live.Version == y.Record.Version && f.live.ID == y.Record.ID && y.Record.Held():
+		// Whatever differs now, Grafana did while saving.
+		return "", nil
+	}
+	model, err := y.Model(ctx)
+	if err != nil {
+		return "", err
+	}
+	if same, err := model.Matches(ctx, y.session, f.live); same || err != nil {
+		return "", err
+	}
+	return "was edited", nil
+}
+
+func (y syncing) write(ctx context.Context, f facts) Outcome {
+	model, err := y.Model(ctx)
+	if err != nil {
+		return Failed(y.Record, err)
+	}
+	var written *Live
+	err = y.session.Folders.Use(ctx, y.Folder, func(folderUID string) (err error) {
+		f.want.Folder = folderUID
+		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Replaces: y.Replaces})
+		if fault.Reason(err) == api.ReasonFolderNotFound {
+			return fault.New(api.ReasonFolderNotFound, "Grafana has no folder with uid %s", folderUID)
+		}
+		return err
+	})
+	if err != nil {
+		return Failed(y.Record, err)
+	}
+	return succeeded(y.held(written, f.want), api.ReasonSynced, "")
+}
+
+// describe is the record of a place that the resource doesn't hold. It says
+// nothing of an object that is none of the resource's business.
+func (y syncing) describe(live *Live, concerned bool) api.InstanceStatus {
+	record := api.InstanceStatus{Name: y.Record.Name, UID: y.uid()}
+	if live == nil || !concerned {
+		return record
+	}
+	if live.UID != record.UID {
+		record.UID, record.DeclaredUID = live.UID, record.UID
+	}
+	record.ID, record.Created, record.Version = live.ID, live.Created, live.Version
+	record.URL, record.FolderUID = live.URL, live.FolderUID
+	return record
+}
+
+func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
+	record := y.describe(live, true)
+	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
+	return record
+}
+
+func succeeded(record api.InstanceStatus, reason, message string) Outcome {
+	record.Reason, record.Message = reason, message
+	return Outcome{Record: record}
+}
+
+func (o Outcome) telling(event, format string, args ...any) Outcome {
+	if o.Err == nil {
+		o.Event, o.Note = event, fmt.Sprintf(format, args...)
+	}
+	return o
+}

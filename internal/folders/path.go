@@ -1,0 +1,55 @@
+// Package folders finds, creates and removes the folders of one Grafana.
+package folders
+
+import (
+	"strings"
+
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// Ref says where something goes: by uid, or else by a path of titles. The zero Ref is the top level.
+type Ref struct {
+	UID  string
+	Path []string
+}
+
+// ParsePath splits "Team/Shop" into titles. `\/` is a slash within a title and
+// `\\` a backslash. A leading General is Grafana's name for the top level.
+func ParsePath(path string) []string {
+	var titles []string
+	var title strings.Builder
+	finish := func() {
+		if trimmed := strings.TrimSpace(title.String()); trimmed != "" {
+			titles = append(titles, trimmed)
+		}
+		title.Reset()
+	}
+	for i := 0; i < len(path); i++ {
+		switch {
+		case strings.HasPrefix(path[i:], `\/`), strings.HasPrefix(path[i:], `\\`):
+			i++
+			title.WriteByte(path[i])
+		case path[i] == '/':
+			finish()
+		default:
+			title.WriteByte(path[i])
+		}
+	}
+	finish()
+	if len(titles) > 0 && strings.EqualFold(titles[0], "General") {
+		return titles[1:]
+	}
+	return titles
+}
+
+// A folder created for a path has no resource of its own, so its uid is its
+// mark: a prefix for the owner, then a hash of its place. That also makes two
+// racing creations one.
+
+func implicitPrefix(owner string) string {
+	return "hb" + render.DeriveUID(owner)[:8] + "-"
+}
+
+func implicitUID(owner, parentUID, title string, attempt int) string {
+	return implicitPrefix(owner) + render.DeriveUID(parentUID, strings.ToLower(title), strings.Repeat("'", attempt))[:16]
+}

@@ -1,0 +1,206 @@
+package folders
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// keptRecheck is the longest that a kept folder waits to be looked at again.
+const keptRecheck = 10 * time.Minute
+
+// Vacated says that one of our objects has left a folder.
+func (t *Tree) Vacated(uid string) {
+	t.sweeping.mu.Lock()
+	t.sweeping.vacated.Insert(uid)
+	delete(t.sweeping.looks, uid)
+	t.sweeping.mu.Unlock()
+	t.sweeping.soon()
+}
+
+// KeepTidy removes the folders that this owner made and nothing needs any more,
+// until ctx ends. It finds them in Grafana, so a restart loses none. inUse says
+// whether a resource belongs in a folder; kept is told why a vacated one stays.
+func (t *Tree) KeepTidy(ctx context.Context, inUse func(uid string) bool, kept func(why error)) {
+	settle := t.sweeping.settle
+	t.sweeping.soon()
+	var again <-chan time.Time
+	for wait := settle; ; wait = min(2*wait, keptRecheck) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-again:
+		case <-t.sweeping.wake:
+			wait = settle
+		}
+		// The pause gathers a burst of deletions into one sweep, and parts the two looks.
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(settle):
+		}
+		again = nil
+		if unfinished, err := t.sweep(ctx, inUse, kept); unfinished || err != nil {
+			again = time.After(wait)
+		}
+	}
+}
+
+func (t *Tree) sweep(ctx context.Context, inUse func(string) bool, kept func(error)) (unfinished bool, err error) {
+	idle, err := t.idleFolders(ctx, inUse)
+	if err != nil {
+		return true, err
+	}
+	vacated, unexplained := t.sweeping.takeVacated(), sets.New[string]()
+	defer t.sweeping.putBack(unexplained)
+	for _, folder := range idle {
+		switch outcome := t.sweepOne(ctx, folder.UID); {
+		case outcome == nil:
+			t.Vacated(folder.FolderUID)
+			continue
+		case errors.Is(outcome, errWanted):
+			continue
+		case fault.Reason(outcome) == api.ReasonFolderKept:
+			unfinished = true
+			if vacated.Has(folder.UID) {
+				kept(outcome)
+			}
+			continue
+		case errors.Is(outcome, ErrSettling):
+			t.sweeping.soon()
+		default:
+			err = outcome
+		}
+		if vacated.Has(folder.UID) {
+			unexplained.Insert(folder.UID)
+		}
+	}
+	return unfinished, err
+}
+
+// idleFolders lists our implicit and retired folders that no resource needs, at any depth.
+func (t *Tree) idleFolders(ctx context.Context, inUse func(string) bool) ([]*models.Hit, error) {
+	all, err := t.grafana.SearchFolders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := t.notesTagged(ctx, noteTag)
+	if err != nil {
+		return nil, err
+	}
+
+	parents, retired, needed := map[string]string{}, sets.New[string](), sets.New[string]()
+	for _, folder := range all {
+		parents[folder.UID] = folder.FolderUID
+	}
+	for _, note := range notes.All {
+		if note.retired() && note.Mark.Owner == t.owner {
+			retired.Insert(note.FolderUID)
+		}
+	}
+	for _, folder := range all {
+		if inUse(folder.UID) {
+			for uid := folder.UID; uid != "" && !needed.Has(uid); uid = parents[uid] {
+				needed.Insert(uid)
+			}
+		}
+	}
+	var idle []*models.Hit
+	for _, folder := range all {
+		if (t.Implicit(folder.UID) || retired.Has(folder.UID)) && !needed.Has(folder.UID) {
+			idle = append(idle, folder)
+		}
+	}
+	return idle, nil
+}
+
+// errWanted means that a folder turned out not to be the sweep's to remove.
+var errWanted = errors.New("not to be swept")
+
+func (t *Tree) sweepOne(ctx context.Context, uid string) error {
+	t.gate.Lock()
+	defer t.gate.Unlock()
+
+	// A GrafanaFolder may have taken it since it was listed.
+	folder, note, err := t.Inspect(ctx, uid)
+	switch {
+	case err != nil:
+		return err
+	case folder == nil, note == nil && !t.Implicit(uid), note != nil && (!note.retired() || note.Mark.Owner != t.owner):
+		return errWanted
+	}
+	return t.removeIfEmpty(ctx, uid, folder.Title)
+}
+
+// sweeping is what is remembered between looks at folders that may be removed.
+type sweeping struct {
+	settle time.Duration
+	wake   chan struct{}
+
+	mu      sync.Mutex
+	vacated sets.Set[string]
+	looks   map[string]look
+}
+
+type look struct {
+	at    time.Time
+	empty bool
+}
+
+func newSweeping(settle time.Duration) sweeping {
+	return sweeping{settle: settle, wake: make(chan struct{}, 1), vacated: sets.New[string](), looks: map[string]look{}}
+}
+
+func (s *sweeping) soon() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *sweeping) takeVacated() sets.Set[string] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	taken := s.vacated
+	s.vacated = sets.New[string]()
+	return taken
+}
+
+func (s *sweeping) putBack(vacated sets.Set[string]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.vacated = s.vacated.Union(vacated)
+}
+
+// used voids the first look at a folder that is about to be written to.
+func (s *sweeping) used(uid string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.looks, uid)
+}
+
+// confirms reports whether this look agrees with one taken long enough before it.
+func (s *sweeping) confirms(uid string, empty bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	first, looked := s.looks[uid]
+	if !looked || first.empty != empty || empty && time.Since(first.at) > time.Minute {
+		s.looks[uid] = look{time.Now(), empty}
+		return false
+	}
+	if time.Since(first.at) < s.settle {
+		return false
+	}
+	if empty {
+		delete(s.looks, uid)
+	}
+	return true
+}

@@ -1,0 +1,166 @@
+// Package grafana talks to one Grafana's HTTP API. Every error that it returns
+// carries a condition reason and is safe to show: none holds a credential.
+package grafana
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	openapi "github.com/grafana/grafana-openapi-client-go/client"
+	"golang.org/x/net/http/httpguts"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+const (
+	defaultTimeout = 10 * time.Second
+	orgHeader      = "X-Grafana-Org-Id"
+)
+
+// Config is all that is needed to reach one organisation of one Grafana.
+type Config struct {
+	URL string
+	// Token, or else User and Password.
+	Token, User, Password string
+	// OrgID is 0 for the token's own organisation, or 1 with a password.
+	OrgID   int64
+	Headers map[string]string
+	Timeout time.Duration
+
+	InsecureSkipVerify bool
+	// CA, Cert and Key are PEM.
+	CA, Cert, Key []byte
+}
+
+// Client holds one pool of connections. It is safe for concurrent use.
+type Client struct {
+	base      *url.URL
+	api       *openapi.GrafanaHTTPAPI
+	http      *http.Client
+	transport *transport
+	// orgChosen is false while the organisation is only the default.
+	orgChosen bool
+}
+
+// New checks config and makes a client. Clients that may share a user name must share logins.
+func New(config Config, logins *Logins) (*Client, error) {
+	base, err := url.Parse(strings.TrimRight(config.URL, "/"))
+	if err != nil || base.Hostname() == "" {
+		return nil, fault.New(api.ReasonInvalidSpec, "%q is not a valid URL", config.URL)
+	}
+	header, err := config.header()
+	if err != nil {
+		return nil, err
+	}
+	org := config.OrgID
+	if given := header.Get(orgHeader); org == 0 && given != "" {
+		if org, err = strconv.ParseInt(given, 10, 64); err != nil || org < 1 {
+			return nil, fault.New(api.ReasonInvalidSpec, "header %s must be a number above 0", orgHeader)
+		}
+	}
+	pool := http.DefaultTransport.(*http.Transport).Clone()
+	pool.MaxIdleConnsPerHost = 32
+	if pool.TLSClientConfig, err = config.tls(); err != nil {
+		return nil, err
+	}
+
+	t := &transport{pool: pool, config: config, header: header, timeout: cmp.Or(config.Timeout, defaultTimeout)}
+	t.org.Store(cmp.Or(org, 1))
+	if config.Token == "" {
+		t.login = logins.of(base.Host, config.User)
+	}
+	c := &Client{base: base, http: &http.Client{Transport: t}, transport: t, orgChosen: org != 0}
+	c.api = openapi.NewHTTPClientWithConfig(nil, &openapi.TransportConfig{
+		Host: base.Host, BasePath: base.Path + "/api", Schemes: []string{base.Scheme}, Client: c.http,
+	})
+	return c, nil
+}
+
+func (c Config) header() (http.Header, error) {
+	header := http.Header{"User-Agent": {"hashboard"}}
+	for name, value := range c.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fault.New(api.ReasonInvalidSpec, "header %q has a character that HTTP does not allow", name)
+		}
+		header.Set(name, value)
+	}
+	if header.Get("Authorization") != "" {
+		return nil, fault.New(api.ReasonInvalidSpec, "the Authorization header is made from the credentials and cannot be set")
+	}
+	if !httpguts.ValidHeaderFieldValue(c.Token) {
+		return nil, fault.New(api.ReasonInvalidSpec, "the token has a line break or control character inside it")
+	}
+	return header, nil
+}
+
+func (c Config) tls() (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: c.InsecureSkipVerify, MinVersion: tls.VersionTLS12}
+	if len(c.CA) > 0 {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(c.CA) {
+			return nil, fault.New(api.ReasonInvalidSpec, "ca.crt holds no PEM certificate")
+		}
+	}
+	if len(c.Cert) > 0 || len(c.Key) > 0 {
+		pair, err := tls.X509KeyPair(c.Cert, c.Key)
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "tls.crt and tls.key are not a pair: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// Close drops idle connections.
+func (c *Client) Close() { c.transport.pool.CloseIdleConnections() }
+
+// Endpoint is the same for all clients that write to the same place.
+func (c *Client) Endpoint() string {
+	host := strings.TrimSuffix(c.base.Host, map[string]string{"http": ":80", "https": ":443"}[c.base.Scheme])
+	return strings.ToLower(host) + c.base.Path + "#" + strconv.FormatInt(c.transport.org.Load(), 10)
+}
+
+// Link returns the address of a page, such as Link("d", uid).
+func (c *Client) Link(segments ...string) string {
+	link := c.base.String()
+	for _, segment := range segments {
+		link += "/" + url.PathEscape(segment)
+	}
+	return link
+}
+
+// PausedFor returns how much is left of the wait that Grafana last asked for.
+func (c *Client) PausedFor() time.Duration {
+	if p := c.transport.pause.Load(); p != nil {
+		return max(0, time.Until(p.until))
+	}
+	return 0
+}
+
+// get serves the routes whose replies the generated client would round, or cannot read on every version.
+func (c *Client) get(ctx context.Context, address string, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return explain(err)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return explain(err)
+	}
+	body, err := io.ReadAll(response.Body)
+	if err = errors.Join(err, response.Body.Close()); err != nil {
+		return explain(err)
+	}
+	return explain(json.Unmarshal(body, reply))
+}

@@ -1,0 +1,135 @@
+package grafana
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/grafana/grafana-openapi-client-go/client/dashboards"
+	"github.com/grafana/grafana-openapi-client-go/client/search"
+	"github.com/grafana/grafana-openapi-client-go/models"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// Dashboard is a dashboard as Grafana holds it.
+type Dashboard struct {
+	JSON json.RawMessage `json:"dashboard"`
+	Meta struct {
+		Version               int64
+		FolderUID             string
+		IsFolder              bool
+		Provisioned           bool
+		ProvisionedExternalID string
+	}
+}
+
+// Dashboard returns nil for a 404, which Grafana also answers when its database fails.
+func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) {
+	var dashboard Dashboard
+	switch err := c.get(ctx, c.Link("api", "dashboards", "uid", uid), &dashboard); {
+	case IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return &dashboard, nil
+}
+
+// SaveDashboard never overwrites blindly: dashboard's "version" must be the
+// stored one, or 0 to create. Otherwise the error is a conflict.
+func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, folderUID, message string) (id, version int64, err error) {
+	const maxMessage = 500
+	reply, err := c.api.Dashboards.PostDashboardWithParams(dashboards.NewPostDashboardParamsWithContext(ctx).WithBody(
+		&models.SaveDashboardCommand{Dashboard: dashboard, FolderUID: folderUID, Message: fault.Clip(message, maxMessage)},
+	))
+	if err != nil {
+		return 0, 0, explain(err)
+	}
+	if reply.Payload.Version == nil {
+		return 0, 0, fault.New(api.ReasonGrafanaError, "Grafana's reply to a save names no version")
+	}
+	if reply.Payload.ID != nil {
+		id = *reply.Payload.ID
+	}
+	return id, *reply.Payload.Version, nil
+}
+
+// DeleteDashboard passes a 404 on, since that is no proof of absence.
+func (c *Client) DeleteDashboard(ctx context.Context, uid string) error {
+	_, err := c.api.Dashboards.DeleteDashboardByUIDWithParams(dashboards.NewDeleteDashboardByUIDParamsWithContext(ctx).WithUID(uid))
+	return explain(err)
+}
+
+// Version is an entry in a dashboard's history.
+type Version struct {
+	Version int64
+	Message string
+}
+
+// History returns the newest hundred versions of a dashboard. Grafana keeps twenty by default.
+func (c *Client) History(ctx context.Context, uid string) ([]Version, error) {
+	var reply json.RawMessage
+	if err := c.get(ctx, c.Link("api", "dashboards", "uid", uid, "versions")+"?limit=100", &reply); err != nil {
+		return nil, err
+	}
+	// Up to 11.4 the list comes bare.
+	var page struct{ Versions []Version }
+	var into any = &page
+	if bytes.HasPrefix(reply, []byte("[")) {
+		into = &page.Versions
+	}
+	err := json.Unmarshal(reply, into)
+	return page.Versions, explain(err)
+}
+
+// DashboardAt returns a dashboard as it was at one version.
+func (c *Client) DashboardAt(ctx context.Context, uid string, version int64) (json.RawMessage, error) {
+	var reply struct{ Data json.RawMessage }
+	err := c.get(ctx, c.Link("api", "dashboards", "uid", uid, "versions", strconv.FormatInt(version, 10)), &reply)
+	return reply.Data, err
+}
+
+// SearchDashboards lists all dashboards, or those of the given uids. Search may lag behind writes.
+func (c *Client) SearchDashboards(ctx context.Context, uids ...string) ([]*models.Hit, error) {
+	return c.search(search.NewSearchParamsWithContext(ctx).WithType(new("dash-db")).WithDashboardUIDs(uids))
+}
+
+// SearchFolders lists the folders of every level. A hit's FolderUID is its parent.
+func (c *Client) SearchFolders(ctx context.Context) ([]*models.Hit, error) {
+	return c.search(search.NewSearchParamsWithContext(ctx).WithType(new("dash-folder")))
+}
+
+func (c *Client) search(params *search.SearchParams) ([]*models.Hit, error) {
+	return allPages(5000, func(limit, page int64) ([]*models.Hit, error) {
+		reply, err := c.api.Search.Search(params.WithLimit(&limit).WithPage(&page))
+		if err != nil {
+			return nil, err
+		}
+		return reply.Payload, nil
+	})
+}
+
+// allPages reads until a short page, as these lists give no total.
+func allPages[T any](limit int64, fetch func(limit, page int64) ([]*T, error)) ([]*T, error) {
+	const maxPages = 100
+	var all []*T
+	for page := int64(1); page <= maxPages; page++ {
+		items, err := fetch(limit, page)
+		if err != nil {
+			return nil, explain(err)
+		}
+		all = append(all, withoutNulls(items)...)
+		if int64(len(items)) < limit {
+			return all, nil
+		}
+	}
+	return nil, fault.New(api.ReasonGrafanaError, "Grafana's list has not ended after %d pages", maxPages)
+}
+
+func withoutNulls[T any](items []*T) []*T {
+	return slices.DeleteFunc(items, func(item *T) bool { return item == nil })
+}

@@ -1,0 +1,128 @@
+package grafana
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// Refusal is a reply other than a success.
+type Refusal struct {
+	Code int
+	// Status is Grafana's short name for the error, such as "name-exists", where it gives one.
+	Status  string
+	Message string
+}
+
+func newRefusal(response *http.Response, body []byte, redact func(string) string) *Refusal {
+	var reply struct{ Message, MessageID, Status string }
+	_ = json.Unmarshal(body, &reply) // proxies answer in HTML, which is not worth repeating
+	if location, err := response.Location(); err == nil {
+		target := url.URL{Scheme: location.Scheme, Host: location.Host, Path: location.Path}
+		reply.Message = "redirects are not followed; this one leads to " + target.String()
+	}
+	if reply.MessageID != "" {
+		reply.Status = reply.MessageID
+	}
+	return &Refusal{Code: response.StatusCode, Status: reply.Status, Message: fault.Clip(redact(reply.Message), 300)}
+}
+
+func (r *Refusal) Error() string {
+	if r.Message == "" {
+		return fmt.Sprintf("Grafana answered %d %s", r.Code, http.StatusText(r.Code))
+	}
+	return fmt.Sprintf("Grafana answered %d: %s", r.Code, r.Message)
+}
+
+// Reason gives the condition reason. The code decides, since wording differs between versions.
+func (r *Refusal) Reason() string {
+	switch r.Code {
+	case http.StatusUnauthorized:
+		return api.ReasonUnauthorized
+	case http.StatusForbidden:
+		return api.ReasonForbidden
+	case http.StatusTooManyRequests:
+		return api.ReasonRateLimited
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return api.ReasonUnreachable
+	case http.StatusBadRequest, http.StatusNotFound:
+		if message := strings.ToLower(r.Message); strings.Contains(message, "folder") && strings.Contains(message, "not found") {
+			return api.ReasonFolderNotFound
+		}
+	}
+	switch {
+	case r.Code < http.StatusBadRequest:
+		return api.ReasonUnreachable
+	case r.Status == "name-exists", r.Status == "name-match":
+		return api.ReasonTitleConflict
+	case r.Code == http.StatusBadRequest, r.Code == http.StatusRequestEntityTooLarge, r.Code == http.StatusUnprocessableEntity:
+		return api.ReasonRejected
+	}
+	return api.ReasonGrafanaError
+}
+
+// Code returns the HTTP status behind err, or 0.
+func Code(err error) int {
+	if refusal := new(Refusal); errors.As(err, &refusal) {
+		return refusal.Code
+	}
+	return 0
+}
+
+// IsNotFound reports a 404.
+func IsNotFound(err error) bool { return Code(err) == http.StatusNotFound }
+
+// IsConflict reports that a write met an object or version other than the one it expected.
+func IsConflict(err error) bool {
+	return (Code(err) == http.StatusConflict || Code(err) == http.StatusPreconditionFailed) &&
+		fault.Reason(err) != api.ReasonTitleConflict
+}
+
+// unreachable leaves out ephemeral ports, which would rewrite a status on every try.
+func unreachable(host string, err error) error {
+	var (
+		dns         *net.DNSError
+		certificate *tls.CertificateVerificationError
+		operation   *net.OpError
+	)
+	cause := err.Error()
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		cause = "no answer in time"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		cause = "the connection was closed"
+	case errors.As(err, &dns):
+		cause = "the name does not resolve"
+	case errors.As(err, &certificate):
+		cause, _, _ = strings.Cut(certificate.Err.Error(), ": current time")
+	case errors.As(err, &operation):
+		cause = operation.Err.Error()
+	}
+	return fault.New(api.ReasonUnreachable, "cannot reach %s: %s", host, cause)
+}
+
+// explain strips what the HTTP and generated clients wrap around the transport's errors.
+// Any other error means a reply that could not be read.
+func explain(err error) error {
+	var reasoned interface {
+		error
+		Reason() string
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &reasoned):
+		return reasoned
+	}
+	return fault.New(api.ReasonGrafanaError, "the reply is not what Grafana's API sends; check the URL and any login page in front of it")
+}

@@ -1,0 +1,48 @@
+package grafana
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/grafana/grafana-openapi-client-go/client/folders"
+	"github.com/grafana/grafana-openapi-client-go/client/health"
+
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+const healthPath = "/api/health"
+
+// Health checks that Grafana and its database answer. It says nothing about the
+// credentials, and the version is empty where Grafana or a proxy hides it.
+func (c *Client) Health(ctx context.Context) (version string, err error) {
+	reply, err := c.api.Health.GetHealthWithParams(health.NewGetHealthParamsWithContext(ctx))
+	switch Code(err) {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
+		return "", nil
+	}
+	if err != nil {
+		return "", explain(err)
+	}
+	return fault.Clip(reply.Payload.Version, 64), nil
+}
+
+// Version asks as a signed-in user, who sees the version even where Health doesn't.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	var settings struct{ BuildInfo struct{ Version string } }
+	err := c.get(ctx, c.Link("api", "frontend", "settings"), &settings)
+	return fault.Clip(settings.BuildInfo.Version, 64), err
+}
+
+// SignIn checks the credentials. With no organisation chosen, it settles on a token's own.
+func (c *Client) SignIn(ctx context.Context) error {
+	_, err := c.api.Folders.GetFolders(folders.NewGetFoldersParamsWithContext(ctx).WithLimit(new(int64(1))))
+	if refusal := new(Refusal); !c.orgChosen && errors.As(err, &refusal) && refusal.Status == "api-key.organization-mismatch" {
+		var org struct{ ID int64 }
+		if c.get(context.WithValue(ctx, withoutOrg{}, true), c.Link("api", "org"), &org) == nil && org.ID != 0 {
+			c.transport.org.Store(org.ID)
+			return nil
+		}
+	}
+	return explain(err)
+}

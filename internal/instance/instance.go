@@ -1,0 +1,112 @@
+package instance
+
+import (
+	"context"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+)
+
+// epochs is shared, so that an instance's replacement never repeats one of its epochs.
+var epochs atomic.Uint64
+
+// State is what the last check found.
+type State struct {
+	// Epoch is 0 until the first check is done. Work done in an earlier epoch proves nothing.
+	Epoch uint64
+	// Err is why the instance can't be used.
+	Err     error
+	Version string
+}
+
+// Ready reports whether the instance answers and accepts the credentials.
+func (s State) Ready() bool { return s.Epoch != 0 && s.Err == nil }
+
+// Instance is one Grafana under one set of settings.
+type Instance struct {
+	name     types.NamespacedName
+	settings Settings
+	options  Options
+	observer Observer
+	stop     context.CancelFunc
+
+	// Session is nil if the settings are invalid.
+	Session *converge.Session
+
+	state     atomic.Pointer[State]
+	probeNow  chan struct{}
+	lane      *lane
+	witnesses *witnesses
+}
+
+func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
+	ctx, stop := context.WithCancel(p.ctx)
+	i := &Instance{
+		name: name, settings: settings, options: p.options, observer: p.observer, stop: stop,
+		probeNow: make(chan struct{}, 1), lane: newLane(), witnesses: newWitnesses(),
+	}
+	i.state.Store(&State{})
+	context.AfterFunc(ctx, i.lane.close)
+	if ctx.Err() != nil {
+		return i
+	}
+
+	var client *grafana.Client
+	invalid := settings.Invalid
+	if invalid == nil {
+		client, invalid = grafana.New(settings.Client, &p.logins)
+	}
+	if invalid != nil {
+		p.running.Go(func() { i.publish(State{Err: invalid}, true) })
+	} else {
+		i.Session = converge.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
+		context.AfterFunc(ctx, client.Close)
+		p.running.Go(func() { i.keepProbing(ctx, func() { p.running.Go(func() { i.keepTidy(ctx) }) }) })
+	}
+	for range p.options.Workers {
+		p.running.Go(func() { i.work(ctx) })
+	}
+	return i
+}
+
+// State returns what the last check found.
+func (i *Instance) State() State { return *i.state.Load() }
+
+// Owner is the ID that this instance marks its work with.
+func (i *Instance) Owner() string { return i.settings.Owner }
+
+// Endpoint is the same for all instances that write to the same place. It is empty with invalid settings.
+func (i *Instance) Endpoint() string {
+	if i.Session == nil {
+		return ""
+	}
+	return i.Session.Grafana.Endpoint()
+}
+
+func (i *Instance) keepTidy(ctx context.Context) {
+	i.Session.Folders.KeepTidy(ctx,
+		func(uid string) bool { return i.observer.FolderInUse(i.name, uid) },
+		func(why error) { i.observer.Report(i.name, api.ReasonFolderKept, why.Error()) },
+	)
+}
+
+// publish has one caller at a time: the probe, or start for invalid settings.
+func (i *Instance) publish(next State, newEpoch bool) {
+	last := i.State()
+	next.Epoch = last.Epoch
+	if newEpoch {
+		next.Epoch = epochs.Add(1)
+	}
+	i.state.Store(&next)
+	if newEpoch {
+		i.observer.EpochChanged(i.name)
+	}
+	if newEpoch || message(next.Err) != message(last.Err) || next.Version != last.Version {
+		i.observer.HealthChanged(i.name)
+	}
+}

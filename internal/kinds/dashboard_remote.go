@@ -1,0 +1,158 @@
+package kinds
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// messagePrefix starts the message of every version that we save. A save from
+// the browser drops the mark, and this is how we find it again in the history.
+const messagePrefix = "Hashboard: "
+
+type dashboards struct{}
+
+func (dashboards) Noun() string { return "dashboard" }
+
+func (dashboards) List(ctx context.Context, s *converge.Session) ([]string, error) {
+	hits, err := s.Grafana.SearchDashboards(ctx)
+	uids := make([]string, len(hits))
+	for i, hit := range hits {
+		uids[i] = hit.UID
+	}
+	return uids, err
+}
+
+func (dashboards) Exists(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+	found, err := s.Grafana.Dashboard(ctx, uid)
+	return found != nil, err
+}
+
+func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.InstanceStatus) (*converge.Live, error) {
+	found, err := s.Grafana.Dashboard(ctx, record.UID)
+	if found == nil || found.Meta.IsFolder {
+		return nil, err
+	}
+	head := readHead(found.JSON)
+	live := &converge.Live{
+		UID: record.UID, URL: s.Grafana.Link("d", record.UID), Title: head.Title, Body: found.JSON,
+		ID: head.ID, Version: cmp.Or(found.Meta.Version, head.Version), FolderUID: folderByUID(found.Meta.FolderUID).UID,
+		Provisioned: found.Meta.Provisioned || found.Meta.ProvisionedExternalID != "",
+		Mark:        head.markFor(record.UID),
+	}
+	// Restoring an old version in the browser brings its old mark back.
+	outdated := live.Mark != nil && record.Held() && live.Version != record.Version && live.Mark.Digest != record.Digest
+	if !live.Provisioned && (live.Mark == nil || outdated) {
+		err = recoverMark(ctx, s, live, record)
+	}
+	return live, err
+}
+
+// recoverMark takes the mark from the last version that we saved.
+func recoverMark(ctx context.Context, s *converge.Session, live *converge.Live, record api.InstanceStatus) error {
+	history, err := s.Grafana.History(ctx, live.UID)
+	if fault.Reason(err) == api.ReasonForbidden {
+		live.MarkMayBeLost = true
+		return nil
+	} else if err != nil {
+		return err
+	}
+	slices.SortFunc(history, func(a, b grafana.Version) int { return cmp.Compare(b.Version, a.Version) })
+	for _, version := range history {
+		// The list shows "Initial save" in place of the first version's message.
+		if version.Version > 1 && !strings.HasPrefix(version.Message, messagePrefix) {
+			continue
+		}
+		saved, err := s.Grafana.DashboardAt(ctx, live.UID, version.Version)
+		if mark := readHead(saved).markFor(live.UID); mark != nil || err != nil {
+			live.Mark = mark
+			return err
+		}
+	}
+	live.MarkMayBeLost = len(history) == 0 || history[len(history)-1].Version > max(record.Version, 1)
+	return nil
+}
+
+func (dashboards) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+	if mark.Released {
+		return resave(ctx, s, live, mark, live.Title, "orphaned")
+	}
+	return resave(ctx, s, live, mark, live.Title, "handed over")
+}
+
+func (dashboards) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
+	if live != nil {
+		if err := s.Grafana.DeleteDashboard(ctx, uid); !grafana.IsNotFound(err) {
+			return err
+		}
+	}
+	// Grafana answers 404 when its database fails, too. A search doesn't.
+	hits, err := s.Grafana.SearchDashboards(ctx, uid)
+	if len(hits) > 0 {
+		return fault.New(api.ReasonRemoving, "dashboard %s is not found but is still listed", uid)
+	}
+	return err
+}
+
+// head is the little that ownership needs of a dashboard.
+type head struct {
+	ID      int64           `json:"id"`
+	Version int64           `json:"version"`
+	Title   string          `json:"title"`
+	Mark    *ownership.Mark `json:"__hashboard"`
+}
+
+func readHead(dashboard []byte) head {
+	var h head
+	_ = json.Unmarshal(dashboard, &h) // a field of an odd type stays zero, and the rest are read
+	return h
+}
+
+func (h head) markFor(uid string) *ownership.Mark {
+	if h.Mark == nil || h.Mark.UID != uid || h.Mark.Owner == "" {
+		return nil
+	}
+	return h.Mark
+}
+
+// saveDashboard writes canonical content over live, or creates it if live is nil.
+func saveDashboard(ctx context.Context, s *converge.Session, content []byte, live *converge.Live, mark ownership.Mark, folderUID, why string) (*converge.Live, error) {
+	encodedMark, err := json.Marshal(mark)
+	if err != nil {
+		return nil, err
+	}
+	var replacing int64
+	if live != nil {
+		replacing = live.Version
+	}
+	// Splicing spares parsing the content again. It is an object with at least a uid.
+	stamped := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodedMark, replacing, content[1:])
+
+	id, version, err := s.Grafana.SaveDashboard(ctx, stamped, folderUID, messagePrefix+why+" ("+mark.Resource+")")
+	if grafana.IsConflict(err) {
+		return nil, converge.ErrStale
+	} else if err != nil {
+		return nil, err
+	}
+	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID}, nil
+}
+
+// resave keeps a dashboard as people left it, but for its mark and title.
+func resave(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title, why string) error {
+	content, err := render.Retitle(live.Body, title)
+	if err != nil {
+		return fault.New(api.ReasonGrafanaError, "dashboard %s as Grafana holds it: %w", live.UID, err)
+	}
+	_, err = saveDashboard(ctx, s, content, live, mark, live.FolderUID, why)
+	return err
+}

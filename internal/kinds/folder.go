@@ -1,0 +1,188 @@
+package kinds
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Folder is the GrafanaFolder kind.
+var Folder = Kind{
+	Name:    "GrafanaFolder",
+	New:     func() api.Resource { return &api.GrafanaFolder{} },
+	NewList: func() client.ObjectList { return &api.GrafanaFolderList{} },
+	Declare: declare(declareFolder),
+	Remote:  folderRemote{},
+}
+
+func declareFolder(f *api.GrafanaFolder) Declaration {
+	spec := f.Spec
+	model := folder{
+		uid:     cmp.Or(spec.UID, render.DeriveUID("folder", f.Namespace, f.Name)),
+		title:   cmp.Or(strings.TrimSpace(spec.Title), f.Name),
+		byTitle: spec.UID == "",
+		adopt:   spec.Adopt,
+	}
+	return Declaration{
+		Folder:    folderByUID(spec.ParentFolderUID),
+		FolderRef: spec.ParentFolderRef,
+		Provides:  []string{folderNamed(f.Namespace, f.Name), folderWithUID(model.uid), folderTitled(model.title)},
+		Render: func([]source.Content) (converge.Model, error) {
+			rendered := model
+			var err error
+			if rendered.permissions, err = parsePermissions(spec.Permissions); err != nil {
+				return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)
+			}
+			return rendered, nil
+		},
+	}
+}
+
+type folder struct {
+	uid, title string
+	// permissions is nil to leave them alone.
+	permissions    permissions
+	byTitle, adopt bool
+}
+
+func (f folder) UID() string { return f.uid }
+func (f folder) Size() int   { return len(f.title) }
+func (f folder) Digest() string {
+	return render.Digest([]byte(f.title + "\x00" + f.permissions.String()))
+}
+
+// Substitute finds the folder that already has this title, so that no second one appears beside it.
+func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID string, replaces []string) (*converge.Live, error) {
+	if !f.byTitle {
+		return nil, nil
+	}
+	found, note, err := f.namesake(ctx, s, parentUID)
+	if found == nil || err != nil || note != nil && slices.Contains(replaces, note.Mark.UID) {
+		return nil, err
+	}
+	live := liveFolder(s, found, note)
+	heldByAnother := note != nil && !note.Mark.Released && (note.Mark.Resource != "" || note.Mark.Owner != s.Owner)
+	switch {
+	case note == nil && s.Folders.Implicit(found.UID):
+		live.Mark = &ownership.Mark{Owner: s.Owner}
+	case heldByAnother:
+		live.Borrowed = f.permissions == nil
+	case note == nil || note.Mark.Released:
+		live.Borrowed = f.permissions == nil && !f.adopt
+	}
+	return live, nil
+}
+
+func (f folder) namesake(ctx context.Context, s *converge.Session, parentUID string) (*models.Folder, *folders.Note, error) {
+	uid, err := s.Folders.Child(ctx, parentUID, f.title)
+	if uid == "" {
+		return nil, nil, err
+	}
+	return s.Folders.Inspect(ctx, uid)
+}
+
+func (f folder) Matches(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
+	if live.Title != f.title || f.permissions == nil {
+		return live.Title == f.title, nil
+	}
+	granted, err := s.Grafana.FolderPermissions(ctx, live.UID)
+	return f.permissions.equal(granted), err
+}
+
+func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
+	put := f.update
+	if write.Live == nil {
+		put = f.create
+	}
+	saved, err := put(ctx, s, write)
+	if fault.Reason(err) == api.ReasonTitleConflict {
+		if moved, asideErr := f.moveOwnAside(ctx, s, write); asideErr != nil {
+			err = asideErr
+		} else if moved {
+			saved, err = put(ctx, s, write)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Folders.Wrote(saved.UID, f.title, write.Mark.Folder)
+	if f.permissions != nil {
+		if err := s.Grafana.SetFolderPermissions(ctx, saved.UID, f.permissions); err != nil {
+			return nil, err
+		}
+	}
+	// The final note comes last: until it is there, the next visit does all of this again.
+	note := folders.Note{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
+	return liveFolder(s, saved, &note), s.Folders.WriteNote(ctx, note)
+}
+
+func (f folder) create(ctx context.Context, s *converge.Session, write converge.Write) (*models.Folder, error) {
+	// Listing the parent shows that it exists and that this Grafana nests folders.
+	if _, err := s.Folders.Child(ctx, write.Mark.Folder, f.title); err != nil {
+		return nil, err
+	}
+	// A folder can't be created with its mark, so a note goes ahead in case the reply is lost.
+	ahead := folders.Note{Mark: write.Mark, FolderUID: f.uid, Title: f.title}
+	ahead.Mark.Digest = ""
+	if err := s.Folders.WriteNote(ctx, ahead); err != nil {
+		return nil, err
+	}
+	created, err := s.Grafana.CreateFolder(ctx, f.uid, f.title, write.Mark.Folder)
+	if code := grafana.Code(err); code < 400 || code >= 500 {
+		return created, err
+	}
+
+	if dropErr := s.Folders.DropNotes(ctx, f.uid); dropErr != nil {
+		return nil, dropErr
+	}
+	if taken, _ := s.Grafana.Folder(ctx, f.uid); taken != nil {
+		return nil, converge.ErrStale
+	}
+	return nil, folders.TitleTaken(f.title, err)
+}
+
+func (f folder) update(ctx context.Context, s *converge.Session, write converge.Write) (*models.Folder, error) {
+	current, err := s.Grafana.Folder(ctx, write.Live.UID)
+	if err != nil {
+		return nil, err
+	}
+	if current == nil || current.ID != write.Live.ID {
+		return nil, converge.ErrStale
+	}
+	if err := s.Folders.Arrange(ctx, current, f.title, write.Mark.Folder); err != nil {
+		return nil, err
+	}
+	current.Title, current.ParentUID = f.title, write.Mark.Folder
+	return current, nil
+}
+
+// moveOwnAside retitles a folder of ours that this one replaces, for a Grafana that allows one of each title.
+func (f folder) moveOwnAside(ctx context.Context, s *converge.Session, write converge.Write) (moved bool, err error) {
+	found, note, err := f.namesake(ctx, s, write.Mark.Folder)
+	if found == nil || err != nil {
+		return false, err
+	}
+	ours := s.Folders.Implicit(found.UID)
+	if note != nil {
+		mark := note.Mark
+		replaced := mark.Resource == write.Mark.Resource && slices.Contains(write.Replaces, mark.UID)
+		ours = mark.Owner == s.Owner && !mark.Released && (mark.Resource == "" || replaced)
+	}
+	if !ours {
+		return false, nil
+	}
+	return true, s.Grafana.RenameFolder(ctx, found.UID, asideTitle(found.Title, found.UID))
+}

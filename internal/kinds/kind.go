@@ -1,0 +1,78 @@
+// Package kinds has one adapter for each kind that is written to Grafana.
+package kinds
+
+import (
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// All lists the kinds.
+var All = []Kind{Folder, Dashboard}
+
+// Kind is all that differs between the kinds.
+type Kind struct {
+	Name    string
+	New     func() api.Resource
+	NewList func() client.ObjectList
+	// Declare reads a resource's spec. It is pure and cheap.
+	Declare func(api.Resource) Declaration
+	Remote  converge.Remote
+}
+
+// Declaration is what the shared loop needs from a spec.
+type Declaration struct {
+	// Refs drive both loading and watching. The first, if any, is the source that the status shows.
+	Refs []source.Ref
+	// Inline names the field that holds the content, where no reference does.
+	Inline string
+	// Render is pure. It gets one Content for each of Refs.
+	Render func(contents []source.Content) (converge.Model, error)
+
+	// Folder is where the object goes, unless FolderRef names a GrafanaFolder.
+	Folder    folders.Ref
+	FolderRef string
+
+	// Provides lists the names by which other resources may need this one.
+	Provides []string
+}
+
+// Needs lists what must exist first. A change to a resource that provides one of them is a reason to look again.
+func (d Declaration) Needs(namespace string) []string {
+	switch {
+	case d.FolderRef != "":
+		return []string{folderNamed(namespace, d.FolderRef)}
+	case d.Folder.UID != "":
+		return []string{folderWithUID(d.Folder.UID)}
+	}
+	needs := make([]string, len(d.Folder.Path))
+	for i, title := range d.Folder.Path {
+		needs[i] = folderTitled(title)
+	}
+	return needs
+}
+
+func folderNamed(namespace, name string) string { return "folder/name/" + namespace + "/" + name }
+func folderWithUID(uid string) string           { return "folder/uid/" + uid }
+func folderTitled(title string) string          { return "folder/title/" + strings.ToLower(title) }
+
+// declare gives an adapter its own type.
+func declare[R api.Resource](typed func(R) Declaration) func(api.Resource) Declaration {
+	return func(resource api.Resource) Declaration { return typed(resource.(R)) }
+}
+
+// folderByUID knows the uid by which Grafana sometimes calls the top level.
+func folderByUID(uid string) folders.Ref {
+	if uid == "general" {
+		return folders.Ref{}
+	}
+	return folders.Ref{UID: uid}
+}
+
+// asideTitle is for an object that has to make room for its successor.
+func asideTitle(title, uid string) string { return title + " (replaced, " + uid + ")" }

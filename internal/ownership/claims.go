@@ -1,0 +1,98 @@
+package ownership
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+// Place is one uid on one Grafana resource.
+type Place struct {
+	// Grafana is namespace/name.
+	Grafana string `json:"grafana"`
+	UID     string `json:"uid"`
+}
+
+// PlaceOf returns the place that a status entry describes.
+func PlaceOf(record api.InstanceStatus) Place {
+	return Place{record.Name, cmp.Or(record.DeclaredUID, record.UID)}
+}
+
+// Claim is a place where a resource may have written. It is stored before the
+// first write there, so no crash can leave an object that nobody will clean up.
+// It grants nothing: the mark in Grafana decides what may be touched.
+type Claim struct {
+	Place `json:",inline"`
+	// Leaving is when the resource stopped wanting the place.
+	Leaving *metav1.Time `json:"leaving,omitempty"`
+}
+
+// ledger is the value of the claims annotation.
+type ledger struct {
+	// ResourceUID exposes a resource that was restored from a backup.
+	ResourceUID types.UID `json:"resourceUID"`
+	Claims      []Claim   `json:"claims"`
+}
+
+func readLedger(resource metav1.Object) ledger {
+	var l ledger
+	// The status stands in for an annotation that is missing or mangled.
+	_ = json.Unmarshal([]byte(resource.GetAnnotations()[api.ClaimsAnnotation]), &l)
+	return l
+}
+
+// ClaimsOf returns a resource's claims. All those of a terminating one are leaving.
+func ClaimsOf(resource api.Resource) []Claim {
+	l := readLedger(resource)
+	if l.ResourceUID == "" {
+		for _, record := range resource.GetSyncStatus().Instances {
+			l.Claims = append(l.Claims, Claim{Place: PlaceOf(record)})
+		}
+	}
+	for i := range l.Claims {
+		l.Claims[i].Leaving = cmp.Or(l.Claims[i].Leaving, resource.GetDeletionTimestamp())
+	}
+	return l.Claims
+}
+
+// RestoredAt returns when a resource was created from a copy of an earlier one, or the zero time.
+func RestoredAt(resource metav1.Object) time.Time {
+	if uid := readLedger(resource).ResourceUID; uid == "" || uid == resource.GetUID() {
+		return time.Time{}
+	}
+	return resource.GetCreationTimestamp().Time
+}
+
+// Encode returns the annotation that stores claims.
+func Encode(resource metav1.Object, claims []Claim) (string, error) {
+	encoded, err := json.Marshal(ledger{resource.GetUID(), append([]Claim{}, claims...)})
+	return string(encoded), err
+}
+
+// Revise returns the claims for a resource that wants these places. Unless prune
+// is false, those it no longer wants start leaving.
+func Revise(claims []Claim, wanted []Place, prune bool, now time.Time) []Claim {
+	var revised []Claim
+	for _, place := range wanted {
+		revised = append(revised, Claim{Place: place})
+	}
+	for _, claim := range claims {
+		if slices.ContainsFunc(revised, func(c Claim) bool { return c.Place == claim.Place }) {
+			continue
+		}
+		if prune && claim.Leaving == nil {
+			claim.Leaving = new(metav1.NewTime(now).Rfc3339Copy())
+		}
+		revised = append(revised, claim)
+	}
+	slices.SortFunc(revised, func(a, b Claim) int {
+		return cmp.Or(cmp.Compare(a.Grafana, b.Grafana), cmp.Compare(a.UID, b.UID))
+	})
+	return revised
+}

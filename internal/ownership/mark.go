@@ -1,0 +1,26 @@
+// Package ownership holds the two records of who wrote what: a mark on each
+// object in Grafana, and a list of claims on each resource in Kubernetes. Both
+// are stored formats that every later release must read.
+package ownership
+
+// Mark says who wrote an object in Grafana, and from what. It lives in Grafana,
+// so it outlasts a crash, a lost status and the cluster itself.
+type Mark struct {
+	// Owner is the owner ID of the Grafana resource that it was written through.
+	Owner string `json:"owner"`
+	// Resource is the holder's namespace/name. Empty, any resource of the owner may take the object.
+	Resource string `json:"resource,omitempty"`
+	// UID exposes a mark that was copied along with a dashboard.
+	UID string `json:"uid"`
+
+	Digest string `json:"digest,omitempty"`
+	Folder string `json:"folder,omitempty"`
+	// Source and SourceUID name the ConfigMap, for when a restore has shuffled the generations.
+	Source    string `json:"source,omitempty"`
+	SourceUID string `json:"sourceUID,omitempty"`
+
+	// Adopted means that someone else created the object.
+	Adopted bool `json:"adopted,omitempty"`
+	// Released means that the holder orphaned the object, so anyone may adopt it.
+	Released bool `json:"released,omitempty"`
+}
