@@ -1,0 +1,108 @@
+package controllers
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// claim brings the resource's claims and finalizer up to date, before anything is written to Grafana.
+func (p *pass) claim(ctx context.Context) error {
+	if served := p.content.served(); served != nil {
+		for _, name := range p.targets.names {
+			p.wanted = append(p.wanted, ownership.Place{Grafana: name, UID: served.uid})
+		}
+	}
+	// A broken source or a selector that matches nothing is usually a slip, and must clean nothing.
+	prune := p.content.err == nil && p.targets.err == nil
+	var leftBehind []string
+	for _, claim := range ownership.Revise(ownership.ClaimsOf(p.resource), p.wanted, prune, p.now) {
+		ended, why := p.ended(ctx, claim)
+		if !ended {
+			p.claims = append(p.claims, claim)
+		} else if why != "" && p.spec.DeletionPolicy != api.DeletionOrphan {
+			leftBehind = append(leftBehind, fmt.Sprintf("%s %s may be left in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, claim.Grafana, why))
+		}
+	}
+	if err := p.storeClaims(ctx); err != nil {
+		return err
+	}
+	for _, note := range leftBehind {
+		p.event(p.resource, corev1.EventTypeWarning, api.ReasonLeftBehind, note)
+	}
+	p.memory.keepVisits(p.claims)
+	return nil
+}
+
+// ended reports whether there is nothing more to do about a claim, and why if the object may still be there.
+func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, why string) {
+	if !slices.Contains(p.targets.existing, claim.Grafana) {
+		if claim.Leaving == nil {
+			return true, ""
+		}
+		return true, "that resource is gone"
+	}
+	v := p.memory.visitOf(claim.Place)
+	if claim.Leaving == nil || !v.asked.leaving.Equal(claim.Leaving.Time) || v.pending {
+		return false, ""
+	}
+	if v.err == nil {
+		return true, ""
+	}
+
+	namespace := p.namespace(ctx, parseName(claim.Grafana).Namespace)
+	deadline := claim.Leaving.Add(p.CleanupTimeout)
+	switch {
+	case v.record.Reason == api.ReasonRemoving && p.now.Before(deadline.Add(maxRetry)):
+	case p.spec.DeletionPolicy == api.DeletionOrphan, !p.now.Before(deadline), namespace != nil && terminating(namespace):
+		return true, v.err.Error()
+	default:
+		p.dueAt(deadline)
+	}
+	return false, ""
+}
+
+func (p *pass) storeClaims(ctx context.Context) error {
+	stored, annotated := p.resource.GetAnnotations()[api.ClaimsAnnotation]
+	metadata := map[string]any{}
+	switch {
+	case terminating(p.resource) && len(p.claims) == 0:
+		controllerutil.RemoveFinalizer(p.resource, api.Finalizer)
+		metadata["finalizers"] = p.resource.GetFinalizers()
+	case len(p.claims) == 0 && !annotated:
+	default:
+		encoded, err := ownership.Encode(p.resource, p.claims)
+		if err != nil {
+			return err
+		}
+		if encoded != stored && (!terminating(p.resource) || len(p.claims) < len(ownership.ClaimsOf(p.resource))) {
+			metadata["annotations"] = map[string]string{api.ClaimsAnnotation: encoded}
+		}
+		if controllerutil.AddFinalizer(p.resource, api.Finalizer) {
+			metadata["finalizers"] = p.resource.GetFinalizers()
+		}
+	}
+	if len(metadata) == 0 {
+		return nil
+	}
+
+	metadata["resourceVersion"] = p.resource.GetResourceVersion()
+	patch, err := json.Marshal(map[string]any{"metadata": metadata})
+	if err != nil {
+		return err
+	}
+	if err := p.writer.Patch(ctx, p.resource, client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return err
+	}
+	p.memory.wrote(p.resource)
+	return nil
+}

@@ -1,0 +1,94 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+const (
+	tokenField       = "external.apiKey"
+	userField        = "external.adminUser"
+	passwordField    = "external.adminPassword"
+	certificateField = "client.tls.certSecretRef"
+)
+
+func secretRefs(g *api.Grafana) []source.Ref {
+	var refs []source.Ref
+	add := func(field string, ref *api.SecretKeyRef) {
+		if ref != nil {
+			refs = append(refs, source.Naming(field, source.Secret, g.Namespace, ref.Name, ref.Key))
+		}
+	}
+	add(tokenField, g.Spec.External.APIKey)
+	add(userField, g.Spec.External.AdminUser)
+	add(passwordField, g.Spec.External.AdminPassword)
+	if c := g.Spec.Client; c != nil && c.TLS != nil && c.TLS.CertSecretRef != nil {
+		add(certificateField, &api.SecretKeyRef{SecretRef: *c.TLS.CertSecretRef})
+	}
+	return refs
+}
+
+// settingsOf reads a Grafana's Secrets, and returns which generation of each it chose.
+func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (instance.Settings, []api.Choice) {
+	settings := instance.Settings{Owner: g.OwnerID(), Client: grafana.Config{URL: g.Spec.External.URL}}
+	if c := g.Spec.Client; c != nil {
+		settings.Client.OrgID, settings.Client.Headers = c.OrgID, c.Headers
+		settings.Client.Timeout = time.Duration(c.Timeout) * time.Second
+		settings.Client.InsecureSkipVerify = c.TLS != nil && c.TLS.InsecureSkipVerify
+	}
+
+	var choices []api.Choice
+	for _, ref := range secretRefs(g) {
+		past, _ := choiceFor(g.Status.Choices, ref)
+		pick, err := r.sources.Resolve(ctx, ref, past)
+		choices = append(choices, pick.Choice)
+		if err == nil {
+			err = r.readSecret(ctx, pick, &settings.Client)
+		}
+		if err != nil {
+			settings.Invalid = cmp.Or(settings.Invalid, fmt.Errorf("spec.%s: %w", ref.Field, err))
+		}
+	}
+	return settings, choices
+}
+
+func (r *grafanaReconciler) readSecret(ctx context.Context, pick source.Pick, config *grafana.Config) error {
+	if pick.Ref.Field == certificateField {
+		data, err := r.sources.ReadAll(ctx, pick)
+		config.CA, config.Cert, config.Key = data[corev1.ServiceAccountRootCAKey], data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]
+		if err == nil && len(config.CA)+len(config.Cert)+len(config.Key) == 0 {
+			return fault.New(api.ReasonKeyNotFound, "Secret %s has none of ca.crt, tls.crt and tls.key", pick.Winner.Name)
+		}
+		return err
+	}
+
+	content, err := r.sources.Read(ctx, pick)
+	if err != nil {
+		return err
+	}
+	// Editors and echo add these. Spaces may be part of a password.
+	value := strings.Trim(string(content.Bytes), "\uFEFF\r\n")
+	switch pick.Ref.Field {
+	case tokenField:
+		config.Token = strings.TrimSpace(value)
+	case userField:
+		config.User = strings.TrimSpace(value)
+	case passwordField:
+		config.Password = value
+	}
+	if strings.TrimSpace(value) == "" {
+		return fault.New(api.ReasonKeyNotFound, "%s is empty", content.Origin)
+	}
+	return nil
+}

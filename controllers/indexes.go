@@ -1,0 +1,109 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// The indexes by which an event finds the resources that it concerns.
+const (
+	bySource    = "source"
+	byClaim     = "claim"
+	byNeed      = "need"
+	byProvision = "provision"
+	byFolder    = "folder"
+)
+
+func (r *resourceReconciler) indexes() map[string]func(api.Resource) []string {
+	return map[string]func(api.Resource) []string{
+		bySource:    r.sourceKeys,
+		byClaim:     claimKeys,
+		byNeed:      func(resource api.Resource) []string { return r.kind.Declare(resource).Needs(resource.GetNamespace()) },
+		byProvision: func(resource api.Resource) []string { return r.kind.Declare(resource).Provides },
+		byFolder: func(resource api.Resource) (keys []string) {
+			for _, place := range foldersOf(resource) {
+				keys = append(keys, folderKey(place))
+			}
+			return keys
+		},
+	}
+}
+
+func (r *resourceReconciler) sourceKeys(resource api.Resource) (keys []string) {
+	for _, ref := range r.kind.Declare(resource).Refs {
+		keys = append(keys, r.sourceIndex.Filing(ref)...)
+	}
+	if served := resource.GetSyncStatus().Source; served != nil {
+		keys = append(keys, r.sourceIndex.FilingName(served.Kind, resource.GetNamespace(), served.Name))
+	}
+	return keys
+}
+
+// claimKeys includes the uids of objects that stand in for the claimed ones.
+func claimKeys(resource api.Resource) (keys []string) {
+	for _, claim := range ownership.ClaimsOf(resource) {
+		keys = append(keys, claim.UID, recordAt(resource, claim.Place).UID)
+	}
+	return slices.Compact(keys)
+}
+
+// foldersOf returns the folders that a resource is in, or uses in place of one of its own.
+func foldersOf(resource api.Resource) (places []ownership.Place) {
+	for _, record := range resource.GetSyncStatus().Instances {
+		if record.FolderUID != "" {
+			places = append(places, ownership.Place{Grafana: record.Name, UID: record.FolderUID})
+		}
+		if record.DeclaredUID != "" {
+			places = append(places, ownership.Place{Grafana: record.Name, UID: record.UID})
+		}
+	}
+	return places
+}
+
+func folderKey(place ownership.Place) string { return place.Grafana + "/" + place.UID }
+
+// inFolder returns the resources of every kind that need a folder.
+func (o *operator) inFolder(ctx context.Context, grafana, uid string) (inside []api.Resource) {
+	for _, r := range o.resources {
+		inside = append(inside, r.lookUp(ctx, byFolder, folderKey(ownership.Place{Grafana: grafana, UID: uid}))...)
+	}
+	return inside
+}
+
+// lookUp returns the resources filed under any of the keys. They share memory with the cache and must not be changed.
+func (r *resourceReconciler) lookUp(ctx context.Context, index string, keys ...string) (found []api.Resource) {
+	seen := map[types.UID]bool{}
+	for _, key := range keys {
+		for _, resource := range r.list(ctx, client.MatchingFields{index: key}) {
+			if !seen[resource.GetUID()] {
+				seen[resource.GetUID()], found = true, append(found, resource)
+			}
+		}
+	}
+	return found
+}
+
+func (r *resourceReconciler) list(ctx context.Context, options ...client.ListOption) (resources []api.Resource) {
+	list := r.kind.NewList()
+	err := r.cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
+	if err == nil {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			resources = append(resources, item.(api.Resource))
+			return nil
+		})
+	}
+	// A running cache fails only for an index that doesn't exist.
+	if err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Cannot list from the cache", "kind", r.kind.Name)
+	}
+	return resources
+}

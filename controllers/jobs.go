@@ -1,0 +1,132 @@
+package controllers
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+const (
+	firstRetry = 250 * time.Millisecond
+	// maxRetry is for trouble in Grafana, whose end must be noticed within ten seconds.
+	maxRetry = 8 * time.Second
+	// maxPoll is for obstacles that a person removes in Grafana, unseen by any watch.
+	maxPoll = 30 * time.Second
+)
+
+// work is what a job does at a place.
+type work func(context.Context, *converge.Session, converge.Claimant) converge.Outcome
+
+// submit queues a job unless the place has had, or is waiting for, one with the same errand.
+func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Place, e errand, urgent bool, do work) {
+	m := p.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	v := m.ensureVisit(place)
+	if v.asked == e && (v.pending || p.now.Before(v.due)) {
+		if !v.pending {
+			p.dueAt(v.due)
+		}
+		return
+	}
+	priority := priorityRoutine
+	switch {
+	case v.answers == e.declared && e.leaving.IsZero() && v.asked.doubts == e.doubts:
+	case urgent:
+		priority = priorityEdit
+	default:
+		priority = priorityNew
+	}
+	// What others need goes ahead of them.
+	priority += min(len(p.declaration.Provides), 1)
+
+	if v.asked != e {
+		v.failures = 0
+	}
+	if !v.pending {
+		v.since, v.urgent = p.now, false
+	}
+	v.asked, v.pending, v.urgent = e, true, v.urgent || urgent
+	job := p.job(log.FromContext(ctx), i, v, e, do)
+	i.Submit(p.kind.Name+"/"+p.name.String()+"/"+place.UID, priority, job)
+}
+
+// job runs on the instance's own workers, long after the pass is over.
+func (p *pass) job(logger logr.Logger, i *instance.Instance, v *visit, e errand, do work) instance.Job {
+	r, m, name, resync := p.resourceReconciler, p.memory, p.name, p.resyncPeriod()
+	about := &corev1.ObjectReference{
+		APIVersion: api.GroupVersion.String(), Kind: p.kind.Name,
+		Namespace: name.Namespace, Name: name.Name, UID: p.resource.GetUID(), ResourceVersion: p.resource.GetResourceVersion(),
+	}
+	return func(ctx context.Context, down error) error {
+		m.mu.Lock()
+		before, superseded := v.record, v.asked != e
+		m.mu.Unlock()
+		if superseded {
+			return nil
+		}
+
+		var outcome converge.Outcome
+		if down != nil {
+			outcome = converge.Failed(before, down)
+		} else {
+			outcome = do(ctx, i.Session, converge.Claimant{Remote: r.kind.Remote, Peers: peers{r, name}, Resource: name.String(), Record: before})
+		}
+		if ctx.Err() != nil {
+			return nil // the instance was replaced, and its successor's epoch wakes us
+		}
+
+		if record := outcome.Record; outcome.Err == nil && record.URL != "" {
+			i.Witness(r.kind.Remote, record.UID, func() { r.recheck(name) })
+		}
+		if outcome.Record != before {
+			logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)
+		}
+		if outcome.Event == api.ReasonAdopted {
+			r.event(about, corev1.EventTypeNormal, outcome.Event, "Grafana "+before.Name+": "+outcome.Note)
+		} else if outcome.Event != "" {
+			r.event(about, corev1.EventTypeWarning, outcome.Event, "Grafana "+before.Name+": "+outcome.Note)
+		}
+
+		m.mu.Lock()
+		v.record, v.answers, v.err = outcome.Record, e.declared, outcome.Err
+		if v.asked == e {
+			v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, down != nil, v.failures, resync))
+			if v.failures++; outcome.Err == nil {
+				v.failures = 0
+			}
+		}
+		priority := priorityNew
+		if v.urgent {
+			priority = priorityEdit
+		}
+		m.mu.Unlock()
+		r.ring(name, priority)
+		return outcome.Err
+	}
+}
+
+// nextVisit says how long an outcome stands if nothing changes.
+func nextVisit(err error, instanceDown bool, failures int, resync time.Duration) time.Duration {
+	// Early by a random part, so that resyncs spread out and none is late.
+	routine := resync - rand.N(resync/5)
+	backoff := firstRetry << min(failures, 10)
+	switch reason := fault.Reason(err); {
+	case err == nil, instanceDown, reason == api.ReasonRejected, reason == api.ReasonInvalidContent:
+		return routine
+	case reason == api.ReasonUnauthorized, fault.Passing(reason) && reason != api.ReasonFolderNotFound:
+		return min(backoff, maxRetry, routine)
+	}
+	return min(backoff, maxPoll, routine)
+}

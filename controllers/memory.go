@@ -1,0 +1,189 @@
+package controllers
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// memory is what the loop keeps about a resource between passes. Losing it costs
+// one look at Grafana and nothing else.
+type memory struct {
+	// Passes of one resource never overlap, so these need no lock.
+	uid       types.UID
+	written   uint64
+	choices   []api.Choice
+	rendering *rendering
+
+	// doubts counts the reasons, other than its own content, to look at Grafana again.
+	doubts atomic.Int64
+	// edited is set from an edit until its visits are queued.
+	edited atomic.Bool
+
+	mu     sync.Mutex
+	visits map[ownership.Place]*visit
+}
+
+// visit is the latest work on one place.
+type visit struct {
+	record api.InstanceStatus
+	// answers is the declaration that record is the outcome of.
+	answers declared
+	err     error
+
+	// asked is what the latest job was given. It is pending until that job is done.
+	asked   errand
+	pending bool
+	since   time.Time
+	urgent  bool
+
+	failures int
+	due      time.Time
+}
+
+// declared tells one state of a resource and its content from another.
+type declared struct {
+	generation int64
+	digest     string
+}
+
+// errand is all that a visit depends on. A place is visited when it changes, or when due.
+type errand struct {
+	declared
+	folder  string
+	epoch   uint64
+	doubts  int64
+	leaving time.Time
+}
+
+func (r *resourceReconciler) memoryOf(resource api.Resource) *memory {
+	name := client.ObjectKeyFromObject(resource)
+	known := r.remembered(name)
+	if known != nil && known.uid == resource.GetUID() {
+		return known
+	}
+
+	status := resource.GetSyncStatus().DeepCopy()
+	m := &memory{uid: resource.GetUID(), choices: status.Choices, visits: map[ownership.Place]*visit{}}
+	for _, record := range status.Instances {
+		v := &visit{record: record}
+		if record.Reason == api.ReasonSynced || record.Reason == api.ReasonDrifted {
+			v.answers = declared{status.ObservedGeneration, record.Digest}
+		}
+		m.visits[ownership.PlaceOf(record)] = v
+	}
+	if known != nil {
+		m.edited.Store(known.edited.Load())
+		r.forget(name)
+	}
+	r.memories.Store(name, m)
+	return m
+}
+
+func (r *resourceReconciler) remembered(name types.NamespacedName) *memory {
+	known, _ := r.memories.Load(name)
+	m, _ := known.(*memory)
+	return m
+}
+
+func (r *resourceReconciler) forget(name types.NamespacedName) {
+	if m := r.remembered(name); m != nil {
+		m.cancelVisits()
+		r.models.release(m.rendering)
+		r.memories.Delete(name)
+	}
+}
+
+// wake asks for a pass. That visits Grafana only if something it depends on has changed.
+func (r *resourceReconciler) wake(name types.NamespacedName, priority int) {
+	if priority == priorityEdit {
+		// A resource that has had no pass yet gets a blank memory, to carry the flag to its first.
+		known, _ := r.memories.LoadOrStore(name, &memory{})
+		known.(*memory).edited.Store(true)
+	}
+	r.ring(name, priority)
+}
+
+// recheck asks for a pass that does visit Grafana.
+func (r *resourceReconciler) recheck(name types.NamespacedName) {
+	if m := r.remembered(name); m != nil {
+		m.doubts.Add(1)
+	}
+	r.ring(name, priorityNew)
+}
+
+// cancelVisits keeps queued jobs from starting.
+func (m *memory) cancelVisits() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, v := range m.visits {
+		v.cancel()
+	}
+}
+
+func (v *visit) cancel() { v.asked, v.pending = errand{}, false }
+
+// wrote and isAheadOf keep a pass from acting on a cached copy from before its own last write.
+func (m *memory) wrote(resource api.Resource) { m.written = versionOf(resource) }
+
+func (m *memory) isAheadOf(resource api.Resource) bool { return versionOf(resource) < m.written }
+
+func versionOf(resource api.Resource) uint64 {
+	version, _ := strconv.ParseUint(resource.GetResourceVersion(), 10, 64) // always a number
+	return version
+}
+
+func blankRecord(place ownership.Place) api.InstanceStatus {
+	return api.InstanceStatus{Name: place.Grafana, UID: place.UID}
+}
+
+// ensureVisit needs m.mu held.
+func (m *memory) ensureVisit(place ownership.Place) *visit {
+	if m.visits[place] == nil {
+		m.visits[place] = &visit{record: blankRecord(place)}
+	}
+	return m.visits[place]
+}
+
+func (m *memory) withVisit(place ownership.Place, use func(*visit)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	use(m.ensureVisit(place))
+}
+
+// visitOf returns a copy.
+func (m *memory) visitOf(place ownership.Place) (copied visit) {
+	m.withVisit(place, func(v *visit) { copied = *v })
+	return copied
+}
+
+// keepVisits drops the visits of places that are no longer claimed.
+func (m *memory) keepVisits(claims []ownership.Claim) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for place, v := range m.visits {
+		if !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Place == place }) {
+			v.cancel()
+			delete(m.visits, place)
+		}
+	}
+}
+
+func (m *memory) anyPending() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, v := range m.visits {
+		if v.pending {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,166 @@
+// Package controllers is everything that watches or writes Kubernetes: one
+// reconciler for Grafana resources, and one loop shared by all other kinds.
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Options tune the operator. Start from DefaultOptions.
+type Options struct {
+	// Namespaces limits the operator to these, so that Roles are enough. Empty is the whole cluster.
+	Namespaces []string
+	// Workers is how many resources of a kind are reconciled at once, and how many objects are synced at once on each Grafana.
+	Workers int
+	// ResyncPeriod is for resources that set none.
+	ResyncPeriod time.Duration
+	// ProbeInterval is how often a healthy Grafana is checked.
+	ProbeInterval time.Duration
+	// SuccessorWait is how long an object outlives its resource, in case a renamed one takes it over.
+	SuccessorWait time.Duration
+	// CleanupTimeout is how long a removal is retried before the object is left behind.
+	CleanupTimeout time.Duration
+	// IndexLag is how long Grafana's index may take to count a write.
+	IndexLag time.Duration
+	// ContestAfter is how long two generations may keep displacing each other.
+	ContestAfter time.Duration
+}
+
+// DefaultOptions returns the options that the flags default to.
+func DefaultOptions() Options {
+	return Options{
+		Workers:        8,
+		ResyncPeriod:   10 * time.Minute,
+		ProbeInterval:  10 * time.Second,
+		SuccessorWait:  5 * time.Second,
+		CleanupTimeout: time.Hour,
+		IndexLag:       2 * time.Second,
+		ContestAfter:   2 * time.Minute,
+	}
+}
+
+// operator is what the reconcilers share.
+type operator struct {
+	Options
+	// cache reads what is watched; live asks the API server.
+	cache  cache.Cache
+	live   client.Reader
+	writer client.Client
+	events events.EventRecorder
+
+	sources     *source.Resolver
+	sourceIndex source.Index
+	// sourcesSynced reports whether the catalog has had its first listing.
+	sourcesSynced []func() bool
+	pool          *instance.Pool
+	models        modelBudget
+
+	grafanas  *grafanaReconciler
+	resources []*resourceReconciler
+}
+
+// NewManager returns a manager that runs the operator. It sets the scheme, cache
+// and client of base, and leaves addresses and leader election to the caller.
+func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, options Options) (ctrl.Manager, error) {
+	base.Scheme = runtime.NewScheme()
+	if err := (&runtime.SchemeBuilder{corev1.AddToScheme, api.AddToScheme}).AddToScheme(base.Scheme); err != nil {
+		return nil, err
+	}
+	base.Client.FieldOwner = source.FieldManager
+	base.Cache = cacheOptions(options.Namespaces)
+	manager, err := ctrl.NewManager(config, base)
+	if err != nil {
+		return nil, err
+	}
+
+	o := &operator{
+		Options: options,
+		cache:   manager.GetCache(), live: manager.GetAPIReader(), writer: manager.GetClient(),
+		events: manager.GetEventRecorder("hashboard"),
+	}
+	o.sources = source.NewResolver(&source.Catalog{}, o.readSource)
+	o.pool = instance.NewPool(instance.Options{Workers: o.Workers, ProbeInterval: o.ProbeInterval, IndexLag: o.IndexLag}, o)
+	o.grafanas = &grafanaReconciler{operator: o}
+	for _, kind := range kinds.All {
+		o.resources = append(o.resources, &resourceReconciler{operator: o, kind: kind})
+	}
+	if err := o.register(ctx, manager); err != nil {
+		return nil, fmt.Errorf("setting up (are the hashboard.dev CRDs installed?): %w", err)
+	}
+	return manager, nil
+}
+
+func (o *operator) register(ctx context.Context, manager ctrl.Manager) error {
+	for _, kind := range []string{source.ConfigMap, source.Secret} {
+		if err := o.watchSources(ctx, kind); err != nil {
+			return err
+		}
+	}
+	if err := o.grafanas.register(ctx, manager); err != nil {
+		return err
+	}
+	for _, r := range o.resources {
+		if err := r.register(ctx, manager); err != nil {
+			return err
+		}
+	}
+	if err := manager.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return err
+	}
+	if err := manager.AddReadyzCheck("caches", o.checkSourcesSynced); err != nil {
+		return err
+	}
+	return manager.Add(o.pool)
+}
+
+func cacheOptions(namespaces []string) cache.Options {
+	options := cache.Options{
+		// A stray typed read would start caching every ConfigMap's body.
+		ReaderFailOnMissingInformer: true,
+		DefaultTransform:            slim,
+		// Each resource keeps its own time.
+		SyncPeriod: new(time.Duration(0)),
+	}
+	if len(namespaces) > 0 {
+		options.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range namespaces {
+			options.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	return options
+}
+
+// slim keeps out of the cache what no decision reads.
+func slim(object any) (any, error) {
+	switch object := object.(type) {
+	case *metav1.PartialObjectMetadata:
+		source.Slim(object)
+	case metav1.Object:
+		object.SetManagedFields(nil)
+		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+	return object, nil
+}
+
+func (o *operator) event(about runtime.Object, eventType, reason, note string) {
+	const maxNote = 1024
+	o.events.Eventf(about, nil, eventType, reason, "Reconcile", "%s", fault.Clip(note, maxNote))
+}

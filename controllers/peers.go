@@ -1,0 +1,88 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// peers implements converge.Peers for one resource. Two Grafana resources may
+// lead to one Grafana, so places are compared by endpoint and not by name.
+type peers struct {
+	*resourceReconciler
+	self types.NamespacedName
+}
+
+func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]converge.Rival, error) {
+	others := p.lookUp(ctx, byClaim, uid)
+	slices.SortFunc(others, func(a, b api.Resource) int {
+		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetUID(), b.GetUID()))
+	})
+	var rivals []converge.Rival
+	for _, other := range others {
+		name := client.ObjectKeyFromObject(other)
+		for _, claim := range ownership.ClaimsOf(other) {
+			i := p.pool.Get(parseName(claim.Grafana))
+			if claim.UID != uid || claim.Leaving != nil || !reaches(i, s) || name == p.self && i.Session == s {
+				continue
+			}
+			// Anyone can write a claim into an annotation, so it counts only where the resource may go.
+			record := recordAt(other, claim.Place)
+			if allowed, err := p.targetsOf(ctx, other); err != nil {
+				return nil, err
+			} else if record.Held() || slices.Contains(allowed.names, claim.Grafana) {
+				rivals = append(rivals, converge.Rival{Resource: name.String(), Owner: i.Owner(), Record: record})
+			}
+		}
+	}
+	return rivals, nil
+}
+
+// Wants asks the API server, since the resource may be outside what this operator watches.
+func (p peers) Wants(ctx context.Context, s *converge.Session, resource, uid string) (bool, error) {
+	name, other := parseName(resource), p.kind.New()
+	if name.Name == "" {
+		return false, nil
+	}
+	switch err := p.live.Get(ctx, name, other); {
+	case apierrors.IsNotFound(err):
+		return false, nil
+	case apierrors.IsForbidden(err):
+		return true, nil
+	case err != nil || terminating(other):
+		return false, err
+	}
+	claims := ownership.ClaimsOf(other)
+	// With no claims it has yet to get going, as in a cluster that is being rebuilt.
+	return len(claims) == 0 || slices.ContainsFunc(claims, func(claim ownership.Claim) bool {
+		i := p.pool.Get(parseName(claim.Grafana))
+		return claim.UID == uid && claim.Leaving == nil && (i == nil || !i.State().Ready() || reaches(i, s))
+	}), nil
+}
+
+func (p peers) IsLocal(s *converge.Session, owner string) bool {
+	return slices.ContainsFunc(p.pool.All(), func(i *instance.Instance) bool { return i.Owner() == owner && reaches(i, s) })
+}
+
+// reaches reports whether an instance has proven access to the session's Grafana and organisation.
+func reaches(i *instance.Instance, s *converge.Session) bool {
+	return i != nil && (i.Session == s || i.State().Ready() && i.Endpoint() == s.Grafana.Endpoint())
+}
+
+func recordAt(resource api.Resource, place ownership.Place) api.InstanceStatus {
+	for _, record := range resource.GetSyncStatus().Instances {
+		if ownership.PlaceOf(record) == place {
+			return record
+		}
+	}
+	return blankRecord(place)
+}

@@ -1,0 +1,123 @@
+package controllers
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+const passTimeout = time.Minute
+
+// resourceReconciler is the one loop for every kind that is written to Grafana.
+//
+// A pass works out what is wanted where, and hands each place that needs a visit
+// to that Grafana's own queue. It doesn't wait: a finished visit wakes the
+// resource, and the next pass reports it. So no Grafana can hold up another.
+type resourceReconciler struct {
+	*operator
+	doorbell
+	kind kinds.Kind
+	// memories maps each resource's name to its *memory.
+	memories sync.Map
+}
+
+// pass is one run of the loop for one resource.
+type pass struct {
+	*resourceReconciler
+	resource    api.Resource
+	name        types.NamespacedName
+	spec        *api.SyncSpec
+	declaration kinds.Declaration
+	memory      *memory
+	now         time.Time
+
+	targets targets
+	content content
+	// wanted is where the content goes; claims adds the places that it may have gone before.
+	wanted []ownership.Place
+	claims []ownership.Claim
+
+	// notes are added to the Ready message.
+	notes []string
+	// next is when the resource is due again, if nothing wakes it.
+	next time.Time
+}
+
+func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	resource := r.kind.New()
+	if err := r.cache.Get(ctx, request.NamespacedName, resource); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	} else if err != nil || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer) {
+		r.forget(request.NamespacedName)
+		return ctrl.Result{}, nil
+	}
+
+	p := &pass{
+		resourceReconciler: r, resource: resource, name: request.NamespacedName, now: time.Now(),
+		spec: resource.GetSyncSpec().DeepCopy(), declaration: r.kind.Declare(resource), memory: r.memoryOf(resource),
+	}
+	if p.memory.isAheadOf(resource) {
+		return ctrl.Result{RequeueAfter: retrySoon}, nil
+	}
+	if err := p.run(ctx); err != nil {
+		return afterFailedWrite(err)
+	}
+	if p.next.IsZero() {
+		return ctrl.Result{}, nil
+	}
+	return ctrl.Result{RequeueAfter: max(time.Until(p.next), time.Millisecond), Priority: new(priorityRoutine)}, nil
+}
+
+func (p *pass) run(ctx context.Context) (err error) {
+	if p.spec.Suspend && !terminating(p.resource) {
+		p.memory.cancelVisits()
+		return p.reportSuspended(ctx)
+	}
+	if p.targets, err = p.targetsOf(ctx, p.resource); err != nil {
+		return err
+	}
+	if !terminating(p.resource) {
+		p.content = p.loadContent(ctx)
+	}
+	if p.content.undecided {
+		return p.report(ctx)
+	}
+
+	if err := p.claim(ctx); err != nil || terminating(p.resource) && len(p.claims) == 0 {
+		return err
+	}
+	p.visit(ctx)
+	p.supersede(ctx, api.SupersededUnlabel)
+	if err := p.report(ctx); err != nil {
+		return err
+	}
+	if p.contentIsLive() {
+		p.supersede(ctx, api.SupersededDelete)
+	}
+	return nil
+}
+
+// dueAt asks for another pass no later than at.
+func (p *pass) dueAt(at time.Time) {
+	if p.next.IsZero() || at.Before(p.next) {
+		p.next = at
+	}
+}
+
+func (p *pass) resyncPeriod() time.Duration {
+	if period := p.spec.ResyncPeriod; period != nil && period.Duration > 0 {
+		return max(period.Duration, time.Second)
+	}
+	return p.ResyncPeriod
+}
+
+func terminating(object client.Object) bool { return object.GetDeletionTimestamp() != nil }

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // for a KUBECONFIG that uses it
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
+	"hashboard.dev/hashboard/controllers"
+)
+
+func newRun() *cobra.Command {
+	options := controllers.DefaultOptions()
+	manager := ctrl.Options{LeaderElectionID: "hashboard.dev", LeaderElectionReleaseOnCancel: true}
+	var logging zap.Options
+
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Run the operator",
+		Long:  "Run the operator against the cluster of --kubeconfig or KUBECONFIG, or the one that it runs in.",
+		Example: `  hashboard run --leader-elect
+  hashboard run --watch-namespaces shop,search --metrics-bind-address 0`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := checkOptions(&options); err != nil {
+				return err
+			}
+			logger := zap.New(zap.UseFlagOptions(&logging))
+			ctrl.SetLogger(logger)
+			klog.SetLogger(logger)
+
+			cluster, err := config.GetConfig()
+			if err != nil {
+				return fmt.Errorf("finding the cluster: %w", err)
+			}
+			if manager.LeaderElection && manager.LeaderElectionNamespace == "" {
+				manager.LeaderElectionNamespace = ownNamespace(command)
+			}
+			operator, err := controllers.NewManager(command.Context(), cluster, manager, options)
+			if err != nil {
+				return err
+			}
+			return operator.Start(command.Context())
+		},
+	}
+
+	flags := command.Flags()
+	flags.StringVar(&manager.Metrics.BindAddress, "metrics-bind-address", ":8080", "address that serves /metrics; 0 turns it off")
+	flags.StringVar(&manager.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "address that serves /healthz and /readyz; 0 turns it off")
+	flags.StringVar(&manager.PprofBindAddress, "pprof-bind-address", "0", "address that serves /debug/pprof; 0 turns it off")
+	flags.BoolVar(&manager.LeaderElection, "leader-elect", false, "act only while holding a lease, so that several replicas can run")
+	flags.StringVar(&manager.LeaderElectionNamespace, "leader-election-namespace", "", "namespace of the lease (default: the pod's, or that of the kubeconfig context)")
+	manager.LeaseDuration = flags.Duration("leader-election-lease-duration", 15*time.Second, "how long after the leader dies another replica takes over")
+	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil, "watch only these namespaces, which needs only Roles (default: all)")
+	flags.IntVar(&options.Workers, "max-concurrent-reconciles", options.Workers, "resources reconciled at once for each kind, and objects synced at once on each Grafana")
+	flags.DurationVar(&options.ResyncPeriod, "default-resync-period", options.ResyncPeriod, "how often a resource with no resyncPeriod is checked for drift")
+	flags.DurationVar(&options.ProbeInterval, "probe-interval", options.ProbeInterval, "how often a healthy Grafana is checked for an outage or lost data")
+	flags.DurationVar(&options.SuccessorWait, "successor-wait", options.SuccessorWait, "how long an object outlives its resource, in case a renamed one takes it over")
+	flags.DurationVar(&options.CleanupTimeout, "cleanup-timeout", options.CleanupTimeout, "how long a deletion waits for Grafana before it leaves the object behind")
+
+	standard := flag.NewFlagSet("", flag.ContinueOnError)
+	logging.BindFlags(standard)
+	config.RegisterFlags(standard)
+	flags.AddGoFlagSet(standard)
+
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if *manager.LeaseDuration < time.Second {
+			return errors.New("--leader-election-lease-duration must be at least 1s")
+		}
+		// The same proportions as the usual 15, 10 and 2 seconds.
+		manager.RenewDeadline, manager.RetryPeriod = new(*manager.LeaseDuration*2/3), new(*manager.LeaseDuration*2/15)
+		return nil
+	}
+	return command
+}
+
+func checkOptions(options *controllers.Options) error {
+	for i, namespace := range options.Namespaces {
+		options.Namespaces[i] = strings.TrimSpace(namespace)
+		if problems := validation.IsDNS1123Label(options.Namespaces[i]); len(problems) > 0 {
+			return fmt.Errorf("--watch-namespaces: %q is not a namespace name", namespace)
+		}
+	}
+	switch {
+	case options.Workers < 1:
+		return errors.New("--max-concurrent-reconciles must be at least 1")
+	case options.ResyncPeriod < time.Second:
+		return errors.New("--default-resync-period must be at least 1s")
+	case options.ProbeInterval <= 0:
+		return errors.New("--probe-interval must be above 0")
+	case options.SuccessorWait < 0, options.CleanupTimeout < 0:
+		return errors.New("--successor-wait and --cleanup-timeout cannot be negative")
+	}
+	return nil
+}
+
+// ownNamespace is the pod's, or that of the kubeconfig context.
+func ownNamespace(command *cobra.Command) string {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = command.Flag(config.KubeconfigFlagName).Value.String()
+	// Left empty, the manager says that it has no namespace.
+	namespace, _, _ := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).Namespace()
+	return namespace
+}
