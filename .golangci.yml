@@ -38,7 +38,7 @@ linters:
               desc: test support must stay out of the operator's binary
     staticcheck:
       dot-import-whitelist:
-        - github.com/onsi/ginkgo/v2
+        - hashboard.dev/hashboard/test/harness
         - github.com/onsi/gomega
   exclusions:
     presets:

@@ -129,6 +129,9 @@ func (m *memory) cancelVisits() {
 	}
 }
 
+// failedToLeave tells a removal's error from one that is left over from a sync.
+func (v visit) failedToLeave() bool { return v.err != nil && v.answers == declared{} }
+
 func (v *visit) cancel() { v.asked, v.pending = errand{}, false }
 
 // wrote and isAheadOf keep a pass from acting on a cached copy from before its own last write.

@@ -5,6 +5,7 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -162,5 +163,7 @@ func slim(object any) (any, error) {
 
 func (o *operator) event(about runtime.Object, eventType, reason, note string) {
 	const maxNote = 1024
-	o.events.Eventf(about, nil, eventType, reason, "Reconcile", "%s", fault.Clip(note, maxNote))
+	// The recorder folds Events that differ only in their note into one, and drops the later notes.
+	action := fmt.Sprintf("Reconcile-%08x", crc32.ChecksumIEEE([]byte(note)))
+	o.events.Eventf(about, nil, eventType, reason, action, "%s", fault.Clip(note, maxNote))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -11,6 +12,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -32,11 +34,18 @@ func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]c
 		name := client.ObjectKeyFromObject(other)
 		for _, claim := range ownership.ClaimsOf(other) {
 			i := p.pool.Get(parseName(claim.Grafana))
-			if claim.UID != uid || claim.Leaving != nil || !reaches(i, s) || name == p.self && i.Session == s {
+			if claim.UID != uid || claim.Leaving != nil || name == p.self && i != nil && i.Session == s {
+				continue
+			}
+			record := recordAt(other, claim.Place)
+			heldHere := record.Held() && strings.HasPrefix(record.URL, s.Grafana.Link()+"/")
+			if heldHere && (i == nil || i.State().Epoch == 0) {
+				return nil, fault.New(api.ReasonProgressing, "waiting for Grafana %s", claim.Grafana)
+			}
+			if !reaches(i, s) && (!heldHere || i.Endpoint() != s.Grafana.Endpoint()) {
 				continue
 			}
 			// Anyone can write a claim into an annotation, so it counts only where the resource may go.
-			record := recordAt(other, claim.Place)
 			if allowed, err := p.targetsOf(ctx, other); err != nil {
 				return nil, err
 			} else if record.Held() || slices.Contains(allowed.names, claim.Grafana) {

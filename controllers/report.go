@@ -69,7 +69,7 @@ func (p *pass) accepted(v visit) bool { return p.answered(v) && v.err == nil }
 func (p *pass) recordFor(claim ownership.Claim, v visit) api.InstanceStatus {
 	record := v.record
 	switch {
-	case claim.Leaving != nil && (v.err == nil || v.asked.leaving.IsZero()):
+	case claim.Leaving != nil && !v.failedToLeave():
 		record.Reason, record.Message = api.ReasonRemoving, ""
 	case slices.Contains(p.wanted, claim.Place) && !p.answered(v):
 		record.Reason, record.Message = api.ReasonProgressing, ""
@@ -83,7 +83,7 @@ func (p *pass) worthWaiting(wanted []visit) bool {
 		// A deletion that goes well needs no status at all.
 		return !slices.ContainsFunc(p.claims, func(c ownership.Claim) bool {
 			v := p.memory.visitOf(c.Place)
-			return v.err != nil && !v.asked.leaving.IsZero() && v.record.Reason != api.ReasonRemoving
+			return v.failedToLeave() && v.record.Reason != api.ReasonRemoving
 		})
 	}
 	i := slices.IndexFunc(wanted, func(v visit) bool { return !p.answered(v) })

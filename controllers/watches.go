@@ -121,8 +121,18 @@ func (r *resourceReconciler) recheckRelatives(ctx context.Context, resource api.
 		}
 	}
 	recheck(r, byClaim, claimKeys(resource))
+	provides := r.kind.Declare(resource).Provides
+	if len(provides) == 0 {
+		return
+	}
+	// Those that are inside it may no longer belong there, now that it has another title.
+	var folders []string
+	for _, record := range resource.GetSyncStatus().Instances {
+		folders = append(folders, folderKey(ownership.Place{Grafana: record.Name, UID: record.UID}))
+	}
 	for _, kind := range r.resources {
-		recheck(kind, byNeed, r.kind.Declare(resource).Provides)
+		recheck(kind, byNeed, provides)
+		recheck(kind, byFolder, folders)
 	}
 }
 

@@ -207,9 +207,6 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	err = y.session.Folders.Use(ctx, y.Folder, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
 		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Replaces: y.Replaces})
-		if fault.Reason(err) == api.ReasonFolderNotFound {
-			return fault.New(api.ReasonFolderNotFound, "Grafana has no folder with uid %s", folderUID)
-		}
 		return err
 	})
 	if err != nil {

@@ -26,11 +26,11 @@ func (t *Tree) Vacated(uid string) {
 }
 
 // KeepTidy removes the folders that this owner made and nothing needs any more,
-// until ctx ends. It finds them in Grafana, so a restart loses none. inUse says
-// whether a resource belongs in a folder; kept is told why a vacated one stays.
-func (t *Tree) KeepTidy(ctx context.Context, inUse func(uid string) bool, kept func(why error)) {
+// until ctx ends. It finds them in Grafana, so a restart loses none. While ready
+// is false it waits for a Reset. inUse says whether a resource belongs in a
+// folder; kept is told why a vacated one stays.
+func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error)) {
 	settle := t.sweeping.settle
-	t.sweeping.soon()
 	var again <-chan time.Time
 	for wait := settle; ; wait = min(2*wait, keptRecheck) {
 		select {
@@ -46,7 +46,9 @@ func (t *Tree) KeepTidy(ctx context.Context, inUse func(uid string) bool, kept f
 			return
 		case <-time.After(settle):
 		}
-		again = nil
+		if again = nil; !ready() {
+			continue
+		}
 		if unfinished, err := t.sweep(ctx, inUse, kept); unfinished || err != nil {
 			again = time.After(wait)
 		}
@@ -54,11 +56,13 @@ func (t *Tree) KeepTidy(ctx context.Context, inUse func(uid string) bool, kept f
 }
 
 func (t *Tree) sweep(ctx context.Context, inUse func(string) bool, kept func(error)) (unfinished bool, err error) {
+	// Taken first: a folder vacated during the listing may still look in use to it.
+	vacated, unexplained := t.sweeping.takeVacated(), sets.New[string]()
 	idle, err := t.idleFolders(ctx, inUse)
 	if err != nil {
+		t.sweeping.putBack(vacated)
 		return true, err
 	}
-	vacated, unexplained := t.sweeping.takeVacated(), sets.New[string]()
 	defer t.sweeping.putBack(unexplained)
 	for _, folder := range idle {
 		switch outcome := t.sweepOne(ctx, folder.UID); {

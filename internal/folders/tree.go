@@ -117,7 +117,7 @@ func (t *Tree) Use(ctx context.Context, ref Ref, write func(uid string) error) e
 	uid, err := t.ensure(ctx, ref)
 	if err == nil {
 		t.sweeping.used(uid)
-		err = write(uid)
+		err = missing(uid, write(uid))
 	}
 	if fault.Reason(err) == api.ReasonFolderNotFound {
 		t.Forget()
@@ -209,6 +209,14 @@ func TitleTaken(title string, err error) error {
 	return fault.New(api.ReasonTitleConflict, "something else in that place is already called %q, and this Grafana allows only one", title)
 }
 
+// missing names the folder in an error that says only that one was not found.
+func missing(uid string, err error) error {
+	if fault.Reason(err) != api.ReasonFolderNotFound {
+		return err
+	}
+	return fault.New(api.ReasonFolderNotFound, "Grafana has no folder with uid %s", uid)
+}
+
 // Child returns the uid of the folder that a title stands for right now, or "".
 func (t *Tree) Child(ctx context.Context, parentUID, title string) (string, error) {
 	t.mu.Lock()
@@ -222,7 +230,7 @@ func (t *Tree) child(ctx context.Context, parentUID, title string, maxAge time.D
 		children, err := t.grafana.Subfolders(ctx, parentUID)
 		if err != nil {
 			clear(t.levels) // the parent itself may be gone
-			return "", err
+			return "", missing(parentUID, err)
 		}
 		if slices.ContainsFunc(children, func(f *models.FolderSearchHit) bool { return f.UID == parentUID }) {
 			return "", fault.New(api.ReasonRejected, "this Grafana has no nested folders; use 11 or later, or its nestedFolders feature toggle")

@@ -66,7 +66,8 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	} else {
 		i.Session = converge.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
 		context.AfterFunc(ctx, client.Close)
-		p.running.Go(func() { i.keepProbing(ctx, func() { p.running.Go(func() { i.keepTidy(ctx) }) }) })
+		p.running.Go(func() { i.keepProbing(ctx) })
+		p.running.Go(func() { i.keepTidy(ctx) })
 	}
 	for range p.options.Workers {
 		p.running.Go(func() { i.work(ctx) })
@@ -90,6 +91,7 @@ func (i *Instance) Endpoint() string {
 
 func (i *Instance) keepTidy(ctx context.Context) {
 	i.Session.Folders.KeepTidy(ctx,
+		func() bool { return i.State().Ready() },
 		func(uid string) bool { return i.observer.FolderInUse(i.name, uid) },
 		func(why error) { i.observer.Report(i.name, api.ReasonFolderKept, why.Error()) },
 	)

@@ -3,7 +3,6 @@ package instance
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -20,14 +19,12 @@ const firstProbeBackoff = 250 * time.Millisecond
 
 // keepProbing checks the instance until ctx ends. Only it decides whether the
 // instance is down, so one request that fails for its own reasons stops no other.
-func (i *Instance) keepProbing(ctx context.Context, onFirstReady func()) {
-	firstReady := sync.OnceFunc(onFirstReady)
+func (i *Instance) keepProbing(ctx context.Context) {
 	backoff := firstProbeBackoff
 	for {
 		i.probe(ctx)
 		wait, prompted := min(backoff, i.options.ProbeInterval), (<-chan struct{})(nil)
 		if i.State().Ready() {
-			firstReady()
 			wait, prompted, backoff = i.options.ProbeInterval, i.probeNow, firstProbeBackoff
 		} else {
 			backoff = min(2*backoff, maxProbeBackoff)

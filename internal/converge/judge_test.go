@@ -1,0 +1,100 @@
+package converge
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+func TestJudge(t *testing.T) {
+	const us, them, me = "ops/main", "elsewhere", "web/m"
+	marked := func(owner, resource, digest string) *Live {
+		return &Live{Mark: &ownership.Mark{Owner: owner, Resource: resource, Digest: digest}}
+	}
+	orphaned := func(owner, resource string) *Live {
+		return &Live{Mark: &ownership.Mark{Owner: owner, Resource: resource, Released: true}}
+	}
+	rival := func(resource, digest string) []Rival {
+		return []Rival{{Resource: resource, Owner: us, Record: api.InstanceStatus{OwnerID: us, Digest: digest}}}
+	}
+	held := api.InstanceStatus{OwnerID: us}
+	wasProvisioned := api.InstanceStatus{Reason: api.ReasonProvisioned, ID: 4, Version: 2}
+
+	for _, test := range []struct {
+		why    string
+		facts  facts
+		want   standing
+		reason string
+	}{
+		{"nothing is there", facts{}, vacant, ""},
+		{"our own mark needs no status", facts{live: marked(us, me, "old")}, holding, ""},
+		{"a borrowed object is only used", facts{live: &Live{Borrowed: true}, adopt: true}, borrowing, ""},
+
+		{"a person's work is left alone", facts{live: &Live{}}, refused, api.ReasonNotOwned},
+		{"even where ours used to be", facts{live: &Live{}, record: held}, refused, api.ReasonNotOwned},
+		{"unless it is adopted", facts{live: &Live{}, adopt: true}, adopting, ""},
+
+		{"a file's object can't be adopted", facts{live: &Live{Provisioned: true}, adopt: true}, refused, api.ReasonProvisioned},
+		{"it is taken over once released", facts{live: &Live{ID: 4, Version: 2}, record: wasProvisioned}, adopting, ""},
+		{"but not once edited", facts{live: &Live{ID: 4, Version: 3}, record: wasProvisioned}, refused, api.ReasonNotOwned},
+		{"nor once replaced", facts{live: &Live{ID: 5, Version: 2}, record: wasProvisioned}, refused, api.ReasonNotOwned},
+
+		{"adopting starts no fight with another owner", facts{live: marked(them, me, "d"), adopt: true}, refused, api.ReasonOtherOwner},
+		{"an edited owner ID keeps its objects", facts{live: marked(them, me, "d"), record: api.InstanceStatus{OwnerID: them}}, inheriting, ""},
+		{"two Grafana resources for one server don't fight", facts{live: marked(them, me, "d"), localOwner: true}, holding, ""},
+		{"another's orphan needs adopting", facts{live: orphaned(them, me)}, refused, api.ReasonNotOwned},
+		{"and can be adopted", facts{live: orphaned(them, me), adopt: true}, adopting, ""},
+		{"our own orphan comes back", facts{live: orphaned(us, me)}, inheriting, ""},
+
+		{"the first holder keeps a uid", facts{live: marked(us, "web/z", "other"), holderWants: true, adopt: true}, refused, api.ReasonUIDConflict},
+		{"the same content stands by", facts{live: marked(us, "web/z", "d"), holderWants: true}, standingBy, api.ReasonStandby},
+		{"not for another folder", facts{
+			live: &Live{Mark: &ownership.Mark{Owner: us, Resource: "web/z", Digest: "d", Folder: "f"}}, holderWants: true,
+		}, refused, api.ReasonUIDConflict},
+		{"a holder that lets go hands over", facts{live: marked(us, "web/z", "other")}, inheriting, ""},
+
+		{"a wipe doesn't change the holder", facts{rivals: rival("web/z", "other")}, refused, api.ReasonUIDConflict},
+		{"nor who stands by", facts{rivals: rival("web/z", "d")}, standingBy, api.ReasonStandby},
+		{"a rival that never held it has no say", facts{rivals: []Rival{{Resource: "web/a"}}}, vacant, ""},
+		{"of two that held it, the later name yields", facts{record: held, rivals: rival("web/a", "other")}, refused, api.ReasonUIDConflict},
+		{"and the earlier goes on", facts{record: held, rivals: rival("web/z", "other")}, vacant, ""},
+		{"a lost mark still names the holder", facts{live: &Live{}, rivals: rival("web/z", "other")}, refused, api.ReasonUIDConflict},
+	} {
+		t.Run(test.why, func(t *testing.T) {
+			g := NewWithT(t)
+			test.facts.want = ownership.Mark{Owner: us, Resource: me, UID: "shop", Digest: "d"}
+			got, err := judge(test.facts)
+			g.Expect(got).To(Equal(test.want))
+			g.Expect(fault.Reason(err)).To(Equal(test.reason))
+			switch test.reason {
+			case api.ReasonNotOwned:
+				g.Expect(err).To(MatchError(ContainSubstring("spec.adopt: true")))
+			case api.ReasonUIDConflict:
+				g.Expect(err).To(MatchError(MatchRegexp("held by web/[az]")))
+			}
+		})
+	}
+}
+
+func TestAMarkIsRestoredOnlyToTheRecordedObject(t *testing.T) {
+	g := NewWithT(t)
+	record := api.InstanceStatus{OwnerID: "ops/main", UID: "shop", ID: 4, Created: "then", Digest: "d", FolderUID: "f", Adopted: true}
+	restored := func(live Live, record api.InstanceStatus) *ownership.Mark {
+		restoreMark(&live, record, "web/shop")
+		return live.Mark
+	}
+	same := Live{ID: 4, Created: "then", MarkMayBeLost: true}
+	g.Expect(restored(same, record)).To(Equal(
+		&ownership.Mark{Owner: "ops/main", Resource: "web/shop", UID: "shop", Digest: "d", Folder: "f", Adopted: true}))
+
+	g.Expect(restored(Live{ID: 5, Created: "then", MarkMayBeLost: true}, record)).To(BeNil(), "another object")
+	g.Expect(restored(Live{ID: 4, Created: "now", MarkMayBeLost: true}, record)).To(BeNil(), "an id that was used again")
+	g.Expect(restored(Live{ID: 4, Created: "then"}, record)).To(BeNil(), "the whole history has no mark")
+	g.Expect(restored(same, api.InstanceStatus{ID: 4, Created: "then"})).To(BeNil(), "seen but never held")
+	same.Mark = &ownership.Mark{Owner: "elsewhere"}
+	g.Expect(restored(same, record)).To(HaveField("Owner", "elsewhere"))
+}

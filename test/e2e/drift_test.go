@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+func TestDriftIsReverted(t *testing.T) {
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectReady(w.Apply(shop, Inline("shop", "A")+often+"folder: Shop"))
+		w.Expect(w.Org.CreateFolder("elsewhere", "Elsewhere", "")).To(Succeed())
+		state := func() []any {
+			held := w.Held("shop")
+			return []any{held.Title, held.JSON["panels"], held.JSON["description"], w.PathOf("shop")}
+		}
+		want := state()
+		// Through the API, which unlike the browser keeps the mark.
+		saveWith := func(edit func(map[string]any)) error {
+			held := w.Held("shop")
+			edit(held.JSON)
+			return w.Org.SaveDashboard(held.JSON, held.FolderUID)
+		}
+
+		for _, drift := range []func() error{
+			func() error { return w.Org.EditInBrowser("shop", func(json map[string]any) { json["title"] = "B" }) },
+			func() error { return saveWith(func(json map[string]any) { json["description"] = "added" }) },
+			func() error { return saveWith(func(json map[string]any) { delete(json, "panels") }) },
+			func() error { return w.Org.MoveDashboard("shop", "elsewhere") },
+			func() error { return w.Org.RenameFolder(w.Held("shop").FolderUID, "Renamed") },
+			func() error { return w.Org.DeleteDashboard("shop") },
+			func() error { return w.Org.DeleteFolder(w.Held("shop").FolderUID) },
+		} {
+			w.Expect(drift()).To(Succeed())
+			w.Eventually(state).Should(Equal(want))
+		}
+		for _, what := range []string{"edited", "moved", "deleted"} {
+			w.ExpectEvent(shop, "^Warning DriftCorrected: .* was "+what)
+		}
+		w.Expect(w.Paths()).To(ConsistOf("Shop", "Elsewhere"))
+	})
+}
+
+func TestWhatGrafanaRewritesIsNotDrift(t *testing.T) {
+	w := New(t, standin.Options{Profile: standin.Grafana13})
+	spec := often + `json: '{"uid": "shop", "title": " A ", "refresh": "1s", "big": 9007199254740993, "note": "a\ufeffb"}'`
+	w.ExpectReady(w.Apply(shop, spec))
+	w.Expect(w.Held("shop").JSON).To(HaveKeyWithValue("refresh", "5s"))
+
+	// With no status to go by, the content has to be compared.
+	w.StopOperator()
+	w.Vanish(shop)
+	w.StartOperator()
+	w.ExpectReady(w.Apply(shop, spec))
+	expectQuiet(w, "shop")
+	w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
+}
+
+func TestAnEditLastsUntilTheSourceChanges(t *testing.T) {
+	for _, policy := range []string{"Report", "Ignore"} {
+		t.Run(policy, func(t *testing.T) {
+			OnEveryProfile(t, func(w *World) {
+				spec := often + "driftPolicy: " + policy + "\n"
+				drifted := func() bool {
+					status, _ := w.Status(shop)
+					return meta.IsStatusConditionTrue(status.Conditions, "Drifted")
+				}
+				w.ExpectReady(w.Apply(shop, spec+Inline("shop", "A")))
+				// More than the twenty versions that Grafana keeps, so the mark is gone from the history too.
+				w.StopOperator()
+				for i := range 25 {
+					retitle(w, "shop", fmt.Sprint("Edit ", i))
+				}
+				w.StartOperator()
+				w.Eventually(drifted).Should(Equal(policy == "Report"))
+				expectQuiet(w, "shop")
+				w.ExpectReady(shop)
+				w.Expect(drifted()).To(Equal(policy == "Report"))
+				w.Expect(w.Held("shop").Title).To(Equal("Edit 24"))
+
+				w.ExpectReady(w.Apply(shop, spec+Inline("shop", "B")))
+				w.Expect(w.Held("shop").Title).To(Equal("B"))
+				w.Expect(drifted()).To(BeFalse())
+			})
+		})
+	}
+}
+
+func TestRestoringAnOldVersionCountsAsAnEdit(t *testing.T) {
+	OnEveryProfile(t, func(w *World) {
+		spec := often + "driftPolicy: Report\n"
+		w.ExpectReady(w.Apply(shop, spec+Inline("shop", "A")))
+		w.ExpectReady(w.Apply(shop, spec+Inline("shop", "B")))
+		w.Expect(w.Org.RestoreVersion("shop", 1)).To(Succeed())
+		w.ExpectEvent(shop, "^Warning Drifted: .*was edited")
+		w.Expect(w.Held("shop").Title).To(Equal("A"))
+	})
+}

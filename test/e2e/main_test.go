@@ -1,0 +1,58 @@
+// Package e2e tests the operator as users meet it: through a real API server
+// and real kubectl, against the Grafana stand-in.
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/test/cluster"
+	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+func TestMain(m *testing.M) { Main(m, cluster.Options{ControllerManager: true}) }
+
+var (
+	shop   = Dashboard("shop")
+	latest = standin.Options{}
+)
+
+const (
+	bySelector = "configMapSelector: {matchLabels: {dashboard: shop}}\n"
+	often      = "resyncPeriod: 1s\n"
+	save       = "/api/dashboards/db"
+
+	// Generations of one ConfigMap, named so that no alphabetical order is the order of release.
+	genA, genB, genC = "shop-mmmmmmmmmm", "shop-tttttttttt", "shop-bbbbbbbbbb"
+)
+
+// release creates a ConfigMap that bySelector matches.
+func release(w *World, name, content string) {
+	w.SetConfigMap(name, map[string]string{"dashboard": "shop"}, map[string]string{"shop.json": content})
+}
+
+// handmade saves a dashboard as a person would.
+func handmade(w *World, uid, title, folderUID string) standin.Dashboard {
+	w.Expect(w.Org.SaveDashboard(map[string]any{"uid": uid, "title": title}, folderUID)).To(Succeed())
+	return w.Held(uid)
+}
+
+func retitle(w *World, uid, title string) {
+	w.Expect(w.Org.EditInBrowser(uid, func(json map[string]any) { json["title"] = title })).To(Succeed())
+}
+
+// expectQuiet waits until two resyncs have looked at a dashboard, and requires that nothing was written.
+func expectQuiet(w *World, uid string) {
+	w.T.Helper()
+	w.ExpectReady(mainGrafana)
+	w.Eventually(func() []string {
+		w.ResetRequests()
+		time.Sleep(300 * time.Millisecond)
+		return append(w.Writes(), w.KubeRequests()...)
+	}).Should(BeEmpty(), "the last status and Event should get written")
+	w.Consistently(w.Writes, 2200*time.Millisecond).Should(BeEmpty())
+	w.Expect(w.Requested("GET", "/api/dashboards/uid/"+uid)).To(BeNumerically(">=", 2))
+}

@@ -1,0 +1,83 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"hashboard.dev/hashboard/test/cluster"
+	. "hashboard.dev/hashboard/test/harness"
+)
+
+func TestTheAPIServerRefusesBadSpecs(t *testing.T) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	const token = "apiKey: {name: a, key: b}"
+	for _, c := range []struct {
+		ref           Ref
+		spec, message string
+	}{
+		{shop, "folder: Shop", "exactly one of"},
+		{shop, "{json: '{}', configMapRef: {name: a}}", "exactly one of"},
+		{shop, "configMapSelector: {}", "an empty selector"},
+		{shop, "configMapSelector: {matchLabels: {}, matchExpressions: []}", "an empty selector"},
+		{shop, "configMapSelector: {matchLabels: {a: b}, superseded: unlabel}", `"Keep", "Unlabel", "Delete"`},
+		{shop, "{json: '{}', folder: A, folderUID: a}", "at most one of folder"},
+		{shop, "{json: '{}', uid: a/b}", "spec.uid"},
+		{shop, "{json: '{}', resyncPeriod: 1d}", "must be a duration"},
+		{shop, "{json: '{}', resyncPeriod: -5s}", "must be a duration"},
+		// The operator could not decode this, and one such resource would stop it listing any.
+		{shop, "{json: '{}', resyncPeriod: 99999999999h}", "must be a duration"},
+		{shop, "{json: '{}', jsonnet: a}", "jsonnet"},
+		{Folder("f"), "{parentFolderUID: a, parentFolderRef: b}", "at most one of"},
+		{Grafana("g"), "external: {url: 'http://127.0.0.1'}", "set either apiKey"},
+		{Grafana("g"), "external: {url: 'http://127.0.0.1', adminUser: {name: a, key: b}}", "set either apiKey"},
+		{Grafana("g"), "external: {url: 127.0.0.1, " + token + "}", "must start with http"},
+		{Grafana("g"), "external: {url: 'http://admin:secret@127.0.0.1', " + token + "}", "no credentials"},
+		{Grafana("g"), "external: {url: 'http://127.0.0.1/?orgId=2', " + token + "}", "query"},
+	} {
+		w.Expect(w.TryApply(c.ref, c.spec)).To(MatchError(ContainSubstring(c.message)), c.spec)
+	}
+}
+
+func TestABadSelectorIsReported(t *testing.T) {
+	w := New(t, latest)
+	w.Apply(shop, "configMapSelector: {matchExpressions: [{key: a, operator: Is}]}")
+	w.ExpectFailure(shop, "InvalidSpec", "spec.configMapSelector", `"Is"`)
+	w.Apply(shop, Inline("shop", "A")+"instanceSelector: {matchLabels: {a: 'no spaces'}}")
+	w.ExpectFailure(shop, "InvalidSpec", "spec.instanceSelector")
+}
+
+func TestEveryFieldIsExplained(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	files, err := filepath.Glob(filepath.Join(cluster.Root(), "config/crd/bases/*.yaml"))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(files).NotTo(BeEmpty())
+
+	var check func(path string, schema apiextensionsv1.JSONSchemaProps)
+	check = func(path string, schema apiextensionsv1.JSONSchemaProps) {
+		if schema.Items != nil {
+			check(path, *schema.Items.Schema)
+		}
+		for name, field := range schema.Properties {
+			if name != "metadata" {
+				g.Expect(field.Description).NotTo(BeEmpty(), path+"."+name)
+				check(path+"."+name, field)
+			}
+		}
+	}
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		g.Expect(err).NotTo(HaveOccurred())
+		var crd apiextensionsv1.CustomResourceDefinition
+		g.Expect(yaml.Unmarshal(content, &crd)).To(Succeed())
+		g.Expect(crd.Spec.Names.ShortNames).To(ConsistOf(HavePrefix("hb")))
+		g.Expect(crd.Spec.Names.Categories).To(ConsistOf("hashboard"))
+		check(crd.Spec.Names.Kind, *crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
+	}
+}
