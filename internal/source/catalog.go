@@ -26,9 +26,9 @@ func (c *Catalog) Put(o Object, watched bool) *Object {
 	before := c.remove(o.Kind, o.Namespace, o.Name)
 	switch {
 	case before != nil && !o.declaredSince(*before):
-		o.Sequence = before.Sequence
+		o.Sequence, o.Late = before.Sequence, before.Late
 	case watched:
-		o.Sequence = o.Version
+		o.Sequence, o.Late = o.Version, o.Touched && (before == nil || before.UID != o.UID)
 	}
 	if c.buckets == nil {
 		c.buckets = map[string]sets.Set[*Object]{}

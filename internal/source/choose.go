@@ -44,18 +44,21 @@ func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
 	ranked := newestFirst(family, past)
 	uncertain := restoredAmong(ranked, past)
 	contenders := ranked[:1]
-	switch tied := unobservedTies(ranked, past); {
+	switch tied := tiedLeaders(ranked, past); {
 	case uncertain.Has(ranked[0].Name):
 		contenders = ranked
 	case len(tied) > 1:
 		contenders = tied
-		uncertain.Insert(names(tied)...)
-		// Nothing has written to the first since, so its resourceVersion dates its declaration.
-		if !tied[0].Touched && !slices.Contains(names(tied), past.Winner) {
-			past.Winner = tied[0].Name
+		if !slices.Contains(names(tied), past.Winner) {
+			// Whichever of them is the newest, the last winner has lost.
+			past.Winner, pick.Choice.Winner = "", ""
+			// Nothing has written to the first since, so its resourceVersion dates its declaration.
+			if !tied[0].Touched {
+				past.Winner = tied[0].Name
+			}
 		}
 	}
-	pick.Choice.Generations = record(ranked, uncertain)
+	pick.Choice.Generations = record(ranked, uncertain.Union(allTied(ranked, past)))
 
 	winner := 0
 	if pick.Guess = len(contenders) > 1; pick.Guess {
@@ -77,10 +80,10 @@ func (p Pick) won(ranked []Object, winner int) Pick {
 
 // oneFamily narrows a selector's candidates to the one family that it can mean.
 func oneFamily(ref Ref, candidates []Object, past api.Choice) ([]Object, error) {
-	all := families(candidates)
-	if ref.Selector == nil || all.Len() == 1 {
+	if !needsHolders(ref, candidates, past) {
 		return candidates, nil
 	}
+	all := families(candidates)
 	holders := families(slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool { return !o.HoldsKey }))
 	if held := past.KeyHeldBy; held != nil && held.Key == ref.Key {
 		// While that family is missing altogether, this is a prune gap and not a wide selector.
@@ -99,6 +102,15 @@ func oneFamily(ref Ref, candidates []Object, past api.Choice) ([]Object, error) 
 	return nil, fault.New(api.ReasonSelectorTooWide,
 		"spec.%s matches %d different %ss, not generations of one: %s; narrow the selector, or delete those that are stale",
 		ref.Field, all.Len(), ref.Kind, fault.List(sets.List(all)))
+}
+
+// needsHolders reports whether a selector matches a family that may be none of its business.
+func needsHolders(ref Ref, candidates []Object, past api.Choice) bool {
+	all := families(candidates)
+	if held := past.KeyHeldBy; held != nil && held.Key == ref.Key {
+		all.Insert(held.Family)
+	}
+	return ref.Selector != nil && all.Len() > 1
 }
 
 func families(objects []Object) sets.Set[string] {
@@ -130,21 +142,35 @@ func recordedAt(o Object, past api.Choice) int {
 	})
 }
 
-// unobservedTies returns the leaders that share a second in which nobody was looking.
-func unobservedTies(ranked []Object, past api.Choice) []Object {
+// tiedLeaders returns the first of ranked, and those of its second that it isn't known to have followed.
+func tiedLeaders(ranked []Object, past api.Choice) []Object {
 	for i, o := range ranked {
-		if !o.Declared.Equal(ranked[0].Declared) || o.Sequence != 0 || recordedAt(o, past) >= 0 {
-			return ranked[:i]
+		observed := o.Sequence != 0 || recordedAt(o, past) >= 0
+		if !o.Declared.Equal(ranked[0].Declared) || observed && !ranked[0].Late {
+			return ranked[:max(i, 1)]
 		}
 	}
 	return ranked
 }
 
+// allTied names the ties of every second, since pruning can bring any of them to the front.
+func allTied(ranked []Object, past api.Choice) sets.Set[string] {
+	all := sets.New[string]()
+	for len(ranked) > 0 {
+		tied := tiedLeaders(ranked, past)
+		if len(tied) > 1 {
+			all.Insert(names(tied)...)
+		}
+		ranked = ranked[len(tied):]
+	}
+	return all
+}
+
 func record(ranked []Object, uncertain sets.Set[string]) []api.Generation {
 	var generations []api.Generation
 	for i, o := range ranked {
-		// One left out of the leader's second would later look newer than the leader.
-		if i >= recordedGenerations && !o.Declared.Equal(ranked[0].Declared) {
+		// One left out of a second would later look newer than the rest of it.
+		if i >= recordedGenerations && !o.Declared.Equal(ranked[i-1].Declared) {
 			break
 		}
 		generations = append(generations, api.Generation{

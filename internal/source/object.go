@@ -40,11 +40,13 @@ type Object struct {
 	Comeback string
 	// Sequence is the Version at which we watched it being declared, or 0 if we weren't looking.
 	Sequence uint64
+	// Late means that we first saw it already touched, as after a broken watch, so Sequence may be too high.
+	Late bool
 	// Touched means that someone wrote to it after it was declared, so Version says nothing of order.
 	Touched bool
 	// Restored means that Declared is the time of a restore from backup.
 	Restored bool
-	// HoldsKey is filled in only where several families match.
+	// HoldsKey is filled in only where families have to be told apart.
 	HoldsKey bool
 }
 

@@ -45,9 +45,10 @@ type Resolver struct {
 	keys *lru.Cache[revision, []string]
 }
 
+// revision has the name too, since objects from a file have neither uid nor version.
 type revision struct {
-	uid     string
-	version uint64
+	name, uid string
+	version   uint64
 }
 
 // NewResolver returns a resolver that chooses from catalog and fetches bodies with read.
@@ -59,7 +60,7 @@ func NewResolver(catalog *Catalog, read ReadFunc) *Resolver {
 // Resolve picks the current generation. It reads bodies only to tell families apart by key.
 func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick, error) {
 	candidates, err := r.Catalog.Candidates(ref)
-	if err == nil && ref.Selector != nil && ref.Key != "" && families(candidates).Len() > 1 {
+	if err == nil && ref.Key != "" && needsHolders(ref, candidates, past) {
 		err = r.markHolders(ctx, candidates, ref.Key)
 	}
 	if err != nil {
@@ -104,14 +105,15 @@ func (r *Resolver) ReadAll(ctx context.Context, pick Pick) (Data, error) {
 
 func (r *Resolver) markHolders(ctx context.Context, candidates []Object, key string) error {
 	for i, o := range candidates {
-		keys, known := r.keys.Get(revision{o.UID, o.Version})
+		at := revision{nameKey(o.Kind, o.Namespace, o.Name), o.UID, o.Version}
+		keys, known := r.keys.Get(at)
 		if !known {
 			data, err := r.read(ctx, o)
 			if err != nil {
 				return err
 			}
 			keys = slices.Collect(maps.Keys(data))
-			r.keys.Add(revision{o.UID, o.Version}, keys)
+			r.keys.Add(at, keys)
 		}
 		candidates[i].HoldsKey = slices.Contains(keys, key)
 	}

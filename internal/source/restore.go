@@ -22,15 +22,14 @@ const (
 // Recall stands in for a lost Choice. held is the generation that Grafana holds,
 // if any. restoredAt is when the resource was itself restored, if it was.
 func Recall(candidates []Object, held api.Generation, restoredAt time.Time) api.Choice {
-	var since, until time.Time
-	switch i := slices.Index(names(candidates), held.Name); {
-	case i >= 0 && candidates[i].UID != held.UID:
-		since, until = candidates[i].Declared.Add(-restoreBurst), candidates[i].Declared.Add(restoreBurst)
-	case i < 0 && !restoredAt.IsZero():
-		since, until = restoredAt.Add(-restoreLead), restoredAt.Add(restoreBurst)
-	}
+	i := slices.Index(names(candidates), held.Name)
 	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
-		return o.Declared.Before(since) || o.Declared.After(until)
+		if i >= 0 && candidates[i].UID == held.UID {
+			return true
+		}
+		withResource := !restoredAt.IsZero() &&
+			!o.Declared.Before(restoredAt.Add(-restoreLead)) && !o.Declared.After(restoredAt.Add(restoreBurst))
+		return !withResource && (i < 0 || !inOneBurst(o, candidates[i]))
 	})
 	return api.Choice{
 		Winner:      held.Name,
@@ -40,18 +39,47 @@ func Recall(candidates []Object, held api.Generation, restoredAt time.Time) api.
 
 // restoredAmong returns the names of the candidates whose place in the order can't be trusted.
 func restoredAmong(candidates []Object, past api.Choice) sets.Set[string] {
-	uncertain, recreated := sets.New[string](), sets.New[string]()
+	uncertain := recreatedTogether(candidates, past)
 	for _, o := range candidates {
-		if at := recordedAt(o, past); o.Restored || at >= 0 && past.Generations[at].Uncertain {
+		if o.Restored || recordedUncertain(o, past) {
 			uncertain.Insert(o.Name)
 		}
-		if slices.ContainsFunc(past.Generations, func(g api.Generation) bool { return g.Name == o.Name && g.UID != o.UID }) {
-			recreated.Insert(o.Name)
-		}
-	}
-	// A rollback re-creates one generation, and never the current one with it.
-	if recreated.Has(past.Winner) && recreated.Len() > 1 {
-		return uncertain.Union(recreated)
 	}
 	return uncertain
+}
+
+// recordedUncertain lets the last entry of a full record speak for those that didn't fit.
+func recordedUncertain(o Object, past api.Choice) bool {
+	if at := recordedAt(o, past); at >= 0 {
+		return past.Generations[at].Uncertain
+	}
+	if len(past.Generations) < recordedGenerations {
+		return false
+	}
+	last := past.Generations[len(past.Generations)-1]
+	return last.Uncertain && last.DeclaredAt != nil && o.Declared.Before(last.DeclaredAt.Time)
+}
+
+// recreatedTogether recognises a restore that left no trace but new uids.
+func recreatedTogether(candidates []Object, past api.Choice) sets.Set[string] {
+	recreated := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
+		return !slices.ContainsFunc(past.Generations, func(g api.Generation) bool { return g.Name == o.Name && g.UID != o.UID })
+	})
+	// A rollback re-creates only one generation.
+	if len(recreated) < 2 {
+		return sets.New[string]()
+	}
+	// The backup may hold generations that the record doesn't.
+	together := sets.New[string]()
+	for _, o := range candidates {
+		known := slices.ContainsFunc(past.Generations, func(g api.Generation) bool { return g.UID == o.UID })
+		if !known && slices.ContainsFunc(recreated, func(r Object) bool { return inOneBurst(o, r) }) {
+			together.Insert(o.Name)
+		}
+	}
+	return together
+}
+
+func inOneBurst(a, b Object) bool {
+	return a.Declared.Sub(b.Declared).Abs() <= restoreBurst
 }

@@ -1,0 +1,150 @@
+package source
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+func (c *cluster) applyEachSecond(count int) {
+	for n := range count {
+		c.apply(n)
+		c.wait(time.Second)
+	}
+}
+
+func (c *cluster) restoreBackwards(labelled bool) {
+	order := c.names()
+	slices.Reverse(order)
+	c.wait(time.Hour)
+	c.restore(order, labelled, time.Second)
+}
+
+func TestWhichGenerationWins(t *testing.T) {
+	for _, test := range []struct {
+		reason  string
+		history func(*cluster)
+		want    string
+	}{
+		{"no match is reported", func(*cluster) {}, api.ReasonSourceNotFound},
+		{"the last of one second wins, whatever its name", func(c *cluster) { c.apply(1, 3, 2) }, release(2)},
+		{"annotating promotes nothing", func(c *cluster) { c.apply(1, 2); c.wait(time.Hour); c.annotate(release(1)) }, release(2)},
+		{"the record outlasts a restart", func(c *cluster) { c.apply(1, 2); c.pass(); c.annotate(release(1)); c.stop() }, release(2)},
+		{"what the record lacks came after it", func(c *cluster) { c.apply(2); c.pass(); c.stop(); c.apply(1) }, release(1)},
+		{"the survivor of pruning wins", func(c *cluster) { c.apply(1, 2); c.pass(); c.prune(release(2)) }, release(1)},
+		{"re-creating an older one is a rollback", func(c *cluster) { c.apply(1, 2); c.pass(); c.prune(release(1)); c.apply(1) }, release(1)},
+		{"versions only hint at the order of an unwatched second", func(c *cluster) { c.stop(); c.apply(2, 1) }, guess(release(1))},
+		{"an annotation spoils that hint", func(c *cluster) { c.stop(); c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
+		{"a broken watch is no witness", func(c *cluster) { c.deaf = true; c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
+		{"a beaten winner doesn't return while its successors are tied", func(c *cluster) {
+			c.applyEachSecond(1)
+			c.pass()
+			c.stop()
+			c.apply(1, 2)
+			c.annotate(release(1))
+			c.pass()
+		}, api.ReasonOrderUnknown},
+		{"a tie behind the winner is still a tie once that is pruned", func(c *cluster) {
+			c.stop()
+			c.apply(1, 2)
+			c.annotate(release(1))
+			c.wait(time.Second)
+			c.apply(3)
+			c.pass()
+			c.prune(release(3))
+		}, api.ReasonOrderUnknown},
+		{"the record never ends within a second", func(c *cluster) {
+			c.apply(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+			c.wait(time.Second)
+			c.apply(10)
+			c.pass()
+			c.stop()
+			c.prune(release(10))
+		}, release(9)},
+		{"a labelled restore keeps the winner", func(c *cluster) { c.applyEachSecond(3); c.pass(); c.restoreBackwards(true) }, guess(release(2))},
+		{"new uids give away any other restore", func(c *cluster) { c.applyEachSecond(3); c.pass(); c.restoreBackwards(false) }, guess(release(2))},
+		{"a restore of more than the record holds", func(c *cluster) { c.applyEachSecond(15); c.pass(); c.restoreBackwards(false) }, guess(release(14))},
+		{"doubt covers those that don't fit in the record", func(c *cluster) {
+			c.applyEachSecond(15)
+			c.pass()
+			c.restoreBackwards(false)
+			c.pass()
+			for n := range 10 {
+				c.prune(release(n))
+			}
+		}, guess(release(14))},
+		{"a backup from before the winner", func(c *cluster) {
+			c.applyEachSecond(3)
+			c.pass()
+			c.prune(release(2))
+			c.restoreBackwards(false)
+		}, api.ReasonOrderUnknown},
+		{"a restore with no record is reported", func(c *cluster) { c.applyEachSecond(2); c.restoreBackwards(true) }, api.ReasonOrderUnknown},
+		{"a new release ends the doubt", func(c *cluster) { c.applyEachSecond(2); c.pass(); c.restoreBackwards(false); c.pass(); c.apply(7) }, release(7)},
+	} {
+		t.Run(test.reason, func(t *testing.T) {
+			c := newCluster(NewWithT(t), api.SupersededKeep)
+			test.history(c)
+			c.g.Expect(c.pass()).To(Equal(test.want))
+		})
+	}
+}
+
+func TestRevertsWithinOneSecondWin(t *testing.T) {
+	for _, policy := range []api.SupersededPolicy{api.SupersededUnlabel, api.SupersededDelete} {
+		for _, serverSide := range []bool{false, true} {
+			for _, restart := range []bool{false, true} {
+				c := newCluster(NewWithT(t), policy)
+				c.serverSide = serverSide
+				for _, n := range []int{1, 2, 1, 2, 3, 1} {
+					if restart {
+						c.stop()
+					}
+					c.apply(n)
+					c.g.Expect(c.pass()).To(Equal(release(n)), "%s %v", policy, c.history)
+					c.g.Expect(names(c.candidates())).To(ConsistOf(release(n)))
+				}
+			}
+		}
+	}
+}
+
+func TestTheRecordIsBounded(t *testing.T) {
+	c := newCluster(NewWithT(t), api.SupersededKeep)
+	c.applyEachSecond(50)
+	c.pass()
+	c.g.Expect(c.past.Generations).To(HaveLen(10))
+	c.g.Expect(c.past.Generations[0].Name).To(Equal(release(49)))
+}
+
+func TestRecall(t *testing.T) {
+	at := func(n int, after time.Duration) Object {
+		return Object{Name: release(n), Family: "shop", UID: release(n), Declared: epoch.Add(after)}
+	}
+	same, earlier := api.Generation{Name: release(1), UID: release(1)}, api.Generation{Name: release(1), UID: "before"}
+	for _, test := range []struct {
+		reason     string
+		second     time.Duration
+		held       api.Generation
+		restoredAt time.Time
+		want       string
+	}{
+		{"a new resource trusts the clock", time.Second, api.Generation{}, time.Time{}, release(2)},
+		{"the very object that Grafana holds wasn't restored", time.Second, same, epoch, release(2)},
+		{"a copy of it was", time.Second, earlier, time.Time{}, guess(release(1))},
+		{"a release long after the restore wins", time.Hour, earlier, epoch, release(2)},
+		{"a slow restore lasts until the resource is back", 3 * time.Minute, earlier, epoch.Add(5 * time.Minute), guess(release(1))},
+		{"an empty Grafana can't break the tie", time.Second, api.Generation{}, epoch, api.ReasonOrderUnknown},
+		{"a resource restored alone trusts the clock", time.Second, api.Generation{}, epoch.Add(time.Hour), release(2)},
+	} {
+		t.Run(test.reason, func(t *testing.T) {
+			candidates := []Object{at(1, 0), at(2, test.second)}
+			past := Recall(candidates, test.held, test.restoredAt)
+			NewWithT(t).Expect(outcome(Choose(shopSelector(api.SupersededDelete), candidates, past))).To(Equal(test.want))
+		})
+	}
+}
