@@ -22,8 +22,11 @@ func (c *Client) Annotations(ctx context.Context, tag string) ([]*models.Annotat
 func (c *Client) Annotate(ctx context.Context, text string, tags []string) (id int64, err error) {
 	reply, err := c.api.Annotations.PostAnnotationWithParams(annotations.NewPostAnnotationParamsWithContext(ctx).WithBody(
 		&models.PostAnnotationsCmd{Text: &text, Tags: tags, Time: 1000}))
-	if err != nil || reply.Payload.ID == nil {
+	if err != nil {
 		return 0, explain(err)
+	}
+	if reply.Payload.ID == nil {
+		return 0, errNotGrafana
 	}
 	return *reply.Payload.ID, nil
 }

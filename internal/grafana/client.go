@@ -55,9 +55,9 @@ type Client struct {
 
 // New checks config and makes a client. Clients that may share a user name must share logins.
 func New(config Config, logins *Logins) (*Client, error) {
-	base, err := url.Parse(strings.TrimRight(config.URL, "/"))
-	if err != nil || base.Hostname() == "" {
-		return nil, fault.New(api.ReasonInvalidSpec, "%q is not a valid URL", config.URL)
+	base, err := config.base()
+	if err != nil {
+		return nil, err
 	}
 	header, err := config.header()
 	if err != nil {
@@ -71,20 +71,39 @@ func New(config Config, logins *Logins) (*Client, error) {
 	}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = 32
+	// HTTP/2 would go on sending every request down a connection whose other end has vanished.
+	timeout := cmp.Or(config.Timeout, defaultTimeout)
+	pool.HTTP2 = &http.HTTP2Config{SendPingTimeout: timeout / 2, PingTimeout: timeout / 2}
 	if pool.TLSClientConfig, err = config.tls(); err != nil {
 		return nil, err
 	}
 
-	t := &transport{pool: pool, config: config, header: header, timeout: cmp.Or(config.Timeout, defaultTimeout)}
+	t := &transport{pool: pool, config: config, header: header, timeout: timeout}
 	t.org.Store(cmp.Or(org, 1))
 	if config.Token == "" {
-		t.login = logins.of(base.Host, config.User)
+		t.login = logins.of(canonicalHost(base), config.User)
 	}
 	c := &Client{base: base, http: &http.Client{Transport: t}, transport: t, orgChosen: org != 0}
 	c.api = openapi.NewHTTPClientWithConfig(nil, &openapi.TransportConfig{
 		Host: base.Host, BasePath: base.Path + "/api", Schemes: []string{base.Scheme}, Client: c.http,
 	})
 	return c, nil
+}
+
+// base never repeats the URL in an error, as it may hold a password.
+func (c Config) base() (*url.URL, error) {
+	base, err := url.Parse(strings.TrimRight(c.URL, "/"))
+	switch {
+	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+		return nil, fault.New(api.ReasonInvalidSpec, "the URL is not a valid http:// or https:// address")
+	case base.User != nil || strings.ContainsAny(c.URL, "?#"):
+		return nil, fault.New(api.ReasonInvalidSpec, "the URL cannot have credentials, a query or a fragment")
+	}
+	return base, nil
+}
+
+func canonicalHost(address *url.URL) string {
+	return strings.ToLower(strings.TrimSuffix(address.Host, map[string]string{"http": ":80", "https": ":443"}[address.Scheme]))
 }
 
 func (c Config) header() (http.Header, error) {
@@ -127,8 +146,7 @@ func (c *Client) Close() { c.transport.pool.CloseIdleConnections() }
 
 // Endpoint is the same for all clients that write to the same place.
 func (c *Client) Endpoint() string {
-	host := strings.TrimSuffix(c.base.Host, map[string]string{"http": ":80", "https": ":443"}[c.base.Scheme])
-	return strings.ToLower(host) + c.base.Path + "#" + strconv.FormatInt(c.transport.org.Load(), 10)
+	return canonicalHost(c.base) + c.base.Path + "#" + strconv.FormatInt(c.transport.org.Load(), 10)
 }
 
 // Link returns the address of a page, such as Link("d", uid).
@@ -142,10 +160,8 @@ func (c *Client) Link(segments ...string) string {
 
 // PausedFor returns how much is left of the wait that Grafana last asked for.
 func (c *Client) PausedFor() time.Duration {
-	if p := c.transport.pause.Load(); p != nil {
-		return max(0, time.Until(p.until))
-	}
-	return 0
+	wait, _ := c.transport.pause.left()
+	return wait
 }
 
 // get serves the routes whose replies the generated client would round, or cannot read on every version.

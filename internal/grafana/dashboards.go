@@ -35,6 +35,8 @@ func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) 
 		return nil, nil
 	case err != nil:
 		return nil, err
+	case len(dashboard.JSON) == 0 && !dashboard.Meta.IsFolder:
+		return nil, errNotGrafana
 	}
 	return &dashboard, nil
 }

@@ -10,11 +10,16 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
+	"syscall"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 )
+
+var errNotGrafana = fault.New(api.ReasonGrafanaError,
+	"the reply is not what Grafana's API sends; check the URL and any login page in front of it")
 
 // Refusal is a reply other than a success.
 type Refusal struct {
@@ -27,7 +32,7 @@ type Refusal struct {
 func newRefusal(response *http.Response, body []byte, redact func(string) string) *Refusal {
 	var reply struct{ Message, MessageID, Status string }
 	_ = json.Unmarshal(body, &reply) // proxies answer in HTML, which is not worth repeating
-	if location, err := response.Location(); err == nil {
+	if location, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
 		target := url.URL{Scheme: location.Scheme, Host: location.Host, Path: location.Path}
 		reply.Message = "redirects are not followed; this one leads to " + target.String()
 	}
@@ -88,18 +93,26 @@ func IsConflict(err error) bool {
 		fault.Reason(err) != api.ReasonTitleConflict
 }
 
-// unreachable leaves out ephemeral ports, which would rewrite a status on every try.
+// net/http exports no type for these. It numbers HTTP/2 streams, and quotes the bytes that it couldn't parse.
+var (
+	hungUp = regexp.MustCompile(`stream error|GOAWAY|server closed idle connection|client connection lost`)
+	quoted = regexp.MustCompile(`(?s):? *".*`)
+)
+
+// unreachable leaves out ports and stream numbers, which would rewrite a status
+// on every try, and the server's own bytes, which may echo a credential.
 func unreachable(host string, err error) error {
 	var (
 		dns         *net.DNSError
 		certificate *tls.CertificateVerificationError
 		operation   *net.OpError
 	)
-	cause := err.Error()
+	cause := fault.Clip(quoted.ReplaceAllString(err.Error(), ""), 300)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		cause = "no answer in time"
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),
+		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), hungUp.MatchString(cause):
 		cause = "the connection was closed"
 	case errors.As(err, &dns):
 		cause = "the name does not resolve"
@@ -124,5 +137,5 @@ func explain(err error) error {
 	case errors.As(err, &reasoned):
 		return reasoned
 	}
-	return fault.New(api.ReasonGrafanaError, "the reply is not what Grafana's API sends; check the URL and any login page in front of it")
+	return errNotGrafana
 }

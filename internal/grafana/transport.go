@@ -8,6 +8,8 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -17,12 +19,8 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-const (
-	// maxReply is twice the largest dashboard that Grafana accepts.
-	maxReply = 32 << 20
-	// maxPause keeps a wild Retry-After from silencing an instance for days.
-	maxPause = 10 * time.Minute
-)
+// maxReply is twice the largest dashboard that Grafana accepts.
+const maxReply = 32 << 20
 
 // transport authenticates each request and turns every reply but a success into
 // an error. So no redirect is ever followed, and no credential travels with one.
@@ -34,23 +32,23 @@ type transport struct {
 	org     atomic.Int64
 	// login is nil with a token, which cannot be locked out.
 	login *login
-	pause atomic.Pointer[pause]
-}
-
-type pause struct {
-	until time.Time
-	cause error
+	pause pause
 }
 
 // withoutOrg marks the one request that asks which organisation a token belongs to.
 type withoutOrg struct{}
 
-func (t *transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body != nil {
 		defer func() { _ = request.Body.Close() }()
 	}
-	if p := t.pause.Load(); p != nil && time.Now().Before(p.until) {
-		return nil, p.cause
+	path := request.URL.EscapedPath()
+	// No escaping keeps a proxy from resolving these to another route.
+	if strings.Contains(path+"/", "/./") || strings.Contains(path+"/", "/../") {
+		return nil, fault.New(api.ReasonInvalidSpec, `"." and ".." cannot be a uid or part of the URL`)
+	}
+	if _, cause := t.pause.left(); cause != nil {
+		return nil, cause
 	}
 	request = request.Clone(request.Context())
 	maps.Copy(request.Header, t.header)
@@ -62,15 +60,26 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 	switch {
 	case t.login == nil:
 		request.Header.Set("Authorization", "Bearer "+t.config.Token)
-	case !strings.HasSuffix(request.URL.Path, healthPath):
-		request.SetBasicAuth(t.config.User, t.config.Password)
-		var finish func(error)
-		if finish, err = t.login.try(request.Context(), t.config.Password); err != nil {
-			return nil, err
-		}
-		defer func() { finish(err) }()
+	case !strings.HasSuffix(path, healthPath):
+		return t.sendPassword(request)
 	}
 	return t.send(request)
+}
+
+func (t *transport) sendPassword(request *http.Request) (response *http.Response, err error) {
+	finish, err := t.login.try(request.Context(), t.config.Password)
+	if err != nil {
+		return nil, err
+	}
+	var sent atomic.Bool
+	defer func() { finish(sent.Load(), err) }()
+	// A pause may have begun while this request waited for its turn.
+	if _, cause := t.pause.left(); cause != nil {
+		return nil, cause
+	}
+	request.SetBasicAuth(t.config.User, t.config.Password)
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }}
+	return t.send(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 }
 
 func (t *transport) send(request *http.Request) (*http.Response, error) {
@@ -90,10 +99,12 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 
 	if response.StatusCode >= http.StatusMultipleChoices {
 		refusal := newRefusal(response, body, t.redact)
-		if wait := retryAfter(response); wait > 0 {
-			t.pause.Store(&pause{time.Now().Add(min(wait, maxPause)), refusal})
-		}
+		t.pause.extend(retryAfter(response), refusal)
 		return nil, refusal
+	}
+	// The generated client would read no body as an empty list, and so as proof that nothing is there.
+	if request.Method == http.MethodGet && len(bytes.TrimSpace(body)) == 0 {
+		return nil, errNotGrafana
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
@@ -104,25 +115,11 @@ func (t *transport) redact(text string) string {
 	basic := base64.StdEncoding.EncodeToString([]byte(t.config.User + ":" + t.config.Password))
 	for _, secret := range []string{t.config.Token, basic, t.config.Password} {
 		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "[redacted]")
+			// A redirect's address has it escaped.
+			for _, form := range []string{secret, (&url.URL{Path: secret}).EscapedPath()} {
+				text = strings.ReplaceAll(text, form, "[redacted]")
+			}
 		}
 	}
 	return text
-}
-
-func retryAfter(response *http.Response) time.Duration {
-	if response.StatusCode != http.StatusTooManyRequests && response.StatusCode != http.StatusServiceUnavailable {
-		return 0
-	}
-	value := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return time.Until(at)
-	}
-	if response.StatusCode == http.StatusTooManyRequests {
-		return time.Second
-	}
-	return 0
 }
