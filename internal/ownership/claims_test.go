@@ -1,0 +1,75 @@
+package ownership
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+// Resources in clusters carry this annotation, so every release must read it.
+const storedClaims = `{"resourceUID":"r1","claims":[{"grafana":"ops/main","uid":"a"},{"grafana":"ops/main","uid":"b","leaving":"2026-01-01T00:00:00Z"}]}`
+
+var (
+	earlier, now   = metav1.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), metav1.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)
+	placeA, placeB = Place{"ops/main", "a"}, Place{"ops/main", "b"}
+)
+
+func annotated(claims string) *api.GrafanaDashboard {
+	resource := &api.GrafanaDashboard{ObjectMeta: metav1.ObjectMeta{
+		UID: "r1", CreationTimestamp: now, Annotations: map[string]string{"hashboard.dev/claims": claims},
+	}}
+	resource.GetSyncStatus().Instances = []api.InstanceStatus{{Name: "ops/other", UID: "borrowed", DeclaredUID: "c"}}
+	return resource
+}
+
+func TestClaimsKeepTheirFormat(t *testing.T) {
+	g, claims := NewWithT(t), []Claim{{Place: placeA}, {placeB, &earlier}}
+	g.Expect(Encode(annotated(""), claims)).To(Equal(storedClaims))
+	g.Expect(Encode(annotated(""), nil)).To(Equal(`{"resourceUID":"r1","claims":[]}`))
+	g.Expect(ClaimsOf(annotated(storedClaims))).To(BeComparableTo(claims))
+}
+
+func TestTheStatusStandsInOnlyForALostAnnotation(t *testing.T) {
+	g := NewWithT(t)
+	for _, lost := range []string{"", "{", "[]", "null"} {
+		g.Expect(ClaimsOf(annotated(lost))).To(Equal([]Claim{{Place: Place{"ops/other", "c"}}}), lost)
+	}
+	g.Expect(ClaimsOf(annotated(`{"resourceUID":"r1","claims":[]}`))).To(BeEmpty())
+}
+
+func TestATerminatingResourceLeavesEverything(t *testing.T) {
+	resource := annotated(storedClaims)
+	resource.DeletionTimestamp = &now
+	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{placeA, &now}, {placeB, &earlier}}))
+}
+
+func TestRestoredAt(t *testing.T) {
+	g, resource := NewWithT(t), annotated(storedClaims)
+	g.Expect(RestoredAt(annotated(""))).To(BeZero())
+	g.Expect(RestoredAt(resource)).To(BeZero())
+	resource.UID = "r2"
+	g.Expect(RestoredAt(resource)).To(Equal(now.Time))
+}
+
+func TestRevise(t *testing.T) {
+	for _, test := range []struct {
+		reason string
+		claims []Claim
+		wanted []Place
+		prune  bool
+		want   []Claim
+	}{
+		{"order never causes a write", nil, []Place{placeB, placeA}, true, []Claim{{Place: placeA}, {Place: placeB}}},
+		{"an unwanted place starts leaving", []Claim{{Place: placeA}}, []Place{placeB}, true, []Claim{{placeA, &now}, {Place: placeB}}},
+		{"unless pruning is off", []Claim{{Place: placeA}}, nil, false, []Claim{{Place: placeA}}},
+		{"the wait doesn't start over", []Claim{{placeA, &earlier}}, nil, true, []Claim{{placeA, &earlier}}},
+		{"a place that is wanted again stays", []Claim{{placeA, &earlier}}, []Place{placeA}, true, []Claim{{Place: placeA}}},
+	} {
+		// The annotation stores whole seconds.
+		NewWithT(t).Expect(Revise(test.claims, test.wanted, test.prune, now.Add(time.Millisecond))).To(BeComparableTo(test.want), test.reason)
+	}
+}

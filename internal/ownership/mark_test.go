@@ -1,0 +1,25 @@
+package ownership
+
+import (
+	"encoding/json"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+// Marks outlive releases. Never change these texts; add new ones.
+func TestMarkKeepsItsFormat(t *testing.T) {
+	g := NewWithT(t)
+	for text, mark := range map[string]Mark{
+		`{"owner":"ops/main","uid":"shop"}`: {Owner: "ops/main", UID: "shop"},
+		`{"owner":"ops/main","resource":"web/shop","uid":"shop","digest":"d1","folder":"f1","source":"shop-5f7h2kmt9b","sourceUID":"u1","adopted":true,"released":true}`: {
+			Owner: "ops/main", Resource: "web/shop", UID: "shop", Digest: "d1", Folder: "f1",
+			Source: "shop-5f7h2kmt9b", SourceUID: "u1", Adopted: true, Released: true,
+		},
+	} {
+		g.Expect(json.Marshal(mark)).To(MatchJSON(text))
+		var read Mark
+		g.Expect(json.Unmarshal([]byte(text), &read)).To(Succeed())
+		g.Expect(read).To(Equal(mark))
+	}
+}
