@@ -27,6 +27,8 @@ const (
 	ReasonSourceNotFound     = "SourceNotFound"
 	ReasonNoMatchingInstance = "NoMatchingInstance"
 	ReasonFolderNotFound     = "FolderNotFound"
+	ReasonDatasourceNotFound = "DatasourceNotFound"
+	ReasonDownloadFailed     = "DownloadFailed"
 	ReasonUnreachable        = "Unreachable"
 	ReasonRateLimited        = "RateLimited"
 	ReasonGrafanaError       = "GrafanaError"
@@ -50,6 +52,10 @@ const (
 	ReasonProvisioned         = "Provisioned"
 	ReasonUIDConflict         = "UIDConflict"
 	ReasonTitleConflict       = "TitleConflict"
+	ReasonAddressNotAllowed   = "AddressNotAllowed"
+	ReasonUnsupported         = "Unsupported"
+	ReasonMembersFailed       = "MembersFailed"
+	ReasonRemovalHeld         = "RemovalHeld"
 	ReasonCycle               = "Cycle"
 )
 
@@ -61,5 +67,6 @@ const (
 	ReasonAdopted        = "Adopted"
 	ReasonLeftBehind     = "LeftBehind"
 	ReasonFolderKept     = "FolderKept"
+	ReasonMemberRemoved  = "MemberRemoved"
 	ReasonDataLost       = "DataLost"
 )

@@ -39,6 +39,7 @@ func Reason(err error) string {
 func Passing(reason string) bool {
 	switch reason {
 	case api.ReasonSourceNotFound, api.ReasonNoMatchingInstance, api.ReasonFolderNotFound,
+		api.ReasonDatasourceNotFound, api.ReasonDownloadFailed,
 		api.ReasonUnreachable, api.ReasonRateLimited, api.ReasonGrafanaError, api.ReasonKubernetesError,
 		api.ReasonProgressing, api.ReasonRemoving:
 		return true
