@@ -17,17 +17,38 @@ import (
 // MarkKey is the top-level key under which a saved dashboard names its owner.
 const MarkKey = "__hashboard"
 
-// Dashboard is a dashboard ready to be saved.
+// Dashboard is a dashboard ready to be saved, once its Inputs are bound.
 type Dashboard struct {
 	UID, Title string
-	// JSON is canonical: sorted keys, no spaces, and none of the keys that Grafana or the operator set.
+	// JSON is canonical: sorted keys, no spaces, and none of the keys that Grafana,
+	// its export or the operator set. For V2 it is the bare spec, which has no uid.
 	JSON []byte
+	V2   bool
+	// APIVersion is the version that a v2 resource declared, without its group.
+	APIVersion string
+	// Inputs are the datasources that JSON and Panels still spell as ${NAME}, by name.
+	Inputs []Input
+	// Panels are the exported library panels that the dashboard uses, by uid.
+	Panels []LibraryPanel
 }
 
-// Options are what a resource adds to its content.
-type Options struct {
-	// UID overrides the content's uid; DefaultUID stands in if there is neither.
-	UID, DefaultUID string
+// LibraryPanel is a panel that Grafana stores apart from the dashboards that show it.
+type LibraryPanel struct {
+	UID, Name string
+	// Model is canonical.
+	Model []byte
+}
+
+// Digest names everything that decides what Grafana gets.
+func (d Dashboard) Digest() string {
+	if !d.V2 && len(d.Inputs) == 0 && len(d.Panels) == 0 {
+		return Digest(d.JSON) // which holds the uid
+	}
+	parts := fmt.Appendf(nil, "%q %t %q %s %q", d.UID, d.V2, d.APIVersion, Digest(d.JSON), d.Inputs)
+	for _, panel := range d.Panels {
+		parts = fmt.Appendf(parts, " %q %q %s", panel.UID, panel.Name, Digest(panel.Model))
+	}
+	return Digest(parts)
 }
 
 var validUID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
