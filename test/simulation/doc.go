@@ -1,0 +1,10 @@
+// Package simulation drives the real operator through seeded random changes and
+// faults, and checks two Grafanas against a model that never reads its status.
+//
+// A seed fixes the steps but not their timing, so a failure may take a few tries
+// to repeat:
+//
+//	HASHBOARD_SEEDS=7 go test ./test/simulation -count 5
+//
+// HASHBOARD_SOAK_STEPS=10000 runs at least that many steps, on fresh seeds.
+package simulation

@@ -1,0 +1,86 @@
+package simulation
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+const stepsPerCheckpoint = 15
+
+// run is one seed at play.
+type run struct {
+	*harness.World
+	*model
+	seed    int
+	stopped bool
+
+	started time.Time
+	journal []string
+}
+
+func newRun(t *testing.T, seed int) *run {
+	options := standin.Options{Profile: standin.Profiles[seed%len(standin.Profiles)]}
+	if options.Profile == standin.Grafana13 || options.Profile == standin.Grafana131 {
+		options.SearchLag = 40 * time.Millisecond
+	}
+	w := harness.Prepare(t, options)
+	w.Options.SuccessorWait = time.Duration(seed/len(standin.Profiles)%2) * time.Second
+	// Random reverts are a person's, however long they go on.
+	w.Options.ContestAfter = time.Hour
+
+	r := &run{World: w, seed: seed, started: time.Now(), model: newModel(options.Profile, w.Namespace,
+		newSite("main", w.Grafana), newSite("second", w.NewGrafana("second", options)))}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("HASHBOARD_SEEDS=%d (Grafana %s) took these steps:\n%s", seed, options.Profile, strings.Join(r.journal, "\n"))
+		}
+	})
+	w.StartOperator()
+	return r
+}
+
+// play takes this many steps, not counting those that find nothing to act on.
+func (r *run) play(steps int) (taken int) {
+	for _, f := range r.families {
+		d := roll(r.seed, len(r.journal))
+		r.release(f, r.newGeneration(d, f, valid))
+		r.create(f, randomSpec(d))
+	}
+	for turn := len(r.journal); taken < steps; turn++ {
+		d, before := roll(r.seed, turn), len(r.journal)
+		if pick(d, actions)(r, d); len(r.journal) == before {
+			continue
+		}
+		// Before a later step can wipe the evidence.
+		for _, s := range r.sites {
+			r.require(s.checkForeign(s.look()))
+		}
+		time.Sleep(pick(d, pauses))
+		if taken++; taken%stepsPerCheckpoint == 0 || taken == steps {
+			r.checkpoint()
+		}
+	}
+	return taken
+}
+
+func (r *run) say(format string, args ...any) {
+	now := time.Now()
+	r.journal = append(r.journal, fmt.Sprintf("%s %6.2fs  ", now.Format("15:04:05.000"), now.Sub(r.started).Seconds())+fmt.Sprintf(format, args...))
+}
+
+func (r *run) require(problems []string) {
+	if len(problems) == 0 {
+		return
+	}
+	var held []string
+	for _, s := range r.sites {
+		held = append(held, s.look().describe()...)
+	}
+	r.T.Fatalf("seed %d:\n  %s\ndeclared:\n  %s\nheld:\n  %s", r.seed,
+		strings.Join(problems, "\n  "), strings.Join(r.describe(), "\n  "), strings.Join(held, "\n  "))
+}

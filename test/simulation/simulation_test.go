@@ -1,0 +1,67 @@
+package simulation
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"hashboard.dev/hashboard/test/cluster"
+	"hashboard.dev/hashboard/test/harness"
+)
+
+const (
+	stepsPerSeed = 120
+	// A run mostly waits, so more of them fit than -parallel would allow.
+	concurrentRuns = 12
+)
+
+// quickSeeds give each profile a run with a wait for successors and one without.
+var quickSeeds = []int{0, 1, 2, 3, 4, 5, 6, 7}
+
+func TestMain(m *testing.M) { harness.Main(m, cluster.Options{}) }
+
+func TestSimulation(t *testing.T) {
+	var steps, seeds atomic.Int64
+	var running sync.WaitGroup
+	slots := make(chan struct{}, concurrentRuns)
+	for _, seed := range chooseSeeds(t) {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) {
+				steps.Add(int64(newRun(t, seed).play(stepsPerSeed)))
+				seeds.Add(1)
+			})
+		})
+	}
+	running.Wait()
+	t.Logf("%d steps passed, on %d seeds", steps.Load(), seeds.Load())
+}
+
+func chooseSeeds(t *testing.T) (seeds []int) {
+	number := func(text string) int {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 0 {
+			t.Fatalf("%q is not a whole number", text)
+		}
+		return n
+	}
+	switch listed, soak := os.Getenv("HASHBOARD_SEEDS"), os.Getenv("HASHBOARD_SOAK_STEPS"); {
+	case listed != "":
+		for text := range strings.SplitSeq(listed, ",") {
+			seeds = append(seeds, number(text))
+		}
+	case soak != "":
+		for first := rand.N(1_000_000_000); len(seeds)*stepsPerSeed < number(soak); {
+			seeds = append(seeds, first+len(seeds))
+		}
+	default:
+		return quickSeeds
+	}
+	return seeds
+}

@@ -1,0 +1,72 @@
+package simulation
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"hashboard.dev/hashboard/test/standin"
+)
+
+var faults = map[string]standin.Fault{
+	"429":                  {Status: http.StatusTooManyRequests},
+	"429 with Retry-After": {Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"1"}}},
+	"500":                  {Status: http.StatusInternalServerError, Body: `{"message": "Internal Server Error"}`},
+	"dropped connection":   {Drop: true},
+	"lost reply":           {LoseReply: true},
+}
+
+func (r *run) disturbRequests(d *dice) {
+	s, name := pick(d, r.sites), pick(d, append(slices.Sorted(maps.Keys(faults)), "lost reply"))
+	fault := faults[name]
+	fault.Method = pick(d, []string{"", "", http.MethodGet, http.MethodPost, http.MethodPost, http.MethodDelete})
+	fault.PathPrefix = pick(d, []string{"/api/", "/api/", "/api/", "/api/dashboards", "/api/folders", "/api/annotations"})
+	fault.Times = pick(d, []int{1, 2, 5, 1000})
+	r.say("%s: %s for the next %d of %s %s", s.name, name, fault.Times, cmp.Or(fault.Method, "any"), fault.PathPrefix)
+	s.server.Inject(fault)
+}
+
+func (r *run) failDatabase(d *dice) {
+	s := pick(d, r.sites)
+	r.say("%s: the database fails", s.name)
+	s.server.FailDatabase(true)
+}
+
+func (r *run) wipe(d *dice) {
+	s := pick(d, r.sites)
+	r.say("%s: wiped", s.name)
+	s.server.Wipe()
+	clear(s.foreignDashboards)
+	clear(s.foreignFolders)
+	for _, p := range s.places {
+		p.destroyed = true
+	}
+	s.lastDeletion = time.Now()
+}
+
+func (r *run) heal(*dice) {
+	r.say("all faults stop")
+	for _, s := range r.sites {
+		s.server.ClearFaults()
+		s.server.FailDatabase(false)
+	}
+	if r.stopped {
+		r.restartOperator(nil)
+	}
+}
+
+func (r *run) restartOperator(*dice) {
+	r.say("the operator restarts")
+	r.RestartOperator()
+	r.stopped = false
+}
+
+func (r *run) stopOperator(*dice) {
+	if !r.stopped {
+		r.say("the operator stops")
+		r.StopOperator()
+		r.stopped = true
+	}
+}
