@@ -1,9 +1,12 @@
 package download
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/url"
 	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
 )
 
 // Request names one file. Exactly one of URL, GrafanaComID and OCIReference is set.
@@ -67,4 +70,53 @@ func (r Request) String() string {
 func parseURL(text string) (*url.URL, bool) {
 	u, err := url.Parse(text)
 	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+func (r Request) reference() (name.Reference, error) {
+	text := strings.TrimPrefix(r.OCIReference, "oci://")
+	var options []name.Option
+	if r.PlainHTTP {
+		options = append(options, name.Insecure)
+	}
+	ref, err := name.ParseReference(text, options...)
+	// An @ that starts no digest may end a password.
+	if err != nil || strings.Count(text, "@") != strings.Count(text, "@sha256:") {
+		return nil, problem("the reference must look like registry/repository:tag or registry/repository@sha256:digest")
+	}
+	return ref, nil
+}
+
+func (r Request) validate() error {
+	sources := 0
+	for _, set := range []bool{r.URL != "", r.GrafanaComID != 0, r.OCIReference != ""} {
+		if set {
+			sources++
+		}
+	}
+	switch {
+	case sources != 1:
+		return problem("exactly one of a URL, a grafana.com id and an OCI reference is needed")
+	case r.GrafanaComID < 0 || r.GrafanaComRevision < 0:
+		return problem("the id and the revision cannot be negative")
+	case r.OCIReference != "" && cleanPath(r.OCIPath) == "":
+		return problem("the path of a file in the artifact is needed")
+	}
+	return nil
+}
+
+// pinned reports whether the request names content that cannot change.
+func (r Request) pinned() bool {
+	switch r.Kind() {
+	case kindGrafanaCom:
+		return r.GrafanaComRevision != 0
+	case kindOCI:
+		return strings.Contains(r.OCIReference, "@sha256:")
+	}
+	return false
+}
+
+// key covers the credentials, so that nobody is served what another's password
+// fetched, and is a hash, so that the cache keeps none.
+func (r Request) key() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", r)))
 }

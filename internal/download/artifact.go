@@ -1,0 +1,129 @@
+package download
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+)
+
+const (
+	manifestTypes = string(types.OCIManifestSchema1 + "," + types.OCIImageIndex + "," +
+		types.DockerManifestSchema2 + "," + types.DockerManifestList)
+	maxManifest = smallBody
+	// A manifest of empty objects would take fifty times its size once decoded.
+	maxManifestObjects = 8192
+)
+
+var errManifestTooLarge = problemf("the manifest is larger than %d MiB or has too many entries", maxManifest>>20)
+
+// artifact is a file in an OCI artifact or image.
+type artifact struct {
+	network *network
+	ref     name.Reference
+	base    *url.URL
+	auth    authn.Authenticator
+	path    string
+}
+
+func newArtifact(n *network, r Request) (origin, error) {
+	ref, err := r.reference()
+	if err != nil {
+		return nil, err
+	}
+	repo := ref.Context()
+	auth, err := credentials(r.DockerConfig, repo)
+	if err != nil {
+		return nil, err
+	}
+	base := &url.URL{Scheme: "https", Host: repo.RegistryStr(), Path: "/v2/" + repo.RepositoryStr()}
+	if r.PlainHTTP {
+		base.Scheme = "http"
+	}
+	return artifact{n, ref, base, auth, cleanPath(r.OCIPath)}, nil
+}
+
+func (a artifact) host() string { return hostPort(a.base) }
+
+func (a artifact) get(ctx context.Context, slot *slot, known version) ([]byte, version, error) {
+	reg, err := login(ctx, a.network, a.ref.Context(), a.base, a.auth)
+	if err != nil {
+		return nil, version{}, err
+	}
+	if known.id != "" && reg.digest(ctx, a.ref.Identifier()) == known.id {
+		return nil, version{}, errUnchanged
+	}
+	m, digest, err := reg.manifest(ctx, slot, a.ref.Identifier())
+	if err != nil {
+		return nil, version{}, err
+	}
+	if digest == known.id {
+		return nil, version{}, errUnchanged
+	}
+	if len(m.Manifests) > 0 {
+		if m, _, err = reg.manifest(ctx, slot, choose(m.Manifests).Digest.String()); err != nil {
+			return nil, version{}, err
+		}
+	}
+	data, err := (&search{registry: reg, slot: slot, path: a.path}).through(ctx, m.Layers)
+	return data, version{id: digest}, err
+}
+
+// manifest is an image manifest or an index.
+type manifest struct {
+	Layers    []v1.Descriptor `json:"layers"`
+	Manifests []v1.Descriptor `json:"manifests"`
+}
+
+// digest asks with HEAD, which costs nothing against pull quotas. It returns ""
+// on failure, and leaves it to the GET to say why.
+func (r registry) digest(ctx context.Context, id string) string {
+	resp, err := r.request(ctx, http.MethodHead, "manifests", id)
+	if err != nil {
+		return ""
+	}
+	defer resp.Body.Close()
+	return resp.Header.Get("Docker-Content-Digest")
+}
+
+// manifest reads a tag or a digest, and returns the digest of what it got.
+func (r registry) manifest(ctx context.Context, slot *slot, id string) (manifest, string, error) {
+	resp, err := r.request(ctx, http.MethodGet, "manifests", id)
+	if err != nil {
+		return manifest{}, "", err
+	}
+	defer resp.Body.Close()
+	data, err := slot.read(ctx, resp.Body, maxManifest, errManifestTooLarge)
+	if err != nil {
+		return manifest{}, "", err
+	}
+	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+	var m manifest
+	switch {
+	case strings.Contains(id, ":") && id != digest:
+		return manifest{}, "", problem("the manifest does not match its digest")
+	// Counting commas too catches lists of null.
+	case bytes.Count(data, []byte("{")) > maxManifestObjects, bytes.Count(data, []byte(",")) > 4*maxManifestObjects:
+		return manifest{}, "", errManifestTooLarge
+	case json.Unmarshal(data, &m) != nil:
+		return manifest{}, "", problem("the manifest is malformed")
+	}
+	return m, digest, nil
+}
+
+// choose takes an index's first entry that is no attestation. It ignores the
+// operator's own platform, so that every replica reads the same file.
+func choose(entries []v1.Descriptor) v1.Descriptor {
+	first := slices.IndexFunc(entries, func(e v1.Descriptor) bool { return e.Platform == nil || e.Platform.OS != "unknown" })
+	return entries[max(first, 0)]
+}

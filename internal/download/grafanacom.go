@@ -1,0 +1,60 @@
+package download
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"strconv"
+)
+
+const maxRevisionList = 4 << 20
+
+// published is a dashboard on grafana.com.
+type published struct {
+	network      *network
+	base         *url.URL
+	id, revision int64
+}
+
+func (p published) host() string { return hostPort(p.base) }
+
+func (p published) get(ctx context.Context, slot *slot, known version) ([]byte, version, error) {
+	revisions := p.base.JoinPath("api", "dashboards", strconv.FormatInt(p.id, 10), "revisions")
+	current := version{id: strconv.FormatInt(p.revision, 10)}
+	if p.revision == 0 {
+		var err error
+		if current, err = latest(ctx, slot, webFile{p.network, revisions}, known); err != nil {
+			return nil, version{}, err
+		}
+	}
+	if current.id == known.id {
+		return nil, version{}, errUnchanged
+	}
+	data, _, err := webFile{p.network, revisions.JoinPath(current.id, "download")}.get(ctx, slot, version{})
+	return data, current, err
+}
+
+// latest returns the highest revision, with the validators of the list.
+func latest(ctx context.Context, slot *slot, list webFile, known version) (version, error) {
+	data, current, err := list.getUpTo(ctx, slot, known, maxRevisionList, problem("the list of revisions is too long"))
+	if err != nil {
+		return version{}, err
+	}
+	var reply struct {
+		Items []struct {
+			Revision int64 `json:"revision"`
+		} `json:"items"`
+	}
+	if json.Unmarshal(data, &reply) != nil {
+		return version{}, problem("the answer is not a list of revisions")
+	}
+	var highest int64
+	for _, item := range reply.Items {
+		highest = max(highest, item.Revision)
+	}
+	if highest == 0 {
+		return version{}, problem("the dashboard has no revisions")
+	}
+	current.id = strconv.FormatInt(highest, 10)
+	return current, nil
+}

@@ -1,0 +1,108 @@
+package download
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+const (
+	maxRedirects = 8
+	maxHeaders   = 64 << 10
+	maxErrorBody = 64 << 10
+)
+
+// network is the transport under every request. The guards sit here and not in
+// a client, because the registry library makes clients of its own.
+type network struct {
+	dialer   *dialer
+	proxyFor func(*url.URL) (*url.URL, error)
+	// Two transports, so that reaching a private proxy does not make it a permitted target.
+	direct, proxied *http.Transport
+}
+
+func newNetwork(r rule, roots *x509.CertPool, timeout time.Duration) *network {
+	transport := func() *http.Transport {
+		return &http.Transport{
+			TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+			TLSHandshakeTimeout:    timeout,
+			MaxIdleConns:           maxDownloads,
+			IdleConnTimeout:        30 * time.Second,
+			MaxResponseHeaderBytes: maxHeaders,
+		}
+	}
+	n := &network{
+		dialer:   &dialer{rule: r, timeout: timeout, lookup: net.DefaultResolver.LookupNetIP},
+		proxyFor: httpproxy.FromEnvironment().ProxyFunc(),
+		direct:   transport(),
+		proxied:  transport(),
+	}
+	n.direct.DialContext = n.dialer.dial
+	n.proxied.DialContext = (&net.Dialer{Timeout: timeout}).DialContext
+	n.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return n.proxyFor(req.URL) }
+	return n
+}
+
+func (n *network) RoundTrip(req *http.Request) (*http.Response, error) {
+	req, err := prepare(req)
+	if err != nil {
+		return nil, err
+	}
+	transport := n.direct
+	if proxy, err := n.proxyFor(req.URL); err != nil {
+		return nil, problem("the operator's proxy settings are not usable")
+	} else if proxy != nil {
+		if err := n.dialer.vet(req.Context(), req.URL.Hostname()); err != nil {
+			return nil, err
+		}
+		transport = n.proxied
+	}
+	resp, err := transport.RoundTrip(req)
+	if err == nil && resp.StatusCode != http.StatusOK {
+		resp.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.LimitReader(resp.Body, maxErrorBody), resp.Body}
+	}
+	return resp, err
+}
+
+// prepare returns a copy of req without what must not follow a redirect.
+func prepare(req *http.Request) (*http.Request, error) {
+	if req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return nil, problem("the server points to something other than an http or https URL")
+	}
+	req = req.Clone(req.Context())
+	req.Header.Set("User-Agent", "hashboard")
+	req.Header.Del("Referer") // it repeats the query string, which may hold a token
+
+	hops, moved := 0, false
+	for from := req.Response; from != nil; from = from.Request.Response {
+		hops++
+		moved = moved || from.Request.URL.Scheme != req.URL.Scheme || hostPort(from.Request.URL) != hostPort(req.URL)
+	}
+	switch {
+	case hops > maxRedirects:
+		return nil, problemf("the server redirects more than %d times", maxRedirects)
+	case moved && req.Method == http.MethodPost:
+		return nil, problem("the registry redirects the login to another server")
+	case moved:
+		req.Header.Del("Authorization")
+	}
+	return req, nil
+}
+
+func hostPort(u *url.URL) string {
+	port := "443"
+	if u.Scheme == "http" {
+		port = "80"
+	}
+	return net.JoinHostPort(canonical(u.Hostname()), cmp.Or(u.Port(), port))
+}

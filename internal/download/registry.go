@@ -1,0 +1,106 @@
+package download
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+// registry reads one repository. The library logs in; its remote package is not
+// used, because it reads manifests of 100 MiB, follows a layer's own URLs, and
+// refuses redirects to addresses that the admin has allowed.
+type registry struct {
+	client *http.Client
+	base   *url.URL
+}
+
+func login(ctx context.Context, n *network, repo name.Repository, base *url.URL, auth authn.Authenticator) (registry, error) {
+	guarded := schemeGuard{n, base}
+	challenge, err := transport.Ping(ctx, repo.Registry, guarded)
+	if err != nil {
+		return registry{}, err
+	}
+	token := &transport.Token{}
+	if strings.EqualFold(challenge.Scheme, "bearer") {
+		if err := checkRealm(n.dialer.rule, challenge.Parameters["realm"]); err != nil {
+			return registry{}, err
+		}
+		token, err = transport.Exchange(ctx, repo.Registry, auth, guarded, []string{repo.Scope(transport.PullScope)}, challenge)
+		if err != nil {
+			return registry{}, errors.Join(err, realmProblem(err))
+		}
+		token.Token = cmp.Or(token.Token, token.AccessToken)
+	}
+	authorized, err := transport.FromToken(repo.Registry, auth, guarded, challenge, token)
+	return registry{&http.Client{Transport: authorized}, base}, err
+}
+
+// checkRealm speaks before the library does, whose refusal would not name the flag.
+func checkRealm(r rule, realm string) error {
+	u, ok := parseURL(realm)
+	if !ok {
+		return problem("the registry names no valid token service")
+	}
+	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
+		return r.check(u.Hostname(), addr)
+	}
+	return nil
+}
+
+// realmProblem explains the library's own objections to a token service.
+func realmProblem(err error) error {
+	if is[*url.Error](err) || is[*transport.Error](err) {
+		return nil
+	}
+	return problem("the registry's token service gave no token, lacks TLS, or is named by a private IP address instead of a host name")
+}
+
+// request returns a reply with status 200, whose body the caller closes.
+func (r registry) request(ctx context.Context, method, kind, id string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, r.base.JoinPath(kind, id).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	if kind == "manifests" {
+		req.Header.Set("Accept", manifestTypes)
+	} else {
+		// A digest covers the bytes as stored, even if a bucket labels them as gzip-encoded.
+		req.Header.Set("Accept-Encoding", "identity")
+	}
+	resp, err := r.client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode != http.StatusOK {
+		resp.Body.Close()
+		return nil, statusProblem(resp.StatusCode)
+	}
+	return resp, nil
+}
+
+// schemeGuard holds the library to the scheme that was asked for. Left alone, it
+// falls back to plain HTTP for registries that look local.
+type schemeGuard struct {
+	next http.RoundTripper
+	base *url.URL
+}
+
+func (g schemeGuard) RoundTrip(req *http.Request) (*http.Response, error) {
+	switch {
+	case req.URL.Scheme == g.base.Scheme:
+	case req.Response == nil && req.URL.Host == g.base.Host && req.URL.Path == "/v2/":
+		// Not a problem value, so that the failure of the right scheme is the one shown.
+		return nil, errors.New("probe with the other scheme")
+	case req.URL.Scheme == "http":
+		return nil, problem("the registry points to a server without TLS")
+	}
+	return g.next.RoundTrip(req)
+}
