@@ -4,48 +4,44 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"unicode/utf8"
+	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/go-json-experiment/json/jsontext"
 )
-
-// SyntaxError is a fault at a known place in the input. Lines and columns count from 1.
-type SyntaxError struct {
-	Line, Column int
-	Problem      string
-}
-
-func (e *SyntaxError) Error() string {
-	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Problem)
-}
 
 // ParseJSON reads one JSON object. Numbers stay as they were written.
 func ParseJSON(input []byte) (map[string]any, error) {
-	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), input)
+	var t turn
+	defer t.end()
+	b := t.budget()
+	if err := b.spendBytes(len(input)); err != nil {
+		return nil, err
+	}
+	text, err := toUTF8(input)
 	if err != nil {
-		return nil, syntaxError(text, len(text), "not valid UTF-8; save the file as UTF-8")
+		return nil, err
 	}
+	return parseJSONObject(text, b)
+}
 
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	var syntax *json.SyntaxError
-	switch err := decoder.Decode(&value); {
-	case errors.Is(err, io.EOF):
-		return nil, errors.New("it is empty")
-	case errors.As(err, &syntax):
-		return nil, syntaxError(text, int(syntax.Offset)-1, syntax.Error())
-	case err != nil:
-		return nil, syntaxError(text, len(text), "the JSON ends early")
-	}
-	if rest := bytes.TrimSpace(text[decoder.InputOffset():]); len(rest) > 0 {
-		return nil, syntaxError(text, bytes.LastIndex(text, rest), "text after the end of the JSON")
-	}
+// As in Grafana, the last of two equal keys wins and half a surrogate pair becomes U+FFFD.
+var likeGrafana = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
+func newTokens(text []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(text), likeGrafana...) // a Buffer is read in place
+}
+
+func atEnd(tokens *jsontext.Decoder) bool {
+	_, err := tokens.ReadToken()
+	return errors.Is(err, io.EOF)
+}
+
+func parseJSONObject(text []byte, b *budget) (map[string]any, error) {
+	value, err := parseJSONValue(text, b)
+	if err != nil {
+		return nil, err
+	}
 	object, ok := value.(map[string]any)
 	if !ok {
 		return nil, errors.New("it is not a JSON object")
@@ -53,11 +49,76 @@ func ParseJSON(input []byte) (map[string]any, error) {
 	return object, nil
 }
 
-func syntaxError(text []byte, offset int, problem string) error {
-	before := text[:max(offset, 0)]
-	return &SyntaxError{
-		Line:    bytes.Count(before, []byte("\n")) + 1,
-		Column:  utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1,
-		Problem: problem,
+func parseJSONValue(text []byte, b *budget) (any, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, errEmpty
 	}
+	tokens := newTokens(text)
+	value, err := readJSON(tokens, b, 0)
+	if limit, ok := errors.AsType[limitError](err); ok {
+		return nil, syntaxError(text, int(tokens.InputOffset())-1, limit.Error())
+	} else if err != nil || !atEnd(tokens) {
+		return nil, jsonFault(text)
+	}
+	return value, nil
+}
+
+// readJSON builds the tree token by token, because Unmarshal can't be stopped at a limit.
+func readJSON(tokens *jsontext.Decoder, b *budget, depth int) (any, error) {
+	token, err := tokens.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	kind := token.Kind()
+	if err := b.spendValue(depth, kind == '{'); err != nil {
+		return nil, err
+	}
+	switch kind {
+	case '{':
+		object := map[string]any{}
+		for {
+			name, err := tokens.ReadToken()
+			if err != nil || name.Kind() == '}' {
+				return object, err
+			}
+			key := name.String()
+			if object[key], err = readJSON(tokens, b, depth+1); err != nil {
+				return nil, err
+			}
+		}
+	case '[':
+		list := []any{}
+		for tokens.PeekKind() != ']' {
+			item, err := readJSON(tokens, b, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, item)
+		}
+		_, err := tokens.ReadToken()
+		return list, err
+	case '"':
+		return token.String(), nil
+	case '0':
+		return json.Number(token.String()), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	}
+	return nil, nil
+}
+
+// jsonFault asks encoding/json, which points at the very character that is wrong.
+func jsonFault(text []byte) error {
+	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &struct{}{}))
+	switch {
+	case !ok:
+		return errors.New("it is not valid JSON")
+	case strings.HasPrefix(syntax.Error(), "unexpected end"):
+		return syntaxError(text, len(text), "the JSON ends early")
+	case strings.HasSuffix(syntax.Error(), "after top-level value"):
+		return syntaxError(text, int(syntax.Offset)-1, "text after the end of the JSON")
+	}
+	fault := syntaxError(text, int(syntax.Offset)-1, syntax.Error())
+	fault.discreet = "not valid JSON"
+	return fault
 }

@@ -1,0 +1,63 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+)
+
+// An element is a library panel whose model is still a tree.
+type element struct {
+	uid, name string
+	model     map[string]any
+}
+
+// usedElements returns those of __elements that the dashboard shows, by uid. One
+// that it shows but didn't export is expected to be in Grafana already.
+func usedElements(exported any, dashboard map[string]any) ([]element, error) {
+	byUID := map[string]map[string]any{}
+	for _, fields := range objectsIn(exported) {
+		byUID[textAt(fields, "uid")] = fields
+	}
+	keyed, _ := exported.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(keyed)) {
+		if fields := objectAt(keyed, key); fields != nil {
+			byUID[cmp.Or(textAt(fields, "uid"), key)] = fields
+		}
+	}
+	if len(byUID) == 0 {
+		return nil, nil
+	}
+
+	shown := map[string]bool{}
+	findLibraryPanels(dashboard, shown)
+	var used []element
+	for _, uid := range slices.Sorted(maps.Keys(shown)) {
+		if fields := byUID[uid]; fields != nil {
+			model := objectAt(fields, "model")
+			if model == nil || !validUID.MatchString(uid) {
+				return nil, errors.New(`a library panel in "__elements" needs a "model" object, and a "uid" of at most 40 letters, digits, - and _`)
+			}
+			used = append(used, element{uid, cmp.Or(textAt(fields, "name"), textAt(model, "title"), uid), model})
+		}
+	}
+	return used, nil
+}
+
+// findLibraryPanels looks everywhere, which covers collapsed rows and both schemas.
+func findLibraryPanels(value any, found map[string]bool) {
+	switch value := value.(type) {
+	case map[string]any:
+		if uid := textAt(objectAt(value, "libraryPanel"), "uid"); uid != "" {
+			found[uid] = true
+		}
+		for _, item := range value {
+			findLibraryPanels(item, found)
+		}
+	case []any:
+		for _, item := range value {
+			findLibraryPanels(item, found)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// maxPlainBytes is too short to hold more values than the limit, so they need no count.
+const maxPlainBytes = 2*maxValues - 16
+
+// renderPlain is a shortcut for a classic JSON dashboard that needs no more than
+// its keys sorted: it builds no tree. It gives up on anything else, faults
+// included, and where it succeeds the full pipeline gives the same result.
+func renderPlain(text []byte, options Options) (Dashboard, bool) {
+	if len(options.Layers)+len(options.Variables)+len(options.Patches)+len(options.Datasources) > 0 || len(text) > maxPlainBytes {
+		return Dashboard{}, false
+	}
+	s := sorters.Get().(*sorter)
+	defer sorters.Put(s)
+	s.input = *bytes.NewBuffer(text)
+	s.tokens.Reset(&s.input, likeGrafana...)
+	s.out, s.members, s.objects = s.out[:0], s.members[:0], 0
+	if s.tokens.PeekKind() != '{' || !s.readMembers(0) || !atEnd(&s.tokens) {
+		return Dashboard{}, false
+	}
+
+	var title, ownUID string
+	kept := s.members[:0]
+	for _, m := range s.members {
+		value, ok := s.out[m.colon+1:m.end], true
+		switch string(s.key(m)) {
+		case "apiVersion", "dashboard", "elements", "layout":
+			ok = false
+		case "__elements":
+			ok = len(value) == len("{}")
+		case "__inputs":
+			ok = inputsUnused(value, s.out)
+		case "id", "version", MarkKey, "__requires":
+		case "uid":
+			ownUID, ok = unquote(value)
+			ok = ok || string(value) == "null"
+		case "title":
+			title, ok = unquote(value)
+			fallthrough
+		default:
+			kept = append(kept, m)
+		}
+		if !ok {
+			return Dashboard{}, false
+		}
+	}
+	d := Dashboard{UID: cmp.Or(options.UID, ownUID, options.DefaultUID), Title: strings.TrimSpace(title)}
+	if d.Title == "" || !validUID.MatchString(d.UID) {
+		return Dashboard{}, false
+	}
+	start := len(s.out)
+	s.out = appendString(append(s.out, `"uid":`...), d.UID)
+	s.members = append(kept, member{int32(start), int32(start + len(`"uid"`)), int32(len(s.out))})
+	if !s.join(s.members) {
+		return Dashboard{}, false
+	}
+	d.JSON = escapeSeparators(bytes.Clone(s.joined))
+	return d, true
+}
+
+// inputsUnused reports that no declared input is referred to, as in many shared dashboards.
+func inputsUnused(declared, dashboard []byte) bool {
+	if len(declared) > 2048 {
+		return false
+	}
+	value, err := parseJSONValue(declared, new(turn).budget()) // too small to take its turn
+	for _, input := range objectsIn(value) {
+		if bytes.Contains(dashboard, bytes.Trim(appendString(nil, "${"+textAt(input, "name")+"}"), `"`)) {
+			return false
+		}
+	}
+	return err == nil
+}
+
+func unquote(value []byte) (string, bool) {
+	if value[0] != '"' {
+		return "", false
+	}
+	text, err := jsontext.AppendUnquote(nil, value)
+	return string(text), err == nil
+}
+
+// A sorter copies JSON tokens to out, and reorders each object as it ends.
+type sorter struct {
+	input       bytes.Buffer
+	tokens      jsontext.Decoder
+	out, joined []byte
+	members     []member // of the objects that are open
+	objects     int
+}
+
+// A member is where "key":value lies in out.
+type member struct{ start, colon, end int32 }
+
+var sorters = sync.Pool{New: func() any { return new(sorter) }}
+
+func (s *sorter) key(m member) []byte { return s.out[m.start+1 : m.colon-1] }
+
+func (s *sorter) readValue(depth int) bool {
+	if depth > maxDepth {
+		return false
+	}
+	switch s.tokens.PeekKind() {
+	case '{':
+		start, first := len(s.out), len(s.members)
+		if !s.readMembers(depth) || !s.join(s.members[first:]) {
+			return false
+		}
+		s.out, s.members = append(s.out[:start], s.joined...), s.members[:first]
+		return true
+	case '[':
+		ok := s.skipToken()
+		s.out = append(s.out, '[')
+		for i := 0; ok && s.tokens.PeekKind() != ']'; i++ {
+			if i > 0 {
+				s.out = append(s.out, ',')
+			}
+			ok = s.readValue(depth + 1)
+		}
+		s.out = append(s.out, ']')
+		return ok && s.skipToken()
+	}
+	raw, err := s.tokens.ReadValue()
+	if err != nil {
+		return false
+	}
+	// These are the only escapes that the canonical form may spell another way.
+	if bytes.IndexByte(raw, '\\') >= 0 && (bytes.Contains(raw, []byte(`\u`)) || bytes.Contains(raw, []byte(`\/`))) {
+		s.joined, err = jsontext.AppendUnquote(s.joined[:0], raw)
+		s.out = appendString(s.out, s.joined)
+		return err == nil
+	}
+	s.out = append(s.out, raw...)
+	return true
+}
+
+func (s *sorter) readMembers(depth int) bool {
+	if s.objects++; s.objects > maxObjects || !s.skipToken() {
+		return false
+	}
+	for s.tokens.PeekKind() != '}' {
+		key, err := s.tokens.ReadValue()
+		if err != nil || bytes.IndexByte(key, '\\') >= 0 { // an escaped key doesn't sort as it is written
+			return false
+		}
+		start, colon := len(s.out), len(s.out)+len(key)
+		s.out = append(append(s.out, key...), ':')
+		if !s.readValue(depth + 1) {
+			return false
+		}
+		s.members = append(s.members, member{int32(start), int32(colon), int32(len(s.out))})
+	}
+	return s.skipToken()
+}
+
+func (s *sorter) skipToken() bool {
+	_, err := s.tokens.ReadToken()
+	return err == nil
+}
+
+// join writes members to joined as an object, unless a key is repeated.
+func (s *sorter) join(members []member) bool {
+	slices.SortFunc(members, func(a, b member) int { return bytes.Compare(s.key(a), s.key(b)) })
+	s.joined = append(s.joined[:0], '{')
+	for i, m := range members {
+		if i > 0 {
+			if bytes.Equal(s.key(members[i-1]), s.key(m)) {
+				return false
+			}
+			s.joined = append(s.joined, ',')
+		}
+		s.joined = append(s.joined, s.out[m.start:m.end]...)
+	}
+	s.joined = append(s.joined, '}')
+	return true
+}

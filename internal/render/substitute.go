@@ -1,0 +1,79 @@
+package render
+
+import (
+	"iter"
+	"strings"
+)
+
+// references yields the start and end of each ${NAME}. Like Grafana's import, it
+// takes neither $NAME nor ${NAME:format} for NAME.
+func references(text string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for at := 0; ; {
+			length := strings.IndexByte(text[at:], '}') + 1
+			if length == 0 {
+				return
+			}
+			if start := strings.LastIndex(text[at:at+length], "${"); start >= 0 && !yield(at+start, at+length) {
+				return
+			}
+			at += length
+		}
+	}
+}
+
+// A place is the key that a string lies under, and the key above that. Lists don't count.
+type place struct{ parent, key string }
+
+// A substitution replaces references in a tree's string values, so quotes in a replacement stay text.
+type substitution struct {
+	lookup func(name string, at place) (string, bool)
+	budget *budget
+	err    error
+}
+
+// in changes value in place, and returns it.
+func (s *substitution) in(value any, at place) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			value[key] = s.in(item, place{at.key, key})
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = s.in(item, at)
+		}
+	case string:
+		if s.err == nil && strings.Contains(value, "${") {
+			return s.inText(value, at)
+		}
+	}
+	return value
+}
+
+func (s *substitution) inText(text string, at place) string {
+	size, found := len(text), false
+	for start, end := range references(text) {
+		if replacement, ok := s.lookup(text[start+2:end-1], at); ok {
+			size, found = size+len(replacement)-(end-start), true
+		}
+	}
+	if !found {
+		return text
+	}
+	if s.err = s.budget.spendBytes(size); s.err != nil {
+		return text
+	}
+	var out strings.Builder
+	out.Grow(size)
+	copied := 0
+	for start, end := range references(text) {
+		if replacement, ok := s.lookup(text[start+2:end-1], at); ok {
+			out.WriteString(text[copied:start])
+			out.WriteString(replacement)
+			copied = end
+		}
+	}
+	out.WriteString(text[copied:])
+	return out.String()
+}

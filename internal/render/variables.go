@@ -1,0 +1,115 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// Variable is the default of one template variable.
+type Variable struct{ Name, Value string }
+
+// allValue is how Grafana stores the choice "All".
+const allValue = "$__all"
+
+// templateVariables yields each variable's type, as classic JSON names it, and its fields.
+func (f form) templateVariables() iter.Seq2[string, map[string]any] {
+	return func(yield func(string, map[string]any) bool) {
+		list := objectAt(f.tree, "templating")["list"]
+		if f.v2 {
+			list = f.tree["variables"]
+		}
+		for _, fields := range objectsIn(list) {
+			kind := textAt(fields, "type")
+			if f.v2 {
+				kind, fields = strings.ToLower(strings.TrimSuffix(textAt(fields, "kind"), "Variable")), objectAt(fields, "spec")
+			}
+			if kind == "text" {
+				kind = "textbox"
+			}
+			if fields != nil && !yield(kind, fields) {
+				return
+			}
+		}
+	}
+}
+
+// setVariables ignores names that the dashboard lacks, since one list may serve many dashboards.
+func (f form) setVariables(variables []Variable) error {
+	wanted := make(map[string]string, len(variables))
+	for _, variable := range variables {
+		wanted[variable.Name] = variable.Value
+	}
+	for kind, fields := range f.templateVariables() {
+		name := textAt(fields, "name")
+		value, ok := wanted[name]
+		if !ok {
+			continue
+		}
+		delete(wanted, name)
+		switch {
+		case kind == "adhoc":
+			return fmt.Errorf("%q holds ad hoc filters, not a value; set its filters with a patch", name)
+		case kind == "switch" && f.v2:
+			fields["current"] = value
+		case kind == "constant" || kind == "textbox":
+			fields["query"], fields["current"] = value, map[string]any{"text": value, "value": value}
+			if !f.v2 {
+				fields["options"] = []any{selectedOption(value, value)}
+			}
+		default:
+			choose(kind, fields, value)
+		}
+	}
+	return nil
+}
+
+// choose sets a variable that offers a list.
+func choose(kind string, fields map[string]any, value string) {
+	label := ""
+	if value == allValue || value == "All" && fields["includeAll"] == true {
+		label, value = "All", allValue
+	} else if query, ok := fields["query"].(string); ok && (kind == "custom" || kind == "interval") && fields["valuesFormat"] != "json" {
+		// Grafana rebuilds the list from the query, and forgets a choice that isn't in it.
+		if label, ok = labelIn(query, value); !ok && value != "" {
+			fields["query"] = strings.TrimPrefix(query+","+strings.ReplaceAll(value, ",", `\,`), ",")
+		}
+	}
+
+	listed := false
+	for _, option := range objectsIn(fields["options"]) {
+		chosen := option["value"] == value
+		if option["selected"] = chosen; chosen {
+			listed, label = true, cmp.Or(label, textAt(option, "text"))
+		}
+	}
+	label = cmp.Or(label, value)
+	if options, _ := fields["options"].([]any); !listed && len(options) > 0 {
+		fields["options"] = append(options, selectedOption(label, value))
+	}
+
+	fields["current"] = map[string]any{"text": label, "value": value}
+	if fields["multi"] == true || kind == "groupby" {
+		fields["current"] = map[string]any{"text": []any{label}, "value": []any{value}}
+	}
+}
+
+func selectedOption(label, value string) map[string]any {
+	return map[string]any{"selected": true, "text": label, "value": value}
+}
+
+// labelIn looks for value in a query such as `a, Label : b, c\,d`.
+func labelIn(query, value string) (string, bool) {
+	for item := range strings.SplitSeq(strings.ReplaceAll(query, `\,`, "\x00"), ",") {
+		item = strings.ReplaceAll(item, "\x00", ",")
+		label, own, labelled := strings.Cut(item, " : ")
+		if !labelled {
+			own = item
+		}
+		if strings.TrimSpace(own) == value {
+			return strings.TrimSpace(label), true
+		}
+	}
+	return "", false
+}
