@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -29,46 +29,24 @@ func (p *pass) claim(ctx context.Context) error {
 		ended, why := p.ended(ctx, claim)
 		if !ended {
 			p.claims = append(p.claims, claim)
-		} else if why != "" && p.spec.DeletionPolicy != api.DeletionOrphan {
-			leftBehind = append(leftBehind, fmt.Sprintf("%s %s may be left in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, claim.Grafana, why))
+		} else if why != "" {
+			fate := "may be left"
+			if p.spec.DeletionPolicy == api.DeletionOrphan {
+				fate = "may still be marked as ours"
+			}
+			leftBehind = append(leftBehind, fmt.Sprintf("%s %s %s in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, fate, claim.Grafana, why))
 		}
 	}
 	if err := p.storeClaims(ctx); err != nil {
 		return err
 	}
 	for _, note := range leftBehind {
+		// A namespace that is being deleted takes no Events.
+		log.FromContext(ctx).Info("Giving up", "note", note)
 		p.event(p.resource, corev1.EventTypeWarning, api.ReasonLeftBehind, note)
 	}
 	p.memory.keepVisits(p.claims)
 	return nil
-}
-
-// ended reports whether there is nothing more to do about a claim, and why if the object may still be there.
-func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, why string) {
-	if !slices.Contains(p.targets.existing, claim.Grafana) {
-		if claim.Leaving == nil {
-			return true, ""
-		}
-		return true, "that resource is gone"
-	}
-	v := p.memory.visitOf(claim.Place)
-	if claim.Leaving == nil || !v.asked.leaving.Equal(claim.Leaving.Time) || v.pending {
-		return false, ""
-	}
-	if v.err == nil {
-		return true, ""
-	}
-
-	namespace := p.namespace(ctx, parseName(claim.Grafana).Namespace)
-	deadline := claim.Leaving.Add(p.CleanupTimeout)
-	switch {
-	case v.record.Reason == api.ReasonRemoving && p.now.Before(deadline.Add(maxRetry)):
-	case p.spec.DeletionPolicy == api.DeletionOrphan, !p.now.Before(deadline), namespace != nil && terminating(namespace):
-		return true, v.err.Error()
-	default:
-		p.dueAt(deadline)
-	}
-	return false, ""
 }
 
 func (p *pass) storeClaims(ctx context.Context) error {

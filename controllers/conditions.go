@@ -18,6 +18,8 @@ type verdict struct {
 	reason, message string
 }
 
+var suspended = verdict{metav1.ConditionUnknown, api.ReasonSuspended, "spec.suspend is true, so nothing is written or checked"}
+
 func succeeded(reason, message string) verdict { return verdict{metav1.ConditionTrue, reason, message} }
 func failed(err error) verdict {
 	return verdict{metav1.ConditionFalse, fault.Reason(err), err.Error()}

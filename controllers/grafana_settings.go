@@ -77,8 +77,7 @@ func (r *grafanaReconciler) readSecret(ctx context.Context, pick source.Pick, co
 	if err != nil {
 		return err
 	}
-	// Editors and echo add these. Spaces may be part of a password.
-	value := strings.Trim(string(content.Bytes), "\uFEFF\r\n")
+	value := credential(content)
 	switch pick.Ref.Field {
 	case tokenField:
 		config.Token = strings.TrimSpace(value)

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -39,13 +40,26 @@ func (r *resourceReconciler) indexes() map[string]func(api.Resource) []string {
 }
 
 func (r *resourceReconciler) sourceKeys(resource api.Resource) (keys []string) {
-	for _, ref := range r.kind.Declare(resource).Refs {
+	for _, ref := range r.kind.Declare(resource).Refs() {
 		keys = append(keys, r.sourceIndex.Filing(ref)...)
 	}
-	if served := resource.GetSyncStatus().Source; served != nil {
-		keys = append(keys, r.sourceIndex.FilingName(served.Kind, resource.GetNamespace(), served.Name))
+	for _, from := range servedFrom(resource) {
+		keys = append(keys, r.sourceIndex.FilingName(from.Kind, from.Namespace, from.Name))
 	}
 	return keys
+}
+
+// servedFrom lists all that went into the content that Grafana last accepted, with namespaces filled in.
+func servedFrom(resource api.Resource) []api.SourceStatus {
+	status := resource.GetSyncStatus()
+	if status.Source == nil {
+		return nil
+	}
+	all := append([]api.SourceStatus{*status.Source}, status.Layers...)
+	for i := range all {
+		all[i].Namespace = cmp.Or(all[i].Namespace, resource.GetNamespace())
+	}
+	return all
 }
 
 // claimKeys includes the uids of objects that stand in for the claimed ones.

@@ -87,8 +87,8 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, v *visit, e errand,
 			return nil // the instance was replaced, and its successor's epoch wakes us
 		}
 
-		if record := outcome.Record; outcome.Err == nil && record.URL != "" {
-			i.Witness(r.kind.Remote, record.UID, func() { r.recheck(name) })
+		if outcome.Exists {
+			i.Witness(r.kind.Remote, outcome.Record.UID, func() { r.recheck(name) })
 		}
 		if outcome.Record != before {
 			logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)

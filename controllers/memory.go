@@ -30,6 +30,7 @@ type memory struct {
 
 	mu     sync.Mutex
 	visits map[ownership.Place]*visit
+	fetch  fetch
 }
 
 // visit is the latest work on one place.
@@ -62,6 +63,7 @@ type errand struct {
 	epoch   uint64
 	doubts  int64
 	leaving time.Time
+	policy  api.DeletionPolicy
 }
 
 func (r *resourceReconciler) memoryOf(resource api.Resource) *memory {

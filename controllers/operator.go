@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/kinds"
@@ -29,6 +30,10 @@ import (
 type Options struct {
 	// Namespaces limits the operator to these, so that Roles are enough. Empty is the whole cluster.
 	Namespaces []string
+	// CrossNamespaceReaders lists the namespaces whose resources may read ConfigMaps in others.
+	CrossNamespaceReaders []string
+	// Downloads says where content may be downloaded from.
+	Downloads download.Options
 	// Workers is how many resources of a kind are reconciled at once, and how many objects are synced at once on each Grafana.
 	Workers int
 	// ResyncPeriod is for resources that set none.
@@ -73,14 +78,22 @@ type operator struct {
 	sourcesSynced []func() bool
 	pool          *instance.Pool
 	models        modelBudget
+	downloader    *download.Downloader
+	// lifetime ends with the operator. Downloads outlive the pass that starts them.
+	lifetime context.Context
 
 	grafanas  *grafanaReconciler
+	sets      *setReconciler
 	resources []*resourceReconciler
 }
 
 // NewManager returns a manager that runs the operator. It sets the scheme, cache
 // and client of base, and leaves addresses and leader election to the caller.
 func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, options Options) (ctrl.Manager, error) {
+	downloader, err := download.New(options.Downloads)
+	if err != nil {
+		return nil, err
+	}
 	base.Scheme = runtime.NewScheme()
 	if err := (&runtime.SchemeBuilder{corev1.AddToScheme, api.AddToScheme}).AddToScheme(base.Scheme); err != nil {
 		return nil, err
@@ -93,13 +106,13 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	}
 
 	o := &operator{
-		Options: options,
-		cache:   manager.GetCache(), live: manager.GetAPIReader(), writer: manager.GetClient(),
+		Options: options, downloader: downloader, lifetime: ctx,
+		cache: manager.GetCache(), live: manager.GetAPIReader(), writer: manager.GetClient(),
 		events: manager.GetEventRecorder("hashboard"),
 	}
 	o.sources = source.NewResolver(&source.Catalog{}, o.readSource)
 	o.pool = instance.NewPool(instance.Options{Workers: o.Workers, ProbeInterval: o.ProbeInterval, IndexLag: o.IndexLag}, o)
-	o.grafanas = &grafanaReconciler{operator: o}
+	o.grafanas, o.sets = &grafanaReconciler{operator: o}, &setReconciler{operator: o}
 	for _, kind := range kinds.All {
 		o.resources = append(o.resources, &resourceReconciler{operator: o, kind: kind})
 	}
@@ -115,7 +128,15 @@ func (o *operator) register(ctx context.Context, manager ctrl.Manager) error {
 			return err
 		}
 	}
+	if len(o.Namespaces) == 0 {
+		if _, err := o.cache.GetInformer(ctx, metadataOf("Namespace")); err != nil {
+			return err
+		}
+	}
 	if err := o.grafanas.register(ctx, manager); err != nil {
+		return err
+	}
+	if err := o.sets.register(ctx, manager); err != nil {
 		return err
 	}
 	for _, r := range o.resources {

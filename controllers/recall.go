@@ -20,12 +20,13 @@ const stragglerWait = time.Second
 // recall asks Grafana which generation it holds, for a resource that meets
 // several with no record of their order. That is how a restore from backup looks.
 func (p *pass) recall(ctx context.Context, first source.Pick) (api.Choice, error) {
+	candidates, err := p.sources.Catalog.Candidates(first.Ref)
+	if err != nil || !p.isSource(first.Ref) {
+		// The mark names only the source.
+		return source.Recall(candidates, api.Generation{}, ownership.RestoredAt(p.resource)), err
+	}
 	if p.targets.err != nil {
 		return api.Choice{}, p.targets.err
-	}
-	candidates, err := p.sources.Catalog.Candidates(first.Ref)
-	if err != nil {
-		return api.Choice{}, err
 	}
 	var ready []*instance.Instance
 	for _, name := range p.targets.names {
@@ -58,7 +59,7 @@ func (p *pass) likelyUIDs(ctx context.Context, first source.Pick, candidates []s
 	}
 	for _, generation := range first.Choice.Generations {
 		if i := slices.IndexFunc(candidates, func(o source.Object) bool { return o.Name == generation.Name }); i >= 0 && len(uids) == 0 {
-			if e, err := p.render(ctx, []source.Pick{{Ref: first.Ref, Winner: candidates[i]}}); err == nil {
+			if e, err := p.render(ctx, inputs{main: p.objectInput(source.Pick{Ref: first.Ref, Winner: candidates[i]})}); err == nil {
 				uids = append(uids, e.uid)
 			}
 		}

@@ -52,15 +52,14 @@ func (p *pass) report(ctx context.Context) error {
 	}
 
 	if current := p.content.current; current != nil && slices.ContainsFunc(wanted, p.accepted) {
-		status.Source, status.Digest = current.source, current.digest
+		status.Source, status.Layers, status.Digest = current.source, current.layers, current.digest
 	}
 	return p.writeStatus(ctx, status, p.judge(wanted, status))
 }
 
 func (p *pass) reportSuspended(ctx context.Context) error {
 	p.models.release(p.memory.rendering)
-	return p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(),
-		verdict{metav1.ConditionUnknown, api.ReasonSuspended, "spec.suspend is true, so nothing is written or checked"})
+	return p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(), suspended)
 }
 
 func (p *pass) answered(v visit) bool { return v.answers == p.declared() }
@@ -109,7 +108,9 @@ func (p *pass) worthWaiting(wanted []visit) bool {
 // judge sums a pass up. The first thing in the way, from source to Grafana, gives the reason.
 func (p *pass) judge(wanted []visit, status *api.SyncStatus) verdict {
 	if err := p.content.err; err != nil {
-		if status.Source != nil {
+		if i := slices.IndexFunc(wanted, func(v visit) bool { return p.answered(v) && v.err != nil }); i >= 0 {
+			err = fmt.Errorf("%w; %s: %s", err, wanted[i].record.Name, wanted[i].record.Message)
+		} else if status.Source != nil {
 			err = fmt.Errorf("%w; Grafana keeps the last good version, from %s", err, status.Source.Name)
 		}
 		return failed(err)
@@ -201,6 +202,7 @@ func (p *pass) writeStatus(ctx context.Context, status *api.SyncStatus, v verdic
 // contentIsLive reports whether the status says that every instance has the current content.
 func (p *pass) contentIsLive() bool {
 	status, current := p.resource.GetSyncStatus(), p.content.current
-	return current != nil && status.Digest == current.digest && equality.Semantic.DeepEqual(status.Source, current.source) &&
+	return current != nil && status.Digest == current.digest &&
+		equality.Semantic.DeepEqual(status.Source, current.source) && slices.Equal(status.Layers, current.layers) &&
 		status.ObservedGeneration == p.resource.GetGeneration() && meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady)
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -27,7 +28,8 @@ type resourceReconciler struct {
 	doorbell
 	kind kinds.Kind
 	// memories maps each resource's name to its *memory.
-	memories sync.Map
+	memories  sync.Map
+	newcomers newcomers
 }
 
 // pass is one run of the loop for one resource.
@@ -58,18 +60,27 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		return ctrl.Result{}, err
 	} else if err != nil || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer) {
 		r.forget(request.NamespacedName)
+		r.newcomers.remove(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 
+	// Jobs read the spec while the replies to our writes are decoded into resource.
+	declared := resource.DeepCopyObject().(api.Resource)
 	p := &pass{
 		resourceReconciler: r, resource: resource, name: request.NamespacedName, now: time.Now(),
-		spec: resource.GetSyncSpec().DeepCopy(), declaration: r.kind.Declare(resource), memory: r.memoryOf(resource),
+		spec: declared.GetSyncSpec(), declaration: r.kind.Declare(declared), memory: r.memoryOf(resource),
 	}
 	if p.memory.isAheadOf(resource) {
 		return ctrl.Result{RequeueAfter: retrySoon}, nil
 	}
+	if terminating(resource) {
+		r.newcomers.remove(p.name)
+	}
 	if err := p.run(ctx); err != nil {
 		return afterFailedWrite(err)
+	}
+	if fault.Reason(p.content.err) != api.ReasonProgressing {
+		r.newcomers.remove(p.name)
 	}
 	if p.next.IsZero() {
 		return ctrl.Result{}, nil
@@ -114,8 +125,8 @@ func (p *pass) dueAt(at time.Time) {
 }
 
 func (p *pass) resyncPeriod() time.Duration {
-	if period := p.spec.ResyncPeriod; period != nil && period.Duration > 0 {
-		return max(period.Duration, time.Second)
+	if period := p.spec.ResyncPeriod.Or(0); period > 0 {
+		return max(period, time.Second)
 	}
 	return p.ResyncPeriod
 }

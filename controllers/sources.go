@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -73,12 +74,13 @@ func (o *operator) wakeReaders(ctx context.Context, priority int, states ...*sou
 		matches := func(ref source.Ref) bool { return ref.Matches(*object) }
 		for _, r := range o.resources {
 			for _, resource := range r.lookUp(ctx, bySource, o.sourceIndex.Finding(*object)...) {
-				if slices.ContainsFunc(r.kind.Declare(resource).Refs, matches) {
+				if slices.ContainsFunc(r.kind.Declare(resource).Refs(), matches) {
 					r.wake(client.ObjectKeyFromObject(resource), priority)
 				}
 			}
 		}
 		o.grafanas.wakeReaders(ctx, object.Namespace, matches)
+		o.sets.wakeReaders(ctx, *object)
 	}
 }
 
@@ -100,6 +102,21 @@ func (o *operator) readSource(ctx context.Context, object source.Object) (source
 		return secret.Data, nil
 	}
 	return source.DataOf(&configMap), nil
+}
+
+// mayRead reports whether resources of one namespace may read the ConfigMaps of another.
+func (o *operator) mayRead(reader, namespace string) bool {
+	return reader == namespace || slices.Contains(o.CrossNamespaceReaders, reader)
+}
+
+func notAReader(namespace string) error {
+	return fault.New(api.ReasonNamespaceNotAllowed,
+		"reading other namespaces needs the operator to run with --cross-namespace-readers=%s", namespace)
+}
+
+// credential strips what editors and echo add. Spaces may be part of a password.
+func credential(content source.Content) string {
+	return strings.Trim(string(content.Bytes), "\uFEFF\r\n")
 }
 
 // choiceFor returns the recorded choice for a reference, and whether there is one.

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -69,9 +70,11 @@ func (p *pass) otherUser(ctx context.Context, object source.Object, policy api.S
 
 func (r *resourceReconciler) uses(ctx context.Context, resource api.Resource, object source.Object, policy api.SupersededPolicy) bool {
 	status := resource.GetSyncStatus()
-	serves := status.Source != nil && status.Source.Kind == object.Kind && status.Source.Name == object.Name
-	for _, ref := range r.kind.Declare(resource).Refs {
-		if !ref.Matches(object) {
+	serves := slices.ContainsFunc(servedFrom(resource), func(from api.SourceStatus) bool {
+		return from.Kind == object.Kind && from.Namespace == object.Namespace && from.Name == object.Name
+	})
+	for _, ref := range r.kind.Declare(resource).Refs() {
+		if !ref.Matches(object) || !r.mayRead(resource.GetNamespace(), ref.Namespace) {
 			continue
 		}
 		past, _ := choiceFor(status.Choices, ref)

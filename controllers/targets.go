@@ -30,14 +30,15 @@ func (o *operator) targetsOf(ctx context.Context, resource api.Resource) (target
 	if err := o.cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return targets{}, err
 	}
-	// With Roles alone namespaces can't be read, and only this label is known.
-	namespaceLabels := labels.Set{corev1.LabelMetadataName: resource.GetNamespace()}
-	if resource.GetSyncSpec().InstanceSelector != nil {
-		if namespace := o.namespace(ctx, resource.GetNamespace()); namespace != nil {
-			namespaceLabels = namespace.Labels
-		}
+	return selectTargets(resource.GetSyncSpec(), resource.GetNamespace(), o.namespaceLabels(ctx, resource.GetNamespace()), list.Items), nil
+}
+
+// namespaceLabels knows only the name's label where the operator has Roles alone.
+func (o *operator) namespaceLabels(ctx context.Context, name string) labels.Set {
+	if namespace := o.namespace(ctx, name); namespace != nil {
+		return namespace.Labels
 	}
-	return selectTargets(resource.GetSyncSpec(), resource.GetNamespace(), namespaceLabels, list.Items), nil
+	return labels.Set{corev1.LabelMetadataName: name}
 }
 
 // namespace returns nil where namespaces aren't watched.

@@ -59,7 +59,7 @@ func (c change) differs(view func(client.Object) any) bool {
 func generation(o client.Object) any { return o.GetGeneration() }
 func labelsOf(o client.Object) any   { return o.GetLabels() }
 func records(o client.Object) any    { return o.(api.Resource).GetSyncStatus().Instances }
-func served(o client.Object) any     { return o.(api.Resource).GetSyncStatus().Source }
+func served(o client.Object) any     { return servedFrom(o.(api.Resource)) }
 func bookkeeping(o client.Object) any {
 	return []any{o.GetAnnotations()[api.ClaimsAnnotation], o.GetFinalizers()}
 }
@@ -89,6 +89,9 @@ func (h changeHandler) Delete(ctx context.Context, e event.DeleteEvent, queue re
 func (changeHandler) Generic(context.Context, event.GenericEvent, requestQueue) {}
 
 func (r *resourceReconciler) resourceChanged(ctx context.Context, c change) {
+	if c.before == nil {
+		r.newcomers.add(c.name())
+	}
 	switch {
 	case c.initial:
 		r.wake(c.name(), priorityRoutine)
@@ -148,8 +151,10 @@ func (r *resourceReconciler) release(ctx context.Context, c change) {
 			}
 		}
 	}
-	if from := before.GetSyncStatus().Source; from != nil && (c.differs(served) || c.differs(generation)) {
-		r.wakeReaders(ctx, priorityNew, r.sources.Catalog.Get(from.Kind, before.GetNamespace(), from.Name))
+	if c.differs(served) || c.differs(generation) {
+		for _, from := range servedFrom(before) {
+			r.wakeReaders(ctx, priorityNew, r.sources.Catalog.Get(from.Kind, from.Namespace, from.Name))
+		}
 	}
 }
 

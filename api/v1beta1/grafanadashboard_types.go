@@ -1,29 +1,38 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // GrafanaDashboardSpec says where a dashboard comes from and where it goes.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.json)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef and json"
-// +kubebuilder:validation:XValidation:rule="[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given, given).size() <= 1",message="set at most one of folder, folderUID and folderRef"
+// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretRef, json, gzipJson, url, grafanaCom and oci"
+// +kubebuilder:validation:XValidation:rule="!has(self.urlAuthorization) || has(self.url)",message="urlAuthorization needs url"
+// +kubebuilder:validation:XValidation:rule="!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="contentCacheDuration needs url, grafanaCom or oci"
 type GrafanaDashboardSpec struct {
-	SyncSpec `json:",inline"`
+	DashboardSettings `json:",inline"`
+	ContentSource     `json:",inline"`
 
-	// Follows the current generation among the ConfigMaps in this namespace that match by label.
+	// The uid in Grafana, which is part of the URL. Omitted, it is the uid in the content, if any,
+	// or else derived from this resource's namespace and name.
 	// +optional
-	ConfigMapSelector *ConfigMapSelector `json:"configMapSelector,omitempty"`
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
+	UID string `json:"uid,omitempty"`
+}
 
-	// Follows a ConfigMap in this namespace by name.
-	// +optional
-	ConfigMapRef *ConfigMapRef `json:"configMapRef,omitempty"`
-
-	// The dashboard itself.
-	// +optional
-	// +kubebuilder:validation:MinLength=1
-	JSON string `json:"json,omitempty"`
+// DashboardSettings holds what a GrafanaDashboardSet passes on to its members.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given, given).size() <= 1",message="set at most one of folder, folderUID and folderRef"
+type DashboardSettings struct {
+	SyncSpec    `json:",inline"`
+	Adjustments `json:",inline"`
 
 	// The folder, as a path of titles such as Team/Shop. Missing folders are created. Write \/ for a
-	// slash within a title. It defaults to the name of this namespace; General is the top level.
+	// slash within a title. General is the top level. The default is the name of this namespace, or
+	// General for a set.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	Folder string `json:"folder,omitempty"`
@@ -38,7 +47,15 @@ type GrafanaDashboardSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	FolderRef string `json:"folderRef,omitempty"`
+
+	// How long an optional layer of values, or a set's ConfigMap, may be missing before that takes
+	// effect. It covers the gap between pruning and applying. The default is 10m.
+	// +optional
+	GracePeriod *Duration `json:"gracePeriod,omitempty"`
 }
+
+// Grace returns the grace period.
+func (s *DashboardSettings) Grace() time.Duration { return s.GracePeriod.Or(10 * time.Minute) }
 
 // GrafanaDashboard keeps one dashboard in Grafana equal to its source.
 //

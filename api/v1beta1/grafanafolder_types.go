@@ -8,6 +8,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type GrafanaFolderSpec struct {
 	SyncSpec `json:",inline"`
 
+	// The uid in Grafana, which is part of the URL. Omitted, it is derived from this resource's
+	// namespace and name.
+	// +optional
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
+	UID string `json:"uid,omitempty"`
+
 	// The title. It defaults to the name of this resource. Without spec.uid, an existing folder of
 	// this title is used as it is.
 	// +optional

@@ -18,6 +18,7 @@ var (
 		scheme.AddKnownTypes(GroupVersion,
 			&Grafana{}, &GrafanaList{},
 			&GrafanaDashboard{}, &GrafanaDashboardList{},
+			&GrafanaDashboardSet{}, &GrafanaDashboardSetList{},
 			&GrafanaFolder{}, &GrafanaFolderList{},
 		)
 		metav1.AddToGroupVersion(scheme, GroupVersion)
@@ -38,6 +39,12 @@ const (
 
 	// SupersededAnnotation, on a ConfigMap, notes the label that `superseded: Unlabel` took off.
 	SupersededAnnotation = "hashboard.dev/superseded"
+
+	// SetLabel, on a GrafanaDashboard, names the set that it is a member of.
+	SetLabel = "hashboard.dev/set"
+
+	// ConfirmRemovalAnnotation, on a GrafanaDashboardSet, acknowledges one loss of most of its members.
+	ConfirmRemovalAnnotation = "hashboard.dev/confirm-removal"
 
 	// ClaimsAnnotation, on a resource, lists where in Grafana it may have written.
 	ClaimsAnnotation = "hashboard.dev/claims"

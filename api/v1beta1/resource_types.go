@@ -1,6 +1,8 @@
 package v1beta1
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -13,6 +15,24 @@ type Resource interface {
 	runtime.Object
 	GetSyncSpec() *SyncSpec
 	GetSyncStatus() *SyncStatus
+}
+
+// Duration is a length of time such as 30s, 10m or 24h. The limit matters: one
+// value too large to decode would keep the operator from listing any resource.
+//
+// +kubebuilder:validation:Type=string
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:XValidation:rule=`self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) <= duration('87600h')`,message="must be a duration such as 30s, 10m or 24h, of at most ten years"
+type Duration struct {
+	metav1.Duration `json:"-"`
+}
+
+// Or returns the duration, or fallback if there is none.
+func (d *Duration) Or(fallback time.Duration) time.Duration {
+	if d == nil {
+		return fallback
+	}
+	return d.Duration.Duration
 }
 
 // DriftPolicy says what happens to a change made in Grafana.
@@ -57,20 +77,10 @@ type SyncSpec struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	InstanceNamespaces []string `json:"instanceNamespaces,omitempty"`
 
-	// The uid in Grafana, which is part of the URL. Omitted, it is the uid in the content, if any,
-	// or else derived from this resource's namespace and name.
-	// +optional
-	// +kubebuilder:validation:MaxLength=40
-	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
-	UID string `json:"uid,omitempty"`
-
 	// How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
 	// operator's default of 10m. Changes in the cluster never wait for it.
 	// +optional
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule=`self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) <= duration('87600h')`,message="must be a duration such as 30s, 10m or 24h, of at most ten years"
-	ResyncPeriod *metav1.Duration `json:"resyncPeriod,omitempty"`
+	ResyncPeriod *Duration `json:"resyncPeriod,omitempty"`
 
 	// Stops all writes for this resource. Deleting the resource still follows deletionPolicy.
 	// +optional
@@ -119,6 +129,11 @@ type SyncStatus struct {
 	// +optional
 	Source *SourceStatus `json:"source,omitempty"`
 
+	// The layers of values that went into that content, in order.
+	// +optional
+	// +listType=atomic
+	Layers []SourceStatus `json:"layers,omitempty"`
+
 	// The SHA-256 digest of the content that Grafana last accepted.
 	// +optional
 	Digest string `json:"digest,omitempty"`
@@ -131,11 +146,19 @@ type SyncStatus struct {
 
 // SourceStatus says where content came from.
 type SourceStatus struct {
-	// ConfigMap, or Inline for a field of the spec.
+	// ConfigMap, Secret, URL, GrafanaCom, OCI, or Inline for a field of the spec.
 	Kind string `json:"kind"`
 
-	// The name of the object or field.
+	// The name of the object or field, or the address without its query.
 	Name string `json:"name"`
+
+	// The object's namespace, if it is not this resource's.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// The digest of a download.
+	// +optional
+	Revision string `json:"revision,omitempty"`
 
 	// The key within the object.
 	// +optional
@@ -178,6 +201,10 @@ type InstanceStatus struct {
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
+	// What the content's inputs resolved to on this instance.
+	// +optional
+	Bindings string `json:"bindings,omitempty"`
+
 	// The owner ID under which this resource holds the object. Empty if it does not hold it.
 	// +optional
 	OwnerID string `json:"ownerID,omitempty"`
@@ -185,6 +212,10 @@ type InstanceStatus struct {
 	// The object was taken over, not created. An adopted folder is never removed.
 	// +optional
 	Adopted bool `json:"adopted,omitempty"`
+
+	// The object is provisioned from a file, and is taken over once it is not.
+	// +optional
+	Provisioned bool `json:"provisioned,omitempty"`
 
 	// The outcome of the last attempt, as a condition reason.
 	// +optional

@@ -14,16 +14,11 @@ const (
 	SupersededDelete  SupersededPolicy = "Delete"
 )
 
-// ConfigMapSelector picks the current generation among the ConfigMaps that match by label.
+// GenerationSelector matches the generations of ConfigMaps by label.
 //
 // +kubebuilder:validation:XValidation:rule="(has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0)",message="set matchLabels or matchExpressions: an empty selector would match every ConfigMap"
-type ConfigMapSelector struct {
+type GenerationSelector struct {
 	metav1.LabelSelector `json:",inline"`
-
-	// The key to read. Optional when the ConfigMap has one key.
-	// +optional
-	// +kubebuilder:validation:MaxLength=253
-	Key string `json:"key,omitempty"`
 
 	// What happens to older generations. Keep, the default, never writes to them, so a revert is seen
 	// only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
@@ -32,14 +27,30 @@ type ConfigMapSelector struct {
 	Superseded SupersededPolicy `json:"superseded,omitempty"`
 }
 
-// ConfigMapRef names a ConfigMap in this namespace.
-type ConfigMapRef struct {
+// ConfigMapSelector picks the current generation among the ConfigMaps that match by label.
+type ConfigMapSelector struct {
+	GenerationSelector `json:",inline"`
+
+	// The key to read. Optional when the ConfigMap has one key.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+
+	// Limits the matches to one family: a name without its hash. With key, it also stands in for
+	// the resource's name when a uid is derived.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Family string `json:"family,omitempty"`
+}
+
+// KeyRef names one key of a ConfigMap or Secret in this namespace.
+type KeyRef struct {
 	// A name with a hash suffix is exact. A name without one also follows its hashed generations.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 
-	// The key to read. Optional when the ConfigMap has one key.
+	// The key to read. Optional when the object has one key.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Key string `json:"key,omitempty"`
@@ -80,6 +91,14 @@ type Choice struct {
 	// +optional
 	// +listType=atomic
 	Generations []Generation `json:"generations,omitempty"`
+
+	// For an optional layer, the reference under which it was last there.
+	// +optional
+	PresentAs string `json:"presentAs,omitempty"`
+
+	// When that layer vanished. The last render is held for the grace period from then.
+	// +optional
+	MissingSince *metav1.Time `json:"missingSince,omitempty"`
 
 	// The current run of reverts between two generations.
 	// +optional

@@ -3,5 +3,6 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - bases/hashboard.dev_grafanadashboards.yaml
+  - bases/hashboard.dev_grafanadashboardsets.yaml
   - bases/hashboard.dev_grafanafolders.yaml
   - bases/hashboard.dev_grafanas.yaml

@@ -40,20 +40,33 @@ rules:
   - hashboard.dev
   resources:
   - grafanadashboards
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - hashboard.dev
+  resources:
+  - grafanadashboards/status
+  - grafanadashboardsets/status
+  - grafanafolders/status
+  - grafanas/status
+  verbs:
+  - update
+- apiGroups:
+  - hashboard.dev
+  resources:
+  - grafanadashboardsets
   - grafanafolders
   verbs:
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - hashboard.dev
-  resources:
-  - grafanadashboards/status
-  - grafanafolders/status
-  - grafanas/status
-  verbs:
-  - update
 - apiGroups:
   - hashboard.dev
   resources:

@@ -62,6 +62,9 @@ func newRun() *cobra.Command {
 	flags.StringVar(&manager.LeaderElectionNamespace, "leader-election-namespace", "", "namespace of the lease (default: the pod's, or that of the kubeconfig context)")
 	manager.LeaseDuration = flags.Duration("leader-election-lease-duration", 15*time.Second, "how long after the leader dies another replica takes over")
 	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil, "watch only these namespaces, which needs only Roles (default: all)")
+	flags.StringSliceVar(&options.CrossNamespaceReaders, "cross-namespace-readers", nil, "namespaces whose sets may read the ConfigMaps of any other")
+	flags.StringSliceVar(&options.Downloads.Allow, "allow-download-from", nil, "private addresses that content may be downloaded from: CIDRs, IPs, host names or *.suffixes")
+	flags.StringVar(&options.Downloads.GrafanaComURL, "grafana-com-url", "https://grafana.com", "where grafanaCom dashboards come from, for a mirror")
 	flags.IntVar(&options.Workers, "max-concurrent-reconciles", options.Workers, "resources reconciled at once for each kind, and objects synced at once on each Grafana")
 	flags.DurationVar(&options.ResyncPeriod, "default-resync-period", options.ResyncPeriod, "how often a resource with no resyncPeriod is checked for drift")
 	flags.DurationVar(&options.ProbeInterval, "probe-interval", options.ProbeInterval, "how often a healthy Grafana is checked for an outage or lost data")
@@ -85,10 +88,12 @@ func newRun() *cobra.Command {
 }
 
 func checkOptions(options *controllers.Options) error {
-	for i, namespace := range options.Namespaces {
-		options.Namespaces[i] = strings.TrimSpace(namespace)
-		if problems := validation.IsDNS1123Label(options.Namespaces[i]); len(problems) > 0 {
-			return fmt.Errorf("--watch-namespaces: %q is not a namespace name", namespace)
+	for flag, namespaces := range map[string][]string{"watch-namespaces": options.Namespaces, "cross-namespace-readers": options.CrossNamespaceReaders} {
+		for i, namespace := range namespaces {
+			namespaces[i] = strings.TrimSpace(namespace)
+			if problems := validation.IsDNS1123Label(namespaces[i]); len(problems) > 0 {
+				return fmt.Errorf("--%s: %q is not a namespace name", flag, namespace)
+			}
 		}
 	}
 	switch {

@@ -6,6 +6,7 @@ package converge
 import (
 	"context"
 	"errors"
+	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -52,6 +53,15 @@ type Substitutable interface {
 	Substitute(ctx context.Context, s *Session, folderUID string, replaces []string) (*Live, error)
 }
 
+// Bindable is a Model whose content depends on what an instance has, such as its datasources.
+type Bindable interface {
+	// Binder returns nil if nothing does. It must not keep the model alive.
+	Binder() Binder
+}
+
+// Binder describes what a model's inputs resolve to on an instance, from lists no older than maxAge.
+type Binder func(ctx context.Context, s *Session, maxAge time.Duration) (bindings string, err error)
+
 // ErrStale means that the object changed between reading and writing.
 var ErrStale = errors.New("the object changed in the meantime")
 
@@ -62,8 +72,11 @@ type Live struct {
 	Created                    string
 	// Version moves with every change. It is 0 for a kind that has no such counter.
 	Version int64
-	// Body is the kind's own.
+	// Body and Form are the kind's own.
 	Body []byte
+	Form string
+	// Untouched means that Version has not moved since the object was last written or found equal.
+	Untouched bool
 
 	// Mark is the last one written to the object, or nil.
 	Mark *ownership.Mark
@@ -81,6 +94,8 @@ type Write struct {
 	Live *Live
 	// Mark says which folder the object goes in.
 	Mark ownership.Mark
+	// Origin names the source, for the object's history.
+	Origin string
 	// Replaces lists the uids that the resource is leaving. Where titles must be
 	// unique, one of them may be in the way.
 	Replaces []string

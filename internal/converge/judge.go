@@ -72,7 +72,7 @@ func judge(f facts) (standing, error) {
 // judgeUnheld is for an object that a person made, or that its holder orphaned.
 func (f facts) judgeUnheld() (standing, error) {
 	mark := f.live.Mark
-	unprovisioned := f.record.Reason == api.ReasonProvisioned && f.record.ID == f.live.ID && f.record.Version == f.live.Version
+	unprovisioned := f.record.Provisioned && f.record.ID == f.live.ID && f.record.Version == f.live.Version
 	switch {
 	case mark != nil && mark.Owner == f.want.Owner && mark.Resource == f.want.Resource:
 		return inheriting, nil
@@ -117,7 +117,7 @@ func restoreMark(live *Live, record api.InstanceStatus, resource string) {
 	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && record.ID == live.ID && record.Created == live.Created {
 		live.Mark = &ownership.Mark{
 			Owner: record.OwnerID, Resource: resource, UID: ownership.PlaceOf(record).UID,
-			Digest: record.Digest, Folder: record.FolderUID, Adopted: record.Adopted,
+			Digest: record.Digest, Bindings: record.Bindings, Folder: record.FolderUID, Adopted: record.Adopted,
 		}
 	}
 }

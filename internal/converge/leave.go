@@ -3,17 +3,19 @@ package converge
 import (
 	"context"
 	"errors"
+	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
 // Leave gives up a place. An object that the resource holds goes to the oldest
-// rival, if there is one, and is otherwise deleted or orphaned. Any other is left alone.
-func Leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy) Outcome {
+// rival, if there is one, and is otherwise deleted or orphaned. Any other is left alone,
+// and so is one with a uid in keep, which the resource holds under another claim.
+func Leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy, keep []string) Outcome {
 	defer s.lock(c.uid())()
 
-	switch err := leave(ctx, s, c, policy); {
+	switch err := leave(ctx, s, c, policy, keep); {
 	case err == nil:
 		return Outcome{Record: c.Record}
 	case fault.Reason(err) == api.ReasonFolderKept:
@@ -25,7 +27,7 @@ func Leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolic
 	}
 }
 
-func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy) error {
+func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy, keep []string) error {
 	live, err := c.Remote.Observe(ctx, s, c.Record)
 	if err != nil {
 		return err
@@ -34,7 +36,7 @@ func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolic
 		return c.Remote.Delete(ctx, s, c.uid(), nil)
 	}
 	restoreMark(live, c.Record, c.Resource)
-	if live.Provisioned || live.Mark == nil || live.Mark.Released || live.Mark.Resource != c.Resource {
+	if slices.Contains(keep, live.UID) || live.Provisioned || live.Mark == nil || live.Mark.Released || live.Mark.Resource != c.Resource {
 		return nil
 	}
 	mark := *live.Mark

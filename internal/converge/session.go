@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/keymutex"
@@ -22,13 +23,14 @@ type Session struct {
 
 	mu       sync.Mutex
 	listings map[string]sets.Set[string]
+	answers  map[string]answer
 }
 
 // NewSession returns a session that knows nothing about Grafana yet.
 func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Session {
 	return &Session{
 		Grafana: client, Owner: owner, Folders: tree,
-		places: keymutex.NewHashed(1024), listings: map[string]sets.Set[string]{},
+		places: keymutex.NewHashed(1024), listings: map[string]sets.Set[string]{}, answers: map[string]answer{},
 	}
 }
 
@@ -38,6 +40,27 @@ func (s *Session) Forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.listings)
+	clear(s.answers)
+}
+
+type answer struct {
+	at    time.Time
+	value any
+}
+
+// Shared returns what fetch last returned under this name, unless that is older
+// than maxAge. It lets a thousand dashboards ask Grafana one question once.
+func Shared[T any](ctx context.Context, s *Session, name string, maxAge time.Duration, fetch func(context.Context) (T, error)) (T, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known, ok := s.answers[name]; ok && time.Since(known.at) < maxAge {
+		return known.value.(T), nil
+	}
+	value, err := fetch(ctx)
+	if err == nil {
+		s.answers[name] = answer{time.Now(), value}
+	}
+	return value, err
 }
 
 func (s *Session) lock(uid string) (unlock func()) {

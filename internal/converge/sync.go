@@ -31,11 +31,13 @@ func (c Claimant) uid() string { return ownership.PlaceOf(c.Record).UID }
 type Want struct {
 	Digest            string
 	Source, SourceUID string
+	Origin            string
 	Model             func(context.Context) (Model, error)
+	Binder            Binder
 
 	Folder folders.Ref
-	// FolderAge is how old a listing of folders may be.
-	FolderAge time.Duration
+	// ListAge is how old a list of folders or datasources may be.
+	ListAge time.Duration
 
 	Adopt       bool
 	DriftPolicy api.DriftPolicy
@@ -47,6 +49,8 @@ type Outcome struct {
 	// Record is the new state, and says why if Err is set.
 	Record api.InstanceStatus
 	Err    error
+	// Exists means that the object was seen or written, and is of use to the resource.
+	Exists bool
 	// Event and Note tell of something that users should know happened.
 	Event, Note string
 }
@@ -82,7 +86,7 @@ type syncing struct {
 }
 
 func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
-	folderUID, folderExists, err := y.session.Folders.Find(ctx, y.Folder, y.FolderAge)
+	folderUID, folderExists, err := y.session.Folders.Find(ctx, y.Folder, y.ListAge)
 	if err != nil {
 		return Failed(y.Record, err)
 	}
@@ -109,7 +113,16 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 		return y.write(ctx, f)
 	case inheriting:
 		f.want.Adopted = f.live.Mark.Adopted
-		return y.write(ctx, f)
+		if !y.toleratesDrift() || !sameSource(*f.live.Mark, f.want) {
+			return y.write(ctx, f)
+		}
+		// A new holder is no change of source, so people's edits stay.
+		mark := *f.live.Mark
+		mark.Owner, mark.Resource, mark.Released = f.want.Owner, f.want.Resource, false
+		if err := y.Remote.Remark(ctx, y.session, f.live, mark); err != nil {
+			return Failed(y.Record, err)
+		}
+		return Failed(y.Record, ErrStale) // to look again, as its holder
 	default:
 		f.want.Adopted = f.live.Mark.Adopted
 		return y.maintain(ctx, f, folderExists)
@@ -120,8 +133,13 @@ func (y syncing) gather(ctx context.Context, folderUID string, assumeFree bool) 
 	s := y.session
 	f = facts{noun: y.Remote.Noun(), record: y.Record, adopt: y.Adopt, want: ownership.Mark{
 		Owner: s.Owner, Resource: y.Resource, UID: y.uid(),
-		Digest: y.Digest, Folder: folderUID, Source: y.Source, SourceUID: y.SourceUID,
+		Digest: y.Digest, Folder: folderUID, Path: y.Folder.PathHash(), Source: y.Source, SourceUID: y.SourceUID,
 	}}
+	if y.Binder != nil {
+		if f.want.Bindings, err = y.Binder(ctx, s, y.ListAge); err != nil {
+			return f, err
+		}
+	}
 	if !assumeFree {
 		if f.live, err = y.observe(ctx, folderUID); err != nil {
 			return f, err
@@ -152,9 +170,18 @@ func (y syncing) observe(ctx context.Context, folderUID string) (*Live, error) {
 	return nil, err
 }
 
+func (w Want) toleratesDrift() bool {
+	return w.DriftPolicy == api.DriftReport || w.DriftPolicy == api.DriftIgnore
+}
+
+// sameSource reports whether two marks stem from the same declaration.
+func sameSource(a, b ownership.Mark) bool {
+	return a.UID == b.UID && a.Digest == b.Digest && a.Bindings == b.Bindings && (a.Folder == b.Folder || a.Path != "" && a.Path == b.Path)
+}
+
 // maintain looks after an object that the resource already holds.
 func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outcome {
-	if mark := f.live.Mark; mark.Digest != f.want.Digest || mark.Folder != f.want.Folder {
+	if !sameSource(*f.live.Mark, f.want) {
 		return y.write(ctx, f)
 	}
 	drift, err := y.drift(ctx, f, folderExists)
@@ -163,8 +190,9 @@ func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outco
 		return Failed(y.Record, err)
 	case drift == "":
 		return succeeded(y.held(f.live, f.want), api.ReasonSynced, "")
-	case y.DriftPolicy == api.DriftReport, y.DriftPolicy == api.DriftIgnore:
+	case y.toleratesDrift():
 		// The version stays the last one known to be equal, so the next visit compares again.
+		f.want.Folder = f.live.Mark.Folder
 		record := y.held(f.live, f.want)
 		if record.Version = y.Record.Version; record.ID != y.Record.ID || y.Record.Digest != f.want.Digest {
 			record.Version = 0
@@ -179,12 +207,13 @@ func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outco
 
 // drift says what happened to the object since it was written, and is "" if nothing.
 func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string, error) {
+	f.live.Untouched = f.live.Version != 0 && f.live.Version == y.Record.Version && f.live.ID == y.Record.ID && y.Record.Held()
 	switch {
-	case f.live.FolderUID != f.want.Folder:
+	case f.live.FolderUID != f.live.Mark.Folder:
 		return "was moved", nil
-	case !folderExists:
+	case f.live.FolderUID != f.want.Folder, !folderExists:
 		return "is in a folder that was renamed or moved", nil
-	case f.live.Version != 0 && f.live.Version == y.Record.Version && f.live.ID == y.Record.ID && y.Record.Held():
+	case f.live.Untouched && len(f.live.Mark.Parts) == 0:
 		// Whatever differs now, Grafana did while saving.
 		return "", nil
 	}
@@ -204,11 +233,16 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 		return Failed(y.Record, err)
 	}
 	var written *Live
-	err = y.session.Folders.Use(ctx, y.Folder, func(folderUID string) (err error) {
+	resident := f.live != nil && f.live.Mark != nil && f.live.Mark.Path == f.want.Path
+	err = y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
-		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Replaces: y.Replaces})
+		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Origin: y.Origin, Replaces: y.Replaces})
 		return err
 	})
+	if f.live == nil && fault.Reason(err) == api.ReasonRejected {
+		// Unclaimed, a folder just made for the object would be swept away, and made again by every retry.
+		y.Record.FolderUID = f.want.Folder
+	}
 	if err != nil {
 		return Failed(y.Record, err)
 	}
@@ -226,19 +260,20 @@ func (y syncing) describe(live *Live, concerned bool) api.InstanceStatus {
 		record.UID, record.DeclaredUID = live.UID, record.UID
 	}
 	record.ID, record.Created, record.Version = live.ID, live.Created, live.Version
-	record.URL, record.FolderUID = live.URL, live.FolderUID
+	record.URL, record.FolderUID, record.Provisioned = live.URL, live.FolderUID, live.Provisioned
 	return record
 }
 
 func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
 	record := y.describe(live, true)
 	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
+	record.Bindings = mark.Bindings
 	return record
 }
 
 func succeeded(record api.InstanceStatus, reason, message string) Outcome {
 	record.Reason, record.Message = reason, message
-	return Outcome{Record: record}
+	return Outcome{Record: record, Exists: record.URL != ""}
 }
 
 func (o Outcome) telling(event, format string, args ...any) Outcome {

@@ -13,6 +13,14 @@ type Ref struct {
 	Path []string
 }
 
+// PathHash is the same for equal paths, and "" for none.
+func (r Ref) PathHash() string {
+	if len(r.Path) == 0 {
+		return ""
+	}
+	return render.DeriveUID(r.Path...)[:8]
+}
+
 // ParsePath splits "Team/Shop" into titles. `\/` is a slash within a title and
 // `\\` a backslash. A leading General is Grafana's name for the top level.
 func ParsePath(path string) []string {

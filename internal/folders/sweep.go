@@ -58,7 +58,7 @@ func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid s
 func (t *Tree) sweep(ctx context.Context, inUse func(string) bool, kept func(error)) (unfinished bool, err error) {
 	// Taken first: a folder vacated during the listing may still look in use to it.
 	vacated, unexplained := t.sweeping.takeVacated(), sets.New[string]()
-	idle, err := t.idleFolders(ctx, inUse)
+	idle, unfinished, err := t.idleFolders(ctx, inUse)
 	if err != nil {
 		t.sweeping.putBack(vacated)
 		return true, err
@@ -90,14 +90,15 @@ func (t *Tree) sweep(ctx context.Context, inUse func(string) bool, kept func(err
 }
 
 // idleFolders lists our implicit and retired folders that no resource needs, at any depth.
-func (t *Tree) idleFolders(ctx context.Context, inUse func(string) bool) ([]*models.Hit, error) {
+// propped means that another is needed only for a folder inside it, which people may delete unseen.
+func (t *Tree) idleFolders(ctx context.Context, inUse func(string) bool) (idle []*models.Hit, propped bool, err error) {
 	all, err := t.grafana.SearchFolders(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	notes, err := t.notesTagged(ctx, noteTag)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 
 	parents, retired, needed := map[string]string{}, sets.New[string](), sets.New[string]()
@@ -116,13 +117,16 @@ func (t *Tree) idleFolders(ctx context.Context, inUse func(string) bool) ([]*mod
 			}
 		}
 	}
-	var idle []*models.Hit
 	for _, folder := range all {
-		if (t.Implicit(folder.UID) || retired.Has(folder.UID)) && !needed.Has(folder.UID) {
+		switch {
+		case !t.Implicit(folder.UID) && !retired.Has(folder.UID):
+		case !needed.Has(folder.UID):
 			idle = append(idle, folder)
+		case !inUse(folder.UID):
+			propped = true
 		}
 	}
-	return idle, nil
+	return idle, propped, nil
 }
 
 // errWanted means that a folder turned out not to be the sweep's to remove.

@@ -29,6 +29,8 @@ type Tree struct {
 	mu     sync.Mutex
 	levels map[string]*level
 	recent map[string]written
+	// titleRefused is when Grafana last refused a second folder of one title.
+	titleRefused time.Time
 
 	sweeping sweeping
 }
@@ -110,11 +112,14 @@ func (t *Tree) Find(ctx context.Context, ref Ref, maxAge time.Duration) (uid str
 }
 
 // Use creates what is missing of ref's path, and keeps the folder from being removed while write runs.
-func (t *Tree) Use(ctx context.Context, ref Ref, write func(uid string) error) error {
+//
+// A folder that we once made for the path may have been renamed or moved. It is put back
+// only for a resident, an object that was already at this path. Otherwise it is someone's now.
+func (t *Tree) Use(ctx context.Context, ref Ref, resident bool, write func(uid string) error) error {
 	t.gate.RLock()
 	defer t.gate.RUnlock()
 
-	uid, err := t.ensure(ctx, ref)
+	uid, err := t.ensure(ctx, ref, resident)
 	if err == nil {
 		t.sweeping.used(uid)
 		err = missing(uid, write(uid))
@@ -125,7 +130,7 @@ func (t *Tree) Use(ctx context.Context, ref Ref, write func(uid string) error) e
 	return err
 }
 
-func (t *Tree) ensure(ctx context.Context, ref Ref) (string, error) {
+func (t *Tree) ensure(ctx context.Context, ref Ref, resident bool) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
@@ -137,7 +142,7 @@ func (t *Tree) ensure(ctx context.Context, ref Ref) (string, error) {
 			found, err = t.child(ctx, uid, title, 0)
 		}
 		if err == nil && found == "" {
-			found, err = t.create(ctx, uid, title)
+			found, err = t.create(ctx, uid, title, resident)
 		}
 		if err != nil {
 			return "", err
@@ -147,7 +152,7 @@ func (t *Tree) ensure(ctx context.Context, ref Ref) (string, error) {
 	return uid, nil
 }
 
-func (t *Tree) create(ctx context.Context, parentUID, title string) (string, error) {
+func (t *Tree) create(ctx context.Context, parentUID, title string, resident bool) (string, error) {
 	// If the save that follows fails, the folder must not stay behind.
 	defer t.sweeping.soon()
 
@@ -161,8 +166,9 @@ func (t *Tree) create(ctx context.Context, parentUID, title string) (string, err
 				return "", err
 			case folder == nil:
 				return "", TitleTaken(title, createErr)
-			case note != nil && !note.retired():
-				continue // a GrafanaFolder took it over and renamed it
+			case folder.Title == title && folder.ParentUID == parentUID:
+			case !resident, note != nil && !note.retired():
+				continue
 			}
 			createErr = t.Arrange(ctx, folder, title, parentUID)
 		}
@@ -206,6 +212,10 @@ func TitleTaken(title string, err error) error {
 	if grafana.Code(err) != http.StatusConflict {
 		return err
 	}
+	return titleConflict(title)
+}
+
+func titleConflict(title string) error {
 	return fault.New(api.ReasonTitleConflict, "something else in that place is already called %q, and this Grafana allows only one", title)
 }
 
@@ -215,6 +225,28 @@ func missing(uid string, err error) error {
 		return err
 	}
 	return fault.New(api.ReasonFolderNotFound, "Grafana has no folder with uid %s", uid)
+}
+
+// NoteTitleRefused records that this Grafana allows only one folder of a title in one place.
+func (t *Tree) NoteTitleRefused() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.titleRefused = time.Now()
+}
+
+// CheckTitle fails if the parent can't be listed, or if a new folder's title is
+// sure to be refused. A refusal is trusted only for a while, as Grafana may be upgraded.
+func (t *Tree) CheckTitle(ctx context.Context, parentUID, title string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, err := t.child(ctx, parentUID, title, 0); err != nil {
+		return err
+	}
+	taken := slices.ContainsFunc(t.levels[parentUID].children, func(f *models.FolderSearchHit) bool { return f.Title == title })
+	if taken && time.Since(t.titleRefused) < 10*time.Minute {
+		return titleConflict(title)
+	}
+	return nil
 }
 
 // Child returns the uid of the folder that a title stands for right now, or "".

@@ -3,6 +3,7 @@
 package grafana
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -164,19 +165,35 @@ func (c *Client) PausedFor() time.Duration {
 	return wait
 }
 
-// get serves the routes whose replies the generated client would round, or cannot read on every version.
 func (c *Client) get(ctx context.Context, address string, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	return c.call(ctx, http.MethodGet, address, nil, reply)
+}
+
+// call serves the routes that the generated client lacks, or whose numbers, empty
+// strings or older shapes it would lose. body and reply may be nil.
+func (c *Client) call(ctx context.Context, method, address string, body, reply any) error {
+	var sent io.Reader
+	if body != nil {
+		encoded, err := json.Marshal(body)
+		if err != nil {
+			return explain(err)
+		}
+		sent = bytes.NewReader(encoded)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, address, sent)
 	if err != nil {
 		return explain(err)
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return explain(err)
 	}
-	body, err := io.ReadAll(response.Body)
-	if err = errors.Join(err, response.Body.Close()); err != nil {
+	received, err := io.ReadAll(response.Body)
+	if err = errors.Join(err, response.Body.Close()); err != nil || reply == nil {
 		return explain(err)
 	}
-	return explain(json.Unmarshal(body, reply))
+	return explain(json.Unmarshal(received, reply))
 }

@@ -15,6 +15,9 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
+// MaxMessage is the longest version message that Grafana accepts, in bytes.
+const MaxMessage = 500
+
 // Dashboard is a dashboard as Grafana holds it.
 type Dashboard struct {
 	JSON json.RawMessage `json:"dashboard"`
@@ -44,9 +47,8 @@ func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) 
 // SaveDashboard never overwrites blindly: dashboard's "version" must be the
 // stored one, or 0 to create. Otherwise the error is a conflict.
 func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, folderUID, message string) (id, version int64, err error) {
-	const maxMessage = 500
 	reply, err := c.api.Dashboards.PostDashboardWithParams(dashboards.NewPostDashboardParamsWithContext(ctx).WithBody(
-		&models.SaveDashboardCommand{Dashboard: dashboard, FolderUID: folderUID, Message: fault.Clip(message, maxMessage)},
+		&models.SaveDashboardCommand{Dashboard: dashboard, FolderUID: folderUID, Message: fault.Clip(message, MaxMessage)},
 	))
 	if err != nil {
 		return 0, 0, explain(err)
@@ -88,11 +90,14 @@ func (c *Client) History(ctx context.Context, uid string) ([]Version, error) {
 	return page.Versions, explain(err)
 }
 
-// DashboardAt returns a dashboard as it was at one version.
-func (c *Client) DashboardAt(ctx context.Context, uid string, version int64) (json.RawMessage, error) {
-	var reply struct{ Data json.RawMessage }
-	err := c.get(ctx, c.Link("api", "dashboards", "uid", uid, "versions", strconv.FormatInt(version, 10)), &reply)
-	return reply.Data, err
+// DashboardAt returns a dashboard as it was at one version, and that version's message.
+func (c *Client) DashboardAt(ctx context.Context, uid string, version int64) (dashboard json.RawMessage, message string, err error) {
+	var reply struct {
+		Data    json.RawMessage
+		Message string
+	}
+	err = c.get(ctx, c.Link("api", "dashboards", "uid", uid, "versions", strconv.FormatInt(version, 10)), &reply)
+	return reply.Data, reply.Message, err
 }
 
 // SearchDashboards lists all dashboards, or those of the given uids. Search may lag behind writes.

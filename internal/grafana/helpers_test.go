@@ -57,7 +57,7 @@ func callEverything(ctx context.Context, c *Client, uid string) map[string]error
 		"Version":              errorOf(c.Version(ctx)),
 		"Dashboard":            errorOf(c.Dashboard(ctx, uid)),
 		"History":              errorOf(c.History(ctx, uid)),
-		"DashboardAt":          errorOf(c.DashboardAt(ctx, uid, 1)),
+		"DashboardAt":          func() error { _, _, err := c.DashboardAt(ctx, uid, 1); return err }(),
 		"DeleteDashboard":      c.DeleteDashboard(ctx, uid),
 		"SearchDashboards":     errorOf(c.SearchDashboards(ctx, uid)),
 		"SearchFolders":        errorOf(c.SearchFolders(ctx)),

@@ -3,6 +3,7 @@ package instance
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,6 +23,8 @@ type State struct {
 	// Err is why the instance can't be used.
 	Err     error
 	Version string
+	// ReadySince is when the instance last became usable.
+	ReadySince time.Time
 }
 
 // Ready reports whether the instance answers and accepts the credentials.
@@ -100,7 +103,10 @@ func (i *Instance) keepTidy(ctx context.Context) {
 // publish has one caller at a time: the probe, or start for invalid settings.
 func (i *Instance) publish(next State, newEpoch bool) {
 	last := i.State()
-	next.Epoch = last.Epoch
+	next.Epoch, next.ReadySince = last.Epoch, last.ReadySince
+	if next.Err == nil && !last.Ready() {
+		next.ReadySince = time.Now()
+	}
 	if newEpoch {
 		next.Epoch = epochs.Add(1)
 	}

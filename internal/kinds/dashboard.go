@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,25 +32,23 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 		declaration.Folder.Path = folders.ParsePath(cmp.Or(spec.Folder, d.Namespace))
 	}
 
-	switch {
-	case spec.ConfigMapSelector != nil:
-		declaration.Refs = []source.Ref{source.Selecting("configMapSelector", d.Namespace, spec.ConfigMapSelector)}
-	case spec.ConfigMapRef != nil:
-		declaration.Refs = []source.Ref{source.Naming("configMapRef", source.ConfigMap, d.Namespace, spec.ConfigMapRef.Name, spec.ConfigMapRef.Key)}
-	default:
-		declaration.Inline = "spec.json"
-	}
+	declaration.declareSource(d.Namespace, spec.ContentSource)
+	declaration.Layers, declaration.Grace = declareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
 
-	declaration.Render = func(contents []source.Content) (converge.Model, error) {
-		content := source.Content{Origin: declaration.Inline, Bytes: []byte(spec.JSON)}
-		if len(contents) > 0 {
-			content = contents[0]
-		}
-		rendered, err := render.NewDashboard(content.Bytes, render.Options{
-			UID: spec.UID, DefaultUID: render.DeriveUID("dashboard", d.Namespace, d.Name),
-		})
+	uidParts := []string{"dashboard", d.Namespace, d.Name}
+	// A set's member is known by its place among the ConfigMaps, so renaming the set moves no URL.
+	if from := declaration.Source; from != nil && from.Family != "" && from.Key != "" {
+		uidParts = []string{"member", from.Namespace, from.Family, from.Key}
+	}
+	declaration.Render = func(content source.Content, layers []source.Content) (converge.Model, error) {
+		options, err := renderOptions(spec.Adjustments, layers)
 		if err != nil {
-			return nil, fault.New(api.ReasonInvalidContent, "%s: %w", content.Origin, err)
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.patches: %w", err)
+		}
+		options.UID, options.DefaultUID = spec.UID, render.DeriveUID(uidParts...)
+		rendered, err := render.Render(document(content), options)
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidContent, "%w", err)
 		}
 		return dashboard{rendered}, nil
 	}
@@ -59,32 +58,71 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 type dashboard struct{ rendered render.Dashboard }
 
 func (d dashboard) UID() string    { return d.rendered.UID }
-func (d dashboard) Digest() string { return render.Digest(d.rendered.JSON) }
-func (d dashboard) Size() int      { return len(d.rendered.JSON) }
+func (d dashboard) Digest() string { return d.rendered.Digest() }
 
-func (d dashboard) Matches(_ context.Context, _ *converge.Session, live *converge.Live) (bool, error) {
-	return readHead(live.Body).markFor(live.UID) != nil && render.SameDashboard(d.rendered.JSON, live.Body), nil
+func (d dashboard) Size() int {
+	size := len(d.rendered.JSON)
+	for _, panel := range d.rendered.Panels {
+		size += len(panel.Model)
+	}
+	return size
+}
+
+func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
+	bound, err := d.bind(ctx, s)
+	if err != nil {
+		return false, err
+	}
+	switch {
+	case live.Untouched:
+	case bound.V2 && (live.Form == "" || !render.SameDashboard(bound.JSON, live.Body)):
+		return false, nil
+	case !bound.V2 && (readHead(live.Body).markFor(live.UID) == nil || !render.SameDashboard(bound.JSON, live.Body)):
+		return false, nil
+	}
+	stale, err := stalePanels(ctx, s, bound.Panels, *live.Mark)
+	return len(stale) == 0, err
 }
 
 func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	origin := "spec.json"
-	if write.Mark.Source != "" {
-		origin = "ConfigMap " + write.Mark.Source
+	bound, err := d.bind(ctx, s)
+	if err != nil {
+		return nil, err
 	}
-	save := func() (*converge.Live, error) {
-		return saveDashboard(ctx, s, d.rendered.JSON, write.Live, write.Mark, write.Mark.Folder, "from "+origin)
+	form, err := formFor(ctx, s, bound)
+	if err != nil {
+		return nil, err
+	}
+	if write.Mark.Parts, err = putPanels(ctx, s, bound.Panels, write.Mark); err != nil {
+		return nil, err
 	}
 
-	live, err := save()
+	saved, err := d.save(ctx, s, bound.JSON, form, write)
+	switch {
+	case err == nil && write.Live != nil && write.Live.Mark != nil:
+		dropPanels(ctx, s, slices.DeleteFunc(slices.Clone(write.Live.Mark.Parts), func(uid string) bool { return slices.Contains(write.Mark.Parts, uid) }))
+	case err != nil && !fault.Passing(fault.Reason(err)):
+		// No dashboard will remember the panels that were made for this one.
+		dropPanels(ctx, s, write.Mark.Parts)
+	}
+	return saved, err
+}
+
+func (d dashboard) save(ctx context.Context, s *converge.Session, content []byte, form string, write converge.Write) (*converge.Live, error) {
+	why := "from " + write.Origin
+	if form != "" {
+		return saveResource(ctx, s, form, content, write.Live, write.Mark, write.Mark.Folder, why)
+	}
+	saved, err := saveDashboard(ctx, s, content, write.Live, write.Mark, write.Mark.Folder, why)
 	if fault.Reason(err) != api.ReasonTitleConflict {
-		return live, err
+		return saved, err
 	}
 	if moved, asideErr := d.moveOwnAside(ctx, s, write); asideErr != nil {
 		return nil, asideErr
 	} else if moved {
-		return save()
+		return saveDashboard(ctx, s, content, write.Live, write.Mark, write.Mark.Folder, why)
 	}
-	return nil, fmt.Errorf("something else in that folder is called %q and is left alone; change a title or the folder (%w)", d.rendered.Title, err)
+	return nil, fmt.Errorf("something else in that folder has the same title and is left alone; change a title or the folder (%w)", err)
 }
 
 // moveOwnAside retitles the dashboard that this one replaces. Before 11.6 the new

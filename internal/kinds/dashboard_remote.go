@@ -50,6 +50,11 @@ func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.I
 		Provisioned: found.Meta.Provisioned || found.Meta.ProvisionedExternalID != "",
 		Mark:        head.markFor(record.UID),
 	}
+	if live.Mark == nil && !live.Provisioned {
+		if err := observeResource(ctx, s, live); err != nil {
+			return nil, err
+		}
+	}
 	// Restoring an old version in the browser brings its old mark back.
 	outdated := live.Mark != nil && record.Held() && live.Version != record.Version && live.Mark.Digest != record.Digest
 	if !live.Provisioned && (live.Mark == nil || outdated) {
@@ -73,8 +78,12 @@ func recoverMark(ctx context.Context, s *converge.Session, live *converge.Live, 
 		if version.Version > 1 && !strings.HasPrefix(version.Message, messagePrefix) {
 			continue
 		}
-		saved, err := s.Grafana.DashboardAt(ctx, live.UID, version.Version)
-		if mark := readHead(saved).markFor(live.UID); mark != nil || err != nil {
+		if mark := markInMessage(version.Message, live.UID); mark != nil {
+			live.Mark = mark
+			return nil
+		}
+		saved, message, err := s.Grafana.DashboardAt(ctx, live.UID, version.Version)
+		if mark := cmp.Or(readHead(saved).markFor(live.UID), markInMessage(message, live.UID)); mark != nil || err != nil {
 			live.Mark = mark
 			return err
 		}
@@ -92,7 +101,10 @@ func (dashboards) Remark(ctx context.Context, s *converge.Session, live *converg
 
 func (dashboards) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
 	if live != nil {
-		if err := s.Grafana.DeleteDashboard(ctx, uid); !grafana.IsNotFound(err) {
+		if err := s.Grafana.DeleteDashboard(ctx, uid); err == nil {
+			dropPanels(ctx, s, live.Mark.Parts)
+			return nil
+		} else if !grafana.IsNotFound(err) {
 			return err
 		}
 	}
@@ -138,7 +150,7 @@ func saveDashboard(ctx context.Context, s *converge.Session, content []byte, liv
 	// Splicing spares parsing the content again. It is an object with at least a uid.
 	stamped := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodedMark, replacing, content[1:])
 
-	id, version, err := s.Grafana.SaveDashboard(ctx, stamped, folderUID, messagePrefix+why+" ("+mark.Resource+")")
+	id, version, err := s.Grafana.SaveDashboard(ctx, stamped, folderUID, versionMessage(why, mark))
 	if grafana.IsConflict(err) {
 		return nil, converge.ErrStale
 	} else if err != nil {
@@ -147,8 +159,17 @@ func saveDashboard(ctx context.Context, s *converge.Session, content []byte, liv
 	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID}, nil
 }
 
+func versionMessage(why string, mark ownership.Mark) string {
+	return messagePrefix + why + " (" + mark.Resource + ")"
+}
+
 // resave keeps a dashboard as people left it, but for its mark and title.
 func resave(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title, why string) error {
+	if live.Form != "" {
+		// Only servers that allow duplicate titles have this form, so the title never has to change.
+		_, err := saveResource(ctx, s, live.Form, live.Body, live, mark, live.FolderUID, why)
+		return err
+	}
 	content, err := render.Retitle(live.Body, title)
 	if err != nil {
 		return fault.New(api.ReasonGrafanaError, "dashboard %s as Grafana holds it: %w", live.UID, err)

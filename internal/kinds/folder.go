@@ -40,7 +40,7 @@ func declareFolder(f *api.GrafanaFolder) Declaration {
 		Folder:    folderByUID(spec.ParentFolderUID),
 		FolderRef: spec.ParentFolderRef,
 		Provides:  []string{folderNamed(f.Namespace, f.Name), folderWithUID(model.uid), folderTitled(model.title)},
-		Render: func([]source.Content) (converge.Model, error) {
+		Render: func(source.Content, []source.Content) (converge.Model, error) {
 			rendered := model
 			var err error
 			if rendered.permissions, err = parsePermissions(spec.Permissions); err != nil {
@@ -119,19 +119,24 @@ func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Wri
 		return nil, err
 	}
 	s.Folders.Wrote(saved.UID, f.title, write.Mark.Folder)
+	note := folders.Note{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
 	if f.permissions != nil {
+		// The folder is ours even if its permissions are refused. With no digest, the next visit tries again.
+		unfinished := note
+		unfinished.Mark.Digest = ""
+		if err := s.Folders.WriteNote(ctx, unfinished); err != nil {
+			return nil, err
+		}
 		if err := s.Grafana.SetFolderPermissions(ctx, saved.UID, f.permissions); err != nil {
 			return nil, err
 		}
 	}
-	// The final note comes last: until it is there, the next visit does all of this again.
-	note := folders.Note{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
 	return liveFolder(s, saved, &note), s.Folders.WriteNote(ctx, note)
 }
 
 func (f folder) create(ctx context.Context, s *converge.Session, write converge.Write) (*models.Folder, error) {
 	// Listing the parent shows that it exists and that this Grafana nests folders.
-	if _, err := s.Folders.Child(ctx, write.Mark.Folder, f.title); err != nil {
+	if err := s.Folders.CheckTitle(ctx, write.Mark.Folder, f.title); err != nil {
 		return nil, err
 	}
 	// A folder can't be created with its mark, so a note goes ahead in case the reply is lost.
@@ -151,7 +156,10 @@ func (f folder) create(ctx context.Context, s *converge.Session, write converge.
 	if taken, _ := s.Grafana.Folder(ctx, f.uid); taken != nil {
 		return nil, converge.ErrStale
 	}
-	return nil, folders.TitleTaken(f.title, err)
+	if err = folders.TitleTaken(f.title, err); fault.Reason(err) == api.ReasonTitleConflict {
+		s.Folders.NoteTitleRefused() // or each retry would write a note and drop it again
+	}
+	return nil, err
 }
 
 func (f folder) update(ctx context.Context, s *converge.Session, write converge.Write) (*models.Folder, error) {

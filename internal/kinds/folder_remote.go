@@ -45,7 +45,14 @@ func (folderRemote) Observe(ctx context.Context, s *converge.Session, record api
 		if found == nil {
 			continue
 		}
-		if note := notes.About(found); note != nil || uid == declared || found.ID == record.ID {
+		note := notes.About(found)
+		if note == nil && uid != declared && found.ID == record.ID {
+			// Its note may be under another resource's name by now.
+			if found, note, err = s.Folders.Inspect(ctx, uid); found == nil || err != nil {
+				return nil, err
+			}
+		}
+		if note != nil || uid == declared || found.ID == record.ID {
 			live := liveFolder(s, found, note)
 			live.MarkMayBeLost = true // Grafana can be set to expire annotations
 			return live, nil

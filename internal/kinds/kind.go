@@ -3,11 +3,13 @@ package kinds
 
 import (
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/source"
 )
@@ -27,12 +29,15 @@ type Kind struct {
 
 // Declaration is what the shared loop needs from a spec.
 type Declaration struct {
-	// Refs drive both loading and watching. The first, if any, is the source that the status shows.
-	Refs []source.Ref
-	// Inline names the field that holds the content, where no reference does.
-	Inline string
-	// Render is pure. It gets one Content for each of Refs.
-	Render func(contents []source.Content) (converge.Model, error)
+	// At most one of Source, Inline and Download supplies the content.
+	Source   *source.Ref
+	Inline   *Inline
+	Download *Download
+	// Layers adjust it. An optional one that vanishes is missed for Grace.
+	Layers []source.Ref
+	Grace  time.Duration
+	// Render is pure. It gets the layers that are there, in order.
+	Render func(content source.Content, layers []source.Content) (converge.Model, error)
 
 	// Folder is where the object goes, unless FolderRef names a GrafanaFolder.
 	Folder    folders.Ref
@@ -40,6 +45,32 @@ type Declaration struct {
 
 	// Provides lists the names by which other resources may need this one.
 	Provides []string
+}
+
+// Inline is content in a field of the spec.
+type Inline struct {
+	Field string
+	Bytes func() []byte
+}
+
+// Download is content from outside the cluster.
+type Download struct {
+	Secrets []source.Ref
+	// Request gets the content of each of Secrets.
+	Request func(secrets []string) download.Request
+	// MaxAge is 0 for ever.
+	MaxAge time.Duration
+}
+
+// Refs lists every ConfigMap and Secret that is read, and so watched.
+func (d Declaration) Refs() (refs []source.Ref) {
+	if d.Source != nil {
+		refs = append(refs, *d.Source)
+	}
+	if d.Download != nil {
+		refs = append(refs, d.Download.Secrets...)
+	}
+	return append(refs, d.Layers...)
 }
 
 // Needs lists what must exist first. A change to a resource that provides one of them is a reason to look again.

@@ -15,6 +15,12 @@ type Mark struct {
 
 	Digest string `json:"digest,omitempty"`
 	Folder string `json:"folder,omitempty"`
+	// Path is a hash of the path that led to Folder. It tells a new path from a folder that someone renamed.
+	Path string `json:"path,omitempty"`
+	// Bindings says what the content's inputs resolved to.
+	Bindings string `json:"bindings,omitempty"`
+	// Parts lists the uids of the library panels that came with a dashboard.
+	Parts []string `json:"parts,omitempty"`
 	// Source and SourceUID name the ConfigMap, for when a restore has shuffled the generations.
 	Source    string `json:"source,omitempty"`
 	SourceUID string `json:"sourceUID,omitempty"`

@@ -98,8 +98,8 @@ func (c *Catalog) NearMisses(r Ref) []string {
 
 // bucketsFor returns the smallest buckets that together hold every match.
 func (c *Catalog) bucketsFor(r Ref) []sets.Set[*Object] {
-	if r.Selector == nil {
-		return []sets.Set[*Object]{c.buckets[nameKey(r.Kind, r.Namespace, r.Name)]}
+	if r.Selector == nil || r.Family != "" {
+		return []sets.Set[*Object]{c.buckets[nameKey(r.Kind, r.Namespace, r.familyName())]}
 	}
 	var buckets []sets.Set[*Object]
 	for _, required := range r.requiredLabels() {

@@ -31,9 +31,9 @@ func entry(manager string, operation metav1.ManagedFieldsOperationType, at time.
 }
 
 func shopSelector(policy api.SupersededPolicy) Ref {
-	return Selecting("configMapSelector", "ns", &api.ConfigMapSelector{
+	return Selecting("configMapSelector", "ns", &api.ConfigMapSelector{GenerationSelector: api.GenerationSelector{
 		LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{"dashboard": "shop"}}, Superseded: policy,
-	})
+	}})
 }
 
 // release names a generation of the family shop.

@@ -21,8 +21,8 @@ type Index struct {
 
 // Filing returns the keys to file a reference under.
 func (x *Index) Filing(r Ref) []string {
-	if r.Selector == nil {
-		return []string{nameKey(r.Kind, r.Namespace, r.Name)}
+	if r.Selector == nil || r.Family != "" {
+		return []string{nameKey(r.Kind, r.Namespace, r.familyName())}
 	}
 	var keys []string
 	for _, required := range r.requiredLabels() {

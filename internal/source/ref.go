@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,10 @@ type Ref struct {
 
 	Name     string
 	Selector *metav1.LabelSelector
+	// Family narrows a selector to one family.
+	Family string
+	// Optional allows the object or its key to be absent.
+	Optional bool
 
 	// Key is empty where the object's only key is meant.
 	Key        string
@@ -28,7 +33,7 @@ type Ref struct {
 func Selecting(field, namespace string, spec *api.ConfigMapSelector) Ref {
 	return Ref{
 		Field: field, Kind: ConfigMap, Namespace: namespace,
-		Selector: &spec.LabelSelector, Key: spec.Key, Superseded: spec.Superseded,
+		Selector: &spec.LabelSelector, Family: spec.Family, Key: spec.Key, Superseded: spec.Superseded,
 	}
 }
 
@@ -51,7 +56,7 @@ func (r Ref) matcher() (func(Object) bool, error) {
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.%s: %w", r.Field, err)
 		}
-		matches = func(o Object) bool { return selector.Matches(o.Labels) }
+		matches = func(o Object) bool { return (r.Family == "" || o.Family == r.Family) && selector.Matches(o.Labels) }
 	}
 	return func(o Object) bool { return o.Kind == r.Kind && o.Namespace == r.Namespace && matches(o) }, nil
 }
@@ -62,11 +67,17 @@ func (r Ref) Tidies() bool {
 }
 
 func (r Ref) String() string {
+	if r.Family != "" {
+		return fmt.Sprintf("%s of family %s matching %s", r.Kind, r.Family, metav1.FormatLabelSelector(r.Selector))
+	}
 	if r.Selector != nil {
 		return fmt.Sprintf("%s matching %s", r.Kind, metav1.FormatLabelSelector(r.Selector))
 	}
 	return fmt.Sprintf("%s named %s", r.Kind, r.Name)
 }
+
+// familyName is the name or family that every match has, or "" if only labels tell.
+func (r Ref) familyName() string { return cmp.Or(r.Name, r.Family) }
 
 // requiredLabels lists label sets of which every match carries at least one whole.
 func (r Ref) requiredLabels() []labels.Set {

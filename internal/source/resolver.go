@@ -35,6 +35,8 @@ type Content struct {
 	Origin string
 	Key    string
 	Bytes  []byte
+	// Secret content must not be quoted in a message.
+	Secret bool
 }
 
 // Resolver follows references through a catalog.
@@ -95,7 +97,7 @@ func (r *Resolver) Read(ctx context.Context, pick Pick) (Content, error) {
 	case !slices.Contains(keys, key):
 		return Content{}, fault.New(api.ReasonKeyNotFound, "%s has no key %s, only %s", object, key, fault.List(keys))
 	}
-	return Content{Origin: object + ", key " + key, Key: key, Bytes: data[key]}, nil
+	return Content{Origin: object + ", key " + key, Key: key, Bytes: data[key], Secret: pick.Winner.Kind == Secret}, nil
 }
 
 // ReadAll returns every key of the winner.

@@ -101,3 +101,41 @@ func TestRestoringAnOldVersionCountsAsAnEdit(t *testing.T) {
 		w.Expect(w.Held("shop").Title).To(Equal("A"))
 	})
 }
+
+func TestAToleratedEditOutlastsAllButAChangeOfSource(t *testing.T) {
+	OnEveryProfile(t, func(w *World) {
+		spec, renamed := Inline("shop", "A")+often+"driftPolicy: Report\nfolder: Team", Dashboard("renamed")
+		w.Expect(w.Org.CreateFolder("theirs", "Team", "")).To(Succeed())
+		w.ExpectReady(w.Apply(shop, spec))
+		retitle(w, "shop", "Edited")
+
+		w.ExpectReady(w.Apply(renamed, spec), "Standby")
+		w.Delete(shop)
+		w.ExpectGone(shop)
+		w.ExpectReady(renamed, "Synced")
+		w.Patch(mainGrafana, "spec: {ownerID: east}")
+		w.Eventually(func() any { return w.Held("shop").JSON["__hashboard"] }).Should(HaveKeyWithValue("owner", "east"))
+		w.Expect(w.Org.RenameFolder("theirs", "Crew")).To(Succeed())
+		w.ExpectEvent(renamed, "^Warning Drifted: .*folder that was renamed")
+
+		w.Expect(w.Held("shop").Title).To(Equal("Edited"))
+		w.Expect(w.Paths()).To(ConsistOf("Crew"))
+	})
+}
+
+func TestTheLastGoodVersionIsLookedAfterWhileItsSuccessorIsRefused(t *testing.T) {
+	for _, uid := range []string{"shop", "other"} {
+		t.Run(uid, func(t *testing.T) {
+			w := New(t, latest)
+			release(w, genA, JSON("shop", "A"))
+			w.ExpectReady(w.Apply(shop, bySelector))
+			release(w, genB, `{"uid": "`+uid+`", "title": "B", "refresh": "1s"}`)
+			w.ExpectFailure(shop, "Rejected")
+			w.RestartOperator()
+			w.ResetRequests()
+			w.Eventually(w.Requested).WithArguments("GET", "/api/dashboards/uid/shop").Should(BeNumerically(">", 3))
+			w.Grafana.Wipe()
+			w.ExpectTitle("shop", "A")
+		})
+	}
+}

@@ -197,3 +197,41 @@ func TestFoldersWorkWithoutTheRightToAnnotate(t *testing.T) {
 	w.Delete(team)
 	w.Eventually(w.Paths).Should(BeEmpty())
 }
+
+func TestAKeptFolderThatPeopleMovedIsNotPulledBack(t *testing.T) {
+	w := New(t, latest)
+	w.ExpectReady(w.Apply(shop, Inline("shop", "Ours")+"folder: Shop"))
+	kept := handmade(w, "theirs", "Theirs", w.Held("shop").FolderUID).FolderUID
+	w.Delete(shop)
+	w.ExpectEvent(mainGrafana, "FolderKept")
+	w.Expect(w.Org.CreateFolder("private", "Private", "")).To(Succeed())
+	w.Expect(w.Org.MoveFolder(kept, "private")).To(Succeed())
+
+	w.RestartOperator()
+	w.ExpectReady(w.Apply(shop, Inline("shop", "Ours")+"folder: Shop"))
+	w.Expect([]string{w.PathOf("shop"), w.PathOf("theirs")}).To(Equal([]string{"Shop", "Private > Shop"}))
+}
+
+func TestPinningTheUIDThatAFolderHasKeepsIt(t *testing.T) {
+	w := New(t, latest)
+	w.ExpectReady(w.Apply(shop, Inline("shop", "Shop")+"folder: Team"))
+	uid := w.ExpectReady(w.Apply(team, "title: Team")).Instances[0].UID
+	w.Delete(shop)
+	w.ExpectGone(shop)
+
+	w.Apply(team, "{title: Team, uid: "+uid+"}")
+	w.Eventually(func() int { return len(w.ExpectReady(team).Instances) }).Should(Equal(1))
+	w.Consistently(w.Paths).Should(ConsistOf("Team"))
+	w.Expect(w.Requested("DELETE", "/api/folders")).To(BeZero())
+}
+
+func TestAFolderWhosePermissionsAreRefusedStaysOurs(t *testing.T) {
+	w := New(t, latest)
+	mend := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/folders/team/permissions", Status: 400})
+	const spec = `{uid: team, permissions: '{"items": []}', title: `
+	w.ExpectFailure(w.Apply(team, spec+"First}"), "Rejected")
+	w.ExpectFailure(w.Apply(team, spec+"Second}"), "Rejected")
+	mend()
+	w.ExpectReady(w.Apply(team, spec+"Third}"))
+	w.Expect(w.Paths()).To(ConsistOf("Third"))
+}

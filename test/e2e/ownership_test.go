@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -66,7 +67,7 @@ func TestASameTitleDashboardIsLeftAlone(t *testing.T) {
 		theirs := handmade(w, "theirs", "Shop", "")
 		w.Apply(shop, Inline("shop", "Shop")+"folder: General\nadopt: true")
 		if strings.HasSuffix(w.T.Name(), string(standin.Grafana11)) {
-			w.ExpectFailure(shop, "TitleConflict", `"Shop"`)
+			w.ExpectFailure(shop, "TitleConflict", "same title")
 		} else {
 			w.ExpectReady(shop)
 		}
@@ -245,4 +246,85 @@ func TestOrphanLeavesTheDashboardToPeople(t *testing.T) {
 		w.ExpectFailure(w.Apply(Dashboard("stranger"), spec), "NotOwned")
 		w.ExpectReady(w.Apply(shop, spec))
 	})
+}
+
+func TestARenameMadeWhileNobodyCouldActKeepsTheDashboard(t *testing.T) {
+	for name, pause := range map[string]func(w *World) (resume func()){
+		"operator down": func(w *World) func() { w.StopOperator(); return w.StartOperator },
+		"Grafana down": func(w *World) func() {
+			mend := w.Grafana.Inject(standin.Fault{Status: 503})
+			w.ExpectFailure(mainGrafana, "Unreachable")
+			return mend
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := Prepare(t, latest)
+			w.Options.SuccessorWait = time.Second
+			w.StartOperator()
+			w.Apply(shop, bySelector)
+			for _, generation := range []string{genA, genB} {
+				release(w, generation, JSON("shop", generation))
+				w.ExpectTitle("shop", generation)
+			}
+
+			resume := pause(w)
+			w.Delete(shop)
+			renamed := w.Apply(Dashboard("store"), bySelector)
+			w.Consistently(w.Exists, 2*w.Options.SuccessorWait).WithArguments(shop).Should(BeTrue())
+			resume()
+			w.ExpectGone(shop)
+			w.ExpectReady(renamed)
+			w.Expect(w.Requested("DELETE", "/")).To(BeZero())
+		})
+	}
+}
+
+func TestOrphanStopsAQueuedDeleteAndSurvivesAnError(t *testing.T) {
+	w := New(t, latest)
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+	w.Grafana.Inject(standin.Fault{Method: "DELETE", Times: 1, Status: 429, Header: http.Header{"Retry-After": {"3"}}})
+	w.Grafana.Inject(standin.Fault{Method: "POST", Times: 1, Status: 500})
+	w.Delete(shop)
+	w.ExpectFailure(shop, "RateLimited")
+	w.Patch(shop, "spec: {deletionPolicy: Orphan}")
+	w.ExpectGone(shop)
+	w.Expect(w.Held("shop").JSON["__hashboard"]).To(HaveKeyWithValue("released", true))
+}
+
+func TestASelectorTypoDuringABlockedUIDChangeDeletesNothing(t *testing.T) {
+	w := New(t, latest)
+	handmade(w, "taken", "Theirs", "")
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+	w.ExpectFailure(w.Apply(shop, Inline("taken", "A")), "NotOwned")
+	w.ExpectFailure(w.Apply(shop, Inline("taken", "A")+"instanceSelector: {matchLabels: {a: b}}"), "NoMatchingInstance")
+	w.Consistently(w.Org.DashboardCount).Should(Equal(2))
+}
+
+func TestReleasingAProvisionedDashboardMayTakeARestartOfGrafana(t *testing.T) {
+	w := New(t, latest)
+	handmade(w, "shop", "From a file", "")
+	w.Expect(w.Org.SetProvisioned("shop", true)).To(Succeed())
+	w.ExpectFailure(w.Apply(shop, Inline("shop", "Ours")), "Provisioned")
+	mend := w.Grafana.Inject(standin.Fault{Status: 503})
+	w.ExpectFailure(shop, "Unreachable")
+	w.Expect(w.Org.SetProvisioned("shop", false)).To(Succeed())
+	mend()
+	w.ExpectTitle("shop", "Ours")
+}
+
+func TestRecreatingTheGrafanaResourceForgetsNothing(t *testing.T) {
+	w := New(t, latest)
+	release(w, genA, JSON("shop", "A"))
+	w.ExpectReady(w.Apply(shop, bySelector))
+	w.Delete(mainGrafana)
+	w.ExpectFailure(shop, "NoMatchingInstance")
+	release(w, genB, "{")
+	w.Grafana.Wipe()
+	w.Connect("main", w.Grafana)
+	w.ExpectTitle("shop", "A")
+
+	w.DeleteConfigMap(genA)
+	w.Grafana.Wipe()
+	w.ExpectFailure(shop, "InvalidContent", "the last good version cannot be restored")
 }

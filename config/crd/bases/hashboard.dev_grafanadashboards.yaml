@@ -71,8 +71,8 @@ spec:
                 description: Follows a ConfigMap in this namespace by name.
                 properties:
                   key:
-                    description: The key to read. Optional when the ConfigMap has
-                      one key.
+                    description: The key to read. Optional when the object has one
+                      key.
                     maxLength: 253
                     type: string
                   name:
@@ -85,9 +85,15 @@ spec:
                 - name
                 type: object
               configMapSelector:
-                description: Follows the current generation among the ConfigMaps in
-                  this namespace that match by label.
+                description: Follows the current generation among the ConfigMaps that
+                  match by label.
                 properties:
+                  family:
+                    description: |-
+                      Limits the matches to one family: a name without its hash. With key, it also stands in for
+                      the resource's name when a uid is derived.
+                    maxLength: 253
+                    type: string
                   key:
                     description: The key to read. Optional when the ConfigMap has
                       one key.
@@ -134,6 +140,11 @@ spec:
                       map is equivalent to an element of matchExpressions, whose key field is "key", the
                       operator is "In", and the values array contains only "value". The requirements are ANDed.
                     type: object
+                  namespace:
+                    description: The namespace to look in. Any but this resource's
+                      own needs the operator's --cross-namespace-readers.
+                    maxLength: 63
+                    type: string
                   superseded:
                     description: |-
                       What happens to older generations. Keep, the default, never writes to them, so a revert is seen
@@ -151,6 +162,41 @@ spec:
                     would match every ConfigMap'
                   rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
                     && size(self.matchExpressions) > 0)
+              contentCacheDuration:
+                description: |-
+                  How long a download is used before the server is asked whether it has changed. Omitted or zero,
+                  it is used for as long as the operator runs.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
+              datasources:
+                description: |-
+                  Maps an export's inputs to datasources. An input that is left out resolves, on each Grafana,
+                  to the default or only datasource of its type.
+                items:
+                  description: DatasourceMapping fills one input of an exported dashboard.
+                  properties:
+                    datasourceName:
+                      description: The datasource's name or uid or, for a constant
+                        input, its value.
+                      minLength: 1
+                      type: string
+                    inputName:
+                      description: The input's name, such as DS_PROMETHEUS.
+                      minLength: 1
+                      type: string
+                  required:
+                  - datasourceName
+                  - inputName
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - inputName
+                x-kubernetes-list-type: map
               deletionPolicy:
                 description: |-
                   What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
@@ -172,7 +218,8 @@ spec:
               folder:
                 description: |-
                   The folder, as a path of titles such as Team/Shop. Missing folders are created. Write \/ for a
-                  slash within a title. It defaults to the name of this namespace; General is the top level.
+                  slash within a title. General is the top level. The default is the name of this namespace, or
+                  General for a set.
                 maxLength: 2048
                 type: string
               folderRef:
@@ -183,6 +230,37 @@ spec:
                 description: The uid of a folder that exists in Grafana.
                 maxLength: 40
                 pattern: ^[a-zA-Z0-9_-]+$
+                type: string
+              gracePeriod:
+                description: |-
+                  How long an optional layer of values, or a set's ConfigMap, may be missing before that takes
+                  effect. It covers the gap between pruning and applying. The default is 10m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
+              grafanaCom:
+                description: A dashboard published on grafana.com.
+                properties:
+                  id:
+                    description: The number in the dashboard's address.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  revision:
+                    description: The revision. Omitted, it is the latest.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                required:
+                - id
+                type: object
+              gzipJson:
+                description: The content itself, gzipped and then base64-encoded.
+                format: byte
                 type: string
               instanceNamespaces:
                 description: Limits the instances to those in these namespaces. List
@@ -242,9 +320,79 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               json:
-                description: The dashboard itself.
+                description: The content itself, as JSON or YAML.
                 minLength: 1
                 type: string
+              oci:
+                description: A file in an OCI artifact or image.
+                properties:
+                  insecurePlainHTTP:
+                    description: Uses HTTP in place of HTTPS.
+                    type: boolean
+                  path:
+                    description: The file's path within the artifact.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  pullSecretRef:
+                    description: A Secret of type kubernetes.io/dockerconfigjson.
+                    properties:
+                      name:
+                        description: A name with a hash suffix is exact. A name without
+                          one also follows its hashed generations.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  reference:
+                    description: The artifact, as registry/repository:tag or registry/repository@sha256:digest.
+                    maxLength: 512
+                    minLength: 3
+                    type: string
+                required:
+                - path
+                - reference
+                type: object
+              patches:
+                description: RFC 6902 operations, for what a merge can't reach, such
+                  as one item of a list.
+                items:
+                  description: Patch is one RFC 6902 operation.
+                  properties:
+                    from:
+                      description: The place to move or copy from.
+                      type: string
+                    op:
+                      description: The operation.
+                      enum:
+                      - add
+                      - remove
+                      - replace
+                      - move
+                      - copy
+                      - test
+                      type: string
+                    path:
+                      description: The place to act on, as a JSON pointer such as
+                        /panels/0/title.
+                      type: string
+                    value:
+                      description: The value to add, replace with or test for. Omitted,
+                        it is null.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - op
+                  - path
+                  type: object
+                  x-kubernetes-validations:
+                  - message: from goes with move and copy, and with nothing else
+                    rule: has(self.from) == (self.op == 'move' || self.op == 'copy')
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
               resyncPeriod:
                 description: |-
                   How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
@@ -256,6 +404,23 @@ spec:
                     ten years
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
                     && duration(self) <= duration('87600h')
+              secretRef:
+                description: Follows a Secret in this namespace by name.
+                properties:
+                  key:
+                    description: The key to read. Optional when the object has one
+                      key.
+                    maxLength: 253
+                    type: string
+                  name:
+                    description: A name with a hash suffix is exact. A name without
+                      one also follows its hashed generations.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
               suspend:
                 description: Stops all writes for this resource. Deleting the resource
                   still follows deletionPolicy.
@@ -267,11 +432,230 @@ spec:
                 maxLength: 40
                 pattern: ^[a-zA-Z0-9_-]+$
                 type: string
+              url:
+                description: An address to download the content from. Private addresses
+                  need the operator's --allow-download-from.
+                maxLength: 4096
+                type: string
+                x-kubernetes-validations:
+                - message: must start with http:// or https://; put credentials in
+                    urlAuthorization
+                  rule: self.matches('^https?://[^/@?#[:space:]]+([/?#].*)?$')
+              urlAuthorization:
+                description: Credentials for url.
+                properties:
+                  basicAuth:
+                    description: HTTP basic authentication.
+                    properties:
+                      password:
+                        description: The password.
+                        properties:
+                          key:
+                            description: The key to read.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: A name with a hash suffix is exact. A name
+                              without one also follows its hashed generations.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      username:
+                        description: The user name.
+                        properties:
+                          key:
+                            description: The key to read.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: A name with a hash suffix is exact. A name
+                              without one also follows its hashed generations.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    required:
+                    - password
+                    - username
+                    type: object
+                required:
+                - basicAuth
+                type: object
+              values:
+                description: The last layer. Client-side apply drops a null from it;
+                  put removals in valuesFrom or patches.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: |-
+                  Layers of YAML or JSON to merge over the content, in order. Maps merge at every depth, lists
+                  and scalars replace, and null removes a key.
+                items:
+                  description: ValuesSource is one layer of values.
+                  properties:
+                    configMapRef:
+                      description: Follows a ConfigMap in this namespace by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    configMapSelector:
+                      description: Follows the current generation among the ConfigMaps
+                        in this namespace that match by label.
+                      properties:
+                        family:
+                          description: |-
+                            Limits the matches to one family: a name without its hash. With key, it also stands in for
+                            the resource's name when a uid is derived.
+                          maxLength: 253
+                          type: string
+                        key:
+                          description: The key to read. Optional when the ConfigMap
+                            has one key.
+                          maxLength: 253
+                          type: string
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                        superseded:
+                          description: |-
+                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen
+                            only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
+                            brings it back. Delete removes them once the newest is live.
+                          enum:
+                          - Keep
+                          - Unlabel
+                          - Delete
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'set matchLabels or matchExpressions: an empty selector
+                          would match every ConfigMap'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0)
+                    optional:
+                      description: Allows the object or its key to be absent. One
+                        that vanishes is dropped after gracePeriod.
+                      type: boolean
+                    secretRef:
+                      description: Follows a Secret in this namespace by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMapRef, configMapSelector and
+                      secretRef
+                    rule: '[has(self.configMapRef), has(self.configMapSelector), has(self.secretRef)].exists_one(given,
+                      given)'
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              variables:
+                description: Defaults for template variables. A name that the dashboard
+                  doesn't have is ignored.
+                items:
+                  description: Variable sets a template variable's default.
+                  properties:
+                    name:
+                      description: The variable's name.
+                      minLength: 1
+                      type: string
+                    value:
+                      description: The value that is selected when the dashboard opens.
+                      type: string
+                  required:
+                  - name
+                  - value
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of configMapSelector, configMapRef and json
-              rule: '[has(self.configMapSelector), has(self.configMapRef), has(self.json)].exists_one(given,
-                given)'
+            - message: set exactly one of configMapSelector, configMapRef, secretRef,
+                json, gzipJson, url, grafanaCom and oci
+              rule: '[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef),
+                has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom),
+                has(self.oci)].exists_one(given, given)'
+            - message: urlAuthorization needs url
+              rule: '!has(self.urlAuthorization) || has(self.url)'
+            - message: contentCacheDuration needs url, grafanaCom or oci
+              rule: '!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom)
+                || has(self.oci)'
             - message: set at most one of folder, folderUID and folderRef
               rule: '[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given,
                 given).size() <= 1'
@@ -359,6 +743,15 @@ spec:
                       - family
                       - key
                       type: object
+                    missingSince:
+                      description: When that layer vanished. The last render is held
+                        for the grace period from then.
+                      format: date-time
+                      type: string
+                    presentAs:
+                      description: For an optional layer, the reference under which
+                        it was last there.
+                      type: string
                     winner:
                       description: The generation that won, whether or not its content
                         is valid.
@@ -441,6 +834,9 @@ spec:
                       description: The object was taken over, not created. An adopted
                         folder is never removed.
                       type: boolean
+                    bindings:
+                      description: What the content's inputs resolved to on this instance.
+                      type: string
                     created:
                       description: When Grafana says that the object was created,
                         where its id alone does not identify it.
@@ -471,6 +867,10 @@ spec:
                       description: The owner ID under which this resource holds the
                         object. Empty if it does not hold it.
                       type: string
+                    provisioned:
+                      description: The object is provisioned from a file, and is taken
+                        over once it is not.
+                      type: boolean
                     reason:
                       description: The outcome of the last attempt, as a condition
                         reason.
@@ -492,6 +892,35 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              layers:
+                description: The layers of values that went into that content, in
+                  order.
+                items:
+                  description: SourceStatus says where content came from.
+                  properties:
+                    key:
+                      description: The key within the object.
+                      type: string
+                    kind:
+                      description: ConfigMap, Secret, URL, GrafanaCom, OCI, or Inline
+                        for a field of the spec.
+                      type: string
+                    name:
+                      description: The name of the object or field, or the address
+                        without its query.
+                      type: string
+                    namespace:
+                      description: The object's namespace, if it is not this resource's.
+                      type: string
+                    revision:
+                      description: The digest of a download.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 format: int64
@@ -503,10 +932,18 @@ spec:
                     description: The key within the object.
                     type: string
                   kind:
-                    description: ConfigMap, or Inline for a field of the spec.
+                    description: ConfigMap, Secret, URL, GrafanaCom, OCI, or Inline
+                      for a field of the spec.
                     type: string
                   name:
-                    description: The name of the object or field.
+                    description: The name of the object or field, or the address without
+                      its query.
+                    type: string
+                  namespace:
+                    description: The object's namespace, if it is not this resource's.
+                    type: string
+                  revision:
+                    description: The digest of a download.
                     type: string
                 required:
                 - kind

@@ -178,8 +178,8 @@ spec:
                 type: string
               uid:
                 description: |-
-                  The uid in Grafana, which is part of the URL. Omitted, it is the uid in the content, if any,
-                  or else derived from this resource's namespace and name.
+                  The uid in Grafana, which is part of the URL. Omitted, it is derived from this resource's
+                  namespace and name.
                 maxLength: 40
                 pattern: ^[a-zA-Z0-9_-]+$
                 type: string
@@ -271,6 +271,15 @@ spec:
                       - family
                       - key
                       type: object
+                    missingSince:
+                      description: When that layer vanished. The last render is held
+                        for the grace period from then.
+                      format: date-time
+                      type: string
+                    presentAs:
+                      description: For an optional layer, the reference under which
+                        it was last there.
+                      type: string
                     winner:
                       description: The generation that won, whether or not its content
                         is valid.
@@ -353,6 +362,9 @@ spec:
                       description: The object was taken over, not created. An adopted
                         folder is never removed.
                       type: boolean
+                    bindings:
+                      description: What the content's inputs resolved to on this instance.
+                      type: string
                     created:
                       description: When Grafana says that the object was created,
                         where its id alone does not identify it.
@@ -383,6 +395,10 @@ spec:
                       description: The owner ID under which this resource holds the
                         object. Empty if it does not hold it.
                       type: string
+                    provisioned:
+                      description: The object is provisioned from a file, and is taken
+                        over once it is not.
+                      type: boolean
                     reason:
                       description: The outcome of the last attempt, as a condition
                         reason.
@@ -404,6 +420,35 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              layers:
+                description: The layers of values that went into that content, in
+                  order.
+                items:
+                  description: SourceStatus says where content came from.
+                  properties:
+                    key:
+                      description: The key within the object.
+                      type: string
+                    kind:
+                      description: ConfigMap, Secret, URL, GrafanaCom, OCI, or Inline
+                        for a field of the spec.
+                      type: string
+                    name:
+                      description: The name of the object or field, or the address
+                        without its query.
+                      type: string
+                    namespace:
+                      description: The object's namespace, if it is not this resource's.
+                      type: string
+                    revision:
+                      description: The digest of a download.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 format: int64
@@ -415,10 +460,18 @@ spec:
                     description: The key within the object.
                     type: string
                   kind:
-                    description: ConfigMap, or Inline for a field of the spec.
+                    description: ConfigMap, Secret, URL, GrafanaCom, OCI, or Inline
+                      for a field of the spec.
                     type: string
                   name:
-                    description: The name of the object or field.
+                    description: The name of the object or field, or the address without
+                      its query.
+                    type: string
+                  namespace:
+                    description: The object's namespace, if it is not this resource's.
+                    type: string
+                  revision:
+                    description: The digest of a download.
                     type: string
                 required:
                 - kind

@@ -314,6 +314,15 @@ spec:
                       - family
                       - key
                       type: object
+                    missingSince:
+                      description: When that layer vanished. The last render is held
+                        for the grace period from then.
+                      format: date-time
+                      type: string
+                    presentAs:
+                      description: For an optional layer, the reference under which
+                        it was last there.
+                      type: string
                     winner:
                       description: The generation that won, whether or not its content
                         is valid.

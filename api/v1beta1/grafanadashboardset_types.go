@@ -1,0 +1,110 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// GrafanaDashboardSetSpec says which ConfigMaps become dashboards, and with what settings.
+type GrafanaDashboardSetSpec struct {
+	DashboardSettings `json:",inline"`
+
+	// Selects ConfigMaps by label. Each key of the current generation of each becomes a dashboard.
+	ConfigMapSelector GenerationSelector `json:"configMapSelector"`
+
+	// Selects the namespaces to look in; {} is all. Omitted, it is this one. It needs this namespace
+	// in the operator's --cross-namespace-readers.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// The ConfigMap annotation that gives a folder path, in place of this set's folder. Omitted, it is
+	// grafana_folder or k8s-sidecar-target-directory.
+	// +optional
+	// +kubebuilder:validation:MaxLength=317
+	FolderAnnotation string `json:"folderAnnotation,omitempty"`
+}
+
+// GrafanaDashboardSetStatus counts a set's members.
+type GrafanaDashboardSetStatus struct {
+	Status `json:",inline"`
+
+	// The number of dashboards that the ConfigMaps declare.
+	// +optional
+	Members int32 `json:"members"`
+
+	// How many of them are Ready.
+	// +optional
+	Ready int32 `json:"ready"`
+
+	// How many of them have failed.
+	// +optional
+	Failed int32 `json:"failed"`
+
+	// The number of keys that are plainly not dashboards.
+	// +optional
+	Skipped int32 `json:"skipped"`
+
+	// The number of dashboards that are no longer declared and not yet removed.
+	// +optional
+	Leaving int32 `json:"leaving"`
+
+	// The first twenty failures.
+	// +optional
+	// +listType=atomic
+	Failures []MemberFailure `json:"failures,omitempty"`
+
+	// The ConfigMap families that have vanished and are in their grace period.
+	// +optional
+	// +listType=atomic
+	Missing []MissingFamily `json:"missing,omitempty"`
+}
+
+// MemberFailure says why one member isn't Ready.
+type MemberFailure struct {
+	// The member's GrafanaDashboard, or the ConfigMap family if it has none yet.
+	Name string `json:"name"`
+
+	// The reason of its Ready condition.
+	Reason string `json:"reason"`
+
+	// The message of its Ready condition.
+	Message string `json:"message"`
+}
+
+// MissingFamily is a ConfigMap family of which no generation matches any more.
+type MissingFamily struct {
+	// The family, as namespace/name.
+	Name string `json:"name"`
+
+	// When it was first missed.
+	Since metav1.Time `json:"since"`
+}
+
+// GrafanaDashboardSet makes a GrafanaDashboard of every key of every ConfigMap that it selects.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=hbds,categories=hashboard
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Members",type=integer,JSONPath=`.status.members`
+// +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=`.status.failed`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type GrafanaDashboardSet struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Which ConfigMaps become dashboards, and with what settings.
+	Spec GrafanaDashboardSetSpec `json:"spec"`
+
+	// How many members are ready, and which have failed.
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status GrafanaDashboardSetStatus `json:"status,omitzero"`
+}
+
+// GrafanaDashboardSetList is a list of GrafanaDashboardSet resources.
+//
+// +kubebuilder:object:root=true
+type GrafanaDashboardSetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []GrafanaDashboardSet `json:"items"`
+}

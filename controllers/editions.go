@@ -1,0 +1,156 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// edition is one version of a resource's content.
+type edition struct {
+	uid, digest string
+	source      *api.SourceStatus
+	sourceUID   string
+	layers      []api.SourceStatus
+	model       func(context.Context) (converge.Model, error)
+	binder      converge.Binder
+}
+
+// rendering remembers what some inputs rendered to, so an unchanged pass reads no body.
+type rendering struct {
+	inputs      string
+	uid, digest string
+	key         string
+	binder      converge.Binder
+	err         error
+	// kept is the model, for as long as visits are waiting for it and there is room.
+	kept atomic.Pointer[converge.Model]
+}
+
+func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
+	fingerprint := fmt.Sprint(p.resource.GetGeneration(), " ", in.fingerprint())
+	r := p.memory.rendering
+	if r == nil || r.inputs != fingerprint {
+		model, key, err := p.build(ctx, in)
+		if fault.Passing(fault.Reason(err)) {
+			return nil, err
+		}
+		p.models.release(r)
+		r = &rendering{inputs: fingerprint, key: key, err: err}
+		if err == nil {
+			r.uid, r.digest, r.binder = model.UID(), model.Digest(), binderOf(model)
+			p.models.keep(r, model)
+		}
+		p.memory.rendering = r
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+
+	e := &edition{uid: r.uid, digest: r.digest, sourceUID: in.main.uid, binder: r.binder}
+	if from := in.main.status; from.Kind != "" {
+		from.Key = r.key
+		e.source = &from
+	}
+	for _, layer := range in.layers {
+		e.layers = append(e.layers, layer.status)
+	}
+	e.model = func(ctx context.Context) (converge.Model, error) {
+		if kept := r.kept.Load(); kept != nil {
+			return *kept, nil
+		}
+		model, _, err := p.build(ctx, in)
+		if err == nil && model.Digest() != r.digest {
+			return nil, fault.New(api.ReasonProgressing, "the source has changed again")
+		}
+		return model, err
+	}
+	return e, nil
+}
+
+func binderOf(model converge.Model) converge.Binder {
+	if bindable, ok := model.(converge.Bindable); ok {
+		return bindable.Binder()
+	}
+	return nil
+}
+
+// build reads and renders. It also returns the key that the source led to.
+func (p *pass) build(ctx context.Context, in inputs) (model converge.Model, key string, err error) {
+	main, err := in.main.read(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	layers := make([]source.Content, len(in.layers))
+	for i, layer := range in.layers {
+		if layers[i], err = layer.read(ctx); err != nil {
+			return nil, "", err
+		}
+	}
+	model, err = p.declaration.Render(main, layers)
+	return model, main.Key, err
+}
+
+var errLastGoodGone = fault.New(api.ReasonInvalidContent, "the last good version cannot be restored, as its source has changed or gone")
+
+// lastGood is the edition that the status names. It is read only if Grafana turns out to need it.
+func (p *pass) lastGood() *edition {
+	status := p.resource.GetSyncStatus().DeepCopy()
+	i := slices.IndexFunc(status.Instances, func(record api.InstanceStatus) bool { return record.Digest == status.Digest })
+	if status.Source == nil || i < 0 {
+		return nil
+	}
+	in := inputs{main: p.pastInput(*status.Source)}
+	for _, layer := range status.Layers {
+		in.layers = append(in.layers, p.pastInput(layer))
+	}
+
+	e := &edition{uid: ownership.PlaceOf(status.Instances[i]).UID, digest: status.Digest, source: status.Source, sourceUID: in.main.uid}
+	e.model = func(ctx context.Context) (converge.Model, error) {
+		model, _, err := p.build(ctx, in)
+		if fault.Reason(err) == api.ReasonKubernetesError || err == nil && model.Digest() == e.digest {
+			return model, err
+		}
+		return nil, errLastGoodGone
+	}
+	if status.Instances[i].Bindings != "" {
+		e.binder = func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, error) {
+			model, err := e.model(ctx)
+			if binder := binderOf(model); binder != nil {
+				return binder(ctx, s, maxAge)
+			}
+			return "", err
+		}
+	}
+	return e
+}
+
+// modelBudget bounds the memory that queued visits hold. A model that doesn't
+// fit is read and rendered again when its turn comes.
+type modelBudget struct{ bytes atomic.Int64 }
+
+const maxKeptBytes = 16 << 20
+
+func (b *modelBudget) keep(r *rendering, model converge.Model) {
+	if b.bytes.Load() < maxKeptBytes {
+		b.bytes.Add(int64(model.Size()))
+		r.kept.Store(&model)
+	}
+}
+
+func (b *modelBudget) release(r *rendering) {
+	if r == nil {
+		return
+	}
+	if model := r.kept.Swap(nil); model != nil {
+		b.bytes.Add(-int64((*model).Size()))
+	}
+}

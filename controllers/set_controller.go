@@ -1,0 +1,228 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/members"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+const (
+	byOwner = "owner"
+	// memberBatch gathers the status changes of many members into one pass of their set.
+	memberBatch = 250 * time.Millisecond
+)
+
+// setReconciler keeps a GrafanaDashboard for each key that a set selects. It
+// never talks to Grafana: the members go through the shared loop like any dashboard.
+type setReconciler struct {
+	*operator
+	doorbell
+	// surveys maps each set's name to its last survey, so unchanged ConfigMaps aren't read again.
+	surveys sync.Map
+}
+
+func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) error {
+	if _, err := r.cache.GetInformer(ctx, &api.GrafanaDashboardSet{}); err != nil {
+		return err
+	}
+	err := r.cache.IndexField(ctx, &api.GrafanaDashboard{}, byOwner, func(member client.Object) []string {
+		if owner := metav1.GetControllerOfNoCopy(member); owner != nil {
+			return []string{string(owner.UID)}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	b := ctrl.NewControllerManagedBy(manager).
+		For(&api.GrafanaDashboardSet{}).
+		WatchesRawSource(r.source(r.sourcesReady)).
+		Watches(&api.GrafanaDashboard{}, changeHandler(wakeOwner)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout})
+	if len(r.Namespaces) == 0 && len(r.CrossNamespaceReaders) > 0 {
+		b = b.Watches(metadataOf("Namespace"), changeHandler(func(ctx context.Context, c change, _ requestQueue) {
+			if !c.initial && c.differs(labelsOf) {
+				r.wakeIf(ctx, func(set *api.GrafanaDashboardSet) bool { return set.Spec.NamespaceSelector != nil })
+			}
+		}))
+	}
+	return b.Complete(r)
+}
+
+func wakeOwner(_ context.Context, c change, queue requestQueue) {
+	for _, member := range c.states() {
+		if owner := metav1.GetControllerOfNoCopy(member); owner != nil && owner.Kind == "GrafanaDashboardSet" {
+			queue.AddAfter(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: member.GetNamespace(), Name: owner.Name}}, memberBatch)
+		}
+	}
+}
+
+func (r *setReconciler) wakeReaders(ctx context.Context, object source.Object) {
+	r.wakeIf(ctx, func(set *api.GrafanaDashboardSet) bool {
+		return (set.Namespace == object.Namespace || set.Spec.NamespaceSelector != nil) && setRef(set, object.Namespace).Matches(object)
+	})
+}
+
+func (r *setReconciler) wakeIf(ctx context.Context, concerned func(*api.GrafanaDashboardSet) bool) {
+	var list api.GrafanaDashboardSetList
+	if !r.connected() || r.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
+		return
+	}
+	for i := range list.Items {
+		if concerned(&list.Items[i]) {
+			r.ring(client.ObjectKeyFromObject(&list.Items[i]), priorityNew)
+		}
+	}
+}
+
+func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	set := &api.GrafanaDashboardSet{}
+	if err := r.cache.Get(ctx, request.NamespacedName, set); err != nil {
+		r.surveys.Delete(request.NamespacedName)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	existing, err := r.membersOf(ctx, set)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if terminating(set) {
+		return afterFailedWrite(r.finalize(ctx, set, existing))
+	}
+	if err := r.changeFinalizers(ctx, set, controllerutil.AddFinalizer); err != nil {
+		return afterFailedWrite(err)
+	}
+
+	// With no families, a plan only passes the set's settings on.
+	var families map[types.NamespacedName]members.Family
+	var surveyErr error
+	if !set.Spec.Suspend {
+		families, surveyErr = r.survey(ctx, set, existing)
+	}
+	plan := members.Decide(set, families, existing, time.Now())
+	failures := r.carryOut(ctx, set, plan)
+	if err := r.report(ctx, set, tally{plan, families, failures, surveyErr}); err != nil {
+		return afterFailedWrite(err)
+	}
+
+	var result ctrl.Result
+	if !plan.Next.IsZero() {
+		result.RequeueAfter = max(time.Until(plan.Next), time.Millisecond)
+	}
+	if len(failures) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(families)), func(f members.Family) bool {
+		return fault.Reason(f.Err) == api.ReasonKubernetesError
+	}) {
+		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, maxRetry), maxRetry)
+	}
+	return result, nil
+}
+
+// membersOf returns the members, oldest first. They share memory with the cache and must not be changed.
+func (r *setReconciler) membersOf(ctx context.Context, set *api.GrafanaDashboardSet) ([]*api.GrafanaDashboard, error) {
+	var list api.GrafanaDashboardList
+	err := r.cache.List(ctx, &list, client.InNamespace(set.Namespace), client.MatchingFields{byOwner: string(set.UID)}, client.UnsafeDisableDeepCopy)
+	existing := make([]*api.GrafanaDashboard, len(list.Items))
+	for i := range list.Items {
+		existing[i] = &list.Items[i]
+	}
+	slices.SortFunc(existing, func(a, b *api.GrafanaDashboard) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	return existing, err
+}
+
+// carryOut returns the writes that the API server refused. One of them holds back no other.
+func (r *setReconciler) carryOut(ctx context.Context, set *api.GrafanaDashboardSet, plan members.Plan) (failures []api.MemberFailure) {
+	var mu sync.Mutex
+	each := func(all []*api.GrafanaDashboard, write func(*api.GrafanaDashboard) error) {
+		var group errgroup.Group
+		group.SetLimit(r.Workers)
+		for _, member := range all {
+			group.Go(func() error {
+				// A conflict means that the cache is behind, and its catching up wakes the set.
+				if err := write(member); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+					mu.Lock()
+					defer mu.Unlock()
+					failures = append(failures, api.MemberFailure{Name: member.Name, Reason: api.ReasonKubernetesError, Message: err.Error()})
+				}
+				return nil
+			})
+		}
+		_ = group.Wait() // failures has them
+	}
+
+	each(plan.Create, func(member *api.GrafanaDashboard) error { return r.create(ctx, member) })
+	each(plan.Update, func(member *api.GrafanaDashboard) error { return r.writer.Update(ctx, member) })
+	// A member goes only once it has the set's latest deletionPolicy.
+	if len(plan.Update) == 0 {
+		each(plan.Delete, func(member *api.GrafanaDashboard) error {
+			err := r.writer.Delete(ctx, member.DeepCopy(), client.Preconditions{UID: &member.UID})
+			if id := members.IDOf(member); err == nil && !terminating(set) {
+				r.event(set, corev1.EventTypeNormal, api.ReasonMemberRemoved, fmt.Sprintf("removed %s: ConfigMap %s no longer declares %s", member.Name, id.Family, id.Key))
+			}
+			return err
+		})
+	}
+	return failures
+}
+
+// create also takes back a member that lost its owner, to a restore or to --cascade=orphan.
+func (r *setReconciler) create(ctx context.Context, member *api.GrafanaDashboard) error {
+	var found api.GrafanaDashboard
+	if r.cache.Get(ctx, client.ObjectKeyFromObject(member), &found) != nil {
+		return client.IgnoreAlreadyExists(r.writer.Create(ctx, member))
+	}
+	owner := metav1.GetControllerOfNoCopy(&found)
+	switch {
+	case terminating(&found), owner != nil && owner.UID == member.OwnerReferences[0].UID:
+		return nil
+	case found.Labels[api.SetLabel] != member.Labels[api.SetLabel], owner != nil && owner.Name != member.OwnerReferences[0].Name:
+		return errors.New("a GrafanaDashboard of this name exists and is not the set's")
+	}
+	found.OwnerReferences, found.Spec = member.OwnerReferences, member.Spec
+	return r.writer.Update(ctx, &found)
+}
+
+// finalize deletes the members itself, so that deleting the set waits for Grafana to be cleaned.
+func (r *setReconciler) finalize(ctx context.Context, set *api.GrafanaDashboardSet, existing []*api.GrafanaDashboard) error {
+	if controllerutil.ContainsFinalizer(set, metav1.FinalizerOrphanDependents) {
+		return nil // the garbage collector is setting them free
+	}
+	if len(existing) == 0 {
+		return r.changeFinalizers(ctx, set, controllerutil.RemoveFinalizer)
+	}
+	plan := members.Decide(set, nil, existing, time.Now())
+	plan.Delete = slices.DeleteFunc(existing, func(member *api.GrafanaDashboard) bool { return terminating(member) })
+	if failures := r.carryOut(ctx, set, plan); len(failures) > 0 {
+		return fmt.Errorf("removing member %s: %s", failures[0].Name, failures[0].Message)
+	}
+	return nil
+}
+
+func (r *setReconciler) changeFinalizers(ctx context.Context, set *api.GrafanaDashboardSet, change func(client.Object, string) bool) error {
+	before := set.DeepCopy()
+	if !change(set, api.Finalizer) {
+		return nil
+	}
+	return r.writer.Patch(ctx, set, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}

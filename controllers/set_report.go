@@ -1,0 +1,104 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/members"
+)
+
+const listedFailures = 20
+
+// tally is all that a set's status is made from.
+type tally struct {
+	plan     members.Plan
+	families map[types.NamespacedName]members.Family
+	// failures starts with the writes that were refused.
+	failures  []api.MemberFailure
+	surveyErr error
+}
+
+func (r *setReconciler) report(ctx context.Context, set *api.GrafanaDashboardSet, t tally) error {
+	before := set.Status.DeepCopy()
+	result := suspended
+	if !set.Spec.Suspend {
+		result = t.count(set)
+	}
+	result.applyTo(&set.Status.Status, set.Generation)
+	if equality.Semantic.DeepEqual(before, &set.Status) {
+		return nil
+	}
+	if err := r.writer.Status().Update(ctx, set); err != nil {
+		return err
+	}
+	r.announce(set, before.Conditions, set.Status.Conditions)
+	return nil
+}
+
+// count fills in the set's status, but for its conditions.
+func (t tally) count(set *api.GrafanaDashboardSet) verdict {
+	status, plan, failures := &set.Status, t.plan, slices.Clone(t.failures)
+	status.Members, status.Ready = int32(len(plan.Declared)+len(plan.Create)), 0
+	status.Skipped, status.Leaving, status.Missing = int32(plan.Skipped), int32(plan.Leaving), plan.Missing
+
+	updating, followed := sets.New[types.UID](), sets.New[types.NamespacedName]()
+	for _, member := range plan.Update {
+		updating.Insert(member.UID)
+	}
+	for _, member := range plan.Declared {
+		family := members.IDOf(member).Family
+		followed.Insert(family)
+		switch ready := meta.FindStatusCondition(member.Status.Conditions, api.ConditionReady); {
+		case ready == nil, ready.ObservedGeneration != member.Generation, updating.Has(member.UID), ready.Reason == api.ReasonProgressing:
+		case ready.Status == metav1.ConditionTrue:
+			status.Ready++
+		case !t.families[family].Unsettled || ready.Reason != api.ReasonKeyNotFound:
+			failures = append(failures, api.MemberFailure{Name: member.Name, Reason: ready.Reason, Message: fault.Clip(ready.Message, 512)})
+		}
+	}
+	for name, family := range t.families {
+		if reason := fault.Reason(family.Err); reason != "" && reason != api.ReasonProgressing && !followed.Has(name) {
+			failures = append(failures, api.MemberFailure{Name: name.String(), Reason: reason, Message: family.Err.Error()})
+		}
+	}
+	slices.SortFunc(failures, func(a, b api.MemberFailure) int { return cmp.Compare(a.Name, b.Name) })
+	status.Failed, status.Failures = int32(len(failures)), failures[:min(len(failures), listedFailures)]
+
+	switch {
+	case t.surveyErr != nil:
+		return failed(t.surveyErr)
+	case plan.Confirmation != "":
+		return failed(fault.New(api.ReasonRemovalHeld,
+			"%d of %d dashboards are no longer declared; to remove them, run: kubectl annotate -n %s hbds %s --overwrite %s=%s",
+			plan.Leaving, plan.Leaving+int(status.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
+	case len(failures) > 0:
+		return membersFailed(failures, status.Members)
+	case status.Ready < status.Members:
+		return failed(fault.New(api.ReasonProgressing, "%d of %d dashboards are ready", status.Ready, status.Members))
+	case plan.Leaving > 0:
+		return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready; %d more will be removed", status.Members, plan.Leaving))
+	}
+	return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready", status.Members))
+}
+
+// membersFailed stalls the set only if some member is stalled.
+func membersFailed(failures []api.MemberFailure, total int32) verdict {
+	reason, names := failures[0].Reason, make([]string, len(failures))
+	for i, failure := range failures {
+		names[i] = failure.Name + " (" + failure.Reason + ")"
+		if !fault.Passing(failure.Reason) {
+			reason = api.ReasonMembersFailed
+		}
+	}
+	return failed(fault.New(reason, "%d of %d dashboards failed: %s", len(failures), total, fault.List(names)))
+}

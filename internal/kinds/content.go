@@ -1,0 +1,105 @@
+package kinds
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// declareSource fills in where the content comes from.
+func (d *Declaration) declareSource(namespace string, spec api.ContentSource) {
+	switch {
+	case spec.ConfigMapSelector != nil:
+		d.Source = new(source.Selecting("configMapSelector", cmp.Or(spec.ConfigMapSelector.Namespace, namespace), &spec.ConfigMapSelector.ConfigMapSelector))
+	case spec.ConfigMapRef != nil:
+		d.Source = new(source.Naming("configMapRef", source.ConfigMap, namespace, spec.ConfigMapRef.Name, spec.ConfigMapRef.Key))
+	case spec.SecretRef != nil:
+		d.Source = new(source.Naming("secretRef", source.Secret, namespace, spec.SecretRef.Name, spec.SecretRef.Key))
+	case spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
+		d.Download = declareDownload(namespace, spec)
+	case spec.JSON != "":
+		d.Inline = &Inline{"spec.json", func() []byte { return []byte(spec.JSON) }}
+	default:
+		d.Inline = &Inline{"spec.gzipJson", func() []byte { return spec.GzipJSON }}
+	}
+}
+
+func declareDownload(namespace string, spec api.ContentSource) *Download {
+	d := &Download{MaxAge: spec.ContentCacheDuration.Or(0)}
+	request := download.Request{URL: spec.URL}
+	d.Request = func([]string) download.Request { return request }
+
+	if spec.GrafanaCom != nil {
+		request.GrafanaComID, request.GrafanaComRevision = spec.GrafanaCom.ID, spec.GrafanaCom.Revision
+	}
+	if oci := spec.OCI; oci != nil {
+		request.OCIReference, request.OCIPath, request.PlainHTTP = oci.Reference, oci.Path, oci.InsecurePlainHTTP
+		if oci.PullSecretRef != nil {
+			d.Secrets = []source.Ref{source.Naming("oci.pullSecretRef", source.Secret, namespace, oci.PullSecretRef.Name, corev1.DockerConfigJsonKey)}
+			d.Request = func(secrets []string) download.Request {
+				authorized := request
+				authorized.DockerConfig = secrets[0]
+				return authorized
+			}
+		}
+	}
+	if spec.URLAuthorization != nil {
+		user, password := spec.URLAuthorization.BasicAuth.Username, spec.URLAuthorization.BasicAuth.Password
+		d.Secrets = []source.Ref{
+			source.Naming("urlAuthorization.basicAuth.username", source.Secret, namespace, user.Name, user.Key),
+			source.Naming("urlAuthorization.basicAuth.password", source.Secret, namespace, password.Name, password.Key),
+		}
+		d.Request = func(secrets []string) download.Request {
+			return download.Request{URL: spec.URL, User: secrets[0], Password: secrets[1]}
+		}
+	}
+	return d
+}
+
+func declareLayers(namespace string, layers []api.ValuesSource) []source.Ref {
+	refs := make([]source.Ref, len(layers))
+	for i, layer := range layers {
+		field := fmt.Sprintf("valuesFrom[%d].", i)
+		switch {
+		case layer.ConfigMapSelector != nil:
+			refs[i] = source.Selecting(field+"configMapSelector", namespace, layer.ConfigMapSelector)
+		case layer.ConfigMapRef != nil:
+			refs[i] = source.Naming(field+"configMapRef", source.ConfigMap, namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key)
+		case layer.SecretRef != nil:
+			refs[i] = source.Naming(field+"secretRef", source.Secret, namespace, layer.SecretRef.Name, layer.SecretRef.Key)
+		}
+		refs[i].Optional = layer.Optional
+	}
+	return refs
+}
+
+func document(content source.Content) render.Document {
+	return render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
+}
+
+func renderOptions(adjustments api.Adjustments, layers []source.Content) (options render.Options, err error) {
+	for _, layer := range layers {
+		options.Layers = append(options.Layers, document(layer))
+	}
+	if adjustments.Values != nil {
+		options.Layers = append(options.Layers, render.Document{Origin: "spec.values", Bytes: adjustments.Values.Raw})
+	}
+	for _, variable := range adjustments.Variables {
+		options.Variables = append(options.Variables, render.Variable(variable))
+	}
+	options.Datasources = map[string]string{}
+	for _, mapping := range adjustments.Datasources {
+		options.Datasources[mapping.InputName] = mapping.DatasourceName
+	}
+	if len(adjustments.Patches) > 0 {
+		options.Patches, err = json.Marshal(adjustments.Patches)
+	}
+	return options, err
+}

@@ -1,0 +1,65 @@
+package kinds
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+func (d dashboard) Binder() converge.Binder {
+	inputs := d.rendered.Inputs
+	if len(inputs) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, error) {
+		bindings, err := resolveInputs(ctx, s, inputs, maxAge)
+		if fault.Reason(err) == api.ReasonDatasourceNotFound {
+			// It may have been added since the list was read.
+			bindings, err = resolveInputs(ctx, s, inputs, time.Second)
+		}
+		var described []string
+		for _, name := range slices.Sorted(maps.Keys(bindings)) {
+			described = append(described, name+"="+bindings[name].Name+" ("+bindings[name].UID+")")
+		}
+		return strings.Join(described, ", "), err
+	}
+}
+
+// bind uses the list of datasources that Binder has just used.
+func (d dashboard) bind(ctx context.Context, s *converge.Session) (render.Dashboard, error) {
+	if len(d.rendered.Inputs) == 0 {
+		return d.rendered, nil
+	}
+	bindings, err := resolveInputs(ctx, s, d.rendered.Inputs, time.Hour)
+	if err != nil {
+		return render.Dashboard{}, err
+	}
+	bound, err := d.rendered.Bind(bindings)
+	if err != nil {
+		return render.Dashboard{}, fault.New(api.ReasonInvalidContent, "%w", err)
+	}
+	return bound, nil
+}
+
+func resolveInputs(ctx context.Context, s *converge.Session, inputs []render.Input, maxAge time.Duration) (render.Bindings, error) {
+	listed, err := converge.Shared(ctx, s, "datasources", maxAge, s.Grafana.Datasources)
+	if err != nil {
+		return nil, err
+	}
+	available := make([]render.Datasource, len(listed))
+	for i, item := range listed {
+		available[i] = render.Datasource{UID: item.UID, Name: item.Name, Type: item.Type, IsDefault: item.IsDefault}
+	}
+	bindings, err := render.Resolve(inputs, available)
+	if err != nil {
+		return nil, fault.New(api.ReasonDatasourceNotFound, "%w", err)
+	}
+	return bindings, nil
+}

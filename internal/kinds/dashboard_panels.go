@@ -1,0 +1,113 @@
+package kinds
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// The library panels that an export brings along are parts of its dashboard.
+// One that someone else made, or that another dashboard brought, is used as it is.
+
+// panelMark is kept in a panel's model.
+type panelMark struct {
+	Owner     string `json:"owner"`
+	UID       string `json:"uid"`
+	Dashboard string `json:"dashboard"`
+	Digest    string `json:"digest"`
+	// Version is the one that our write gave the panel. Any other means that someone has edited it.
+	Version int64 `json:"version"`
+}
+
+// ownPanelMark returns nil for a panel that isn't this owner's.
+func ownPanelMark(s *converge.Session, panel *grafana.LibraryPanel) *panelMark {
+	var model struct {
+		Mark *panelMark `json:"__hashboard"`
+	}
+	if json.Unmarshal(panel.Model, &model) != nil || model.Mark == nil || model.Mark.Owner != s.Owner || model.Mark.UID != panel.UID {
+		return nil
+	}
+	return model.Mark
+}
+
+// stalePanels returns the writes that would bring a dashboard's panels up to date.
+func stalePanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) ([]grafana.LibraryPanel, error) {
+	var writes []grafana.LibraryPanel
+	for _, panel := range panels {
+		live, err := s.Grafana.LibraryPanel(ctx, panel.UID)
+		if err != nil {
+			return nil, err
+		}
+		write := grafana.LibraryPanel{UID: panel.UID, Name: panel.Name, FolderUID: dashboard.Folder}
+		want := panelMark{Owner: s.Owner, UID: panel.UID, Dashboard: dashboard.UID, Digest: render.Digest(append([]byte(panel.Name), panel.Model...))}
+		if live != nil {
+			write.Version, want.Version = live.Version, live.Version
+			mark := ownPanelMark(s, live)
+			if mark == nil || *mark == want && folderByUID(live.FolderUID).UID == dashboard.Folder {
+				continue
+			}
+			if mark.Dashboard != dashboard.UID {
+				if brought, err := (dashboards{}).Exists(ctx, s, mark.Dashboard); err != nil {
+					return nil, err
+				} else if brought {
+					continue
+				}
+			}
+		}
+		want.Version++
+		if write.Model, err = withMark(panel.Model, want); err != nil {
+			return nil, err
+		}
+		writes = append(writes, write)
+	}
+	return writes, nil
+}
+
+func withMark(model []byte, mark panelMark) (marked json.RawMessage, err error) {
+	fields := map[string]json.RawMessage{}
+	if err := json.Unmarshal(model, &fields); err != nil {
+		return nil, err
+	}
+	if fields[render.MarkKey], err = json.Marshal(mark); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
+
+// putPanels goes before saving the dashboard, and returns the panels' uids.
+func putPanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) (uids []string, err error) {
+	writes, err := stalePanels(ctx, s, panels, dashboard)
+	if err != nil {
+		return nil, err
+	}
+	for _, write := range writes {
+		err := s.Grafana.SaveLibraryPanel(ctx, write)
+		if err == nil {
+			continue
+		}
+		// Another dashboard may have got there first, which Grafana reports as a 400.
+		if now, _ := s.Grafana.LibraryPanel(ctx, write.UID); now != nil && now.Version != write.Version {
+			return nil, converge.ErrStale
+		}
+		return nil, fmt.Errorf("library panel %s: %w", write.UID, err)
+	}
+	for _, panel := range panels {
+		uids = append(uids, panel.UID)
+	}
+	return uids, nil
+}
+
+// dropPanels deletes those of the panels that are ours. Grafana refuses for any
+// that is still in use, and one that stays for another reason does no harm.
+func dropPanels(ctx context.Context, s *converge.Session, uids []string) {
+	for _, uid := range uids {
+		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && ownPanelMark(s, live) != nil {
+			_ = s.Grafana.DeleteLibraryPanel(ctx, uid)
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package kinds
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// A schema v2 spec drops keys that it doesn't know, so the mark goes in this
+// annotation. Grafana 12 drops that in turn, so it ends the version message too.
+const markAnnotation = "hashboard.dev/mark"
+
+// firstServedBy names the first Grafana that serves each v2 version.
+var firstServedBy = map[string]string{"v2": "13.0", "v2beta1": "12.2", "v2alpha1": "12.0"}
+
+func dashboardAPI(ctx context.Context, s *converge.Session) (grafana.DashboardAPI, error) {
+	return converge.Shared(ctx, s, "dashboard API", time.Minute, s.Grafana.DashboardAPI)
+}
+
+// formFor returns the API version to save a dashboard in, or "" for the classic route.
+func formFor(ctx context.Context, s *converge.Session, rendered render.Dashboard) (string, error) {
+	if !rendered.V2 {
+		return "", nil
+	}
+	served, err := dashboardAPI(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	form := cmp.Or(rendered.APIVersion, "v2beta1")
+	if rendered.APIVersion == "" && slices.Contains(served.Versions, "v2") {
+		form = "v2"
+	}
+	if !slices.Contains(served.Versions, form) {
+		return "", fault.New(api.ReasonUnsupported,
+			"this is a schema %s dashboard, which needs Grafana %s or later; upgrade Grafana, or export it in the classic model",
+			form, cmp.Or(firstServedBy[form], "13"))
+	}
+	return form, nil
+}
+
+// observeResource finds out whether a dashboard is stored as v2. The classic
+// route shows such a one converted, with loss, and that must never be saved back.
+func observeResource(ctx context.Context, s *converge.Session, live *converge.Live) error {
+	served, err := dashboardAPI(ctx, s)
+	i := slices.IndexFunc(served.Versions, isV2)
+	if err != nil || i < 0 {
+		return err
+	}
+	form := served.Versions[i]
+	resource, err := s.Grafana.Resource(ctx, served, form, live.UID)
+	if resource != nil {
+		if stored := cmp.Or(resource.Status.Conversion.StoredVersion, form); !isV2(stored) {
+			return nil
+		} else if stored != form {
+			form = stored
+			resource, err = s.Grafana.Resource(ctx, served, form, live.UID)
+		}
+	}
+	if resource == nil {
+		return err
+	}
+	live.Form, live.Body = form, resource.Spec
+	live.Mark = decodeMark(resource.Metadata.Annotations[markAnnotation], live.UID)
+	return nil
+}
+
+func isV2(version string) bool { return strings.HasPrefix(version, "v2") }
+
+func decodeMark(text, uid string) *ownership.Mark {
+	var h head
+	_ = json.Unmarshal([]byte(text), &h.Mark) // anything else is no mark
+	return h.markFor(uid)
+}
+
+func markInMessage(message, uid string) *ownership.Mark {
+	if at := strings.Index(message, `{"owner":`); at >= 0 && strings.HasPrefix(message, messagePrefix) {
+		return decodeMark(message[at:], uid)
+	}
+	return nil
+}
+
+// markedMessage gives up the description, then what ownership doesn't need, to make the mark fit.
+func markedMessage(why string, mark ownership.Mark) (message, encodedMark string, err error) {
+	whole, err := json.Marshal(mark)
+	encoded := whole
+	if len(encoded) > grafana.MaxMessage-len(messagePrefix)-len(" …") {
+		mark.Source, mark.SourceUID = "", ""
+		encoded, err = json.Marshal(mark)
+	}
+	room := max(grafana.MaxMessage-len(encoded)-1, len(messagePrefix+"…"))
+	return fault.Clip(fault.Clip(messagePrefix+why, room)+" "+string(encoded), grafana.MaxMessage), string(whole), err
+}
+
+// saveResource is saveDashboard for schema v2.
+func saveResource(ctx context.Context, s *converge.Session, form string, spec []byte, live *converge.Live, mark ownership.Mark, folderUID, why string) (*converge.Live, error) {
+	served, err := dashboardAPI(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	metadata := metav1.ObjectMeta{Name: mark.UID}
+	if live != nil {
+		current, err := s.Grafana.Resource(ctx, served, form, mark.UID)
+		if err != nil {
+			return nil, err
+		}
+		if current == nil || current.Metadata.Generation != live.Version {
+			return nil, converge.ErrStale
+		}
+		metadata.ResourceVersion, metadata.Labels, metadata.Annotations = current.Metadata.ResourceVersion, current.Metadata.Labels, current.Metadata.Annotations
+	}
+	message, encodedMark, err := markedMessage(why, mark)
+	if err != nil {
+		return nil, err
+	}
+	metadata.Annotations = labels.Merge(metadata.Annotations, labels.Set{
+		markAnnotation: encodedMark, "grafana.app/message": message, "grafana.app/folder": folderUID,
+	})
+	if live == nil && folderUID == "" {
+		// With no folder to inherit from, nobody but admins could see it.
+		metadata.Annotations["grafana.app/grant-permissions"] = "default"
+	}
+
+	saved, err := s.Grafana.SaveResource(ctx, served, form, metadata, spec)
+	if grafana.IsConflict(err) {
+		return nil, converge.ErrStale
+	} else if err != nil {
+		return nil, err
+	}
+	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID}, nil
+}

@@ -1,0 +1,45 @@
+package source
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// Absent reports whether the outcome of Resolve means that the object or its key isn't there.
+func (r *Resolver) Absent(ctx context.Context, pick Pick, resolveErr error) (bool, error) {
+	err, winner := resolveErr, []Object{pick.Winner}
+	if err == nil && pick.Ref.Key != "" {
+		if err = r.markHolders(ctx, winner, pick.Ref.Key); err == nil {
+			return !winner[0].HoldsKey, nil
+		}
+	}
+	if fault.Reason(err) == api.ReasonSourceNotFound {
+		return true, nil
+	}
+	return false, err
+}
+
+// Miss notes whether an optional reference is there. For one that was there and
+// has vanished, it returns the time until which that may be just a prune gap.
+func (p *Pick) Miss(absent bool, now time.Time, grace time.Duration) (holdUntil time.Time) {
+	choice, identity := &p.Choice, p.Ref.String()+" "+p.Ref.Key
+	if !absent {
+		choice.PresentAs, choice.MissingSince = identity, nil
+		return time.Time{}
+	}
+	if choice.PresentAs == identity {
+		if choice.MissingSince == nil {
+			choice.MissingSince = new(metav1.NewTime(now).Rfc3339Copy())
+		}
+		if holdUntil = choice.MissingSince.Add(grace); now.Before(holdUntil) {
+			return holdUntil
+		}
+	}
+	choice.PresentAs, choice.MissingSince = "", nil
+	return time.Time{}
+}
