@@ -48,6 +48,12 @@ type DashboardSettings struct {
 	// +kubebuilder:validation:MaxLength=253
 	FolderRef string `json:"folderRef,omitempty"`
 
+	// Plugins that the dashboard needs. They are installed on the instances that the operator runs.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Plugins []Plugin `json:"plugins,omitempty"`
+
 	// How long an optional layer of values, or a set's ConfigMap, may be missing before that takes
 	// effect. It covers the gap between pruning and applying. The default is 10m.
 	// +optional
@@ -81,6 +87,9 @@ type GrafanaDashboard struct {
 
 // GetSyncSpec implements Resource.
 func (d *GrafanaDashboard) GetSyncSpec() *SyncSpec { return &d.Spec.SyncSpec }
+
+// GetPlugins implements PluginUser.
+func (d *GrafanaDashboard) GetPlugins() []Plugin { return d.Spec.Plugins }
 
 // GetSyncStatus implements Resource.
 func (d *GrafanaDashboard) GetSyncStatus() *SyncStatus { return &d.Status }

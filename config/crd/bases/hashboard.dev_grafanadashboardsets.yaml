@@ -350,6 +350,31 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
+              plugins:
+                description: Plugins that the dashboard needs. They are installed
+                  on the instances that the operator runs.
+                items:
+                  description: |-
+                    Plugin is a Grafana plugin from the catalog. It is installed on the instances
+                    that the operator runs; an external Grafana must already have it.
+                  properties:
+                    name:
+                      description: The plugin's id, such as grafana-clock-panel.
+                      maxLength: 128
+                      pattern: ^[a-zA-Z0-9][a-zA-Z0-9._-]*$
+                      type: string
+                    version:
+                      description: A version such as 2.1.0. Omitted, it is latest.
+                        Where resources disagree, the highest wins.
+                      maxLength: 64
+                      pattern: ^(latest|v?[0-9]+\.[0-9]+\.[0-9]+([-+][a-zA-Z0-9.+-]+)?)$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               resyncPeriod:
                 description: |-
                   How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
