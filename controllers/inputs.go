@@ -68,7 +68,11 @@ func (p *pass) inlineInput() input {
 	return input{
 		status: api.SourceStatus{Kind: inlineSource, Name: inline.Field},
 		read: func(context.Context) (source.Content, error) {
-			return source.Content{Origin: inline.Field, Bytes: inline.Bytes()}, nil
+			content, err := inline.Bytes()
+			if err != nil {
+				return source.Content{}, fault.New(api.ReasonInvalidContent, "%s: %w", inline.Field, err)
+			}
+			return source.Content{Origin: inline.Field, Bytes: content}, nil
 		},
 	}
 }

@@ -23,7 +23,9 @@ type ContentSource struct {
 
 	// The content itself, gzipped and then base64-encoded.
 	// +optional
-	GzipJSON []byte `json:"gzipJson,omitempty"`
+	// ---
+	// Not []byte: the API server's CEL cannot read standard base64 in a field of format byte.
+	GzipJSON string `json:"gzipJson,omitempty"`
 
 	// An address to download the content from. Private addresses need the operator's --allow-download-from.
 	// +optional

@@ -141,11 +141,6 @@ func (in *ContentSource) DeepCopyInto(out *ContentSource) {
 		*out = new(KeyRef)
 		**out = **in
 	}
-	if in.GzipJSON != nil {
-		in, out := &in.GzipJSON, &out.GzipJSON
-		*out = make([]byte, len(*in))
-		copy(*out, *in)
-	}
 	if in.URLAuthorization != nil {
 		in, out := &in.URLAuthorization, &out.URLAuthorization
 		*out = new(URLAuthorization)

@@ -2,8 +2,10 @@ package kinds
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,9 +27,12 @@ func (d *Declaration) declareSource(namespace string, spec api.ContentSource) {
 	case spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
 		d.Download = declareDownload(namespace, spec)
 	case spec.JSON != "":
-		d.Inline = &Inline{"spec.json", func() []byte { return []byte(spec.JSON) }}
+		d.Inline = &Inline{"spec.json", func() ([]byte, error) { return []byte(spec.JSON), nil }}
 	default:
-		d.Inline = &Inline{"spec.gzipJson", func() []byte { return spec.GzipJSON }}
+		d.Inline = &Inline{"spec.gzipJson", func() ([]byte, error) {
+			// base64 wraps its lines, and YAML may fold them into spaces.
+			return base64.StdEncoding.DecodeString(strings.Join(strings.Fields(spec.GzipJSON), ""))
+		}}
 	}
 }
 

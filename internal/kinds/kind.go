@@ -50,7 +50,7 @@ type Declaration struct {
 // Inline is content in a field of the spec.
 type Inline struct {
 	Field string
-	Bytes func() []byte
+	Bytes func() ([]byte, error)
 }
 
 // Download is content from outside the cluster.

@@ -4,6 +4,7 @@ package harness
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -37,6 +38,8 @@ var (
 
 // Main is a package's TestMain.
 func Main(m *testing.M, options cluster.Options) {
+	// These tests mostly wait, so the default of one for each core is too few. -parallel still overrides it.
+	_ = flag.Set("test.parallel", "12") // always defined
 	ctrl.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	err := connect(options)

@@ -260,7 +260,6 @@ spec:
                 type: object
               gzipJson:
                 description: The content itself, gzipped and then base64-encoded.
-                format: byte
                 type: string
               instanceNamespaces:
                 description: Limits the instances to those in these namespaces. List
