@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"runtime"
 	"sync"
 )
 
@@ -31,7 +32,11 @@ var (
 var largeWork sync.Mutex
 
 // A turn is one call's claim on largeWork, made once its work proves large.
-type turn struct{ held bool }
+type turn struct {
+	held bool
+	// extreme is set when the work came near a limit.
+	extreme bool
+}
 
 func (t *turn) take() {
 	if !t.held {
@@ -42,7 +47,11 @@ func (t *turn) take() {
 
 func (t *turn) end() {
 	if t.held {
-		t.held = false
+		if t.extreme {
+			// Otherwise the next call builds its tree on top of this one's, which doubles the peak.
+			runtime.GC()
+		}
+		*t = turn{}
 		largeWork.Unlock()
 	}
 }
@@ -63,6 +72,7 @@ func (b *budget) spendBytes(n int) error {
 		return errTooLarge
 	} else if b.bytes > smallBytes {
 		b.turn.take()
+		b.turn.extreme = b.turn.extreme || b.bytes > maxBytes/4
 	}
 	return nil
 }
@@ -82,6 +92,7 @@ func (b *budget) spendValue(depth int, isObject bool) error {
 		return errTooManyObjects
 	case b.values > maxValues/16 || b.objects > maxObjects/16:
 		b.turn.take()
+		b.turn.extreme = b.turn.extreme || b.values > maxValues/2 || b.objects > maxObjects/2
 	}
 	return nil
 }

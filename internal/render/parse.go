@@ -118,7 +118,8 @@ func jsonFault(text []byte) error {
 	case strings.HasSuffix(syntax.Error(), "after top-level value"):
 		return syntaxError(text, int(syntax.Offset)-1, "text after the end of the JSON")
 	}
-	fault := syntaxError(text, int(syntax.Offset)-1, syntax.Error())
+	offset := int(syntax.Offset) - 1
+	fault := syntaxError(text, offset, syntax.Error()+jsonHint(text, offset))
 	fault.discreet = "not valid JSON"
 	return fault
 }

@@ -16,7 +16,7 @@ const (
 	// its memory follows the nested size that measure returns.
 	maxNestedBytes = 16 << 20
 	// maxPatchWork bounds the time of all rounds together. A value costs about as much as 64 bytes.
-	maxPatchWork = 128 << 20
+	maxPatchWork = 64 << 20
 )
 
 // A patchList is a checked RFC 6902 document.

@@ -2,11 +2,11 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -91,6 +91,7 @@ func yamlFault(text []byte, err error) error {
 	} else if start := load.ContextMark; start.Line > 0 && start.Line != fault.Line {
 		fault.Problem += fmt.Sprintf(" (%s from line %d, column %d)", load.ContextMsg, start.Line, start.Column)
 	}
+	fault.Problem += yamlHint(text, fault.Line)
 	fault.discreet = "not valid YAML"
 	return fault
 }
@@ -105,8 +106,8 @@ func readYAML(node *yaml.Node, key string, b *budget, depth int) (any, error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if err := errors.Join(b.spendValue(depth, node.Kind == yaml.MappingNode), b.spendBytes(len(key)+len(node.Value))); err != nil {
-		return nil, nodeError(node, strings.ReplaceAll(err.Error(), "\n", ", and "))
+	if err := cmp.Or(b.spendValue(depth, node.Kind == yaml.MappingNode), b.spendBytes(len(key)+len(node.Value))); err != nil {
+		return nil, nodeError(node, err.Error())
 	}
 	switch tag := node.ShortTag(); {
 	case node.Kind == yaml.ScalarNode:
@@ -114,12 +115,13 @@ func readYAML(node *yaml.Node, key string, b *budget, depth int) (any, error) {
 	case node.Kind == yaml.MappingNode && tag == "!!map":
 		return readMapping(node, b, depth)
 	case node.Kind == yaml.SequenceNode && tag == "!!seq":
-		list := make([]any, len(node.Content))
-		for i, item := range node.Content {
-			var err error
-			if list[i], err = readYAML(item, "", b, depth+1); err != nil {
+		list := []any{} // not sized ahead, or a cycle of aliases would allocate uncharged
+		for _, item := range node.Content {
+			value, err := readYAML(item, "", b, depth+1)
+			if err != nil {
 				return nil, err
 			}
+			list = append(list, value)
 		}
 		return list, nil
 	}
@@ -127,7 +129,7 @@ func readYAML(node *yaml.Node, key string, b *budget, depth int) (any, error) {
 }
 
 func readMapping(node *yaml.Node, b *budget, depth int) (map[string]any, error) {
-	object := make(map[string]any, len(node.Content)/2)
+	object := map[string]any{}
 	var inherited []map[string]any
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key := node.Content[i]
