@@ -87,7 +87,7 @@ func (st *store) writeResource(c *call, sent resource) (any, error) {
 	ch := change{
 		target: st.dashboards[meta.Name], uid: meta.Name, model: m, apiVersion: version, by: c.user,
 		folderUID: rootAsEmpty(meta.Annotations[annotationFolder]), message: meta.Annotations[annotationMessage],
-		labels: meta.Labels, annotations: meta.Annotations,
+		labels: meta.Labels, annotations: meta.Annotations, noGrants: meta.Annotations[annotationGrant] == "",
 	}
 	// Grafana derives these, or acts on them and drops them.
 	delete(ch.labels, labelInternalID)

@@ -41,6 +41,9 @@ type dashboard struct {
 	created               stamp
 	provisioned           bool
 	plugin                string
+	// permissions is replaced, never edited, so a copy of the dashboard can be read without the lock.
+	permissions []Permission
+	share       *share
 	// history is oldest first and ends with the current revision.
 	history []*revision
 }
@@ -58,7 +61,9 @@ type change struct {
 	sentVersion, restoredFrom int64
 	// alwaysNew moves the version even if nothing differs.
 	alwaysNew bool
-	by        identity
+	// noGrants leaves a new dashboard without the default permissions.
+	noGrants bool
+	by       identity
 }
 
 func (d *dashboard) entry() *indexEntry {
@@ -86,7 +91,7 @@ func (st *store) commit(ch change) (*dashboard, error) {
 		if st.quota > 0 && len(st.dashboards) >= st.quota {
 			return nil, errQuota
 		}
-		d = &dashboard{id: ch.id, uid: uidOrNew(ch.uid), created: rev.stamp}
+		d = &dashboard{id: ch.id, uid: uidOrNew(ch.uid), created: rev.stamp, permissions: st.firstPermissions(ch)}
 		for d.id == 0 || st.dashboardsByID[d.id] != nil {
 			d.id = next(&st.ids.entry)
 		}

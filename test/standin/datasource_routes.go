@@ -44,6 +44,7 @@ func (st *store) describeDatasource(d *Datasource) datasourceDetail {
 		},
 		BasicAuthUser: d.BasicAuthUser, WithCredentials: d.WithCredentials, SecureJSONFields: map[string]bool{}, Version: d.Version,
 	}
+	// An empty secret is stored but not listed, which is the only way to clear one.
 	for key, secret := range d.SecureJSONData {
 		if secret != "" {
 			out.SecureJSONFields[key] = true

@@ -105,6 +105,33 @@ func (st *store) getLibraryPanel(c *call) (any, error) {
 	return result{st.describeLibraryPanel(p)}, nil
 }
 
+type libraryConnection struct {
+	ID            int64     `json:"id"`
+	Kind          int       `json:"kind"`
+	ElementID     int64     `json:"elementId"`
+	ConnectionID  int64     `json:"connectionId"`
+	ConnectionUID string    `json:"connectionUid"`
+	Created       time.Time `json:"created"`
+}
+
+// listConnections has one item for each dashboard, however often it uses the panel.
+func (st *store) listConnections(c *call) (any, error) {
+	p, err := st.findLibraryPanel(c.params["uid"])
+	if err != nil {
+		return nil, err
+	}
+	list := []libraryConnection{}
+	for _, d := range st.dashboards {
+		if slices.Contains(d.libraryPanels, p.UID) {
+			// Grafana's id is a row number or a hash, by release, and no route takes it.
+			list = append(list, libraryConnection{
+				ID: p.ID<<32 | d.id, Kind: panelKind, ElementID: p.ID, ConnectionID: d.id, ConnectionUID: d.uid, Created: p.created.at,
+			})
+		}
+	}
+	return result{list}, nil
+}
+
 func (st *store) updateLibraryPanel(c *call) (any, error) {
 	var req libraryRequest
 	if err := c.bind(&req); err != nil || req.Kind != panelKind || req.Version == 0 {

@@ -24,6 +24,8 @@ type Dashboard struct {
 	APIVersion string
 	// Labels and Annotations are those set through /apis, where the profile keeps them.
 	Labels, Annotations map[string]string
+	// Permissions holds the dashboard's own entries, not inherited ones.
+	Permissions []Permission
 }
 
 // Version is one entry of a dashboard's history.
@@ -47,6 +49,7 @@ func (d dashboard) snapshot() Dashboard {
 	out := Dashboard{
 		ID: d.id, Version: d.version, UID: d.uid, Title: d.title, FolderUID: d.folderUID, JSON: decode(d.revision),
 		Provisioned: d.provisioned, APIVersion: d.apiVersion, Labels: maps.Clone(d.labels), Annotations: maps.Clone(d.annotations),
+		Permissions: slices.Clone(d.permissions),
 	}
 	for _, rev := range d.history {
 		out.History = append(out.History, Version{Version: rev.version, Message: rev.message, JSON: decode(rev)})
@@ -142,6 +145,13 @@ func (o *Org) DeleteDashboard(uid string) error {
 	defer done()
 	_, err := st.dropDashboard(uid)
 	return err
+}
+
+// SetDashboardPermissions replaces a dashboard's own permissions, which makes no version.
+func (o *Org) SetDashboardPermissions(uid string, p []Permission) error {
+	st, done := o.open()
+	defer done()
+	return st.setDashboardPermissions(uid, p)
 }
 
 // SetProvisioned hands a dashboard to file provisioning without allowUiUpdates, or releases it.

@@ -78,3 +78,12 @@ func TestLibraryPanelHelpers(t *testing.T) {
 	f.Expect(f.org.LibraryPanels()).To(HaveExactElements(
 		And(HaveField("Version", int64(2)), HaveField("Model", HaveKeyWithValue("title", "Edited"))), HaveField("UID", "c")))
 }
+
+func TestDashboardPermissionsMakeNoVersion(t *testing.T) {
+	f := start(t, standin.Options{})
+	f.Expect(f.org.SaveDashboard(titled("one"), "")).To(Succeed())
+	grants := []standin.Permission{{TeamID: 7, Permission: 2}}
+	f.Expect(f.org.SetDashboardPermissions("one", grants)).To(Succeed())
+	f.Expect(f.stored("one")).To(And(HaveField("Permissions", grants), HaveField("Version", int64(1))))
+	f.Expect(f.org.SetDashboardPermissions("none", grants)).To(MatchError(ContainSubstring("not found")))
+}

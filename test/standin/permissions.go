@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Permission grants one role, team or user access to a folder.
+// Permission grants one role, team or user access to a folder or a dashboard.
 type Permission struct {
 	Role   string `json:"role,omitempty"`
 	TeamID int64  `json:"teamId"`
@@ -35,18 +35,19 @@ func defaultPermissions(creator identity, parentUID string) []Permission {
 	return granted
 }
 
-func (st *store) setPermissions(uid string, items []Permission) error {
+// settlePermissions returns what Grafana stores for the items. Each route words its 500 differently.
+func settlePermissions(items []Permission, failure string) ([]Permission, error) {
 	var granted []Permission
 	for _, item := range items {
 		// Grafana has the first two messages the wrong way round.
 		switch {
 		case item.UserID > 0 && item.TeamID > 0:
-			return badRequest("team and user permissions cannot have an associated role")
+			return nil, badRequest("team and user permissions cannot have an associated role")
 		case item.Role != "" && (item.UserID > 0 || item.TeamID > 0):
-			return badRequest("permissions cannot have both a user and team")
+			return nil, badRequest("permissions cannot have both a user and team")
 		case item.Role == "" && item.UserID == 0 && item.TeamID == 0,
 			!slices.Contains([]string{"", "Viewer", "Editor", "Admin"}, item.Role):
-			return refusal(http.StatusInternalServerError, "Failed to create permission")
+			return nil, refusal(http.StatusInternalServerError, failure)
 		}
 		granted = slices.DeleteFunc(granted, func(p Permission) bool {
 			return p.Role == item.Role && p.TeamID == item.TeamID && p.UserID == item.UserID
@@ -56,6 +57,14 @@ func (st *store) setPermissions(uid string, items []Permission) error {
 			granted = append(granted, item)
 		}
 	}
+	return granted, nil
+}
+
+func (st *store) setPermissions(uid string, items []Permission) error {
+	granted, err := settlePermissions(items, "Failed to create permission")
+	if err != nil {
+		return err
+	}
 	f, err := st.findFolder(uid)
 	if err != nil {
 		return err
@@ -64,9 +73,14 @@ func (st *store) setPermissions(uid string, items []Permission) error {
 	return nil
 }
 
+type permissionsRequest struct {
+	Items []Permission `json:"items"`
+}
+
 type permissionReply struct {
 	Permission
 	PermissionName string    `json:"permissionName"`
+	DashboardID    int64     `json:"dashboardId,omitempty"`
 	FolderID       int64     `json:"folderId"`
 	UID            string    `json:"uid"`
 	Title          string    `json:"title"`
@@ -95,9 +109,7 @@ func (st *store) getPermissions(c *call) (any, error) {
 }
 
 func (st *store) postPermissions(c *call) (any, error) {
-	var req struct {
-		Items []Permission `json:"items"`
-	}
+	var req permissionsRequest
 	if err := c.bind(&req); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -33,6 +34,12 @@ var routes = []route{
 	on("DELETE /api/dashboards/uid/:uid", (*store).deleteDashboard),
 	on("GET /api/dashboards/uid/:uid/versions", (*store).listVersions),
 	on("GET /api/dashboards/uid/:uid/versions/:n", (*store).getVersion),
+	on("GET /api/dashboards/uid/:uid/permissions", (*store).getDashboardPermissions),
+	on("POST /api/dashboards/uid/:uid/permissions", (*store).postDashboardPermissions),
+	on("GET /api/dashboards/uid/:uid/public-dashboards", (*store).getShare),
+	on("POST /api/dashboards/uid/:uid/public-dashboards", (*store).postShare),
+	on("PATCH /api/dashboards/uid/:uid/public-dashboards/:shareUid", (*store).patchShare),
+	on("DELETE /api/dashboards/uid/:uid/public-dashboards/:shareUid", (*store).deleteShare),
 
 	on("GET /api/folders", (*store).listFolders),
 	on("POST /api/folders", (*store).postFolder),
@@ -64,6 +71,7 @@ var routes = []route{
 	on("GET /api/library-elements/:uid", (*store).getLibraryPanel),
 	on("PATCH /api/library-elements/:uid", (*store).updateLibraryPanel),
 	on("DELETE /api/library-elements/:uid", (*store).deleteLibraryPanel),
+	on("GET /api/library-elements/:uid/connections", (*store).listConnections),
 }
 
 const collectionPath = "/apis/" + dashboardGroup + "/:version/namespaces/:namespace/dashboards"
@@ -127,6 +135,9 @@ func (s *Server) route(table []route, c *call) (any, error) {
 			return nil, err
 		}
 		if s.databaseDown {
+			if slices.Contains(r.segments, "public-dashboards") {
+				return nil, errShareDatabaseDown
+			}
 			// Grafana reports any failure to look a dashboard up as its absence.
 			if strings.HasPrefix(c.path, "/api/dashboards/uid/") {
 				return nil, errDashboardNotFound

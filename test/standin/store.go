@@ -25,6 +25,8 @@ type store struct {
 	org     int64
 	subPath string
 	ids     *sequences
+	// allOrgs is for the few things that must be unique across organisations.
+	allOrgs map[int64]*store
 
 	dashboards     map[string]*dashboard
 	dashboardsByID map[int64]*dashboard
@@ -49,6 +51,7 @@ func (s *Server) newStore(org int64) *store {
 		org:            org,
 		subPath:        s.opts.SubPath,
 		ids:            &s.ids,
+		allOrgs:        s.orgs,
 		dashboards:     map[string]*dashboard{},
 		dashboardsByID: map[int64]*dashboard{},
 		folders:        map[string]*folder{},
