@@ -29,6 +29,18 @@ func resource(version string, metadata, spec object) object {
 	return object{"apiVersion": group + "/" + version, "kind": "Dashboard", "metadata": metadata, "spec": spec}
 }
 
+// v2Spec is an empty dashboard in schema v2.
+func v2Spec(title any) object {
+	return object{
+		"title": title, "elements": object{}, "layout": object{"kind": "GridLayout", "spec": object{"items": []any{}}},
+		"annotations": []any{}, "links": []any{}, "tags": []any{}, "variables": []any{}, "cursorSync": "Off", "preload": false,
+		"timeSettings": object{
+			"from": "now-6h", "to": "now", "autoRefresh": "", "autoRefreshIntervals": []string{"1m"},
+			"hideTimepicker": false, "fiscalYearStartMonth": 0,
+		},
+	}
+}
+
 func TestDiscoveryListsTheServedVersions(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		g.skipBetween(11, 3, 12, 0)
@@ -128,20 +140,39 @@ func TestV2DashboardIsStoredAsV2(t *testing.T) {
 		g.skipBetween(12, 0, 12, 2)
 		collection := g.collection("v2beta1")
 		uid, dashboard := g.newDashboard()
-		spec := object{
-			"title": dashboard["title"], "elements": object{}, "layout": object{"kind": "GridLayout", "spec": object{"items": []any{}}},
-			"annotations": []any{}, "links": []any{}, "tags": []any{}, "variables": []any{}, "cursorSync": "Off", "preload": false,
-			"timeSettings": object{
-				"from": "now-6h", "to": "now", "autoRefresh": "", "autoRefreshIntervals": []string{"1m"},
-				"hideTimepicker": false, "fiscalYearStartMonth": 0,
-			},
-		}
-		unknown := resource("v2beta1", object{"name": uid}, with(spec, object{"unknownKey": true}))
+		unknown := resource("v2beta1", object{"name": uid}, with(v2Spec(dashboard["title"]), object{"unknownKey": true}))
 		g.Expect(g.post(collection+"?fieldValidation=Ignore", unknown)).To(answer(http.StatusCreated))
 
 		g.Expect(g.ok(g.get(collection + "/" + uid)).at("spec")).To(And(HaveKey("layout"), Not(HaveKey("unknownKey"))))
 		if g.unifiedStorage() {
 			g.Expect(g.read(uid).at("dashboard")).To(And(HaveKeyWithValue("title", dashboard["title"]), Not(HaveKey("layout"))))
+		}
+	})
+}
+
+func TestChangingOnlyAnnotationsMakesAVersionOnlyInSQLStorage(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.skipBetween(12, 4, 13, 0)
+		collection := g.collection("v0alpha1")
+		uid, dashboard := g.newDashboard()
+		path := collection + "/" + uid
+		saying := func(word string) object {
+			annotations := object{"grafana.app/message": word, "example.com/owner": word}
+			return resource("v0alpha1", object{"name": uid, "annotations": annotations}, dashboard)
+		}
+		g.Expect(g.post(collection, saying("one"))).To(answer(http.StatusCreated))
+		before := g.ok(g.put(path, with(saying("two"), object{"spec": with(dashboard, object{"description": "second"})})))
+		g.ok(g.put(path, with(saying("three"), object{"spec": before.at("spec")})))
+
+		after := g.ok(g.get(path))
+		g.Expect(after.text("metadata", "resourceVersion")).NotTo(Equal(before.text("metadata", "resourceVersion")))
+		g.Expect(g.history(uid, "", "message")).To(Equal([]any{"three", "two", "Initial save"}))
+		if g.unifiedStorage() {
+			g.Expect(after.number("metadata", "generation")).To(BeEquivalentTo(2))
+			g.Expect(after.text("metadata", "annotations", "example.com/owner")).To(Equal("three"))
+			g.Expect(g.history(uid, "", "version")).To(Equal([]any{2.0, 2.0, 1.0}))
+		} else {
+			g.Expect(after.number("metadata", "generation")).To(BeEquivalentTo(3))
 		}
 	})
 }

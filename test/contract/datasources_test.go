@@ -48,3 +48,42 @@ func TestDatasourceVersionFollowsTheOneSent(t *testing.T) {
 		g.Expect(g.ok(g.put(path, datasource)).number("datasource", "version")).To(BeEquivalentTo(1))
 	})
 }
+
+func TestEmptyDatasourceSecretClearsIt(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		path, datasource := g.newDatasource()
+		g.ok(g.post("/api/datasources", with(datasource, object{"secureJsonData": object{"kept": random(), "cleared": random()}})))
+		g.ok(g.put(path, with(datasource, object{"secureJsonData": object{"cleared": ""}})))
+		g.Expect(g.ok(g.get(path)).at("secureJsonFields")).To(Equal(object{"kept": true}))
+
+		g.ok(g.put(path, datasource))
+		g.Expect(g.ok(g.get(path)).at("secureJsonFields")).To(Equal(object{"kept": true}), "it stays cleared")
+	})
+}
+
+func TestDatasourceJSONDataKeepsUnknownKeysAndIsReplacedWhole(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		path, datasource := g.newDatasource()
+		first, second := object{"unknownKey": object{"nested": []any{"word", 1.0}}}, object{"otherKey": "word"}
+		g.ok(g.post("/api/datasources", with(datasource, object{"jsonData": first})))
+		g.Expect(g.ok(g.get(path)).at("jsonData")).To(Equal(first))
+		g.ok(g.put(path, with(datasource, object{"jsonData": second})))
+		g.Expect(g.ok(g.get(path)).at("jsonData")).To(Equal(second))
+	})
+}
+
+func TestDatasourceVersionGuardsOnlyAgainstWritersThatSendOne(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		path, datasource := g.newDatasource()
+		write := func(version int, user string) response {
+			return g.put(path, with(datasource, object{"version": version, "user": user}))
+		}
+		g.Expect(g.ok(g.post("/api/datasources", datasource)).number("datasource", "version")).To(BeEquivalentTo(1))
+		g.ok(write(1, "winner"))
+		g.Expect(write(1, "loser")).To(answer(http.StatusConflict))
+		g.Expect(g.ok(g.get(path)).at()).To(And(HaveKeyWithValue("user", "winner"), HaveKeyWithValue("version", 2.0)))
+
+		g.ok(write(0, "unconditional"))
+		g.Expect(write(2, "stale")).To(answer(http.StatusOK), "the write in between reset the version")
+	})
+}

@@ -174,9 +174,11 @@ func TestDeletingAFolderDeletesEverythingInIt(t *testing.T) {
 	})
 }
 
-// roleGrants leaves out users, since whether the creator gets an entry depends on the credentials.
-func (g *grafana) roleGrants(uid string) map[any]any {
-	list := g.ok(g.get(folderPath(uid) + "/permissions"))
+func (g *grafana) roleGrants(uid string) map[any]any { return g.roleGrantsAt(folderPath(uid)) }
+
+// roleGrantsAt leaves out users, since whether the creator gets an entry depends on the credentials.
+func (g *grafana) roleGrantsAt(path string) map[any]any {
+	list := g.ok(g.get(path + "/permissions"))
 	grants := map[any]any{}
 	for i, role := range list.column("role") {
 		if role != nil {

@@ -55,3 +55,20 @@ func TestMissingVersionIsAServerError(t *testing.T) {
 		g.Expect(g.get(dashboardPath(random()) + "/versions")).To(answer(http.StatusNotFound))
 	})
 }
+
+func TestV2MessageShowsInTheHistory(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.skipBetween(12, 0, 12, 2)
+		collection := g.collection("v2beta1")
+		uid, dashboard := g.newDashboard()
+		saying := func(word string) object {
+			metadata := object{"name": uid, "annotations": object{"grafana.app/message": word}}
+			return resource("v2beta1", metadata, with(v2Spec(dashboard["title"]), object{"description": word}))
+		}
+		g.Expect(g.post(collection+"?fieldValidation=Ignore", saying("one"))).To(answer(http.StatusCreated))
+		g.ok(g.put(collection+"/"+uid+"?fieldValidation=Ignore", saying("two")))
+
+		g.Expect(g.history(uid, "", "message")).To(Equal([]any{"two", "Initial save"}))
+		g.Expect(g.ok(g.get(dashboardPath(uid) + "/versions/1")).text("message")).To(Equal("one"))
+	})
+}

@@ -64,3 +64,36 @@ func TestLibraryPanelInUseProtectsItselfAndItsFolder(t *testing.T) {
 		g.eventually(func() response { return g.delete(libraryPath(panel)) }).Should(answer(http.StatusOK))
 	})
 }
+
+func TestLibraryPanelModelKeepsUnknownKeysAndIsReplacedWhole(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		folder, uid := g.folder(""), random()
+		path, value := libraryPath(uid), object{"nested": []any{"word", 1.0}}
+		g.removeLater(path)
+		panel := libraryPanel(uid, uid, folder)
+		g.ok(g.post("/api/library-elements", with(panel, object{"model": object{"type": "text", "unknownKey": value}})))
+		g.Expect(g.ok(g.get(path)).at("result", "model")).To(HaveKeyWithValue("unknownKey", value))
+
+		g.ok(g.patch(path, with(panel, object{"version": 1, "model": object{"type": "text", "otherKey": value}})))
+		g.Expect(g.ok(g.get(path)).at("result", "model")).To(And(HaveKeyWithValue("otherKey", value), Not(HaveKey("unknownKey"))))
+	})
+}
+
+func TestConnectionsNameEachDashboardThatUsesAPanel(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.Expect(g.get(libraryPath(random()) + "/connections")).To(answer(http.StatusNotFound))
+		panel := g.libraryPanelIn(g.folder(""))
+		connections := func() any { return g.ok(g.get(libraryPath(panel) + "/connections")).at("result") }
+		g.Expect(connections()).To(BeEmpty())
+
+		uid, dashboard := g.newDashboard()
+		reference := object{"uid": panel, "name": panel}
+		twice := []object{{"id": 1, "libraryPanel": reference}, {"id": 2, "libraryPanel": reference}}
+		saved := g.ok(g.save(with(dashboard, object{"panels": twice}), nil))
+		g.eventually(connections).Should(ConsistOf(And(
+			HaveKeyWithValue("connectionUid", uid), HaveKeyWithValue("connectionId", saved.at("id")))))
+
+		g.ok(g.save(dashboard, overwrite))
+		g.eventually(connections).Should(BeEmpty())
+	})
+}
