@@ -50,8 +50,8 @@ func (p *pass) loadContent(ctx context.Context) (c content) {
 			p.memory.choices[slices.IndexFunc(p.memory.choices, func(c api.Choice) bool { return c.Field == pick.Ref.Field })] = pick.Choice
 		}
 	}
-	if c.current == nil || c.current.digest != p.resource.GetSyncStatus().Digest {
-		c.lastGood = p.lastGood()
+	if good := p.lastGood(); good != nil && (c.current == nil || c.current.digest != good.digest || c.current.seal != good.seal) {
+		c.lastGood = good
 	}
 	return c
 }

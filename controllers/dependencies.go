@@ -11,6 +11,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -34,13 +35,13 @@ func (p *pass) folderOn(ctx context.Context, grafana string) (folders.Ref, error
 
 // findCycle reports a resource that needs itself, through others of its kind and namespace.
 func (p *pass) findCycle(ctx context.Context) error {
-	if len(p.declaration.Provides) == 0 {
+	if p.kind.Stage != kinds.Foundation {
 		return nil
 	}
 	seen := sets.New[string]()
 	var walk func(api.Resource, []string) []string
 	walk = func(from api.Resource, path []string) []string {
-		for _, needed := range p.lookUp(ctx, byProvision, p.kind.Declare(from).Needs(p.name.Namespace)...) {
+		for _, needed := range p.lookUp(ctx, byProvision, p.kind.Declare(from).Needs(from.GetNamespace())...) {
 			name := needed.GetName()
 			if needed.GetNamespace() != p.name.Namespace || terminating(needed) || seen.Has(name) {
 				continue

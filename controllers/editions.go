@@ -16,21 +16,21 @@ import (
 
 // edition is one version of a resource's content.
 type edition struct {
-	uid, digest string
-	source      *api.SourceStatus
-	sourceUID   string
-	layers      []api.SourceStatus
-	model       func(context.Context) (converge.Model, error)
-	binder      converge.Binder
+	uid, digest, seal string
+	source            *api.SourceStatus
+	sourceUID         string
+	layers            []api.SourceStatus
+	model             func(context.Context) (converge.Model, error)
+	binder            converge.Binder
 }
 
 // rendering remembers what some inputs rendered to, so an unchanged pass reads no body.
 type rendering struct {
-	inputs      string
-	uid, digest string
-	key         string
-	binder      converge.Binder
-	err         error
+	inputs            string
+	uid, digest, seal string
+	key               string
+	binder            converge.Binder
+	err               error
 	// kept is the model, for as long as visits are waiting for it and there is room.
 	kept atomic.Pointer[converge.Model]
 }
@@ -46,7 +46,7 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 		p.models.release(r)
 		r = &rendering{inputs: fingerprint, key: key, err: err}
 		if err == nil {
-			r.uid, r.digest, r.binder = model.UID(), model.Digest(), binderOf(model)
+			r.uid, r.digest, r.seal, r.binder = model.UID(), model.Digest(), sealOf(model), binderOf(model)
 			p.models.keep(r, model)
 		}
 		p.memory.rendering = r
@@ -55,7 +55,7 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 		return nil, r.err
 	}
 
-	e := &edition{uid: r.uid, digest: r.digest, sourceUID: in.main.uid, binder: r.binder}
+	e := &edition{uid: r.uid, digest: r.digest, seal: r.seal, sourceUID: in.main.uid, binder: r.binder}
 	if from := in.main.status; from.Kind != "" {
 		from.Key = r.key
 		e.source = &from
@@ -68,12 +68,19 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 			return *kept, nil
 		}
 		model, _, err := p.build(ctx, in)
-		if err == nil && model.Digest() != r.digest {
+		if err == nil && (model.Digest() != r.digest || sealOf(model) != r.seal) {
 			return nil, fault.New(api.ReasonProgressing, "the source has changed again")
 		}
 		return model, err
 	}
 	return e, nil
+}
+
+func sealOf(model converge.Model) string {
+	if sealed, ok := model.(converge.Sealed); ok {
+		return sealed.Seal()
+	}
+	return ""
 }
 
 func binderOf(model converge.Model) converge.Binder {
@@ -113,21 +120,24 @@ func (p *pass) lastGood() *edition {
 		in.layers = append(in.layers, p.pastInput(layer))
 	}
 
-	e := &edition{uid: ownership.PlaceOf(status.Instances[i]).UID, digest: status.Digest, source: status.Source, sourceUID: in.main.uid}
+	e := &edition{
+		uid: ownership.PlaceOf(status.Instances[i]).UID, digest: status.Digest, seal: status.Instances[i].Seal,
+		source: status.Source, sourceUID: in.main.uid,
+	}
 	e.model = func(ctx context.Context) (converge.Model, error) {
 		model, _, err := p.build(ctx, in)
-		if fault.Reason(err) == api.ReasonKubernetesError || err == nil && model.Digest() == e.digest {
+		if fault.Reason(err) == api.ReasonKubernetesError || err == nil && model.Digest() == e.digest && sealOf(model) == e.seal {
 			return model, err
 		}
 		return nil, errLastGoodGone
 	}
 	if status.Instances[i].Bindings != "" {
-		e.binder = func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, error) {
+		e.binder = func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, string, error) {
 			model, err := e.model(ctx)
 			if binder := binderOf(model); binder != nil {
 				return binder(ctx, s, maxAge)
 			}
-			return "", err
+			return "", "", err
 		}
 	}
 	return e

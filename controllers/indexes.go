@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -22,13 +23,17 @@ const (
 	byNeed      = "need"
 	byProvision = "provision"
 	byFolder    = "folder"
+	byDeletion  = "deletion"
 )
 
 func (r *resourceReconciler) indexes() map[string]func(api.Resource) []string {
 	return map[string]func(api.Resource) []string{
-		bySource:    r.sourceKeys,
-		byClaim:     claimKeys,
-		byNeed:      func(resource api.Resource) []string { return r.kind.Declare(resource).Needs(resource.GetNamespace()) },
+		bySource:   r.sourceKeys,
+		byClaim:    claimKeys,
+		byDeletion: deletionKeys,
+		byNeed: func(resource api.Resource) []string {
+			return append(r.kind.Declare(resource).Needs(resource.GetNamespace()), kinds.Awaited(resource.GetSyncStatus())...)
+		},
 		byProvision: func(resource api.Resource) []string { return r.kind.Declare(resource).Provides },
 		byFolder: func(resource api.Resource) (keys []string) {
 			for _, place := range foldersOf(resource) {
@@ -68,6 +73,16 @@ func claimKeys(resource api.Resource) (keys []string) {
 		keys = append(keys, claim.UID, recordAt(resource, claim.Place).UID)
 	}
 	return slices.Compact(keys)
+}
+
+// deletionKeys lists the Grafanas that a terminating resource has yet to leave.
+func deletionKeys(resource api.Resource) (keys []string) {
+	if terminating(resource) {
+		for _, claim := range ownership.ClaimsOf(resource) {
+			keys = append(keys, claim.Grafana)
+		}
+	}
+	return keys
 }
 
 // foldersOf returns the folders that a resource is in, or uses in place of one of its own.

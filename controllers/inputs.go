@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -31,7 +32,7 @@ type inputs struct {
 func (in inputs) fingerprint() string {
 	text := fmt.Sprint(in.main.uid, in.main.version, in.main.status.Revision)
 	for _, layer := range in.layers {
-		text += fmt.Sprint(" ", layer.status.Key, " ", layer.uid, layer.version)
+		text += fmt.Sprint(" ", layer.status.Field, " ", layer.uid, layer.version)
 	}
 	return text
 }
@@ -45,7 +46,9 @@ func (p *pass) inputsOf(ctx context.Context, picks []source.Pick) (in inputs, er
 		case p.isSource(pick.Ref):
 			in.main = p.objectInput(pick)
 		case slices.ContainsFunc(d.Layers, func(layer source.Ref) bool { return layer.Field == pick.Ref.Field }):
-			in.layers = append(in.layers, p.objectInput(pick))
+			layer := p.objectInput(pick)
+			layer.status.Field = pick.Ref.Field
+			in.layers = append(in.layers, layer)
 		default:
 			secrets = append(secrets, pick)
 		}
@@ -94,7 +97,7 @@ func (p *pass) objectInput(pick source.Pick) input {
 func (p *pass) pastInput(from api.SourceStatus) input {
 	namespace := cmp.Or(from.Namespace, p.name.Namespace)
 	if object := p.sources.Catalog.Get(from.Kind, namespace, from.Name); object != nil && p.mayRead(p.name.Namespace, namespace) {
-		return p.objectInput(source.Pick{Ref: source.Ref{Key: from.Key}, Winner: *object})
+		return p.objectInput(source.Pick{Ref: source.Ref{Field: from.Field, Key: from.Key}, Winner: *object})
 	}
 	if from.Kind == inlineSource {
 		return p.inlineInput()

@@ -49,7 +49,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 		priority = priorityNew
 	}
 	// What others need goes ahead of them.
-	priority += min(len(p.declaration.Provides), 1)
+	priority -= int(p.kind.Stage)
 
 	if v.asked != e {
 		v.failures = 0

@@ -59,17 +59,24 @@ func (p *pass) mayLeave(ctx context.Context, claim ownership.Claim, state instan
 		}
 	}
 
-	// The successor may be among the resources that have yet to say what they want,
-	// and a folder goes after the contents that are being deleted with it.
-	inside := p.inFolder(ctx, claim.Grafana, p.memory.visitOf(claim.Place).record.UID)
-	emptying := slices.ContainsFunc(inside, func(other api.Resource) bool {
-		return terminating(other) && other.GetUID() != p.resource.GetUID()
-	})
-	if (emptying || p.newcomers.any()) && p.now.Before(since.Add(maxHoldBack)) {
+	// The successor may be among the resources that have yet to say what they want.
+	if p.now.Before(since.Add(maxHoldBack)) && (p.newcomers.any() || p.dependantsAreLeaving(ctx, claim)) {
 		p.dueAt(p.now.Add(firstRetry))
 		return false
 	}
 	return true
+}
+
+// dependantsAreLeaving makes what is deleted together go in the reverse order of its creation.
+func (p *pass) dependantsAreLeaving(ctx context.Context, claim ownership.Claim) bool {
+	for _, later := range p.resources {
+		if later.kind.Stage > p.kind.Stage && len(later.lookUp(ctx, byDeletion, claim.Grafana)) > 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.inFolder(ctx, claim.Grafana, p.memory.visitOf(claim.Place).record.UID), func(other api.Resource) bool {
+		return terminating(other) && other.GetUID() != p.resource.GetUID()
+	})
 }
 
 // ended reports whether there is nothing more to do about a claim, and why if that is not for success.

@@ -52,8 +52,8 @@ type visit struct {
 
 // declared tells one state of a resource and its content from another.
 type declared struct {
-	generation int64
-	digest     string
+	generation   int64
+	digest, seal string
 }
 
 // errand is all that a visit depends on. A place is visited when it changes, or when due.
@@ -78,7 +78,7 @@ func (r *resourceReconciler) memoryOf(resource api.Resource) *memory {
 	for _, record := range status.Instances {
 		v := &visit{record: record}
 		if record.Reason == api.ReasonSynced || record.Reason == api.ReasonDrifted {
-			v.answers = declared{status.ObservedGeneration, record.Digest}
+			v.answers = declared{status.ObservedGeneration, record.Digest, record.Seal}
 		}
 		m.visits[ownership.PlaceOf(record)] = v
 	}

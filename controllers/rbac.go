@@ -3,8 +3,8 @@ package controllers
 // The operator's ClusterRole is generated from these markers.
 
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas,verbs=get;list;watch
-// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards;grafanadashboardsets;grafanafolders,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas/status;grafanadashboards/status;grafanadashboardsets/status;grafanafolders/status,verbs=update
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards;grafanadashboardsets;grafanadatasources;grafanafolders;grafanalibrarypanels,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas/status;grafanadashboards/status;grafanadashboardsets/status;grafanadatasources/status;grafanafolders/status;grafanalibrarypanels/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 

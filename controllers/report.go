@@ -136,6 +136,9 @@ func (p *pass) judge(wanted []visit, status *api.SyncStatus) verdict {
 		if len(wanted) == 1 {
 			message = "synced to " + worst.Name
 		}
+		if i := slices.IndexFunc(records, func(r api.InstanceStatus) bool { return r.Reason == api.ReasonSynced && r.Message != "" }); i >= 0 {
+			p.notes = append(p.notes, records[i].Message)
+		}
 		return succeeded(api.ReasonSynced, p.withNotes(message))
 	case api.ReasonStandby, api.ReasonBorrowed:
 		return succeeded(worst.Reason, p.withNotes(worst.Message))

@@ -30,7 +30,7 @@ func (o *operator) targetsOf(ctx context.Context, resource api.Resource) (target
 	if err := o.cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return targets{}, err
 	}
-	return selectTargets(resource.GetSyncSpec(), resource.GetNamespace(), o.namespaceLabels(ctx, resource.GetNamespace()), list.Items), nil
+	return selectTargets(resource, o.namespaceLabels(ctx, resource.GetNamespace()), list.Items), nil
 }
 
 // namespaceLabels knows only the name's label where the operator has Roles alone.
@@ -51,10 +51,14 @@ func (o *operator) namespace(ctx context.Context, name string) *metav1.PartialOb
 }
 
 // selectTargets lets a resource cross namespaces only where both sides say so.
-func selectTargets(spec *api.SyncSpec, namespace string, namespaceLabels labels.Set, grafanas []api.Grafana) targets {
+func selectTargets(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Grafana) targets {
 	var t targets
+	spec, namespace := resource.GetSyncSpec(), resource.GetNamespace()
+	// Anyone can copy a Grafana's labels and admit all namespaces, so secrets go only where they are sent by name.
+	carrier, mayCarry := resource.(api.SecretCarrier)
+	confined := mayCarry && carrier.CarriesSecrets() && len(spec.InstanceNamespaces) == 0
 	selector, selectorErr := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
-	var notAsked, neither, excluded []string
+	var notAsked, notListed, neither, excluded []string
 	for i := range grafanas {
 		g := &grafanas[i]
 		if terminating(g) {
@@ -71,6 +75,8 @@ func selectTargets(spec *api.SyncSpec, namespace string, namespaceLabels labels.
 		switch {
 		case len(spec.InstanceNamespaces) > 0 && !slices.Contains(spec.InstanceNamespaces, g.Namespace):
 			excluded = append(excluded, name)
+		case confined && !local && admitted && spec.AllowCrossNamespaceImport:
+			notListed = append(notListed, name)
 		case local, admitted && spec.AllowCrossNamespaceImport:
 			t.names = append(t.names, name)
 		case admitted:
@@ -81,7 +87,7 @@ func selectTargets(spec *api.SyncSpec, namespace string, namespaceLabels labels.
 			neither = append(neither, name)
 		}
 	}
-	for _, names := range [][]string{t.names, t.refusedBy, notAsked, neither, excluded} {
+	for _, names := range [][]string{t.names, t.refusedBy, notAsked, notListed, neither, excluded} {
 		slices.Sort(names)
 	}
 
@@ -89,6 +95,9 @@ func selectTargets(spec *api.SyncSpec, namespace string, namespaceLabels labels.
 	case len(t.names) > 0:
 	case selectorErr != nil:
 		t.err = fault.New(api.ReasonInvalidSpec, "spec.instanceSelector: %w", selectorErr)
+	case len(notListed) > 0:
+		t.err = fault.New(api.ReasonNamespaceNotAllowed,
+			"this resource carries secrets, so it reaches Grafana %s only if spec.instanceNamespaces lists that namespace", fault.List(notListed))
 	case len(t.refusedBy) > 0:
 		t.err = refusal(t.refusedBy, namespace)
 	case len(notAsked) > 0:

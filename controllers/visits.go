@@ -52,8 +52,8 @@ func (p *pass) holdsLastGood(place ownership.Place) bool {
 
 // unfit reports that the content, sound as it looked, is no good for this Grafana.
 func unfit(err error) bool {
-	reason := fault.Reason(err)
-	return reason == api.ReasonRejected || reason == api.ReasonUnsupported || reason == api.ReasonDatasourceNotFound
+	return slices.Contains(
+		[]string{api.ReasonRejected, api.ReasonUnsupported, api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound}, fault.Reason(err))
 }
 
 // syncWork also adds to e what the work depends on.
@@ -64,7 +64,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 
 	want := converge.Want{
 		Folder: folder, ListAge: min(p.resyncPeriod()/2, time.Minute),
-		Adopt: p.spec.Adopt, DriftPolicy: p.spec.DriftPolicy,
+		Adopt: p.spec.Adopt, DriftPolicy: p.spec.DriftPolicy, Guard: p.declaration.Guard,
 	}
 	for _, claim := range p.claims {
 		if claim.Grafana == place.Grafana && claim.Leaving != nil && claim.UID != place.UID {
@@ -92,7 +92,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 }
 
 func (e *edition) wanted(want converge.Want) converge.Want {
-	want.Digest, want.Model, want.Binder = e.digest, e.model, e.binder
+	want.Digest, want.Seal, want.Model, want.Binder = e.digest, e.seal, e.model, e.binder
 	if e.source != nil {
 		want.Origin = origin(*e.source)
 	}
@@ -103,7 +103,7 @@ func (e *edition) wanted(want converge.Want) converge.Want {
 }
 
 func (p *pass) declared() declared {
-	return declared{p.resource.GetGeneration(), p.content.served().digest}
+	return declared{p.resource.GetGeneration(), p.content.served().digest, p.content.served().seal}
 }
 
 // unanswered reports whether a wanted place has no outcome yet for what is declared now.

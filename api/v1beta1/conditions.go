@@ -24,15 +24,17 @@ const (
 
 // Reasons for a failure that may pass by itself. They come with Reconciling=True.
 const (
-	ReasonSourceNotFound     = "SourceNotFound"
-	ReasonNoMatchingInstance = "NoMatchingInstance"
-	ReasonFolderNotFound     = "FolderNotFound"
-	ReasonDatasourceNotFound = "DatasourceNotFound"
-	ReasonDownloadFailed     = "DownloadFailed"
-	ReasonUnreachable        = "Unreachable"
-	ReasonRateLimited        = "RateLimited"
-	ReasonGrafanaError       = "GrafanaError"
-	ReasonKubernetesError    = "KubernetesError"
+	ReasonSourceNotFound       = "SourceNotFound"
+	ReasonNoMatchingInstance   = "NoMatchingInstance"
+	ReasonFolderNotFound       = "FolderNotFound"
+	ReasonDatasourceNotFound   = "DatasourceNotFound"
+	ReasonLibraryPanelNotFound = "LibraryPanelNotFound"
+	ReasonInUse                = "InUse"
+	ReasonDownloadFailed       = "DownloadFailed"
+	ReasonUnreachable          = "Unreachable"
+	ReasonRateLimited          = "RateLimited"
+	ReasonGrafanaError         = "GrafanaError"
+	ReasonKubernetesError      = "KubernetesError"
 )
 
 // Reasons for a failure that someone has to put right. They come with Stalled=True.

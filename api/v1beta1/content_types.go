@@ -3,6 +3,10 @@ package v1beta1
 import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 // ContentSource says where content comes from. Exactly one source is set.
+//
+// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretRef, json, gzipJson, url, grafanaCom and oci"
+// +kubebuilder:validation:XValidation:rule="!has(self.urlAuthorization) || has(self.url)",message="urlAuthorization needs url"
+// +kubebuilder:validation:XValidation:rule="!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="contentCacheDuration needs url, grafanaCom or oci"
 type ContentSource struct {
 	// Follows the current generation among the ConfigMaps that match by label.
 	// +optional

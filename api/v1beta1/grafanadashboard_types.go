@@ -7,10 +7,6 @@ import (
 )
 
 // GrafanaDashboardSpec says where a dashboard comes from and where it goes.
-//
-// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretRef, json, gzipJson, url, grafanaCom and oci"
-// +kubebuilder:validation:XValidation:rule="!has(self.urlAuthorization) || has(self.url)",message="urlAuthorization needs url"
-// +kubebuilder:validation:XValidation:rule="!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="contentCacheDuration needs url, grafanaCom or oci"
 type GrafanaDashboardSpec struct {
 	DashboardSettings `json:",inline"`
 	ContentSource     `json:",inline"`
@@ -21,6 +17,38 @@ type GrafanaDashboardSpec struct {
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
 	UID string `json:"uid,omitempty"`
+
+	// The dashboard's own permissions, beside those that it inherits, in the same JSON as a
+	// GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.
+	// +optional
+	// +kubebuilder:validation:MaxLength=65536
+	Permissions string `json:"permissions,omitempty"`
+
+	// Shares the dashboard with anyone who has the link. It is restored under every driftPolicy,
+	// and removing the field ends the sharing.
+	// +optional
+	PublicSharing *PublicSharing `json:"publicSharing,omitempty"`
+}
+
+// PublicSharing describes a dashboard's public link.
+type PublicSharing struct {
+	// False pauses the sharing and keeps the link. The default is true.
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+
+	// The secret part of the link, a UUID. Omitted, it is this resource's metadata.uid, so set it
+	// for a link that outlasts the cluster.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$`
+	AccessToken string `json:"accessToken,omitempty"`
+
+	// Shows annotations.
+	// +optional
+	AnnotationsEnabled bool `json:"annotationsEnabled,omitempty"`
+
+	// Lets viewers change the time range.
+	// +optional
+	TimeSelectionEnabled bool `json:"timeSelectionEnabled,omitempty"`
 }
 
 // DashboardSettings holds what a GrafanaDashboardSet passes on to its members.
@@ -60,8 +88,11 @@ type DashboardSettings struct {
 	GracePeriod *Duration `json:"gracePeriod,omitempty"`
 }
 
+// DefaultGracePeriod is how long something may be missing where no gracePeriod says otherwise.
+const DefaultGracePeriod = 10 * time.Minute
+
 // Grace returns the grace period.
-func (s *DashboardSettings) Grace() time.Duration { return s.GracePeriod.Or(10 * time.Minute) }
+func (s *DashboardSettings) Grace() time.Duration { return s.GracePeriod.Or(DefaultGracePeriod) }
 
 // GrafanaDashboard keeps one dashboard in Grafana equal to its source.
 //

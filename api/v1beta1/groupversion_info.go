@@ -19,6 +19,8 @@ var (
 			&Grafana{}, &GrafanaList{},
 			&GrafanaDashboard{}, &GrafanaDashboardList{},
 			&GrafanaDashboardSet{}, &GrafanaDashboardSetList{},
+			&GrafanaDatasource{}, &GrafanaDatasourceList{},
+			&GrafanaLibraryPanel{}, &GrafanaLibraryPanelList{},
 			&GrafanaFolder{}, &GrafanaFolderList{},
 		)
 		metav1.AddToGroupVersion(scheme, GroupVersion)

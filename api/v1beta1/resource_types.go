@@ -17,6 +17,14 @@ type Resource interface {
 	GetSyncStatus() *SyncStatus
 }
 
+// SecretCarrier is a Resource that may put secrets into Grafana. One that does
+// crosses only to the namespaces that it lists in instanceNamespaces.
+//
+// +kubebuilder:object:generate=false
+type SecretCarrier interface {
+	CarriesSecrets() bool
+}
+
 // Duration is a length of time such as 30s, 10m or 24h. The limit matters: one
 // value too large to decode would keep the operator from listing any resource.
 //
@@ -134,7 +142,7 @@ type SyncStatus struct {
 	// +listType=atomic
 	Layers []SourceStatus `json:"layers,omitempty"`
 
-	// The SHA-256 digest of the content that Grafana last accepted.
+	// The SHA-256 digest of the content that Grafana last accepted, without a datasource's secrets.
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
@@ -155,6 +163,10 @@ type SourceStatus struct {
 	// The object's namespace, if it is not this resource's.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
+
+	// For a layer, the field of the spec that refers to it.
+	// +optional
+	Field string `json:"field,omitempty"`
 
 	// The digest of a download.
 	// +optional
@@ -201,6 +213,14 @@ type InstanceStatus struct {
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
+	// Changes when the secrets that were written do. It is keyed, so it can't be used to guess them.
+	// +optional
+	Seal string `json:"seal,omitempty"`
+
+	// The address at which the object is shared publicly.
+	// +optional
+	PublicURL string `json:"publicURL,omitempty"`
+
 	// What the content's inputs resolved to on this instance.
 	// +optional
 	Bindings string `json:"bindings,omitempty"`
@@ -221,7 +241,7 @@ type InstanceStatus struct {
 	// +optional
 	Reason string `json:"reason,omitempty"`
 
-	// What the reason means here, unless it is Synced.
+	// What the reason means here.
 	// +optional
 	Message string `json:"message,omitempty"`
 }

@@ -119,7 +119,7 @@ type Generation struct {
 	// The object's name.
 	Name string `json:"name"`
 
-	// The object's metadata.uid.
+	// The object's metadata.uid or, for a Secret, a hash of it.
 	// +optional
 	UID string `json:"uid,omitempty"`
 

@@ -4,5 +4,7 @@ kind: Kustomization
 resources:
   - bases/hashboard.dev_grafanadashboards.yaml
   - bases/hashboard.dev_grafanadashboardsets.yaml
+  - bases/hashboard.dev_grafanadatasources.yaml
   - bases/hashboard.dev_grafanafolders.yaml
+  - bases/hashboard.dev_grafanalibrarypanels.yaml
   - bases/hashboard.dev_grafanas.yaml

@@ -53,7 +53,9 @@ rules:
   resources:
   - grafanadashboards/status
   - grafanadashboardsets/status
+  - grafanadatasources/status
   - grafanafolders/status
+  - grafanalibrarypanels/status
   - grafanas/status
   verbs:
   - update
@@ -61,7 +63,9 @@ rules:
   - hashboard.dev
   resources:
   - grafanadashboardsets
+  - grafanadatasources
   - grafanafolders
+  - grafanalibrarypanels
   verbs:
   - get
   - list

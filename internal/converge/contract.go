@@ -59,8 +59,19 @@ type Bindable interface {
 	Binder() Binder
 }
 
-// Binder describes what a model's inputs resolve to on an instance, from lists no older than maxAge.
-type Binder func(ctx context.Context, s *Session, maxAge time.Duration) (bindings string, err error)
+// Binder describes what a model's inputs resolve to on an instance, from lists
+// no older than maxAge. note is for the Ready message, and usually empty.
+type Binder func(ctx context.Context, s *Session, maxAge time.Duration) (bindings, note string, err error)
+
+// Sealed is a Model with secrets, which its Digest leaves out.
+type Sealed interface {
+	// Seal changes when they do, and gives nothing of them away.
+	Seal() string
+}
+
+// Guard sets who may see an object that the resource holds. It runs on every
+// visit, whatever the drift policy, and writes only what differs.
+type Guard func(ctx context.Context, s *Session, uid string) (changed bool, publicURL string, err error)
 
 // ErrStale means that the object changed between reading and writing.
 var ErrStale = errors.New("the object changed in the meantime")

@@ -31,6 +31,8 @@ type facts struct {
 	want   ownership.Mark
 	record api.InstanceStatus
 	adopt  bool
+	// note is what the Binder had to say.
+	note string
 
 	live   *Live
 	rivals []Rival
@@ -117,7 +119,8 @@ func restoreMark(live *Live, record api.InstanceStatus, resource string) {
 	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && record.ID == live.ID && record.Created == live.Created {
 		live.Mark = &ownership.Mark{
 			Owner: record.OwnerID, Resource: resource, UID: ownership.PlaceOf(record).UID,
-			Digest: record.Digest, Bindings: record.Bindings, Folder: record.FolderUID, Adopted: record.Adopted,
+			Digest: record.Digest, Seal: record.Seal, Shared: record.PublicURL != "",
+			Bindings: record.Bindings, Folder: record.FolderUID, Adopted: record.Adopted,
 		}
 	}
 }

@@ -48,6 +48,13 @@ type answer struct {
 	value any
 }
 
+// Unshare drops an answer that a write has made untrue.
+func (s *Session) Unshare(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.answers, name)
+}
+
 // Shared returns what fetch last returned under this name, unless that is older
 // than maxAge. It lets a thousand dashboards ask Grafana one question once.
 func Shared[T any](ctx context.Context, s *Session, name string, maxAge time.Duration, fetch func(context.Context) (T, error)) (T, error) {

@@ -29,11 +29,12 @@ func (c Claimant) uid() string { return ownership.PlaceOf(c.Record).UID }
 
 // Want is what a resource declares. The model is loaded only to be written or compared.
 type Want struct {
-	Digest            string
+	Digest, Seal      string
 	Source, SourceUID string
 	Origin            string
 	Model             func(context.Context) (Model, error)
 	Binder            Binder
+	Guard             Guard
 
 	Folder folders.Ref
 	// ListAge is how old a list of folders or datasources may be.
@@ -74,9 +75,26 @@ func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
 		case stale && attempt == attempts:
 			return Failed(c.Record, fault.New(api.ReasonGrafanaError, "%s %s keeps changing while it is being saved", c.Remote.Noun(), c.uid()))
 		case !stale && !pathVanished, attempt == attempts:
-			return outcome
+			return guard(ctx, s, c, want.Guard, outcome)
 		}
 	}
+}
+
+func guard(ctx context.Context, s *Session, c Claimant, guard Guard, outcome Outcome) Outcome {
+	if guard == nil || outcome.Err != nil || !outcome.Record.Held() {
+		return outcome
+	}
+	changed, publicURL, err := guard(ctx, s, outcome.Record.UID)
+	if err != nil {
+		outcome.Record.PublicURL = c.Record.PublicURL
+		outcome.Record, outcome.Err = Failed(outcome.Record, err).Record, err
+		return outcome
+	}
+	outcome.Record.PublicURL = publicURL
+	if changed && outcome.Record == c.Record {
+		return outcome.telling(api.ReasonDriftCorrected, "access to %s %s differed from what is declared; set it", c.Remote.Noun(), c.uid())
+	}
+	return outcome
 }
 
 type syncing struct {
@@ -133,10 +151,10 @@ func (y syncing) gather(ctx context.Context, folderUID string, assumeFree bool) 
 	s := y.session
 	f = facts{noun: y.Remote.Noun(), record: y.Record, adopt: y.Adopt, want: ownership.Mark{
 		Owner: s.Owner, Resource: y.Resource, UID: y.uid(),
-		Digest: y.Digest, Folder: folderUID, Path: y.Folder.PathHash(), Source: y.Source, SourceUID: y.SourceUID,
+		Digest: y.Digest, Seal: y.Seal, Folder: folderUID, Path: y.Folder.PathHash(), Source: y.Source, SourceUID: y.SourceUID,
 	}}
 	if y.Binder != nil {
-		if f.want.Bindings, err = y.Binder(ctx, s, y.ListAge); err != nil {
+		if f.want.Bindings, f.note, err = y.Binder(ctx, s, y.ListAge); err != nil {
 			return f, err
 		}
 	}
@@ -176,7 +194,7 @@ func (w Want) toleratesDrift() bool {
 
 // sameSource reports whether two marks stem from the same declaration.
 func sameSource(a, b ownership.Mark) bool {
-	return a.UID == b.UID && a.Digest == b.Digest && a.Bindings == b.Bindings && (a.Folder == b.Folder || a.Path != "" && a.Path == b.Path)
+	return a.UID == b.UID && a.Digest == b.Digest && a.Seal == b.Seal && a.Bindings == b.Bindings && (a.Folder == b.Folder || a.Path != "" && a.Path == b.Path)
 }
 
 // maintain looks after an object that the resource already holds.
@@ -189,7 +207,7 @@ func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outco
 	case err != nil:
 		return Failed(y.Record, err)
 	case drift == "":
-		return succeeded(y.held(f.live, f.want), api.ReasonSynced, "")
+		return succeeded(y.held(f.live, f.want), api.ReasonSynced, f.note)
 	case y.toleratesDrift():
 		// The version stays the last one known to be equal, so the next visit compares again.
 		f.want.Folder = f.live.Mark.Folder
@@ -246,7 +264,7 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	if err != nil {
 		return Failed(y.Record, err)
 	}
-	return succeeded(y.held(written, f.want), api.ReasonSynced, "")
+	return succeeded(y.held(written, f.want), api.ReasonSynced, f.note)
 }
 
 // describe is the record of a place that the resource doesn't hold. It says
@@ -267,7 +285,7 @@ func (y syncing) describe(live *Live, concerned bool) api.InstanceStatus {
 func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
 	record := y.describe(live, true)
 	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
-	record.Bindings = mark.Bindings
+	record.Bindings, record.Seal = mark.Bindings, mark.Seal
 	return record
 }
 

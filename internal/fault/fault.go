@@ -39,7 +39,7 @@ func Reason(err error) string {
 func Passing(reason string) bool {
 	switch reason {
 	case api.ReasonSourceNotFound, api.ReasonNoMatchingInstance, api.ReasonFolderNotFound,
-		api.ReasonDatasourceNotFound, api.ReasonDownloadFailed,
+		api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound, api.ReasonInUse, api.ReasonDownloadFailed,
 		api.ReasonUnreachable, api.ReasonRateLimited, api.ReasonGrafanaError, api.ReasonKubernetesError,
 		api.ReasonProgressing, api.ReasonRemoving:
 		return true

@@ -2,6 +2,8 @@ package grafana
 
 import (
 	"context"
+	"encoding/json"
+	"net/http"
 
 	"github.com/grafana/grafana-openapi-client-go/client/datasources"
 	"github.com/grafana/grafana-openapi-client-go/models"
@@ -14,4 +16,65 @@ func (c *Client) Datasources(ctx context.Context) ([]*models.DataSourceListItemD
 		return nil, explain(err)
 	}
 	return withoutNulls(reply.Payload), nil
+}
+
+// DatasourceSettings is what can be both written and read back.
+type DatasourceSettings struct {
+	Name            string `json:"name"`
+	Type            string `json:"type"`
+	URL             string `json:"url"`
+	Access          string `json:"access"`
+	Database        string `json:"database"`
+	User            string `json:"user"`
+	IsDefault       bool   `json:"isDefault"`
+	BasicAuth       bool   `json:"basicAuth"`
+	BasicAuthUser   string `json:"basicAuthUser"`
+	WithCredentials bool   `json:"withCredentials"`
+}
+
+// Datasource is one datasource. The generated client would round the numbers in JSONData.
+type Datasource struct {
+	DatasourceSettings
+	UID      string          `json:"uid"`
+	JSONData json.RawMessage `json:"jsonData,omitempty"`
+	// SecureJSONData is only ever sent. A key that is left out is kept, and an empty one cleared.
+	SecureJSONData map[string]string `json:"secureJsonData,omitempty"`
+
+	ID               int64           `json:"id,omitempty"`
+	Version          int64           `json:"version,omitempty"`
+	ReadOnly         bool            `json:"readOnly,omitempty"`
+	SecureJSONFields map[string]bool `json:"secureJsonFields,omitempty"`
+}
+
+// Datasource returns nil for one that doesn't exist.
+func (c *Client) Datasource(ctx context.Context, uid string) (*Datasource, error) {
+	var datasource Datasource
+	switch err := c.get(ctx, c.Link("api", "datasources", "uid", uid), &datasource); {
+	case IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return &datasource, nil
+}
+
+// SaveDatasource replaces the datasource at its Version or, with no ID, creates it.
+// A taken uid, a taken name and a newer version are all the same conflict.
+func (c *Client) SaveDatasource(ctx context.Context, datasource Datasource) (id int64, err error) {
+	method, address := http.MethodPut, c.Link("api", "datasources", "uid", datasource.UID)
+	if datasource.ID == 0 {
+		method, address = http.MethodPost, c.Link("api", "datasources")
+	}
+	var reply struct{ ID int64 }
+	err = c.call(ctx, method, address, datasource, &reply)
+	return reply.ID, err
+}
+
+// DeleteDatasource counts one that is already gone as deleted.
+func (c *Client) DeleteDatasource(ctx context.Context, uid string) error {
+	_, err := c.api.Datasources.DeleteDataSourceByUIDWithParams(datasources.NewDeleteDataSourceByUIDParamsWithContext(ctx).WithUID(uid))
+	if IsNotFound(err) {
+		return nil
+	}
+	return explain(err)
 }

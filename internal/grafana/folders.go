@@ -71,33 +71,3 @@ func (c *Client) DeleteFolder(ctx context.Context, uid string) error {
 	_, err := c.api.Folders.DeleteFolder(folders.NewDeleteFolderParamsWithContext(ctx).WithFolderUID(uid))
 	return explain(err)
 }
-
-// Permission grants one role, team or user a level of access.
-type Permission = models.DashboardACLUpdateItem
-
-// FolderPermissions returns what is granted on the folder itself.
-func (c *Client) FolderPermissions(ctx context.Context, uid string) ([]Permission, error) {
-	reply, err := c.api.Folders.GetFolderPermissionListWithParams(
-		folders.NewGetFolderPermissionListParamsWithContext(ctx).WithFolderUID(uid))
-	if err != nil {
-		return nil, explain(err)
-	}
-	var granted []Permission
-	for _, item := range withoutNulls(reply.Payload) {
-		if !item.Inherited {
-			granted = append(granted, Permission{Role: item.Role, TeamID: item.TeamID, UserID: item.UserID, Permission: item.Permission})
-		}
-	}
-	return granted, nil
-}
-
-// SetFolderPermissions replaces the whole list.
-func (c *Client) SetFolderPermissions(ctx context.Context, uid string, permissions []Permission) error {
-	items := make([]*Permission, len(permissions))
-	for i := range permissions {
-		items[i] = &permissions[i]
-	}
-	_, err := c.api.Folders.UpdateFolderPermissionsWithParams(
-		folders.NewUpdateFolderPermissionsParamsWithContext(ctx).WithFolderUID(uid).WithBody(&models.UpdateDashboardACLCommand{Items: items}))
-	return explain(err)
-}

@@ -13,6 +13,7 @@ type LibraryPanel struct {
 	FolderUID string          `json:"folderUid"`
 	Model     json.RawMessage `json:"model"`
 	Version   int64           `json:"version,omitempty"`
+	ID        int64           `json:"id,omitempty"`
 }
 
 // LibraryPanel returns nil for one that doesn't exist.
@@ -25,16 +26,30 @@ func (c *Client) LibraryPanel(ctx context.Context, uid string) (*LibraryPanel, e
 }
 
 // SaveLibraryPanel replaces the panel at its Version or, with none, creates it.
-func (c *Client) SaveLibraryPanel(ctx context.Context, panel LibraryPanel) error {
+func (c *Client) SaveLibraryPanel(ctx context.Context, panel LibraryPanel) (*LibraryPanel, error) {
 	const panelKind = 1
 	body := struct {
 		LibraryPanel
 		Kind int `json:"kind"`
 	}{panel, panelKind}
+	method, address := http.MethodPatch, c.Link("api", "library-elements", panel.UID)
 	if panel.Version == 0 {
-		return c.call(ctx, http.MethodPost, c.Link("api", "library-elements"), body, nil)
+		method, address = http.MethodPost, c.Link("api", "library-elements")
 	}
-	return c.call(ctx, http.MethodPatch, c.Link("api", "library-elements", panel.UID), body, nil)
+	var reply struct{ Result LibraryPanel }
+	return &reply.Result, c.call(ctx, method, address, body, &reply)
+}
+
+// LibraryPanelUsers returns the uids of the dashboards that show a panel.
+func (c *Client) LibraryPanelUsers(ctx context.Context, uid string) (dashboards []string, err error) {
+	var reply struct {
+		Result []struct{ ConnectionUID string }
+	}
+	err = c.get(ctx, c.Link("api", "library-elements", uid, "connections"), &reply)
+	for _, connection := range reply.Result {
+		dashboards = append(dashboards, connection.ConnectionUID)
+	}
+	return dashboards, err
 }
 
 // DeleteLibraryPanel is refused, with a 403, while any dashboard uses the panel.

@@ -89,6 +89,14 @@ func document(content source.Content) render.Document {
 	return render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
 }
 
+func mappings(declared []api.DatasourceMapping) map[string]string {
+	byInput := map[string]string{}
+	for _, mapping := range declared {
+		byInput[mapping.InputName] = mapping.DatasourceName
+	}
+	return byInput
+}
+
 func renderOptions(adjustments api.Adjustments, layers []source.Content) (options render.Options, err error) {
 	for _, layer := range layers {
 		options.Layers = append(options.Layers, document(layer))
@@ -99,10 +107,7 @@ func renderOptions(adjustments api.Adjustments, layers []source.Content) (option
 	for _, variable := range adjustments.Variables {
 		options.Variables = append(options.Variables, render.Variable(variable))
 	}
-	options.Datasources = map[string]string{}
-	for _, mapping := range adjustments.Datasources {
-		options.Datasources[mapping.InputName] = mapping.DatasourceName
-	}
+	options.Datasources = mappings(adjustments.Datasources)
 	if len(adjustments.Patches) > 0 {
 		options.Patches, err = json.Marshal(adjustments.Patches)
 	}

@@ -19,6 +19,7 @@ import (
 // Dashboard is the GrafanaDashboard kind.
 var Dashboard = Kind{
 	Name:    "GrafanaDashboard",
+	Stage:   Whole,
 	New:     func() api.Resource { return &api.GrafanaDashboard{} },
 	NewList: func() client.ObjectList { return &api.GrafanaDashboardList{} },
 	Declare: declare(declareDashboard),
@@ -35,12 +36,17 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 	declaration.declareSource(d.Namespace, spec.ContentSource)
 	declaration.Layers, declaration.Grace = declareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
 
+	declaration.Guard = dashboardGuard(spec, string(d.UID))
+
 	uidParts := []string{"dashboard", d.Namespace, d.Name}
 	// A set's member is known by its place among the ConfigMaps, so renaming the set moves no URL.
 	if from := declaration.Source; from != nil && from.Family != "" && from.Key != "" {
 		uidParts = []string{"member", from.Namespace, from.Family, from.Key}
 	}
 	declaration.Render = func(content source.Content, layers []source.Content) (converge.Model, error) {
+		if _, err := parsePermissions(spec.Permissions); err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)
+		}
 		options, err := renderOptions(spec.Adjustments, layers)
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.patches: %w", err)
@@ -50,15 +56,27 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidContent, "%w", err)
 		}
-		return dashboard{rendered}, nil
+		return dashboard{rendered, spec.PublicSharing != nil}, nil
 	}
 	return declaration
 }
 
-type dashboard struct{ rendered render.Dashboard }
+type dashboard struct {
+	rendered render.Dashboard
+	shared   bool
+}
 
-func (d dashboard) UID() string    { return d.rendered.UID }
-func (d dashboard) Digest() string { return d.rendered.Digest() }
+func (d dashboard) UID() string { return d.rendered.UID }
+
+// Digest counts sharing, so that the mark learns of it and a link is ended even if no status recorded it.
+func (d dashboard) Digest() string {
+	if d.shared {
+		return render.Digest([]byte(d.rendered.Digest() + " shared"))
+	}
+	return d.rendered.Digest()
+}
+
+func (d dashboard) Binder() converge.Binder { return inputBinder(d.rendered.Inputs) }
 
 func (d dashboard) Size() int {
 	size := len(d.rendered.JSON)
@@ -69,7 +87,7 @@ func (d dashboard) Size() int {
 }
 
 func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
-	bound, err := d.bind(ctx, s)
+	bound, err := bind(ctx, s, d.rendered)
 	if err != nil {
 		return false, err
 	}
@@ -85,13 +103,21 @@ func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *conve
 }
 
 func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	bound, err := d.bind(ctx, s)
+	bound, err := bind(ctx, s, d.rendered)
 	if err != nil {
 		return nil, err
 	}
 	form, err := formFor(ctx, s, bound)
 	if err != nil {
 		return nil, err
+	}
+	if err := requirePanels(ctx, s, bound); err != nil {
+		return nil, err
+	}
+	if write.Mark.Shared = d.shared; !d.shared && write.Live != nil && write.Live.Mark != nil && write.Live.Mark.Shared {
+		if err := endSharing(ctx, s, write.Live.UID); err != nil {
+			return nil, err
+		}
 	}
 	if write.Mark.Parts, err = putPanels(ctx, s, bound.Panels, write.Mark); err != nil {
 		return nil, err
@@ -133,8 +159,7 @@ func (d dashboard) moveOwnAside(ctx context.Context, s *converge.Session, write 
 		if err != nil {
 			return false, err
 		}
-		if old == nil || old.Title != d.rendered.Title || old.Mark == nil || old.Mark.Released ||
-			old.Mark.Owner != write.Mark.Owner || old.Mark.Resource != write.Mark.Resource {
+		if !replaced(old, write) || old.Title != d.rendered.Title {
 			continue
 		}
 		return true, resave(ctx, s, old, *old.Mark, asideTitle(old.Title, uid), "replaced by uid "+d.rendered.UID)

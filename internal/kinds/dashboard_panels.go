@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
@@ -24,12 +26,13 @@ type panelMark struct {
 	Version int64 `json:"version"`
 }
 
-// ownPanelMark returns nil for a panel that isn't this owner's.
+// ownPanelMark returns nil for a panel that didn't come with one of this owner's dashboards.
 func ownPanelMark(s *converge.Session, panel *grafana.LibraryPanel) *panelMark {
 	var model struct {
 		Mark *panelMark `json:"__hashboard"`
 	}
-	if json.Unmarshal(panel.Model, &model) != nil || model.Mark == nil || model.Mark.Owner != s.Owner || model.Mark.UID != panel.UID {
+	if json.Unmarshal(panel.Model, &model) != nil || model.Mark == nil || model.Mark.Owner != s.Owner || model.Mark.UID != panel.UID ||
+		model.Mark.Dashboard == "" {
 		return nil
 	}
 	return model.Mark
@@ -68,15 +71,18 @@ func stalePanels(ctx context.Context, s *converge.Session, panels []render.Libra
 	return writes, nil
 }
 
-func withMark(model []byte, mark panelMark) (marked json.RawMessage, err error) {
-	fields := map[string]json.RawMessage{}
-	if err := json.Unmarshal(model, &fields); err != nil {
-		return nil, err
+// requirePanels waits for the library panels that a dashboard shows and doesn't bring.
+// Saved without one, the dashboard would never be connected to it, and nothing would keep it from being deleted.
+func requirePanels(ctx context.Context, s *converge.Session, rendered render.Dashboard) error {
+	for _, uid := range rendered.BorrowedPanels() {
+		if found, err := s.Grafana.LibraryPanel(ctx, uid); err != nil {
+			return err
+		} else if found == nil {
+			return fault.New(api.ReasonLibraryPanelNotFound,
+				"it shows library panel %s, which Grafana lacks; add a GrafanaLibraryPanel, or export the dashboard for sharing", uid)
+		}
 	}
-	if fields[render.MarkKey], err = json.Marshal(mark); err != nil {
-		return nil, err
-	}
-	return json.Marshal(fields)
+	return nil
 }
 
 // putPanels goes before saving the dashboard, and returns the panels' uids.
@@ -86,15 +92,9 @@ func putPanels(ctx context.Context, s *converge.Session, panels []render.Library
 		return nil, err
 	}
 	for _, write := range writes {
-		err := s.Grafana.SaveLibraryPanel(ctx, write)
-		if err == nil {
-			continue
+		if _, err := savePanel(ctx, s, write); err != nil {
+			return nil, fmt.Errorf("library panel %s: %w", write.UID, err)
 		}
-		// Another dashboard may have got there first, which Grafana reports as a 400.
-		if now, _ := s.Grafana.LibraryPanel(ctx, write.UID); now != nil && now.Version != write.Version {
-			return nil, converge.ErrStale
-		}
-		return nil, fmt.Errorf("library panel %s: %w", write.UID, err)
 	}
 	for _, panel := range panels {
 		uids = append(uids, panel.UID)

@@ -22,6 +22,7 @@ import (
 // Folder is the GrafanaFolder kind.
 var Folder = Kind{
 	Name:    "GrafanaFolder",
+	Stage:   Foundation,
 	New:     func() api.Resource { return &api.GrafanaFolder{} },
 	NewList: func() client.ObjectList { return &api.GrafanaFolderList{} },
 	Declare: declare(declareFolder),

@@ -15,11 +15,22 @@ import (
 )
 
 // All lists the kinds.
-var All = []Kind{Folder, Dashboard}
+var All = []Kind{Folder, Datasource, LibraryPanel, Dashboard}
+
+// Stage orders the kinds: earlier ones are written first and removed last.
+type Stage int
+
+// The stages.
+const (
+	Foundation Stage = iota
+	Part
+	Whole
+)
 
 // Kind is all that differs between the kinds.
 type Kind struct {
 	Name    string
+	Stage   Stage
 	New     func() api.Resource
 	NewList func() client.ObjectList
 	// Declare reads a resource's spec. It is pure and cheap.
@@ -38,6 +49,9 @@ type Declaration struct {
 	Grace  time.Duration
 	// Render is pure. It gets the layers that are there, in order.
 	Render func(content source.Content, layers []source.Content) (converge.Model, error)
+
+	// Guard is nil where the spec says nothing of access.
+	Guard converge.Guard
 
 	// Folder is where the object goes, unless FolderRef names a GrafanaFolder.
 	Folder    folders.Ref
@@ -87,6 +101,24 @@ func (d Declaration) Needs(namespace string) []string {
 	}
 	return needs
 }
+
+// Awaited lists the needs that only a visit to Grafana has shown.
+func Awaited(status *api.SyncStatus) (needs []string) {
+	for _, record := range status.Instances {
+		if record.Bindings != "" || record.Reason == api.ReasonDatasourceNotFound {
+			needs = append(needs, anyDatasource)
+		}
+		if record.Reason == api.ReasonLibraryPanelNotFound {
+			needs = append(needs, anyLibraryPanel)
+		}
+	}
+	return needs
+}
+
+const (
+	anyDatasource   = "datasource"
+	anyLibraryPanel = "library panel"
+)
 
 func folderNamed(namespace, name string) string { return "folder/name/" + namespace + "/" + name }
 func folderWithUID(uid string) string           { return "folder/uid/" + uid }

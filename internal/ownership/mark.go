@@ -19,6 +19,10 @@ type Mark struct {
 	Path string `json:"path,omitempty"`
 	// Bindings says what the content's inputs resolved to.
 	Bindings string `json:"bindings,omitempty"`
+	// Seal stands for the secrets, which Digest leaves out.
+	Seal string `json:"seal,omitempty"`
+	// Shared means that the resource declared a public link.
+	Shared bool `json:"shared,omitempty"`
 	// Parts lists the uids of the library panels that came with a dashboard.
 	Parts []string `json:"parts,omitempty"`
 	// Source and SourceUID name the ConfigMap, for when a restore has shuffled the generations.

@@ -4,11 +4,9 @@ package render
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -52,28 +50,6 @@ func (d Dashboard) Digest() string {
 }
 
 var validUID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
-
-// NewDashboard renders a dashboard from the bytes of its source.
-func NewDashboard(input []byte, options Options) (Dashboard, error) {
-	tree, err := ParseJSON(input)
-	if err != nil {
-		return Dashboard{}, err
-	}
-	title, _ := tree["title"].(string)
-	if title = strings.TrimSpace(title); title == "" {
-		return Dashboard{}, errors.New(`a dashboard needs a "title"`)
-	}
-	own, isText := tree["uid"].(string)
-	uid := cmp.Or(options.UID, own, options.DefaultUID)
-	if !validUID.MatchString(uid) || options.UID == "" && tree["uid"] != nil && !isText {
-		return Dashboard{}, errors.New(`"uid" must be text of at most 40 letters, digits, - and _; correct it or set spec.uid`)
-	}
-
-	dropBookkeeping(tree)
-	tree["uid"] = uid
-	canonical, err := Canonical(tree)
-	return Dashboard{UID: uid, Title: title, JSON: canonical}, err
-}
 
 // Retitle makes a dashboard that Grafana returned canonical again, under this title.
 func Retitle(stored []byte, title string) ([]byte, error) {

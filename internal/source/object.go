@@ -4,7 +4,9 @@
 package source
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strconv"
 	"time"
@@ -31,6 +33,8 @@ type Object struct {
 	Family                     string
 	Labels                     labels.Set
 	Terminating                bool
+	// salt is a Secret's real uid. Only those who may read the Secret know it, so it stays out of UID and the status.
+	salt string
 
 	// Version is the resourceVersion, which grows with every write of any sort.
 	Version uint64
@@ -69,6 +73,9 @@ func Describe(kind string, meta metav1.Object) Object {
 		Labels:      meta.GetLabels(),
 		Terminating: meta.GetDeletionTimestamp() != nil,
 		Declared:    meta.GetCreationTimestamp().Time,
+	}
+	if kind == Secret && o.UID != "" {
+		o.salt, o.UID = o.UID, fmt.Sprintf("%.16x", sha256.Sum256([]byte(o.UID)))
 	}
 	if o.Family == "" {
 		o.Family = Family(o.Name)

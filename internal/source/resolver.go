@@ -37,6 +37,10 @@ type Content struct {
 	Bytes  []byte
 	// Secret content must not be quoted in a message.
 	Secret bool
+	// Salt is known only to those who may read that Secret.
+	Salt string
+	// Field is the reference's.
+	Field string
 }
 
 // Resolver follows references through a catalog.
@@ -97,7 +101,10 @@ func (r *Resolver) Read(ctx context.Context, pick Pick) (Content, error) {
 	case !slices.Contains(keys, key):
 		return Content{}, fault.New(api.ReasonKeyNotFound, "%s has no key %s, only %s", object, key, fault.List(keys))
 	}
-	return Content{Origin: object + ", key " + key, Key: key, Bytes: data[key], Secret: pick.Winner.Kind == Secret}, nil
+	return Content{
+		Origin: object + ", key " + key, Key: key, Bytes: data[key],
+		Secret: pick.Winner.Kind == Secret, Salt: pick.Winner.salt, Field: pick.Ref.Field,
+	}, nil
 }
 
 // ReadAll returns every key of the winner.

@@ -392,6 +392,12 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
+              permissions:
+                description: |-
+                  The dashboard's own permissions, beside those that it inherits, in the same JSON as a
+                  GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.
+                maxLength: 65536
+                type: string
               plugins:
                 description: Plugins that the dashboard needs. They are installed
                   on the instances that the operator runs.
@@ -417,6 +423,28 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              publicSharing:
+                description: |-
+                  Shares the dashboard with anyone who has the link. It is restored under every driftPolicy,
+                  and removing the field ends the sharing.
+                properties:
+                  accessToken:
+                    description: |-
+                      The secret part of the link, a UUID. Omitted, it is this resource's metadata.uid, so set it
+                      for a link that outlasts the cluster.
+                    pattern: ^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$
+                    type: string
+                  annotationsEnabled:
+                    description: Shows annotations.
+                    type: boolean
+                  enabled:
+                    description: False pauses the sharing and keeps the link. The
+                      default is true.
+                    type: boolean
+                  timeSelectionEnabled:
+                    description: Lets viewers change the time range.
+                    type: boolean
+                type: object
               resyncPeriod:
                 description: |-
                   How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
@@ -742,7 +770,8 @@ spec:
                             description: The object's name.
                             type: string
                           uid:
-                            description: The object's metadata.uid.
+                            description: The object's metadata.uid or, for a Secret,
+                              a hash of it.
                             type: string
                           uncertain:
                             description: Its place in the order is not known, as after
@@ -847,7 +876,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: The SHA-256 digest of the content that Grafana last accepted.
+                description: The SHA-256 digest of the content that Grafana last accepted,
+                  without a datasource's secrets.
                 type: string
               instances:
                 description: The state on each Grafana.
@@ -882,7 +912,7 @@ spec:
                       format: int64
                       type: integer
                     message:
-                      description: What the reason means here, unless it is Synced.
+                      description: What the reason means here.
                       type: string
                     name:
                       description: The Grafana resource, as namespace/name.
@@ -895,9 +925,16 @@ spec:
                       description: The object is provisioned from a file, and is taken
                         over once it is not.
                       type: boolean
+                    publicURL:
+                      description: The address at which the object is shared publicly.
+                      type: string
                     reason:
                       description: The outcome of the last attempt, as a condition
                         reason.
+                      type: string
+                    seal:
+                      description: Changes when the secrets that were written do.
+                        It is keyed, so it can't be used to guess them.
                       type: string
                     uid:
                       description: The object's uid in Grafana.
@@ -922,6 +959,10 @@ spec:
                 items:
                   description: SourceStatus says where content came from.
                   properties:
+                    field:
+                      description: For a layer, the field of the spec that refers
+                        to it.
+                      type: string
                     key:
                       description: The key within the object.
                       type: string
@@ -952,6 +993,10 @@ spec:
               source:
                 description: Where the content that Grafana last accepted came from.
                 properties:
+                  field:
+                    description: For a layer, the field of the spec that refers to
+                      it.
+                    type: string
                   key:
                     description: The key within the object.
                     type: string

@@ -246,7 +246,8 @@ spec:
                             description: The object's name.
                             type: string
                           uid:
-                            description: The object's metadata.uid.
+                            description: The object's metadata.uid or, for a Secret,
+                              a hash of it.
                             type: string
                           uncertain:
                             description: Its place in the order is not known, as after
@@ -351,7 +352,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: The SHA-256 digest of the content that Grafana last accepted.
+                description: The SHA-256 digest of the content that Grafana last accepted,
+                  without a datasource's secrets.
                 type: string
               instances:
                 description: The state on each Grafana.
@@ -386,7 +388,7 @@ spec:
                       format: int64
                       type: integer
                     message:
-                      description: What the reason means here, unless it is Synced.
+                      description: What the reason means here.
                       type: string
                     name:
                       description: The Grafana resource, as namespace/name.
@@ -399,9 +401,16 @@ spec:
                       description: The object is provisioned from a file, and is taken
                         over once it is not.
                       type: boolean
+                    publicURL:
+                      description: The address at which the object is shared publicly.
+                      type: string
                     reason:
                       description: The outcome of the last attempt, as a condition
                         reason.
+                      type: string
+                    seal:
+                      description: Changes when the secrets that were written do.
+                        It is keyed, so it can't be used to guess them.
                       type: string
                     uid:
                       description: The object's uid in Grafana.
@@ -426,6 +435,10 @@ spec:
                 items:
                   description: SourceStatus says where content came from.
                   properties:
+                    field:
+                      description: For a layer, the field of the spec that refers
+                        to it.
+                      type: string
                     key:
                       description: The key within the object.
                       type: string
@@ -456,6 +469,10 @@ spec:
               source:
                 description: Where the content that Grafana last accepted came from.
                 properties:
+                  field:
+                    description: For a layer, the field of the spec that refers to
+                      it.
+                    type: string
                   key:
                     description: The key within the object.
                     type: string

@@ -289,7 +289,8 @@ spec:
                             description: The object's name.
                             type: string
                           uid:
-                            description: The object's metadata.uid.
+                            description: The object's metadata.uid or, for a Secret,
+                              a hash of it.
                             type: string
                           uncertain:
                             description: Its place in the order is not known, as after

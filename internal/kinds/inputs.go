@@ -13,12 +13,11 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-func (d dashboard) Binder() converge.Binder {
-	inputs := d.rendered.Inputs
+func inputBinder(inputs []render.Input) converge.Binder {
 	if len(inputs) == 0 {
 		return nil
 	}
-	return func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, error) {
+	return func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, string, error) {
 		bindings, err := resolveInputs(ctx, s, inputs, maxAge)
 		if fault.Reason(err) == api.ReasonDatasourceNotFound {
 			// It may have been added since the list was read.
@@ -28,20 +27,20 @@ func (d dashboard) Binder() converge.Binder {
 		for _, name := range slices.Sorted(maps.Keys(bindings)) {
 			described = append(described, name+"="+bindings[name].Name+" ("+bindings[name].UID+")")
 		}
-		return strings.Join(described, ", "), err
+		return strings.Join(described, ", "), "", err
 	}
 }
 
-// bind uses the list of datasources that Binder has just used.
-func (d dashboard) bind(ctx context.Context, s *converge.Session) (render.Dashboard, error) {
-	if len(d.rendered.Inputs) == 0 {
-		return d.rendered, nil
+// bind uses the list of datasources that inputBinder has just used.
+func bind(ctx context.Context, s *converge.Session, rendered render.Dashboard) (render.Dashboard, error) {
+	if len(rendered.Inputs) == 0 {
+		return rendered, nil
 	}
-	bindings, err := resolveInputs(ctx, s, d.rendered.Inputs, time.Hour)
+	bindings, err := resolveInputs(ctx, s, rendered.Inputs, time.Hour)
 	if err != nil {
 		return render.Dashboard{}, err
 	}
-	bound, err := d.rendered.Bind(bindings)
+	bound, err := rendered.Bind(bindings)
 	if err != nil {
 		return render.Dashboard{}, fault.New(api.ReasonInvalidContent, "%w", err)
 	}
@@ -49,7 +48,7 @@ func (d dashboard) bind(ctx context.Context, s *converge.Session) (render.Dashbo
 }
 
 func resolveInputs(ctx context.Context, s *converge.Session, inputs []render.Input, maxAge time.Duration) (render.Bindings, error) {
-	listed, err := converge.Shared(ctx, s, "datasources", maxAge, s.Grafana.Datasources)
+	listed, err := listDatasources(ctx, s, maxAge)
 	if err != nil {
 		return nil, err
 	}

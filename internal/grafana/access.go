@@ -1,0 +1,102 @@
+package grafana
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/grafana/grafana-openapi-client-go/client/dashboards"
+	"github.com/grafana/grafana-openapi-client-go/client/folders"
+	"github.com/grafana/grafana-openapi-client-go/models"
+)
+
+// Permission grants one role, team or user a level of access.
+type Permission = models.DashboardACLUpdateItem
+
+// FolderPermissions returns what is granted on the folder itself.
+func (c *Client) FolderPermissions(ctx context.Context, uid string) ([]Permission, error) {
+	reply, err := c.api.Folders.GetFolderPermissionListWithParams(
+		folders.NewGetFolderPermissionListParamsWithContext(ctx).WithFolderUID(uid))
+	if err != nil {
+		return nil, explain(err)
+	}
+	return ownPermissions(reply.Payload), nil
+}
+
+// SetFolderPermissions replaces the whole list.
+func (c *Client) SetFolderPermissions(ctx context.Context, uid string, permissions []Permission) error {
+	_, err := c.api.Folders.UpdateFolderPermissionsWithParams(
+		folders.NewUpdateFolderPermissionsParamsWithContext(ctx).WithFolderUID(uid).WithBody(permissionList(permissions)))
+	return explain(err)
+}
+
+// DashboardPermissions returns what is granted on the dashboard itself.
+func (c *Client) DashboardPermissions(ctx context.Context, uid string) ([]Permission, error) {
+	reply, err := c.api.Dashboards.GetDashboardPermissionsListByUIDWithParams(
+		dashboards.NewGetDashboardPermissionsListByUIDParamsWithContext(ctx).WithUID(uid))
+	if err != nil {
+		return nil, explain(err)
+	}
+	return ownPermissions(reply.Payload), nil
+}
+
+// SetDashboardPermissions replaces the whole list.
+func (c *Client) SetDashboardPermissions(ctx context.Context, uid string, permissions []Permission) error {
+	_, err := c.api.Dashboards.UpdateDashboardPermissionsByUIDWithParams(
+		dashboards.NewUpdateDashboardPermissionsByUIDParamsWithContext(ctx).WithUID(uid).WithBody(permissionList(permissions)))
+	return explain(err)
+}
+
+func ownPermissions(listed []*models.DashboardACLInfoDTO) (granted []Permission) {
+	for _, item := range withoutNulls(listed) {
+		if !item.Inherited {
+			granted = append(granted, Permission{Role: item.Role, TeamID: item.TeamID, UserID: item.UserID, Permission: item.Permission})
+		}
+	}
+	return granted
+}
+
+func permissionList(permissions []Permission) *models.UpdateDashboardACLCommand {
+	items := make([]*Permission, len(permissions))
+	for i := range permissions {
+		items[i] = &permissions[i]
+	}
+	return &models.UpdateDashboardACLCommand{Items: items}
+}
+
+// Share is a dashboard's public link. The generated client cannot send a false.
+type Share struct {
+	UID                  string `json:"uid,omitempty"`
+	AccessToken          string `json:"accessToken"`
+	IsEnabled            bool   `json:"isEnabled"`
+	AnnotationsEnabled   bool   `json:"annotationsEnabled"`
+	TimeSelectionEnabled bool   `json:"timeSelectionEnabled"`
+}
+
+func (c *Client) shareLink(dashboardUID string, shareUID ...string) string {
+	return c.Link(append([]string{"api", "dashboards", "uid", dashboardUID, "public-dashboards"}, shareUID...)...)
+}
+
+// Share returns nil for a dashboard that has no public link.
+func (c *Client) Share(ctx context.Context, dashboardUID string) (*Share, error) {
+	var share Share
+	switch err := c.get(ctx, c.shareLink(dashboardUID), &share); {
+	case err != nil && !IsNotFound(err):
+		return nil, err
+	case share.UID == "":
+		return nil, nil
+	}
+	return &share, nil
+}
+
+// SaveShare changes the link of that UID or, with none, creates one. An access token can't be changed.
+func (c *Client) SaveShare(ctx context.Context, dashboardUID string, share Share) error {
+	if share.UID == "" {
+		return c.call(ctx, http.MethodPost, c.shareLink(dashboardUID), share, nil)
+	}
+	return c.call(ctx, http.MethodPatch, c.shareLink(dashboardUID, share.UID), share, nil)
+}
+
+// DeleteShare ends a public link.
+func (c *Client) DeleteShare(ctx context.Context, dashboardUID, shareUID string) error {
+	return c.call(ctx, http.MethodDelete, c.shareLink(dashboardUID, shareUID), nil, nil)
+}

@@ -1,0 +1,248 @@
+package kinds
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Datasource is the GrafanaDatasource kind.
+var Datasource = Kind{
+	Name:    "GrafanaDatasource",
+	Stage:   Foundation,
+	New:     func() api.Resource { return &api.GrafanaDatasource{} },
+	NewList: func() client.ObjectList { return &api.GrafanaDatasourceList{} },
+	Declare: declare(declareDatasource),
+	Remote:  datasources{},
+}
+
+func declareDatasource(d *api.GrafanaDatasource) Declaration {
+	settings := d.Spec.Datasource
+	settings.UID = cmp.Or(d.Spec.UID, settings.UID, render.DeriveUID("datasource", d.Namespace, d.Name))
+	settings.Name, settings.Access = cmp.Or(settings.Name, d.Name), cmp.Or(settings.Access, "proxy")
+
+	declaration := Declaration{
+		Inline:   &Inline{"spec.datasource", func() ([]byte, error) { return json.Marshal(settings) }},
+		Grace:    api.DefaultGracePeriod,
+		Provides: []string{anyDatasource},
+	}
+	for i, value := range d.Spec.ValuesFrom {
+		kind, from := source.Secret, value.ValueFrom.SecretKeyRef
+		if from == nil {
+			kind, from = source.ConfigMap, value.ValueFrom.ConfigMapKeyRef
+		}
+		ref := source.Naming(fmt.Sprintf("valuesFrom[%d]", i), kind, d.Namespace, from.Name, from.Key)
+		ref.Optional = from.Optional
+		declaration.Layers = append(declaration.Layers, ref)
+	}
+	declaration.Render = func(content source.Content, values []source.Content) (converge.Model, error) {
+		model, err := renderDatasource(d, declaration.Layers, content.Bytes, values)
+		if err == nil && model.UID() != settings.UID {
+			err = errors.New("the uid cannot come from a value")
+		}
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.valuesFrom: %w", err)
+		}
+		return model, nil
+	}
+	return declaration
+}
+
+func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []byte, values []source.Content) (model datasource, err error) {
+	// It is built twice: whole, and with no secret in it for the digest, which anyone may see.
+	whole, public := make([]render.Insertion, len(refs)), make([]render.Insertion, len(refs))
+	salt := ""
+	for i, ref := range refs {
+		whole[i] = render.Insertion{Path: d.Spec.ValuesFrom[i].TargetPath, Key: ref.Key, Absent: true}
+		public[i] = whole[i]
+		if at := slices.IndexFunc(values, func(value source.Content) bool { return value.Field == ref.Field }); at >= 0 {
+			whole[i].Value, whole[i].Absent = oneValue(values[at].Bytes), false
+			if salt += values[at].Salt; !values[at].Secret {
+				public[i] = whole[i]
+			}
+		}
+	}
+	var shown grafana.Datasource
+	if shown, err = fillDatasource(settings, public); err != nil {
+		return model, err
+	}
+	if model.want, err = fillDatasource(settings, whole); err != nil {
+		return model, err
+	}
+	shown.SecureJSONData = nil
+	encoded, err := json.Marshal(shown)
+	if model.digest = render.Digest(encoded); err != nil || !d.CarriesSecrets() {
+		return model, err
+	}
+
+	// Whoever knows the key can already read the secrets: those in a Secret, or else those in the spec.
+	seal := hmac.New(sha256.New, []byte(cmp.Or(salt, string(d.UID))))
+	err = json.NewEncoder(seal).Encode(model.want)
+	model.seal = hex.EncodeToString(seal.Sum(nil)[:16])
+	return model, err
+}
+
+// oneValue drops the line end that an editor adds to a single line, and leaves a certificate as it is.
+func oneValue(content []byte) string {
+	text := strings.TrimPrefix(string(content), "\uFEFF")
+	if line := strings.TrimRight(text, "\r\n"); !strings.Contains(line, "\n") {
+		return line
+	}
+	return text
+}
+
+func fillDatasource(settings []byte, insertions []render.Insertion) (filled grafana.Datasource, err error) {
+	tree, err := render.ParseJSON(settings)
+	if err != nil {
+		return filled, err
+	}
+	if err := render.Insert(tree, insertions); err != nil {
+		return filled, err
+	}
+	encoded, err := render.Canonical(tree)
+	if err != nil {
+		return filled, err
+	}
+	// The API's own type says which paths exist.
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&api.Datasource{}); err != nil {
+		return filled, fmt.Errorf("a targetPath names no text field of spec.datasource: %w", err)
+	}
+	err = json.Unmarshal(encoded, &filled)
+	maps.DeleteFunc(filled.SecureJSONData, func(_, value string) bool { return value == "" })
+	return filled, err
+}
+
+type datasource struct {
+	want         grafana.Datasource
+	digest, seal string
+}
+
+func (d datasource) UID() string    { return d.want.UID }
+func (d datasource) Digest() string { return d.digest }
+func (d datasource) Seal() string   { return d.seal }
+func (d datasource) Size() int      { return len(d.want.JSONData) }
+
+// The two bindings of a datasource that asks to be the default.
+const (
+	isDefault  = "default"
+	notDefault = "not default"
+)
+
+// Binder lets the first of two resources that ask to be the default keep it.
+func (d datasource) Binder() converge.Binder {
+	if !d.want.IsDefault {
+		return nil
+	}
+	uid := d.want.UID
+	return func(ctx context.Context, s *converge.Session, _ time.Duration) (string, string, error) {
+		listed, err := listDatasources(ctx, s, 0)
+		for _, other := range listed {
+			if !other.IsDefault || other.UID == uid {
+				continue
+			}
+			jsonData, _ := json.Marshal(other.JSONData) // it was just decoded
+			if mark := readStamp(jsonData, other.UID).mark(); mark != nil && mark.Bindings == isDefault && !mark.Released {
+				return notDefault, "not the default, because " + mark.Resource + " asked first", nil
+			}
+		}
+		return isDefault, "", err
+	}
+}
+
+func (d datasource) Matches(_ context.Context, _ *converge.Session, live *converge.Live) (bool, error) {
+	var found grafana.Datasource
+	if err := json.Unmarshal(live.Body, &found); err != nil {
+		return false, err
+	}
+	want := d.bound(*live.Mark)
+	for key := range want.SecureJSONData {
+		if !found.SecureJSONFields[key] {
+			return false, nil
+		}
+	}
+	// Only the version shows that a secret was changed or added: some servers go on listing one that
+	// was cleared. But an update can leave the version as it was, so the rest is compared too.
+	return readStamp(found.JSONData, found.UID).unedited(found.Version) && found.DatasourceSettings == want.DatasourceSettings &&
+		render.SameObject(want.JSONData, found.JSONData), nil
+}
+
+func (d datasource) bound(mark ownership.Mark) grafana.Datasource {
+	want := d.want
+	want.IsDefault = mark.Bindings == isDefault
+	return want
+}
+
+func (d datasource) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
+	want := d.bound(write.Mark)
+	want.SecureJSONData = map[string]string{}
+	if write.Live != nil {
+		var found grafana.Datasource
+		if err := json.Unmarshal(write.Live.Body, &found); err != nil {
+			return nil, err
+		}
+		want.ID, want.Version = found.ID, found.Version
+		for key := range found.SecureJSONFields {
+			want.SecureJSONData[key] = "" // Grafana would keep one that is left out
+		}
+	}
+	maps.Copy(want.SecureJSONData, d.want.SecureJSONData)
+	var err error
+	if want.JSONData, err = withMark(want.JSONData, stamp{write.Mark, want.Version + 1}); err != nil {
+		return nil, err
+	}
+
+	if err := makeRoom(ctx, s, want, write); err != nil {
+		return nil, err
+	}
+	if want.ID, err = saveDatasource(ctx, s, want); err != nil {
+		return nil, err
+	}
+	return &converge.Live{UID: want.UID, URL: datasourceLink(s, want.UID), ID: want.ID}, nil
+}
+
+// makeRoom renames the datasource that this one replaces, and fails if any other has the name.
+func makeRoom(ctx context.Context, s *converge.Session, want grafana.Datasource, write converge.Write) error {
+	if write.Live != nil && write.Live.Title == want.Name {
+		return nil
+	}
+	listed, err := listDatasources(ctx, s, 0)
+	i := slices.IndexFunc(listed, func(other *models.DataSourceListItemDTO) bool {
+		return other.Name == want.Name && other.UID != want.UID
+	})
+	if i < 0 {
+		return err
+	}
+	old, err := datasources{}.Observe(ctx, s, api.InstanceStatus{UID: listed[i].UID})
+	switch {
+	case err != nil:
+		return err
+	case !replaced(old, write):
+		return fault.New(api.ReasonTitleConflict,
+			"datasource %s has the same name and is left alone; to take it over, set spec.uid to that and spec.adopt: true", listed[i].UID)
+	}
+	old.Title = asideTitle(old.Title, old.UID)
+	return datasources{}.Remark(ctx, s, old, *old.Mark)
+}

@@ -1,0 +1,82 @@
+package kinds
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+const sharedDatasources = "datasources"
+
+func listDatasources(ctx context.Context, s *converge.Session, maxAge time.Duration) ([]*models.DataSourceListItemDTO, error) {
+	return converge.Shared(ctx, s, sharedDatasources, maxAge, s.Grafana.Datasources)
+}
+
+func datasourceLink(s *converge.Session, uid string) string {
+	return s.Grafana.Link("connections", "datasources", "edit", uid)
+}
+
+type datasources struct{}
+
+func (datasources) Noun() string { return "datasource" }
+
+func (datasources) Exists(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+	found, err := s.Grafana.Datasource(ctx, uid)
+	return found != nil, err
+}
+
+// Observe gives no Version: an update that names none sets a datasource's back to 1.
+func (datasources) Observe(ctx context.Context, s *converge.Session, record api.InstanceStatus) (*converge.Live, error) {
+	found, err := s.Grafana.Datasource(ctx, record.UID)
+	if found == nil {
+		return nil, err
+	}
+	body, err := json.Marshal(found)
+	return &converge.Live{
+		UID: found.UID, URL: datasourceLink(s, found.UID), Title: found.Name, ID: found.ID, Body: body, Provisioned: found.ReadOnly,
+		// An edit may drop the stamp. One that was just created has not been edited.
+		Mark: readStamp(found.JSONData, found.UID).mark(), MarkMayBeLost: found.Version > 1,
+	}, err
+}
+
+func (datasources) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) (err error) {
+	var found grafana.Datasource
+	if err := json.Unmarshal(live.Body, &found); err != nil {
+		return err
+	}
+	found.Name, found.SecureJSONFields = live.Title, nil
+	if found.JSONData, err = restamp(found.JSONData, found.Version, mark); err == nil {
+		_, err = saveDatasource(ctx, s, found)
+	}
+	return err
+}
+
+func (datasources) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
+	if live == nil {
+		return nil
+	}
+	defer s.Unshare(sharedDatasources)
+	return s.Grafana.DeleteDatasource(ctx, uid)
+}
+
+func saveDatasource(ctx context.Context, s *converge.Session, datasource grafana.Datasource) (id int64, err error) {
+	defer s.Unshare(sharedDatasources)
+	id, err = s.Grafana.SaveDatasource(ctx, datasource)
+	if grafana.IsConflict(err) {
+		return 0, converge.ErrStale
+	}
+	// Grafana or a plugin may quote the settings that it refuses, and any of them may be a secret.
+	if code, mark := grafana.Code(err), readStamp(datasource.JSONData, datasource.UID).mark(); code != 0 && mark != nil && mark.Seal != "" {
+		return 0, fault.New(fault.Reason(err), "Grafana answered %d %s to saving the datasource; its log says why", code, http.StatusText(code))
+	}
+	return id, err
+}

@@ -1,0 +1,163 @@
+package kinds
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// LibraryPanel is the GrafanaLibraryPanel kind.
+var LibraryPanel = Kind{
+	Name:    "GrafanaLibraryPanel",
+	Stage:   Part,
+	New:     func() api.Resource { return &api.GrafanaLibraryPanel{} },
+	NewList: func() client.ObjectList { return &api.GrafanaLibraryPanelList{} },
+	Declare: declare(declareLibraryPanel),
+	Remote:  libraryPanels{},
+}
+
+func declareLibraryPanel(p *api.GrafanaLibraryPanel) Declaration {
+	spec := p.Spec
+	declaration := Declaration{FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID), Provides: []string{anyLibraryPanel}}
+	declaration.Folder.Path = folders.ParsePath(spec.Folder)
+	declaration.declareSource(p.Namespace, spec.ContentSource)
+	declaration.Render = func(content source.Content, _ []source.Content) (converge.Model, error) {
+		rendered, err := render.RenderPanel(document(content), p.Name, render.Options{
+			UID: spec.UID, DefaultUID: render.DeriveUID("library panel", p.Namespace, p.Name), Datasources: mappings(spec.Datasources),
+		})
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidContent, "%w", err)
+		}
+		return libraryPanel{rendered}, nil
+	}
+	return declaration
+}
+
+type libraryPanel struct{ rendered render.Panel }
+
+func (p libraryPanel) UID() string             { return p.rendered.UID }
+func (p libraryPanel) Digest() string          { return p.rendered.Digest() }
+func (p libraryPanel) Size() int               { return len(p.rendered.JSON) }
+func (p libraryPanel) Binder() converge.Binder { return inputBinder(p.rendered.Inputs) }
+
+// Matches goes by the version, which every edit moves.
+func (libraryPanel) Matches(_ context.Context, _ *converge.Session, live *converge.Live) (bool, error) {
+	return readStamp(live.Body, live.UID).unedited(live.Version), nil
+}
+
+func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
+	bound, err := bind(ctx, s, p.rendered.Dashboard)
+	if err != nil {
+		return nil, err
+	}
+	panel := grafana.LibraryPanel{UID: p.UID(), Name: p.rendered.Name, FolderUID: write.Mark.Folder}
+	if write.Live != nil {
+		panel.Version = write.Live.Version
+	}
+	if panel.Model, err = p.rendered.Model(bound); err == nil {
+		panel.Model, err = withMark(panel.Model, stamp{write.Mark, panel.Version + 1})
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Names are unique in a folder, so the one that this replaces may have to make room.
+	for _, uid := range write.Replaces {
+		old, err := libraryPanels{}.Observe(ctx, s, api.InstanceStatus{UID: uid})
+		if replaced(old, write) && old.Title == panel.Name {
+			old.Title = asideTitle(old.Title, uid)
+			err = libraryPanels{}.Remark(ctx, s, old, *old.Mark)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	saved, err := savePanel(ctx, s, panel)
+	if err != nil {
+		return nil, err
+	}
+	return livePanel(s, saved), nil
+}
+
+// savePanel tells a lost race from a refusal. Grafana answers 400 for a uid that is taken.
+func savePanel(ctx context.Context, s *converge.Session, panel grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
+	saved, err := s.Grafana.SaveLibraryPanel(ctx, panel)
+	if grafana.Code(err)/100 != 4 {
+		return saved, err
+	}
+	if now, _ := s.Grafana.LibraryPanel(ctx, panel.UID); now != nil && now.Version != panel.Version {
+		return nil, converge.ErrStale
+	}
+	if strings.Contains(err.Error(), "already exists") {
+		return nil, fault.New(api.ReasonTitleConflict, "another library panel in that folder has the same name and is left alone")
+	}
+	return nil, err
+}
+
+func livePanel(s *converge.Session, panel *grafana.LibraryPanel) *converge.Live {
+	return &converge.Live{
+		UID: panel.UID, URL: s.Grafana.Link("library-panels"), Title: panel.Name, FolderUID: folderByUID(panel.FolderUID).UID,
+		ID: panel.ID, Version: panel.Version, Body: panel.Model,
+		// An edit may drop the stamp. One that was just created has not been edited.
+		Mark: readStamp(panel.Model, panel.UID).mark(), MarkMayBeLost: panel.Version > 1,
+	}
+}
+
+type libraryPanels struct{}
+
+func (libraryPanels) Noun() string { return "library panel" }
+
+func (libraryPanels) Exists(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+	found, err := s.Grafana.LibraryPanel(ctx, uid)
+	return found != nil, err
+}
+
+func (libraryPanels) Observe(ctx context.Context, s *converge.Session, record api.InstanceStatus) (*converge.Live, error) {
+	found, err := s.Grafana.LibraryPanel(ctx, record.UID)
+	if found == nil {
+		return nil, err
+	}
+	return livePanel(s, found), nil
+}
+
+func (libraryPanels) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+	model, err := restamp(live.Body, live.Version, mark)
+	if err == nil {
+		_, err = savePanel(ctx, s, grafana.LibraryPanel{UID: live.UID, Name: live.Title, FolderUID: live.FolderUID, Model: model, Version: live.Version})
+	}
+	return err
+}
+
+func (libraryPanels) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
+	if live == nil {
+		return nil
+	}
+	// Asking first keeps a panel that stays in use from costing a refused write on every try.
+	users, err := s.Grafana.LibraryPanelUsers(ctx, uid)
+	if err != nil && !grafana.IsNotFound(err) {
+		return err
+	}
+	if len(users) > 0 {
+		slices.Sort(users)
+		return fault.New(api.ReasonInUse, "library panel %s is not deleted while these dashboards use it: %s", uid, fault.List(users))
+	}
+	switch err := s.Grafana.DeleteLibraryPanel(ctx, uid); {
+	case grafana.IsNotFound(err):
+		return nil
+	case grafana.Code(err) == http.StatusForbidden && strings.Contains(err.Error(), "connections"):
+		return fault.New(api.ReasonInUse, "library panel %s is not deleted while dashboards use it", uid)
+	default:
+		return err
+	}
+}

@@ -1,0 +1,117 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Insertion is one value for one place in a datasource.
+type Insertion struct {
+	// Path is like secureJsonData.password, jsonData.links[0].url or jsonData['a.b'].
+	Path string
+	// Key names the placeholder, ${Key}.
+	Key, Value string
+	// Absent empties a placeholder and sets nothing.
+	Absent bool
+}
+
+// Insert puts each value in place of its placeholder or, where the path has
+// none, sets the path. A value is never searched for placeholders itself.
+// Errors quote no value.
+func Insert(tree map[string]any, insertions []Insertion) error {
+	type target struct {
+		template string
+		pairs    []string
+	}
+	targets := map[string]*target{}
+	for _, insertion := range insertions {
+		steps, err := parsePath(insertion.Path)
+		if err != nil {
+			return err
+		}
+		id := fmt.Sprintf("%q", steps)
+		if targets[id] == nil {
+			template, _ := valueAt(tree, steps).(string)
+			targets[id] = &target{template: template}
+		}
+		t, placeholder, value := targets[id], "${"+insertion.Key+"}", insertion.Value
+		if strings.Contains(t.template, placeholder) {
+			// The first pair that matches wins, and so does the later insertion.
+			t.pairs = append([]string{placeholder, value}, t.pairs...)
+			value = strings.NewReplacer(t.pairs...).Replace(t.template)
+		} else if insertion.Absent {
+			continue
+		}
+		if !setAt(tree, steps, value) {
+			return fmt.Errorf("targetPath %q leads through something that is not an object, or past the end of a list", insertion.Path)
+		}
+	}
+	return nil
+}
+
+var pathStep = regexp.MustCompile(`^(?:\.([^.\[\]]+)|\[(\d+)\]|\['([^']+)'\]|\["([^"]+)"\])`)
+
+func parsePath(path string) (steps []string, err error) {
+	rest := strings.TrimPrefix(strings.TrimSpace(path), "$")
+	if !strings.HasPrefix(rest, ".") && !strings.HasPrefix(rest, "[") {
+		rest = "." + rest
+	}
+	for rest != "" {
+		match := pathStep.FindStringSubmatch(rest)
+		if match == nil {
+			return nil, fmt.Errorf("targetPath %q is not a path such as secureJsonData.password or jsonData.links[0].url", path)
+		}
+		steps, rest = append(steps, cmp.Or(match[1:]...)), rest[len(match[0]):]
+	}
+	return steps, nil
+}
+
+func valueAt(value any, steps []string) any {
+	for _, step := range steps {
+		switch parent := value.(type) {
+		case map[string]any:
+			value = parent[step]
+		case []any:
+			i, err := strconv.Atoi(step)
+			if err != nil || i < 0 || i >= len(parent) {
+				return nil
+			}
+			value = parent[i]
+		default:
+			return nil
+		}
+	}
+	return value
+}
+
+// setAt creates the objects that are missing on the way.
+func setAt(tree map[string]any, steps []string, value any) bool {
+	above, last := steps[:len(steps)-1], steps[len(steps)-1]
+	switch parent := valueAt(tree, above).(type) {
+	case nil:
+		return setAt(tree, above, map[string]any{last: value})
+	case map[string]any:
+		parent[last] = value
+		return true
+	case []any:
+		if i, err := strconv.Atoi(last); err == nil && i >= 0 && i < len(parent) {
+			parent[i] = value
+			return true
+		}
+	}
+	return false
+}
+
+// SameObject compares two JSON objects by value, apart from the mark. A missing one is empty.
+func SameObject(want, live []byte) bool {
+	var wanted, found map[string]any
+	_, _ = json.Unmarshal(want, &wanted), json.Unmarshal(live, &found) // what fails stays empty
+	delete(wanted, MarkKey)
+	delete(found, MarkKey)
+	return len(wanted)+len(found) == 0 || reflect.DeepEqual(wanted, found)
+}
