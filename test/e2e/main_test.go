@@ -44,15 +44,20 @@ func retitle(w *World, uid, title string) {
 	w.Expect(w.Org.EditInBrowser(uid, func(json map[string]any) { json["title"] = title })).To(Succeed())
 }
 
-// expectQuiet waits until two resyncs have looked at a dashboard, and requires that nothing was written.
 func expectQuiet(w *World, uid string) {
 	w.T.Helper()
+	expectQuietAt(w, "/api/dashboards/uid/"+uid)
+}
+
+// expectQuietAt lets two resyncs read an object, and requires that nothing is written.
+func expectQuietAt(w *World, path string) {
+	w.T.Helper()
 	w.ExpectReady(mainGrafana)
-	w.Eventually(func() []string {
+	w.Eventually(func(g Gomega) {
 		w.ResetRequests()
-		time.Sleep(300 * time.Millisecond)
-		return append(w.Writes(), w.KubeRequests()...)
-	}).Should(BeEmpty(), "the last status and Event should get written")
+		time.Sleep(400 * time.Millisecond)
+		g.Expect(w.Requested("GET", path)).NotTo(BeZero(), "the operator should be at work")
+		g.Expect(append(w.Writes(), w.KubeRequests()...)).To(BeEmpty(), "the last status and Event should get written")
+	}).Should(Succeed())
 	w.Consistently(w.Writes, 2200*time.Millisecond).Should(BeEmpty())
-	w.Expect(w.Requested("GET", "/api/dashboards/uid/"+uid)).To(BeNumerically(">=", 2))
 }

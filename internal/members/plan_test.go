@@ -1,0 +1,104 @@
+package members
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func family(name string) types.NamespacedName {
+	return types.NamespacedName{Namespace: "ns", Name: name}
+}
+
+// settled returns a set with one member for each of kept+lost families, and the first kept of those families.
+func settled(kept, lost int) (*api.GrafanaDashboardSet, map[types.NamespacedName]Family, []*api.GrafanaDashboard) {
+	set := &api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "all"}}
+	set.Spec.GracePeriod = &api.Duration{}
+	families := map[types.NamespacedName]Family{}
+	var existing []*api.GrafanaDashboard
+	for i := range kept + lost {
+		name := family(fmt.Sprint("f", i))
+		member := New(set, ID{name, "d.json"}, "")
+		member.UID, member.Status.ObservedGeneration = types.UID(name.Name), 1
+		if existing = append(existing, member); i < kept {
+			families[name] = Family{Keys: map[string]bool{"d.json": true}}
+		}
+	}
+	return set, families, existing
+}
+
+func TestOnlyALossOfMoreThanHalfAndMoreThanFiveIsHeld(t *testing.T) {
+	g := NewWithT(t)
+	for _, c := range []struct {
+		kept, lost, deleted int
+		held                bool
+	}{
+		{kept: 1, lost: 5, deleted: 5},
+		{kept: 6, lost: 6, deleted: 6},
+		{kept: 5, lost: 6, held: true},
+		{kept: 0, lost: 1},
+		{kept: 0, lost: 9},
+	} {
+		set, families, existing := settled(c.kept, c.lost)
+		plan := Decide(set, families, existing, now)
+		g.Expect(plan.Delete).To(HaveLen(c.deleted), "%+v", c)
+		g.Expect(plan.Confirmation != "").To(Equal(c.held), "%+v", c)
+	}
+}
+
+func TestAConfirmationCoversOnlyTheMembersThatItWasGivenFor(t *testing.T) {
+	g := NewWithT(t)
+	set, families, existing := settled(2, 6)
+	set.Annotations = map[string]string{api.ConfirmRemovalAnnotation: Decide(set, families, existing, now).Confirmation}
+	g.Expect(Decide(set, families, existing, now).Delete).To(HaveLen(6))
+
+	existing[7].UID = "created again"
+	g.Expect(Decide(set, families, existing, now).Delete).To(BeEmpty())
+}
+
+func TestAVanishedFamilyGetsTenMinutes(t *testing.T) {
+	g := NewWithT(t)
+	set, families, existing := settled(1, 1)
+	set.Spec.GracePeriod = nil
+	plan := Decide(set, families, existing, now)
+	g.Expect(plan.Next).To(BeTemporally("==", now.Add(10*time.Minute)))
+
+	set.Status.Missing = plan.Missing
+	g.Expect(Decide(set, families, existing, plan.Next.Add(-time.Second)).Delete).To(BeEmpty())
+	g.Expect(Decide(set, families, existing, plan.Next).Delete).To(ConsistOf(existing[1]))
+}
+
+func TestMemberNamesAreValidAndDistinct(t *testing.T) {
+	g := NewWithT(t)
+	set := &api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: strings.Repeat("long.", 50) + "x"}}
+	names := sets.New[string]()
+	keys := []string{"a.json", "A.json", "a.yaml", "_", ".hidden", strings.Repeat("k", 253)}
+	for _, key := range keys {
+		member := New(set, ID{family("Odd_family"), key}, "")
+		g.Expect(validation.IsDNS1123Label(member.Name)).To(BeEmpty())
+		g.Expect(validation.IsValidLabelValue(member.Labels[api.SetLabel])).To(BeEmpty())
+		names.Insert(member.Name)
+	}
+	g.Expect(names).To(HaveLen(len(keys)))
+}
+
+func TestFolderAnnotations(t *testing.T) {
+	g := NewWithT(t)
+	for written, path := range map[string]string{
+		"Team/Shop": "Team/Shop", "/tmp/dashboards/Team/Shop/": "Team/Shop", " /tmp/dashboards": "General",
+		"/tmp/dashboards-old": "/tmp/dashboards-old", "": "",
+	} {
+		g.Expect(Folder(map[string]string{"k8s-sidecar-target-directory": written}, "")).To(Equal(path))
+	}
+}
