@@ -17,9 +17,10 @@ tools: ## Fetch a Kubernetes control plane, kubectl, kustomize and helm into bin
 build: ## Build bin/hashboard
 	go build -o bin/hashboard .
 
-generate: ## Regenerate deep copies, CRDs and the ClusterRole
+generate: ## Regenerate deep copies, CRDs, roles and the chart's copies of them
 	go tool controller-gen object crd rbac:roleName=hashboard paths=./api/... paths=./controllers/... \
 		output:crd:artifacts:config=config/crd/bases output:rbac:artifacts:config=config/rbac
+	hack/chart.sh
 
 check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 	hack/check-generated.sh

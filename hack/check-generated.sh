@@ -9,7 +9,7 @@ trap 'rm -rf "$copy"' EXIT
 tar -cf - --exclude ./.git --exclude ./bin --exclude ./dist . | tar -xf - -C "$copy"
 
 # controller-gen never deletes, so the CRD of a removed kind would go unnoticed.
-rm -rf "$copy/config/crd/bases" "$copy/config/rbac/role.yaml"
+rm -rf "$copy"/{config/crd/bases,config/rbac/role.yaml,config/aggregated/roles.yaml,charts/hashboard/generated}
 make --silent -C "$copy" generate
 
 if ! diff -ruN -x .git -x bin -x dist . "$copy"; then

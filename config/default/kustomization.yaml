@@ -4,4 +4,5 @@ kind: Kustomization
 resources:
   - ../crd
   - ../rbac
+  - ../aggregated
   - ../manager

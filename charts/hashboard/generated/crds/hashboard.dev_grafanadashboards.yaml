@@ -1,0 +1,1028 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: grafanadashboards.hashboard.dev
+spec:
+  group: hashboard.dev
+  names:
+    categories:
+    - hashboard
+    kind: GrafanaDashboard
+    listKind: GrafanaDashboardList
+    plural: grafanadashboards
+    shortNames:
+    - hbd
+    singular: grafanadashboard
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.source.name
+      name: Source
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: GrafanaDashboard keeps one dashboard in Grafana equal to its
+          source.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Where the dashboard comes from and where it goes.
+            properties:
+              adopt:
+                description: |-
+                  Takes over an object of the same uid that someone made in Grafana. It never takes one that
+                  another resource or another Hashboard owner holds.
+                type: boolean
+              allowCrossNamespaceImport:
+                description: |-
+                  Lets instanceSelector match in other namespaces. A Grafana there must also admit this
+                  namespace in its spec.allowedNamespaces.
+                type: boolean
+              configMapRef:
+                description: Follows a ConfigMap in this namespace by name.
+                properties:
+                  key:
+                    description: The key to read. Optional when the object has one
+                      key.
+                    maxLength: 253
+                    type: string
+                  name:
+                    description: A name with a hash suffix is exact. A name without
+                      one also follows its hashed generations.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              configMapSelector:
+                description: Follows the current generation among the ConfigMaps that
+                  match by label.
+                properties:
+                  family:
+                    description: |-
+                      Limits the matches to one family: a name without its hash. With key, it also stands in for
+                      the resource's name when a uid is derived.
+                    maxLength: 253
+                    type: string
+                  key:
+                    description: The key to read. Optional when the ConfigMap has
+                      one key.
+                    maxLength: 253
+                    type: string
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                  namespace:
+                    description: The namespace to look in. Any but this resource's
+                      own needs the operator's --cross-namespace-readers.
+                    maxLength: 63
+                    type: string
+                  superseded:
+                    description: |-
+                      What happens to older generations. Keep, the default, never writes to them, so a revert is seen
+                      only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
+                      brings it back. Delete removes them once the newest is live.
+                    enum:
+                    - Keep
+                    - Unlabel
+                    - Delete
+                    type: string
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: 'set matchLabels or matchExpressions: an empty selector
+                    would match every ConfigMap'
+                  rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0)
+              contentCacheDuration:
+                description: |-
+                  How long a download is used before the server is asked whether it has changed. Omitted or zero,
+                  it is used for as long as the operator runs.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
+              datasources:
+                description: |-
+                  Maps an export's inputs to datasources. An input that is left out resolves, on each Grafana,
+                  to the default or only datasource of its type.
+                items:
+                  description: DatasourceMapping fills one input of an exported dashboard.
+                  properties:
+                    datasourceName:
+                      description: The datasource's name or uid or, for a constant
+                        input, its value.
+                      minLength: 1
+                      type: string
+                    inputName:
+                      description: The input's name, such as DS_PROMETHEUS.
+                      minLength: 1
+                      type: string
+                  required:
+                  - datasourceName
+                  - inputName
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - inputName
+                x-kubernetes-list-type: map
+              deletionPolicy:
+                description: |-
+                  What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
+                  Delete, the default, removes the object. Orphan leaves it and gives up ownership.
+                enum:
+                - Delete
+                - Orphan
+                type: string
+              driftPolicy:
+                description: |-
+                  What happens to a change made in Grafana. Correct, the default, reverts it. Report and Ignore
+                  leave it until the source next changes; Report also sets the Drifted condition.
+                  A deleted object is restored under every policy.
+                enum:
+                - Correct
+                - Report
+                - Ignore
+                type: string
+              folder:
+                description: |-
+                  The folder, as a path of titles such as Team/Shop. Missing folders are created. Write \/ for a
+                  slash within a title. General is the top level. The default is the name of this namespace, or
+                  General for a set.
+                maxLength: 2048
+                type: string
+              folderRef:
+                description: The name of a GrafanaFolder in this namespace.
+                maxLength: 253
+                type: string
+              folderUID:
+                description: The uid of a folder that exists in Grafana.
+                maxLength: 40
+                pattern: ^[a-zA-Z0-9_-]+$
+                type: string
+              gracePeriod:
+                description: |-
+                  How long an optional layer of values, or a set's ConfigMap, may be missing before that takes
+                  effect. It covers the gap between pruning and applying. The default is 10m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
+              grafanaCom:
+                description: A dashboard published on grafana.com.
+                properties:
+                  id:
+                    description: The number in the dashboard's address.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  revision:
+                    description: The revision. Omitted, it is the latest.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                required:
+                - id
+                type: object
+              gzipJson:
+                description: The content itself, gzipped and then base64-encoded.
+                type: string
+              instanceNamespaces:
+                description: Limits the instances to those in these namespaces. List
+                  this resource's own namespace to keep it.
+                items:
+                  maxLength: 63
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
+              instanceSelector:
+                description: |-
+                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace.
+                  An instance that stops matching is cleaned, unless none matches any more.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              json:
+                description: The content itself, as JSON or YAML.
+                minLength: 1
+                type: string
+              oci:
+                description: A file in an OCI artifact or image.
+                properties:
+                  insecurePlainHTTP:
+                    description: Uses HTTP in place of HTTPS.
+                    type: boolean
+                  path:
+                    description: The file's path within the artifact.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  pullSecretRef:
+                    description: A Secret of type kubernetes.io/dockerconfigjson.
+                    properties:
+                      name:
+                        description: A name with a hash suffix is exact. A name without
+                          one also follows its hashed generations.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  reference:
+                    description: The artifact, as registry/repository:tag or registry/repository@sha256:digest.
+                    maxLength: 512
+                    minLength: 3
+                    type: string
+                required:
+                - path
+                - reference
+                type: object
+              patches:
+                description: RFC 6902 operations, for what a merge can't reach, such
+                  as one item of a list.
+                items:
+                  description: Patch is one RFC 6902 operation.
+                  properties:
+                    from:
+                      description: The place to move or copy from.
+                      type: string
+                    op:
+                      description: The operation.
+                      enum:
+                      - add
+                      - remove
+                      - replace
+                      - move
+                      - copy
+                      - test
+                      type: string
+                    path:
+                      description: The place to act on, as a JSON pointer such as
+                        /panels/0/title.
+                      type: string
+                    value:
+                      description: The value to add, replace with or test for. Omitted,
+                        it is null.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - op
+                  - path
+                  type: object
+                  x-kubernetes-validations:
+                  - message: from goes with move and copy, and with nothing else
+                    rule: has(self.from) == (self.op == 'move' || self.op == 'copy')
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              permissions:
+                description: |-
+                  The dashboard's own permissions, beside those that it inherits, in the same JSON as a
+                  GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.
+                maxLength: 65536
+                type: string
+              plugins:
+                description: Plugins that the dashboard needs. They are installed
+                  on the instances that the operator runs.
+                items:
+                  description: |-
+                    Plugin is a Grafana plugin from the catalog. It is installed on the instances
+                    that the operator runs; an external Grafana must already have it.
+                  properties:
+                    name:
+                      description: The plugin's id, such as grafana-clock-panel.
+                      maxLength: 128
+                      pattern: ^[a-zA-Z0-9][a-zA-Z0-9._-]*$
+                      type: string
+                    version:
+                      description: A version such as 2.1.0. Omitted, it is latest.
+                        Where resources disagree, the highest wins.
+                      maxLength: 64
+                      pattern: ^(latest|v?[0-9]+\.[0-9]+\.[0-9]+([-+][a-zA-Z0-9.+-]+)?)$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              publicSharing:
+                description: |-
+                  Shares the dashboard with anyone who has the link. It is restored under every driftPolicy,
+                  and removing the field ends the sharing.
+                properties:
+                  accessToken:
+                    description: |-
+                      The secret part of the link, a UUID. Omitted, it is this resource's metadata.uid, so set it
+                      for a link that outlasts the cluster.
+                    pattern: ^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$
+                    type: string
+                  annotationsEnabled:
+                    description: Shows annotations.
+                    type: boolean
+                  enabled:
+                    description: False pauses the sharing and keeps the link. The
+                      default is true.
+                    type: boolean
+                  timeSelectionEnabled:
+                    description: Lets viewers change the time range.
+                    type: boolean
+                type: object
+              resyncPeriod:
+                description: |-
+                  How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
+                  operator's default of 10m. Changes in the cluster never wait for it.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
+              secretRef:
+                description: Follows a Secret in this namespace by name.
+                properties:
+                  key:
+                    description: The key to read. Optional when the object has one
+                      key.
+                    maxLength: 253
+                    type: string
+                  name:
+                    description: A name with a hash suffix is exact. A name without
+                      one also follows its hashed generations.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              suspend:
+                description: Stops all writes for this resource. Deleting the resource
+                  still follows deletionPolicy.
+                type: boolean
+              uid:
+                description: |-
+                  The uid in Grafana, which is part of the URL. Omitted, it is the uid in the content, if any,
+                  or else derived from this resource's namespace and name.
+                maxLength: 40
+                pattern: ^[a-zA-Z0-9_-]+$
+                type: string
+              url:
+                description: An address to download the content from. Private addresses
+                  need the operator's --allow-download-from.
+                maxLength: 4096
+                type: string
+                x-kubernetes-validations:
+                - message: must start with http:// or https://; put credentials in
+                    urlAuthorization
+                  rule: self.matches('^https?://[^/@?#[:space:]]+([/?#].*)?$')
+              urlAuthorization:
+                description: Credentials for url.
+                properties:
+                  basicAuth:
+                    description: HTTP basic authentication.
+                    properties:
+                      password:
+                        description: The password.
+                        properties:
+                          key:
+                            description: The key to read.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: A name with a hash suffix is exact. A name
+                              without one also follows its hashed generations.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      username:
+                        description: The user name.
+                        properties:
+                          key:
+                            description: The key to read.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: A name with a hash suffix is exact. A name
+                              without one also follows its hashed generations.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    required:
+                    - password
+                    - username
+                    type: object
+                required:
+                - basicAuth
+                type: object
+              values:
+                description: The last layer. Client-side apply drops a null from it;
+                  put removals in valuesFrom or patches.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: |-
+                  Layers of YAML or JSON to merge over the content, in order. Maps merge at every depth, lists
+                  and scalars replace, and null removes a key.
+                items:
+                  description: ValuesSource is one layer of values.
+                  properties:
+                    configMapRef:
+                      description: Follows a ConfigMap in this namespace by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    configMapSelector:
+                      description: Follows the current generation among the ConfigMaps
+                        in this namespace that match by label.
+                      properties:
+                        family:
+                          description: |-
+                            Limits the matches to one family: a name without its hash. With key, it also stands in for
+                            the resource's name when a uid is derived.
+                          maxLength: 253
+                          type: string
+                        key:
+                          description: The key to read. Optional when the ConfigMap
+                            has one key.
+                          maxLength: 253
+                          type: string
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                        superseded:
+                          description: |-
+                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen
+                            only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
+                            brings it back. Delete removes them once the newest is live.
+                          enum:
+                          - Keep
+                          - Unlabel
+                          - Delete
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'set matchLabels or matchExpressions: an empty selector
+                          would match every ConfigMap'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0)
+                    optional:
+                      description: Allows the object or its key to be absent. One
+                        that vanishes is dropped after gracePeriod.
+                      type: boolean
+                    secretRef:
+                      description: Follows a Secret in this namespace by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMapRef, configMapSelector and
+                      secretRef
+                    rule: '[has(self.configMapRef), has(self.configMapSelector), has(self.secretRef)].exists_one(given,
+                      given)'
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              variables:
+                description: Defaults for template variables. A name that the dashboard
+                  doesn't have is ignored.
+                items:
+                  description: Variable sets a template variable's default.
+                  properties:
+                    name:
+                      description: The variable's name.
+                      minLength: 1
+                      type: string
+                    value:
+                      description: The value that is selected when the dashboard opens.
+                      type: string
+                  required:
+                  - name
+                  - value
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of configMapSelector, configMapRef, secretRef,
+                json, gzipJson, url, grafanaCom and oci
+              rule: '[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef),
+                has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom),
+                has(self.oci)].exists_one(given, given)'
+            - message: urlAuthorization needs url
+              rule: '!has(self.urlAuthorization) || has(self.url)'
+            - message: contentCacheDuration needs url, grafanaCom or oci
+              rule: '!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom)
+                || has(self.oci)'
+            - message: set at most one of folder, folderUID and folderRef
+              rule: '[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given,
+                given).size() <= 1'
+          status:
+            default:
+              observedGeneration: -1
+            description: Which source is in use, and the state on each Grafana.
+            properties:
+              choices:
+                description: For each reference to a ConfigMap or Secret, which generation
+                  won and the order observed.
+                items:
+                  description: Choice records which generation a reference resolved
+                    to, so that a restart cannot change it.
+                  properties:
+                    field:
+                      description: The field of the spec that holds the reference.
+                      type: string
+                    flips:
+                      description: The current run of reverts between two generations.
+                      properties:
+                        count:
+                          description: The number of switches in a row.
+                          format: int32
+                          type: integer
+                        first:
+                          description: When the first of them happened.
+                          format: date-time
+                          type: string
+                        last:
+                          description: When the last of them happened.
+                          format: date-time
+                          type: string
+                        loser:
+                          description: The generation that lost the last switch.
+                          type: string
+                      required:
+                      - count
+                      - first
+                      - last
+                      - loser
+                      type: object
+                    generations:
+                      description: The newest ten generations that matched, newest
+                        first.
+                      items:
+                        description: Generation is one declaration of a ConfigMap
+                          or Secret.
+                        properties:
+                          comeback:
+                            description: Tells apart declarations within one second,
+                              when a removed label was put back.
+                            type: string
+                          declaredAt:
+                            description: When it was created or last applied with
+                              a change.
+                            format: date-time
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                          uid:
+                            description: The object's metadata.uid or, for a Secret,
+                              a hash of it.
+                            type: string
+                          uncertain:
+                            description: Its place in the order is not known, as after
+                              a restore from backup.
+                            type: boolean
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    keyHeldBy:
+                      description: The family that has held the key, where the reference
+                        names one.
+                      properties:
+                        family:
+                          description: The name without its hash.
+                          type: string
+                        key:
+                          description: The key.
+                          type: string
+                      required:
+                      - family
+                      - key
+                      type: object
+                    missingSince:
+                      description: When that layer vanished. The last render is held
+                        for the grace period from then.
+                      format: date-time
+                      type: string
+                    presentAs:
+                      description: For an optional layer, the reference under which
+                        it was last there.
+                      type: string
+                    winner:
+                      description: The generation that won, whether or not its content
+                        is valid.
+                      type: string
+                  required:
+                  - field
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                description: Ready, with Reconciling or Stalled beside it when it
+                  is not true.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              digest:
+                description: The SHA-256 digest of the content that Grafana last accepted,
+                  without a datasource's secrets.
+                type: string
+              instances:
+                description: The state on each Grafana.
+                items:
+                  description: InstanceStatus is the state of one object on one Grafana.
+                  properties:
+                    adopted:
+                      description: The object was taken over, not created. An adopted
+                        folder is never removed.
+                      type: boolean
+                    bindings:
+                      description: What the content's inputs resolved to on this instance.
+                      type: string
+                    created:
+                      description: When Grafana says that the object was created,
+                        where its id alone does not identify it.
+                      type: string
+                    declaredUID:
+                      description: The uid that the resource declares, where an existing
+                        object with another uid stands in for it.
+                      type: string
+                    digest:
+                      description: The digest of the content that was written.
+                      type: string
+                    folderUID:
+                      description: The uid of the folder that the object belongs in.
+                        Empty is the top level.
+                      type: string
+                    id:
+                      description: Grafana's numeric id for the object. It changes
+                        when the object is created again.
+                      format: int64
+                      type: integer
+                    message:
+                      description: What the reason means here.
+                      type: string
+                    name:
+                      description: The Grafana resource, as namespace/name.
+                      type: string
+                    ownerID:
+                      description: The owner ID under which this resource holds the
+                        object. Empty if it does not hold it.
+                      type: string
+                    provisioned:
+                      description: The object is provisioned from a file, and is taken
+                        over once it is not.
+                      type: boolean
+                    publicURL:
+                      description: The address at which the object is shared publicly.
+                      type: string
+                    reason:
+                      description: The outcome of the last attempt, as a condition
+                        reason.
+                      type: string
+                    seal:
+                      description: Changes when the secrets that were written do.
+                        It is keyed, so it can't be used to guess them.
+                      type: string
+                    uid:
+                      description: The object's uid in Grafana.
+                      type: string
+                    url:
+                      description: The object's address.
+                      type: string
+                    version:
+                      description: The object's version in Grafana when it was last
+                        written or found equal.
+                      format: int64
+                      type: integer
+                  required:
+                  - name
+                  - uid
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              layers:
+                description: The layers of values that went into that content, in
+                  order.
+                items:
+                  description: SourceStatus says where content came from.
+                  properties:
+                    field:
+                      description: For a layer, the field of the spec that refers
+                        to it.
+                      type: string
+                    key:
+                      description: The key within the object.
+                      type: string
+                    kind:
+                      description: ConfigMap, Secret, URL, GrafanaCom, OCI, or Inline
+                        for a field of the spec.
+                      type: string
+                    name:
+                      description: The name of the object or field, or the address
+                        without its query.
+                      type: string
+                    namespace:
+                      description: The object's namespace, if it is not this resource's.
+                      type: string
+                    revision:
+                      description: The digest of a download.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: The metadata.generation that this status describes.
+                format: int64
+                type: integer
+              source:
+                description: Where the content that Grafana last accepted came from.
+                properties:
+                  field:
+                    description: For a layer, the field of the spec that refers to
+                      it.
+                    type: string
+                  key:
+                    description: The key within the object.
+                    type: string
+                  kind:
+                    description: ConfigMap, Secret, URL, GrafanaCom, OCI, or Inline
+                      for a field of the spec.
+                    type: string
+                  name:
+                    description: The name of the object or field, or the address without
+                      its query.
+                    type: string
+                  namespace:
+                    description: The object's namespace, if it is not this resource's.
+                    type: string
+                  revision:
+                    description: The digest of a download.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,792 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: grafanadashboardsets.hashboard.dev
+spec:
+  group: hashboard.dev
+  names:
+    categories:
+    - hashboard
+    kind: GrafanaDashboardSet
+    listKind: GrafanaDashboardSetList
+    plural: grafanadashboardsets
+    shortNames:
+    - hbds
+    singular: grafanadashboardset
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.members
+      name: Members
+      type: integer
+    - jsonPath: .status.failed
+      name: Failed
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: GrafanaDashboardSet makes a GrafanaDashboard of every key of
+          every ConfigMap that it selects.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Which ConfigMaps become dashboards, and with what settings.
+            properties:
+              adopt:
+                description: |-
+                  Takes over an object of the same uid that someone made in Grafana. It never takes one that
+                  another resource or another Hashboard owner holds.
+                type: boolean
+              allowCrossNamespaceImport:
+                description: |-
+                  Lets instanceSelector match in other namespaces. A Grafana there must also admit this
+                  namespace in its spec.allowedNamespaces.
+                type: boolean
+              configMapSelector:
+                description: Selects ConfigMaps by label. Each key of the current
+                  generation of each becomes a dashboard.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                  superseded:
+                    description: |-
+                      What happens to older generations. Keep, the default, never writes to them, so a revert is seen
+                      only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
+                      brings it back. Delete removes them once the newest is live.
+                    enum:
+                    - Keep
+                    - Unlabel
+                    - Delete
+                    type: string
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: 'set matchLabels or matchExpressions: an empty selector
+                    would match every ConfigMap'
+                  rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0)
+              datasources:
+                description: |-
+                  Maps an export's inputs to datasources. An input that is left out resolves, on each Grafana,
+                  to the default or only datasource of its type.
+                items:
+                  description: DatasourceMapping fills one input of an exported dashboard.
+                  properties:
+                    datasourceName:
+                      description: The datasource's name or uid or, for a constant
+                        input, its value.
+                      minLength: 1
+                      type: string
+                    inputName:
+                      description: The input's name, such as DS_PROMETHEUS.
+                      minLength: 1
+                      type: string
+                  required:
+                  - datasourceName
+                  - inputName
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - inputName
+                x-kubernetes-list-type: map
+              deletionPolicy:
+                description: |-
+                  What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
+                  Delete, the default, removes the object. Orphan leaves it and gives up ownership.
+                enum:
+                - Delete
+                - Orphan
+                type: string
+              driftPolicy:
+                description: |-
+                  What happens to a change made in Grafana. Correct, the default, reverts it. Report and Ignore
+                  leave it until the source next changes; Report also sets the Drifted condition.
+                  A deleted object is restored under every policy.
+                enum:
+                - Correct
+                - Report
+                - Ignore
+                type: string
+              folder:
+                description: |-
+                  The folder, as a path of titles such as Team/Shop. Missing folders are created. Write \/ for a
+                  slash within a title. General is the top level. The default is the name of this namespace, or
+                  General for a set.
+                maxLength: 2048
+                type: string
+              folderAnnotation:
+                description: |-
+                  The ConfigMap annotation that gives a folder path, in place of this set's folder. Omitted, it is
+                  grafana_folder or k8s-sidecar-target-directory.
+                maxLength: 317
+                type: string
+              folderRef:
+                description: The name of a GrafanaFolder in this namespace.
+                maxLength: 253
+                type: string
+              folderUID:
+                description: The uid of a folder that exists in Grafana.
+                maxLength: 40
+                pattern: ^[a-zA-Z0-9_-]+$
+                type: string
+              gracePeriod:
+                description: |-
+                  How long an optional layer of values, or a set's ConfigMap, may be missing before that takes
+                  effect. It covers the gap between pruning and applying. The default is 10m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
+              instanceNamespaces:
+                description: Limits the instances to those in these namespaces. List
+                  this resource's own namespace to keep it.
+                items:
+                  maxLength: 63
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
+              instanceSelector:
+                description: |-
+                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace.
+                  An instance that stops matching is cleaned, unless none matches any more.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              namespaceSelector:
+                description: |-
+                  Selects the namespaces to look in; {} is all. Omitted, it is this one. It needs this namespace
+                  in the operator's --cross-namespace-readers.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              patches:
+                description: RFC 6902 operations, for what a merge can't reach, such
+                  as one item of a list.
+                items:
+                  description: Patch is one RFC 6902 operation.
+                  properties:
+                    from:
+                      description: The place to move or copy from.
+                      type: string
+                    op:
+                      description: The operation.
+                      enum:
+                      - add
+                      - remove
+                      - replace
+                      - move
+                      - copy
+                      - test
+                      type: string
+                    path:
+                      description: The place to act on, as a JSON pointer such as
+                        /panels/0/title.
+                      type: string
+                    value:
+                      description: The value to add, replace with or test for. Omitted,
+                        it is null.
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - op
+                  - path
+                  type: object
+                  x-kubernetes-validations:
+                  - message: from goes with move and copy, and with nothing else
+                    rule: has(self.from) == (self.op == 'move' || self.op == 'copy')
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              plugins:
+                description: Plugins that the dashboard needs. They are installed
+                  on the instances that the operator runs.
+                items:
+                  description: |-
+                    Plugin is a Grafana plugin from the catalog. It is installed on the instances
+                    that the operator runs; an external Grafana must already have it.
+                  properties:
+                    name:
+                      description: The plugin's id, such as grafana-clock-panel.
+                      maxLength: 128
+                      pattern: ^[a-zA-Z0-9][a-zA-Z0-9._-]*$
+                      type: string
+                    version:
+                      description: A version such as 2.1.0. Omitted, it is latest.
+                        Where resources disagree, the highest wins.
+                      maxLength: 64
+                      pattern: ^(latest|v?[0-9]+\.[0-9]+\.[0-9]+([-+][a-zA-Z0-9.+-]+)?)$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              resyncPeriod:
+                description: |-
+                  How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
+                  operator's default of 10m. Changes in the cluster never wait for it.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
+              suspend:
+                description: Stops all writes for this resource. Deleting the resource
+                  still follows deletionPolicy.
+                type: boolean
+              values:
+                description: The last layer. Client-side apply drops a null from it;
+                  put removals in valuesFrom or patches.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: |-
+                  Layers of YAML or JSON to merge over the content, in order. Maps merge at every depth, lists
+                  and scalars replace, and null removes a key.
+                items:
+                  description: ValuesSource is one layer of values.
+                  properties:
+                    configMapRef:
+                      description: Follows a ConfigMap in this namespace by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    configMapSelector:
+                      description: Follows the current generation among the ConfigMaps
+                        in this namespace that match by label.
+                      properties:
+                        family:
+                          description: |-
+                            Limits the matches to one family: a name without its hash. With key, it also stands in for
+                            the resource's name when a uid is derived.
+                          maxLength: 253
+                          type: string
+                        key:
+                          description: The key to read. Optional when the ConfigMap
+                            has one key.
+                          maxLength: 253
+                          type: string
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                        superseded:
+                          description: |-
+                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen
+                            only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
+                            brings it back. Delete removes them once the newest is live.
+                          enum:
+                          - Keep
+                          - Unlabel
+                          - Delete
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'set matchLabels or matchExpressions: an empty selector
+                          would match every ConfigMap'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0)
+                    optional:
+                      description: Allows the object or its key to be absent. One
+                        that vanishes is dropped after gracePeriod.
+                      type: boolean
+                    secretRef:
+                      description: Follows a Secret in this namespace by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMapRef, configMapSelector and
+                      secretRef
+                    rule: '[has(self.configMapRef), has(self.configMapSelector), has(self.secretRef)].exists_one(given,
+                      given)'
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              variables:
+                description: Defaults for template variables. A name that the dashboard
+                  doesn't have is ignored.
+                items:
+                  description: Variable sets a template variable's default.
+                  properties:
+                    name:
+                      description: The variable's name.
+                      minLength: 1
+                      type: string
+                    value:
+                      description: The value that is selected when the dashboard opens.
+                      type: string
+                  required:
+                  - name
+                  - value
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            required:
+            - configMapSelector
+            type: object
+            x-kubernetes-validations:
+            - message: set at most one of folder, folderUID and folderRef
+              rule: '[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given,
+                given).size() <= 1'
+          status:
+            default:
+              observedGeneration: -1
+            description: How many members are ready, and which have failed.
+            properties:
+              choices:
+                description: For each reference to a ConfigMap or Secret, which generation
+                  won and the order observed.
+                items:
+                  description: Choice records which generation a reference resolved
+                    to, so that a restart cannot change it.
+                  properties:
+                    field:
+                      description: The field of the spec that holds the reference.
+                      type: string
+                    flips:
+                      description: The current run of reverts between two generations.
+                      properties:
+                        count:
+                          description: The number of switches in a row.
+                          format: int32
+                          type: integer
+                        first:
+                          description: When the first of them happened.
+                          format: date-time
+                          type: string
+                        last:
+                          description: When the last of them happened.
+                          format: date-time
+                          type: string
+                        loser:
+                          description: The generation that lost the last switch.
+                          type: string
+                      required:
+                      - count
+                      - first
+                      - last
+                      - loser
+                      type: object
+                    generations:
+                      description: The newest ten generations that matched, newest
+                        first.
+                      items:
+                        description: Generation is one declaration of a ConfigMap
+                          or Secret.
+                        properties:
+                          comeback:
+                            description: Tells apart declarations within one second,
+                              when a removed label was put back.
+                            type: string
+                          declaredAt:
+                            description: When it was created or last applied with
+                              a change.
+                            format: date-time
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                          uid:
+                            description: The object's metadata.uid or, for a Secret,
+                              a hash of it.
+                            type: string
+                          uncertain:
+                            description: Its place in the order is not known, as after
+                              a restore from backup.
+                            type: boolean
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    keyHeldBy:
+                      description: The family that has held the key, where the reference
+                        names one.
+                      properties:
+                        family:
+                          description: The name without its hash.
+                          type: string
+                        key:
+                          description: The key.
+                          type: string
+                      required:
+                      - family
+                      - key
+                      type: object
+                    missingSince:
+                      description: When that layer vanished. The last render is held
+                        for the grace period from then.
+                      format: date-time
+                      type: string
+                    presentAs:
+                      description: For an optional layer, the reference under which
+                        it was last there.
+                      type: string
+                    winner:
+                      description: The generation that won, whether or not its content
+                        is valid.
+                      type: string
+                  required:
+                  - field
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                description: Ready, with Reconciling or Stalled beside it when it
+                  is not true.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              failed:
+                description: How many of them have failed.
+                format: int32
+                type: integer
+              failures:
+                description: The first twenty failures.
+                items:
+                  description: MemberFailure says why one member isn't Ready.
+                  properties:
+                    message:
+                      description: The message of its Ready condition.
+                      type: string
+                    name:
+                      description: The member's GrafanaDashboard, or the ConfigMap
+                        family if it has none yet.
+                      type: string
+                    reason:
+                      description: The reason of its Ready condition.
+                      type: string
+                  required:
+                  - message
+                  - name
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              leaving:
+                description: The number of dashboards that are no longer declared
+                  and not yet removed.
+                format: int32
+                type: integer
+              members:
+                description: The number of dashboards that the ConfigMaps declare.
+                format: int32
+                type: integer
+              missing:
+                description: The ConfigMap families that have vanished and are in
+                  their grace period.
+                items:
+                  description: MissingFamily is a ConfigMap family of which no generation
+                    matches any more.
+                  properties:
+                    name:
+                      description: The family, as namespace/name.
+                      type: string
+                    since:
+                      description: When it was first missed.
+                      format: date-time
+                      type: string
+                  required:
+                  - name
+                  - since
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: The metadata.generation that this status describes.
+                format: int64
+                type: integer
+              ready:
+                description: How many of them are Ready.
+                format: int32
+                type: integer
+              skipped:
+                description: The number of keys that are plainly not dashboards.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

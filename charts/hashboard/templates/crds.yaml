@@ -1,0 +1,8 @@
+{{- /* Templates, because Helm never upgrades crds/. Kept, because deleting a CRD deletes its resources. */}}
+{{- if .Values.crds.install }}
+{{- $keep := dict "helm.sh/resource-policy" "keep" }}
+{{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}
+---
+{{ include "hashboard.generated" (dict "root" $ "text" ($.Files.Get $path) "annotations" $keep) }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,17 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: hashboard
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "hashboard.labels" . | nindent 4 }}
+
+{{- $electing := (.Files.Get "generated/leader_election.yaml" | fromYaml).rules }}
+{{- include "hashboard.grant" (dict "root" $ "name" "hashboard-leader-election" "namespace" .Release.Namespace "rules" $electing) }}
+
+{{- $watching := (.Files.Get "generated/role.yaml" | fromYaml).rules }}
+{{- range .Values.watchNamespaces }}
+{{- include "hashboard.grant" (dict "root" $ "name" "hashboard" "namespace" . "rules" $watching) }}
+{{- else }}
+{{- include "hashboard.grant" (dict "root" $ "name" "hashboard" "rules" $watching) }}
+{{- end }}

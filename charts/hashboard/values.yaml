@@ -1,0 +1,57 @@
+image:
+  # No image is published: `make image` builds hashboard:dev.
+  repository: hashboard
+  # Empty is the chart's appVersion.
+  tag: ""
+  # sha256:..., which replaces the tag.
+  digest: ""
+  pullPolicy: ""
+imagePullSecrets: []
+
+# One leads and the others stand by.
+replicas: 1
+
+# Existing namespaces to watch, with Roles and no ClusterRole. Empty is the whole cluster.
+watchNamespaces: []
+
+crds:
+  # Turn off when another release or an administrator owns the CRDs. Helm never deletes them.
+  install: true
+
+rbac:
+  # Add our kinds to the built-in view, edit and admin roles. Ignored with watchNamespaces.
+  aggregate: true
+
+# Flags of `hashboard run`, in camel case. One that is left out keeps the operator's default.
+flags: {}
+  # crossNamespaceReaders: [monitoring]
+  # allowDownloadFrom: [10.0.0.0/8, "*.corp.example.com"]
+  # grafanaComUrl: https://mirror.example.com
+  # maxConcurrentReconciles: 8
+  # defaultResyncPeriod: 10m
+  # probeInterval: 10s
+  # successorWait: 5s
+  # cleanupTimeout: 1h
+  # leaderElectionLeaseDuration: 15s
+  # zapLogLevel: debug
+
+# Any other flags. They come last.
+extraArgs: []
+
+env: []
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+podLabels: {}
+podAnnotations: {}
+
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ""

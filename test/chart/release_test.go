@@ -1,0 +1,154 @@
+package chart
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/test/cluster"
+)
+
+const (
+	namespace = "operators"
+	operator  = "system:serviceaccount:" + namespace + ":hashboard"
+	folderCRD = "crd/grafanafolders.hashboard.dev"
+)
+
+// The steps build on each other, as the life of one release.
+func TestRelease(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	c, err := cluster.Start(cluster.Options{ControllerManager: true})
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { g.Expect(c.Stop()).To(Succeed()) })
+
+	kubectl := func(args ...string) string {
+		t.Helper()
+		out, err := c.Kubectl("", args...)
+		g.Expect(err).NotTo(HaveOccurred())
+		return out
+	}
+	release := func(args ...string) string {
+		t.Helper()
+		out, err := helm(t, c.AdminKubeconfig, "", append(args, "--namespace", namespace)...)
+		g.Expect(err).NotTo(HaveOccurred())
+		return out
+	}
+	// Eventually, because the authorizer sees a change through a cache.
+	may := func(user, want string, request ...string) {
+		t.Helper()
+		g.Eventually(func() []string {
+			// It exits with 1 to say no.
+			out, _ := c.Kubectl("", append([]string{"auth", "can-i", "--as", user}, request...)...)
+			return strings.Split(out, "\n")
+		}, 20*time.Second, 100*time.Millisecond).Should(ContainElement(HavePrefix(want)), "may %s %v?", user, request)
+	}
+	pod := func() string {
+		return kubectl("get", "deployment/hashboard", "-n", namespace, "-o", "jsonpath={.spec.template.spec}")
+	}
+
+	t.Log("start from a cluster without the CRDs or the cluster roles")
+	kubectl("delete", "clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/name=hashboard", "--wait=false")
+	kubectl("delete", "crds", "--all", "--wait=false")
+	g.Eventually(func() string { return kubectl("get", "crds", "-o", "name") }, time.Minute, 100*time.Millisecond).Should(BeEmpty())
+
+	t.Log("install with no values")
+	release("install", "hashboard", chart, "--create-namespace")
+	installed := pod()
+	g.Expect(installed).To(ContainSubstring(`"image":"hashboard:dev"`))
+	may(operator, "yes", "watch", "configmaps", "--all-namespaces")
+	may(operator, "yes", "update", "leases", "-n", namespace)
+	kubectl("wait", "--for=condition=Established", folderCRD)
+	_, err = c.Kubectl(`{"apiVersion": "hashboard.dev/v1beta1", "kind": "GrafanaFolder",
+		"metadata": {"name": "kept"}, "spec": {"instanceSelector": {}}}`, "create", "-f", "-")
+	g.Expect(err).NotTo(HaveOccurred())
+
+	t.Log("the cluster got what renders offline")
+	g.Expect(parse(t, release("get", "manifest", "hashboard"))).To(Equal(render(t, namespace, "")))
+	// Again now that the objects exist, which is when a lookup would find something.
+	g.Expect(parse(t, release("template", "hashboard", chart, "--dry-run=server", "--is-upgrade"))).To(Equal(render(t, namespace, "")))
+
+	if c.HasControllerManager {
+		t.Log("the built-in roles cover our kinds")
+		for _, role := range []string{"view", "edit", "admin"} {
+			kubectl("create", "rolebinding", role, "--clusterrole", role, "--user", role)
+		}
+		may("view", "yes", "list", "grafanafolders.hashboard.dev")
+		may("edit", "yes", "create", "grafanafolders.hashboard.dev")
+		may("admin", "yes", "delete", "grafanas.hashboard.dev")
+		may("view", "no", "create", "grafanafolders.hashboard.dev")
+		may("edit", "no", "update", "grafanafolders.hashboard.dev", "--subresource=status")
+	}
+
+	t.Log("upgrade to a version with a changed CRD, a new kind and a new rule")
+	release("upgrade", "hashboard", nextChart(t), "--set", "image.tag=next")
+	g.Expect(pod()).To(ContainSubstring(`"image":"hashboard:next"`))
+	g.Expect(kubectl("get", folderCRD, "-o", "yaml")).To(ContainSubstring("addedLater"))
+	g.Expect(kubectl("get", "crds", "-o", "name")).To(ContainSubstring("grafanawidgets"))
+	for _, role := range []string{"hashboard-view", "hashboard-edit"} {
+		g.Expect(kubectl("get", "clusterrole", role, "-o", "yaml")).To(ContainSubstring("grafanawidgets"))
+	}
+	may(operator, "yes", "get", "limitranges")
+
+	t.Log("roll back")
+	release("rollback", "hashboard", "1")
+	g.Expect(pod()).To(Equal(installed))
+	g.Expect(kubectl("get", folderCRD, "-o", "yaml")).NotTo(ContainSubstring("addedLater"))
+	may(operator, "no", "get", "limitranges")
+
+	t.Log("narrow it to one namespace")
+	release("upgrade", "hashboard", chart, "--set", "watchNamespaces={default}")
+	g.Expect(kubectl("get", "clusterroles,clusterrolebindings", "-o", "name")).NotTo(ContainSubstring("hashboard"))
+	may(operator, "yes", "watch", "configmaps", "-n", "default")
+	may(operator, "no", "watch", "configmaps", "-n", namespace)
+
+	t.Log("a second release for the same namespace is refused")
+	_, err = helm(t, c.AdminKubeconfig, "", "install", "second", chart, "--namespace", "default",
+		"--set", "watchNamespaces={default},crds.install=false")
+	g.Expect(err).To(MatchError(ContainSubstring("invalid ownership metadata")))
+
+	t.Log("uninstall, which leaves the CRDs and users' resources")
+	release("uninstall", "hashboard")
+	g.Expect(kubectl("get", "deployments,services,serviceaccounts,roles,rolebindings", "--all-namespaces",
+		"-l", "app.kubernetes.io/instance=hashboard", "-o", "name")).To(BeEmpty())
+	g.Expect(kubectl("get", "crds", "-o", "name")).To(And(ContainSubstring("grafanafolders"), ContainSubstring("grafanawidgets")))
+	g.Expect(kubectl("get", folderCRD, "-o", "jsonpath={.metadata.deletionTimestamp}")).To(BeEmpty())
+
+	t.Log("install again over the kept CRDs")
+	release("install", "hashboard", chart)
+	g.Expect(kubectl("get", "grafanafolders.hashboard.dev", "-o", "name")).To(ContainSubstring("/kept"))
+}
+
+// nextChart packages a later version. It changes only what controller-gen writes,
+// which shows that the chart follows with no edit of its own.
+func nextChart(t *testing.T) string {
+	t.Helper()
+	g := NewWithT(t)
+	root := t.TempDir()
+	for _, dir := range []string{"charts", "config", "hack"} {
+		g.Expect(os.CopyFS(filepath.Join(root, dir), os.DirFS(filepath.Join(cluster.Root(), dir)))).To(Succeed())
+	}
+	rewrite := func(from, to string, pairs ...string) {
+		text, err := os.ReadFile(filepath.Join(root, "config", from))
+		g.Expect(err).NotTo(HaveOccurred())
+		changed := strings.NewReplacer(pairs...).Replace(string(text))
+		g.Expect(changed).NotTo(Equal(string(text)))
+		g.Expect(os.WriteFile(filepath.Join(root, "config", to), []byte(changed), 0o600)).To(Succeed())
+	}
+	const folders, firstField = "crd/bases/hashboard.dev_grafanafolders.yaml", "\n          apiVersion:\n"
+	rewrite(folders, "crd/bases/hashboard.dev_grafanawidgets.yaml",
+		"grafanafolder", "grafanawidget", "GrafanaFolder", "GrafanaWidget", "- hbf\n", "- hbwidget\n")
+	rewrite(folders, folders, firstField, "\n          addedLater: {type: string}"+firstField)
+	rewrite("rbac/role.yaml", "rbac/role.yaml", "\nrules:\n", "\nrules:\n- {apiGroups: [''], resources: [limitranges], verbs: [get]}\n")
+
+	out, err := exec.CommandContext(t.Context(), "bash", filepath.Join(root, "hack", "chart.sh")).CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), string(out))
+	_, err = helm(t, offline, "", "package", filepath.Join(root, "charts", "hashboard"), "--version", "9.0.0", "--destination", root)
+	g.Expect(err).NotTo(HaveOccurred())
+	return filepath.Join(root, "hashboard-9.0.0.tgz")
+}
