@@ -101,9 +101,16 @@ func TestRelease(t *testing.T) {
 	g.Expect(kubectl("get", folderCRD, "-o", "yaml")).NotTo(ContainSubstring("addedLater"))
 	may(operator, "no", "get", "limitranges")
 
-	t.Log("narrow it to one namespace")
-	release("upgrade", "hashboard", chart, "--set", "watchNamespaces={default}")
-	g.Expect(kubectl("get", "clusterroles,clusterrolebindings", "-o", "name")).NotTo(ContainSubstring("hashboard"))
+	t.Log("uninstall, which leaves the CRDs and users' resources")
+	release("uninstall", "hashboard")
+	g.Expect(kubectl("get", "deployments,services,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings", "--all-namespaces",
+		"-l", "app.kubernetes.io/instance=hashboard", "-o", "name")).To(BeEmpty())
+	g.Expect(kubectl("get", "crds", "-o", "name")).To(And(ContainSubstring("grafanafolders"), ContainSubstring("grafanawidgets")))
+	g.Expect(kubectl("get", folderCRD, "-o", "jsonpath={.metadata.deletionTimestamp}")).To(BeEmpty())
+
+	t.Log("install again over the kept CRDs, for one namespace")
+	release("install", "hashboard", chart, "--set", "watchNamespaces={default}")
+	g.Expect(kubectl("get", "grafanafolders.hashboard.dev", "-o", "name")).To(ContainSubstring("/kept"))
 	may(operator, "yes", "watch", "configmaps", "-n", "default")
 	may(operator, "no", "watch", "configmaps", "-n", namespace)
 
@@ -111,17 +118,6 @@ func TestRelease(t *testing.T) {
 	_, err = helm(t, c.AdminKubeconfig, "", "install", "second", chart, "--namespace", "default",
 		"--set", "watchNamespaces={default},crds.install=false")
 	g.Expect(err).To(MatchError(ContainSubstring("invalid ownership metadata")))
-
-	t.Log("uninstall, which leaves the CRDs and users' resources")
-	release("uninstall", "hashboard")
-	g.Expect(kubectl("get", "deployments,services,serviceaccounts,roles,rolebindings", "--all-namespaces",
-		"-l", "app.kubernetes.io/instance=hashboard", "-o", "name")).To(BeEmpty())
-	g.Expect(kubectl("get", "crds", "-o", "name")).To(And(ContainSubstring("grafanafolders"), ContainSubstring("grafanawidgets")))
-	g.Expect(kubectl("get", folderCRD, "-o", "jsonpath={.metadata.deletionTimestamp}")).To(BeEmpty())
-
-	t.Log("install again over the kept CRDs")
-	release("install", "hashboard", chart)
-	g.Expect(kubectl("get", "grafanafolders.hashboard.dev", "-o", "name")).To(ContainSubstring("/kept"))
 }
 
 // nextChart packages a later version. It changes only what controller-gen writes,
