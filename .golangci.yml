@@ -43,6 +43,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # A folder's numeric id is deprecated as an address. It is still what tells one creation of a uid from the next.
+      - linters: [staticcheck]
+        path: internal/(folders|kinds)/
+        text: 'SA1019: \w+\.ID is deprecated'
 
 formatters:
   enable:

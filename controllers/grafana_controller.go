@@ -44,7 +44,7 @@ func (r *grafanaReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	var grafana api.Grafana
 	if err := r.cache.Get(ctx, request.NamespacedName, &grafana); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
-	} else if err != nil || grafana.DeletionTimestamp != nil {
+	} else if apierrors.IsNotFound(err) || grafana.DeletionTimestamp != nil {
 		r.pool.Remove(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}

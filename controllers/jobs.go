@@ -84,7 +84,7 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, v *visit, e errand,
 			outcome = do(ctx, i.Session, converge.Claimant{Remote: r.kind.Remote, Peers: peers{r, name}, Resource: name.String(), Record: before})
 		}
 		if ctx.Err() != nil {
-			return nil // the instance was replaced, and its successor's epoch wakes us
+			return ctx.Err() // the instance was replaced, and its successor's epoch wakes us
 		}
 
 		if outcome.Exists {

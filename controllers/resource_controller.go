@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,7 +59,7 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	resource := r.kind.New()
 	if err := r.cache.Get(ctx, request.NamespacedName, resource); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
-	} else if err != nil || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer) {
+	} else if apierrors.IsNotFound(err) || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer) {
 		r.forget(request.NamespacedName)
 		r.newcomers.remove(request.NamespacedName)
 		return ctrl.Result{}, nil

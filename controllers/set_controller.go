@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -119,7 +120,7 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if !set.Spec.Suspend {
 		families, surveyErr = r.survey(ctx, set, existing)
 	}
-	plan := members.Decide(set, families, existing, time.Now())
+	plan := members.Decide(set, families, existing, time.Now(), r.SuccessorWait)
 	failures := r.carryOut(ctx, set, plan)
 	if err := r.report(ctx, set, tally{plan, families, failures, surveyErr}); err != nil {
 		return afterFailedWrite(err)
@@ -174,19 +175,21 @@ func (r *setReconciler) carryOut(ctx context.Context, set *api.GrafanaDashboardS
 	each(plan.Create, func(member *api.GrafanaDashboard) error { return r.create(ctx, member) })
 	each(plan.Update, func(member *api.GrafanaDashboard) error { return r.writer.Update(ctx, member) })
 	// A member goes only once it has the set's latest deletionPolicy.
-	if len(plan.Update) == 0 {
-		each(plan.Delete, func(member *api.GrafanaDashboard) error {
-			err := r.writer.Delete(ctx, member.DeepCopy(), client.Preconditions{UID: &member.UID})
-			if id := members.IDOf(member); err == nil && !terminating(set) {
-				r.event(set, corev1.EventTypeNormal, api.ReasonMemberRemoved, fmt.Sprintf("removed %s: ConfigMap %s no longer declares %s", member.Name, id.Family, id.Key))
-			}
-			return err
-		})
+	updating := sets.New[types.UID]()
+	for _, member := range plan.Update {
+		updating.Insert(member.UID)
 	}
+	each(slices.DeleteFunc(slices.Clone(plan.Delete), func(member *api.GrafanaDashboard) bool { return updating.Has(member.UID) }), func(member *api.GrafanaDashboard) error {
+		err := r.writer.Delete(ctx, member.DeepCopy(), client.Preconditions{UID: &member.UID})
+		if id := members.IDOf(member); err == nil && !terminating(set) {
+			r.event(set, corev1.EventTypeNormal, api.ReasonMemberRemoved, fmt.Sprintf("removed %s: ConfigMap %s no longer declares %s", member.Name, id.Family, id.Key))
+		}
+		return err
+	})
 	return failures
 }
 
-// create also takes back a member that lost its owner, to a restore or to --cascade=orphan.
+// create also takes back a member that was edited, or lost its owner to a restore or to --cascade=orphan.
 func (r *setReconciler) create(ctx context.Context, member *api.GrafanaDashboard) error {
 	var found api.GrafanaDashboard
 	if r.cache.Get(ctx, client.ObjectKeyFromObject(member), &found) != nil {
@@ -194,7 +197,7 @@ func (r *setReconciler) create(ctx context.Context, member *api.GrafanaDashboard
 	}
 	owner := metav1.GetControllerOfNoCopy(&found)
 	switch {
-	case terminating(&found), owner != nil && owner.UID == member.OwnerReferences[0].UID:
+	case terminating(&found), owner != nil && owner.UID == member.OwnerReferences[0].UID && members.IDOf(&found) == members.IDOf(member):
 		return nil
 	case found.Labels[api.SetLabel] != member.Labels[api.SetLabel], owner != nil && owner.Name != member.OwnerReferences[0].Name:
 		return errors.New("a GrafanaDashboard of this name exists and is not the set's")
@@ -211,7 +214,7 @@ func (r *setReconciler) finalize(ctx context.Context, set *api.GrafanaDashboardS
 	if len(existing) == 0 {
 		return r.changeFinalizers(ctx, set, controllerutil.RemoveFinalizer)
 	}
-	plan := members.Decide(set, nil, existing, time.Now())
+	plan := members.Decide(set, nil, existing, time.Now(), r.SuccessorWait)
 	plan.Delete = slices.DeleteFunc(existing, func(member *api.GrafanaDashboard) bool { return terminating(member) })
 	if failures := r.carryOut(ctx, set, plan); len(failures) > 0 {
 		return fmt.Errorf("removing member %s: %s", failures[0].Name, failures[0].Message)

@@ -66,7 +66,9 @@ func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 			failures = append(failures, api.MemberFailure{Name: member.Name, Reason: ready.Reason, Message: fault.Clip(ready.Message, 512)})
 		}
 	}
+	unsettled := false
 	for name, family := range t.families {
+		unsettled = unsettled || family.Unsettled
 		if reason := fault.Reason(family.Err); reason != "" && reason != api.ReasonProgressing && !followed.Has(name) {
 			failures = append(failures, api.MemberFailure{Name: name.String(), Reason: reason, Message: family.Err.Error()})
 		}
@@ -77,14 +79,17 @@ func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 	switch {
 	case t.surveyErr != nil:
 		return failed(t.surveyErr)
-	case plan.Confirmation != "":
+	case plan.Held:
 		return failed(fault.New(api.ReasonRemovalHeld,
 			"%d of %d dashboards are no longer declared; to remove them, run: kubectl annotate -n %s hbds %s --overwrite %s=%s",
 			plan.Leaving, plan.Leaving+int(status.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
 	case len(failures) > 0:
 		return membersFailed(failures, status.Members)
-	case status.Ready < status.Members:
+	case status.Ready < status.Members, unsettled:
 		return failed(fault.New(api.ReasonProgressing, "%d of %d dashboards are ready", status.Ready, status.Members))
+	case plan.Confirmation != "":
+		return succeeded(api.ReasonSynced, fmt.Sprintf(
+			"all %d dashboards are ready; %d more are no longer declared, and removing so many will need your confirmation", status.Members, plan.Leaving))
 	case plan.Leaving > 0:
 		return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready; %d more will be removed", status.Members, plan.Leaving))
 	}

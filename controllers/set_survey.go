@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -36,51 +37,76 @@ func (r *setReconciler) survey(ctx context.Context, set *api.GrafanaDashboardSet
 	if err != nil {
 		return nil, err
 	}
-	// The members choose for themselves, and the oldest of each family has the longest memory.
+	// The members choose for themselves. In each family, the oldest that has reached Grafana has the longest memory.
 	elders := map[types.NamespacedName]*api.GrafanaDashboard{}
-	for _, member := range slices.Backward(existing) {
-		if !terminating(member) {
-			elders[members.IDOf(member).Family] = member
+	for _, member := range existing {
+		family := members.IDOf(member).Family
+		if elder := elders[family]; !terminating(member) && (elder == nil || elder.Status.Source == nil && member.Status.Source != nil) {
+			elders[family] = member
 		}
 	}
 	stored, _ := r.surveys.Load(client.ObjectKeyFromObject(set))
 	known, _ := stored.(map[string]reading)
 
 	var mu sync.Mutex
+	families, readings := map[types.NamespacedName]members.Family{}, map[string]reading{}
+	read := func(object source.Object) members.Family {
+		found := known[object.UID]
+		if found.version != object.Version || found.annotation != set.Spec.FolderAnnotation {
+			found = r.read(ctx, object, set.Spec.FolderAnnotation)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		readings[object.UID] = found
+		return found.family
+	}
 	var group errgroup.Group
 	group.SetLimit(r.Workers)
-	families, readings := map[types.NamespacedName]members.Family{}, map[string]reading{}
 	for name, candidates := range generations {
 		ref := setRef(set, name.Namespace)
 		ref.Family = name.Name
-		var past api.Choice
-		if elder := elders[name]; elder != nil {
-			past, _ = choiceFor(elder.Status.Choices, ref)
-		}
-		pick, chooseErr := source.Choose(ref, candidates, past)
-		found := known[pick.Winner.UID]
-		note := func(found reading) error {
+		group.Go(func() error {
+			family := currentOf(ref, candidates, elders[name], read)
 			mu.Lock()
 			defer mu.Unlock()
-			if found.family.Err == nil {
-				readings[pick.Winner.UID] = found
-			}
-			found.family.Unsettled = elders[name] != nil && len(candidates) > 1 && past.Winner != pick.Winner.Name
-			families[name] = found.family
+			families[name] = family
 			return nil
-		}
-		switch {
-		case chooseErr != nil:
-			_ = note(reading{family: members.Family{Err: chooseErr}})
-		case found.version == pick.Winner.Version && found.annotation == set.Spec.FolderAnnotation:
-			_ = note(found)
-		default:
-			group.Go(func() error { return note(r.read(ctx, pick.Winner, set.Spec.FolderAnnotation)) })
-		}
+		})
 	}
 	err = group.Wait()
 	r.surveys.Store(client.ObjectKeyFromObject(set), readings)
 	return families, err
+}
+
+// currentOf returns what the current generation of one family holds. elder may be nil.
+func currentOf(ref source.Ref, candidates []source.Object, elder *api.GrafanaDashboard, read func(source.Object) members.Family) members.Family {
+	var past api.Choice
+	if elder != nil {
+		past, _ = choiceFor(elder.Status.Choices, ref)
+	}
+	pick, err := source.Choose(ref, candidates, past)
+
+	// After a restore only Grafana knows the order. A member for a key that every generation has can ask it.
+	if elder == nil && len(candidates) > 1 {
+		common := read(candidates[0])
+		if err == nil {
+			common = read(pick.Winner)
+		}
+		common.Keys = maps.Clone(common.Keys)
+		for _, generation := range candidates {
+			keys := read(generation).Keys
+			maps.DeleteFunc(common.Keys, func(key string, _ bool) bool { return !keys[key] })
+		}
+		if len(common.Keys) > 0 {
+			return common
+		}
+	}
+	if err != nil {
+		return members.Family{Err: err}
+	}
+	family := read(pick.Winner)
+	family.Unsettled = elder != nil && len(candidates) > 1 && past.Winner != pick.Winner.Name
+	return family
 }
 
 func (r *setReconciler) read(ctx context.Context, object source.Object, annotation string) reading {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -47,13 +46,7 @@ func (p *pass) holdsLastGood(place ownership.Place) bool {
 		return false
 	}
 	successor, ok := p.wantedOn(place.Grafana)
-	return ok && unfit(p.memory.visitOf(successor).err)
-}
-
-// unfit reports that the content, sound as it looked, is no good for this Grafana.
-func unfit(err error) bool {
-	return slices.Contains(
-		[]string{api.ReasonRejected, api.ReasonUnsupported, api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound}, fault.Reason(err))
+	return ok && fault.Unfit(p.memory.visitOf(successor).err)
 }
 
 // syncWork also adds to e what the work depends on.
@@ -76,13 +69,13 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 			return converge.Failed(c.Record, folderErr)
 		}
 		outcome := converge.Sync(ctx, s, c, served.wanted(want))
-		if !unfit(outcome.Err) || lastGood == nil || lastGood == served || lastGood.uid != served.uid {
+		if !fault.Unfit(outcome.Err) || lastGood == nil || lastGood == served || lastGood.uid != served.uid {
 			return outcome
 		}
 		// What Grafana refuses is as broken as what we can't parse: the last good version must stay.
 		c.Record = outcome.Record
 		fallback := converge.Sync(ctx, s, c, lastGood.wanted(want))
-		if fault.Passing(fault.Reason(fallback.Err)) && !unfit(fallback.Err) {
+		if fault.Passing(fault.Reason(fallback.Err)) && !fault.Unfit(fallback.Err) {
 			return fallback
 		}
 		outcome = converge.Failed(fallback.Record, outcome.Err)

@@ -50,10 +50,10 @@ type GrafanaDashboardSetStatus struct {
 	// +listType=atomic
 	Failures []MemberFailure `json:"failures,omitempty"`
 
-	// The ConfigMap families that have vanished and are in their grace period.
+	// The members that are no longer declared, and since when.
 	// +optional
 	// +listType=atomic
-	Missing []MissingFamily `json:"missing,omitempty"`
+	Missing []MissingMember `json:"missing,omitempty"`
 }
 
 // MemberFailure says why one member isn't Ready.
@@ -68,9 +68,9 @@ type MemberFailure struct {
 	Message string `json:"message"`
 }
 
-// MissingFamily is a ConfigMap family of which no generation matches any more.
-type MissingFamily struct {
-	// The family, as namespace/name.
+// MissingMember is a member whose key or ConfigMap has gone.
+type MissingMember struct {
+	// The member's GrafanaDashboard.
 	Name string `json:"name"`
 
 	// When it was first missed.

@@ -71,7 +71,8 @@ type Sealed interface {
 
 // Guard sets who may see an object that the resource holds. It runs on every
 // visit, whatever the drift policy, and writes only what differs.
-type Guard func(ctx context.Context, s *Session, uid string) (changed bool, publicURL string, err error)
+// shared says that the object was last known to have a public link.
+type Guard func(ctx context.Context, s *Session, uid string, shared bool) (changed bool, publicURL string, err error)
 
 // ErrStale means that the object changed between reading and writing.
 var ErrStale = errors.New("the object changed in the meantime")

@@ -104,7 +104,11 @@ func (f facts) unlessRivalHolds(otherwise standing) (standing, error) {
 func (f facts) yieldTo(holder ownership.Mark) (standing, error) {
 	// Argo CD's PruneLast removes a renamed resource only once its successor is healthy.
 	if holder.Owner == f.want.Owner && holder.Digest == f.want.Digest && holder.Folder == f.want.Folder {
-		return standingBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with the same content", holder.Resource, f.want.UID)
+		same := "the same content"
+		if f.want.Seal != "" {
+			same = "the same settings, and its own secrets"
+		}
+		return standingBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with %s", holder.Resource, f.want.UID, same)
 	}
 	via := ""
 	if holder.Owner != f.want.Owner {

@@ -22,7 +22,7 @@ func TestJudge(t *testing.T) {
 		return []Rival{{Resource: resource, Owner: us, Record: api.InstanceStatus{OwnerID: us, Digest: digest}}}
 	}
 	held := api.InstanceStatus{OwnerID: us}
-	wasProvisioned := api.InstanceStatus{Reason: api.ReasonProvisioned, ID: 4, Version: 2}
+	wasProvisioned := api.InstanceStatus{Provisioned: true, ID: 4, Version: 2}
 
 	for _, test := range []struct {
 		why    string

@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,16 +82,17 @@ func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
 }
 
 func guard(ctx context.Context, s *Session, c Claimant, guard Guard, outcome Outcome) Outcome {
-	if guard == nil || outcome.Err != nil || !outcome.Record.Held() {
+	// Broken content must not keep anyone from closing access.
+	reachable := outcome.Err == nil || fault.Unfit(outcome.Err) || fault.Reason(outcome.Err) == api.ReasonInvalidContent
+	if guard == nil || !reachable || !outcome.Record.Held() {
 		return outcome
 	}
-	changed, publicURL, err := guard(ctx, s, outcome.Record.UID)
-	if err != nil {
-		outcome.Record.PublicURL = c.Record.PublicURL
+	changed, publicURL, err := guard(ctx, s, outcome.Record.UID, c.Record.PublicURL != "")
+	if outcome.Record.PublicURL = publicURL; err != nil {
+		outcome.Record.PublicURL = cmp.Or(publicURL, c.Record.PublicURL)
 		outcome.Record, outcome.Err = Failed(outcome.Record, err).Record, err
 		return outcome
 	}
-	outcome.Record.PublicURL = publicURL
 	if changed && outcome.Record == c.Record {
 		return outcome.telling(api.ReasonDriftCorrected, "access to %s %s differed from what is declared; set it", c.Remote.Noun(), c.uid())
 	}

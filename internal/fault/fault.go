@@ -47,6 +47,15 @@ func Passing(reason string) bool {
 	return false
 }
 
+// Unfit reports that content, sound as it looked, is no good for one Grafana.
+func Unfit(err error) bool {
+	switch Reason(err) {
+	case api.ReasonRejected, api.ReasonUnsupported, api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound:
+		return true
+	}
+	return false
+}
+
 // List joins names for a message, and counts those past the first few.
 func List(names []string) string {
 	const shown = 5

@@ -12,18 +12,15 @@ import (
 )
 
 func dashboardGuard(spec api.GrafanaDashboardSpec, defaultToken string) converge.Guard {
-	if spec.Permissions == "" && spec.PublicSharing == nil {
-		return nil
-	}
-	return func(ctx context.Context, s *converge.Session, uid string) (changed bool, publicURL string, err error) {
-		if changed, err = grant(ctx, s, uid, spec.Permissions); err != nil {
-			return false, "", blameField("permissions", err)
+	return func(ctx context.Context, s *converge.Session, uid string, shared bool) (changed bool, publicURL string, err error) {
+		// Neither waits for the other to succeed.
+		granted, grantErr := grant(ctx, s, uid, spec.Permissions)
+		if spec.PublicSharing != nil {
+			changed, publicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken)
+		} else if shared {
+			err = endSharing(ctx, s, uid)
 		}
-		if spec.PublicSharing == nil {
-			return changed, "", nil
-		}
-		shared, publicURL, err := share(ctx, s, uid, *spec.PublicSharing, defaultToken)
-		return changed || shared, publicURL, blameField("publicSharing", err)
+		return changed || granted, publicURL, cmp.Or(blameField("publicSharing", err), blameField("permissions", grantErr))
 	}
 }
 
@@ -67,7 +64,10 @@ func share(ctx context.Context, s *converge.Session, uid string, spec api.Public
 	if changed = live == nil || *live != want; changed && err == nil {
 		err = s.Grafana.SaveShare(ctx, uid, want)
 	}
-	return changed, s.Grafana.Link("public-dashboards", want.AccessToken), err
+	if err != nil {
+		return false, "", err
+	}
+	return changed, s.Grafana.Link("public-dashboards", want.AccessToken), nil
 }
 
 func endSharing(ctx context.Context, s *converge.Session, uid string) error {

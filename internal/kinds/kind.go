@@ -50,7 +50,7 @@ type Declaration struct {
 	// Render is pure. It gets the layers that are there, in order.
 	Render func(content source.Content, layers []source.Content) (converge.Model, error)
 
-	// Guard is nil where the spec says nothing of access.
+	// Guard is nil for a kind with no access settings beside its content.
 	Guard converge.Guard
 
 	// Folder is where the object goes, unless FolderRef names a GrafanaFolder.

@@ -30,7 +30,7 @@ func settled(kept, lost int) (*api.GrafanaDashboardSet, map[types.NamespacedName
 	for i := range kept + lost {
 		name := family(fmt.Sprint("f", i))
 		member := New(set, ID{name, "d.json"}, "")
-		member.UID, member.Status.ObservedGeneration = types.UID(name.Name), 1
+		member.UID, member.Status.Instances = types.UID(name.Name), []api.InstanceStatus{{Name: "ns/main", UID: name.Name}}
 		if existing = append(existing, member); i < kept {
 			families[name] = Family{Keys: map[string]bool{"d.json": true}}
 		}
@@ -51,32 +51,32 @@ func TestOnlyALossOfMoreThanHalfAndMoreThanFiveIsHeld(t *testing.T) {
 		{kept: 0, lost: 9},
 	} {
 		set, families, existing := settled(c.kept, c.lost)
-		plan := Decide(set, families, existing, now)
+		plan := Decide(set, families, existing, now, 0)
 		g.Expect(plan.Delete).To(HaveLen(c.deleted), "%+v", c)
-		g.Expect(plan.Confirmation != "").To(Equal(c.held), "%+v", c)
+		g.Expect(plan.Held).To(Equal(c.held), "%+v", c)
 	}
 }
 
 func TestAConfirmationCoversOnlyTheMembersThatItWasGivenFor(t *testing.T) {
 	g := NewWithT(t)
 	set, families, existing := settled(2, 6)
-	set.Annotations = map[string]string{api.ConfirmRemovalAnnotation: Decide(set, families, existing, now).Confirmation}
-	g.Expect(Decide(set, families, existing, now).Delete).To(HaveLen(6))
+	set.Annotations = map[string]string{api.ConfirmRemovalAnnotation: Decide(set, families, existing, now, 0).Confirmation}
+	g.Expect(Decide(set, families, existing, now, 0).Delete).To(HaveLen(6))
 
 	existing[7].UID = "created again"
-	g.Expect(Decide(set, families, existing, now).Delete).To(BeEmpty())
+	g.Expect(Decide(set, families, existing, now, 0).Delete).To(BeEmpty())
 }
 
 func TestAVanishedFamilyGetsTenMinutes(t *testing.T) {
 	g := NewWithT(t)
 	set, families, existing := settled(1, 1)
 	set.Spec.GracePeriod = nil
-	plan := Decide(set, families, existing, now)
+	plan := Decide(set, families, existing, now, 0)
 	g.Expect(plan.Next).To(BeTemporally("==", now.Add(10*time.Minute)))
 
 	set.Status.Missing = plan.Missing
-	g.Expect(Decide(set, families, existing, plan.Next.Add(-time.Second)).Delete).To(BeEmpty())
-	g.Expect(Decide(set, families, existing, plan.Next).Delete).To(ConsistOf(existing[1]))
+	g.Expect(Decide(set, families, existing, plan.Next.Add(-time.Second), 0).Delete).To(BeEmpty())
+	g.Expect(Decide(set, families, existing, plan.Next, 0).Delete).To(ConsistOf(existing[1]))
 }
 
 func TestMemberNamesAreValidAndDistinct(t *testing.T) {
@@ -96,9 +96,43 @@ func TestMemberNamesAreValidAndDistinct(t *testing.T) {
 func TestFolderAnnotations(t *testing.T) {
 	g := NewWithT(t)
 	for written, path := range map[string]string{
-		"Team/Shop": "Team/Shop", "/tmp/dashboards/Team/Shop/": "Team/Shop", " /tmp/dashboards": "General",
+		"Team/Shop": "Team/Shop", "/tmp/dashboards/Team/Shop/": "Team/Shop", "/tmp/dashboards": "General",
 		"/tmp/dashboards-old": "/tmp/dashboards-old", "": "",
 	} {
 		g.Expect(Folder(map[string]string{"k8s-sidecar-target-directory": written}, "")).To(Equal(path))
 	}
+}
+
+func TestNewcomersDoNotMakeALossLookSmall(t *testing.T) {
+	g := NewWithT(t)
+	set, families, existing := settled(8, 8)
+	for _, member := range existing[:8] {
+		member.CreationTimestamp = metav1.NewTime(now)
+	}
+	g.Expect(Decide(set, families, existing, now, 0)).To(And(HaveField("Held", true), HaveField("Delete", BeEmpty())))
+}
+
+func TestOneApplyIsJudgedWhole(t *testing.T) {
+	g := NewWithT(t)
+	set, families, existing := settled(8, 0)
+	set.Spec.GracePeriod = nil
+	for i := range 8 {
+		families[family(fmt.Sprint("f", i))] = Family{Keys: map[string]bool{}}
+		plan := Decide(set, families, existing, now.Add(time.Duration(i)*2*time.Second), 5*time.Second)
+		g.Expect(plan.Delete).To(BeEmpty())
+		set.Status.Missing = plan.Missing
+	}
+	g.Expect(Decide(set, families, existing, now.Add(time.Minute), 5*time.Second).Held).To(BeTrue())
+}
+
+func TestAMemberThatCannotBeCreatedDelaysOtherRemovalsOnlyByTheGracePeriod(t *testing.T) {
+	g := NewWithT(t)
+	set, families, existing := settled(2, 0)
+	set.Spec.GracePeriod = nil
+	families[family("f0")] = Family{Keys: map[string]bool{}}
+	families[family("refused")] = Family{Keys: map[string]bool{"d.json": true}}
+	plan := Decide(set, families, existing, now, 0)
+	g.Expect(plan.Delete).To(BeEmpty())
+	set.Status.Missing = plan.Missing
+	g.Expect(Decide(set, families, existing, now.Add(10*time.Minute), 0).Delete).To(ConsistOf(existing[0]))
 }

@@ -22,10 +22,10 @@ func yamlHint(text []byte, lineNumber int) string {
 		if lineNumber--; lineNumber > 0 {
 			continue
 		}
-		switch first, _ := utf8.DecodeRune(bytes.TrimLeft(line, " ")); {
-		case first == '\t':
+		switch first, _ := utf8.DecodeRune(bytes.TrimLeft(line, " ")); first {
+		case '\t':
 			return "; indent with spaces, not tabs"
-		case first == '`':
+		case '`':
 			return "; remove the Markdown fence"
 		}
 		break

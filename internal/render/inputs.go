@@ -55,11 +55,11 @@ func (f form) planInputs(mappings map[string]string) inputPlan {
 		}
 	}
 	for name, target := range mappings {
-		if target == "" {
-			continue
-		} else if constants[name] || target == expressions || strings.HasPrefix(target, "$") {
+		switch {
+		case target == "":
+		case constants[name] || target == expressions || strings.HasPrefix(target, "$"):
 			plan.fixed[name] = target
-		} else {
+		default:
 			plan.open[name] = Input{Name: name, PluginID: plugins[name], MappedTo: target}
 		}
 	}

@@ -60,7 +60,8 @@ func renderPlain(text []byte, options Options) (Dashboard, bool) {
 	}
 	start := len(s.out)
 	s.out = appendString(append(s.out, `"uid":`...), d.UID)
-	s.members = append(kept, member{int32(start), int32(start + len(`"uid"`)), int32(len(s.out))})
+	kept = append(kept, member{int32(start), int32(start + len(`"uid"`)), int32(len(s.out))})
+	s.members = kept
 	if !s.join(s.members) {
 		return Dashboard{}, false
 	}

@@ -59,3 +59,20 @@ func TestRefusedPermissionsAreReportedAndCostNoVersions(t *testing.T) {
 	w.ExpectReady(w.Apply(shop, Inline("shop", "Shop")+`permissions: '{"items": []}'`))
 	w.Expect(w.Held("shop")).To(And(HaveField("Version", int64(1)), HaveField("Permissions", BeEmpty())))
 }
+
+func TestNothingElseThatIsWrongKeepsALinkOpen(t *testing.T) {
+	w := New(t, latest)
+	shared := func() bool { share, _ := w.Org.Share("shop"); return share.Enabled }
+	release(w, genA, JSON("shop", "Shop"))
+	w.ExpectReady(w.Apply(shop, bySelector+"publicSharing: {enabled: true}"))
+	w.Expect(shared()).To(BeTrue())
+
+	w.Apply(shop, bySelector+"publicSharing: {enabled: false}\npermissions: not JSON")
+	w.Eventually(shared).Should(BeFalse())
+	w.ExpectReady(w.Apply(shop, bySelector+"publicSharing: {enabled: true}"))
+
+	release(w, genB, "{")
+	w.ExpectFailure(shop, "InvalidContent")
+	w.Apply(shop, bySelector)
+	w.Eventually(shared).Should(BeFalse())
+}

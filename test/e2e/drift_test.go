@@ -74,7 +74,7 @@ func TestAnEditLastsUntilTheSourceChanges(t *testing.T) {
 				// More than the twenty versions that Grafana keeps, so the mark is gone from the history too.
 				w.StopOperator()
 				for i := range 25 {
-					retitle(w, "shop", fmt.Sprint("Edit ", i))
+					retitleShop(w, fmt.Sprint("Edit ", i))
 				}
 				w.StartOperator()
 				w.Eventually(drifted).Should(Equal(policy == "Report"))
@@ -107,7 +107,7 @@ func TestAToleratedEditOutlastsAllButAChangeOfSource(t *testing.T) {
 		spec, renamed := Inline("shop", "A")+often+"driftPolicy: Report\nfolder: Team", Dashboard("renamed")
 		w.Expect(w.Org.CreateFolder("theirs", "Team", "")).To(Succeed())
 		w.ExpectReady(w.Apply(shop, spec))
-		retitle(w, "shop", "Edited")
+		retitleShop(w, "Edited")
 
 		w.ExpectReady(w.Apply(renamed, spec), "Standby")
 		w.Delete(shop)

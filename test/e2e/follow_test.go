@@ -235,7 +235,7 @@ func TestSuspendStopsWrites(t *testing.T) {
 	w.Eventually(w.Ready).WithArguments(shop).Should(HavePrefix("Unknown Suspended"))
 	w.ResetRequests()
 	release(w, genB, JSON("shop", "B"))
-	retitle(w, "shop", "Edited")
+	retitleShop(w, "Edited")
 	w.Consistently(w.Writes, 1500*time.Millisecond).Should(BeEmpty())
 
 	w.ExpectReady(w.Apply(shop, spec))

@@ -40,8 +40,8 @@ func handmade(w *World, uid, title, folderUID string) standin.Dashboard {
 	return w.Held(uid)
 }
 
-func retitle(w *World, uid, title string) {
-	w.Expect(w.Org.EditInBrowser(uid, func(json map[string]any) { json["title"] = title })).To(Succeed())
+func retitleShop(w *World, title string) {
+	w.Expect(w.Org.EditInBrowser("shop", func(json map[string]any) { json["title"] = title })).To(Succeed())
 }
 
 func expectQuiet(w *World, uid string) {

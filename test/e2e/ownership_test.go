@@ -110,7 +110,7 @@ func TestARebuiltClusterRecognisesADashboardEditedInTheBrowser(t *testing.T) {
 		w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
 		w.StopOperator()
 		w.Vanish(shop)
-		retitle(w, "shop", "Edited")
+		retitleShop(w, "Edited")
 		w.Expect(w.Held("shop").JSON).NotTo(HaveKey("__hashboard"))
 		w.StartOperator()
 		w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
@@ -238,7 +238,7 @@ func TestOrphanLeavesTheDashboardToPeople(t *testing.T) {
 	OnEveryProfile(t, func(w *World) {
 		spec := Inline("shop", "A") + "deletionPolicy: Orphan\ndriftPolicy: Ignore"
 		w.ExpectReady(w.Apply(shop, spec))
-		retitle(w, "shop", "Theirs now")
+		retitleShop(w, "Theirs now")
 		w.Delete(shop)
 		w.ExpectGone(shop)
 		w.Expect(w.Held("shop").Title).To(Equal("Theirs now"))

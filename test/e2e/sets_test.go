@@ -80,7 +80,7 @@ func TestRenamingAKeyOrAConfigMapKeepsItsDashboards(t *testing.T) {
 	w.SetConfigMap("keys", sidecarLabel, map[string]string{"renamed.json": JSON("key", "Renamed")})
 	w.ExpectTitle("key", "Renamed")
 	w.DeleteConfigMap("before")
-	w.ExpectReady(all, "8 more will be removed")
+	w.ExpectReady(all, "8 more are no longer declared")
 	publish(w, "after", uids...)
 	w.Eventually(w.Ready).WithArguments(all).Should(HaveSuffix("all 9 dashboards are ready"))
 	w.ExpectTitle("h", "h from after")
@@ -99,7 +99,7 @@ func TestOneTypoDoesNotEmptyGrafana(t *testing.T) {
 	w.Expect(w.Org.DashboardCount()).To(Equal(8))
 	w.ExpectTitle("two", "")
 
-	w.ExpectFailure(w.Apply(all, "{gracePeriod: 0s, configMapSelector: {matchLabels: {grafana_dashbaord: '1'}}}"), "SourceNotFound", "nothing is removed")
+	w.ExpectFailure(w.Apply(all, "{gracePeriod: 0s, configMapSelector: {matchLabels: {grafana_dashboards: '1'}}}"), "SourceNotFound", "nothing is removed")
 	w.Consistently(w.Org.DashboardCount).Should(Equal(7))
 	w.ExpectReady(w.Apply(all, likeTheSidecar+"gracePeriod: 0s"))
 
@@ -182,4 +182,55 @@ func TestASetReadsOtherNamespacesOnlyByFlag(t *testing.T) {
 	w.ExpectTitle("theirs", "theirs from theirs-mmmmmmmmmm")
 	w.Delete(all)
 	w.ExpectGone(all)
+}
+
+func TestAKeyRenamedWithATypoKeepsItsDashboard(t *testing.T) {
+	w := New(t, latest)
+	publish(w, "keys", "a")
+	w.ExpectReady(w.Apply(all, likeTheSidecar+"gracePeriod: 0s"))
+	w.SetConfigMap("keys", sidecarLabel, map[string]string{"renamed.json": "{"})
+	w.ExpectFailure(all, "MembersFailed")
+	w.Consistently(w.Org.DashboardCount).Should(Equal(1))
+
+	w.SetConfigMap("keys", sidecarLabel, map[string]string{"renamed.json": JSON("a", "Mended")})
+	w.ExpectTitle("a", "Mended")
+	w.Expect(w.Requested("DELETE", "/")).To(BeZero())
+}
+
+func TestAnEditToAMemberIsReverted(t *testing.T) {
+	w := New(t, latest)
+	publish(w, "keys", "a")
+	w.ExpectReady(w.Apply(all, likeTheSidecar))
+	member := Dashboard(w.Kubectl("", "get", "hbd", "-o", "jsonpath={.items[0].metadata.name}"))
+	for _, patch := range []string{"spec: {configMapSelector: {key: other}}", "spec: {folder: Other}"} {
+		w.Patch(member, patch)
+		w.Eventually(func() string {
+			return w.Kubectl("", "get", "hbd", member.Name, "-o", "jsonpath={.spec.configMapSelector.key} {.spec.folder}")
+		}).Should(Equal("a.json General"))
+	}
+	w.ExpectReady(all)
+	w.Expect(w.Requested("DELETE", "/api/dashboards")).To(BeZero())
+}
+
+func TestASetRestoredWithoutItsMembersKeepsWhatGrafanaHolds(t *testing.T) {
+	w := New(t, latest)
+	publish(w, genA, "both", "old")
+	w.ExpectReady(w.Apply(all, likeTheSidecar))
+	publish(w, genB, "both", "new")
+	w.ExpectTitle("both", "both from "+genB)
+	w.Eventually(heldUIDs(w)).Should(ConsistOf("both", "new"))
+
+	w.StopOperator()
+	for name := range strings.FieldsSeq(w.Kubectl("", "get", "hbd", "-o", "jsonpath={.items[*].metadata.name}")) {
+		w.Patch(Dashboard(name), "metadata: {finalizers: null}")
+	}
+	w.Kubectl("", "delete", "hbd,configmap", "--all")
+	publish(w, genB, "both", "new")
+	publish(w, genA, "both", "old")
+	w.ResetRequests()
+	w.StartOperator()
+	w.Eventually(func() string {
+		return w.Kubectl("", "get", "hbd", "-o", "jsonpath={.items[*].status.source.name}")
+	}).Should(Equal(genB + " " + genB))
+	w.Expect(w.Requested("POST", "/")).To(BeZero())
 }

@@ -751,14 +751,13 @@ spec:
                 format: int32
                 type: integer
               missing:
-                description: The ConfigMap families that have vanished and are in
-                  their grace period.
+                description: The members that are no longer declared, and since when.
                 items:
-                  description: MissingFamily is a ConfigMap family of which no generation
-                    matches any more.
+                  description: MissingMember is a member whose key or ConfigMap has
+                    gone.
                   properties:
                     name:
-                      description: The family, as namespace/name.
+                      description: The member's GrafanaDashboard.
                       type: string
                     since:
                       description: When it was first missed.
