@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"hashboard.dev/hashboard/test/standin"
 )
 
@@ -13,6 +15,8 @@ import (
 type view struct {
 	*model
 	snapshot
+	// gone holds the deleted parts that have left the cluster.
+	gone sets.Set[*part]
 }
 
 func (v view) checkDashboards() (problems []string) {
@@ -86,9 +90,12 @@ func (v view) canWrite(r *resource, p *place) bool {
 	return v.wants(r, p) && r.family.winner().valid() && v.hasRoom(r, r.family.winner())
 }
 
-// hasRoom reports whether the resource's folder can be had, and its title in it.
+// hasRoom reports whether the resource's folder can be had, its title in it, and its library panel.
 func (v view) hasRoom(r *resource, g *generation) bool {
 	if r.spec.folderRef != "" && !v.resolves(r.spec.folderRef) {
+		return false
+	}
+	if _, exists := v.snapshot.parts[partKey{panelKind, g.panel}]; g.panel != "" && !exists {
 		return false
 	}
 	for uid, d := range v.dashboards {
@@ -135,7 +142,7 @@ func (v view) shows(r *resource, p *place) bool {
 
 func (v view) equals(held standin.Dashboard, r *resource, g *generation) bool {
 	content := maps.Clone(held.JSON)
-	for _, key := range []string{"id", "version", "__hashboard"} {
+	for _, key := range []string{"id", "version", markKey} {
 		delete(content, key)
 	}
 	return reflect.DeepEqual(content, g.content(r.spec.uidOf(g))) && v.isHome(held.FolderUID, r.spec)

@@ -24,6 +24,9 @@ func (v view) checkFolders() (problems []string) {
 	for _, d := range v.dashboards {
 		occupied.Insert(d.FolderUID)
 	}
+	for _, p := range v.snapshot.parts {
+		occupied.Insert(p.folderUID)
+	}
 	for _, f := range v.snapshot.folders {
 		occupied.Insert(f.ParentUID)
 	}
@@ -88,5 +91,5 @@ func (v view) mayStayEmpty(uid string) bool {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(v.liveParts(panelKind), func(p *part) bool { return v.partStuck(p) && p.homes.Has(v.path(uid)) })
 }

@@ -23,5 +23,18 @@ func (s *site) checkForeign(held snapshot) (problems []string) {
 			problems = append(problems, fmt.Sprintf("%s: people's folder %s was changed", s.name, uid))
 		}
 	}
+	for key, at := range s.slots {
+		if at.foreign == nil {
+			continue
+		}
+		got, exists := held.parts[key]
+		// Grafana takes the default from one datasource to give it to another.
+		got.id, got.isDefault = at.foreign.id, at.foreign.isDefault
+		if !exists {
+			problems = append(problems, fmt.Sprintf("%s: people's %s %s was deleted", s.name, key.kind, key.uid))
+		} else if !reflect.DeepEqual(got, *at.foreign) {
+			problems = append(problems, fmt.Sprintf("%s: people's %s %s was changed", s.name, key.kind, key.uid))
+		}
+	}
 	return problems
 }

@@ -23,6 +23,7 @@ const (
 // whole resync period without a write.
 func (r *run) checkpoint() {
 	r.heal(nil)
+	r.releasePanels()
 	deadline := time.Now().Add(patience)
 	for {
 		views, problems := r.inspect()
@@ -30,6 +31,7 @@ func (r *run) checkpoint() {
 			if problems = r.awaitSilence(deadline); len(problems) == 0 {
 				if views, problems = r.inspect(); len(problems) == 0 {
 					r.settle(views)
+					r.settleParts(views)
 					r.say("---- all is as declared")
 					return
 				}
@@ -43,10 +45,12 @@ func (r *run) checkpoint() {
 }
 
 func (r *run) inspect() (views []view, problems []string) {
+	gone := r.goneParts()
 	for _, s := range r.sites {
-		v := view{r.model, s.look()}
+		v := view{r.model, s.look(), gone}
 		r.require(s.checkForeign(v.snapshot)) // no wait can undo that
-		views, problems = append(views, v), slices.Concat(problems, v.checkDashboards(), v.checkFolders())
+		views, problems = append(views, v), slices.Concat(problems, v.checkDashboards(), v.checkFolders(),
+			v.checkParts(datasourceKind), v.checkDefault(), v.checkParts(panelKind))
 	}
 	if len(problems) > 0 {
 		return nil, problems
@@ -54,6 +58,11 @@ func (r *run) inspect() (views []view, problems []string) {
 	for _, dashboard := range r.resources {
 		if dashboard.deleted && r.Exists(harness.Dashboard(dashboard.name)) {
 			problems = append(problems, "GrafanaDashboard "+dashboard.name+" is still terminating")
+		}
+	}
+	for _, p := range r.parts {
+		if p.deleted && !gone.Has(p) {
+			problems = append(problems, p.String()+" is still terminating")
 		}
 	}
 	for _, name := range folderNames {

@@ -24,6 +24,15 @@ var actions = slices.Concat(
 	weight(6, (*run).applyFolder),
 	weight(2, (*run).deleteFolder),
 
+	weight(9, (*run).createPart),
+	weight(18, (*run).editPart),
+	weight(4, (*run).renamePart),
+	weight(4, (*run).deletePart),
+	weight(3, (*run).rotateSecret),
+
+	weight(9, (*run).editPartInBrowser),
+	weight(4, (*run).deletePartInBrowser),
+	weight(4, (*run).createOwnPart),
 	weight(4, (*run).editInBrowser),
 	weight(3, (*run).moveInBrowser),
 	weight(3, (*run).deleteInBrowser),
@@ -32,11 +41,11 @@ var actions = slices.Concat(
 	weight(6, (*run).saveOwnDashboard),
 	weight(3, (*run).createOwnFolder),
 
-	weight(2, (*run).wipe),
-	weight(10, (*run).disturbRequests),
+	weight(3, (*run).wipe),
+	weight(15, (*run).disturbRequests),
 	weight(2, (*run).failDatabase),
 	weight(3, (*run).heal),
-	weight(3, (*run).restartOperator),
+	weight(4, (*run).restartOperator),
 	weight(1, (*run).stopOperator),
 )
 

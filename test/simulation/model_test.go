@@ -21,11 +21,14 @@ type model struct {
 	// resources keeps deleted ones until the next checkpoint.
 	resources []*resource
 	folders   map[string]folderSpec
-	serial    int
+	// parts too keeps deleted ones, and secrets holds the password in each Secret.
+	parts   []*part
+	secrets map[string]string
+	serial  int
 }
 
 func newModel(profile standin.Profile, namespace string, sites ...*site) *model {
-	return &model{profile: profile, namespace: namespace, sites: sites, folders: map[string]folderSpec{}, families: []*family{
+	return &model{profile: profile, namespace: namespace, sites: sites, folders: map[string]folderSpec{}, secrets: map[string]string{}, families: []*family{
 		{name: "shop", policy: api.SupersededKeep, winners: sets.New[*generation]()},
 		{name: "cart", policy: api.SupersededUnlabel, winners: sets.New[*generation]()},
 		{name: "mail", policy: api.SupersededKeep, winners: sets.New[*generation]()},
@@ -56,6 +59,8 @@ const (
 type generation struct {
 	name, uid, title string
 	quality          quality
+	// panel is the uid of a library panel that it shows.
+	panel string
 }
 
 func (g *generation) parses() bool { return g != nil && g.quality != unparsable }
@@ -65,14 +70,18 @@ func (g *generation) String() string {
 	if g == nil {
 		return "nothing"
 	}
-	return fmt.Sprintf("%s (%s, uid %s, %.12q)", g.name, g.quality, g.uid, g.title)
+	return fmt.Sprintf("%s (%s, uid %s, %.12q, panel %q)", g.name, g.quality, g.uid, g.title, g.panel)
 }
 
 // content names its generation, so that any copy can be traced.
 func (g *generation) content(uid string) map[string]any {
+	panel := map[string]any{"id": 1.0, "type": "text"}
+	if g.panel != "" {
+		panel = map[string]any{"id": 1.0, "libraryPanel": map[string]any{"uid": g.panel, "name": g.panel}}
+	}
 	return map[string]any{
 		"uid": uid, "title": g.title, "description": g.name, "schemaVersion": 39.0,
-		"panels": []any{map[string]any{"id": 1.0, "type": "text"}},
+		"panels": []any{panel},
 	}
 }
 
@@ -132,6 +141,9 @@ func (m *model) describe() (lines []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.folders)) {
 		lines = append(lines, fmt.Sprintf("%s %+v", name, m.folders[name]))
+	}
+	for _, p := range filter(m.parts, func(p *part) bool { return !p.deleted }) {
+		lines = append(lines, p.String())
 	}
 	return lines
 }

@@ -2,9 +2,15 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
@@ -46,6 +52,12 @@ func newRun(t *testing.T, seed int) *run {
 
 // play takes this many steps, not counting those that find nothing to act on.
 func (r *run) play(steps int) (taken int) {
+	for _, name := range secretNames {
+		r.rotate(name)
+	}
+	for _, kind := range slices.Repeat(partKinds, 2) {
+		r.addPart(kind, r.randomPartSpec(roll(r.seed, len(r.journal)), kind))
+	}
 	for _, f := range r.families {
 		d := roll(r.seed, len(r.journal))
 		r.release(f, r.newGeneration(d, f, valid))
@@ -68,6 +80,18 @@ func (r *run) play(steps int) (taken int) {
 	return taken
 }
 
+// deleteResource names the version that it saw. Otherwise the API server can find no
+// finalizer, and delete the resource although the operator has added one meanwhile.
+func (r *run) deleteResource(ref harness.Ref) {
+	r.Expect(retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: time.Millisecond}, func() error {
+		object := r.Object(ref)
+		if err := harness.Kube.Get(r.Ctx, client.ObjectKeyFromObject(object), object); err != nil {
+			return err
+		}
+		return harness.Kube.Delete(r.Ctx, object, client.Preconditions{ResourceVersion: new(object.GetResourceVersion())})
+	})).To(Succeed())
+}
+
 func (r *run) say(format string, args ...any) {
 	now := time.Now()
 	r.journal = append(r.journal, fmt.Sprintf("%s %6.2fs  ", now.Format("15:04:05.000"), now.Sub(r.started).Seconds())+fmt.Sprintf(format, args...))
@@ -81,6 +105,7 @@ func (r *run) require(problems []string) {
 	for _, s := range r.sites {
 		held = append(held, s.look().describe()...)
 	}
-	r.T.Fatalf("seed %d:\n  %s\ndeclared:\n  %s\nheld:\n  %s", r.seed,
-		strings.Join(problems, "\n  "), strings.Join(r.describe(), "\n  "), strings.Join(held, "\n  "))
+	terminating := r.Kubectl("", "get", "hashboard", "-o", "jsonpath={.items[?(@.metadata.deletionTimestamp)].metadata.name}")
+	r.T.Fatalf("seed %d:\n  %s\ndeclared:\n  %s\nheld:\n  %s\nterminating: %s", r.seed,
+		strings.Join(problems, "\n  "), strings.Join(r.describe(), "\n  "), strings.Join(held, "\n  "), terminating)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	stepsPerSeed = 120
+	stepsPerSeed = 75
 	// A run mostly waits, so more of them fit than -parallel would allow.
 	concurrentRuns = 12
 )

@@ -22,11 +22,15 @@ type site struct {
 	foreignDashboards map[string]standin.Dashboard
 	foreignFolders    map[string]standin.Folder
 	lastDeletion      time.Time
+
+	slots map[partKey]*slot
+	// firstDefault was the default at a checkpoint, and its incumbent has asked for that ever since.
+	firstDefault *slot
 }
 
 func newSite(name string, server *standin.Server) *site {
 	return &site{
-		name: name, server: server, org: server.Org(1), places: map[string]*place{},
+		name: name, server: server, org: server.Org(1), places: map[string]*place{}, slots: map[partKey]*slot{},
 		foreignDashboards: map[string]standin.Dashboard{}, foreignFolders: map[string]standin.Folder{},
 	}
 }
@@ -46,10 +50,11 @@ type snapshot struct {
 	site       *site
 	dashboards map[string]standin.Dashboard
 	folders    map[string]standin.Folder
+	parts      map[partKey]heldPart
 }
 
 func (s *site) look() snapshot {
-	held := snapshot{s, map[string]standin.Dashboard{}, map[string]standin.Folder{}}
+	held := snapshot{s, map[string]standin.Dashboard{}, map[string]standin.Folder{}, s.lookAtParts()}
 	for _, dashboard := range s.org.Dashboards() {
 		held.dashboards[dashboard.UID] = dashboard
 	}
@@ -86,6 +91,9 @@ func (s snapshot) describe() (lines []string) {
 	}
 	for _, uid := range s.folderUIDs() {
 		lines = append(lines, fmt.Sprintf("%s: folder %s at %s", s.site.name, uid, s.path(uid)))
+	}
+	for _, key := range s.partKeys() {
+		lines = append(lines, fmt.Sprintf("%s: %s %s %+v", s.site.name, key.kind, key.uid, s.parts[key]))
 	}
 	return lines
 }

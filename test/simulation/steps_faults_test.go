@@ -21,8 +21,8 @@ var faults = map[string]standin.Fault{
 func (r *run) disturbRequests(d *dice) {
 	s, name := pick(d, r.sites), pick(d, append(slices.Sorted(maps.Keys(faults)), "lost reply"))
 	fault := faults[name]
-	fault.Method = pick(d, []string{"", "", http.MethodGet, http.MethodPost, http.MethodPost, http.MethodDelete})
-	fault.PathPrefix = pick(d, []string{"/api/", "/api/", "/api/", "/api/dashboards", "/api/folders", "/api/annotations"})
+	fault.Method = pick(d, []string{"", "", http.MethodGet, http.MethodPost, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete})
+	fault.PathPrefix = pick(d, []string{"/api/", "/api/", "/api/", "/api/dashboards", "/api/folders", "/api/annotations", "/api/datasources", "/api/library-elements"})
 	fault.Times = pick(d, []int{1, 2, 5, 1000})
 	r.say("%s: %s for the next %d of %s %s", s.name, name, fault.Times, cmp.Or(fault.Method, "any"), fault.PathPrefix)
 	s.server.Inject(fault)
@@ -42,6 +42,9 @@ func (r *run) wipe(d *dice) {
 	clear(s.foreignFolders)
 	for _, p := range s.places {
 		p.destroyed = true
+	}
+	for _, at := range s.slots {
+		at.lose()
 	}
 	s.lastDeletion = time.Now()
 }

@@ -76,6 +76,11 @@ func (s *site) acceptLosses() {
 	for uid, p := range s.places {
 		p.destroyed = p.destroyed || held.dashboards[uid].ID != p.id
 	}
+	for key, at := range s.slots {
+		if key.kind == panelKind && at.foreign == nil && held.parts[key].id != at.id {
+			at.lose()
+		}
+	}
 	s.lastDeletion = time.Now()
 }
 

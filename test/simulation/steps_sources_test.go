@@ -35,6 +35,11 @@ func (r *run) newGeneration(d *dice, f *family, q quality) *generation {
 	if d.oneIn(6) {
 		g.uid = pick(d, uids)
 	}
+	if shown := pick(d, r.liveParts(panelKind)); shown != nil && d.oneIn(3) {
+		g.panel = shown.spec.uid
+	} else if d.oneIn(8) {
+		g.panel = pick(d, partUIDs)
+	}
 	switch {
 	case q == rejected && r.profile == standin.Grafana11:
 		g.quality = unparsable // it has no limit on content that the operator doesn't check first
