@@ -19,6 +19,7 @@ type edition struct {
 	uid, digest, seal string
 	source            *api.SourceStatus
 	sourceUID         string
+	size              int
 	layers            []api.SourceStatus
 	model             func(context.Context) (converge.Model, error)
 	binder            converge.Binder
@@ -29,6 +30,7 @@ type rendering struct {
 	inputs            string
 	uid, digest, seal string
 	key               string
+	size              int
 	binder            converge.Binder
 	err               error
 	// kept is the model, for as long as visits are waiting for it and there is room.
@@ -47,6 +49,7 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 		r = &rendering{inputs: fingerprint, key: key, err: err}
 		if err == nil {
 			r.uid, r.digest, r.seal, r.binder = model.UID(), model.Digest(), sealOf(model), binderOf(model)
+			r.size = model.Size()
 			p.models.keep(r, model)
 		}
 		p.memory.rendering = r
@@ -55,7 +58,7 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 		return nil, r.err
 	}
 
-	e := &edition{uid: r.uid, digest: r.digest, seal: r.seal, sourceUID: in.main.uid, binder: r.binder}
+	e := &edition{uid: r.uid, digest: r.digest, seal: r.seal, size: r.size, sourceUID: in.main.uid, binder: r.binder}
 	if from := in.main.status; from.Kind != "" {
 		from.Key = r.key
 		e.source = &from

@@ -86,6 +86,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 
 func (e *edition) wanted(want converge.Want) converge.Want {
 	want.Digest, want.Seal, want.Model, want.Binder = e.digest, e.seal, e.model, e.binder
+	want.Size = e.size
 	if e.source != nil {
 		want.Origin = origin(*e.source)
 	}

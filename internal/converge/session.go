@@ -20,6 +20,7 @@ type Session struct {
 
 	// places lets one resource at a time act on a uid, as a delete cannot be made conditional.
 	places keymutex.KeyMutex
+	large  sync.Mutex
 
 	mu       sync.Mutex
 	listings map[string]sets.Set[string]

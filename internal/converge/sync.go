@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,9 @@ import (
 
 // attempts bounds how often a write is retried at once after losing a race.
 const attempts = 3
+
+// largeModel is the size from which objects are synced one at a time. Each is copied several times on its way.
+const largeModel = 1 << 20
 
 // Claimant is a resource at one place.
 type Claimant struct {
@@ -34,6 +36,7 @@ type Want struct {
 	Source, SourceUID string
 	Origin            string
 	Model             func(context.Context) (Model, error)
+	Size              int
 	Binder            Binder
 	Guard             Guard
 
@@ -65,6 +68,10 @@ func Failed(record api.InstanceStatus, err error) Outcome {
 
 // Sync makes the place equal to want, if the resource has the right to.
 func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
+	if want.Size > largeModel {
+		s.large.Lock()
+		defer s.large.Unlock()
+	}
 	defer s.lock(c.uid())()
 
 	assumeFree := s.probablyFree(ctx, c.Remote, c.uid())
@@ -79,24 +86,6 @@ func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
 			return guard(ctx, s, c, want.Guard, outcome)
 		}
 	}
-}
-
-func guard(ctx context.Context, s *Session, c Claimant, guard Guard, outcome Outcome) Outcome {
-	// Broken content must not keep anyone from closing access.
-	reachable := outcome.Err == nil || fault.Unfit(outcome.Err) || fault.Reason(outcome.Err) == api.ReasonInvalidContent
-	if guard == nil || !reachable || !outcome.Record.Held() {
-		return outcome
-	}
-	changed, publicURL, err := guard(ctx, s, outcome.Record.UID, c.Record.PublicURL != "")
-	if outcome.Record.PublicURL = publicURL; err != nil {
-		outcome.Record.PublicURL = cmp.Or(publicURL, c.Record.PublicURL)
-		outcome.Record, outcome.Err = Failed(outcome.Record, err).Record, err
-		return outcome
-	}
-	if changed && outcome.Record == c.Record {
-		return outcome.telling(api.ReasonDriftCorrected, "access to %s %s differed from what is declared; set it", c.Remote.Noun(), c.uid())
-	}
-	return outcome
 }
 
 type syncing struct {
@@ -188,63 +177,6 @@ func (y syncing) observe(ctx context.Context, folderUID string) (*Live, error) {
 		return substitutable.Substitute(ctx, y.session, folderUID, y.Replaces)
 	}
 	return nil, err
-}
-
-func (w Want) toleratesDrift() bool {
-	return w.DriftPolicy == api.DriftReport || w.DriftPolicy == api.DriftIgnore
-}
-
-// sameSource reports whether two marks stem from the same declaration.
-func sameSource(a, b ownership.Mark) bool {
-	return a.UID == b.UID && a.Digest == b.Digest && a.Seal == b.Seal && a.Bindings == b.Bindings && (a.Folder == b.Folder || a.Path != "" && a.Path == b.Path)
-}
-
-// maintain looks after an object that the resource already holds.
-func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outcome {
-	if !sameSource(*f.live.Mark, f.want) {
-		return y.write(ctx, f)
-	}
-	drift, err := y.drift(ctx, f, folderExists)
-	switch {
-	case err != nil:
-		return Failed(y.Record, err)
-	case drift == "":
-		return succeeded(y.held(f.live, f.want), api.ReasonSynced, f.note)
-	case y.toleratesDrift():
-		// The version stays the last one known to be equal, so the next visit compares again.
-		f.want.Folder = f.live.Mark.Folder
-		record := y.held(f.live, f.want)
-		if record.Version = y.Record.Version; record.ID != y.Record.ID || y.Record.Digest != f.want.Digest {
-			record.Version = 0
-		}
-		if y.DriftPolicy == api.DriftIgnore {
-			return succeeded(record, api.ReasonSynced, "")
-		}
-		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", f.noun, f.live.UID, drift))
-	}
-	return y.write(ctx, f).telling(api.ReasonDriftCorrected, "%s %s %s; reverted it", f.noun, f.live.UID, drift)
-}
-
-// drift says what happened to the object since it was written, and is "" if nothing.
-func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string, error) {
-	f.live.Untouched = f.live.Version != 0 && f.live.Version == y.Record.Version && f.live.ID == y.Record.ID && y.Record.Held()
-	switch {
-	case f.live.FolderUID != f.live.Mark.Folder:
-		return "was moved", nil
-	case f.live.FolderUID != f.want.Folder, !folderExists:
-		return "is in a folder that was renamed or moved", nil
-	case f.live.Untouched && len(f.live.Mark.Parts) == 0:
-		// Whatever differs now, Grafana did while saving.
-		return "", nil
-	}
-	model, err := y.Model(ctx)
-	if err != nil {
-		return "", err
-	}
-	if same, err := model.Matches(ctx, y.session, f.live); same || err != nil {
-		return "", err
-	}
-	return "was edited", nil
 }
 
 func (y syncing) write(ctx context.Context, f facts) Outcome {
