@@ -47,6 +47,12 @@ type Model interface {
 	Put(ctx context.Context, s *Session, write Write) (*Live, error)
 }
 
+// Dependent is a Model that can't be written until other objects exist. It is asked before
+// its folder is made, which would otherwise be swept away and made again by every retry.
+type Dependent interface {
+	Require(ctx context.Context, s *Session) error
+}
+
 // Substitutable is a Model for which an existing object with another uid can stand in.
 type Substitutable interface {
 	// Substitute returns that object, or nil. It is asked only while the declared uid is free.

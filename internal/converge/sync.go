@@ -181,6 +181,9 @@ func (y syncing) observe(ctx context.Context, folderUID string) (*Live, error) {
 
 func (y syncing) write(ctx context.Context, f facts) Outcome {
 	model, err := y.Model(ctx)
+	if dependent, ok := model.(Dependent); ok && err == nil {
+		err = dependent.Require(ctx, y.session)
+	}
 	if err != nil {
 		return Failed(y.Record, err)
 	}

@@ -111,9 +111,6 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 	if err != nil {
 		return nil, err
 	}
-	if err := requirePanels(ctx, s, bound); err != nil {
-		return nil, err
-	}
 	if write.Mark.Shared = d.shared; !d.shared && write.Live != nil && write.Live.Mark != nil && write.Live.Mark.Shared {
 		if err := endSharing(ctx, s, write.Live.UID); err != nil {
 			return nil, err

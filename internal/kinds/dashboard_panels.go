@@ -71,10 +71,10 @@ func stalePanels(ctx context.Context, s *converge.Session, panels []render.Libra
 	return writes, nil
 }
 
-// requirePanels waits for the library panels that a dashboard shows and doesn't bring.
+// Require waits for the library panels that a dashboard shows and doesn't bring.
 // Saved without one, the dashboard would never be connected to it, and nothing would keep it from being deleted.
-func requirePanels(ctx context.Context, s *converge.Session, rendered render.Dashboard) error {
-	for _, uid := range rendered.BorrowedPanels() {
+func (d dashboard) Require(ctx context.Context, s *converge.Session) error {
+	for _, uid := range d.rendered.BorrowedPanels() {
 		if found, err := s.Grafana.LibraryPanel(ctx, uid); err != nil {
 			return err
 		} else if found == nil {

@@ -103,6 +103,7 @@ func TestSchemaV2FollowsTheSameRules(t *testing.T) {
 		w.ExpectReady(w.Apply(shop, spec+inline(v2Spec("B"))))
 		w.Expect(w.Held("shop")).To(And(HaveField("ID", theirs.ID), HaveField("Title", "B"), HaveField("APIVersion", HavePrefix("v2"))))
 		w.Expect(w.PathOf("shop")).To(Equal("Shop"))
+		w.Eventually(w.Paths).Should(ConsistOf("Shop"))
 		expectQuiet(w, "shop")
 
 		w.Expect(w.Org.SaveDashboard(map[string]any{"uid": "shop", "title": "Edited"}, "")).To(Succeed())
