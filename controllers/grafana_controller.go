@@ -2,42 +2,57 @@ package controllers
 
 import (
 	"context"
-	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/workload"
 )
 
-// grafanaReconciler keeps the pool equal to the Grafana resources, and reports
-// what the pool finds. It never waits for Grafana itself.
+// grafanaReconciler runs the Grafanas that aren't external, keeps the pool equal
+// to the Grafana resources, and reports what the pool finds. It waits for Grafana
+// itself only to change the admin password.
 type grafanaReconciler struct {
 	*operator
 	doorbell
+	// memories maps each resource's name to its *grafanaMemory.
+	memories sync.Map
 }
 
-func (r *grafanaReconciler) register(ctx context.Context, manager ctrl.Manager) error {
-	if _, err := r.cache.GetInformer(ctx, &api.Grafana{}); err != nil {
-		return err
-	}
-	return ctrl.NewControllerManagedBy(manager).
-		// Status changes count too: a pass on a cached copy from before our last write may have seen nothing to do.
-		For(&api.Grafana{}, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
-		WatchesRawSource(r.source(r.sourcesReady)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout}).
-		Complete(r)
+// grafanaPass is one run of the reconciler for one Grafana.
+type grafanaPass struct {
+	*grafanaReconciler
+	grafana *api.Grafana
+	memory  *grafanaMemory
+	now     time.Time
+
+	choices []api.Choice
+	// layers holds the config layers, once the pod has been given them.
+	layers []source.Pick
+	// superseding holds the layers whose older generations are to go.
+	superseding []source.Pick
+	found       found
+	// problem is why the workload is not as the spec says. The instance may be usable all the same.
+	problem error
+	storage workload.Finding
+	// storageSeen means that the pass got as far as the claim.
+	storageSeen bool
+	// stranded tells of a retained claim that may hold this Grafana's data.
+	stranded string
+	// notes are added to the Ready message.
+	notes []string
+	// next is how soon another pass is due, if nothing wakes it.
+	next time.Duration
 }
 
 func (r *grafanaReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -46,39 +61,54 @@ func (r *grafanaReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		return ctrl.Result{}, err
 	} else if apierrors.IsNotFound(err) || grafana.DeletionTimestamp != nil {
 		r.pool.Remove(request.NamespacedName)
+		r.memories.Delete(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 
-	settings, choices := r.settingsOf(ctx, &grafana)
-	if fault.Reason(settings.Invalid) == api.ReasonKubernetesError {
-		return ctrl.Result{}, settings.Invalid
-	}
-	state := r.pool.Configure(request.NamespacedName, settings).State()
-	if state.Epoch == 0 {
-		return ctrl.Result{}, nil // the first check rings when it is done
-	}
-
-	before := grafana.Status.DeepCopy()
-	grafana.Status.Choices = choices
-	if state.Version != "" {
-		grafana.Status.Version = state.Version
-	}
-	result := succeeded(api.ReasonConnected, "Grafana answers and accepts the credentials")
-	if _, err := metav1.LabelSelectorAsSelector(grafana.Spec.AllowedNamespaces); err != nil {
-		result = failed(fault.New(api.ReasonInvalidSpec, "spec.allowedNamespaces: %w", err))
-	} else if state.Err != nil {
-		result = failed(state.Err)
-	}
-	result.applyTo(&grafana.Status.Status, grafana.Generation)
-	if equality.Semantic.DeepEqual(before, &grafana.Status) {
-		return ctrl.Result{}, nil
-	}
-	if err := r.writer.Status().Update(ctx, &grafana); err != nil {
+	p := &grafanaPass{grafanaReconciler: r, grafana: &grafana, memory: r.memoryOf(&grafana), now: time.Now()}
+	if err := p.run(ctx); err != nil {
 		return afterFailedWrite(err)
 	}
-	r.announce(&grafana, before.Conditions, grafana.Status.Conditions)
-	return ctrl.Result{}, nil
+	return ctrl.Result{RequeueAfter: p.next}, nil
 }
+
+func (p *grafanaPass) run(ctx context.Context) (err error) {
+	var settings instance.Settings
+	if settings, p.choices = p.settingsOf(ctx, p.grafana); fromKubernetes(settings.Invalid) {
+		return settings.Invalid
+	}
+	if p.grafana.Managed() {
+		err = p.manage(ctx, &settings)
+	} else {
+		err = p.standDown(ctx)
+	}
+	if err != nil {
+		return err
+	}
+
+	running := p.pool.Configure(client.ObjectKeyFromObject(p.grafana), settings)
+	if running.State().Epoch == 0 {
+		return nil // the first check rings when it is done
+	}
+	if err := p.report(ctx, running); err != nil {
+		return err
+	}
+	p.supersede(ctx)
+	return nil
+}
+
+// dueIn asks for another pass no later than this.
+func (p *grafanaPass) dueIn(wait time.Duration) {
+	if wait > 0 && (p.next == 0 || wait < p.next) {
+		p.next = wait
+	}
+}
+
+// pollInterval is for what no watch shows: a user's claim, an HTTPRoute, another controller's object.
+func (p *grafanaPass) pollInterval() time.Duration { return 3 * p.ProbeInterval }
+
+// fromKubernetes tells a failed request, which is simply retried, from a fault to report.
+func fromKubernetes(err error) bool { return fault.Reason(err) == api.ReasonKubernetesError }
 
 // afterFailedWrite retries quietly where the cached copy was merely out of date.
 func afterFailedWrite(err error) (ctrl.Result, error) {
@@ -86,18 +116,6 @@ func afterFailedWrite(err error) (ctrl.Result, error) {
 		return ctrl.Result{RequeueAfter: retrySoon}, nil
 	}
 	return ctrl.Result{}, err
-}
-
-func (r *grafanaReconciler) wakeReaders(ctx context.Context, namespace string, matches func(source.Ref) bool) {
-	var list api.GrafanaList
-	if !r.connected() || r.cache.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy) != nil {
-		return
-	}
-	for i := range list.Items {
-		if slices.ContainsFunc(secretRefs(&list.Items[i]), matches) {
-			r.ring(client.ObjectKeyFromObject(&list.Items[i]), priorityEdit)
-		}
-	}
 }
 
 // HealthChanged implements instance.Observer.

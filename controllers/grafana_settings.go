@@ -30,9 +30,11 @@ func secretRefs(g *api.Grafana) []source.Ref {
 			refs = append(refs, source.Naming(field, source.Secret, g.Namespace, ref.Name, ref.Key))
 		}
 	}
-	add(tokenField, g.Spec.External.APIKey)
-	add(userField, g.Spec.External.AdminUser)
-	add(passwordField, g.Spec.External.AdminPassword)
+	if external := g.Spec.External; external != nil {
+		add(tokenField, external.APIKey)
+		add(userField, external.AdminUser)
+		add(passwordField, external.AdminPassword)
+	}
 	if c := g.Spec.Client; c != nil && c.TLS != nil && c.TLS.CertSecretRef != nil {
 		add(certificateField, &api.SecretKeyRef{SecretRef: *c.TLS.CertSecretRef})
 	}
@@ -41,7 +43,10 @@ func secretRefs(g *api.Grafana) []source.Ref {
 
 // settingsOf reads a Grafana's Secrets, and returns which generation of each it chose.
 func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (instance.Settings, []api.Choice) {
-	settings := instance.Settings{Owner: g.OwnerID(), Client: grafana.Config{URL: g.Spec.External.URL}}
+	settings := instance.Settings{Owner: g.OwnerID()}
+	if g.Spec.External != nil {
+		settings.Client.URL = g.Spec.External.URL
+	}
 	if c := g.Spec.Client; c != nil {
 		settings.Client.OrgID, settings.Client.Headers = c.OrgID, c.Headers
 		settings.Client.Timeout = time.Duration(c.Timeout) * time.Second

@@ -6,9 +6,12 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"net"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -21,9 +24,11 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/workload"
 )
 
 // Options tune the operator. Start from DefaultOptions.
@@ -48,6 +53,10 @@ type Options struct {
 	IndexLag time.Duration
 	// ContestAfter is how long two generations may keep displacing each other.
 	ContestAfter time.Duration
+	// Plugins says how long a change in the plugins that resources need waits before it rolls a pod.
+	Plugins workload.Patience
+	// ServiceDialer connects to the Services of the Grafanas that the operator runs. Only tests replace it.
+	ServiceDialer grafana.Dialer
 }
 
 // DefaultOptions returns the options that the flags default to.
@@ -60,6 +69,8 @@ func DefaultOptions() Options {
 		CleanupTimeout: time.Hour,
 		IndexLag:       2 * time.Second,
 		ContestAfter:   2 * time.Minute,
+		Plugins:        workload.Patience{Settle: 3 * time.Second, Grace: 10 * time.Minute},
+		ServiceDialer:  &net.Dialer{},
 	}
 }
 
@@ -95,7 +106,7 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 		return nil, err
 	}
 	base.Scheme = runtime.NewScheme()
-	if err := (&runtime.SchemeBuilder{corev1.AddToScheme, api.AddToScheme}).AddToScheme(base.Scheme); err != nil {
+	if err := (&runtime.SchemeBuilder{corev1.AddToScheme, appsv1.AddToScheme, networkingv1.AddToScheme, api.AddToScheme}).AddToScheme(base.Scheme); err != nil {
 		return nil, err
 	}
 	base.Client.FieldOwner = source.FieldManager
@@ -158,6 +169,7 @@ func cacheOptions(namespaces []string) cache.Options {
 		// A stray typed read would start caching every ConfigMap's body.
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            slim,
+		ByObject:                    onlyOurWorkloads(),
 		// Each resource keeps its own time.
 		SyncPeriod: new(time.Duration(0)),
 	}

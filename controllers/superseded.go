@@ -41,17 +41,17 @@ func (p *pass) supersede(ctx context.Context, policy api.SupersededPolicy) {
 	}
 }
 
-func (p *pass) displace(ctx context.Context, pick source.Pick, loser source.Object) (done string, err error) {
+func (o *operator) displace(ctx context.Context, pick source.Pick, loser source.Object) (done string, err error) {
 	object := metadataOf(loser.Kind)
 	object.Namespace, object.Name = loser.Namespace, loser.Name
 	if pick.Ref.Superseded == api.SupersededDelete {
-		return "deleted", p.writer.Delete(ctx, object, client.Preconditions{
+		return "deleted", o.writer.Delete(ctx, object, client.Preconditions{
 			UID: new(types.UID(loser.UID)), ResourceVersion: new(strconv.FormatUint(loser.Version, 10)),
 		})
 	}
 	patch, err := pick.UnlabelPatch(loser)
 	if err == nil {
-		err = p.writer.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
+		err = o.writer.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
 	}
 	return "unlabelled", err
 }

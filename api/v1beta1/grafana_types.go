@@ -2,11 +2,24 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// GrafanaSpec says how to reach a Grafana and who may write to it.
+// GrafanaSpec says how to run or reach a Grafana, and who may write to it.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.external) || !(has(self.version) || has(self.config) || has(self.configFrom) || has(self.plugins) || has(self.deployment) || has(self.service) || has(self.serviceAccount) || has(self.ingress) || has(self.httpRoute) || has(self.persistentVolumeClaim))",message="with external, the operator runs nothing: remove version, config, configFrom, plugins, deployment, service, serviceAccount, ingress, httpRoute and persistentVolumeClaim"
 type GrafanaSpec struct {
-	// A Grafana that runs elsewhere.
-	// +required
+	// A Grafana that runs elsewhere. Omitted, the operator runs one.
+	// +optional
 	External *External `json:"external,omitempty"`
+
+	Workload `json:",inline"`
+
+	// Preferences of the organisation.
+	// +optional
+	Preferences *GrafanaPreferences `json:"preferences,omitempty"`
+
+	// Stops all writes for this resource: to its workload, its admin password and its preferences.
+	// Dashboards and other resources still reach the instance.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
 
 	// Settings for the HTTP client.
 	// +optional
@@ -22,6 +35,14 @@ type GrafanaSpec struct {
 	// {} admits all.
 	// +optional
 	AllowedNamespaces *metav1.LabelSelector `json:"allowedNamespaces,omitempty"`
+}
+
+// GrafanaPreferences holds preferences of an organisation.
+type GrafanaPreferences struct {
+	// The uid of the dashboard to show as the home page. It is set once that dashboard exists.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]{1,40}$`
+	HomeDashboardUID string `json:"homeDashboardUid,omitempty"`
 }
 
 // External is the address of a Grafana and the credentials for it.
@@ -87,10 +108,15 @@ type GrafanaStatus struct {
 	// The version that Grafana last reported.
 	// +optional
 	Version string `json:"version,omitempty"`
+
+	// The home dashboard that was last set, which is unset when the spec no longer names one.
+	// +optional
+	HomeDashboardUID string `json:"homeDashboardUid,omitempty"`
 }
 
 // Grafana is an instance that dashboards and folders are written to.
 //
+// +kubebuilder:validation:XValidation:rule="has(self.spec.external) || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,53}[a-z0-9])?$')",message="the name goes into a Service's: use at most 55 lower-case letters, digits and hyphens, starting with a letter"
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hbg,categories=hashboard,path=grafanas
@@ -102,7 +128,7 @@ type Grafana struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// How to reach the instance and who may write to it.
+	// How to run or reach the instance, and who may write to it.
 	Spec GrafanaSpec `json:"spec"`
 
 	// Whether the instance answers and accepts the credentials.
@@ -110,6 +136,9 @@ type Grafana struct {
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status GrafanaStatus `json:"status,omitzero"`
 }
+
+// Managed reports whether the operator runs this instance.
+func (g *Grafana) Managed() bool { return g.Spec.External == nil }
 
 // OwnerID is the name under which this instance marks what it writes.
 func (g *Grafana) OwnerID() string {

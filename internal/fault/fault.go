@@ -41,7 +41,7 @@ func Passing(reason string) bool {
 	case api.ReasonSourceNotFound, api.ReasonNoMatchingInstance, api.ReasonFolderNotFound,
 		api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound, api.ReasonInUse, api.ReasonDownloadFailed,
 		api.ReasonUnreachable, api.ReasonRateLimited, api.ReasonGrafanaError, api.ReasonKubernetesError,
-		api.ReasonProgressing, api.ReasonRemoving:
+		api.ReasonClaimNotFound, api.ReasonProgressing, api.ReasonRemoving:
 		return true
 	}
 	return false

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -42,6 +43,14 @@ type Config struct {
 	InsecureSkipVerify bool
 	// CA, Cert and Key are PEM.
 	CA, Cert, Key []byte
+
+	// Dialer, if set, makes the connections, and no proxy is used.
+	Dialer Dialer
+}
+
+// Dialer opens connections, as net.Dialer does.
+type Dialer interface {
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Client holds one pool of connections. It is safe for concurrent use.
@@ -72,6 +81,9 @@ func New(config Config, logins *Logins) (*Client, error) {
 	}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = 32
+	if config.Dialer != nil {
+		pool.Proxy, pool.DialContext = nil, config.Dialer.DialContext
+	}
 	// HTTP/2 would go on sending every request down a connection whose other end has vanished.
 	timeout := cmp.Or(config.Timeout, defaultTimeout)
 	pool.HTTP2 = &http.HTTP2Config{SendPingTimeout: timeout / 2, PingTimeout: timeout / 2}

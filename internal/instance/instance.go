@@ -45,6 +45,7 @@ type Instance struct {
 	probeNow  chan struct{}
 	lane      *lane
 	witnesses *witnesses
+	home      homeKeeper
 }
 
 func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
@@ -52,6 +53,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	i := &Instance{
 		name: name, settings: settings, options: p.options, observer: p.observer, stop: stop,
 		probeNow: make(chan struct{}, 1), lane: newLane(), witnesses: newWitnesses(),
+		home: homeKeeper{changed: make(chan struct{}, 1)},
 	}
 	i.state.Store(&State{})
 	context.AfterFunc(ctx, i.lane.close)
@@ -71,6 +73,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		context.AfterFunc(ctx, client.Close)
 		p.running.Go(func() { i.keepProbing(ctx) })
 		p.running.Go(func() { i.keepTidy(ctx) })
+		p.running.Go(func() { i.keepHome(ctx) })
 	}
 	for range p.options.Workers {
 		p.running.Go(func() { i.work(ctx) })

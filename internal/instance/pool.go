@@ -41,12 +41,15 @@ type Observer interface {
 type Settings struct {
 	Client grafana.Config
 	Owner  string
+	// Revision changes when another process, which may have started empty, answers at the same address.
+	Revision int64
 	// Invalid is why there are no usable settings, if there aren't.
 	Invalid error
 }
 
 func (s Settings) equal(other Settings) bool {
-	return reflect.DeepEqual(s.Client, other.Client) && s.Owner == other.Owner && message(s.Invalid) == message(other.Invalid)
+	return reflect.DeepEqual(s.Client, other.Client) && s.Owner == other.Owner &&
+		s.Revision == other.Revision && message(s.Invalid) == message(other.Invalid)
 }
 
 // Pool holds the running instances.
@@ -94,6 +97,11 @@ func (p *Pool) Configure(name types.NamespacedName, settings Settings) *Instance
 	}
 	p.instances[name] = p.start(name, settings)
 	return p.instances[name]
+}
+
+// Connect returns a client outside any instance, whose wrong passwords count with theirs. The caller closes it.
+func (p *Pool) Connect(config grafana.Config) (*grafana.Client, error) {
+	return grafana.New(config, &p.logins)
 }
 
 // Remove stops an instance.

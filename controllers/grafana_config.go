@@ -1,0 +1,128 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/workload"
+)
+
+func layerRefs(g *api.Grafana) (refs []source.Ref) {
+	for i, layer := range g.Spec.ConfigFrom {
+		field := fmt.Sprintf("configFrom[%d].", i)
+		switch {
+		case layer.ConfigMapRef != nil:
+			refs = append(refs, source.Naming(field+"configMapRef", source.ConfigMap, g.Namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key))
+		case layer.SecretRef != nil:
+			refs = append(refs, source.Naming(field+"secretRef", source.Secret, g.Namespace, layer.SecretRef.Name, layer.SecretRef.Key))
+		case layer.ConfigMapSelector != nil:
+			refs = append(refs, source.Selecting(field+"configMapSelector", g.Namespace, layer.ConfigMapSelector))
+		}
+	}
+	return refs
+}
+
+// loadInputs fails if anything is missing, which leaves the pod as it is through a prune gap.
+func (p *grafanaPass) loadInputs(ctx context.Context) (in workload.Inputs, layers []source.Pick, err error) {
+	var documents []render.Document
+	for _, ref := range layerRefs(p.grafana) {
+		pick, content, err := p.readLayer(ctx, ref)
+		if err != nil {
+			return in, nil, fmt.Errorf("spec.%s: %w", ref.Field, err)
+		}
+		layers = append(layers, pick)
+		documents = append(documents, render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret})
+	}
+	if in.Config, err = workload.MergeConfig(p.grafana, documents); err != nil {
+		return in, nil, err
+	}
+
+	in.Sources = workload.Sources{}
+	for _, ref := range workload.PodRefs(p.grafana) {
+		data, err := p.readSource(ctx, source.Object{Kind: ref.Kind, Namespace: p.grafana.Namespace, Name: ref.Name})
+		switch {
+		case err == nil:
+			in.Sources[ref] = data
+		case fault.Reason(err) != api.ReasonSourceNotFound:
+			return in, nil, err
+		case !ref.Optional:
+			return in, nil, fault.New(api.ReasonSourceNotFound, "spec.deployment needs the %s %s, which does not exist", ref.Kind, ref.Name)
+		}
+	}
+	return in, layers, nil
+}
+
+func (p *grafanaPass) readLayer(ctx context.Context, ref source.Ref) (pick source.Pick, content source.Content, err error) {
+	choice := &p.choices[slices.IndexFunc(p.choices, func(c api.Choice) bool { return c.Field == ref.Field })]
+	if pick, err = p.sources.Resolve(ctx, ref, *choice); err == nil {
+		pick = source.Referee(pick, *choice, p.now, p.ContestAfter)
+		if content, err = p.sources.Read(ctx, pick); err == nil {
+			pick.NoteKeyHeld()
+		}
+	}
+	*choice = pick.Choice
+	// A broken generation is in the way of a revert like any other.
+	if err == nil && ref.Superseded == api.SupersededUnlabel {
+		p.superseding = append(p.superseding, pick)
+	}
+	return pick, content, err
+}
+
+// supersede unlabels older generations once the choice is stored, and deletes them once the pod runs on the newest.
+func (p *grafanaPass) supersede(ctx context.Context) {
+	for _, pick := range p.layers {
+		if pick.Ref.Superseded == api.SupersededDelete && workload.Rollout(p.found.deployment) == nil {
+			p.superseding = append(p.superseding, pick)
+		}
+	}
+	for _, pick := range p.superseding {
+		for _, loser := range pick.Losers() {
+			if p.usedElsewhere(ctx, loser, pick.Ref.Superseded) {
+				p.dueIn(p.pollInterval())
+				continue
+			}
+			switch done, err := p.displace(ctx, pick, loser); {
+			case err == nil:
+				p.event(p.grafana, corev1.EventTypeNormal, api.ReasonSuperseded, fmt.Sprintf("%s %s, superseded by %s", done, loser.Name, pick.Winner.Name))
+			case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
+				p.event(p.grafana, corev1.EventTypeWarning, api.ReasonKubernetesError, fmt.Sprintf("%s could not be %s: %v", loser.Name, done, err))
+				p.dueIn(p.pollInterval())
+			}
+		}
+	}
+}
+
+func (p *grafanaPass) usedElsewhere(ctx context.Context, object source.Object, policy api.SupersededPolicy) bool {
+	for _, r := range p.resources {
+		for _, resource := range r.lookUp(ctx, bySource, p.sourceIndex.Finding(object)...) {
+			if !terminating(resource) && r.uses(ctx, resource, object, policy) {
+				return true
+			}
+		}
+	}
+	var list api.GrafanaList
+	return p.cache.List(ctx, &list, client.InNamespace(object.Namespace), client.UnsafeDisableDeepCopy) != nil ||
+		slices.ContainsFunc(list.Items, func(g api.Grafana) bool { return p.reads(ctx, &g, object) })
+}
+
+// reads reports whether a ConfigMap is a current layer of a Grafana, or goes into its pod.
+func (o *operator) reads(ctx context.Context, g *api.Grafana, object source.Object) bool {
+	return slices.ContainsFunc(workload.PodRefs(g), func(ref workload.PodRef) bool { return ref.Kind == object.Kind && ref.Name == object.Name }) ||
+		slices.ContainsFunc(layerRefs(g), func(ref source.Ref) bool {
+			if !ref.Matches(object) {
+				return false
+			}
+			past, _ := choiceFor(g.Status.Choices, ref)
+			pick, err := o.sources.Resolve(ctx, ref, past)
+			return err != nil || pick.Winner.Name == object.Name
+		})
+}

@@ -1,0 +1,68 @@
+package controllers
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/workload"
+)
+
+// grafanaMemory is what passes hand on. Losing it only restarts a wait or repeats a request.
+type grafanaMemory struct {
+	uid    types.UID
+	demand workload.Demand
+	// noRoute spares a cluster without the Gateway API a discovery on every pass.
+	noRoute  bool
+	refusals map[string]refusedWrite
+}
+
+type refusedWrite struct {
+	request [sha256.Size]byte
+	at      time.Time
+	err     error
+}
+
+func (r *grafanaReconciler) memoryOf(g *api.Grafana) *grafanaMemory {
+	if known, ok := r.memories.Load(client.ObjectKeyFromObject(g)); ok && known.(*grafanaMemory).uid == g.UID {
+		return known.(*grafanaMemory)
+	}
+	memory := &grafanaMemory{uid: g.UID, refusals: map[string]refusedWrite{}}
+	r.memories.Store(client.ObjectKeyFromObject(g), memory)
+	return memory
+}
+
+// attempt makes a write, unless the same request was refused within the poll interval.
+// The API server's refusals become faults, so that users see them.
+func (p *grafanaPass) attempt(what string, request any, write func() error) error {
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	digest := sha256.Sum256(encoded)
+	if last := p.memory.refusals[what]; last.request == digest && p.now.Sub(last.at) < p.pollInterval() {
+		return last.err
+	}
+	delete(p.memory.refusals, what)
+
+	if err = write(); refusedByKubernetes(err) {
+		err = fault.New(api.ReasonRejected, "Kubernetes refuses %s: %w", what, err)
+	}
+	if err != nil && !fromKubernetes(err) {
+		p.memory.refusals[what] = refusedWrite{digest, p.now, err}
+	}
+	return err
+}
+
+func refusedByKubernetes(err error) bool {
+	// A field that an HTTPRoute's schema lacks is answered with a plain 500.
+	unknownField := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed to create typed patch object")
+	return unknownField || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}

@@ -1,0 +1,158 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+const (
+	repository     = "docker.io/grafana/grafana"
+	defaultVersion = "13.1.3"
+	// grafanaUser is the image's own.
+	grafanaUser = 472
+
+	containerName = "grafana"
+	containerPort = "grafana-http"
+	dataVolume    = "grafana-data"
+
+	// inputsAnnotation rolls the pod when something changes that Grafana reads only as it starts.
+	inputsAnnotation = "hashboard.dev/inputs"
+)
+
+func deploymentOf(g *api.Grafana, in Inputs, l listener) (*appsv1ac.DeploymentApplyConfiguration, error) {
+	spec, err := deploymentSpec(g, l)
+	if err != nil {
+		return nil, err
+	}
+	spec.Template.WithLabels(Labels(g)).WithAnnotations(labels.Set{inputsAnnotation: in.digest()})
+	if err := install(grafanaContainer(spec), in.Plugins); err != nil {
+		return nil, err
+	}
+	if in.Stopped {
+		spec.WithReplicas(0)
+	}
+	return appsv1ac.Deployment(NamesOf(g).Deployment, g.Namespace).WithSpec(spec).
+		WithAnnotations(labels.Set{pluginsAnnotation: string(encode(in.Plugins))}), nil
+}
+
+// deploymentSpec leaves replicas to Kubernetes and any autoscaler, unless the override sets them.
+func deploymentSpec(g *api.Grafana, l listener) (*appsv1ac.DeploymentSpecApplyConfiguration, error) {
+	defaults, override := treeOf(defaultDeploymentSpec(g, l)), specOf(g.Spec.Deployment)
+	yield(defaults, override, "selector")
+	pod, podOverride := at(defaults, "template", "spec"), at(override, "template", "spec")
+	yieldItems(pod, podOverride, "volumes", "name")
+	container, containerOverride := named(pod, "containers", containerName), named(podOverride, "containers", containerName)
+	yieldItems(container, containerOverride, "ports", "name")
+	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
+		for _, handler := range []string{"exec", "httpGet", "tcpSocket", "grpc"} {
+			if at(containerOverride, probe, handler) != nil && at(container, probe, handler) == nil {
+				delete(at(container, probe), "httpGet")
+				delete(at(container, probe), "tcpSocket")
+			}
+		}
+	}
+	if named(containerOverride, "env", userKey) != nil || named(containerOverride, "env", passwordKey) != nil {
+		return nil, fault.New(api.ReasonInvalidSpec,
+			"spec.deployment sets %s or %s, which the operator could not follow; put them in the Secret %s", userKey, passwordKey, NamesOf(g).Credentials)
+	}
+
+	spec, err := merge[appsv1.DeploymentSpec, appsv1ac.DeploymentSpecApplyConfiguration]("deployment", defaults, override)
+	if err == nil && grafanaContainer(spec) == nil {
+		return nil, fault.New(api.ReasonInvalidSpec, "spec.deployment removes the container %s", containerName)
+	}
+	return spec, err
+}
+
+func grafanaContainer(spec *appsv1ac.DeploymentSpecApplyConfiguration) *corev1ac.ContainerApplyConfiguration {
+	if spec.Template == nil || spec.Template.Spec == nil {
+		return nil
+	}
+	containers := spec.Template.Spec.Containers
+	if i := slices.IndexFunc(containers, func(c corev1ac.ContainerApplyConfiguration) bool { return text(c.Name) == containerName }); i >= 0 {
+		return &containers[i]
+	}
+	return nil
+}
+
+func text(value *string) string { return *cmp.Or(value, new("")) }
+
+func defaultDeploymentSpec(g *api.Grafana, l listener) *appsv1ac.DeploymentSpecApplyConfiguration {
+	names := NamesOf(g)
+	scratch := func(name string) *corev1ac.VolumeApplyConfiguration {
+		return corev1ac.Volume().WithName(name).WithEmptyDir(corev1ac.EmptyDirVolumeSource())
+	}
+	data, strategy := scratch(dataVolume), appsv1.RollingUpdateDeploymentStrategyType
+	if claim := MountedClaim(g); claim != "" {
+		// Two pods must never share one SQLite file, and the second could not attach the volume anyway.
+		strategy = appsv1.RecreateDeploymentStrategyType
+		data = corev1ac.Volume().WithName(dataVolume).WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(claim))
+	}
+
+	pod := corev1ac.PodSpec().
+		WithServiceAccountName(names.ServiceAccount).
+		WithSecurityContext(corev1ac.PodSecurityContext().
+			WithRunAsNonRoot(true).WithRunAsUser(grafanaUser).WithRunAsGroup(grafanaUser).
+			WithFSGroup(grafanaUser).WithFSGroupChangePolicy(corev1.FSGroupChangeOnRootMismatch).
+			WithSeccompProfile(corev1ac.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))).
+		WithContainers(defaultContainer(g, l)).
+		WithVolumes(data, scratch("grafana-logs"), scratch("grafana-tmp"),
+			corev1ac.Volume().WithName("grafana-ini").WithSecret(corev1ac.SecretVolumeSource().WithSecretName(names.INI)))
+	return appsv1ac.DeploymentSpec().
+		WithSelector(metav1ac.LabelSelector().WithMatchLabels(Labels(g))).
+		WithStrategy(appsv1ac.DeploymentStrategy().WithType(strategy)).
+		WithTemplate(corev1ac.PodTemplateSpec().WithSpec(pod).
+			WithLabels(labels.Set{"app": g.Name}).
+			WithAnnotations(labels.Set{"kubectl.kubernetes.io/default-container": containerName}))
+}
+
+func defaultContainer(g *api.Grafana, l listener) *corev1ac.ContainerApplyConfiguration {
+	mount := func(volume, path string) *corev1ac.VolumeMountApplyConfiguration {
+		return corev1ac.VolumeMount().WithName(volume).WithMountPath(path)
+	}
+	// From the applied credentials, so that a pod that starts empty has the password that the operator uses.
+	credential := func(key string) *corev1ac.EnvVarApplyConfiguration {
+		return corev1ac.EnvVar().WithName(key).WithValueFrom(corev1ac.EnvVarSource().
+			WithSecretKeyRef(corev1ac.SecretKeySelector().WithName(NamesOf(g).Applied).WithKey(key)))
+	}
+	port := intstr.FromString(containerPort)
+	health := func() *corev1ac.ProbeApplyConfiguration {
+		return corev1ac.Probe().WithTimeoutSeconds(3).WithPeriodSeconds(5).
+			WithHTTPGet(corev1ac.HTTPGetAction().WithPath("/api/health").WithPort(port).WithScheme(corev1.URIScheme(strings.ToUpper(l.scheme))))
+	}
+	return corev1ac.Container().WithName(containerName).WithImage(image(g.Spec.Version)).
+		WithPorts(corev1ac.ContainerPort().WithName(containerPort).WithContainerPort(l.port).WithProtocol(corev1.ProtocolTCP)).
+		WithEnv(credential(userKey), credential(passwordKey)).
+		WithResources(corev1ac.ResourceRequirements().WithRequests(corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("256Mi"),
+		})).
+		WithSecurityContext(corev1ac.SecurityContext().WithAllowPrivilegeEscalation(false).WithReadOnlyRootFilesystem(true).
+			WithCapabilities(corev1ac.Capabilities().WithDrop("ALL"))).
+		WithVolumeMounts(mount(dataVolume, "/var/lib/grafana"), mount("grafana-logs", "/var/log/grafana"), mount("grafana-tmp", "/tmp"),
+			mount("grafana-ini", "/etc/grafana/"+iniKey).WithSubPath(iniKey).WithReadOnly(true)).
+		// Fifteen minutes, for migrations and plugin downloads.
+		WithStartupProbe(health().WithFailureThreshold(180)).
+		WithReadinessProbe(health()).
+		// /api/health fails with the database, which no restart mends, and a sub-path redirects /healthz.
+		WithLivenessProbe(corev1ac.Probe().WithFailureThreshold(6).WithTCPSocket(corev1ac.TCPSocketAction().WithPort(port)))
+}
+
+func image(version string) string {
+	// A tag may carry a digest, whose colon says nothing.
+	if name, _, _ := strings.Cut(version, "@"); strings.ContainsAny(name, "/:") {
+		return version
+	}
+	return repository + ":" + cmp.Or(version, defaultVersion)
+}

@@ -1,0 +1,98 @@
+package workload
+
+import (
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"sigs.k8s.io/json"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// tree is a JSON object.
+type tree = map[string]any
+
+func treeOf(value any) (t tree) {
+	_ = json.UnmarshalCaseSensitivePreserveInts(encode(value), &t) // it was just encoded
+	return t
+}
+
+// at returns the object at a path, or nil.
+func at(t tree, path ...string) tree {
+	for _, key := range path {
+		t, _ = t[key].(tree)
+	}
+	return t
+}
+
+// items returns the objects in a list.
+func items(t tree, key string) (objects []tree) {
+	list, _ := t[key].([]any)
+	for _, item := range list {
+		if object, ok := item.(tree); ok {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+// named returns the object of this name in a list, or nil.
+func named(t tree, key, name string) tree {
+	for _, item := range items(t, key) {
+		if item["name"] == name {
+			return item
+		}
+	}
+	return nil
+}
+
+// specOf returns a copy of an override's spec.
+func specOf(override *api.Override) tree {
+	if override == nil || override.Spec == nil {
+		return tree{}
+	}
+	return treeOf(override.Spec)
+}
+
+// yield drops the defaults that the override sets too, where a mix of the two makes no sense.
+func yield(defaults, override tree, keys ...string) {
+	for _, key := range keys {
+		if _, set := override[key]; set {
+			delete(defaults, key)
+		}
+	}
+}
+
+// yieldItems is yield for the items of a list that have the same identity.
+func yieldItems(defaults, override tree, key, identity string) {
+	if list, ok := defaults[key].([]any); ok {
+		defaults[key] = slices.DeleteFunc(list, func(item any) bool {
+			return slices.ContainsFunc(items(override, key), func(other tree) bool {
+				return other[identity] == item.(tree)[identity] && other["$patch"] == nil
+			})
+		})
+	}
+}
+
+// merge lays override on defaults as kubectl patch would. Schema is the spec's API type, and T its apply configuration.
+func merge[Schema, T any](field string, defaults, override tree) (spec *T, err error) {
+	// strategicpatch compares merge keys with ==, which panics where a user has put a list or an object.
+	defer func() {
+		if recover() != nil {
+			spec, err = nil, fault.New(api.ReasonInvalidSpec, "spec.%s.spec: a name or other key of a list item is not a plain value", field)
+		}
+	}()
+	merged, err := strategicpatch.StrategicMergeMapPatch(defaults, override, new(Schema))
+	if err == nil {
+		var unknown []error
+		spec = new(T)
+		unknown, err = json.UnmarshalStrict(encode(merged), spec)
+		err = errors.Join(append(unknown, err)...)
+	}
+	if err != nil {
+		return nil, fault.New(api.ReasonInvalidSpec, "spec.%s.spec: %w", field, err)
+	}
+	return spec, nil
+}
