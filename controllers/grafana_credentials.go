@@ -23,7 +23,7 @@ const rotationTimeout = 10 * time.Second
 func (p *grafanaPass) keepCredentials(ctx context.Context, in workload.Inputs) (workload.Admin, error) {
 	live := p.found.credentials
 	var others corev1.SecretList
-	if live.Applied == nil && workload.MountedClaim(p.grafana) != "" {
+	if live.ClaimIsNew(p.grafana) {
 		if err := p.live.List(ctx, &others, client.InNamespace(p.grafana.Namespace), client.HasLabels{api.GrafanaLabel}); err != nil {
 			return workload.Admin{}, err
 		}

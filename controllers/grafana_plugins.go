@@ -18,8 +18,7 @@ func (o *operator) pluginUsers() []*resourceReconciler {
 
 // mayGoTo is targetsOf for one Grafana.
 func (o *operator) mayGoTo(ctx context.Context, resource api.Resource, g *api.Grafana) bool {
-	namespace := resource.GetNamespace()
-	return len(selectTargets(resource.GetSyncSpec(), namespace, o.namespaceLabels(ctx, namespace), []api.Grafana{*g}).names) > 0
+	return len(selectTargets(resource, o.namespaceLabels(ctx, resource.GetNamespace()), []api.Grafana{*g}).names) > 0
 }
 
 func (p *grafanaPass) planPlugins(ctx context.Context) workload.PluginPlan {

@@ -50,10 +50,15 @@ type Credentials struct{ Wanted, Applied *corev1.Secret }
 // Salt is random and never changes.
 func (c Credentials) Salt() []byte { return c.Applied.Data[saltKey] }
 
+// ClaimIsNew reports whether g mounts another claim than the one that the applied login is for.
+func (c Credentials) ClaimIsNew(g *api.Grafana) bool {
+	return MountedClaim(g) != "" && (c.Applied == nil || string(c.Applied.Data[claimKey]) != MountedClaim(g))
+}
+
 // Inherited returns the login that another Grafana has applied to the claim that g mounts, as before a rename.
 func Inherited(g *api.Grafana, secrets []corev1.Secret) Admin {
 	for i := range secrets {
-		if claim := MountedClaim(g); claim != "" && string(secrets[i].Data[claimKey]) == claim {
+		if string(secrets[i].Data[claimKey]) == MountedClaim(g) {
 			return AdminIn(&secrets[i])
 		}
 	}
@@ -69,7 +74,7 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 			return live, Admin{}, err
 		}
 	}
-	applied := AdminIn(live.Applied).or(inherited)
+	applied := inherited.or(AdminIn(live.Applied))
 	wanted := Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}.or(AdminIn(live.Wanted))
 	if wanted.Password == "" && live.Wanted != nil {
 		return live, Admin{}, fault.New(api.ReasonKeyNotFound, "Secret %s has no %s", names.Credentials, passwordKey)

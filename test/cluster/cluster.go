@@ -26,6 +26,8 @@ type Options struct {
 	// ControllerManager runs the namespace, garbage collector, service account and ClusterRole
 	// aggregation controllers, if kube-controller-manager is there. See Cluster.HasControllerManager.
 	ControllerManager bool
+	// MoreControllers names others for it to run, such as persistentvolume-binder-controller.
+	MoreControllers []string
 }
 
 // Cluster is a running control plane. Its methods are safe for concurrent use.
@@ -76,7 +78,7 @@ func (c *Cluster) start(opts Options) error {
 	}
 	// After the install, or the garbage collector would learn of our kinds only at its next resync.
 	if opts.ControllerManager && exists(Tool("kube-controller-manager")) {
-		if err := c.startControllerManager(); err != nil {
+		if err := c.startControllerManager(opts.MoreControllers); err != nil {
 			return err
 		}
 		c.HasControllerManager = true

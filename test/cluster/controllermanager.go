@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ var controllers = []string{
 	"clusterrole-aggregation-controller",
 }
 
-func (c *Cluster) startControllerManager() error {
+func (c *Cluster) startControllerManager(more []string) error {
 	core, err := corev1client.NewForConfig(c.Admin)
 	if err != nil {
 		return err
@@ -35,7 +36,7 @@ func (c *Cluster) startControllerManager() error {
 
 	process, err := c.spawn(exec.Command(Tool("kube-controller-manager"),
 		"--kubeconfig="+c.AdminKubeconfig,
-		"--controllers="+strings.Join(controllers, ","),
+		"--controllers="+strings.Join(slices.Concat(controllers, more), ","),
 		"--leader-elect=false",
 		"--secure-port=0",
 		"--kube-api-qps=500",

@@ -26,7 +26,13 @@ type access struct{ verbs, group, resource string }
 var (
 	watching = []access{
 		{"get list watch patch delete", "", "configmaps"},
-		{"get list watch", "", "secrets"},
+		{"get list watch create patch", "", "secrets"},
+		{"get list watch create patch", "", "services"},
+		{"get list watch create patch", "", "serviceaccounts"},
+		{"get list watch create patch delete", "", "persistentvolumeclaims"},
+		{"get list watch create patch", "apps", "deployments"},
+		{"get list watch create patch delete", "networking.k8s.io", "ingresses"},
+		{"get create patch delete", "gateway.networking.k8s.io", "httproutes"},
 		{"create patch", "events.k8s.io", "events"},
 		{"get list watch", "hashboard.dev", "grafanas"},
 		{"get list watch", "hashboard.dev", "grafanadashboards"},
@@ -36,14 +42,16 @@ var (
 	electing = []access{leases, {"create patch", "", "events"}}
 
 	dangerous = []access{
-		{"create update patch delete deletecollection", "", "secrets"},
+		{"update delete deletecollection", "", "secrets"},
+		{"deletecollection", "", "persistentvolumeclaims"},
+		{"create update patch delete", "", "persistentvolumes"},
 		{"create deletecollection", "", "configmaps"},
 		{"create update patch delete", "", "namespaces"},
 		{"create update patch delete", "", "pods"},
 		{"create", "", "pods/exec"},
 		{"create", "", "serviceaccounts/token"},
 		{"impersonate", "", "serviceaccounts"},
-		{"create update patch delete", "apps", "deployments"},
+		{"update delete deletecollection", "apps", "deployments"},
 		{"create update patch bind escalate", rbacGroup, "roles"},
 		{"create update patch bind escalate", rbacGroup, "clusterroles"},
 		{"create update patch", rbacGroup, "rolebindings"},

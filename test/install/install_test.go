@@ -31,6 +31,14 @@ func TestDefault(t *testing.T) {
 		g.Expect(installed).To(HaveLen(len(files)), "config/crd/kustomization.yaml must list all of bases/")
 	})
 
+	t.Run("every CRD leaves room in the annotation that client-side apply writes", func(t *testing.T) {
+		g := NewWithT(t)
+		for crd := range strings.FieldsSeq(kubectl(t, c, "get", "crds", "--output=name")) {
+			applied := get[metav1.PartialObjectMetadata](t, c, crd).Annotations[corev1.LastAppliedConfigAnnotation]
+			g.Expect(len(applied)).To(BeNumerically("~", 64<<10, 64<<10-1), "%s should stay below half of the 256 KiB allowed", crd)
+		}
+	})
+
 	t.Run("applying again changes nothing", func(t *testing.T) {
 		NewWithT(t).Expect(kubectl(t, c, "diff", "-k", configDir("default"))).To(BeEmpty())
 	})

@@ -27,6 +27,9 @@ func on(pattern string, handle handler) route {
 var routes = []route{
 	on("GET /api/frontend/settings", (*store).getSettings),
 	on("GET /api/org", (*store).getOrg),
+	on("GET /api/org/preferences", (*store).getPreferences),
+	on("PATCH /api/org/preferences", (*store).patchPreferences),
+	on("PUT /api/user/password", (*store).putPassword),
 	on("GET /api/search", (*store).search),
 
 	on("POST /api/dashboards/db", (*store).postDashboard),

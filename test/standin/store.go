@@ -40,7 +40,9 @@ type store struct {
 	alertRules  map[string]string
 	annotations []Annotation
 	// quota limits the number of dashboards; 0 is no limit.
-	quota int
+	quota    int
+	home     homeDashboard
+	accounts *accounts
 }
 
 type siblingTitle struct{ parentUID, title string }
@@ -50,6 +52,7 @@ func (s *Server) newStore(org int64) *store {
 		traits:         s.traits,
 		org:            org,
 		subPath:        s.opts.SubPath,
+		accounts:       &s.accounts,
 		ids:            &s.ids,
 		allOrgs:        s.orgs,
 		dashboards:     map[string]*dashboard{},

@@ -1,0 +1,4 @@
+analytics:
+  reporting_enabled: false
+users:
+  default_theme: light
