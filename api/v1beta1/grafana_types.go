@@ -129,6 +129,8 @@ type Grafana struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// How to run or reach the instance, and who may write to it.
+	// +optional
+	// +kubebuilder:default={}
 	Spec GrafanaSpec `json:"spec"`
 
 	// Whether the instance answers and accepts the credentials.

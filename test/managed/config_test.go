@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/workload"
 	. "hashboard.dev/hashboard/test/harness"
 )
 
@@ -73,34 +74,35 @@ func TestPluginsAreGatheredWithoutNeedlessRolls(t *testing.T) {
 	s := prepare(t)
 	stranger := s.In(s.NewNamespace())
 	s.Options.Namespaces = append(s.Options.Namespaces, stranger.Namespace)
-	s.Options.Plugins.Settle, s.Options.Plugins.Grace = 1500*time.Millisecond, 3*time.Second
-	s.StartOperator()
-	plugins := func() string { return s.env("GF_PLUGINS_PREINSTALL_SYNC") }
-	need := func(name, plugins string) Ref {
-		return s.Apply(Dashboard(name), Inline(name, name)+"plugins: "+plugins)
+	bePatient := func(settle, grace time.Duration) {
+		s.Options.Plugins = workload.Patience{Settle: settle, Grace: grace}
+		s.RestartOperator()
 	}
+	plugins := func() string { return s.env("GF_PLUGINS_PREINSTALL_SYNC") }
+	need := func(name, plugins string) Ref { return s.Apply(Dashboard(name), Inline(name, name)+"plugins: "+plugins) }
 
+	bePatient(time.Hour, time.Hour)
 	stranger.Apply(Dashboard("x"), Inline("x", "X")+"instanceSelector: {}\nallowCrossNamespaceImport: true\nplugins: [{name: unwelcome}]")
 	s.Apply(team, "plugins: [{name: clock, version: 2.9.0}]")
 	s.ExpectFailure(team, api.ReasonProgressing, "gathering")
+	s.Expect(s.deployment()).To(BeNil())
 	need("a", "[{name: clock, version: 2.10.0}]")
+	pie := need("pie", "[{name: pie}]")
+	bePatient(100*time.Millisecond, time.Hour)
 	s.Eventually(s.deployment).ShouldNot(BeNil())
-	s.Expect(plugins()).To(Equal("clock@2.10.0"))
+	s.Expect(plugins()).To(Equal("clock@2.10.0,pie"))
 
-	b := need("b", "[{name: pie}]")
-	s.ExpectFailure(team, api.ReasonProgressing, "gathering")
-	s.Apply(Ref{Kind: "GrafanaDatasource", Name: "c"}, "{datasource: {name: c, type: db}, plugins: [{name: db}]}")
+	s.startEmpty()
+	s.Delete(pie)
+	s.ExpectGone(pie)
+	s.ExpectReady(need("pie", "[{name: pie}]"))
+	need("a", "[]")
+	s.Apply(Ref{Kind: "GrafanaDatasource", Name: "db"}, "{datasource: {name: db, type: db}, plugins: [{name: db}]}")
 	s.Eventually(plugins).Should(Equal("clock@2.10.0,db,pie"))
 	s.Expect(s.generation()).To(BeEquivalentTo(2))
 
-	s.startEmpty()
-	s.Delete(b)
-	s.ExpectGone(b)
-	s.Consistently(plugins, 300*time.Millisecond).Should(HaveSuffix("pie"))
-	need("b", "[{name: pie}]")
-	need("a", "[]")
+	bePatient(0, 200*time.Millisecond)
 	s.Eventually(plugins).Should(Equal("clock@2.9.0,db,pie"))
-	s.Expect(s.generation()).To(BeEquivalentTo(3))
 }
 
 func (s *site) wantPassword(password string) {

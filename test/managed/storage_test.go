@@ -194,15 +194,15 @@ func TestARetainedClaimAndItsPasswordServeARecreatedGrafana(t *testing.T) {
 
 	s.declare(s.storage("1Gi", "retentionPolicy: Delete"))
 	s.remove()
-	s.Expect(s.claim()).To(BeNil())
-	s.Expect(s.secret("team-admin-credentials")).To(BeNil())
-	s.Expect(s.secret("team-admin-applied")).To(BeNil())
+	s.Eventually(s.claim).Should(BeNil())
+	s.Eventually(s.secret).WithArguments("team-admin-credentials").Should(BeNil())
+	s.Eventually(s.secret).WithArguments("team-admin-applied").Should(BeNil())
 }
 
 func TestARenamedGrafanaIsToldOfItsOldClaimAndCanUseIt(t *testing.T) {
 	s := start(t)
 	s.runOnVolume(false, "")
-	renamed := s.Apply(Grafana("team-blue"), "persistentVolumeClaim: {}")
+	renamed := s.Apply(Grafana("blue"), "persistentVolumeClaim: {}")
 	s.Eventually(s.condition).WithArguments(renamed, api.ConditionStorageReady).Should(HaveSuffix("waiting for a volume"))
 	s.remove()
 	s.ExpectEvent(renamed, "^Warning ClaimRetained: .* beside team-pvc")
@@ -210,7 +210,7 @@ func TestARenamedGrafanaIsToldOfItsOldClaimAndCanUseIt(t *testing.T) {
 
 	s.Apply(renamed, "persistentVolumeClaim: {existingClaim: team-pvc}")
 	s.Eventually(s.condition).WithArguments(renamed, api.ConditionStorageReady).Should(HavePrefix("True Bound"))
-	s.finishRollout("team-blue")
+	s.finishRollout("blue")
 	s.ExpectReady(renamed)
 	s.Expect(s.Grafana.FailedLogins("admin")).To(BeZero())
 }

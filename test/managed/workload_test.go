@@ -152,7 +152,7 @@ func TestDashboardsWaitForThePodAndRefillAnEmptyOne(t *testing.T) {
 	s.Options.ProbeInterval = time.Hour // so that only the rollout can tell of the new pod
 	s.StartOperator()
 	s.declare("{}")
-	s.ExpectFailure(s.Apply(Dashboard("shop"), Inline("shop", "Shop")), api.ReasonProgressing, "team-deployment")
+	s.ExpectFailure(s.Apply(Dashboard("shop"), Inline("shop", "Shop")), api.ReasonProgressing, "waiting for Grafana")
 	s.Expect(s.dialled.Load()).To(BeNil())
 	s.startEmpty()
 	s.ExpectTitle("shop", "Shop")

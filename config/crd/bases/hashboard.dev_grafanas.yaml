@@ -55,6 +55,7 @@ spec:
           metadata:
             type: object
           spec:
+            default: {}
             description: How to run or reach the instance, and who may write to it.
             properties:
               allowedNamespaces:
@@ -901,8 +902,6 @@ spec:
                 description: The version that Grafana last reported.
                 type: string
             type: object
-        required:
-        - spec
         type: object
         x-kubernetes-validations:
         - message: 'the name goes into a Service''s: use at most 55 lower-case letters,

@@ -55,7 +55,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: How to reach the instance and who may write to it.
+            default: {}
+            description: How to run or reach the instance, and who may write to it.
             properties:
               allowedNamespaces:
                 description: |-
@@ -148,8 +149,161 @@ spec:
                         type: boolean
                     type: object
                 type: object
+              config:
+                description: |-
+                  grafana.ini as section, key and value, merged over configFrom. A value is a string, number or
+                  boolean. The section "global" holds the keys that come before any section.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              configFrom:
+                description: YAML layers of the same shape as config, merged in order,
+                  key by key. null removes a key.
+                items:
+                  description: ConfigLayer is one YAML document of settings.
+                  properties:
+                    configMapRef:
+                      description: A key of a ConfigMap, by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    configMapSelector:
+                      description: A key of a ConfigMap, by label.
+                      properties:
+                        family:
+                          description: |-
+                            Limits the matches to one family: a name without its hash. With key, it also stands in for
+                            the resource's name when a uid is derived.
+                          maxLength: 253
+                          type: string
+                        key:
+                          description: The key to read. Optional when the ConfigMap
+                            has one key.
+                          maxLength: 253
+                          type: string
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                        superseded:
+                          description: |-
+                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen
+                            only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
+                            brings it back. Delete removes them once the newest is live.
+                          enum:
+                          - Keep
+                          - Unlabel
+                          - Delete
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'set matchLabels or matchExpressions: an empty selector
+                          would match every ConfigMap'
+                        rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                          || (has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0)
+                    secretRef:
+                      description: A key of a Secret, by name.
+                      properties:
+                        key:
+                          description: The key to read. Optional when the object has
+                            one key.
+                          maxLength: 253
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: exactly one of the fields in [configMapRef configMapSelector
+                      secretRef] must be set
+                    rule: (has(self.configMapRef)?1:0)+(has(self.configMapSelector)?1:0)+(has(self.secretRef)?1:0)
+                      == 1
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              deployment:
+                description: Merged over the Deployment <name>-deployment. Its container
+                  is named grafana.
+                properties:
+                  metadata:
+                    description: The object's labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add.
+                        type: object
+                    type: object
+                  spec:
+                    description: Any part of the object's spec, as a strategic merge
+                      patch. An unknown field is reported in the status.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
               external:
-                description: A Grafana that runs elsewhere.
+                description: A Grafana that runs elsewhere. Omitted, the operator
+                  runs one.
                 properties:
                   adminPassword:
                     description: The password for basic authentication.
@@ -221,15 +375,357 @@ spec:
                 - message: set either apiKey, or both adminUser and adminPassword
                   rule: 'has(self.apiKey) ? !has(self.adminUser) && !has(self.adminPassword)
                     : has(self.adminUser) && has(self.adminPassword)'
+              httpRoute:
+                description: |-
+                  Creates the Gateway API HTTPRoute <name>-httproute. A rule without backends leads to Grafana,
+                  unless it redirects.
+                properties:
+                  metadata:
+                    description: The object's labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add.
+                        type: object
+                    type: object
+                  spec:
+                    description: Any part of the object's spec, as a strategic merge
+                      patch. An unknown field is reported in the status.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+              ingress:
+                description: Creates the Ingress <name>-ingress. A rule without paths
+                  leads to Grafana.
+                properties:
+                  metadata:
+                    description: The object's labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add.
+                        type: object
+                    type: object
+                  spec:
+                    description: Any part of the object's spec, as a strategic merge
+                      patch. An unknown field is reported in the status.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
               ownerID:
                 description: |-
                   Marks what is written through this resource. It defaults to namespace/name. Give each cluster
                   that shares one Grafana its own, and keep it when you rebuild a cluster or rename this resource.
                 maxLength: 320
                 type: string
-            required:
-            - external
+              persistentVolumeClaim:
+                description: Keeps Grafana's data on a claim. Omitted, each new pod
+                  starts empty.
+                properties:
+                  existingClaim:
+                    description: A claim of yours to mount in place of <name>-pvc.
+                      The operator never writes to it.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  metadata:
+                    description: The claim's labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add.
+                        type: object
+                    type: object
+                  replaceClaimUID:
+                    description: |-
+                      Deletes the claim that has this metadata.uid, with all its data, and makes a new one.
+                      The new claim has another uid, so this acts once.
+                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                    type: string
+                  retentionPolicy:
+                    description: |-
+                      What happens to the claim when this resource is deleted. Retain, the default, keeps it and the
+                      admin credentials. Removing persistentVolumeClaim keeps them under either policy.
+                    enum:
+                    - Retain
+                    - Delete
+                    type: string
+                  spec:
+                    description: What to ask for. Once the claim exists it can only
+                      grow; any other change is reported and not made.
+                    properties:
+                      accessModes:
+                        description: How the volume may be mounted. Omitted, a new
+                          claim is ReadWriteOnce.
+                        items:
+                          enum:
+                          - ReadWriteOnce
+                          - ReadWriteOncePod
+                          - ReadWriteMany
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: set
+                      dataSource:
+                        description: A snapshot or another claim to fill a new claim
+                          from.
+                        properties:
+                          apiGroup:
+                            description: |-
+                              APIGroup is the group for the resource being referenced.
+                              If APIGroup is not specified, the specified Kind must be in the core API group.
+                              For any other third-party types, APIGroup is required.
+                            type: string
+                          kind:
+                            description: Kind is the type of resource being referenced
+                            type: string
+                          name:
+                            description: Name is the name of resource being referenced
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      dataSourceRef:
+                        description: Like dataSource, and also accepts a volume populator.
+                        properties:
+                          apiGroup:
+                            description: |-
+                              APIGroup is the group for the resource being referenced.
+                              If APIGroup is not specified, the specified Kind must be in the core API group.
+                              For any other third-party types, APIGroup is required.
+                            type: string
+                          kind:
+                            description: Kind is the type of resource being referenced
+                            type: string
+                          name:
+                            description: Name is the name of resource being referenced
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      resources:
+                        description: The size of the volume.
+                        properties:
+                          requests:
+                            description: The least that the volume must hold.
+                            properties:
+                              storage:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: A size such as 20Gi. Omitted, a new claim
+                                  asks for 10Gi.
+                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                x-kubernetes-int-or-string: true
+                                x-kubernetes-validations:
+                                - message: must be a size such as 20Gi
+                                  rule: 'type(self) == int ? self > 0 : self.matches(''^[0-9.]{1,18}([KMGTP]i|[kMGTP])?$'')'
+                            type: object
+                        type: object
+                      selector:
+                        description: Limits, by label, the volumes that the claim
+                          may bind to.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      storageClassName:
+                        description: The StorageClass. Omitted, it is the cluster's
+                          default; "" is none.
+                        type: string
+                      volumeName:
+                        description: The PersistentVolume to bind to. Leave it out
+                          unless you made that volume yourself.
+                        type: string
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: 'an existingClaim is only mounted: remove metadata, spec,
+                    retentionPolicy and replaceClaimUID'
+                  rule: '!has(self.existingClaim) || !(has(self.metadata) || has(self.spec)
+                    || has(self.retentionPolicy) || has(self.replaceClaimUID))'
+              plugins:
+                description: Plugins to install, beside those that dashboards and
+                  other resources ask for.
+                items:
+                  description: |-
+                    Plugin is a Grafana plugin from the catalog. It is installed on the instances
+                    that the operator runs; an external Grafana must already have it.
+                  properties:
+                    name:
+                      description: The plugin's id, such as grafana-clock-panel.
+                      maxLength: 128
+                      pattern: ^[a-zA-Z0-9][a-zA-Z0-9._-]*$
+                      type: string
+                    version:
+                      description: A version such as 2.1.0. Omitted, it is latest.
+                        Where resources disagree, the highest wins.
+                      maxLength: 64
+                      pattern: ^(latest|v?[0-9]+\.[0-9]+\.[0-9]+([-+][a-zA-Z0-9.+-]+)?)$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
+              preferences:
+                description: Preferences of the organisation.
+                properties:
+                  homeDashboardUid:
+                    description: The uid of the dashboard to show as the home page.
+                      It is set once that dashboard exists.
+                    pattern: ^[a-zA-Z0-9_-]{1,40}$
+                    type: string
+                type: object
+              service:
+                description: Merged over the Service <name>-service. Its port is named
+                  grafana.
+                properties:
+                  metadata:
+                    description: The object's labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add.
+                        type: object
+                    type: object
+                  spec:
+                    description: Any part of the object's spec, as a strategic merge
+                      patch. An unknown field is reported in the status.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+              serviceAccount:
+                description: Merged over the ServiceAccount <name>-sa.
+                properties:
+                  automountServiceAccountToken:
+                    description: Gives the pod a token for the Kubernetes API, as
+                      a sidecar may need.
+                    type: boolean
+                  imagePullSecrets:
+                    description: Secrets for pulling images.
+                    items:
+                      description: |-
+                        LocalObjectReference contains enough information to let you locate the
+                        referenced object inside the same namespace.
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  metadata:
+                    description: The ServiceAccount's labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add.
+                        type: object
+                    type: object
+                type: object
+              suspend:
+                description: |-
+                  Stops all writes for this resource: to its workload, its admin password and its preferences.
+                  Dashboards and other resources still reach the instance.
+                type: boolean
+              version:
+                description: |-
+                  A tag of docker.io/grafana/grafana, or a whole image reference. Omitted, it is the version
+                  that this release of the operator pins.
+                maxLength: 512
+                pattern: ^[a-zA-Z0-9][a-zA-Z0-9._:/@-]*$
+                type: string
             type: object
+            x-kubernetes-validations:
+            - message: 'with external, the operator runs nothing: remove version,
+                config, configFrom, plugins, deployment, service, serviceAccount,
+                ingress, httpRoute and persistentVolumeClaim'
+              rule: '!has(self.external) || !(has(self.version) || has(self.config)
+                || has(self.configFrom) || has(self.plugins) || has(self.deployment)
+                || has(self.service) || has(self.serviceAccount) || has(self.ingress)
+                || has(self.httpRoute) || has(self.persistentVolumeClaim))'
           status:
             default:
               observedGeneration: -1
@@ -394,6 +890,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              homeDashboardUid:
+                description: The home dashboard that was last set, which is unset
+                  when the spec no longer names one.
+                type: string
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 format: int64
@@ -402,9 +902,11 @@ spec:
                 description: The version that Grafana last reported.
                 type: string
             type: object
-        required:
-        - spec
         type: object
+        x-kubernetes-validations:
+        - message: 'the name goes into a Service''s: use at most 55 lower-case letters,
+            digits and hyphens, starting with a letter'
+          rule: has(self.spec.external) || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,53}[a-z0-9])?$')
     served: true
     storage: true
     subresources:
