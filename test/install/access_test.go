@@ -35,7 +35,7 @@ var (
 		{"get create patch delete", "gateway.networking.k8s.io", "httproutes"},
 		{"create patch", "events.k8s.io", "events"},
 		{"get list watch", "hashboard.dev", "grafanas"},
-		{"get list watch", "hashboard.dev", "grafanadashboards"},
+		{"get list watch create delete", "hashboard.dev", "grafanadashboards"}, // the members of a set
 		{"get list watch", "hashboard.dev", "grafanafolders"},
 	}
 	leases   = access{"get create update", "coordination.k8s.io", "leases"}
@@ -58,7 +58,6 @@ var (
 		{"create update patch", rbacGroup, "clusterrolebindings"},
 		{"create update patch delete", "apiextensions.k8s.io", "customresourcedefinitions"},
 		{"create delete", "hashboard.dev", "grafanas"},
-		{"create delete", "hashboard.dev", "grafanadashboards"},
 		{"create delete", "hashboard.dev", "grafanafolders"},
 	}
 )
