@@ -144,8 +144,8 @@ func (p *grafanaPass) standDown(ctx context.Context) error {
 	if p.cache.Get(ctx, p.key(names.Deployment), deployment) == nil && workload.OwnedBy(p.grafana, deployment) {
 		p.notes = append(p.notes, "Deployment "+names.Deployment+" is no longer updated, and runs until you delete it or this resource")
 	}
-	if p.grafana.Spec.Suspend || p.cache.Get(ctx, p.key(names.Claim), claim) != nil || !workload.OwnedBy(p.grafana, claim) {
-		return nil
+	if err := p.cache.Get(ctx, p.key(names.Claim), claim); err != nil || p.grafana.Spec.Suspend || !workload.OwnedBy(p.grafana, claim) {
+		return client.IgnoreNotFound(err)
 	}
 	if err := p.observe(ctx); err != nil {
 		return err

@@ -79,7 +79,9 @@ func TestPluginsAreGatheredWithoutNeedlessRolls(t *testing.T) {
 		s.RestartOperator()
 	}
 	plugins := func() string { return s.env("GF_PLUGINS_PREINSTALL_SYNC") }
-	need := func(name, plugins string) Ref { return s.Apply(Dashboard(name), Inline(name, name)+"plugins: "+plugins) }
+	need := func(name, plugins string) Ref {
+		return s.Apply(Dashboard(name), Inline(name, name)+"plugins: "+plugins)
+	}
 
 	bePatient(time.Hour, time.Hour)
 	stranger.Apply(Dashboard("x"), Inline("x", "X")+"instanceSelector: {}\nallowCrossNamespaceImport: true\nplugins: [{name: unwelcome}]")
