@@ -2,6 +2,8 @@
 package main
 
 import (
+	"embed"
+	"errors"
 	"os"
 
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -9,9 +11,14 @@ import (
 	"hashboard.dev/hashboard/internal/cli"
 )
 
+//go:embed config/crd/bases/*.yaml
+var crds embed.FS
+
 func main() {
-	if cli.New().ExecuteContext(ctrl.SetupSignalHandler()) != nil {
-		// As with diff, 1 is left for "something differs".
+	switch err := cli.New(crds).ExecuteContext(ctrl.SetupSignalHandler()); {
+	case errors.Is(err, cli.ErrFound):
+		os.Exit(1)
+	case err != nil:
 		os.Exit(2)
 	}
 }

@@ -16,25 +16,10 @@ import (
 	"hashboard.dev/hashboard/internal/workload"
 )
 
-func layerRefs(g *api.Grafana) (refs []source.Ref) {
-	for i, layer := range g.Spec.ConfigFrom {
-		field := fmt.Sprintf("configFrom[%d].", i)
-		switch {
-		case layer.ConfigMapRef != nil:
-			refs = append(refs, source.Naming(field+"configMapRef", source.ConfigMap, g.Namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key))
-		case layer.SecretRef != nil:
-			refs = append(refs, source.Naming(field+"secretRef", source.Secret, g.Namespace, layer.SecretRef.Name, layer.SecretRef.Key))
-		case layer.ConfigMapSelector != nil:
-			refs = append(refs, source.Selecting(field+"configMapSelector", g.Namespace, layer.ConfigMapSelector))
-		}
-	}
-	return refs
-}
-
 // loadInputs fails if anything is missing, which leaves the pod as it is through a prune gap.
 func (p *grafanaPass) loadInputs(ctx context.Context) (in workload.Inputs, layers []source.Pick, err error) {
 	var documents []render.Document
-	for _, ref := range layerRefs(p.grafana) {
+	for _, ref := range workload.LayerRefs(p.grafana) {
 		pick, content, err := p.readLayer(ctx, ref)
 		if err != nil {
 			return in, nil, fmt.Errorf("spec.%s: %w", ref.Field, err)
@@ -117,7 +102,7 @@ func (p *grafanaPass) usedElsewhere(ctx context.Context, object source.Object, p
 // reads reports whether a ConfigMap is a current layer of a Grafana, or goes into its pod.
 func (o *operator) reads(ctx context.Context, g *api.Grafana, object source.Object) bool {
 	return slices.ContainsFunc(workload.PodRefs(g), func(ref workload.PodRef) bool { return ref.Kind == object.Kind && ref.Name == object.Name }) ||
-		slices.ContainsFunc(layerRefs(g), func(ref source.Ref) bool {
+		slices.ContainsFunc(workload.LayerRefs(g), func(ref source.Ref) bool {
 			if !ref.Matches(object) {
 				return false
 			}

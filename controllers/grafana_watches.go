@@ -97,7 +97,7 @@ func (r *grafanaReconciler) wakeWhere(ctx context.Context, namespace string, con
 
 func (r *grafanaReconciler) wakeReaders(ctx context.Context, namespace string, matches func(source.Ref) bool) {
 	r.wakeWhere(ctx, namespace, func(g *api.Grafana) bool {
-		refs := slices.Concat(secretRefs(g), layerRefs(g))
+		refs := slices.Concat(secretRefs(g), workload.LayerRefs(g))
 		if names := workload.NamesOf(g); g.Managed() {
 			for _, name := range []string{names.INI, names.Credentials, names.Applied} {
 				refs = append(refs, source.Naming("", source.Secret, namespace, name, ""))

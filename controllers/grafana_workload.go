@@ -24,7 +24,7 @@ func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) e
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
-	for _, ref := range layerRefs(p.grafana) {
+	for _, ref := range workload.LayerRefs(p.grafana) {
 		past, _ := choiceFor(p.grafana.Status.Choices, ref)
 		p.choices = append(p.choices, past)
 	}

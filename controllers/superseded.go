@@ -65,6 +65,13 @@ func (p *pass) otherUser(ctx context.Context, object source.Object, policy api.S
 			}
 		}
 	}
+	var grafanas api.GrafanaList
+	_ = p.cache.List(ctx, &grafanas, client.InNamespace(object.Namespace), client.UnsafeDisableDeepCopy) // it has served this pass already
+	for i := range grafanas.Items {
+		if p.reads(ctx, &grafanas.Items[i], object) {
+			return "Grafana " + grafanas.Items[i].Name
+		}
+	}
 	return ""
 }
 

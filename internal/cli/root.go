@@ -1,15 +1,23 @@
 // Package cli holds the commands of the hashboard binary.
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"io/fs"
 
-// New returns the root command.
-func New() *cobra.Command {
+	"github.com/spf13/cobra"
+)
+
+// ErrFound means that a command worked, and found something that it has already reported.
+var ErrFound = errors.New("problems were found")
+
+// New returns the root command. crds holds the CustomResourceDefinitions, at any depth.
+func New(crds fs.FS) *cobra.Command {
 	root := &cobra.Command{
 		Use:          "hashboard",
 		Short:        "Keep Grafana equal to what is in Git",
 		SilenceUsage: true,
 	}
-	root.AddCommand(newRun())
+	root.AddCommand(newRun(), newLint(crds))
 	return root
 }

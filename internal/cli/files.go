@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hashboard.dev/hashboard/internal/lint"
+)
+
+// maxInput is far above any set of manifests that a cluster would take in one apply.
+const maxInput = 256 << 20
+
+// readFiles reads files, "-" for stdin, and the JSON, YAML and gzip files below folders.
+func readFiles(paths []string, stdin io.Reader) (files []lint.File, err error) {
+	add := func(name string, named bool, from io.Reader) error {
+		content, err := io.ReadAll(io.LimitReader(from, maxInput+1))
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", name, err)
+		case len(content) > maxInput:
+			return fmt.Errorf("%s is larger than %d MiB", name, maxInput>>20)
+		}
+		files = append(files, lint.File{Name: name, Content: content, Named: named})
+		return nil
+	}
+	open := func(name string, named bool) error {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return add(name, named, file)
+	}
+
+	for _, path := range paths {
+		switch info, statErr := os.Stat(path); {
+		case path == "-":
+			err = add("stdin", true, stdin)
+		case statErr != nil || !info.IsDir():
+			err = open(path, true)
+		default:
+			err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+				switch {
+				case err != nil:
+					return fmt.Errorf("%s: %w", path, err)
+				case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+					return fs.SkipDir
+				case entry.IsDir(), !slices.Contains([]string{".json", ".yaml", ".yml", ".gz"}, strings.ToLower(filepath.Ext(name))):
+					return nil
+				}
+				return open(filepath.Join(path, name), false)
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}

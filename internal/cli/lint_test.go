@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/test/cluster"
+)
+
+func lintText(stdin string, args ...string) (string, error) {
+	var out strings.Builder
+	command := New(os.DirFS(filepath.Join(cluster.Root(), "config/crd/bases")))
+	command.SetIn(strings.NewReader(stdin))
+	command.SetOut(&out)
+	command.SetErr(&out)
+	command.SetArgs(append([]string{"lint"}, args...))
+	err := command.Execute()
+	return out.String(), err
+}
+
+func ours(kind, name, spec string) string {
+	return fmt.Sprintf("apiVersion: hashboard.dev/v1beta1\nkind: %s\nmetadata: {name: %s}\nspec: {%s}\n---\n", kind, name, spec)
+}
+
+func dashboard(name, spec string) string { return ours("GrafanaDashboard", name, spec) }
+
+func configMap(name, content string) string {
+	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s, labels: {app: shop}}\ndata: {shop.json: %q}\n---\n", name, content)
+}
+
+const (
+	shop     = `{"uid": "shop", "title": "Shop", "panels": []}`
+	inline   = "json: '" + shop + "'"
+	selector = "configMapSelector: {matchLabels: {app: shop}}"
+)
+
+func padded(size int) string {
+	return `{"title": "Big", "description": "` + strings.Repeat("x", size) + `"}`
+}
+
+func TestLintErrors(t *testing.T) {
+	for want, input := range map[string]string{
+		"stdin:3:1: error: invalid character '}'":                      "{\n  \"title\": \"A\",\n}",
+		`stdin:1: error: a dashboard needs a "title"`:                  `{"panels": []}`,
+		"stdin:1: error: it is empty":                                  "",
+		"stdin:8:":                                                     configMap("shop", shop) + "apiVersion: v1\nkind: Secret\n  data: x\n",
+		"stdin:6: error: GrafanaDashboard a: unknown field spec.foldr": configMap("shop", shop) + dashboard("a", selector+", foldr: A"),
+		"spec: set exactly one of":                                     dashboard("a", "folder: A"),
+		"spec.uid: should match":                                       dashboard("a", inline+", uid: a/b"),
+		"no such kind":                                                 ours("GrafanaBoard", "a", ""),
+		"no ConfigMap matching app=shop":                               dashboard("a", selector),
+		"similar names: prod-shop":                                     configMap("prod-shop", shop) + dashboard("a", "configMapRef: {name: shop}"),
+		"2 different ConfigMaps":                                       configMap("x", shop) + configMap("z", shop) + dashboard("a", selector),
+		"none of them is the newest":                                   configMap("shop-mmmmmmmmmm", shop) + configMap("shop-tttttttttt", shop) + dashboard("a", selector),
+		"ConfigMap shop, key shop.json: line 1, column 2":              configMap("shop", "{,}") + dashboard("a", selector),
+		"no GrafanaFolder named team":                                  dashboard("a", inline+", folderRef: team"),
+		"b has the same uid, shop, as GrafanaDashboard a":              dashboard("a", inline) + dashboard("b", inline),
+		"ConfigMap z has the same uid, shop, as key shop.json":         configMap("x", shop) + configMap("z", shop) + ours("GrafanaDashboardSet", "all", selector),
+		"matches no ConfigMap":                                         ours("GrafanaDashboardSet", "all", selector),
+		"Kubernetes takes 1024":                                        configMap("shop", padded(1<<20)),
+		"only one of the two manifests has a namespace": ours("Grafana", "g", "persistentVolumeClaim: {existingClaim: data}") +
+			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-prod, namespace: prod}}",
+	} {
+		t.Run(want, func(t *testing.T) {
+			g := NewWithT(t)
+			for _, saved := range []string{input, "\uFEFF" + strings.ReplaceAll(input, "\n", "\r\n")} {
+				out, err := lintText(saved, "-")
+				g.Expect(out).To(And(ContainSubstring(want), ContainSubstring("errors: 1,")))
+				g.Expect(err).To(MatchError(ErrFound))
+			}
+		})
+	}
+}
+
+func TestLintWarningsDoNotFail(t *testing.T) {
+	for want, input := range map[string]string{
+		"over the 256 KiB":           configMap("shop", padded(300<<10)),
+		"would substitute ${job}":    configMap("shop", `{"title": "$${ok} ${job}"}`) + dashboard("a", selector),
+		"null at spec.values.a.b":    dashboard("a", inline+", values: {a: {b: null}}"),
+		"has to come from elsewhere": dashboard("a", "secretRef: {name: s}"),
+		"warnings: 0": dashboard("a", inline+", instanceSelector: {matchLabels: {env: a}}") +
+			dashboard("b", inline+", instanceSelector: {matchLabels: {env: b}}, valuesFrom: [{configMapRef: {name: x}, optional: true}]"),
+	} {
+		g := NewWithT(t)
+		g.Expect(lintText(input, "-")).To(ContainSubstring(want))
+	}
+}
+
+func TestLintReadsFoldersAndReportsJSON(t *testing.T) {
+	g := NewWithT(t)
+	dir := t.TempDir()
+	for name, content := range map[string]string{"good.json": shop, "bad.json": "{\n]", "package.json": `{"name": "x"}`, "README.md": "{"} {
+		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)).To(Succeed())
+	}
+	out, err := lintText("", dir, "-o", "json")
+	g.Expect(err).To(MatchError(ErrFound))
+	var report lint.Report
+	g.Expect(json.Unmarshal([]byte(out), &report)).To(Succeed())
+	g.Expect(report.Checked).To(Equal(2))
+	g.Expect(report.Findings).To(ConsistOf(HaveField("Position", lint.Position{File: filepath.Join(dir, "bad.json"), Line: 2, Column: 1})))
+
+	_, err = lintText("", filepath.Join(dir, "absent.json"))
+	g.Expect(err).To(MatchError(os.ErrNotExist))
+}
+
+func TestTheExamplesAreClean(t *testing.T) {
+	g := NewWithT(t)
+	for _, example := range []string{"kustomize", "stack", "managed/production", "managed/staging"} {
+		built, err := exec.Command(cluster.Tool("kustomize"), "build", filepath.Join(cluster.Root(), "examples", example)).Output()
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(lintText(string(built), "-")).To(MatchRegexp(`^checked: [1-9]\d*, errors: 0, warnings: 0`), example)
+	}
+}
+
+func TestRealDashboardsPass(t *testing.T) {
+	dir := filepath.Join(cluster.Root(), "../shared/dashboards")
+	if _, err := os.Stat(dir); err != nil {
+		t.Skip("no folder of real dashboards beside the checkout")
+	}
+	NewWithT(t).Expect(lintText("", dir)).To(MatchRegexp(`^checked: [1-9]\d*, errors: 0`))
+}

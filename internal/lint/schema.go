@@ -1,0 +1,91 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+// schemas holds what the API server validates each of our kinds with.
+type schemas map[string]kindSchema
+
+type kindSchema struct {
+	structural *schema.Structural
+	fields     validation.SchemaValidator
+	rules      func() *cel.Validator
+}
+
+func loadSchemas(crds fs.FS) (schemas, error) {
+	all := schemas{}
+	return all, fs.WalkDir(crds, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(crds, name)
+		if err != nil {
+			return err
+		}
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := yaml.Unmarshal(content, &crd); err != nil {
+			return err
+		}
+		var props apiextensions.JSONSchemaProps
+		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+			return err
+		}
+		structural, err := schema.NewStructural(&props)
+		if err != nil {
+			return err
+		}
+		fields, _, err := validation.NewSchemaValidator(&props)
+		all[crd.Spec.Names.Kind] = kindSchema{structural, fields, sync.OnceValue(func() *cel.Validator {
+			return cel.NewValidator(structural, true, celconfig.PerCallLimit)
+		})}
+		return err
+	})
+}
+
+// validate returns what the API server would say of one of our manifests.
+func (s schemas) validate(ctx context.Context, m *manifest) (problems []string) {
+	if !m.ours() {
+		return nil
+	}
+	kind, known := s[m.GetKind()]
+	if !known || m.GetAPIVersion() != api.GroupVersion.String() {
+		return []string{fmt.Sprintf("no such kind in %s; %s has %s", m.GetAPIVersion(), api.GroupVersion, strings.Join(slices.Sorted(maps.Keys(s)), ", "))}
+	}
+	delete(m.Object, "status")
+	for _, path := range pruning.PruneWithOptions(m.Object, kind.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+		problems = append(problems, "unknown field "+path)
+	}
+	defaulting.PruneNonNullableNullsWithoutDefaults(m.Object, kind.structural)
+	defaulting.Default(m.Object, kind.structural)
+
+	invalid := append(validation.ValidateCustomResource(nil, m.Object, kind.fields), listtype.ValidateListSetsAndMaps(nil, kind.structural, m.Object)...)
+	if len(invalid) == 0 {
+		invalid, _ = kind.rules().Validate(ctx, nil, kind.structural, m.Object, nil, celconfig.RuntimeCELCostBudget)
+	}
+	for _, err := range invalid {
+		problems = append(problems, err.Field+": "+cmp.Or(strings.TrimPrefix(err.Detail, err.Field+" in body "), err.Type.String()))
+	}
+	slices.Sort(problems)
+	return problems
+}
