@@ -23,12 +23,12 @@ const rotationTimeout = 10 * time.Second
 func (p *grafanaPass) keepCredentials(ctx context.Context, in workload.Inputs) (workload.Admin, error) {
 	live := p.found.credentials
 	var others corev1.SecretList
-	if live.ClaimIsNew(p.grafana) {
+	if in.Claim = live.ClaimInUse(p.grafana, p.found.deployment); live.ClaimIsNew(in.Claim) {
 		if err := p.live.List(ctx, &others, client.InNamespace(p.grafana.Namespace), client.HasLabels{api.GrafanaLabel}); err != nil {
 			return workload.Admin{}, err
 		}
 	}
-	next, wanted, err := workload.PlanCredentials(p.grafana, in, live, workload.Inherited(p.grafana, others.Items), p.dataKept(), rand.Text)
+	next, wanted, err := workload.PlanCredentials(p.grafana, in, live, workload.Inherited(in.Claim, others.Items), p.dataKept(), rand.Text)
 	if err == nil {
 		err = p.saveSecret(ctx, live.Wanted, next.Wanted)
 	}

@@ -1,7 +1,9 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,7 +29,10 @@ func (p *grafanaPass) keepStorage(ctx context.Context) (stop bool, err error) {
 		}
 		return false, nil
 	case !workload.GeneratesClaim(p.grafana):
-		return false, p.checkExistingClaim(ctx, name)
+		if err := p.checkExistingClaim(ctx, name); err != nil {
+			return false, err
+		}
+		return false, p.storage.Unmountable()
 	}
 
 	plan := workload.PlanClaim(p.grafana, live)
@@ -54,7 +59,7 @@ func (p *grafanaPass) keepStorage(ctx context.Context) (stop bool, err error) {
 	if err == nil && live != nil {
 		err = p.findStranded(ctx, live)
 	}
-	return stop, err
+	return stop, cmp.Or(err, plan.Finding.Unmountable())
 }
 
 func claimList() *metav1.PartialObjectMetadataList {
@@ -77,7 +82,7 @@ func (p *grafanaPass) checkExistingClaim(ctx context.Context, name string) error
 		return err
 	}
 	p.storage = workload.MissingClaim(name, claims.Items)
-	return fault.New(p.storage.Reason, "%s", p.storage.Message)
+	return nil
 }
 
 func (p *grafanaPass) applyClaim(ctx context.Context, claim *corev1ac.PersistentVolumeClaimApplyConfiguration) error {
@@ -110,7 +115,7 @@ func (p *grafanaPass) deleteClaim(ctx context.Context, live *corev1.PersistentVo
 	// The data must not go for a claim that can't be made. A quota proves nothing while the old claim counts.
 	trial := workload.NewClaim(p.grafana).WithName(live.Name + "-" + string(live.UID))
 	return p.attempt("the replacement of claim "+live.Name, trial, func() error {
-		if err := p.writer.Apply(ctx, trial, client.DryRunAll); err != nil && !apierrors.IsForbidden(err) {
+		if err := p.writer.Apply(ctx, trial, client.DryRunAll); err != nil && !overQuota(err) {
 			return err
 		}
 		if err := p.writer.Delete(ctx, live, client.Preconditions{UID: &live.UID, ResourceVersion: &live.ResourceVersion}); err != nil {
@@ -119,6 +124,11 @@ func (p *grafanaPass) deleteClaim(ctx context.Context, live *corev1.PersistentVo
 		p.event(p.grafana, corev1.EventTypeWarning, api.ReasonClaimReplaced, "deleted claim "+live.Name+" with uid "+string(live.UID)+", as replaceClaimUID asks")
 		return nil
 	})
+}
+
+// overQuota goes by the text, as a LimitRange or a policy answers with the same status.
+func overQuota(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
 }
 
 func (p *grafanaPass) findStranded(ctx context.Context, own *corev1.PersistentVolumeClaim) error {

@@ -28,6 +28,9 @@ func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) e
 		past, _ := choiceFor(p.grafana.Status.Choices, ref)
 		p.choices = append(p.choices, past)
 	}
+	if err := p.protectData(ctx); err != nil {
+		return err
+	}
 	var wanted workload.Admin
 	if !p.grafana.Spec.Suspend {
 		if wanted, p.problem = p.converge(ctx); fromKubernetes(p.problem) {
@@ -71,9 +74,6 @@ func (p *grafanaPass) unusable() error {
 
 // converge writes what differs, and returns the admin login that Grafana should have.
 func (p *grafanaPass) converge(ctx context.Context) (wanted workload.Admin, err error) {
-	if err := p.protectData(ctx); err != nil {
-		return wanted, err
-	}
 	if p.found.foreign != nil {
 		return wanted, p.found.foreign
 	}
@@ -144,7 +144,7 @@ func (p *grafanaPass) standDown(ctx context.Context) error {
 	if p.cache.Get(ctx, p.key(names.Deployment), deployment) == nil && workload.OwnedBy(p.grafana, deployment) {
 		p.notes = append(p.notes, "Deployment "+names.Deployment+" is no longer updated, and runs until you delete it or this resource")
 	}
-	if err := p.cache.Get(ctx, p.key(names.Claim), claim); err != nil || p.grafana.Spec.Suspend || !workload.OwnedBy(p.grafana, claim) {
+	if err := p.cache.Get(ctx, p.key(names.Claim), claim); err != nil || !workload.OwnedBy(p.grafana, claim) {
 		return client.IgnoreNotFound(err)
 	}
 	if err := p.observe(ctx); err != nil {
@@ -154,7 +154,7 @@ func (p *grafanaPass) standDown(ctx context.Context) error {
 }
 
 // protectData takes the claim and the credentials out of the garbage collector's reach, unless the
-// spec says Delete. It comes first, so that no other fault in the spec can stand in its way.
+// spec says Delete. It comes first, so that neither suspend nor a fault in the spec can stand in its way.
 func (p *grafanaPass) protectData(ctx context.Context) error {
 	if !p.dataKept() {
 		return nil
@@ -173,7 +173,7 @@ func (p *grafanaPass) protectData(ctx context.Context) error {
 }
 
 func (p *grafanaPass) dataKept() bool {
-	return !workload.DeletesClaim(p.grafana) && (p.found.claim != nil || workload.MountedClaim(p.grafana) != "")
+	return workload.ClaimOutlives(p.grafana, p.found.claim) || workload.MountedClaim(p.grafana) != "" && !workload.DeletesClaim(p.grafana)
 }
 
 func (p *grafanaPass) disown(ctx context.Context, object client.Object) error {

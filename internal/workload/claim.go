@@ -36,6 +36,12 @@ func DeletesClaim(g *api.Grafana) bool {
 	return GeneratesClaim(g) && g.Spec.PersistentVolumeClaim.RetentionPolicy == api.RetentionDelete
 }
 
+// ClaimOutlives reports whether the generated claim, which may be nil, stays when g is deleted.
+// The garbage collector waits for every owner.
+func ClaimOutlives(g *api.Grafana, claim *corev1.PersistentVolumeClaim) bool {
+	return claim != nil && (!DeletesClaim(g) || foreignOwner(g, claim) >= 0)
+}
+
 // ClaimAction is the one thing to do to a claim's spec or existence.
 type ClaimAction int
 
@@ -71,6 +77,8 @@ func PlanClaim(g *api.Grafana, live *corev1.PersistentVolumeClaim) ClaimPlan {
 		return ClaimPlan{Untouched, progress(live)}
 	case replace:
 		return ClaimPlan{Replace, problem(api.ReasonReplacing, "claim %s is being replaced, as replaceClaimUID asks; the pod is stopped until then", live.Name)}
+	case live.Status.Phase == corev1.ClaimLost:
+		return ClaimPlan{Keep, lost(live, "restore it, or give up its data with spec.persistentVolumeClaim.replaceClaimUID: "+string(live.UID))}
 	}
 
 	if change := immutableChange(storage.Spec, live.Spec); change != "" {
@@ -83,7 +91,7 @@ func PlanClaim(g *api.Grafana, live *corev1.PersistentVolumeClaim) ClaimPlan {
 		return ClaimPlan{Keep, refused(live, api.ReasonCannotShrink, fmt.Sprintf("it cannot shrink from %s to %s", size, want))}
 	case live.Status.Phase == corev1.ClaimBound:
 		return ClaimPlan{Grow, resizing(live, want)}
-	case live.Status.Phase != corev1.ClaimLost:
+	default:
 		return ClaimPlan{Keep, problem(api.ReasonClaimPending, "claim %s can grow to %s only once it is bound", live.Name, want)}
 	}
 	return ClaimPlan{Keep, progress(live)}

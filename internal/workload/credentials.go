@@ -2,9 +2,12 @@ package workload
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -12,12 +15,13 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// The keys of the two Secrets. Only the applied one has the last two.
+// The keys of the two Secrets. Only the applied one has the last three.
 const (
 	userKey     = "GF_SECURITY_ADMIN_USER"
 	passwordKey = "GF_SECURITY_ADMIN_PASSWORD"
 	saltKey     = "salt"
 	claimKey    = "claim"
+	formerKey   = "former"
 )
 
 // Admin is a login.
@@ -50,19 +54,51 @@ type Credentials struct{ Wanted, Applied *corev1.Secret }
 // Salt is random and never changes.
 func (c Credentials) Salt() []byte { return c.Applied.Data[saltKey] }
 
-// ClaimIsNew reports whether g mounts another claim than the one that the applied login is for.
-func (c Credentials) ClaimIsNew(g *api.Grafana) bool {
-	return MountedClaim(g) != "" && (c.Applied == nil || string(c.Applied.Data[claimKey]) != MountedClaim(g))
+// ClaimInUse names the claim of the pod that serves, or is "". It changes only with a complete
+// rollout: until then the old pod answers, and would refuse another claim's login.
+func (c Credentials) ClaimInUse(g *api.Grafana, d *appsv1.Deployment) string {
+	if c.Applied == nil {
+		return MountedClaim(g)
+	}
+	if Rollout(d) != nil {
+		return string(c.Applied.Data[claimKey])
+	}
+	for _, volume := range d.Spec.Template.Spec.Volumes {
+		if volume.Name == dataVolume && volume.PersistentVolumeClaim != nil {
+			return volume.PersistentVolumeClaim.ClaimName
+		}
+	}
+	return ""
 }
 
-// Inherited returns the login that another Grafana has applied to the claim that g mounts, as before a rename.
-func Inherited(g *api.Grafana, secrets []corev1.Secret) Admin {
+// ClaimIsNew reports whether the applied login is for another claim.
+func (c Credentials) ClaimIsNew(claim string) bool {
+	return claim != "" && (c.Applied == nil || string(c.Applied.Data[claimKey]) != claim)
+}
+
+// Inherited returns the login that another Grafana has applied to a claim, as before a rename.
+// The newest Grafana comes first, as it may have changed the password.
+func Inherited(claim string, secrets []corev1.Secret) Admin {
+	secrets = slices.Clone(secrets)
+	slices.SortStableFunc(secrets, func(a, b corev1.Secret) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for i := range secrets {
-		if string(secrets[i].Data[claimKey]) == MountedClaim(g) {
+		if string(secrets[i].Data[claimKey]) == claim {
 			return AdminIn(&secrets[i])
+		}
+		if admin, known := formerLogins(&secrets[i])[claim]; known {
+			return admin
 		}
 	}
 	return Admin{}
+}
+
+// formerLogins holds, by claim, the login that each had when it was unmounted. No rotation has reached it since.
+func formerLogins(applied *corev1.Secret) map[string]Admin {
+	var logins map[string]Admin
+	if applied == nil || json.Unmarshal(applied.Data[formerKey], &logins) != nil || logins == nil {
+		return map[string]Admin{}
+	}
+	return logins
 }
 
 // PlanCredentials returns the Secrets as they should be, and the login that Grafana should have.
@@ -74,16 +110,29 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 			return live, Admin{}, err
 		}
 	}
-	applied := inherited.or(AdminIn(live.Applied))
+	applied, former, claim := inherited.or(AdminIn(live.Applied)), formerLogins(live.Applied), in.Claim
+	if live.Applied != nil && OnSQLite(g, in) {
+		if last := string(live.Applied.Data[claimKey]); last != "" && last != claim {
+			former[last] = AdminIn(live.Applied)
+		}
+		applied = former[claim].or(applied)
+	}
+	delete(former, claim)
 	wanted := Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}.or(AdminIn(live.Wanted))
 	if wanted.Password == "" && live.Wanted != nil {
 		return live, Admin{}, fault.New(api.ReasonKeyNotFound, "Secret %s has no %s", names.Credentials, passwordKey)
+	}
+	// A pod that starts empty takes the login from its environment, which Grafana expands like the ini.
+	if expansion.MatchString(wanted.User) || expansion.MatchString(wanted.Password) {
+		return live, Admin{}, fault.New(api.ReasonInvalidContent, "Secret %s has a ${...} in the login, which Grafana would expand; choose another", names.Credentials)
 	}
 	if wanted = wanted.or(applied).or(Admin{User: "admin"}); wanted.Password == "" {
 		wanted.Password = random()
 	}
 
-	keep := dataKept || !OnSQLite(g, in) || hasOwnDataVolume(g)
+	// Only the generated claim is ever deleted with g.
+	onOtherClaim := slices.ContainsFunc(slices.AppendSeq([]string{claim}, maps.Keys(former)), func(name string) bool { return name != "" && name != names.Claim })
+	keep := dataKept || onOtherClaim || !OnSQLite(g, in) || hasOwnDataVolume(g)
 	prepare := func(secret *corev1.Secret, name string, admin Admin) *corev1.Secret {
 		// Once kept, they stay kept: a claim that the spec used to name may still be there.
 		owned := !keep && (secret == nil || OwnedBy(g, secret) || DeletesClaim(g))
@@ -101,8 +150,11 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 	if len(next.Salt()) == 0 {
 		next.Applied.Data[saltKey] = []byte(random())
 	}
-	if claim := MountedClaim(g); claim != "" {
+	if delete(next.Applied.Data, claimKey); claim != "" {
 		next.Applied.Data[claimKey] = []byte(claim)
+	}
+	if delete(next.Applied.Data, formerKey); len(former) > 0 {
+		next.Applied.Data[formerKey] = encode(former)
 	}
 	return next, wanted, nil
 }

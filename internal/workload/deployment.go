@@ -64,9 +64,12 @@ func deploymentSpec(g *api.Grafana, l listener) (*appsv1ac.DeploymentSpecApplyCo
 			}
 		}
 	}
-	if named(containerOverride, "env", userKey) != nil || named(containerOverride, "env", passwordKey) != nil {
-		return nil, fault.New(api.ReasonInvalidSpec,
-			"spec.deployment sets %s or %s, which the operator could not follow; put them in the Secret %s", userKey, passwordKey, NamesOf(g).Credentials)
+	// The image's entry point exits if a variable is set beside its __FILE form.
+	for _, variable := range []string{userKey, passwordKey, userKey + "__FILE", passwordKey + "__FILE"} {
+		if named(containerOverride, "env", variable) != nil {
+			return nil, fault.New(api.ReasonInvalidSpec,
+				"spec.deployment sets %s, which the operator could not follow; put the login in the Secret %s", variable, NamesOf(g).Credentials)
+		}
 	}
 
 	spec, err := merge[appsv1.DeploymentSpec, appsv1ac.DeploymentSpecApplyConfiguration]("deployment", defaults, override)

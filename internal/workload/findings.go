@@ -25,6 +25,14 @@ func (f Finding) Passing() bool {
 	return f.Reason == api.ReasonClaimPending || f.Reason == api.ReasonResizing || f.Reason == api.ReasonReplacing
 }
 
+// Unmountable returns a fault if no new pod could mount the claim. The pod that runs may be the last hold on the data.
+func (f Finding) Unmountable() error {
+	if f.Reason == api.ReasonClaimNotFound || f.Reason == api.ReasonClaimTerminating || f.Reason == api.ReasonClaimLost {
+		return fault.New(f.Reason, "%s", f.Message)
+	}
+	return nil
+}
+
 func problem(reason, format string, args ...any) Finding {
 	return Finding{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
@@ -33,11 +41,15 @@ func pending(claim string) Finding {
 	return problem(api.ReasonClaimPending, "claim %s is waiting for a volume", claim)
 }
 
+func lost(live *corev1.PersistentVolumeClaim, remedy string) Finding {
+	return problem(api.ReasonClaimLost, "volume %s of claim %s is gone; %s", live.Spec.VolumeName, live.Name, remedy)
+}
+
 func progress(live *corev1.PersistentVolumeClaim) Finding {
 	size, capacity := live.Spec.Resources.Requests.Storage(), live.Status.Capacity.Storage()
 	switch {
 	case live.Status.Phase == corev1.ClaimLost:
-		return problem(api.ReasonClaimLost, "volume %s of claim %s is gone; restore it, or replace the claim", live.Spec.VolumeName, live.Name)
+		return lost(live, "restore it, or name another claim")
 	case live.Status.Phase != corev1.ClaimBound:
 		return pending(live.Name)
 	case capacity.Cmp(*size) < 0:

@@ -50,6 +50,8 @@ type Inputs struct {
 	Plugins []api.Plugin
 	// Salt keeps the pod's annotation from confirming a guess at a Secret.
 	Salt []byte
+	// Claim is the one that the admin login is for.
+	Claim string
 	// Stopped asks for no pod, so that its claim can go.
 	Stopped bool
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -52,6 +53,7 @@ func TestBrokenOverridesAreNamed(t *testing.T) {
 		pod("containers: [{image: a}]"):                                                           "merge key",
 		pod("containers: [{name: [a]}, {name: [a]}]"):                                             "spec.deployment",
 		pod("containers: [{name: grafana, env: [{name: GF_SECURITY_ADMIN_PASSWORD, value: a}]}]"): "team-admin-credentials",
+		pod("containers: [{name: grafana, env: [{name: GF_SECURITY_ADMIN_USER__FILE}]}]"):         "team-admin-credentials",
 		"deployment: {spec: {template: null}}":                                                    "removes the container",
 		"service: {spec: {ports: [{name: web, port: 3000}]}}":                                     "port named grafana",
 		"ingress: {spec: {host: a}}":                                                              "unknown field",
@@ -89,6 +91,20 @@ func TestCredentialsAreKeptWithAnyDataThatOutlivesThePod(t *testing.T) {
 	g.Expect(owned("{}", nil)).To(BeTrue())
 	g.Expect(owned("{}", Config{"database": {"type": "mysql"}})).To(BeFalse())
 	g.Expect(owned(pod("volumes: [{name: grafana-data, persistentVolumeClaim: {claimName: a}}]"), nil)).To(BeFalse())
+}
+
+func TestTheLoginIsInheritedFromTheLatestGrafanaOnAClaim(t *testing.T) {
+	applied := func(password string, day int) corev1.Secret {
+		return corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)},
+			Data:       map[string][]byte{claimKey: []byte("data"), passwordKey: []byte(password)},
+		}
+	}
+	g := NewWithT(t)
+	g.Expect(Inherited("data", []corev1.Secret{applied("first", 1), applied("third", 3), applied("second", 2)}).Password).To(Equal("third"))
+
+	unmounted := corev1.Secret{Data: map[string][]byte{formerKey: encode(map[string]Admin{"data": {Password: "former"}})}}
+	g.Expect(Inherited("data", []corev1.Secret{unmounted}).Password).To(Equal("former"))
 }
 
 func TestLintFindsAClaimThatKustomizeRenamedAlone(t *testing.T) {

@@ -158,9 +158,7 @@ func TestImpossibleChangesLeaveTheClaimAndBlockNothing(t *testing.T) {
 func TestAClaimIsReplacedOnceAndOnlyByItsUID(t *testing.T) {
 	s := start(t)
 	old := s.runOnVolume(false, "")
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "grafana"}, Spec: s.pod()}
-	pod.Spec.NodeName = "node"
-	s.Create(pod)
+	pod := s.holdClaim()
 	s.declare(s.storage("500Mi", "replaceClaimUID: 00000000-0000-0000-0000-000000000000"))
 	s.expectStorage("^False CannotShrink")
 	replace := "replaceClaimUID: " + string(old.UID)
