@@ -40,13 +40,13 @@ func (p *pass) visit(ctx context.Context) {
 }
 
 // holdsLastGood reports whether a place has the last good version, and must be
-// looked after because Grafana can't take its successor under another uid.
+// looked after because its successor under another uid is refused or in conflict.
 func (p *pass) holdsLastGood(place ownership.Place) bool {
 	if good := p.content.lastGood; good == nil || good.uid != place.UID || !p.memory.visitOf(place).record.Held() {
 		return false
 	}
 	successor, ok := p.wantedOn(place.Grafana)
-	return ok && fault.Unfit(p.memory.visitOf(successor).err)
+	return ok && p.memory.visitOf(successor).err != nil
 }
 
 // syncWork also adds to e what the work depends on.

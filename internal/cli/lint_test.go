@@ -127,3 +127,10 @@ func TestRealDashboardsPass(t *testing.T) {
 	}
 	NewWithT(t).Expect(lintText("", dir)).To(MatchRegexp(`^checked: [1-9]\d*, errors: 0`))
 }
+
+func TestEveryDocumentIsCheckedWhateverTheLineEnds(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		input := strings.ReplaceAll(configMap("shop", shop)+dashboard("a", selector), "\n", end)
+		NewWithT(t).Expect(lintText(input, "-")).To(HavePrefix("checked: 2, errors: 0"))
+	}
+}

@@ -194,7 +194,7 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Origin: y.Origin, Replaces: y.Replaces})
 		return err
 	})
-	if f.live == nil && fault.Reason(err) == api.ReasonRejected {
+	if (f.live == nil || !y.Record.Held()) && fault.Reason(err) == api.ReasonRejected {
 		// Unclaimed, a folder just made for the object would be swept away, and made again by every retry.
 		y.Record.FolderUID = f.want.Folder
 	}

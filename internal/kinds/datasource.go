@@ -159,14 +159,22 @@ func (d datasource) Binder() converge.Binder {
 	uid := d.want.UID
 	return func(ctx context.Context, s *converge.Session, _ time.Duration) (string, string, error) {
 		listed, err := listDatasources(ctx, s, 0)
+		// Marks say who asked first, whatever people have made the default since.
+		var rival *ownership.Mark
+		first, rivalIsDefault := false, false
 		for _, other := range listed {
-			if !other.IsDefault || other.UID == uid {
-				continue
-			}
 			jsonData, _ := json.Marshal(other.JSONData) // it was just decoded
-			if mark := readStamp(jsonData, other.UID).mark(); mark != nil && mark.Bindings == isDefault && !mark.Released {
-				return notDefault, "not the default, because " + mark.Resource + " asked first", nil
+			switch mark := readStamp(jsonData, other.UID).mark(); {
+			case mark == nil || mark.Bindings != isDefault || mark.Released:
+			case other.UID == uid:
+				first = true
+			case !rivalIsDefault:
+				rival, rivalIsDefault = mark, other.IsDefault
 			}
+		}
+		// Two that asked at once are both marked, and the one that Grafana took last stays.
+		if rival != nil && (!first || rivalIsDefault) {
+			return notDefault, "not the default, because " + rival.Resource + " asked first", nil
 		}
 		return isDefault, "", err
 	}

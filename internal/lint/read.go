@@ -38,7 +38,7 @@ func (m *manifest) is(coreKind string) bool {
 // read returns a file's manifests. A file with none is checked as a dashboard.
 func (r *Report) read(file File) (manifests []*manifest) {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content) // neither can fail
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) // YAML's three line ends
 
 	var broken []Finding
 	isKubernetes, searched := false, 0

@@ -23,10 +23,15 @@ const (
 // if any. restoredAt is when the resource was itself restored, if it was.
 func Recall(candidates []Object, held api.Generation, restoredAt time.Time) api.Choice {
 	i := slices.Index(names(candidates), held.Name)
-	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
-		if i >= 0 && candidates[i].UID == held.UID {
-			return true
+	if i >= 0 && candidates[i].UID == held.UID {
+		// Nothing was restored. Grafana may hold it only because a newer one is broken,
+		// so it breaks a tie only where resourceVersions can't.
+		if leader := newestFirst(candidates, api.Choice{})[0]; !leader.Touched && !leader.Restored {
+			return api.Choice{}
 		}
+		return api.Choice{Winner: held.Name}
+	}
+	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
 		withResource := !restoredAt.IsZero() &&
 			!o.Declared.Before(restoredAt.Add(-restoreLead)) && !o.Declared.After(restoredAt.Add(restoreBurst))
 		return !withResource && (i < 0 || !inOneBurst(o, candidates[i]))

@@ -92,7 +92,11 @@ func (c *Cluster) install() error {
 	if _, err := c.Kubectl("", "apply", "-k", filepath.Join(Root(), "config", "default")); err != nil {
 		return err
 	}
-	return c.waitForCRDs()
+	if err := c.waitForCRDs(); err != nil {
+		return err
+	}
+	// kubectl has cached a discovery from before the CRDs, and doesn't refresh it for a category.
+	return os.RemoveAll(c.kubectlCache())
 }
 
 // Stop ends every process of the cluster, operators included, and removes its files.

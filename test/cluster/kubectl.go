@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+func (c *Cluster) kubectlCache() string { return filepath.Join(c.reaper.dir, "kubectl-cache") }
+
 // Kubectl runs the real kubectl as admin. It returns standard output and standard error combined,
 // and repeats them in the error.
 func (c *Cluster) Kubectl(stdin string, args ...string) (string, error) {
@@ -16,7 +18,7 @@ func (c *Cluster) Kubectl(stdin string, args ...string) (string, error) {
 	cmd.Env = append(os.Environ(),
 		"KUBECONFIG="+c.AdminKubeconfig,
 		// Keep out of ~/.kube: ports get reused, and a kuberc can change what apply does.
-		"KUBECACHEDIR="+filepath.Join(c.reaper.dir, "kubectl-cache"),
+		"KUBECACHEDIR="+c.kubectlCache(),
 		"KUBERC=off",
 	)
 	out, err := cmd.CombinedOutput()

@@ -86,9 +86,12 @@ func TestTwoDefaultDatasourcesDoNotFight(t *testing.T) {
 	OnEveryProfile(t, func(w *World) {
 		second := Ref{Kind: postgres.Kind, Name: "second"}
 		w.ExpectReady(w.Apply(postgres, often+"uid: pg\ndatasource: {type: postgres, isDefault: true}"))
-		w.ExpectReady(w.Apply(second, "datasource: {type: postgres, isDefault: true}"), "not the default", w.Namespace+"/postgres")
+		w.ExpectReady(w.Apply(second, often+"datasource: {type: postgres, isDefault: true}"), "not the default", w.Namespace+"/postgres")
 		expectQuietAt(w, "/api/datasources/uid/pg")
 		w.Expect(heldDatasource(w)().IsDefault).To(BeTrue())
+
+		w.Expect(w.Org.EditDatasource(w.ExpectReady(second).Instances[0].UID, func(d *standin.Datasource) { d.IsDefault = true })).To(Succeed())
+		w.Eventually(heldDatasource(w)).Should(HaveField("IsDefault", true), "a person's choice doesn't change who asked first")
 
 		w.Delete(postgres)
 		w.Eventually(w.Org.Datasources).Should(ConsistOf(And(HaveField("Name", "second"), HaveField("IsDefault", true))))

@@ -124,17 +124,18 @@ func TestAToleratedEditOutlastsAllButAChangeOfSource(t *testing.T) {
 }
 
 func TestTheLastGoodVersionIsLookedAfterWhileItsSuccessorIsRefused(t *testing.T) {
-	for _, uid := range []string{"shop", "other"} {
+	for _, uid := range []string{"shop", "other", "taken"} {
 		t.Run(uid, func(t *testing.T) {
 			w := New(t, latest)
+			handmade(w, "taken", "Theirs", "")
 			release(w, genA, JSON("shop", "A"))
 			w.ExpectReady(w.Apply(shop, bySelector))
 			release(w, genB, `{"uid": "`+uid+`", "title": "B", "refresh": "1s"}`)
-			w.ExpectFailure(shop, "Rejected")
+			w.Eventually(w.Ready).WithArguments(shop).Should(MatchRegexp("^False (Rejected|NotOwned)"))
 			w.RestartOperator()
 			w.ResetRequests()
 			w.Eventually(w.Requested).WithArguments("GET", "/api/dashboards/uid/shop").Should(BeNumerically(">", 3))
-			w.Grafana.Wipe()
+			w.Expect(w.Org.DeleteDashboard("shop")).To(Succeed())
 			w.ExpectTitle("shop", "A")
 		})
 	}

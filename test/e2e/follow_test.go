@@ -283,3 +283,15 @@ func TestManyDashboardsCostAboutOneRequestEach(t *testing.T) {
 	w.ExpectTitle("d7", "Edited")
 	w.Expect(w.Grafana.Requests()).To(HaveLen(2), "one edit is one read and one save")
 }
+
+func TestANewResourceDoesNotTakeTheLastGoodVersionForTheNewest(t *testing.T) {
+	w := New(t, latest)
+	w.ExpectFailure(w.Apply(shop, bySelector), "SourceNotFound")
+	release(w, genA, JSON("shop", "A"))
+	w.ExpectTitle("shop", "A")
+	release(w, genB, "{")
+	w.ExpectFailure(shop, "InvalidContent", genB)
+
+	w.RestartOperator()
+	w.ExpectFailure(w.Apply(Dashboard("second"), bySelector), "InvalidContent", genB)
+}
