@@ -111,7 +111,7 @@ func TestRead(t *testing.T) {
 	read := func(name, key string) (Content, error) {
 		return resolver.Read(t.Context(), Pick{Ref: Ref{Field: "configMapRef", Key: key}, Winner: Object{Kind: ConfigMap, Name: name}})
 	}
-	g.Expect(read("one", "")).To(Equal(Content{Origin: "ConfigMap one, key a", Key: "a", Bytes: []byte("body of a")}))
+	g.Expect(read("one", "")).To(Equal(Content{Origin: "ConfigMap one, key a", Key: "a", Field: "configMapRef", Bytes: []byte("body of a")}))
 	g.Expect(read("two", "b")).To(HaveField("Bytes", BeEquivalentTo("body of b")))
 	for _, test := range [][3]string{
 		{"none", "", "ConfigMap none is empty"},
