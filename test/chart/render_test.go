@@ -145,7 +145,7 @@ func TestOperatorAcceptsEveryFlag(t *testing.T) {
 	values, err := json.Marshal(map[string]any{"flags": flags})
 	g.Expect(err).NotTo(HaveOccurred())
 	args := render(t, system, string(values)).deployment(t, system).Template.Spec.Containers[0].Args
-	run, rest, err := cli.New().Find(args)
+	run, rest, err := cli.New(nil).Find(args)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(run.ParseFlags(rest)).To(Succeed())
 	g.Expect(run.Flags().NFlag()).To(Equal(len(flags)+3), "with leader election, metrics and probes")
