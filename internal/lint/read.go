@@ -37,7 +37,7 @@ func (m *manifest) is(coreKind string) bool {
 
 // read returns a file's manifests. A file with none is checked as a dashboard.
 func (r *Report) read(file File) (manifests []*manifest) {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content) // neither can fail
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content)    // neither can fail
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) // YAML's three line ends
 
 	var broken []Finding

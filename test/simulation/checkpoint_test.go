@@ -26,9 +26,10 @@ func (r *run) checkpoint() {
 	r.releasePanels()
 	deadline := time.Now().Add(patience)
 	for {
-		views, problems := r.inspect()
+		_, problems := r.inspect()
 		if len(problems) == 0 {
 			if problems = r.awaitSilence(deadline); len(problems) == 0 {
+				var views []view
 				if views, problems = r.inspect(); len(problems) == 0 {
 					r.settle(views)
 					r.settleParts(views)
