@@ -27,8 +27,9 @@ check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 	go mod tidy -diff
 
 # -count=1 because Go's test cache can't see what kubectl and the operator's binary read.
+# -p 1 because several packages each run a control plane, and together they starve a small machine.
 test: tools ## Run all tests (TESTFLAGS=-race adds flags)
-	go test -count=1 -timeout 45m $(TESTFLAGS) ./...
+	go test -count=1 -p 1 -timeout 45m $(TESTFLAGS) ./...
 
 lint: ## Run golangci-lint, tests included
 	@hack/tools.sh lint

@@ -58,6 +58,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 	want := converge.Want{
 		Folder: folder, ListAge: min(p.resyncPeriod()/2, time.Minute),
 		Adopt: p.spec.Adopt, DriftPolicy: p.spec.DriftPolicy, Guard: p.declaration.Guard,
+		Caretaking: !slices.Contains(p.wanted, place),
 	}
 	for _, claim := range p.claims {
 		if claim.Grafana == place.Grafana && claim.Leaving != nil && claim.UID != place.UID {

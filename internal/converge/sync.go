@@ -47,6 +47,9 @@ type Want struct {
 	Adopt       bool
 	DriftPolicy api.DriftPolicy
 	Replaces    []string
+	// Caretaking looks after a place that the resource is leaving. It takes nothing over,
+	// or two that are both leaving would take it from each other for ever.
+	Caretaking bool
 }
 
 // Outcome is how a visit went.
@@ -104,7 +107,11 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 		return Failed(y.Record, err)
 	}
 
-	switch standing, why := judge(f); standing {
+	standing, why := judge(f)
+	if y.Caretaking && (standing == adopting || standing == inheriting && f.live.Mark.Resource != y.Resource) {
+		standing, why = refused, fault.New(api.ReasonUIDConflict, "uid %s has passed to someone else", y.uid())
+	}
+	switch standing {
 	case refused:
 		return Failed(y.describe(f.live, fault.Reason(why) == api.ReasonProvisioned), why)
 	case standingBy:

@@ -171,6 +171,12 @@ func (f folder) update(ctx context.Context, s *converge.Session, write converge.
 	if current == nil || current.ID != write.Live.ID {
 		return nil, converge.ErrStale
 	}
+	// The note that went ahead of the creation knows the folder by its title, which is about to change.
+	if mark := write.Live.Mark; mark != nil && mark.Resource != "" && mark.Digest == "" && current.Title != f.title {
+		if err := s.Folders.WriteNote(ctx, folders.Note{Mark: *mark, FolderUID: current.UID, FolderID: current.ID}); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.Folders.Arrange(ctx, current, f.title, write.Mark.Folder); err != nil {
 		return nil, err
 	}

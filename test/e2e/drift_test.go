@@ -140,3 +140,24 @@ func TestTheLastGoodVersionIsLookedAfterWhileItsSuccessorIsRefused(t *testing.T)
 		})
 	}
 }
+
+func TestTwoResourcesThatBothLeaveAUIDDoNotFightOverIt(t *testing.T) {
+	w := New(t, latest)
+	handmade(w, "taken", "Theirs", "")
+	release(w, genA, JSON("shop", "A"))
+	refs := []Ref{shop, Dashboard("twin")}
+	for _, ref := range refs {
+		w.ExpectReady(w.Apply(ref, bySelector+often))
+	}
+	release(w, genB, JSON("taken", "B"))
+	for _, ref := range refs {
+		w.ExpectFailure(ref, "NotOwned")
+	}
+	// Each now believes that it holds the old uid, as after a hand-over that neither had time to record.
+	w.StopOperator()
+	w.Kubectl("", "patch", "hbd", "twin", "--subresource=status", "--type=merge", "-p",
+		`{"status": {"instances": `+w.Kubectl("", "get", "hbd", "shop", "-o", "jsonpath={.status.instances}")+`}}`)
+	w.StartOperator()
+	expectQuiet(w, "shop")
+	w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
+}

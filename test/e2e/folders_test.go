@@ -235,3 +235,18 @@ func TestAFolderWhosePermissionsAreRefusedStaysOurs(t *testing.T) {
 	w.ExpectReady(w.Apply(team, spec+"Third}"))
 	w.Expect(w.Paths()).To(ConsistOf("Third"))
 }
+
+func TestAFolderRenamedBeforeItsCreationWasConfirmedStaysOurs(t *testing.T) {
+	w := New(t, latest)
+	w.ExpectReady(mainGrafana)
+	// A refused note stands in for a crash between creating the folder and noting its id.
+	w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/annotations", Times: 1, Delay: time.Millisecond})
+	mend := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/annotations", Status: 500})
+	w.Apply(team, "{uid: team, title: First}")
+	w.Eventually(w.Paths).Should(ConsistOf("First"))
+	w.ExpectFailure(w.Apply(team, "{uid: team, title: Second}"), "GrafanaError")
+
+	mend()
+	w.ExpectReady(team)
+	w.Expect(w.Paths()).To(ConsistOf("Second"))
+}

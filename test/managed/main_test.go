@@ -53,7 +53,6 @@ func prepare(t *testing.T) *site {
 	t.Parallel()
 	s := &site{World: Prepare(t, standin.Options{})}
 	s.Delete(Grafana("main"))
-	s.SetDefaultEventuallyTimeout(15 * time.Second)
 	s.Options.ServiceDialer, s.Options.Plugins = s, workload.Patience{}
 	return s
 }
