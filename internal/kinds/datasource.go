@@ -185,7 +185,7 @@ func (d datasource) Matches(_ context.Context, _ *converge.Session, live *conver
 	if err := json.Unmarshal(live.Body, &found); err != nil {
 		return false, err
 	}
-	want := d.bound(*live.Mark)
+	want := d.bound(*live.Mark, found)
 	for key := range want.SecureJSONData {
 		if !found.SecureJSONFields[key] {
 			return false, nil
@@ -197,24 +197,24 @@ func (d datasource) Matches(_ context.Context, _ *converge.Session, live *conver
 		render.SameObject(want.JSONData, found.JSONData), nil
 }
 
-func (d datasource) bound(mark ownership.Mark) grafana.Datasource {
+// bound never clears the default for one that yields. The first takes it back itself, if it can.
+func (d datasource) bound(mark ownership.Mark, found grafana.Datasource) grafana.Datasource {
 	want := d.want
-	want.IsDefault = mark.Bindings == isDefault
+	want.IsDefault = mark.Bindings == isDefault || mark.Bindings == notDefault && found.IsDefault
 	return want
 }
 
 func (d datasource) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	want := d.bound(write.Mark)
-	want.SecureJSONData = map[string]string{}
+	var found grafana.Datasource
 	if write.Live != nil {
-		var found grafana.Datasource
 		if err := json.Unmarshal(write.Live.Body, &found); err != nil {
 			return nil, err
 		}
-		want.ID, want.Version = found.ID, found.Version
-		for key := range found.SecureJSONFields {
-			want.SecureJSONData[key] = "" // Grafana would keep one that is left out
-		}
+	}
+	want := d.bound(write.Mark, found)
+	want.ID, want.Version, want.SecureJSONData = found.ID, found.Version, map[string]string{}
+	for key := range found.SecureJSONFields {
+		want.SecureJSONData[key] = "" // Grafana would keep one that is left out
 	}
 	maps.Copy(want.SecureJSONData, d.want.SecureJSONData)
 	var err error
