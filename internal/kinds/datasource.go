@@ -145,10 +145,12 @@ func (d datasource) Digest() string { return d.digest }
 func (d datasource) Seal() string   { return d.seal }
 func (d datasource) Size() int      { return len(d.want.JSONData) }
 
-// The two bindings of a datasource that asks to be the default.
+// The bindings of a datasource that asks to be the default.
 const (
 	isDefault  = "default"
 	notDefault = "not default"
+	// interimDefault fills in until the first takes it back, which one that is stuck never does.
+	interimDefault = "interim default"
 )
 
 // Binder lets the first of two resources that ask to be the default keep it.
@@ -161,11 +163,13 @@ func (d datasource) Binder() converge.Binder {
 		listed, err := listDatasources(ctx, s, 0)
 		// Marks say who asked first, whatever people have made the default since.
 		var rival *ownership.Mark
-		first, rivalIsDefault := false, false
+		first, rivalIsDefault, filledIn := false, false, false
 		for _, other := range listed {
 			jsonData, _ := json.Marshal(other.JSONData) // it was just decoded
 			switch mark := readStamp(jsonData, other.UID).mark(); {
-			case mark == nil || mark.Bindings != isDefault || mark.Released:
+			case mark == nil || mark.Released:
+			case mark.Bindings != isDefault:
+				filledIn = filledIn || mark.Bindings == interimDefault && other.IsDefault && other.UID != uid
 			case other.UID == uid:
 				first = true
 			case !rivalIsDefault:
@@ -173,10 +177,13 @@ func (d datasource) Binder() converge.Binder {
 			}
 		}
 		// Two that asked at once are both marked, and the one that Grafana took last stays.
-		if rival != nil && (!first || rivalIsDefault) {
+		switch {
+		case rival == nil, first && !rivalIsDefault:
+			return isDefault, "", err
+		case rivalIsDefault, filledIn:
 			return notDefault, "not the default, because " + rival.Resource + " asked first", nil
 		}
-		return isDefault, "", err
+		return interimDefault, "the default until " + rival.Resource + ", which asked first, takes it back", nil
 	}
 }
 
@@ -185,7 +192,7 @@ func (d datasource) Matches(_ context.Context, _ *converge.Session, live *conver
 	if err := json.Unmarshal(live.Body, &found); err != nil {
 		return false, err
 	}
-	want := d.bound(*live.Mark, found)
+	want := d.bound(*live.Mark)
 	for key := range want.SecureJSONData {
 		if !found.SecureJSONFields[key] {
 			return false, nil
@@ -197,10 +204,9 @@ func (d datasource) Matches(_ context.Context, _ *converge.Session, live *conver
 		render.SameObject(want.JSONData, found.JSONData), nil
 }
 
-// bound never clears the default for one that yields. The first takes it back itself, if it can.
-func (d datasource) bound(mark ownership.Mark, found grafana.Datasource) grafana.Datasource {
+func (d datasource) bound(mark ownership.Mark) grafana.Datasource {
 	want := d.want
-	want.IsDefault = mark.Bindings == isDefault || mark.Bindings == notDefault && found.IsDefault
+	want.IsDefault = mark.Bindings == isDefault || mark.Bindings == interimDefault
 	return want
 }
 
@@ -211,7 +217,7 @@ func (d datasource) Put(ctx context.Context, s *converge.Session, write converge
 			return nil, err
 		}
 	}
-	want := d.bound(write.Mark, found)
+	want := d.bound(write.Mark)
 	want.ID, want.Version, want.SecureJSONData = found.ID, found.Version, map[string]string{}
 	for key := range found.SecureJSONFields {
 		want.SecureJSONData[key] = "" // Grafana would keep one that is left out
