@@ -18,12 +18,12 @@ import (
 // claim brings the resource's claims and finalizer up to date, before anything is written to Grafana.
 func (p *pass) claim(ctx context.Context) error {
 	if served := p.content.served(); served != nil {
-		for _, name := range p.targets.names {
+		for _, name := range p.targets.Names {
 			p.wanted = append(p.wanted, ownership.Place{Grafana: name, UID: served.uid})
 		}
 	}
 	// A broken source or a selector that matches nothing is usually a slip, and must clean nothing.
-	prune := p.content.err == nil && p.targets.err == nil
+	prune := p.content.err == nil && p.targets.Err == nil
 	var leftBehind []string
 	for _, claim := range ownership.Revise(ownership.ClaimsOf(p.resource), p.wanted, prune, p.now) {
 		ended, why := p.ended(ctx, claim)

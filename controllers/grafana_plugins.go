@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/selection"
 	"hashboard.dev/hashboard/internal/workload"
 )
 
@@ -18,7 +19,7 @@ func (o *operator) pluginUsers() []*resourceReconciler {
 
 // mayGoTo is targetsOf for one Grafana.
 func (o *operator) mayGoTo(ctx context.Context, resource api.Resource, g *api.Grafana) bool {
-	return len(selectTargets(resource, o.namespaceLabels(ctx, resource.GetNamespace()), []api.Grafana{*g}).names) > 0
+	return len(selection.Select(resource, o.namespaceLabels(ctx, resource.GetNamespace()), []api.Grafana{*g}).Names) > 0
 }
 
 func (p *grafanaPass) planPlugins(ctx context.Context) workload.PluginPlan {

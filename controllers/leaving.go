@@ -53,7 +53,7 @@ func (p *pass) mayLeave(ctx context.Context, claim ownership.Claim, state instan
 	}
 
 	// A new uid is created before the old one is removed.
-	if !terminating(p.resource) && (p.targets.err != nil || slices.Contains(p.targets.names, claim.Grafana)) {
+	if !terminating(p.resource) && (p.targets.Err != nil || slices.Contains(p.targets.Names, claim.Grafana)) {
 		if place, ok := p.wantedOn(claim.Grafana); !ok || p.unanswered(place) || p.memory.visitOf(place).err != nil {
 			return false
 		}
@@ -84,7 +84,7 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 	if claim.Leaving == nil {
 		return false, ""
 	}
-	if !slices.Contains(p.targets.existing, claim.Grafana) {
+	if !slices.Contains(p.targets.Existing, claim.Grafana) {
 		return true, "that resource is gone"
 	}
 	v := p.memory.visitOf(claim.Place)

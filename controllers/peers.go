@@ -48,7 +48,7 @@ func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]c
 			// Anyone can write a claim into an annotation, so it counts only where the resource may go.
 			if allowed, err := p.targetsOf(ctx, other); err != nil {
 				return nil, err
-			} else if record.Held() || slices.Contains(allowed.names, claim.Grafana) {
+			} else if record.Held() || slices.Contains(allowed.Names, claim.Grafana) {
 				rivals = append(rivals, converge.Rival{Resource: name.String(), Owner: i.Owner(), Record: record})
 			}
 		}

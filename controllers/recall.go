@@ -25,11 +25,11 @@ func (p *pass) recall(ctx context.Context, first source.Pick) (api.Choice, error
 		// The mark names only the source.
 		return source.Recall(candidates, api.Generation{}, ownership.RestoredAt(p.resource)), err
 	}
-	if p.targets.err != nil {
-		return api.Choice{}, p.targets.err
+	if p.targets.Err != nil {
+		return api.Choice{}, p.targets.Err
 	}
 	var ready []*instance.Instance
-	for _, name := range p.targets.names {
+	for _, name := range p.targets.Names {
 		switch i := p.pool.Get(parseName(name)); {
 		case i == nil || i.State().Epoch == 0:
 			err = cmp.Or(err, fault.New(api.ReasonProgressing, "waiting for Grafana %s", name))

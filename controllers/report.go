@@ -17,6 +17,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/selection"
 )
 
 // patience is how long an edit may be on its way before the status says so.
@@ -115,8 +116,8 @@ func (p *pass) judge(wanted []visit, status *api.SyncStatus) verdict {
 		}
 		return failed(err)
 	}
-	if p.targets.err != nil && !terminating(p.resource) {
-		return failed(p.targets.err)
+	if p.targets.Err != nil && !terminating(p.resource) {
+		return failed(p.targets.Err)
 	}
 	for _, pick := range p.content.picks {
 		if err := pick.Contest(); err != nil {
@@ -165,8 +166,8 @@ func gravity(reason string) int {
 
 func (p *pass) withNotes(message string) string {
 	parts := append([]string{message}, p.notes...)
-	if len(p.targets.refusedBy) > 0 {
-		parts = append(parts, refusal(p.targets.refusedBy, p.name.Namespace).Error())
+	if len(p.targets.RefusedBy) > 0 {
+		parts = append(parts, selection.Refusal(p.targets.RefusedBy, p.name.Namespace).Error())
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }

@@ -15,6 +15,7 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/selection"
 )
 
 const passTimeout = time.Minute
@@ -43,7 +44,7 @@ type pass struct {
 	memory      *memory
 	now         time.Time
 
-	targets targets
+	targets selection.Targets
 	content content
 	// wanted is where the content goes; claims adds the places that it may have gone before.
 	wanted []ownership.Place
