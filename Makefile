@@ -2,11 +2,12 @@ IMG ?= hashboard:dev
 CONTAINER_TOOL ?= docker
 TESTFLAGS ?=
 KEEP ?=
+BENCHFLAGS ?=
 
 TOOLS := bin/tools/bin
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build generate check-generated test lint vet demo soak image manifest
+.PHONY: help tools build generate check-generated test lint vet demo soak bench image manifest
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,6 +46,10 @@ demo: tools ## Follow a dashboard through an edit and a revert (KEEP=1 leaves it
 
 soak: tools ## Run the simulation for 10,000 steps
 	HASHBOARD_SOAK_STEPS=10000 go test ./test/simulation -timeout 2h -v
+
+bench: tools ## Measure the operator against the floor (BENCHFLAGS=-help lists the options)
+	@go build -o bin/bench ./test/bench
+	@exec bin/bench $(BENCHFLAGS)
 
 image: ## Build the operator's image as IMG (default hashboard:dev)
 	$(CONTAINER_TOOL) build --tag $(IMG) .
