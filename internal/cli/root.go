@@ -18,6 +18,6 @@ func New(crds fs.FS) *cobra.Command {
 		Short:        "Keep Grafana equal to what is in Git",
 		SilenceUsage: true,
 	}
-	root.AddCommand(newRun(), newLint(crds))
+	root.AddCommand(newRun(), newLint(crds), newExplain(), newMigrate())
 	return root
 }
