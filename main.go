@@ -15,7 +15,7 @@ import (
 var crds embed.FS
 
 func main() {
-	switch err := cli.New(crds).ExecuteContext(ctrl.SetupSignalHandler()); {
+	switch err := cli.InvokedAs(cli.New(crds), os.Args[0]).ExecuteContext(ctrl.SetupSignalHandler()); {
 	case errors.Is(err, cli.ErrFound):
 		os.Exit(1)
 	case err != nil:

@@ -2,11 +2,18 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
+
+// version is set by a release, with -ldflags "-X hashboard.dev/hashboard/internal/cli.version=...".
+var version string
 
 // ErrFound means that a command worked, and found something that it has already reported.
 var ErrFound = errors.New("problems were found")
@@ -16,8 +23,31 @@ func New(crds fs.FS) *cobra.Command {
 	root := &cobra.Command{
 		Use:          "hashboard",
 		Short:        "Keep Grafana equal to what is in Git",
+		Version:      cmp.Or(version, builtFrom()),
 		SilenceUsage: true,
 	}
+	// Declared here, or cobra would take -v for it too.
+	root.Flags().Bool("version", false, "print the version")
 	root.AddCommand(newRun(), newLint(crds), newExplain(), newMigrate())
+	return root
+}
+
+// builtFrom is the version that Go derives from the checkout.
+func builtFrom() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// InvokedAs words the help for kubectl, if that is whose plugin the program at this path is.
+func InvokedAs(root *cobra.Command, path string) *cobra.Command {
+	if strings.HasPrefix(filepath.Base(path), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hashboard"}
+		for _, command := range root.Commands() {
+			command.Example = strings.ReplaceAll(command.Example, " hashboard ", " kubectl hashboard ")
+			command.Example = strings.ReplaceAll(command.Example, "kubectl kubectl ", "kubectl ")
+		}
+	}
 	return root
 }
