@@ -49,8 +49,11 @@ func (m *model) note() {
 func (m *model) mayHaveServed(r *resource, s spec, g *generation) {
 	served := r.goods
 	if g.valid() {
-		served = sets.New(version{s.uidOf(g), g})
 		r.goods.Insert(version{s.uidOf(g), g})
+		// Where its library panel is missing, the last good version is served in its place.
+		if g.panel == "" {
+			served = sets.New(version{s.uidOf(g), g})
+		}
 	}
 	for _, at := range filter(m.sites, s.selects) {
 		if g.parses() {

@@ -21,7 +21,8 @@ const (
 )
 
 // quickSeeds give each profile a run with a wait for successors and one without.
-var quickSeeds = []int{0, 1, 2, 3, 4, 5, 6, 7}
+// The last one restores a last good version while its successor waits for a library panel.
+var quickSeeds = []int{0, 1, 2, 3, 4, 5, 6, 7, 617747201}
 
 func TestMain(m *testing.M) { harness.Main(m, cluster.Options{}) }
 
