@@ -46,6 +46,11 @@ type Config struct {
 
 	// Dialer, if set, makes the connections, and no proxy is used.
 	Dialer Dialer
+
+	// MaxWrites is the most writes that are sent at once. The default is 1.
+	MaxWrites int
+	// Name labels the client's metrics. Without one, it has none.
+	Name string
 }
 
 // Dialer opens connections, as net.Dialer does.
@@ -92,6 +97,7 @@ func New(config Config, logins *Logins) (*Client, error) {
 	}
 
 	t := &transport{pool: pool, config: config, header: header, timeout: timeout}
+	t.writes = newThrottle(max(config.MaxWrites, 1), t.noteLimit)
 	t.org.Store(cmp.Or(org, 1))
 	if config.Token == "" {
 		t.login = logins.of(canonicalHost(base), config.User)

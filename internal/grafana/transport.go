@@ -17,6 +17,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/metrics"
 )
 
 // maxReply is twice the largest dashboard that Grafana accepts.
@@ -31,14 +32,18 @@ type transport struct {
 	timeout time.Duration
 	org     atomic.Int64
 	// login is nil with a token, which cannot be locked out.
-	login *login
-	pause pause
+	login  *login
+	pause  pause
+	writes *throttle
 }
+
+// errHeldBack is the outcome of a write that was never sent, which says nothing of Grafana's load.
+var errHeldBack = errors.New("held back")
 
 // withoutOrg marks the one request that asks which organisation a token belongs to.
 type withoutOrg struct{}
 
-func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	if request.Body != nil {
 		defer func() { _ = request.Body.Close() }()
 	}
@@ -47,9 +52,18 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if strings.Contains(path+"/", "/./") || strings.Contains(path+"/", "/../") {
 		return nil, fault.New(api.ReasonInvalidSpec, `"." and ".." cannot be a uid or part of the URL`)
 	}
+	leave := func(error) {}
+	if request.Method != http.MethodGet {
+		if leave, err = t.writes.enter(request.Context()); err != nil {
+			return nil, err
+		}
+	}
 	if _, cause := t.pause.left(); cause != nil {
+		leave(errHeldBack)
 		return nil, cause
 	}
+	defer func() { leave(err) }()
+
 	request = request.Clone(request.Context())
 	maps.Copy(request.Header, t.header)
 	request.Host = t.header.Get("Host")
@@ -86,6 +100,7 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), t.timeout)
 	defer cancel()
 	response, err := t.pool.RoundTrip(request.WithContext(ctx))
+	t.count(request, response)
 	if err != nil {
 		return nil, unreachable(request.URL.Host, err)
 	}
@@ -108,6 +123,24 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
+}
+
+func (t *transport) count(request *http.Request, response *http.Response) {
+	// A request that was cancelled may outlive its Grafana resource, and would bring the series back.
+	if t.config.Name == "" || errors.Is(request.Context().Err(), context.Canceled) {
+		return
+	}
+	code := "error"
+	if response != nil {
+		code = strconv.Itoa(response.StatusCode)
+	}
+	metrics.GrafanaRequests.WithLabelValues(t.config.Name, request.Method, code).Inc()
+}
+
+func (t *transport) noteLimit(limit int) {
+	if t.config.Name != "" {
+		metrics.WriteLimit.WithLabelValues(t.config.Name).Set(float64(limit))
+	}
 }
 
 // redact guards against a proxy that echoes a request's headers in its error.

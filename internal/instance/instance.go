@@ -64,6 +64,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	var client *grafana.Client
 	invalid := settings.Invalid
 	if invalid == nil {
+		settings.Client.Name, settings.Client.MaxWrites = name.String(), p.options.Workers
 		client, invalid = grafana.New(settings.Client, &p.logins)
 	}
 	if invalid != nil {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/metrics"
 )
 
 // Options are the same for all instances.
@@ -111,6 +112,7 @@ func (p *Pool) Remove(name types.NamespacedName) {
 	if old := p.instances[name]; old != nil {
 		old.stop()
 		delete(p.instances, name)
+		metrics.Forget(name.String())
 	}
 }
 

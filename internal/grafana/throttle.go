@@ -1,0 +1,90 @@
+package grafana
+
+import (
+	"context"
+	"net/http"
+	"sync"
+)
+
+// A limit grows by one after this many successes in a row. Each time that it has to shrink
+// again, it takes twice as many, so a Grafana on SQLite is seldom tried with more than it can take.
+const minStreak, maxStreak = 16, 1024
+
+// throttle limits concurrent writes, and halves the limit when Grafana is overloaded.
+type throttle struct {
+	ceiling int
+	// changed hears of each new limit.
+	changed func(limit int)
+
+	mu             sync.Mutex
+	limit, running int
+	streak, needed int
+	// round counts the times that the limit shrank.
+	round   int
+	waiting []chan struct{}
+}
+
+func newThrottle(ceiling int, changed func(int)) *throttle {
+	changed(ceiling)
+	return &throttle{ceiling: ceiling, changed: changed, limit: ceiling, needed: minStreak}
+}
+
+// enter waits for a turn, first come first served. The caller reports the write's outcome to leave.
+func (t *throttle) enter(ctx context.Context) (leave func(outcome error), err error) {
+	turn := make(chan struct{})
+	t.mu.Lock()
+	t.waiting = append(t.waiting, turn)
+	t.admit()
+	t.mu.Unlock()
+
+	select {
+	case <-turn:
+	case <-ctx.Done():
+		go func() {
+			<-turn
+			t.leave(0, ctx.Err())
+		}()
+		return nil, unreachable("Grafana", ctx.Err())
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	round := t.round
+	return func(outcome error) { t.leave(round, outcome) }, nil
+}
+
+func (t *throttle) leave(round int, outcome error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.running--
+	switch {
+	case outcome == nil:
+		if t.streak++; t.streak >= t.needed {
+			t.needed = max(t.needed*3/4, minStreak)
+			t.setLimit(t.limit + 1)
+		}
+	// The writes that were under way together count as one failure.
+	case overloaded(outcome) && round == t.round:
+		if t.round++; t.limit > 1 {
+			t.needed = min(2*t.needed, maxStreak)
+		}
+		t.setLimit(t.limit / 2)
+	}
+	t.admit()
+}
+
+func (t *throttle) setLimit(limit int) {
+	t.limit, t.streak = min(max(limit, 1), t.ceiling), 0
+	t.changed(t.limit)
+}
+
+func (t *throttle) admit() {
+	for len(t.waiting) > 0 && t.running < t.limit {
+		close(t.waiting[0])
+		t.waiting, t.running = t.waiting[1:], t.running+1
+	}
+}
+
+// overloaded counts every 500, as "database is locked" often shows only in Grafana's log.
+func overloaded(outcome error) bool {
+	return Code(outcome) == http.StatusTooManyRequests || Code(outcome) == http.StatusInternalServerError
+}
