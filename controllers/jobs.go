@@ -13,6 +13,7 @@ import (
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/metrics"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -28,7 +29,7 @@ const (
 type work func(context.Context, *converge.Session, converge.Claimant) converge.Outcome
 
 // submit queues a job unless the place has had, or is waiting for, one with the same errand.
-func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Place, e errand, urgent bool, do work) {
+func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Place, e errand, latest news, do work) {
 	m := p.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -43,7 +44,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	priority := priorityRoutine
 	switch {
 	case v.answers == e.declared && e.leaving.IsZero() && v.asked.doubts == e.doubts:
-	case urgent:
+	case latest.urgent:
 		priority = priorityEdit
 	default:
 		priority = priorityNew
@@ -57,7 +58,10 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	if !v.pending {
 		v.since, v.urgent = p.now, false
 	}
-	v.asked, v.pending, v.urgent = e, true, v.urgent || urgent
+	v.asked, v.pending, v.urgent = e, true, v.urgent || latest.urgent
+	if !latest.at.IsZero() {
+		v.changed = latest.at
+	}
 	job := p.job(log.FromContext(ctx), i, v, e, do)
 	i.Submit(p.kind.Name+"/"+p.name.String()+"/"+place.UID, priority, job)
 }
@@ -93,6 +97,9 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, v *visit, e errand,
 		if outcome.Record != before {
 			logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)
 		}
+		if outcome.Event == api.ReasonDriftCorrected {
+			metrics.DriftCorrections.WithLabelValues(r.kind.Name, before.Name).Inc()
+		}
 		if outcome.Event == api.ReasonAdopted {
 			r.event(about, corev1.EventTypeNormal, outcome.Event, "Grafana "+before.Name+": "+outcome.Note)
 		} else if outcome.Event != "" {
@@ -104,7 +111,10 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, v *visit, e errand,
 		if v.asked == e {
 			v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, down != nil, v.failures, resync))
 			if v.failures++; outcome.Err == nil {
-				v.failures = 0
+				if outcome.Record.Held() && outcome.Record != before && !v.changed.IsZero() {
+					metrics.SyncLatency.WithLabelValues(r.kind.Name).Observe(time.Since(v.changed).Seconds())
+				}
+				v.failures, v.changed = 0, time.Time{}
 			}
 		}
 		priority := priorityNew

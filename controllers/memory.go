@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"sync"
@@ -25,12 +26,19 @@ type memory struct {
 
 	// doubts counts the reasons, other than its own content, to look at Grafana again.
 	doubts atomic.Int64
-	// edited is set from an edit until its visits are queued.
-	edited atomic.Bool
+	// news is the latest change to the resource or its sources, until its visits are queued.
+	news atomic.Pointer[news]
 
 	mu     sync.Mutex
 	visits map[ownership.Place]*visit
 	fetch  fetch
+}
+
+// news is a change that the operator has seen.
+type news struct {
+	at time.Time
+	// urgent tells an edit from a new resource, of which there may be thousands.
+	urgent bool
 }
 
 // visit is the latest work on one place.
@@ -45,6 +53,8 @@ type visit struct {
 	pending bool
 	since   time.Time
 	urgent  bool
+	// changed is when the operator saw the change that Grafana has yet to accept.
+	changed time.Time
 
 	failures int
 	due      time.Time
@@ -83,7 +93,7 @@ func (r *resourceReconciler) memoryOf(resource api.Resource) *memory {
 		m.visits[ownership.PlaceOf(record)] = v
 	}
 	if known != nil {
-		m.edited.Store(known.edited.Load())
+		m.news.Store(known.news.Load())
 		r.forget(name)
 	}
 	r.memories.Store(name, m)
@@ -107,12 +117,18 @@ func (r *resourceReconciler) forget(name types.NamespacedName) {
 // wake asks for a pass. That visits Grafana only if something it depends on has changed.
 func (r *resourceReconciler) wake(name types.NamespacedName, priority int) {
 	if priority == priorityEdit {
-		// A resource that has had no pass yet gets a blank memory, to carry the flag to its first.
-		known, _ := r.memories.LoadOrStore(name, &memory{})
-		known.(*memory).edited.Store(true)
+		r.tell(name, news{at: time.Now(), urgent: true})
 	}
 	r.ring(name, priority)
 }
+
+// tell gives a resource that has had no pass yet a blank memory, to carry the news to its first.
+func (r *resourceReconciler) tell(name types.NamespacedName, latest news) {
+	known, _ := r.memories.LoadOrStore(name, &memory{})
+	known.(*memory).news.Store(&latest)
+}
+
+func (m *memory) takeNews() news { return *cmp.Or(m.news.Swap(nil), &news{}) }
 
 // recheck asks for a pass that does visit Grafana.
 func (r *resourceReconciler) recheck(name types.NamespacedName) {

@@ -127,6 +127,11 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	for _, kind := range kinds.All {
 		o.resources = append(o.resources, &resourceReconciler{operator: o, kind: kind})
 	}
+	if base.Metrics.BindAddress != "0" {
+		if err := manager.Add(readiness{o}); err != nil {
+			return nil, err
+		}
+	}
 	if err := o.register(ctx, manager); err != nil {
 		return nil, fmt.Errorf("setting up (are the hashboard.dev CRDs installed?): %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
@@ -96,7 +97,10 @@ func (r *resourceReconciler) resourceChanged(ctx context.Context, c change) {
 	case c.initial:
 		r.wake(c.name(), priorityRoutine)
 		return
-	case c.before == nil, c.after == nil:
+	case c.before == nil:
+		r.tell(c.name(), news{at: time.Now()})
+		r.wake(c.name(), priorityNew)
+	case c.after == nil:
 		r.wake(c.name(), priorityNew)
 	case c.differs(generation):
 		r.wake(c.name(), priorityEdit)
