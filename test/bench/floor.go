@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	floorFinalizer = `{"metadata":{"finalizers":["hashboard.dev/floor"]}}`
+	floorStatus    = `{"status":{"observedGeneration":1,"conditions":[{"type":"Ready","status":"True","reason":"Synced",` +
+		`"message":"","observedGeneration":1,"lastTransitionTime":%q}]}}`
+)
+
+// playFloor does the least that an operator could: plain workers that, for each dashboard, read the
+// ConfigMap, add a finalizer, save to Grafana and write a status. They watch, parse and check nothing.
+func (a *arena) playFloor(ctx context.Context) error {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}
+	defer client.CloseIdleConnections()
+	dashboards := a.resources("grafanadashboards")
+
+	before, err := a.read(ctx)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	err = inParallel(ctx, min(folderCount, a.load.dashboards), func(ctx context.Context, i int) error {
+		return a.post(ctx, client, "/api/folders", fmt.Appendf(nil, `{"uid":"team-%d","title":%q}`, i, folderTitle(i)))
+	})
+	if err != nil {
+		return err
+	}
+	err = inParallel(ctx, a.load.dashboards, func(ctx context.Context, i int) error {
+		configMap, err := a.configMaps().Get(ctx, a.load.configMapName(i, 0), metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if _, err := dashboards.Patch(ctx, dashboardName(i), types.MergePatchType, []byte(floorFinalizer), metav1.PatchOptions{}); err != nil {
+			return err
+		}
+		save := fmt.Appendf(nil, `{"dashboard":%s,"folderUid":"team-%d","overwrite":true}`, configMap.Data[dashboardKey], i%folderCount)
+		if err := a.post(ctx, client, "/api/dashboards/db", save); err != nil {
+			return err
+		}
+		status := fmt.Appendf(nil, floorStatus, time.Now().UTC().Format(time.RFC3339))
+		_, err = dashboards.Patch(ctx, dashboardName(i), types.MergePatchType, status, metav1.PatchOptions{}, "status")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	finished := time.Now()
+	lastSave, err := a.await(ctx, a.grafanas.filled)
+	if err != nil {
+		return err
+	}
+	used, err := a.usedSince(ctx, before)
+	if err != nil {
+		return err
+	}
+	a.noteCold(lastSave.Sub(began), finished.Sub(began), used)
+	return nil
+}
+
+// post sends the body to each Grafana in turn.
+func (a *arena) post(ctx context.Context, client *http.Client, path string, body []byte) error {
+	for _, listener := range a.grafanas.listeners {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, listener.URL+path, bytes.NewReader(body))
+		if err != nil {
+			return err
+		}
+		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Authorization", "Bearer "+grafanaToken)
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		reply, err := io.ReadAll(response.Body)
+		response.Body.Close()
+		if err != nil {
+			return err
+		}
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("POST %s: %s: %s", path, response.Status, reply)
+		}
+	}
+	return nil
+}

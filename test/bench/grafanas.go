@@ -1,0 +1,204 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"sync"
+	"time"
+
+	"hashboard.dev/hashboard/test/standin"
+)
+
+const (
+	grafanaLatency = 5 * time.Millisecond
+	grafanaToken   = "bench"
+)
+
+// traffic counts what all the Grafanas were asked.
+type traffic struct {
+	// requests includes the saves, and whatever else a probe asks after /api/health.
+	requests, saves, healthChecks int
+}
+
+func (t traffic) since(before traffic) traffic {
+	return traffic{t.requests - before.requests, t.saves - before.saves, t.healthChecks - before.healthChecks}
+}
+
+// arrival is the moment at which something is in every place that it should be.
+type arrival struct {
+	missing int
+	done    chan struct{}
+	at      time.Time // set before done closes
+}
+
+func newArrival(places int) *arrival { return &arrival{missing: places, done: make(chan struct{})} }
+
+func (a *arrival) reachOne(now time.Time) {
+	if a.missing--; a.missing == 0 {
+		a.at = now
+		close(a.done)
+	}
+}
+
+type placedEdition struct {
+	instance int
+	edition
+}
+
+// grafanas are the stand-ins, watched from the outside.
+type grafanas struct {
+	servers   []*standin.Server
+	listeners []*httptest.Server
+	// filled is when every Grafana first held every dashboard.
+	filled *arrival
+
+	mu      sync.Mutex
+	traffic traffic
+	saved   map[placedEdition]bool
+	// holds says, for each instance and dashboard, whether any declared revision has been saved.
+	holds   [][]bool
+	awaited map[edition]*arrival
+}
+
+func startGrafanas(load workload, profile standin.Profile) *grafanas {
+	g := &grafanas{filled: newArrival(load.copies()), saved: map[placedEdition]bool{}, awaited: map[edition]*arrival{}}
+	for instance := range load.instances {
+		server := standin.New(standin.Options{Profile: profile, Latency: grafanaLatency})
+		server.AddToken(grafanaToken, 1)
+		g.servers = append(g.servers, server)
+		g.holds = append(g.holds, make([]bool, load.dashboards))
+		g.listeners = append(g.listeners, httptest.NewServer(g.watch(instance, server)))
+	}
+	return g
+}
+
+func (g *grafanas) close() {
+	for i, server := range g.servers {
+		server.Close()
+		g.listeners[i].Close()
+	}
+}
+
+type statusRecorder struct {
+	http.ResponseWriter
+	status int
+}
+
+func (r *statusRecorder) WriteHeader(status int) {
+	r.status = status
+	r.ResponseWriter.WriteHeader(status)
+}
+
+func (r *statusRecorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+
+func (g *grafanas) watch(instance int, server *standin.Server) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var body bytes.Buffer
+		body.Grow(max(0, int(r.ContentLength)))
+		r.Body = io.NopCloser(io.TeeReader(r.Body, &body))
+		reply := &statusRecorder{ResponseWriter: w}
+		server.ServeHTTP(reply, r)
+		now := time.Now()
+		// Nothing reads the stand-in's own log, which would only grow.
+		server.ResetRequests()
+		e, isSave := editionIn(body.Bytes())
+
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if r.URL.Path == "/api/health" {
+			g.traffic.healthChecks++
+			return
+		}
+		g.traffic.requests++
+		if isSave && reply.status/100 == 2 {
+			g.noteSave(placedEdition{instance, e}, now)
+		}
+	}
+}
+
+func (g *grafanas) noteSave(e placedEdition, now time.Time) {
+	g.traffic.saves++
+	if g.saved[e] || e.revision < 0 {
+		return
+	}
+	g.saved[e] = true
+	if !g.holds[e.instance][e.index] {
+		g.holds[e.instance][e.index] = true
+		g.filled.reachOne(now)
+	}
+	if awaited := g.awaited[e.edition]; awaited != nil {
+		awaited.reachOne(now)
+	}
+}
+
+func (g *grafanas) total() traffic {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.traffic
+}
+
+// expect must be called before the edition is declared.
+func (g *grafanas) expect(e edition) *arrival {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.awaited[e] = newArrival(len(g.servers))
+	return g.awaited[e]
+}
+
+// split lists the dashboards that the first Grafana holds, and those that it doesn't.
+func (g *grafanas) split() (held, missing []int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for index, holds := range g.holds[0] {
+		if holds {
+			held = append(held, index)
+		} else {
+			missing = append(missing, index)
+		}
+	}
+	return held, missing
+}
+
+// verify checks that each Grafana holds the given revision of each dashboard, in its folder, and no others.
+func (g *grafanas) verify(load workload, revisions []int) error {
+	for index, revision := range revisions {
+		var declared map[string]any
+		if err := json.Unmarshal([]byte(edition{index, revision}.json(load.dashboardBytes)), &declared); err != nil {
+			return err
+		}
+		for instance, server := range g.servers {
+			if err := holds(server.Org(1), index, declared); err != nil {
+				return fmt.Errorf("%s in Grafana %d: %w", dashboardName(index), instance, err)
+			}
+		}
+	}
+	for instance, server := range g.servers {
+		if count := server.Org(1).DashboardCount(); count != len(revisions) {
+			return fmt.Errorf("%d dashboards are declared, and Grafana %d holds %d", len(revisions), instance, count)
+		}
+	}
+	return nil
+}
+
+// holds allows top-level keys beyond the declared ones, such as id and an operator's mark.
+func holds(org *standin.Org, index int, declared map[string]any) error {
+	stored, found := org.Dashboard(dashboardName(index))
+	if !found {
+		return errors.New("it is missing")
+	}
+	if folder, _ := org.Folder(stored.FolderUID); folder.Title != folderTitle(index) {
+		return fmt.Errorf("it is in the folder %q, not %q", folder.Title, folderTitle(index))
+	}
+	for key, value := range declared {
+		if !reflect.DeepEqual(stored.JSON[key], value) {
+			return fmt.Errorf("its key %q is not as declared", key)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+var errExited = errors.New("the operator exited")
+
+// exited never closes for the floor, which has no process.
+func (a *arena) exited() <-chan struct{} {
+	if a.operator == nil {
+		return nil
+	}
+	return a.operator.Done()
+}
+
+func (a *arena) await(ctx context.Context, arrival *arrival) (time.Time, error) {
+	select {
+	case <-arrival.done:
+		return arrival.at, nil
+	case <-a.exited():
+		return time.Time{}, errExited
+	case <-ctx.Done():
+		return time.Time{}, fmt.Errorf("wait for a save, after %d: %w", a.grafanas.total().saves, ctx.Err())
+	}
+}
+
+func (a *arena) pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-a.exited():
+		return errExited
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// awaitQuiet returns the start of the first second in which the operator saves nothing, asks
+// Grafana no more than a probe would, and uses next to no CPU.
+func (a *arena) awaitQuiet(ctx context.Context) (time.Time, error) {
+	const (
+		step, steps   = 100 * time.Millisecond, 10
+		idleCPU       = 0.025
+		probeRequests = 3
+	)
+	type sample struct {
+		at         time.Time
+		traffic    traffic
+		cpuSeconds float64
+	}
+	var samples []sample
+	for {
+		cpu, err := a.operator.cpuSeconds()
+		if err != nil {
+			return time.Time{}, err
+		}
+		last := sample{time.Now(), a.grafanas.total(), cpu}
+		if samples = append(samples, last); len(samples) > steps {
+			first := samples[len(samples)-1-steps]
+			asked := last.traffic.since(first.traffic)
+			if asked.saves == 0 && asked.requests <= probeRequests*a.load.instances && last.cpuSeconds-first.cpuSeconds < idleCPU {
+				return first.at, nil
+			}
+		}
+		if err := a.pause(ctx, step); err != nil {
+			return time.Time{}, fmt.Errorf("wait for the operator to go quiet: %w", err)
+		}
+	}
+}
+
+// settle waits until the operator is quiet and has reported on every dashboard.
+func (a *arena) settle(ctx context.Context) (time.Time, error) {
+	for {
+		quiet, err := a.awaitQuiet(ctx)
+		if err != nil {
+			return quiet, err
+		}
+		if done, err := a.allReported(ctx, ""); done || err != nil {
+			return quiet, err
+		}
+	}
+}
+
+// allReported says whether each dashboard has a finalizer and a good status for its current spec,
+// which must have the resyncPeriod if one is given.
+func (a *arena) allReported(ctx context.Context, resyncPeriod string) (bool, error) {
+	list, err := a.resources("grafanadashboards").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return false, fmt.Errorf("wait for every dashboard's status: %w", err)
+	}
+	for _, item := range list.Items {
+		var dashboard struct {
+			Spec struct {
+				ResyncPeriod string `json:"resyncPeriod"`
+			} `json:"spec"`
+			Status struct {
+				Conditions []metav1.Condition `json:"conditions"`
+			} `json:"status"`
+		}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &dashboard); err != nil {
+			return false, err
+		}
+		if len(item.GetFinalizers()) == 0 || !reportsSuccess(dashboard.Status.Conditions, item.GetGeneration()) ||
+			resyncPeriod != "" && dashboard.Spec.ResyncPeriod != resyncPeriod {
+			return false, nil
+		}
+	}
+	return len(list.Items) == a.load.dashboards, nil
+}
+
+// reportsSuccess goes by Ready, or by any true condition for an operator that has no Ready.
+func reportsSuccess(conditions []metav1.Condition, generation int64) bool {
+	if ready := meta.FindStatusCondition(conditions, "Ready"); ready != nil {
+		conditions = []metav1.Condition{*ready}
+	}
+	return slices.ContainsFunc(conditions, func(c metav1.Condition) bool {
+		return c.Status == metav1.ConditionTrue && c.ObservedGeneration == generation
+	})
+}
