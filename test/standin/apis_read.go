@@ -149,10 +149,11 @@ func (st *store) listResources(c *call) (any, error) {
 		list.typeMeta = typeMeta{"PartialObjectMetadataList", "meta.k8s.io/v1"}
 	}
 	size := 0
-	for _, uid := range slices.Sorted(maps.Keys(st.dashboards)) {
-		if uid <= string(after) {
-			continue
-		}
+	first, found := slices.BinarySearch(st.sortedUIDs, string(after))
+	if found {
+		first++
+	}
+	for _, uid := range st.sortedUIDs[first:] {
 		if n := len(list.Items); n == limit || size >= maxPageBytes {
 			list.Metadata.Continue = base64.RawURLEncoding.EncodeToString([]byte(list.Items[n-1].Metadata.Name))
 			break

@@ -108,7 +108,7 @@ func (st *store) commit(ch change) (*dashboard, error) {
 	default:
 		rev.version, rev.parentVersion = d.version+1, d.version
 		before = d.entry()
-		delete(st.dashboards, d.uid)
+		st.unlist(d.uid)
 		d.uid = ch.uid
 	}
 
@@ -121,12 +121,22 @@ func (st *store) commit(ch change) (*dashboard, error) {
 		d.labels, d.annotations = ch.labels, ch.annotations
 	}
 	st.dashboards[d.uid], st.dashboardsByID[d.id] = d, d
+	if at, found := slices.BinarySearch(st.sortedUIDs, d.uid); !found {
+		st.sortedUIDs = slices.Insert(st.sortedUIDs, at, d.uid)
+	}
 	st.reindex(before, d.entry())
 	return d, nil
 }
 
+func (st *store) unlist(uid string) {
+	delete(st.dashboards, uid)
+	if at, found := slices.BinarySearch(st.sortedUIDs, uid); found {
+		st.sortedUIDs = slices.Delete(st.sortedUIDs, at, at+1)
+	}
+}
+
 func (st *store) removeDashboard(d *dashboard) {
-	delete(st.dashboards, d.uid)
+	st.unlist(d.uid)
 	delete(st.dashboardsByID, d.id)
 	st.reindex(d.entry(), nil)
 }

@@ -40,8 +40,8 @@ func (st *store) listFolders(c *call) (any, error) {
 		return nil, errFolderNotFound
 	}
 	children := []folderRef{}
-	for _, e := range st.index.visible() {
-		if e.isFolder && e.parentUID == parentUID {
+	for _, e := range st.index.visibleFolders() {
+		if e.parentUID == parentUID {
 			children = append(children, folderRef{ID: e.id, UID: e.uid, Title: e.title, ParentUID: e.parentUID})
 		}
 	}

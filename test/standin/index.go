@@ -2,8 +2,8 @@ package standin
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -33,7 +33,7 @@ type searchIndex struct {
 	lag     time.Duration
 	pending []indexWrite
 	entries map[entryKey]*indexEntry
-	// sorted is nil when stale, so that a write costs no sort.
+	// sorted is kept in order as writes arrive, so that no request costs a sort.
 	sorted []*indexEntry
 }
 
@@ -49,28 +49,38 @@ func (x *searchIndex) catchUp() {
 	now := time.Now()
 	for len(x.pending) > 0 && !x.pending[0].due.After(now) {
 		write := x.pending[0]
-		x.pending, x.sorted = x.pending[1:], nil
-		if write.entry == nil {
+		x.pending = x.pending[1:]
+		if old := x.entries[write.key]; old != nil {
+			at, _ := slices.BinarySearchFunc(x.sorted, old, compareEntries)
+			x.sorted = slices.Delete(x.sorted, at, at+1)
 			delete(x.entries, write.key)
-		} else {
+		}
+		if write.entry != nil {
+			at, _ := slices.BinarySearchFunc(x.sorted, write.entry, compareEntries)
+			x.sorted = slices.Insert(x.sorted, at, write.entry)
 			x.entries[write.key] = write.entry
 		}
 	}
 }
 
-// visible returns folders and then dashboards, each by title.
+func compareEntries(a, b *indexEntry) int {
+	switch {
+	case a.isFolder == b.isFolder:
+		return cmp.Or(cmp.Compare(a.sortKey, b.sortKey), cmp.Compare(a.id, b.id), cmp.Compare(a.uid, b.uid))
+	case a.isFolder:
+		return -1
+	}
+	return 1
+}
+
+// visible returns folders and then dashboards, each by title. The next write changes the slice.
 func (x *searchIndex) visible() []*indexEntry {
 	x.catchUp()
-	if x.sorted == nil {
-		x.sorted = slices.SortedFunc(maps.Values(x.entries), func(a, b *indexEntry) int {
-			switch {
-			case a.isFolder == b.isFolder:
-				return cmp.Or(cmp.Compare(a.sortKey, b.sortKey), cmp.Compare(a.id, b.id))
-			case a.isFolder:
-				return -1
-			}
-			return 1
-		})
-	}
 	return x.sorted
+}
+
+// visibleFolders spares a caller the walk past every dashboard.
+func (x *searchIndex) visibleFolders() []*indexEntry {
+	all := x.visible()
+	return all[:sort.Search(len(all), func(i int) bool { return !all[i].isFolder })]
 }

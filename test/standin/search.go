@@ -60,14 +60,21 @@ func (st *store) search(c *call) (any, error) {
 		filter.parents[uid] = filter.parents[uid] || uid != "" || id == 0
 	}
 
+	candidates, number := st.index.visible(), c.number("page", 1)
+	if filter.kind == "dash-folder" {
+		candidates = st.index.visibleFolders()
+	}
 	var found []*indexEntry
-	for _, entry := range st.index.visible() {
+	for _, entry := range candidates {
+		if len(found)/limit == number {
+			break
+		}
 		if filter.matches(entry) {
 			found = append(found, entry)
 		}
 	}
 	hits := []searchHit{}
-	for _, entry := range page(found, limit, c.number("page", 1)) {
+	for _, entry := range page(found, limit, number) {
 		hits = append(hits, st.hit(entry))
 	}
 	return hits, nil

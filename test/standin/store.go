@@ -30,7 +30,9 @@ type store struct {
 
 	dashboards     map[string]*dashboard
 	dashboardsByID map[int64]*dashboard
-	folders        map[string]*folder
+	// sortedUIDs holds the keys of dashboards, so that a page of the list costs no sort.
+	sortedUIDs []string
+	folders    map[string]*folder
 	// titles is kept only where titles are unique.
 	titles        map[siblingTitle]string
 	index         searchIndex
