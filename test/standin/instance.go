@@ -55,6 +55,9 @@ func (st *store) getSettings(*call) (any, error) {
 	return settings, nil
 }
 
+// pingLogin is reached only with good credentials.
+func (*store) pingLogin(*call) (any, error) { return messageBody{Message: "Logged in"}, nil }
+
 func (st *store) getOrg(*call) (any, error) {
 	org := struct {
 		ID   int64  `json:"id"`

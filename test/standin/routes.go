@@ -26,6 +26,7 @@ func on(pattern string, handle handler) route {
 
 var routes = []route{
 	on("GET /api/frontend/settings", (*store).getSettings),
+	on("GET /api/login/ping", (*store).pingLogin),
 	on("GET /api/org", (*store).getOrg),
 	on("GET /api/org/preferences", (*store).getPreferences),
 	on("PATCH /api/org/preferences", (*store).patchPreferences),
