@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"log"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
@@ -22,8 +23,6 @@ import (
 )
 
 const workers = 8
-
-type object = map[string]any
 
 // arena is a new control plane that holds a workload, and empty Grafanas, for one contender.
 type arena struct {
@@ -66,6 +65,9 @@ func inArena(ctx context.Context, opts options, load workload, who contender, in
 			return err
 		}
 	}
+	if err := a.warmUp(ctx); err != nil {
+		return fmt.Errorf("list the kinds of %s: %w", who.group, err)
+	}
 	if err := a.declare(ctx); err != nil {
 		return fmt.Errorf("create the workload: %w", err)
 	}
@@ -90,72 +92,18 @@ func (a *arena) resources(plural string) dynamic.ResourceInterface {
 	return a.custom.Resource(schema.GroupVersionResource{Group: a.who.group, Version: "v1beta1", Resource: plural}).Namespace(namespace)
 }
 
-// usesSet is false for the floor, which needs a resource for each dashboard to write to.
-func (a *arena) usesSet() bool { return a.load.oneSet && !a.who.isFloor() }
-
-func (a *arena) declare(ctx context.Context) error {
-	if _, err := a.core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}); err != nil {
+// warmUp lists each of the contender's kinds. The API server prepares a kind on first use, and turns
+// clients away for a second meanwhile, which an operator in a lived-in cluster wouldn't meet.
+func (a *arena) warmUp(ctx context.Context) error {
+	served, err := discovery.NewDiscoveryClient(a.core.RESTClient()).ServerResourcesForGroupVersion(a.who.group + "/v1beta1")
+	if err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "grafana"}, StringData: map[string]string{"token": grafanaToken}}
-	if _, err := a.core.Secrets(namespace).Create(ctx, secret, metav1.CreateOptions{}); err != nil {
-		return err
-	}
-	if err := a.declareConfigMaps(ctx); err != nil {
-		return err
-	}
-	for i, listener := range a.grafanas.listeners {
-		spec := object{"external": object{"url": listener.URL, "apiKey": object{"name": secret.Name, "key": "token"}}}
-		if err := a.create(ctx, "Grafana", "grafanas", object{"name": fmt.Sprint("grafana-", i), "labels": object{"instance": "bench"}}, spec); err != nil {
-			return err
-		}
-	}
-
-	instances := matching("instance", "bench")
-	if a.usesSet() {
-		spec := object{"instanceSelector": instances, "configMapSelector": matching("grafana_dashboard", "1")}
-		return a.create(ctx, "GrafanaDashboardSet", "grafanadashboardsets", object{"name": setName}, spec)
-	}
-	return inParallel(ctx, a.load.dashboards, func(ctx context.Context, i int) error {
-		spec := object{"instanceSelector": instances, "folder": folderTitle(i)}
-		if a.load.oldGenerations > 0 {
-			spec["configMapSelector"] = matching("dashboard", dashboardName(i))
-		} else {
-			spec["configMapRef"] = object{"name": dashboardName(i), "key": dashboardKey}
-		}
-		return a.create(ctx, "GrafanaDashboard", "grafanadashboards", object{"name": dashboardName(i)}, spec)
-	})
-}
-
-const setName = "all"
-
-func matching(label, value string) object { return object{"matchLabels": object{label: value}} }
-
-func (a *arena) declareConfigMaps(ctx context.Context) error {
-	err := inParallel(ctx, a.load.unrelated, func(ctx context.Context, i int) error {
-		configMap, err := a.load.unrelatedConfigMap(i, 0)
-		if err == nil {
-			_, err = a.configMaps().Create(ctx, configMap, metav1.CreateOptions{})
-		}
+	kinds := slices.DeleteFunc(served.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })
+	return inParallel(ctx, len(kinds), func(ctx context.Context, i int) error {
+		_, err := a.resources(kinds[i].Name).List(ctx, metav1.ListOptions{ResourceVersion: "0"})
 		return err
 	})
-	for revision := -a.load.oldGenerations; revision <= 0 && err == nil; revision++ {
-		if revision == 0 && a.load.oldGenerations > 0 {
-			// Creation times count whole seconds, and the current generation has to be the newest.
-			time.Sleep(time.Second)
-		}
-		err = inParallel(ctx, a.load.dashboards, func(ctx context.Context, i int) error {
-			_, err := a.configMaps().Create(ctx, a.load.configMap(a.who, edition{i, revision}), metav1.CreateOptions{})
-			return err
-		})
-	}
-	return err
-}
-
-func (a *arena) create(ctx context.Context, kind, plural string, metadata, spec object) error {
-	resource := object{"apiVersion": a.who.group + "/v1beta1", "kind": kind, "metadata": metadata, "spec": spec}
-	_, err := a.resources(plural).Create(ctx, &unstructured.Unstructured{Object: resource}, metav1.CreateOptions{})
-	return err
 }
 
 func inParallel(ctx context.Context, count int, do func(context.Context, int) error) error {

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/test/standin"
+)
+
+func TestSmallRun(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the benchmark reads /proc")
+	}
+	g := NewWithT(t)
+	dir := t.TempDir()
+	opts, err := parseOptions([]string{
+		"-sizes=5", "-unrelated=2", "-edits=2", "-phases=floor,cold,edit,restart,resync", "-resync-period=1s", "-timeout=5m",
+		"-json", filepath.Join(dir, "report.json"), "-svg", filepath.Join(dir, "plot.svg"),
+	}, io.Discard)
+	g.Expect(err).NotTo(HaveOccurred())
+	var table strings.Builder
+	g.Expect(run(t.Context(), opts, &table)).To(Succeed())
+
+	report, err := readReports([]string{opts.jsonPath})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(report.Results).To(HaveLen(2))
+	plain, ours := report.Results[0].Figures, report.Results[1].Figures
+
+	// What the floor does is known exactly, which checks the meters: here, a folder and a save each.
+	g.Expect(plain).To(HaveKeyWithValue(coldRequests, 2.0))
+	g.Expect(plain).To(HaveKeyWithValue(coldSaves, 1.0))
+	g.Expect(plain).To(HaveKeyWithValue(coldWrites, 2.0))
+
+	g.Expect(ours).To(HaveKeyWithValue(coldSaves, 1.0))
+	for _, none := range []figure{restartSaves, resyncWrites, resyncEvents} {
+		g.Expect(ours).To(HaveKeyWithValue(none, 0.0))
+	}
+	for _, some := range []figure{coldOverFloor, coldPeakMiB, coldHealthChecks, editP95Millis, resyncRequests, resyncEditMaxMillis} {
+		g.Expect(ours).To(HaveKeyWithValue(some, BeNumerically(">", 0)))
+	}
+	g.Expect(table.String()).To(ContainSubstring("| Cold sync, saves per dashboard | 1 | 1 |"))
+
+	svg, err := os.ReadFile(opts.svgPath)
+	g.Expect(err).NotTo(HaveOccurred())
+	var drawn struct {
+		Lines []struct{} `xml:"g>polyline"`
+	}
+	g.Expect(xml.Unmarshal(svg, &drawn)).To(Succeed())
+	g.Expect(drawn.Lines).To(HaveLen(4), "three for the operator, and the floor's time")
+}
+
+func TestVerifyRefusesAWrongGrafana(t *testing.T) {
+	load := newWorkload("base", 1, 0)
+	for complaint, spoil := range map[string]func(*standin.Org) error{
+		"it is missing": func(org *standin.Org) error { return org.DeleteDashboard(dashboardName(0)) },
+		"in the folder": func(org *standin.Org) error { return org.MoveDashboard(dashboardName(0), "") },
+		"holds 2":       func(org *standin.Org) error { return org.SaveDashboard(object{"title": "Stray"}, "") },
+		`key "panels"`: func(org *standin.Org) error {
+			return org.EditInBrowser(dashboardName(0), func(dashboard object) { dashboard["panels"] = []any{} })
+		},
+	} {
+		t.Run(complaint, func(t *testing.T) {
+			g := NewWithT(t)
+			grafanas := startGrafanas(load, standin.Grafana131)
+			defer grafanas.close()
+			org := grafanas.servers[0].Org(1)
+			var dashboard object
+			g.Expect(json.Unmarshal([]byte(edition{}.json(load.dashboardBytes)), &dashboard)).To(Succeed())
+			g.Expect(org.CreateFolder("team", folderTitle(0), "")).To(Succeed())
+			g.Expect(org.SaveDashboard(dashboard, "team")).To(Succeed())
+			g.Expect(grafanas.verify(load, []int{0})).To(Succeed())
+			g.Expect(grafanas.verify(load, []int{1})).To(MatchError(ContainSubstring(`key "description"`)))
+
+			g.Expect(spoil(org)).To(Succeed())
+			g.Expect(grafanas.verify(load, []int{0})).To(MatchError(ContainSubstring(complaint)))
+		})
+	}
+}
