@@ -52,7 +52,8 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	// What others need goes ahead of them.
 	priority -= int(p.kind.Stage)
 
-	if v.asked != e {
+	repeated := v.asked == e
+	if !repeated {
 		v.failures = 0
 	}
 	if !v.pending {
@@ -62,12 +63,12 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	if !latest.at.IsZero() {
 		v.changed = latest.at
 	}
-	job := p.job(log.FromContext(ctx), i, v, e, do)
-	i.Submit(p.kind.Name+"/"+p.name.String()+"/"+place.UID, priority, job)
+	key := p.kind.Name + "/" + p.name.String() + "/" + place.UID
+	i.Submit(key, priority, p.job(log.FromContext(ctx), i, key, v, e, repeated, do))
 }
 
 // job runs on the instance's own workers, long after the pass is over.
-func (p *pass) job(logger logr.Logger, i *instance.Instance, v *visit, e errand, do work) instance.Job {
+func (p *pass) job(logger logr.Logger, i *instance.Instance, key string, v *visit, e errand, repeated bool, do work) instance.Job {
 	r, m, name, resync := p.resourceReconciler, p.memory, p.name, p.resyncPeriod()
 	about := &corev1.ObjectReference{
 		APIVersion: api.GroupVersion.String(), Kind: p.kind.Name,
@@ -85,15 +86,20 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, v *visit, e errand,
 		if down != nil {
 			outcome = converge.Failed(before, down)
 		} else {
-			outcome = do(ctx, i.Session, converge.Claimant{Remote: r.kind.Remote, Peers: peers{r, name}, Resource: name.String(), Record: before})
+			outcome = do(ctx, i.Session, converge.Claimant{
+				Remote: r.kind.Remote, Peers: peers{r, name}, Resource: name.String(), Record: before,
+				Vouched: repeated && i.Vouches(r.kind.Remote, key),
+			})
 		}
 		if ctx.Err() != nil {
 			return ctx.Err() // the instance was replaced, and its successor's epoch wakes us
 		}
 
+		recheck := func() { r.recheck(name) }
 		if outcome.Exists {
-			i.Witness(r.kind.Remote, outcome.Record.UID, func() { r.recheck(name) })
+			i.Witness(r.kind.Remote, outcome.Record.UID, recheck)
 		}
+		i.Enrol(r.kind.Remote, key, instance.Enrolment{UID: outcome.Record.UID, Stamp: outcome.Stamp, Period: resync, Changed: recheck})
 		if outcome.Record != before {
 			logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)
 		}

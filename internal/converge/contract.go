@@ -27,9 +27,18 @@ type Remote interface {
 }
 
 // Lister is a Remote whose objects can be listed at once, which saves asking for
-// each one before creating it.
+// each one before creating it, and at each resync.
 type Lister interface {
+	Remote
 	List(ctx context.Context, s *Session) (uids []string, err error)
+	// Stamps returns them by uid, or nil where this Grafana's lists show no versions.
+	Stamps(ctx context.Context, s *Session) (map[string]Stamp, error)
+}
+
+// Stamp is what a list shows of an object. An edit, a move or a re-creation changes it.
+type Stamp struct {
+	ID, Version int64
+	FolderUID   string
 }
 
 // Model is the rendered content of one resource.

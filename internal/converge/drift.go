@@ -19,6 +19,16 @@ func sameSource(a, b ownership.Mark) bool {
 	return a.UID == b.UID && a.Digest == b.Digest && a.Seal == b.Seal && a.Bindings == b.Bindings && (a.Folder == b.Folder || a.Path != "" && a.Path == b.Path)
 }
 
+// recorded reports whether the record is of an object that was written with this mark.
+func recorded(record api.InstanceStatus, want ownership.Mark) bool {
+	return record.OwnerID == want.Owner && record.Digest == want.Digest && record.Seal == want.Seal &&
+		record.Bindings == want.Bindings && record.FolderUID == want.Folder
+}
+
+func stampOf(record api.InstanceStatus) Stamp {
+	return Stamp{ID: record.ID, Version: record.Version, FolderUID: record.FolderUID}
+}
+
 // maintain looks after an object that the resource already holds.
 func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outcome {
 	if !sameSource(*f.live.Mark, f.want) {
@@ -29,7 +39,7 @@ func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outco
 	case err != nil:
 		return Failed(y.Record, err)
 	case drift == "":
-		return succeeded(y.held(f.live, f.want), api.ReasonSynced, f.note)
+		return y.inSync(f.live, f)
 	case y.toleratesDrift():
 		// The version stays the last one known to be equal, so the next visit compares again.
 		f.want.Folder = f.live.Mark.Folder

@@ -76,6 +76,13 @@ func (s *Session) lock(uid string) (unlock func()) {
 	return func() { _ = s.places.UnlockKey(uid) }
 }
 
+// Listed returns about how many objects of a kind Grafana holds, or 0 if they were never listed.
+func (s *Session) Listed(remote Remote) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.listings[remote.Noun()])
+}
+
 // probablyFree reports, once for each uid, that one listing of the kind didn't
 // have it. Being wrong costs a request and no more: creating never overwrites.
 func (s *Session) probablyFree(ctx context.Context, remote Remote, uid string) bool {

@@ -26,6 +26,8 @@ type Claimant struct {
 	Resource string
 	// Record is what the last visit found. It always names the place.
 	Record api.InstanceStatus
+	// Vouched means that lists show the object unchanged since Record, so it need not be read.
+	Vouched bool
 }
 
 func (c Claimant) uid() string { return ownership.PlaceOf(c.Record).UID }
@@ -59,6 +61,8 @@ type Outcome struct {
 	Err    error
 	// Exists means that the object was seen or written, and is of use to the resource.
 	Exists bool
+	// Stamp is set if the object is as wanted, and stays so for as long as lists show this.
+	Stamp Stamp
 	// Event and Note tell of something that users should know happened.
 	Event, Note string
 }
@@ -102,8 +106,16 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 	if err != nil {
 		return Failed(y.Record, err)
 	}
-	f, err := y.gather(ctx, folderUID, assumeFree)
+	f, err := y.intend(ctx, folderUID)
 	if err != nil {
+		return Failed(y.Record, err)
+	}
+	if y.Vouched && folderExists && recorded(y.Record, f.want) {
+		outcome := succeeded(y.Record, api.ReasonSynced, f.note)
+		outcome.Exists, outcome.Stamp = false, stampOf(y.Record)
+		return outcome
+	}
+	if f, err = y.gather(ctx, f, assumeFree); err != nil {
 		return Failed(y.Record, err)
 	}
 
@@ -145,19 +157,24 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 	}
 }
 
-func (y syncing) gather(ctx context.Context, folderUID string, assumeFree bool) (f facts, err error) {
+// intend works out the mark that the resource would write.
+func (y syncing) intend(ctx context.Context, folderUID string) (f facts, err error) {
 	s := y.session
 	f = facts{noun: y.Remote.Noun(), record: y.Record, adopt: y.Adopt, want: ownership.Mark{
 		Owner: s.Owner, Resource: y.Resource, UID: y.uid(),
 		Digest: y.Digest, Seal: y.Seal, Folder: folderUID, Path: y.Folder.PathHash(), Source: y.Source, SourceUID: y.SourceUID,
 	}}
 	if y.Binder != nil {
-		if f.want.Bindings, f.note, err = y.Binder(ctx, s, y.ListAge); err != nil {
-			return f, err
-		}
+		f.want.Bindings, f.note, err = y.Binder(ctx, s, y.ListAge)
 	}
+	return f, err
+}
+
+// gather adds what Grafana holds, and who else wants it.
+func (y syncing) gather(ctx context.Context, f facts, assumeFree bool) (_ facts, err error) {
+	s := y.session
 	if !assumeFree {
-		if f.live, err = y.observe(ctx, folderUID); err != nil {
+		if f.live, err = y.observe(ctx, f.want.Folder); err != nil {
 			return f, err
 		}
 	}
@@ -208,7 +225,17 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	if err != nil {
 		return Failed(y.Record, err)
 	}
-	return succeeded(y.held(written, f.want), api.ReasonSynced, f.note)
+	return y.inSync(written, f)
+}
+
+// inSync is the outcome for an object that is equal to what is wanted.
+func (y syncing) inSync(live *Live, f facts) Outcome {
+	outcome := succeeded(y.held(live, f.want), api.ReasonSynced, f.note)
+	// Its parts can change while it doesn't.
+	if live.Mark != nil && len(live.Mark.Parts) == 0 {
+		outcome.Stamp = stampOf(outcome.Record)
+	}
+	return outcome
 }
 
 // describe is the record of a place that the resource doesn't hold. It says

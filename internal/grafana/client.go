@@ -205,6 +205,10 @@ func (c *Client) call(ctx context.Context, method, address string, body, reply a
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	return c.do(request, reply)
+}
+
+func (c *Client) do(request *http.Request, reply any) error {
 	response, err := c.http.Do(request)
 	if err != nil {
 		return explain(err)

@@ -6,9 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 const dashboardGroup = "dashboard.grafana.app"
@@ -78,6 +81,43 @@ func (c *Client) Resource(ctx context.Context, api DashboardAPI, version, uid st
 		return nil, err
 	}
 	return &resource, nil
+}
+
+// ListResources shows each dashboard's metadata to each.
+func (c *Client) ListResources(ctx context.Context, api DashboardAPI, each func(*Resource)) error {
+	// Any other version has Grafana migrate every dashboard that it lists.
+	version := "v0alpha1"
+	if !slices.Contains(api.Versions, version) {
+		version = api.Versions[0]
+	}
+	// A page also ends at 2 MiB of dashboards, even where they are left out.
+	query := url.Values{"limit": {"500"}}
+	for seen := sets.New[string](); ; {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.resourceLink(api, version)+"?"+query.Encode(), nil)
+		if err != nil {
+			return explain(err)
+		}
+		request.Header.Set("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json")
+		var page struct {
+			Metadata metav1.ListMeta
+			Items    []struct{ Metadata metav1.ObjectMeta }
+		}
+		if err := c.do(request, &page); err != nil {
+			return err
+		}
+		for _, item := range page.Items {
+			each(&Resource{Metadata: item.Metadata})
+		}
+		switch next := page.Metadata.Continue; {
+		case next == "":
+			return nil
+		case seen.Has(next):
+			return errNotGrafana
+		default:
+			seen.Insert(next)
+			query.Set("continue", next)
+		}
+	}
 }
 
 // SaveResource replaces the dashboard at the metadata's resourceVersion or, with none, creates it.

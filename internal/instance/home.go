@@ -36,10 +36,7 @@ func (i *Instance) KeepHome(wish Home) (tried bool, outcome error) {
 		h.wish, h.tried, h.outcome = wish, false, nil
 	}
 	if !h.tried && wish.UID != "" {
-		select {
-		case h.changed <- struct{}{}:
-		default:
-		}
+		nudge(h.changed)
 	}
 	return h.tried, h.outcome
 }

@@ -2,6 +2,7 @@ package instance
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,8 @@ type Instance struct {
 	options  Options
 	observer Observer
 	stop     context.CancelFunc
+	// spawn runs a task until the instance stops.
+	spawn func(task func(context.Context))
 
 	// Session is nil if the settings are invalid.
 	Session *converge.Session
@@ -46,6 +49,8 @@ type Instance struct {
 	lane      *lane
 	witnesses *witnesses
 	home      homeKeeper
+	// rollCalls maps each converge.Remote to its *rollCall.
+	rollCalls sync.Map
 }
 
 func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
@@ -55,6 +60,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		probeNow: make(chan struct{}, 1), lane: newLane(), witnesses: newWitnesses(),
 		home: homeKeeper{changed: make(chan struct{}, 1)},
 	}
+	i.spawn = func(task func(context.Context)) { p.running.Go(func() { task(ctx) }) }
 	i.state.Store(&State{})
 	context.AfterFunc(ctx, i.lane.close)
 	if ctx.Err() != nil {
@@ -72,12 +78,12 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	} else {
 		i.Session = converge.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
 		context.AfterFunc(ctx, client.Close)
-		p.running.Go(func() { i.keepProbing(ctx) })
-		p.running.Go(func() { i.keepTidy(ctx) })
-		p.running.Go(func() { i.keepHome(ctx) })
+		i.spawn(i.keepProbing)
+		i.spawn(i.keepTidy)
+		i.spawn(i.keepHome)
 	}
 	for range p.options.Workers {
-		p.running.Go(func() { i.work(ctx) })
+		i.spawn(i.work)
 	}
 	return i
 }

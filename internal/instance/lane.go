@@ -97,9 +97,6 @@ func (i *Instance) note(key string, outcome error) {
 		if l.failing.Insert(key).Len() > failuresTolerated {
 			l.backoff = min(2*l.backoff+10*time.Millisecond, maxLaneBackoff)
 		}
-		select {
-		case i.probeNow <- struct{}{}:
-		default:
-		}
+		nudge(i.probeNow)
 	}
 }

@@ -33,6 +33,21 @@ func (dashboards) List(ctx context.Context, s *converge.Session) ([]string, erro
 	return uids, err
 }
 
+func (dashboards) Stamps(ctx context.Context, s *converge.Session) (map[string]converge.Stamp, error) {
+	served, err := dashboardAPI(ctx, s)
+	if err != nil || len(served.Versions) == 0 {
+		return nil, err
+	}
+	stamps := map[string]converge.Stamp{}
+	return stamps, s.Grafana.ListResources(ctx, served, func(r *grafana.Resource) {
+		// A file that takes over a dashboard, content unchanged, need not move its version.
+		if stamps[r.Metadata.Name] = (converge.Stamp{}); r.Metadata.Annotations["grafana.app/managedBy"] == "" {
+			folder := folderByUID(r.Metadata.Annotations["grafana.app/folder"])
+			stamps[r.Metadata.Name] = converge.Stamp{ID: r.ID(), Version: r.Metadata.Generation, FolderUID: folder.UID}
+		}
+	})
+}
+
 func (dashboards) Exists(ctx context.Context, s *converge.Session, uid string) (bool, error) {
 	found, err := s.Grafana.Dashboard(ctx, uid)
 	return found != nil, err
@@ -156,7 +171,7 @@ func saveDashboard(ctx context.Context, s *converge.Session, content []byte, liv
 	} else if err != nil {
 		return nil, err
 	}
-	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID}, nil
+	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID, Mark: &mark}, nil
 }
 
 func versionMessage(why string, mark ownership.Mark) string {

@@ -139,5 +139,5 @@ func saveResource(ctx context.Context, s *converge.Session, form string, spec []
 	} else if err != nil {
 		return nil, err
 	}
-	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID}, nil
+	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID, Mark: &mark}, nil
 }

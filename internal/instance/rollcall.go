@@ -1,0 +1,176 @@
+package instance
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"hashboard.dev/hashboard/internal/converge"
+)
+
+// A list is worth its pages if it answers for this many objects, and for this share of all that it holds.
+const minRoster, minRosterShare = 3, 0.25
+
+// Enrolment is an object that was as it should be when it was last visited.
+type Enrolment struct {
+	UID   string
+	Stamp converge.Stamp
+	// Period is how soon a change to it must be noticed.
+	Period time.Duration
+	// Changed is called if a list shows it otherwise, or not at all.
+	Changed func()
+}
+
+// rollCall checks the objects of one kind with a list, so that their resyncs need not read each.
+type rollCall struct {
+	lister converge.Lister
+	// repace says that the pace may have changed.
+	repace chan struct{}
+
+	mu     sync.Mutex
+	roster map[string]*entry
+	// periods counts the entries of each period.
+	periods map[time.Duration]int
+	// listed is how many objects the last list held, and called is when that began. It is zero after a failure.
+	listed int
+	called time.Time
+}
+
+type entry struct {
+	Enrolment
+	since, renewed time.Time
+}
+
+func newRollCall(lister converge.Lister) *rollCall {
+	return &rollCall{lister: lister, repace: make(chan struct{}, 1), roster: map[string]*entry{}, periods: map[time.Duration]int{}}
+}
+
+// rollCallOf returns nil for a kind that can't be listed.
+func (i *Instance) rollCallOf(remote converge.Remote) *rollCall {
+	lister, ok := remote.(converge.Lister)
+	if !ok || i.Session == nil {
+		return nil
+	}
+	known, _ := i.rollCalls.Load(remote)
+	if known == nil {
+		var loaded bool
+		if known, loaded = i.rollCalls.LoadOrStore(remote, newRollCall(lister)); !loaded {
+			i.spawn(func(ctx context.Context) { i.keepCalling(ctx, known.(*rollCall)) })
+		}
+	}
+	return known.(*rollCall)
+}
+
+// Enrol has lists watch over an object, in place of any with that key. With a zero Stamp, it ends that.
+func (i *Instance) Enrol(remote converge.Remote, key string, e Enrolment) {
+	r := i.rollCallOf(remote)
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if old := r.roster[key]; old != nil && old.Stamp == e.Stamp && old.Period == e.Period {
+		old.renewed = time.Now()
+		return
+	}
+	r.strike(key)
+	if e.Stamp != (converge.Stamp{}) {
+		r.roster[key] = &entry{e, time.Now(), time.Now()}
+		r.periods[e.Period]++
+		nudge(r.repace)
+	}
+}
+
+// Vouches reports that an object is as it was enrolled, or else that a list will tell within its period.
+func (i *Instance) Vouches(remote converge.Remote, key string) bool {
+	r := i.rollCallOf(remote)
+	if r == nil {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e, pace := r.roster[key], r.pace()
+	return e != nil && pace != 0 && pace <= e.Period && time.Since(r.called) < pace
+}
+
+func (r *rollCall) strike(key string) {
+	if old := r.roster[key]; old != nil {
+		if r.periods[old.Period]--; r.periods[old.Period] == 0 {
+			delete(r.periods, old.Period)
+		}
+		delete(r.roster, key)
+	}
+}
+
+// pace is the shortest period for which lists are worth it, or 0. One impatient dashboard sets no pace.
+func (r *rollCall) pace() time.Duration {
+	answered := 0
+	for _, period := range slices.Sorted(maps.Keys(r.periods)) {
+		if answered += r.periods[period]; answered >= minRoster && float64(answered) >= minRosterShare*float64(r.listed) {
+			return period
+		}
+	}
+	return 0
+}
+
+func (i *Instance) keepCalling(ctx context.Context, r *rollCall) {
+	last, retry := time.Now(), false
+	for {
+		r.mu.Lock()
+		r.listed = cmp.Or(r.listed, i.Session.Listed(r.lister))
+		pace := r.pace()
+		r.mu.Unlock()
+
+		// The last third of a period is for the list itself, and for the visits that it causes.
+		wait := pace * 2 / 3
+		if retry {
+			wait = min(pace/10, maxProbeBackoff)
+		}
+		var due <-chan time.Time
+		if pace != 0 {
+			due = time.After(time.Until(last.Add(wait)))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.repace:
+		case <-due:
+			// Visits have relied on this list, so its first failure is retried soon. After that they read for themselves.
+			relied := !r.called.IsZero()
+			retry = i.State().Ready() && !r.call(ctx, i.Session) && relied
+			last = time.Now()
+		}
+	}
+}
+
+func (r *rollCall) call(ctx context.Context, s *converge.Session) (ok bool) {
+	began := time.Now()
+	stamps, err := r.lister.Stamps(ctx, s)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.called = (time.Time{}); err != nil || stamps == nil {
+		return false
+	}
+	r.called, r.listed = began, len(stamps)
+	for key, e := range r.roster {
+		switch {
+		case began.Sub(e.renewed) > 2*e.Period: // suspended, or gone without a trace
+			r.strike(key)
+		case e.since.Before(began) && stamps[e.UID] != e.Stamp:
+			r.strike(key)
+			e.Changed()
+		}
+	}
+	return true
+}
+
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
