@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/render"
@@ -71,32 +67,11 @@ func (p *grafanaPass) supersede(ctx context.Context) {
 	}
 	for _, pick := range p.superseding {
 		for _, loser := range pick.Losers() {
-			if p.usedElsewhere(ctx, loser, pick.Ref.Superseded) {
-				p.dueIn(p.pollInterval())
-				continue
-			}
-			switch done, err := p.displace(ctx, pick, loser); {
-			case err == nil:
-				p.event(p.grafana, corev1.EventTypeNormal, api.ReasonSuperseded, fmt.Sprintf("%s %s, superseded by %s", done, loser.Name, pick.Winner.Name))
-			case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
-				p.event(p.grafana, corev1.EventTypeWarning, api.ReasonKubernetesError, fmt.Sprintf("%s could not be %s: %v", loser.Name, done, err))
+			if p.userOf(ctx, loser, pick.Ref.Superseded, "") != "" || p.putAside(ctx, p.grafana, pick, loser) != nil {
 				p.dueIn(p.pollInterval())
 			}
 		}
 	}
-}
-
-func (p *grafanaPass) usedElsewhere(ctx context.Context, object source.Object, policy api.SupersededPolicy) bool {
-	for _, r := range p.resources {
-		for _, resource := range r.lookUp(ctx, bySource, p.sourceIndex.Finding(object)...) {
-			if !terminating(resource) && r.uses(ctx, resource, object, policy) {
-				return true
-			}
-		}
-	}
-	var list api.GrafanaList
-	return p.cache.List(ctx, &list, client.InNamespace(object.Namespace), client.UnsafeDisableDeepCopy) != nil ||
-		slices.ContainsFunc(list.Items, func(g api.Grafana) bool { return p.reads(ctx, &g, object) })
 }
 
 // reads reports whether a ConfigMap is a current layer of a Grafana, or goes into its pod.

@@ -77,6 +77,9 @@ func (p *grafanaPass) run(ctx context.Context) (err error) {
 	if settings, p.choices = p.settingsOf(ctx, p.grafana); fromKubernetes(settings.Invalid) {
 		return settings.Invalid
 	}
+	if !p.inShard(ctx, p.grafana) {
+		return p.follow(ctx, settings)
+	}
 	if p.grafana.Managed() {
 		err = p.manage(ctx, &settings)
 	} else {

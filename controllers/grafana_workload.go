@@ -38,20 +38,15 @@ func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) e
 		}
 	}
 
-	settings.Invalid = cmp.Or(settings.Invalid, p.unusable())
-	if settings.Invalid == nil {
-		settings.Client.URL, settings.Client.Dialer = workload.URL(p.found.service), p.ServiceDialer
-		// Not during a rollout, in which the old pod could take the password and the new one miss it.
-		if workload.Rollout(p.found.deployment) == nil {
-			settings.Revision = p.found.deployment.Generation
-			if err := p.rotate(ctx, settings.Client, wanted); fromKubernetes(err) {
-				return err
-			} else if err != nil {
-				p.problem = cmp.Or(p.problem, err)
-			}
+	// Not during a rollout, in which the old pod could take the password and the new one miss it.
+	if p.locate(settings); settings.Invalid == nil && workload.Rollout(p.found.deployment) == nil {
+		if err := p.rotate(ctx, settings.Client, wanted); fromKubernetes(err) {
+			return err
+		} else if err != nil {
+			p.problem = cmp.Or(p.problem, err)
 		}
-		settings.Client = signedIn(settings.Client, workload.AdminIn(p.found.credentials.Applied))
 	}
+	settings.Client = signedIn(settings.Client, workload.AdminIn(p.found.credentials.Applied))
 
 	p.dueIn(p.ResyncPeriod)
 	usersClaim := workload.MountedClaim(p.grafana) != "" && !workload.GeneratesClaim(p.grafana)
@@ -59,6 +54,17 @@ func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) e
 		p.dueIn(p.pollInterval())
 	}
 	return nil
+}
+
+// locate points the settings at the workload, if that can be used.
+func (p *grafanaPass) locate(settings *instance.Settings) {
+	if settings.Invalid = cmp.Or(settings.Invalid, p.unusable()); settings.Invalid != nil {
+		return
+	}
+	settings.Client.URL, settings.Client.Dialer = workload.URL(p.found.service), p.ServiceDialer
+	if workload.Rollout(p.found.deployment) == nil {
+		settings.Revision = p.found.deployment.Generation
+	}
 }
 
 // unusable says why nothing may be sent to the instance.

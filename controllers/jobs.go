@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"time"
@@ -29,8 +30,8 @@ const (
 type work func(context.Context, *converge.Session, converge.Claimant) converge.Outcome
 
 // submit queues a job unless the place has had, or is waiting for, one with the same errand.
-func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Place, e errand, latest news, do work) {
-	m := p.memory
+func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Place, e errand, do work) {
+	m, latest := p.memory, *cmp.Or(p.news, &news{})
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
@@ -115,7 +116,7 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, key string, v *visi
 		m.mu.Lock()
 		v.record, v.answers, v.err = outcome.Record, e.declared, outcome.Err
 		if v.asked == e {
-			v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, down != nil, v.failures, resync))
+			v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, down != nil, v.failures, routineWait(resync, repeated)))
 			if v.failures++; outcome.Err == nil {
 				if outcome.Record.Held() && outcome.Record != before && !v.changed.IsZero() {
 					metrics.SyncLatency.WithLabelValues(r.kind.Name).Observe(time.Since(v.changed).Seconds())
@@ -133,10 +134,17 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, key string, v *visi
 	}
 }
 
+// routineWait is early by a random part, so that resyncs spread out and none is late.
+// A first visit may be one of thousands at once, so the wait after it varies most.
+func routineWait(resync time.Duration, repeated bool) time.Duration {
+	if repeated {
+		return resync - rand.N(resync/5)
+	}
+	return resync - rand.N(resync*2/3)
+}
+
 // nextVisit says how long an outcome stands if nothing changes.
-func nextVisit(err error, instanceDown bool, failures int, resync time.Duration) time.Duration {
-	// Early by a random part, so that resyncs spread out and none is late.
-	routine := resync - rand.N(resync/5)
+func nextVisit(err error, instanceDown bool, failures int, routine time.Duration) time.Duration {
 	backoff := firstRetry << min(failures, 10)
 	switch reason := fault.Reason(err); {
 	case err == nil, instanceDown, reason == api.ReasonRejected, reason == api.ReasonInvalidContent:

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"sync"
@@ -127,8 +126,6 @@ func (r *resourceReconciler) tell(name types.NamespacedName, latest news) {
 	known, _ := r.memories.LoadOrStore(name, &memory{})
 	known.(*memory).news.Store(&latest)
 }
-
-func (m *memory) takeNews() news { return *cmp.Or(m.news.Swap(nil), &news{}) }
 
 // recheck asks for a pass that does visit Grafana.
 func (r *resourceReconciler) recheck(name types.NamespacedName) {

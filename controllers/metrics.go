@@ -31,6 +31,9 @@ func (readiness) Describe(out chan<- *prometheus.Desc) { out <- metrics.Ready }
 func (r readiness) Collect(out chan<- prometheus.Metric) {
 	ctx := r.lifetime
 	report := func(kind string, object client.Object, status *api.Status) {
+		if !r.inShard(ctx, object) {
+			return
+		}
 		value, reason := 0.0, api.ReasonProgressing
 		if ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady); ready != nil && status.ObservedGeneration == object.GetGeneration() {
 			if reason = ready.Reason; ready.Status == metav1.ConditionTrue {

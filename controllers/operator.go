@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
@@ -35,6 +36,8 @@ import (
 type Options struct {
 	// Namespaces limits the operator to these, so that Roles are enough. Empty is the whole cluster.
 	Namespaces []string
+	// Shard limits the operator to the resources with these labels.
+	Shard labels.Selector
 	// CrossNamespaceReaders lists the namespaces whose resources may read ConfigMaps in others.
 	CrossNamespaceReaders []string
 	// Downloads says where content may be downloaded from.
@@ -62,6 +65,7 @@ type Options struct {
 // DefaultOptions returns the options that the flags default to.
 func DefaultOptions() Options {
 	return Options{
+		Shard:          labels.Everything(),
 		Workers:        8,
 		ResyncPeriod:   10 * time.Minute,
 		ProbeInterval:  10 * time.Second,
@@ -122,7 +126,7 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 		events: manager.GetEventRecorder("hashboard"),
 	}
 	o.sources = source.NewResolver(&source.Catalog{}, o.readSource)
-	o.pool = instance.NewPool(instance.Options{Workers: o.Workers, ProbeInterval: o.ProbeInterval, IndexLag: o.IndexLag}, o)
+	o.pool = instance.NewPool(instance.Options{Workers: o.Workers, ProbeInterval: o.ProbeInterval, IndexLag: o.IndexLag, Sharded: !o.Shard.Empty()}, o)
 	o.grafanas, o.sets = &grafanaReconciler{operator: o}, &setReconciler{operator: o}
 	for _, kind := range kinds.All {
 		o.resources = append(o.resources, &resourceReconciler{operator: o, kind: kind})

@@ -46,8 +46,10 @@ func (d *doorbell) connect(queue requestQueue) {
 
 func (d *doorbell) connected() bool { return d.queue.Load() != nil }
 
-func (d *doorbell) ring(name types.NamespacedName, priority int) {
+func (d *doorbell) ring(name types.NamespacedName, priority int) { d.ringIn(name, priority, 0) }
+
+func (d *doorbell) ringIn(name types.NamespacedName, priority int, wait time.Duration) {
 	if queue := d.queue.Load(); queue != nil {
-		(*queue).AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: name})
+		(*queue).AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: wait}, reconcile.Request{NamespacedName: name})
 	}
 }

@@ -43,6 +43,8 @@ type pass struct {
 	declaration kinds.Declaration
 	memory      *memory
 	now         time.Time
+	// news is read before the sources are, so that a change during the pass stays news for the next.
+	news *news
 
 	targets selection.Targets
 	content content
@@ -66,12 +68,17 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		return ctrl.Result{}, nil
 	}
 
+	if !r.inShard(ctx, resource) {
+		return r.leaveToItsShard(resource), nil
+	}
+
 	// Jobs read the spec while the replies to our writes are decoded into resource.
 	declared := resource.DeepCopyObject().(api.Resource)
 	p := &pass{
 		resourceReconciler: r, resource: resource, name: request.NamespacedName, now: time.Now(),
 		spec: declared.GetSyncSpec(), declaration: r.kind.Declare(declared), memory: r.memoryOf(resource),
 	}
+	p.news = p.memory.news.Load()
 	if p.memory.isAheadOf(resource) {
 		return ctrl.Result{RequeueAfter: retrySoon}, nil
 	}

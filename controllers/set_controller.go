@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -28,19 +27,15 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-const (
-	byOwner = "owner"
-	// memberBatch gathers the status changes of many members into one pass of their set.
-	memberBatch = 250 * time.Millisecond
-)
+const byOwner = "owner"
 
 // setReconciler keeps a GrafanaDashboard for each key that a set selects. It
 // never talks to Grafana: the members go through the shared loop like any dashboard.
 type setReconciler struct {
 	*operator
 	doorbell
-	// surveys maps each set's name to its last survey, so unchanged ConfigMaps aren't read again.
-	surveys sync.Map
+	// memories maps each set's name to its *setMemory.
+	memories sync.Map
 }
 
 func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) error {
@@ -49,7 +44,7 @@ func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) erro
 	}
 	err := r.cache.IndexField(ctx, &api.GrafanaDashboard{}, byOwner, func(member client.Object) []string {
 		if owner := metav1.GetControllerOfNoCopy(member); owner != nil {
-			return []string{string(owner.UID)}
+			return []string{string(owner.UID), familyKey(owner.UID, members.IDOf(member.(*api.GrafanaDashboard)).Family)}
 		}
 		return nil
 	})
@@ -59,54 +54,65 @@ func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) erro
 	b := ctrl.NewControllerManagedBy(manager).
 		For(&api.GrafanaDashboardSet{}).
 		WatchesRawSource(r.source(r.sourcesReady)).
-		Watches(&api.GrafanaDashboard{}, changeHandler(wakeOwner)).
+		Watches(&api.GrafanaDashboard{}, changeHandler(r.wakeOwner)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout})
 	if len(r.Namespaces) == 0 && len(r.CrossNamespaceReaders) > 0 {
 		b = b.Watches(metadataOf("Namespace"), changeHandler(func(ctx context.Context, c change, _ requestQueue) {
 			if !c.initial && c.differs(labelsOf) {
-				r.wakeIf(ctx, func(set *api.GrafanaDashboardSet) bool { return set.Spec.NamespaceSelector != nil })
+				r.wakeIf(ctx, types.NamespacedName{}, func(set *api.GrafanaDashboardSet) bool { return set.Spec.NamespaceSelector != nil })
 			}
 		}))
 	}
 	return b.Complete(r)
 }
 
-func wakeOwner(_ context.Context, c change, queue requestQueue) {
+func familyKey(set types.UID, family types.NamespacedName) string {
+	return string(set) + "/" + family.String()
+}
+
+func (r *setReconciler) wakeOwner(_ context.Context, c change, queue requestQueue) {
+	r.connect(queue)
 	for _, member := range c.states() {
-		if owner := metav1.GetControllerOfNoCopy(member); owner != nil && owner.Kind == "GrafanaDashboardSet" {
-			queue.AddAfter(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: member.GetNamespace(), Name: owner.Name}}, memberBatch)
+		if set, isMember := setOf(member); isMember {
+			r.stir(set, members.IDOf(member.(*api.GrafanaDashboard)).Family)
 		}
 	}
 }
 
 func (r *setReconciler) wakeReaders(ctx context.Context, object source.Object) {
-	r.wakeIf(ctx, func(set *api.GrafanaDashboardSet) bool {
+	r.wakeIf(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Family}, func(set *api.GrafanaDashboardSet) bool {
 		return (set.Namespace == object.Namespace || set.Spec.NamespaceSelector != nil) && setRef(set, object.Namespace).Matches(object)
 	})
 }
 
-func (r *setReconciler) wakeIf(ctx context.Context, concerned func(*api.GrafanaDashboardSet) bool) {
+func (r *setReconciler) wakeIf(ctx context.Context, family types.NamespacedName, concerned func(*api.GrafanaDashboardSet) bool) {
 	var list api.GrafanaDashboardSetList
 	if !r.connected() || r.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
 		return
 	}
 	for i := range list.Items {
 		if concerned(&list.Items[i]) {
-			r.ring(client.ObjectKeyFromObject(&list.Items[i]), priorityNew)
+			r.stir(client.ObjectKeyFromObject(&list.Items[i]), family)
 		}
 	}
 }
 
 func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	set := &api.GrafanaDashboardSet{}
-	if err := r.cache.Get(ctx, request.NamespacedName, set); err != nil {
-		r.surveys.Delete(request.NamespacedName)
+	if err := r.cache.Get(ctx, request.NamespacedName, set); err != nil || !r.inShard(ctx, set) {
+		r.memories.Delete(request.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	existing, err := r.membersOf(ctx, set)
+	m := r.memoryOf(request.NamespacedName)
+	if r.stillAtRest(ctx, set, m) {
+		return ctrl.Result{}, nil
+	}
+	m.restingAt = ""
+	existing, err := r.membersOf(ctx, set, string(set.UID))
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	m.size.Store(int64(len(existing)))
 	if terminating(set) {
 		return afterFailedWrite(r.finalize(ctx, set, existing))
 	}
@@ -118,7 +124,7 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	var families map[types.NamespacedName]members.Family
 	var surveyErr error
 	if !set.Spec.Suspend {
-		families, surveyErr = r.survey(ctx, set, existing)
+		families, surveyErr = r.survey(ctx, set, existing, m)
 	}
 	plan := members.Decide(set, families, existing, time.Now(), r.SuccessorWait)
 	failures := r.carryOut(ctx, set, plan)
@@ -135,13 +141,16 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	}) {
 		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, maxRetry), maxRetry)
 	}
+	if result.IsZero() && surveyErr == nil && len(plan.Create)+len(plan.Update)+plan.Leaving == 0 {
+		m.rest(set, families, existing)
+	}
 	return result, nil
 }
 
-// membersOf returns the members, oldest first. They share memory with the cache and must not be changed.
-func (r *setReconciler) membersOf(ctx context.Context, set *api.GrafanaDashboardSet) ([]*api.GrafanaDashboard, error) {
+// membersOf returns the members under a key of byOwner, oldest first. They share memory with the cache and must not be changed.
+func (r *setReconciler) membersOf(ctx context.Context, set *api.GrafanaDashboardSet, key string) ([]*api.GrafanaDashboard, error) {
 	var list api.GrafanaDashboardList
-	err := r.cache.List(ctx, &list, client.InNamespace(set.Namespace), client.MatchingFields{byOwner: string(set.UID)}, client.UnsafeDisableDeepCopy)
+	err := r.cache.List(ctx, &list, client.InNamespace(set.Namespace), client.MatchingFields{byOwner: key}, client.UnsafeDisableDeepCopy)
 	existing := make([]*api.GrafanaDashboard, len(list.Items))
 	for i := range list.Items {
 		existing[i] = &list.Items[i]

@@ -27,55 +27,73 @@ type reading struct {
 	family     members.Family
 }
 
+// readings are by the ConfigMap's uid.
+type readings map[string]reading
+
 func setRef(set *api.GrafanaDashboardSet, namespace string) source.Ref {
 	return source.Selecting("configMapSelector", namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
 }
 
+func familyRef(set *api.GrafanaDashboardSet, family types.NamespacedName) source.Ref {
+	ref := setRef(set, family.Namespace)
+	ref.Family = family.Name
+	return ref
+}
+
+func byFamily(existing []*api.GrafanaDashboard) map[types.NamespacedName][]*api.GrafanaDashboard {
+	followers := map[types.NamespacedName][]*api.GrafanaDashboard{}
+	for _, member := range existing {
+		family := members.IDOf(member).Family
+		followers[family] = append(followers[family], member)
+	}
+	return followers
+}
+
 // survey finds the current generation of each family that a set selects, and what it holds.
-func (r *setReconciler) survey(ctx context.Context, set *api.GrafanaDashboardSet, existing []*api.GrafanaDashboard) (map[types.NamespacedName]members.Family, error) {
+func (r *setReconciler) survey(ctx context.Context, set *api.GrafanaDashboardSet, existing []*api.GrafanaDashboard, m *setMemory) (map[types.NamespacedName]members.Family, error) {
 	generations, err := r.generationsOf(ctx, set)
 	if err != nil {
 		return nil, err
 	}
-	// The members choose for themselves. In each family, the oldest that has reached Grafana has the longest memory.
-	elders := map[types.NamespacedName]*api.GrafanaDashboard{}
-	for _, member := range existing {
-		family := members.IDOf(member).Family
-		if elder := elders[family]; !terminating(member) && (elder == nil || elder.Status.Source == nil && member.Status.Source != nil) {
-			elders[family] = member
-		}
-	}
-	stored, _ := r.surveys.Load(client.ObjectKeyFromObject(set))
-	known, _ := stored.(map[string]reading)
+	followers, known := byFamily(existing), m.readings
+	families := map[types.NamespacedName]members.Family{}
+	m.readings = map[types.NamespacedName]readings{}
 
 	var mu sync.Mutex
-	families, readings := map[types.NamespacedName]members.Family{}, map[string]reading{}
-	read := func(object source.Object) members.Family {
+	var group errgroup.Group
+	group.SetLimit(r.Workers)
+	for name, candidates := range generations {
+		group.Go(func() error {
+			family, read := r.surveyFamily(ctx, set, name, candidates, followers[name], known[name])
+			mu.Lock()
+			defer mu.Unlock()
+			families[name], m.readings[name] = family, read
+			return nil
+		})
+	}
+	return families, group.Wait()
+}
+
+// surveyFamily reads only the ConfigMaps that aren't known. followers are oldest first.
+func (r *setReconciler) surveyFamily(ctx context.Context, set *api.GrafanaDashboardSet, name types.NamespacedName,
+	candidates []source.Object, followers []*api.GrafanaDashboard, known readings,
+) (members.Family, readings) {
+	// The members choose for themselves. The oldest that has reached Grafana has the longest memory.
+	var elder *api.GrafanaDashboard
+	for _, member := range followers {
+		if !terminating(member) && (elder == nil || elder.Status.Source == nil && member.Status.Source != nil) {
+			elder = member
+		}
+	}
+	used := readings{}
+	return currentOf(familyRef(set, name), candidates, elder, func(object source.Object) members.Family {
 		found := known[object.UID]
 		if found.version != object.Version || found.annotation != set.Spec.FolderAnnotation {
 			found = r.read(ctx, object, set.Spec.FolderAnnotation)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		readings[object.UID] = found
+		used[object.UID] = found
 		return found.family
-	}
-	var group errgroup.Group
-	group.SetLimit(r.Workers)
-	for name, candidates := range generations {
-		ref := setRef(set, name.Namespace)
-		ref.Family = name.Name
-		group.Go(func() error {
-			family := currentOf(ref, candidates, elders[name], read)
-			mu.Lock()
-			defer mu.Unlock()
-			families[name] = family
-			return nil
-		})
-	}
-	err = group.Wait()
-	r.surveys.Store(client.ObjectKeyFromObject(set), readings)
-	return families, err
+	}), used
 }
 
 // currentOf returns what the current generation of one family holds. elder may be nil.

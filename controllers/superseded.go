@@ -19,26 +19,34 @@ import (
 func (p *pass) supersede(ctx context.Context, policy api.SupersededPolicy) {
 	for _, pick := range p.content.picks {
 		for _, loser := range pick.Losers() {
-			if user := p.otherUser(ctx, loser, pick.Ref.Superseded); user != "" {
+			if user := p.userOf(ctx, loser, pick.Ref.Superseded, p.resource.GetUID()); user != "" {
 				p.notes = append(p.notes, fmt.Sprintf("%s is left as it is because %s uses it", loser.Name, user))
 				continue
 			}
 			if pick.Ref.Superseded != policy {
 				continue
 			}
-			switch done, err := p.displace(ctx, pick, loser); {
-			case err == nil:
-				p.event(p.resource, corev1.EventTypeNormal, api.ReasonSuperseded, fmt.Sprintf("%s %s, superseded by %s", done, loser.Name, pick.Winner.Name))
-			case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-				// It has changed since it lost, and that change wakes us.
-			default:
-				note := fmt.Sprintf("%s could not be %s: %v", loser.Name, done, err)
-				p.notes = append(p.notes, note)
-				p.event(p.resource, corev1.EventTypeWarning, api.ReasonKubernetesError, note)
+			if err := p.putAside(ctx, p.resource, pick, loser); err != nil {
+				p.notes = append(p.notes, err.Error())
 				p.dueAt(p.now.Add(maxPoll))
 			}
 		}
 	}
+}
+
+// putAside unlabels or deletes a generation that has lost, and tells of it in an Event.
+func (o *operator) putAside(ctx context.Context, about client.Object, pick source.Pick, loser source.Object) error {
+	switch done, err := o.displace(ctx, pick, loser); {
+	case err == nil:
+		o.event(about, corev1.EventTypeNormal, api.ReasonSuperseded, fmt.Sprintf("%s %s, superseded by %s", done, loser.Name, pick.Winner.Name))
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		// It has changed since it lost, and that change wakes us.
+	default:
+		err = fmt.Errorf("%s could not be %s: %w", loser.Name, done, err)
+		o.event(about, corev1.EventTypeWarning, api.ReasonKubernetesError, err.Error())
+		return err
+	}
+	return nil
 }
 
 func (o *operator) displace(ctx context.Context, pick source.Pick, loser source.Object) (done string, err error) {
@@ -56,19 +64,19 @@ func (o *operator) displace(ctx context.Context, pick source.Pick, loser source.
 	return "unlabelled", err
 }
 
-// otherUser names another resource that uses object, or is "".
-func (p *pass) otherUser(ctx context.Context, object source.Object, policy api.SupersededPolicy) string {
-	for _, r := range p.resources {
-		for _, other := range r.lookUp(ctx, bySource, p.sourceIndex.Finding(object)...) {
-			if other.GetUID() != p.resource.GetUID() && !terminating(other) && r.uses(ctx, other, object, policy) {
+// userOf names a resource or Grafana that uses object, or is "". The resource with the uid except doesn't count.
+func (o *operator) userOf(ctx context.Context, object source.Object, policy api.SupersededPolicy, except types.UID) string {
+	for _, r := range o.resources {
+		for _, other := range r.lookUp(ctx, bySource, o.sourceIndex.Finding(object)...) {
+			if other.GetUID() != except && !terminating(other) && r.uses(ctx, other, object, policy) {
 				return r.kind.Name + " " + other.GetName()
 			}
 		}
 	}
 	var grafanas api.GrafanaList
-	_ = p.cache.List(ctx, &grafanas, client.InNamespace(object.Namespace), client.UnsafeDisableDeepCopy) // it has served this pass already
+	_ = o.cache.List(ctx, &grafanas, client.InNamespace(object.Namespace), client.UnsafeDisableDeepCopy) // it has served this pass already
 	for i := range grafanas.Items {
-		if p.reads(ctx, &grafanas.Items[i], object) {
+		if o.reads(ctx, &grafanas.Items[i], object) {
 			return "Grafana " + grafanas.Items[i].Name
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // visit queues a job for each claimed place that needs one.
 func (p *pass) visit(ctx context.Context) {
-	latest := p.memory.takeNews()
+	p.memory.news.CompareAndSwap(p.news, nil)
 	for _, claim := range p.claims {
 		i := p.pool.Get(parseName(claim.Grafana))
 		if i == nil || i.State().Epoch == 0 {
@@ -23,13 +23,13 @@ func (p *pass) visit(ctx context.Context) {
 		switch {
 		case slices.Contains(p.wanted, claim.Place):
 			sync := p.syncWork(ctx, claim.Place, p.content.served(), &e)
-			p.submit(ctx, i, claim.Place, e, latest, sync)
+			p.submit(ctx, i, claim.Place, e, sync)
 		case claim.Leaving != nil && p.mayLeave(ctx, claim, i.State()):
 			e.leaving, e.policy = claim.Leaving.Time, p.spec.DeletionPolicy
-			p.submit(ctx, i, claim.Place, e, latest, p.leaveWork(i, claim))
+			p.submit(ctx, i, claim.Place, e, p.leaveWork(i, claim))
 		case p.holdsLastGood(claim.Place):
 			sync := p.syncWork(ctx, claim.Place, p.content.lastGood, &e)
-			p.submit(ctx, i, claim.Place, e, latest, sync)
+			p.submit(ctx, i, claim.Place, e, sync)
 		default:
 			p.memory.withVisit(claim.Place, (*visit).cancel)
 		}

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -33,6 +34,9 @@ func (r *resourceReconciler) register(ctx context.Context, manager ctrl.Manager)
 		Watches(&api.Grafana{}, r.onChange(r.grafanaChanged))
 	if len(r.Namespaces) == 0 {
 		b = b.Watches(metadataOf("Namespace"), r.onChange(r.namespaceChanged))
+	}
+	if !r.Shard.Empty() && r.kind.Name == kinds.Dashboard.Name {
+		b = b.Watches(&api.GrafanaDashboardSet{}, r.onChange(r.setChanged))
 	}
 	return b.Complete(r)
 }
@@ -59,6 +63,7 @@ func (c change) differs(view func(client.Object) any) bool {
 // The generation also moves when deletion starts.
 func generation(o client.Object) any { return o.GetGeneration() }
 func labelsOf(o client.Object) any   { return o.GetLabels() }
+func owners(o client.Object) any     { return o.GetOwnerReferences() }
 func records(o client.Object) any    { return o.(api.Resource).GetSyncStatus().Instances }
 func served(o client.Object) any     { return servedFrom(o.(api.Resource)) }
 func bookkeeping(o client.Object) any {
@@ -104,6 +109,8 @@ func (r *resourceReconciler) resourceChanged(ctx context.Context, c change) {
 		r.wake(c.name(), priorityNew)
 	case c.differs(generation):
 		r.wake(c.name(), priorityEdit)
+	case !r.Shard.Empty() && (c.differs(labelsOf) || c.differs(owners)):
+		r.wake(c.name(), priorityNew)
 	case c.differs(bookkeeping):
 		r.wake(c.name(), priorityRoutine)
 	}
@@ -146,7 +153,7 @@ func (r *resourceReconciler) recheckRelatives(ctx context.Context, resource api.
 // release lets go of the folder and the ConfigMap that a resource no longer uses.
 func (r *resourceReconciler) release(ctx context.Context, c change) {
 	before := c.before.(api.Resource)
-	if c.differs(records) {
+	if c.differs(records) && r.inShard(ctx, before) {
 		for _, folder := range foldersOf(before) {
 			i := r.pool.Get(parseName(folder.Grafana))
 			stays := c.after != nil && slices.Contains(foldersOf(c.after.(api.Resource)), folder)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // for a KUBECONFIG that uses it
 	"k8s.io/client-go/tools/clientcmd"
@@ -21,8 +23,9 @@ import (
 
 func newRun() *cobra.Command {
 	options := controllers.DefaultOptions()
-	manager := ctrl.Options{LeaderElectionID: "hashboard.dev", LeaderElectionReleaseOnCancel: true}
+	manager := ctrl.Options{LeaderElectionReleaseOnCancel: true}
 	var logging zap.Options
+	var shard string
 
 	command := &cobra.Command{
 		Use:   "run",
@@ -35,6 +38,11 @@ func newRun() *cobra.Command {
 			if err := checkOptions(&options); err != nil {
 				return err
 			}
+			var err error
+			if options.Shard, err = labels.Parse(shard); err != nil {
+				return fmt.Errorf("--watch-label-selector: %w", err)
+			}
+			manager.LeaderElectionID = leaseOf(options.Shard)
 			logger := zap.New(zap.UseFlagOptions(&logging))
 			ctrl.SetLogger(logger)
 			klog.SetLogger(logger)
@@ -62,6 +70,7 @@ func newRun() *cobra.Command {
 	flags.StringVar(&manager.LeaderElectionNamespace, "leader-election-namespace", "", "namespace of the lease (default: the pod's, or that of the kubeconfig context)")
 	manager.LeaseDuration = flags.Duration("leader-election-lease-duration", 15*time.Second, "how long after the leader dies another replica takes over")
 	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil, "watch only these namespaces, which needs only Roles (default: all)")
+	flags.StringVar(&shard, "watch-label-selector", "", "reconcile only the resources with these labels, as one shard with a lease of its own (default: all)")
 	flags.StringSliceVar(&options.CrossNamespaceReaders, "cross-namespace-readers", nil, "namespaces whose sets may read the ConfigMaps of any other")
 	flags.StringSliceVar(&options.Downloads.Allow, "allow-download-from", nil, "private addresses that content may be downloaded from: CIDRs, IPs, host names or *.suffixes")
 	flags.StringVar(&options.Downloads.GrafanaComURL, "grafana-com-url", "https://grafana.com", "where grafanaCom dashboards come from, for a mirror")
@@ -107,6 +116,14 @@ func checkOptions(options *controllers.Options) error {
 		return errors.New("--successor-wait and --cleanup-timeout cannot be negative")
 	}
 	return nil
+}
+
+// leaseOf names a shard's lease. Replicas of different releases must agree on it.
+func leaseOf(shard labels.Selector) string {
+	if shard.Empty() {
+		return "hashboard.dev"
+	}
+	return fmt.Sprintf("%.6x.hashboard.dev", sha256.Sum256([]byte(shard.String())))
 }
 
 // ownNamespace is the pod's, or that of the kubeconfig context.

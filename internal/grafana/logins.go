@@ -26,11 +26,18 @@ const (
 )
 
 // Logins rations password attempts for each user of each Grafana. The zero value is ready.
-type Logins struct{ users sync.Map }
+type Logins struct {
+	// Shared means that other processes sign in as the same users. Each then risks one try of a password, not three.
+	Shared bool
+	users  sync.Map
+}
 
 func (l *Logins) of(host, user string) *login {
-	known, _ := l.users.LoadOrStore([2]string{host, strings.ToLower(user)},
-		&login{slots: make(chan struct{}, passwordRequests), landed: make(chan struct{})})
+	fresh := &login{slots: make(chan struct{}, passwordRequests), refusedBudget: refusedBudget, landed: make(chan struct{})}
+	if l.Shared {
+		fresh.slots, fresh.refusedBudget = make(chan struct{}, 1), 1
+	}
+	known, _ := l.users.LoadOrStore([2]string{host, strings.ToLower(user)}, fresh)
 	return known.(*login)
 }
 
@@ -44,7 +51,8 @@ type failure struct {
 }
 
 type login struct {
-	slots chan struct{}
+	slots         chan struct{}
+	refusedBudget int
 
 	mu       sync.Mutex
 	failures []failure
@@ -88,7 +96,7 @@ func (l *login) admit(password fingerprint) (wait <-chan struct{}, err error) {
 
 	l.failures = slices.DeleteFunc(l.failures, func(f failure) bool { return time.Since(f.at) > lockoutWindow })
 	proven := password == l.accepted
-	if f := l.lastRefusal(password); !proven && f != nil && (time.Since(f.at) < refusedPause || len(l.failures) >= refusedBudget) {
+	if f := l.lastRefusal(password); !proven && f != nil && (time.Since(f.at) < refusedPause || len(l.failures) >= l.refusedBudget) {
 		return nil, f.reply
 	}
 	switch {

@@ -24,6 +24,8 @@ type Options struct {
 	ProbeInterval time.Duration
 	// IndexLag is how long Grafana's index may take to count a write.
 	IndexLag time.Duration
+	// Sharded means that other operators use the same instances.
+	Sharded bool
 }
 
 // Observer hears from instances. Its methods must not block.
@@ -70,7 +72,10 @@ type Pool struct {
 // NewPool returns an empty pool.
 func NewPool(options Options, observer Observer) *Pool {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Pool{options: options, observer: observer, ctx: ctx, stop: stop, instances: map[types.NamespacedName]*Instance{}}
+	return &Pool{
+		options: options, observer: observer, logins: grafana.Logins{Shared: options.Sharded},
+		ctx: ctx, stop: stop, instances: map[types.NamespacedName]*Instance{},
+	}
 }
 
 // Start waits for ctx to end, then stops every instance.

@@ -117,30 +117,29 @@ func (r *rollCall) pace() time.Duration {
 }
 
 func (i *Instance) keepCalling(ctx context.Context, r *rollCall) {
-	last, retry := time.Now(), false
+	// The first list comes ahead of the first resyncs.
+	last, share := time.Now(), 0.25
 	for {
 		r.mu.Lock()
 		r.listed = cmp.Or(r.listed, i.Session.Listed(r.lister))
 		pace := r.pace()
 		r.mu.Unlock()
 
-		// The last third of a period is for the list itself, and for the visits that it causes.
-		wait := pace * 2 / 3
-		if retry {
-			wait = min(pace/10, maxProbeBackoff)
-		}
 		var due <-chan time.Time
 		if pace != 0 {
-			due = time.After(time.Until(last.Add(wait)))
+			due = time.After(time.Until(last.Add(time.Duration(share * float64(pace)))))
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-r.repace:
 		case <-due:
+			// The last third of a period is for the list itself, and for the visits that it causes.
+			share = 2.0 / 3
 			// Visits have relied on this list, so its first failure is retried soon. After that they read for themselves.
-			relied := !r.called.IsZero()
-			retry = i.State().Ready() && !r.call(ctx, i.Session) && relied
+			if relied := !r.called.IsZero(); i.State().Ready() && !r.call(ctx, i.Session) && relied {
+				share = 0.05
+			}
 			last = time.Now()
 		}
 	}

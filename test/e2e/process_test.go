@@ -99,7 +99,7 @@ func TestBadFlagsAreRefused(t *testing.T) {
 	g := NewWithT(t)
 	binary, err := cluster.BuildOperator()
 	g.Expect(err).NotTo(HaveOccurred())
-	for _, flag := range []string{"--watch-namespaces=a;b", "--max-concurrent-reconciles=0", "--default-resync-period=0", "--cleanup-timeout=-1s"} {
+	for _, flag := range []string{"--watch-namespaces=a;b", "--max-concurrent-reconciles=0", "--default-resync-period=0", "--cleanup-timeout=-1s", "--watch-label-selector=a b"} {
 		command := exec.Command(binary, "run", flag)
 		command.Env = []string{"KUBECONFIG=" + Cluster.OperatorKubeconfig}
 		output, _ := command.CombinedOutput()

@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"go.uber.org/zap/zapcore"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -71,6 +72,17 @@ func (w *World) StartOperatorAs(credentials *rest.Config) {
 		w.T.Fatal(err)
 	}
 	go func() { stopped <- manager.Start(ctx) }()
+}
+
+// Shard returns a view of the world with an operator of its own, for the resources that match selector.
+func (w *World) Shard(selector string) *World {
+	view := *w
+	shard, err := labels.Parse(selector)
+	w.Expect(err).NotTo(HaveOccurred())
+	view.Options.Shard, view.operator = shard, &operator{}
+	w.T.Cleanup(view.StopOperator)
+	view.StartOperator()
+	return &view
 }
 
 // StopOperator abandons whatever is under way, as a crash would.

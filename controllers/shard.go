@@ -1,0 +1,74 @@
+package controllers
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/workload"
+)
+
+// A shard acts on its own resources and watches all. It must see the others to hand a
+// dashboard over, and to know which folders and ConfigMaps they still use.
+
+// inShard reports whether an object is this operator's to reconcile. A member goes with its set.
+func (o *operator) inShard(ctx context.Context, object client.Object) bool {
+	if o.Shard.Empty() {
+		return true
+	}
+	var set api.GrafanaDashboardSet
+	if name, isMember := setOf(object); isMember && o.cache.Get(ctx, name, &set, client.UnsafeDisableDeepCopy) == nil {
+		object = &set
+	}
+	return o.Shard.Matches(labels.Set(object.GetLabels()))
+}
+
+func setOf(member client.Object) (name types.NamespacedName, isMember bool) {
+	owner := metav1.GetControllerOfNoCopy(member)
+	if owner == nil || owner.Kind != "GrafanaDashboardSet" {
+		return name, false
+	}
+	return types.NamespacedName{Namespace: member.GetNamespace(), Name: owner.Name}, true
+}
+
+// setChanged takes a set's members along to its new shard.
+func (r *resourceReconciler) setChanged(ctx context.Context, c change) {
+	if !c.initial && c.differs(labelsOf) {
+		for _, member := range r.lookUp(ctx, byOwner, string(c.states()[0].GetUID())) {
+			r.wake(client.ObjectKeyFromObject(member), priorityNew)
+		}
+	}
+}
+
+// leaveToItsShard still counts a new resource as anyone's successor, until its shard has said what it wants.
+func (r *resourceReconciler) leaveToItsShard(resource api.Resource) ctrl.Result {
+	name := client.ObjectKeyFromObject(resource)
+	r.forget(name)
+	unheard := len(ownership.ClaimsOf(resource)) == 0 && len(resource.GetSyncStatus().Conditions) == 0
+	if unheard && time.Since(resource.GetCreationTimestamp().Time) < maxHoldBack {
+		return ctrl.Result{RequeueAfter: time.Second, Priority: new(priorityRoutine)}
+	}
+	r.newcomers.remove(name)
+	return ctrl.Result{}
+}
+
+// follow connects to a Grafana that another shard runs and reports on.
+func (p *grafanaPass) follow(ctx context.Context, settings instance.Settings) error {
+	if p.grafana.Managed() {
+		if err := p.observe(ctx); err != nil {
+			return err
+		}
+		p.locate(&settings)
+		settings.Client = signedIn(settings.Client, workload.AdminIn(p.found.credentials.Applied))
+	}
+	p.pool.Configure(client.ObjectKeyFromObject(p.grafana), settings).KeepHome(instance.Home{})
+	return nil
+}

@@ -1,0 +1,137 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/test/cluster"
+	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+const inBlue = "metadata: {labels: {shard: blue}}"
+
+// twoShards runs one operator for the label shard=blue, and one for all that has no such label.
+func twoShards(t *testing.T) (rest, blue *World) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	w.Options.SuccessorWait = 500 * time.Millisecond
+	return w.Shard("!shard"), w.Shard("shard=blue")
+}
+
+// applyInBlue creates a resource that never is in the other shard.
+func applyInBlue(w *World, ref Ref, spec string) Ref {
+	w.Kubectl(fmt.Sprintf("apiVersion: hashboard.dev/v1beta1\nkind: %s\nmetadata: {name: %s, labels: {shard: blue}}\nspec:\n  %s",
+		ref.Kind, ref.Name, strings.ReplaceAll(spec, "\n", "\n  ")), "apply", "-f", "-")
+	return ref
+}
+
+func written(w *World) []string {
+	var names []string
+	for _, request := range w.KubeRequests() {
+		if _, path, ours := strings.Cut(request, "/apis/hashboard.dev/v1beta1/namespaces/"+w.Namespace+"/"); ours && !strings.HasPrefix(request, "GET") {
+			names = append(names, strings.TrimSuffix(path, "/status"))
+		}
+	}
+	return names
+}
+
+func TestEachShardWritesOnlyItsOwnResources(t *testing.T) {
+	w, blue := twoShards(t)
+	w.Apply(Folder("team"), "title: Team")
+	w.ExpectReady(w.Apply(Dashboard("plain"), Inline("plain", "Plain")+"folder: A/B"))
+	w.ExpectReady(applyInBlue(w, Dashboard("beside"), Inline("beside", "Beside")+"folder: A/B"))
+	w.ExpectReady(applyInBlue(w, shop, Inline("shop", "Shop")+"folderRef: team"))
+	w.ExpectReady(mainGrafana)
+
+	w.Expect(w.Paths()).To(ConsistOf("Team", "A", "A > B"))
+	w.Expect(w.PathOf("shop")).To(Equal("Team"))
+	w.Expect(written(w)).To(HaveEach(BeElementOf("grafanas/main", "grafanafolders/team", "grafanadashboards/plain")))
+	w.Expect(written(blue)).To(HaveEach(BeElementOf("grafanadashboards/beside", "grafanadashboards/shop")))
+
+	w.Delete(Dashboard("plain"))
+	w.ExpectGone(Dashboard("plain"))
+	w.Consistently(w.PathOf).WithArguments("beside").Should(Equal("A > B"))
+}
+
+func TestAUIDConflictAcrossShardsEndsInAHandOver(t *testing.T) {
+	w, _ := twoShards(t)
+	first := w.Apply(Dashboard("first"), Inline("shop", "First")+often)
+	w.ExpectReady(first)
+	id := w.Held("shop").ID
+
+	second := applyInBlue(w, Dashboard("second"), Inline("shop", "Second")+often)
+	w.ExpectFailure(second, "UIDConflict", w.Namespace+"/first")
+	w.Consistently(w.Held, 1500*time.Millisecond).WithArguments("shop").Should(HaveField("Version", int64(1)))
+	w.Delete(second)
+	w.ExpectGone(second)
+	w.Expect(w.Held("shop").Title).To(Equal("First"))
+
+	w.ExpectFailure(applyInBlue(w, second, Inline("shop", "Second")), "UIDConflict")
+	w.Delete(first)
+	w.Expect(w.ExpectTitle("shop", "Second").ID).To(Equal(id))
+	w.ExpectReady(second)
+}
+
+func TestShardsThatRaceForAUIDAgreeOnOneHolder(t *testing.T) {
+	w, _ := twoShards(t)
+	w.ExpectReady(mainGrafana)
+	open := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: save, Hang: true})
+	rivals := []Ref{w.Apply(Dashboard("a"), Inline("shop", "a")), applyInBlue(w, Dashboard("b"), Inline("shop", "b"))}
+	w.Eventually(w.Requested).WithArguments("POST", save).Should(Equal(2))
+	open()
+
+	w.Eventually(func() []string { return []string{w.Ready(rivals[0]), w.Ready(rivals[1])} }).
+		Should(ConsistOf(HavePrefix("True Synced"), HavePrefix("False UIDConflict")))
+	w.ExpectReady(Dashboard(w.Held("shop").Title))
+	w.Expect(w.Held("shop").Version).To(BeEquivalentTo(1))
+}
+
+func TestASetAndItsMembersMoveToAnotherShardWithNoSave(t *testing.T) {
+	w, blue := twoShards(t)
+	publish(w, genA, "a", "b")
+	w.ExpectReady(w.Apply(all, likeTheSidecar), "all 2 dashboards")
+	w.Expect(written(blue)).To(BeEmpty())
+
+	w.ResetRequests()
+	w.Patch(all, inBlue)
+	w.Eventually(w.Requested).WithArguments("GET", "/api/dashboards/uid/b").ShouldNot(BeZero())
+	w.Consistently(w.Requested).WithArguments("POST", "/").Should(BeZero())
+
+	publish(w, genB, "a", "c")
+	w.Eventually(heldUIDs(w)).Should(ConsistOf("a", "c"))
+	w.ExpectTitle("a", "a from "+genB)
+	w.Expect(written(w)).To(BeEmpty())
+}
+
+func TestShardsTogetherNeverLockTheAdminOut(t *testing.T) {
+	w, _ := twoShards(t)
+	setPassword(w, standin.AdminPassword)
+	w.Patch(mainGrafana, withPassword)
+	w.Grafana.RevokeToken(standin.Token)
+	for i, ref := range applyMany(w, 12, often) {
+		if i%2 == 0 {
+			w.Patch(ref, inBlue)
+		}
+	}
+	w.Grafana.SetAdminPassword("changed")
+	w.ExpectFailure(Dashboard("d0"), "Unauthorized")
+	w.ExpectFailure(Dashboard("d1"), "Unauthorized")
+	w.Expect(w.Grafana.FailedLogins(standin.AdminUser)).To(Equal(2))
+}
+
+func TestEachShardHasALeaseOfItsOwn(t *testing.T) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	for _, selector := range []string{"!shard", "shard=blue"} {
+		runBinary(w, Cluster.OperatorKubeconfig, "--leader-elect", "--leader-election-namespace", cluster.OperatorNamespace, "--watch-label-selector", selector)
+	}
+	w.ExpectReady(w.Apply(Dashboard("plain"), Inline("plain", "Plain")))
+	w.ExpectReady(applyInBlue(w, shop, Inline("shop", "Shop")))
+	// Replicas of two releases must agree on the name.
+	w.Kubectl("", "--namespace", cluster.OperatorNamespace, "get", "lease", "785d50098941.hashboard.dev")
+}
