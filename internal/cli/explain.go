@@ -1,5 +1,81 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 
-func newExplain() *cobra.Command { return &cobra.Command{Use: "explain", Hidden: true} }
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"hashboard.dev/hashboard/controllers"
+	"hashboard.dev/hashboard/internal/explain"
+)
+
+func newExplain() *cobra.Command {
+	var output string
+	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
+	command := &cobra.Command{
+		Use:   "explain [KIND/]NAME",
+		Short: "Say why a resource is, or isn't, in Grafana",
+		Long: `Say why a resource is, or isn't, in Grafana: every candidate ConfigMap, which won and why,
+the state on each Grafana, and why the others were not selected.
+
+A bare NAME is a dashboard, or else the only resource of that name. KIND is any name that
+kubectl takes for one of Hashboard's kinds.
+
+It only reads the cluster, needs no rights outside the namespace, and never prints a Secret's
+content. It exits with 0 whether or not the resource is ready.`,
+		Example: `  hashboard explain shop -n team-a
+  hashboard explain hbds/all --context production
+  hashboard explain datasource/prometheus -o json`,
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if output != "text" && output != "json" {
+				return fmt.Errorf("--output must be text or json, not %q", output)
+			}
+			request := explain.Request{ContestAfter: controllers.DefaultOptions().ContestAfter}
+			if request.Kind, request.Name, err = kindAndName(args); err != nil {
+				return err
+			}
+			kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+			config, err := kubeconfig.ClientConfig()
+			if clientcmd.IsEmptyConfig(err) {
+				return errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG")
+			} else if err != nil {
+				return err
+			}
+			if request.Namespace, _, err = kubeconfig.Namespace(); err != nil {
+				return err
+			}
+			config.QPS = -1 // requests go one at a time
+			report, err := explain.Explain(command.Context(), config, request)
+			if err != nil {
+				return err
+			}
+			if output == "text" {
+				return report.WriteText(command.OutOrStdout())
+			}
+			encoder := json.NewEncoder(command.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(report)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig file (default: KUBECONFIG, else ~/.kube/config)")
+	flags.StringVar(&overrides.CurrentContext, "context", "", "the kubeconfig context (default: the current one)")
+	flags.StringVarP(&overrides.Context.Namespace, "namespace", "n", "", "the resource's namespace (default: the context's)")
+	flags.StringVarP(&output, "output", "o", "text", "text or json")
+	return command
+}
+
+// kindAndName takes NAME, KIND/NAME or KIND NAME, as kubectl does.
+func kindAndName(args []string) (kind, name string, err error) {
+	switch parts := strings.Split(strings.Join(args, "/"), "/"); {
+	case len(parts) == 1 && parts[0] != "":
+		return "", parts[0], nil
+	case len(parts) == 2 && parts[0] != "" && parts[1] != "":
+		return parts[0], parts[1], nil
+	}
+	return "", "", errors.New("name one resource, as NAME or KIND/NAME")
+}

@@ -1,0 +1,89 @@
+package explain
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+type place struct{ kind, namespace string }
+
+// listing is the ConfigMaps or Secrets of one namespace.
+type listing struct {
+	entries   []entry
+	forbidden bool
+}
+
+// entry is an object, and the label that it lost when it was superseded.
+type entry struct {
+	source.Object
+	lostLabel, lostValue, lostTo string
+}
+
+func metadataList(apiVersion, kind string) *metav1.PartialObjectMetadataList {
+	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind + "List"}}
+}
+
+// list fills the catalog with all that a reference could match.
+func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
+	at := place{ref.Kind, ref.Namespace}
+	if known, ok := e.listings[at]; ok {
+		return known, nil
+	}
+	list := metadataList("v1", ref.Kind)
+	err := e.kube.List(ctx, list, client.InNamespace(ref.Namespace))
+	found := listing{forbidden: apierrors.IsForbidden(err)}
+	if found.forbidden {
+		e.note("You may not list %ss in namespace %s, so they are shown as the operator last recorded them.", ref.Kind, ref.Namespace)
+	} else if err != nil {
+		return found, err
+	}
+	for i := range list.Items {
+		item := entry{Object: source.Describe(ref.Kind, &list.Items[i])}
+		item.lostLabel, item.lostValue, item.lostTo = source.Unlabelled(&list.Items[i])
+		e.resolver.Catalog.Put(item.Object, false)
+		found.entries = append(found.entries, item)
+	}
+	e.listings[at] = found
+	return found, nil
+}
+
+// readConfigMap is the only way to a body, so no Secret's is ever fetched.
+func (e *explainer) readConfigMap(ctx context.Context, object source.Object) (source.Data, error) {
+	var configMap corev1.ConfigMap
+	err := e.kube.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, &configMap)
+	if apierrors.IsNotFound(err) {
+		return nil, fault.New(api.ReasonSourceNotFound, "ConfigMap %s is gone", object.Name)
+	}
+	return source.DataOf(&configMap), err
+}
+
+// elsewhere finds the ConfigMaps that would match but for their namespace, for a user who may look.
+func (e *explainer) elsewhere(ctx context.Context, ref source.Ref) (misses []Candidate) {
+	var filter client.ListOption = client.MatchingFields{"metadata.name": ref.Name}
+	if ref.Selector != nil {
+		selector, err := metav1.LabelSelectorAsSelector(ref.Selector)
+		if err != nil {
+			return nil
+		}
+		filter = client.MatchingLabelsSelector{Selector: selector}
+	}
+	list := metadataList("v1", source.ConfigMap)
+	if ref.Kind != source.ConfigMap || e.kube.List(ctx, list, filter) != nil {
+		return nil
+	}
+	for i := range list.Items {
+		object, moved := source.Describe(ref.Kind, &list.Items[i]), ref
+		if moved.Namespace = object.Namespace; object.Namespace != ref.Namespace && moved.Matches(object) && len(misses) < shownMisses {
+			misses = append(misses, candidate(object, NearMiss, "it is in namespace %s, not %s", object.Namespace, ref.Namespace))
+		}
+	}
+	return misses
+}

@@ -1,0 +1,116 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/selection"
+)
+
+// The reasons of an instance that has no record in the status.
+const (
+	reasonSelected    = "Selected"
+	reasonNotSelected = "NotSelected"
+)
+
+// explainInstances lists every Grafana that the resource is on, is meant for, or may have been meant for.
+// unreported is the message for one that is selected and has no record.
+func (e *explainer) explainInstances(ctx context.Context, resource api.Resource, unreported string) error {
+	grafanas, err := e.visibleGrafanas(ctx, resource)
+	if err != nil {
+		return err
+	}
+	instances := e.report.Instances
+	for _, record := range resource.GetSyncStatus().Instances {
+		instances = append(instances, Instance{
+			Name: record.Name, Selected: record.Reason != api.ReasonRemoving,
+			Reason: record.Reason, Message: record.Message, UID: record.UID, URL: record.URL,
+		})
+	}
+	namespaceLabels := e.namespaceLabels(ctx)
+	nowhere := len(instances) == 0 && len(selection.Select(resource, namespaceLabels, grafanas).Names) == 0
+
+	for _, g := range grafanas {
+		name := g.Namespace + "/" + g.Name
+		refusal, related := whyNot(resource, namespaceLabels, g)
+		if verdict := verdictOf(&g, g.Status.Status); refusal == "" && verdict.Ready != metav1.ConditionTrue {
+			e.note("Grafana %s is not ready (%s): %s", name, verdict.Reason, verdict.Message)
+		}
+		switch {
+		case slices.ContainsFunc(instances, func(i Instance) bool { return i.Name == name }):
+		case refusal == "":
+			instances = append(instances, Instance{Name: name, Selected: true, Reason: reasonSelected, Message: unreported})
+		case related || nowhere:
+			instances = append(instances, Instance{Name: name, Reason: reasonNotSelected, Message: refusal})
+		}
+	}
+	slices.SortStableFunc(instances, func(a, b Instance) int { return cmp.Compare(a.Name, b.Name) })
+	e.report.Instances = instances
+	return nil
+}
+
+// whyNot is "" for a Grafana that is selected. related is false for one that neither labels nor namespace tie to the resource.
+func whyNot(resource api.Resource, namespaceLabels labels.Set, g api.Grafana) (why string, related bool) {
+	targets := selection.Select(resource, namespaceLabels, []api.Grafana{g})
+	spec, local := resource.GetSyncSpec(), g.Namespace == resource.GetNamespace()
+	selector, err := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
+	switch {
+	case targets.Err == nil:
+		return "", true
+	case g.DeletionTimestamp != nil:
+		return "it is being deleted", local
+	case spec.InstanceSelector == nil && !local:
+		return "it is in another namespace, and there is no spec.instanceSelector", false
+	case spec.InstanceSelector != nil && err == nil && !selector.Matches(labels.Set(g.Labels)):
+		return fmt.Sprintf("its labels (%s) don't match %s", labels.FormatLabels(g.Labels), selector), local
+	case len(spec.InstanceNamespaces) > 0 && !slices.Contains(spec.InstanceNamespaces, g.Namespace):
+		return "spec.instanceNamespaces leaves out its namespace", true
+	}
+	return targets.Err.Error(), true
+}
+
+// visibleGrafanas returns all of them or, for a tenant, those of the namespaces that the resource points at.
+func (e *explainer) visibleGrafanas(ctx context.Context, resource api.Resource) ([]api.Grafana, error) {
+	var all api.GrafanaList
+	if err := e.kube.List(ctx, &all); !apierrors.IsForbidden(err) {
+		return all.Items, err
+	}
+	namespaces := append([]string{e.Namespace}, resource.GetSyncSpec().InstanceNamespaces...)
+	for _, record := range resource.GetSyncStatus().Instances {
+		namespace, _, _ := strings.Cut(record.Name, "/")
+		namespaces = append(namespaces, namespace)
+	}
+	slices.Sort(namespaces)
+	for _, namespace := range slices.Compact(namespaces) {
+		var some api.GrafanaList
+		if err := e.kube.List(ctx, &some, client.InNamespace(namespace)); apierrors.IsForbidden(err) {
+			e.note("You may not list Grafanas in namespace %s, so only those in the status are shown.", namespace)
+		} else if err != nil {
+			return nil, err
+		}
+		all.Items = append(all.Items, some.Items...)
+	}
+	if resource.GetSyncSpec().AllowCrossNamespaceImport {
+		e.note("You may not list Grafanas across namespaces, so some that were not selected may be missing.")
+	}
+	return all.Items, nil
+}
+
+// namespaceLabels knows only the name's label where the user can't read the namespace.
+func (e *explainer) namespaceLabels(ctx context.Context) labels.Set {
+	var namespace corev1.Namespace
+	if e.kube.Get(ctx, client.ObjectKey{Name: e.Namespace}, &namespace) != nil {
+		return labels.Set{corev1.LabelMetadataName: e.Namespace}
+	}
+	return namespace.Labels
+}

@@ -1,0 +1,79 @@
+package explain
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Report is what `hashboard explain -o json` prints, so its fields are there to stay.
+type Report struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Verdict
+	// Notes say what else bears on the resource, and what could not be seen.
+	Notes     []string   `json:"notes"`
+	Sources   []Source   `json:"sources"`
+	Instances []Instance `json:"instances"`
+	Members   []Member   `json:"members,omitempty"`
+}
+
+// Verdict is the Ready condition. It is Unknown while the status describes an earlier spec.
+type Verdict struct {
+	Ready   metav1.ConditionStatus `json:"ready"`
+	Reason  string                 `json:"reason"`
+	Message string                 `json:"message"`
+}
+
+// Source is one reference to a ConfigMap or Secret.
+type Source struct {
+	Field string `json:"field"`
+	// Wants describes the reference.
+	Wants  string `json:"wants"`
+	Winner string `json:"winner,omitempty"`
+	// Message says why there is no winner, or what else there is to know about the choice.
+	Message    string      `json:"message,omitempty"`
+	Candidates []Candidate `json:"candidates"`
+}
+
+// State is what became of a candidate.
+type State string
+
+// The states, in the order in which candidates are listed.
+const (
+	Won         State = "Won"
+	Lost        State = "Lost"
+	Undecided   State = "Undecided"
+	Superseded  State = "Superseded"
+	Terminating State = "Terminating"
+	NearMiss    State = "NearMiss"
+)
+
+// Candidate is an object that a reference matches, once matched, or nearly matches.
+type Candidate struct {
+	Namespace  string    `json:"namespace"`
+	Name       string    `json:"name"`
+	State      State     `json:"state"`
+	DeclaredAt time.Time `json:"declaredAt,omitzero"`
+	// Live means that Grafana last accepted content from it.
+	Live bool   `json:"live"`
+	Why  string `json:"why"`
+}
+
+// Instance is the resource's state on one Grafana, or the reason why it doesn't go there.
+type Instance struct {
+	// Name is namespace/name.
+	Name     string `json:"name"`
+	Selected bool   `json:"selected"`
+	Reason   string `json:"reason"`
+	Message  string `json:"message,omitempty"`
+	UID      string `json:"uid,omitempty"`
+	URL      string `json:"url,omitempty"`
+}
+
+// Member is one of a set's dashboards.
+type Member struct {
+	Name string `json:"name"`
+	Verdict
+}

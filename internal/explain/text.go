@@ -1,0 +1,64 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+)
+
+// WriteText prints the report for a person, verdict first.
+func (r Report) WriteText(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) {
+		for i, cell := range cells {
+			cells[i] = oneLine(cell)
+		}
+		fmt.Fprintf(w, "  %s\n", strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+
+	fmt.Fprintf(w, "%s %s/%s\n", r.Kind, r.Namespace, r.Name)
+	row(fmt.Sprintf("Ready: %s (%s): %s", r.Ready, r.Reason, r.Message))
+	for _, note := range r.Notes {
+		row(note)
+	}
+	for _, s := range r.Sources {
+		fmt.Fprintf(w, "\nspec.%s: %s\n", s.Field, oneLine(s.Wants))
+		if s.Message != "" {
+			row(s.Message)
+		}
+		if len(s.Candidates) > 0 {
+			row("NAME", "STATE", "DECLARED", "WHY")
+		}
+		for _, c := range s.Candidates {
+			state := string(c.State)
+			if c.Live {
+				state += ", live"
+			}
+			row(c.Name, state, c.DeclaredAt.Format(time.RFC3339), c.Why)
+		}
+	}
+	if len(r.Members) > 0 {
+		fmt.Fprintln(w, "\nMembers")
+		row("NAME", "READY", "REASON", "MESSAGE")
+	}
+	for _, m := range r.Members {
+		row(m.Name, string(m.Ready), m.Reason, m.Message)
+	}
+	if len(r.Instances) > 0 {
+		fmt.Fprintln(w, "\nGrafanas")
+		row("NAME", "STATE", "DETAIL")
+	}
+	for _, i := range r.Instances {
+		row(i.Name, i.Reason, cmp.Or(i.Message, i.URL, i.UID))
+	}
+	return w.Flush()
+}
+
+// oneLine keeps a message from Grafana or an annotation from breaking the table, or steering the terminal.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+}
