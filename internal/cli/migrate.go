@@ -1,5 +1,78 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
 
-func newMigrate() *cobra.Command { return &cobra.Command{Use: "migrate", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"hashboard.dev/hashboard/internal/migrate"
+)
+
+func newMigrate() *cobra.Command {
+	var output string
+	var livePaths []string
+	command := &cobra.Command{
+		Use:   "migrate FILE|FOLDER|-...",
+		Short: "Convert grafana-operator manifests",
+		Long: `Convert the manifests of grafana-operator v5 and v4, and print them on standard output.
+
+Comments, uids and folders are kept, and other documents pass through. Whatever is not
+carried over is named on standard error. It changes no file and needs no cluster.
+
+Some uids are known only to the live resources, so give it those too: with --live, or
+among the files. Read docs/migration.md before you delete any old resource.
+
+It exits with 0 if it converted, notes or not, and with 2 if it could not.`,
+		Example: `  kubectl get grafanas.grafana.integreatly.org,grafanadashboards.grafana.integreatly.org -A -o yaml > live.yaml
+  hashboard migrate live.yaml > new.yaml
+  hashboard migrate --live live.yaml dashboards/shop.yaml
+  kustomize build overlays/prod | hashboard migrate --live live.yaml - | hashboard lint -`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			if output != "yaml" && output != "json" {
+				return fmt.Errorf("--output must be yaml or json, not %q", output)
+			}
+			if slices.Contains(paths, "-") && slices.Contains(livePaths, "-") {
+				return errors.New("standard input can't be both converted and --live")
+			}
+			files, err := readFiles(paths, command.InOrStdin())
+			if err != nil {
+				return err
+			}
+			live, err := readFiles(livePaths, command.InOrStdin())
+			if err != nil {
+				return err
+			}
+			result, err := migrate.Convert(files, live)
+			if err != nil {
+				return err
+			}
+			return printMigration(command.OutOrStdout(), command.ErrOrStderr(), result, output)
+		},
+	}
+	command.Flags().StringArrayVar(&livePaths, "live", nil, "the output of kubectl get -o yaml, to read uids and namespaces from; it is not printed")
+	command.Flags().StringVarP(&output, "output", "o", "yaml", "yaml, or json for one object with the manifests and the notes")
+	return command
+}
+
+func printMigration(out, errOut io.Writer, result migrate.Result, output string) error {
+	if output == "json" {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(result)
+	}
+	if _, err := io.WriteString(out, result.Manifests); err != nil {
+		return err
+	}
+	var notes strings.Builder
+	for _, note := range result.Notes {
+		fmt.Fprintln(&notes, note)
+	}
+	_, err := fmt.Fprintf(errOut, "%sconverted: %d, notes: %d\n", &notes, result.Converted, len(result.Notes))
+	return err
+}

@@ -1,0 +1,189 @@
+package migrate
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"hashboard.dev/hashboard/internal/render"
+)
+
+var downloads = []string{"grafanaCom", "url", "oci"}
+
+// synced does what every v5 kind but Grafana needs.
+func (c *conversion) synced() {
+	c.spec["adopt"] = true
+	c.dropZero("resyncPeriod")
+	if c.spec["instanceSelector"] == nil {
+		c.note("it has no instanceSelector, which now means every Grafana in its namespace; if it is a patch, convert the built manifests too")
+	}
+}
+
+// dropZero removes a duration that the old operator wrote for "unset".
+func (c *conversion) dropZero(key string) {
+	if duration, err := time.ParseDuration(text(c.spec, key)); err == nil && duration == 0 {
+		delete(c.spec, key)
+	}
+}
+
+// keepFirst keeps the first of some fields that is set, as the old operator did, and returns its name.
+func (c *conversion) keepFirst(fields ...string) (first string) {
+	for _, key := range fields {
+		if first != "" || blank(c.spec[key]) {
+			c.drop(key, "spec."+first+" takes precedence")
+		} else {
+			first = key
+		}
+	}
+	return first
+}
+
+// noLive says why nothing is known of the live object, and how to mend that.
+func (c *conversion) noLive() string {
+	switch {
+	case c.from.ambiguous:
+		return "its name is live in several namespaces, so give the manifest a namespace, or pass --live only one of them"
+	case c.live != nil:
+		return "the live object has never been synchronised"
+	}
+	return "to keep it, pass --live the output of kubectl get -o yaml"
+}
+
+func (c *conversion) dashboard() error {
+	if c.keepFirst("folderUID", "folderRef", "folder") == "folder" {
+		c.escapeFolder()
+	}
+	if sharing := child(c.spec, "publicSharing"); sharing != nil && blank(sharing["accessToken"]) {
+		if set(sharing, "accessToken", text(c.live, "metadata.uid")); c.live == nil {
+			c.note("its public link will change, as the token was the old resource's metadata.uid; %s", c.noLive())
+		} else {
+			c.note("spec.publicSharing.accessToken now holds the token of its public link; whoever reads it can open the dashboard")
+		}
+	}
+	return c.content()
+}
+
+// escapeFolder makes a path of one title.
+func (c *conversion) escapeFolder() {
+	set(c.spec, "folder", strings.NewReplacer(`\`, `\\`, `/`, `\/`).Replace(text(c.spec, "folder")))
+}
+
+// content is for dashboards and library panels.
+func (c *conversion) content() error {
+	if !blank(c.spec["jsonnet"]) || c.spec["jsonnetLib"] != nil {
+		return jsonnetError(cmp.Or(text(c.spec, "uid"), text(c.live, "status.uid")))
+	}
+	c.synced()
+	c.keepFirst("folderUID", "folderRef")
+	c.checkSource()
+	if !blank(c.spec["uid"]) {
+		return nil
+	}
+
+	// v5 took spec.uid, else the content's, else the resource's metadata.uid.
+	own, known := c.uidInContent()
+	uid := text(c.live, "status.uid")
+	if known {
+		uid = cmp.Or(uid, text(c.live, "metadata.uid"))
+	}
+	switch {
+	case own != "":
+	case uid != "":
+		c.spec["uid"] = uid
+	case known:
+		c.note("its uid and URL will change, and the old copy will stay in Grafana: the uid was the old resource's metadata.uid; %s", c.noLive())
+	default:
+		c.note("its uid and URL will change unless its content, which is not in the input, has a uid; %s", c.noLive())
+	}
+	return nil
+}
+
+func jsonnetError(uid string) error {
+	message := "Hashboard runs no Jsonnet; render it to JSON, put that in spec.json or a ConfigMap, and convert it again"
+	if uid != "" {
+		message += " (its uid is " + uid + ")"
+	}
+	return errors.New(message)
+}
+
+func (c *conversion) checkSource() {
+	c.dropZero("contentCacheDuration")
+	if !slices.ContainsFunc(downloads, func(key string) bool { return !blank(c.spec[key]) }) {
+		c.drop("contentCacheDuration", "nothing is downloaded")
+	}
+	if blank(c.spec["url"]) {
+		c.drop("urlAuthorization", "there is no spec.url")
+	}
+	address, err := url.Parse(text(c.spec, "url"))
+	if err != nil || address.Host == "" {
+		return
+	}
+	if address.User != nil {
+		c.note("spec.url holds credentials, which Hashboard refuses; move them to spec.urlAuthorization")
+	}
+	host := address.Hostname()
+	if ip, _ := netip.ParseAddr(host); ip.IsPrivate() || !strings.Contains(host, ".") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".local") {
+		c.note("spec.url is a private address; run the operator with --allow-download-from=%s", host)
+	}
+}
+
+// uidInContent returns the uid in the content, and whether the content is in the input.
+func (c *conversion) uidInContent() (uid string, known bool) {
+	content := inlineContent(c.spec)
+	configMaps := c.all.find("v1", "ConfigMap", func(o *object) bool {
+		return o.name() == text(c.spec, "configMapRef.name") && (o.namespace() == c.from.namespace() || text(o.value, "metadata.namespace") == "")
+	})
+	if len(configMaps) == 1 {
+		value, _ := child(configMaps[0].value, "data")[text(c.spec, "configMapRef.key")].(string)
+		content = []byte(value)
+	}
+	return uidIn(content)
+}
+
+func inlineContent(spec tree) []byte {
+	if packed := text(spec, "gzipJson"); packed != "" {
+		content, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(packed), "")) // what is broken is unknown
+		return content
+	}
+	return []byte(text(spec, "json"))
+}
+
+func uidIn(content []byte) (uid string, known bool) {
+	parsed, err := render.ParseValues(render.Document{Bytes: content})
+	return text(parsed, "uid"), err == nil && len(parsed) > 0
+}
+
+func (c *conversion) folder() error {
+	c.synced()
+	c.keepFirst("parentFolderUID", "parentFolderRef")
+	if !blank(c.spec["uid"]) {
+		return nil
+	}
+	// v5 took over a folder of the same title if there was one, and then only each Grafana's status has its uid.
+	var uids []string
+	for _, grafana := range c.all.find(v5, "Grafana", func(*object) bool { return true }) {
+		for _, entry := range list(grafana.live, "status.folders") {
+			record, _ := entry.(string)
+			if uid, found := strings.CutPrefix(record, c.from.namespace()+"/"+c.from.name()+"/"); found && !slices.Contains(uids, uid) {
+				uids = append(uids, uid)
+			}
+		}
+	}
+	borrowed := slices.ContainsFunc(children(c.live, "status.conditions"), func(condition tree) bool {
+		return condition["type"] == "FolderUIDMismatch" && condition["status"] == "True"
+	})
+	switch {
+	case len(uids) == 1:
+		c.spec["uid"] = uids[0]
+	case len(uids) == 0 && c.live != nil && !borrowed:
+		c.spec["uid"] = text(c.live, "metadata.uid")
+	default:
+		c.note("it has no spec.uid, so it is found by its title; it keeps its uid until Grafana loses its database")
+	}
+	return nil
+}

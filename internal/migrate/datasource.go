@@ -1,0 +1,65 @@
+package migrate
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+func (c *conversion) datasource() error {
+	c.synced()
+	if blank(c.spec["uid"]) && blank(get(c.spec, "datasource.uid")) {
+		if set(c.spec, "uid", text(c.live, "metadata.uid")); c.live == nil {
+			c.note("its uid was the old resource's metadata.uid, and without that it will report TitleConflict; %s", c.noLive())
+		}
+	}
+
+	secret := len(child(c.spec, "datasource.secureJsonData")) > 0
+	for i, value := range children(c.spec, "valuesFrom") {
+		secret = secret || get(value, "valueFrom.secretKeyRef") != nil
+		key := cmp.Or(text(value, "valueFrom.secretKeyRef.key"), text(value, "valueFrom.configMapKeyRef.key"))
+		if !bracePlaceholder(child(c.spec, "datasource"), text(value, "targetPath"), key) {
+			c.note("spec.valuesFrom[%d] finds no ${%s} at its targetPath; the old operator then did nothing, and Hashboard sets the whole field", i, key)
+		}
+	}
+
+	if secret && c.spec["allowCrossNamespaceImport"] == true {
+		grafanas := c.all.find(v5, "Grafana", func(o *object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
+		if namespaces := distinct(grafanas, (*object).namespace); len(namespaces) > 0 && namespaces[0] != "" {
+			c.spec["instanceNamespaces"] = anys(namespaces)
+		} else {
+			c.note("it carries secrets, so it reaches another namespace only if spec.instanceNamespaces lists it; add that, or pass --live the Grafanas")
+		}
+	}
+	return nil
+}
+
+var pathStep = regexp.MustCompile(`\['([^']+)'\]|\["([^"]+)"\]|([^.\[\]]+)`)
+
+// bracePlaceholder turns $key, which v5 took too, into ${key}. It reports whether the path has a placeholder.
+func bracePlaceholder(datasource tree, path, key string) bool {
+	var value any = datasource
+	var store func(string)
+	for _, match := range pathStep.FindAllStringSubmatch(path, -1) {
+		step := cmp.Or(match[1:]...)
+		switch parent := value.(type) {
+		case tree:
+			value, store = parent[step], func(s string) { parent[step] = s }
+		case []any:
+			i, err := strconv.Atoi(step)
+			if err != nil || i < 0 || i >= len(parent) {
+				return false
+			}
+			value, store = parent[i], func(s string) { parent[i] = s }
+		default:
+			return false
+		}
+	}
+	template, isText := value.(string)
+	if isText {
+		template = strings.ReplaceAll(template, "$"+key, "${"+key+"}")
+		store(template)
+	}
+	return strings.Contains(template, "${"+key+"}")
+}

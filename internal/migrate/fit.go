@@ -1,0 +1,87 @@
+package migrate
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+var kinds = map[string]reflect.Type{
+	"Grafana":             reflect.TypeFor[api.Grafana](),
+	"GrafanaDashboard":    reflect.TypeFor[api.GrafanaDashboard](),
+	"GrafanaDatasource":   reflect.TypeFor[api.GrafanaDatasource](),
+	"GrafanaFolder":       reflect.TypeFor[api.GrafanaFolder](),
+	"GrafanaLibraryPanel": reflect.TypeFor[api.GrafanaLibraryPanel](),
+}
+
+// fit removes and reports every field that our API lacks, so that no rule has to know them all.
+func (c *conversion) fit(object tree) {
+	kind := kinds[text(object, "kind")]
+	c.prune(object, kind, "")
+	encoded, _ := json.Marshal(object) // it was decoded from JSON
+	if err := json.Unmarshal(encoded, reflect.New(kind).Interface()); err != nil {
+		c.note("a value has to be corrected by hand: %s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+}
+
+func (c *conversion) prune(value any, into reflect.Type, path string) {
+	if reflect.PointerTo(into).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return // it takes any content
+	}
+	switch into.Kind() {
+	case reflect.Pointer:
+		c.prune(value, into.Elem(), path)
+	case reflect.Slice:
+		items, _ := value.([]any)
+		for i, item := range items {
+			c.prune(item, into.Elem(), fmt.Sprintf("%s[%d]", path, i))
+		}
+	case reflect.Struct:
+		object, _ := value.(tree)
+		for _, key := range keys(object) {
+			switch field, known := fieldOf(into, key); {
+			case object[key] == nil:
+				delete(object, key)
+			case !known:
+				c.lacks(strings.TrimPrefix(path+"."+key, "."))
+				delete(object, key)
+			case object[key] == "" && field.Type.Kind() == reflect.String && strings.Contains(field.Tag.Get("json"), "omitempty"):
+				delete(object, key) // it meant "unset", and our schema refuses it
+			default:
+				c.prune(object[key], field.Type, path+"."+key)
+			}
+		}
+	}
+}
+
+func fieldOf(object reflect.Type, key string) (reflect.StructField, bool) {
+	for field := range object.Fields() {
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case name == "" && field.Anonymous:
+			if inner, found := fieldOf(field.Type, key); found {
+				return inner, true
+			}
+		case name == key:
+			return field, true
+		}
+	}
+	return reflect.StructField{}, false
+}
+
+func (c *conversion) lacks(path string) {
+	c.note("%s is not carried over: Hashboard has no such field", path)
+}
+
+// reportRest is for rules that build a new spec: it reports what they didn't take from the old one.
+func (c *conversion) reportRest(rest tree, path string) {
+	for _, key := range keys(rest) {
+		if inner, _ := rest[key].(tree); len(inner) > 0 {
+			c.reportRest(inner, path+"."+key)
+		} else if !blank(rest[key]) {
+			c.lacks(path + "." + key)
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package migrate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"hashboard.dev/hashboard/internal/lint"
+)
+
+const severity = "note"
+
+// object is one Kubernetes object of the input. Its value is never changed.
+type object struct {
+	lint.Position
+	value tree
+	node  *yaml.Node
+	// whole means that it is a document, not an item of one.
+	whole bool
+
+	// live is the object as the cluster has it, or nil.
+	live tree
+	// hasManifest marks a live object whose manifest is in the input too, and is converted in its place.
+	hasManifest bool
+	// ambiguous marks a manifest without a namespace whose name is live in several.
+	ambiguous bool
+}
+
+func (o *object) kind() string { return text(o.value, "kind") }
+func (o *object) name() string { return text(o.value, "metadata.name") }
+func (o *object) isLive() bool { return text(o.value, "metadata.uid") != "" }
+
+// namespace is "" if it is left to whatever applies the manifest.
+func (o *object) namespace() string {
+	return cmp.Or(text(o.value, "metadata.namespace"), text(o.live, "metadata.namespace"))
+}
+
+// old leaves out the other operators that share v4's group.
+func (o *object) old() bool {
+	group, _, _ := strings.Cut(text(o.value, "apiVersion"), "/")
+	return group == "grafana.integreatly.org" || group == "integreatly.org" && strings.HasPrefix(o.kind(), "Grafana")
+}
+
+// selectedBy reports whether a label selector matches. The live labels count too, as an overlay may have added them.
+func (o *object) selectedBy(selector tree) bool {
+	var typed metav1.LabelSelector
+	if selector == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(selector, &typed) != nil {
+		return false
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(&typed)
+	return err == nil && parsed.Matches(labels.Merge(labelsOf(o.live), labelsOf(o.value)))
+}
+
+func labelsOf(value tree) labels.Set { return (&unstructured.Unstructured{Object: value}).GetLabels() }
+
+func (o *object) note(message string) lint.Finding {
+	name := strings.TrimPrefix(text(o.value, "metadata.namespace")+"/"+o.name(), "/")
+	return lint.Finding{Position: o.Position, Severity: severity, Object: strings.TrimSpace(o.kind() + " " + name), Message: message}
+}
+
+// inventory holds each object of the input once, paired with its live counterpart.
+type inventory struct{ byKind map[[2]string][]*object }
+
+func newInventory(documents, consulted []*document) *inventory {
+	identity := func(o *object) [3]string { return [3]string{text(o.value, "apiVersion"), o.kind(), o.name()} }
+	given, onlyConsulted := objectsOf(documents), objectsOf(consulted)
+	live := map[[3]string][]*object{}
+	for _, o := range slices.Concat(onlyConsulted, given) {
+		if o.isLive() {
+			o.live, live[identity(o)] = o.value, append(live[identity(o)], o)
+		}
+	}
+
+	for _, o := range given {
+		twins := slices.DeleteFunc(slices.Clone(live[identity(o)]), func(twin *object) bool {
+			return twin == o || o.namespace() != "" && twin.namespace() != o.namespace()
+		})
+		if o.ambiguous = slices.ContainsFunc(twins, func(twin *object) bool { return twin.namespace() != twins[0].namespace() }); o.ambiguous {
+			continue
+		}
+		for _, twin := range twins {
+			// An export that was committed has the uid of its day, which only --live overrules.
+			if !o.isLive() || slices.Contains(onlyConsulted, twin) {
+				o.live, twin.hasManifest = twins[0].value, true
+			}
+		}
+	}
+
+	all := &inventory{map[[2]string][]*object{}}
+	for _, o := range slices.Concat(given, onlyConsulted) {
+		if kind := [2]string{text(o.value, "apiVersion"), o.kind()}; !o.hasManifest {
+			all.byKind[kind] = append(all.byKind[kind], o)
+		}
+	}
+	return all
+}
+
+func objectsOf(documents []*document) (objects []*object) {
+	for _, d := range documents {
+		objects = append(objects, d.objects...)
+	}
+	return objects
+}
+
+// find returns the objects of a kind that pass a test.
+func (i *inventory) find(apiVersion, kind string, test func(*object) bool) (found []*object) {
+	for _, o := range i.byKind[[2]string{apiVersion, kind}] {
+		if test(o) {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
+// distinct returns a property of each object, sorted and without repeats.
+func distinct(objects []*object, property func(*object) string) (values []string) {
+	for _, o := range objects {
+		values = append(values, property(o))
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+func anys(values []string) (items []any) {
+	for _, value := range values {
+		items = append(items, value)
+	}
+	return items
+}

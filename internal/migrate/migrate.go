@@ -1,0 +1,226 @@
+// Package migrate turns the manifests of grafana-operator v4 and v5 into ours. It is pure.
+//
+// The rules work on plain values, and the printer then makes the same changes to the text.
+package migrate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/lint"
+)
+
+const (
+	v5 = "grafana.integreatly.org/v1beta1"
+	v4 = "integreatly.org/v1alpha1"
+)
+
+// Result is the outcome of a migration.
+type Result struct {
+	// Converted counts the old resources that became ours.
+	Converted int `json:"converted"`
+	// Notes say what was not carried over, and what the user has to do.
+	Notes []lint.Finding `json:"notes"`
+	// Manifests is a YAML stream.
+	Manifests string `json:"manifests"`
+}
+
+// rules edit a conversion's object. An error says why it has to stay as it is.
+var rules = map[[2]string]func(*conversion) error{
+	{v5, "Grafana"}:             (*conversion).grafana,
+	{v5, "GrafanaDashboard"}:    (*conversion).dashboard,
+	{v5, "GrafanaDatasource"}:   (*conversion).datasource,
+	{v5, "GrafanaFolder"}:       (*conversion).folder,
+	{v5, "GrafanaLibraryPanel"}: (*conversion).content,
+	{v4, "Grafana"}:             (*conversion).grafanaV4,
+	{v4, "GrafanaDashboard"}:    (*conversion).dashboardV4,
+	{v4, "GrafanaDataSource"}:   (*conversion).datasourcesV4,
+	{v4, "GrafanaFolder"}:       (*conversion).folderV4,
+}
+
+// Convert converts files. The objects in live are only consulted.
+func Convert(files, live []lint.File) (Result, error) {
+	result := Result{Notes: []lint.Finding{}}
+	documents, err := readAll(files, &result.Notes)
+	consulted, liveErr := readAll(live, new([]lint.Finding))
+	if err := errors.Join(err, liveErr); err != nil {
+		return Result{}, err
+	}
+	all := newInventory(documents, consulted)
+
+	var stream strings.Builder
+	for _, d := range documents {
+		texts, err := result.convertDocument(d, all)
+		if err != nil {
+			return Result{}, fmt.Errorf("%s:%d: %w", d.File, d.Line, err)
+		}
+		for _, text := range texts {
+			// kubectl takes a stream that starts with a brace for JSON.
+			if !marker.MatchString(firstLine(text)) && (stream.Len() > 0 || strings.HasPrefix(strings.TrimSpace(text), "{")) {
+				stream.WriteString("---" + d.lineEnd)
+			}
+			stream.WriteString(text)
+		}
+	}
+	result.Manifests = stream.String()
+	return result, nil
+}
+
+// convertDocument returns the documents that take d's place. A List that changes is unwrapped.
+func (r *Result) convertDocument(d *document, all *inventory) (texts []string, err error) {
+	outcomes, changed := make([][]tree, len(d.objects)), false
+	for i, o := range d.objects {
+		outcomes[i] = r.convertObject(o, all)
+		changed = changed || len(outcomes[i]) != 1 || !equal(outcomes[i][0], o.value)
+	}
+	if !changed {
+		return []string{d.text}, nil
+	}
+	for i, o := range d.objects {
+		for _, value := range outcomes[i] {
+			text, err := d.print(o, value)
+			if err != nil {
+				return nil, err
+			}
+			texts = append(texts, text)
+			o = &object{} // only the first inherits the text
+		}
+	}
+	if len(texts) > 0 {
+		texts[len(texts)-1] += lostComments(d.node, strings.Join(texts, ""))
+	}
+	for i := range texts {
+		texts[i] = strings.ReplaceAll(texts[i], "\n", d.lineEnd)
+	}
+	return texts, nil
+}
+
+func (r *Result) convertObject(o *object, all *inventory) []tree {
+	switch {
+	case o.hasManifest:
+		return nil
+	case !o.old():
+		if mentionsOldGroup(o.value) {
+			r.Notes = append(r.Notes, o.note("is unchanged, but names the old API group; update it by hand"))
+		}
+		return []tree{o.value}
+	}
+
+	c := &conversion{from: o, live: o.live, all: all, object: runtime.DeepCopyJSON(o.value)}
+	if err := c.run(); err != nil {
+		if o.isLive() {
+			r.Notes = append(r.Notes, o.note("left out: "+err.Error()))
+			return nil
+		}
+		r.Notes = append(r.Notes, o.note("not converted: "+err.Error()))
+		return []tree{o.value}
+	}
+	r.Converted++
+	r.Notes = append(r.Notes, c.notes...)
+	return append([]tree{c.object}, c.more...)
+}
+
+// mentionsOldGroup finds RBAC rules, kustomize patches and the like. What runs in a cluster names its owners anyway.
+func mentionsOldGroup(value tree) (found bool) {
+	for key, field := range value {
+		if key != "metadata" && key != "status" {
+			mapStrings(field, func(s string) string {
+				found = found || strings.Contains(s, "integreatly.org")
+				return s
+			})
+		}
+	}
+	return found
+}
+
+// conversion is one old object on its way to being ours.
+type conversion struct {
+	from *object
+	// live is from's counterpart in the cluster, or nil.
+	live tree
+	all  *inventory
+
+	object, spec tree
+	// more holds the objects that come with this one.
+	more  []tree
+	notes []lint.Finding
+}
+
+func (c *conversion) run() error {
+	rule := rules[[2]string{text(c.object, "apiVersion"), c.from.kind()}]
+	switch {
+	case rule == nil:
+		return fmt.Errorf("there is no such kind in Hashboard (%s); what it made stays in Grafana, unmanaged", text(c.object, "apiVersion"))
+	case get(c.object, "metadata.deletionTimestamp") != nil:
+		return errors.New("it is being deleted")
+	case c.object["spec"] == nil:
+		c.object["spec"] = tree{}
+	}
+	if c.spec = child(c.object, "spec"); c.spec == nil {
+		return errors.New("its spec is not a map")
+	}
+	c.object["apiVersion"] = api.GroupVersion.String()
+	c.cleanMetadata()
+	if err := rule(c); err != nil {
+		return err
+	}
+	for _, made := range append([]tree{c.object}, c.more...) {
+		if made["apiVersion"] == api.GroupVersion.String() {
+			c.fit(made)
+		}
+	}
+	return nil
+}
+
+func (c *conversion) note(format string, args ...any) {
+	if note := c.from.note(fmt.Sprintf(format, args...)); !slices.Contains(c.notes, note) {
+		c.notes = append(c.notes, note)
+	}
+}
+
+// drop removes a field of the spec and says why, if it is there.
+func (c *conversion) drop(path, why string) {
+	if !blank(take(c.spec, path)) {
+		c.note("spec.%s is not carried over: %s", path, why)
+	}
+}
+
+// sibling returns a new object in the same namespace.
+func (c *conversion) sibling(apiVersion, kind, name string) tree {
+	made := tree{"apiVersion": apiVersion, "kind": kind, "metadata": tree{"name": name}}
+	set(made, "metadata.namespace", get(c.object, "metadata.namespace"))
+	c.more = append(c.more, made)
+	return made
+}
+
+// cleanMetadata removes what belongs to the old object's life in the cluster.
+func (c *conversion) cleanMetadata() {
+	delete(c.object, "status")
+	metadata := child(c.object, "metadata")
+	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"} {
+		delete(metadata, key)
+	}
+	for _, owner := range children(metadata, "ownerReferences") {
+		c.note("its owner reference to %s %s is not carried over; have that stop creating the old resource", text(owner, "kind"), text(owner, "name"))
+	}
+	delete(metadata, "ownerReferences")
+	finalizers, _ := take(metadata, "finalizers").([]any)
+	for _, finalizer := range finalizers {
+		if finalizer != "operator.grafana.com/finalizer" {
+			c.note("the finalizer %v is not carried over", finalizer)
+		}
+	}
+	annotations := child(metadata, "annotations")
+	for key := range annotations {
+		if key == "kubectl.kubernetes.io/last-applied-configuration" || key == "argocd.argoproj.io/tracking-id" || strings.HasPrefix(key, "operator.grafana.com/") {
+			if delete(annotations, key); len(annotations) == 0 {
+				delete(metadata, "annotations")
+			}
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package migrate
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// updated returns a node for after, with the comments, order and style of node, which holds before.
+func updated(node *yaml.Node, before, after any) *yaml.Node {
+	if equal(before, after) {
+		return node
+	}
+	wasMap, _ := before.(tree)
+	isMap, _ := after.(tree)
+	wasList, _ := before.([]any)
+	isList, _ := after.([]any)
+	result := *node
+	switch {
+	case node.Kind == yaml.MappingNode && len(wasMap) > 0 && isMap != nil:
+		result.Content = updatedFields(node.Content, wasMap, isMap)
+	case node.Kind == yaml.SequenceNode && len(wasList) == len(node.Content) && isList != nil:
+		result.Content = updatedItems(node.Content, wasList, isList)
+	default:
+		if result = *nodeOf(after); result.Kind == yaml.ScalarNode {
+			result.LineComment = node.LineComment
+		}
+	}
+	return &result
+}
+
+func updatedFields(pairs []*yaml.Node, before, after tree) (content []*yaml.Node) {
+	renamed, added := newKeys(before, after)
+	for pair := range slices.Chunk(pairs, 2) {
+		key := *pair[0]
+		was, known := before[key.Value]
+		switch is, stays := after[key.Value]; {
+		case stays || !known:
+			content = append(content, &key, updated(pair[1], was, is))
+		case renamed[key.Value] != "":
+			key.Value = renamed[key.Value]
+			content = append(content, &key, pair[1])
+		}
+	}
+	for _, key := range added {
+		content = append(content, nodeOf(key), nodeOf(after[key]))
+	}
+	return content
+}
+
+// updatedItems pairs items that are equal, or have one name.
+func updatedItems(nodes []*yaml.Node, before, after []any) (content []*yaml.Node) {
+	for _, is := range after {
+		i := slices.IndexFunc(before, func(was any) bool {
+			a, _ := was.(tree)
+			b, _ := is.(tree)
+			return equal(was, is) || text(a, "name") != "" && text(a, "name") == text(b, "name")
+		})
+		if i < 0 {
+			content = append(content, nodeOf(is))
+		} else {
+			content = append(content, updated(nodes[i], before[i], is))
+		}
+	}
+	return content
+}
+
+// standalone returns a copy with aliases and merges written out. fromJSON gives it YAML's usual look.
+// The value has been decoded already, which refuses cycles and alias bombs.
+func standalone(node *yaml.Node, fromJSON bool) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return standalone(node.Alias, fromJSON)
+	}
+	result := *node
+	result.Anchor, result.Content = "", nil
+	switch {
+	case fromJSON && node.Kind != yaml.ScalarNode:
+		result.Style = 0
+	case fromJSON && node.Style&yaml.DoubleQuotedStyle != 0, node.Style&yaml.FoldedStyle != 0:
+		result.Style = nodeOf(node.Value).Style
+	}
+	for _, inner := range node.Content {
+		result.Content = append(result.Content, standalone(inner, fromJSON))
+	}
+	if merged := valueNode(&result, "<<"); node.Kind == yaml.MappingNode && merged != nil {
+		at := slices.Index(result.Content, merged) - 1
+		result.Content = slices.Delete(result.Content, at, at+2)
+		sources := []*yaml.Node{merged}
+		if merged.Kind == yaml.SequenceNode {
+			sources = merged.Content
+		}
+		for _, source := range sources {
+			for pair := range slices.Chunk(source.Content, 2) {
+				if valueNode(&result, pair[0].Value) == nil {
+					result.Content, at = slices.Insert(result.Content, at, pair...), at+2
+				}
+			}
+		}
+	}
+	return &result
+}
+
+// lostComments returns the comments that printed lacks, which were on fields that have moved or gone.
+func lostComments(node *yaml.Node, printed string) (lost string) {
+	if node == nil {
+		return ""
+	}
+	for line := range strings.Lines(node.HeadComment + "\n" + node.LineComment + "\n" + node.FootComment) {
+		if line = strings.TrimSpace(line); !strings.Contains(printed, line) {
+			lost += line + "\n"
+		}
+	}
+	for _, inner := range node.Content {
+		lost += lostComments(inner, printed)
+	}
+	return lost
+}

@@ -1,0 +1,182 @@
+package migrate
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"hashboard.dev/hashboard/internal/lint"
+)
+
+// document is one YAML document, from its --- on.
+type document struct {
+	lint.Position
+	text, lineEnd string
+	// node is nil for an empty document, and for JSON that is not YAML too.
+	node    *yaml.Node
+	objects []*object
+}
+
+var (
+	marker     = regexp.MustCompile(`(?m)^---(\s|$)`)
+	lineEnds   = regexp.MustCompile(`\r\n?`)
+	goTemplate = regexp.MustCompile(`\{\{-?\s*([.$/]|(if|range|with|end|include|template|tpl|toYaml|default|printf)\b)`)
+	apiVersion = regexp.MustCompile(`apiVersion["']?\s*:`)
+)
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// readAll leaves out what a folder holds beside manifests, since the output is to be applied.
+func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err error) {
+	for _, file := range files {
+		content, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content) // neither can fail
+		mentionsOld := bytes.Contains(content, []byte("integreatly.org"))
+		var documents []*document
+		if file.Named || mentionsOld || apiVersion.Match(content) {
+			var readErr error
+			documents, readErr = read(file.Name, content)
+			err = errors.Join(err, readErr)
+		}
+		if file.Named || slices.ContainsFunc(documents, (*document).hasResource) {
+			all = append(all, documents...)
+			continue
+		}
+		message := "left out: it holds no Kubernetes resource"
+		if mentionsOld {
+			message += ", but names the old API group; update it by hand"
+		}
+		*notes = append(*notes, lint.Finding{Position: lint.Position{File: file.Name}, Severity: severity, Message: message})
+	}
+	return all, err
+}
+
+func (d *document) hasResource() bool {
+	return slices.ContainsFunc(d.objects, func(o *object) bool {
+		group, _, _ := strings.Cut(text(o.value, "apiVersion"), "/")
+		return group != "" && o.kind() != "" && group != "kustomize.config.k8s.io" && group != "dashboard.grafana.app"
+	})
+}
+
+func read(name string, content []byte) (documents []*document, err error) {
+	if !utf8.Valid(content) {
+		return nil, fmt.Errorf("%s is not UTF-8 text", name)
+	}
+	rest, lineEnd := string(content), "\n"
+	if !strings.Contains(rest, "\n") {
+		rest = strings.ReplaceAll(rest, "\r", "\n")
+	} else if strings.HasSuffix(firstLine(rest), "\r") {
+		lineEnd = "\r\n"
+	}
+	if rest != "" && !strings.HasSuffix(rest, "\n") {
+		rest += lineEnd
+	}
+	for line := 1; rest != ""; {
+		end := len(firstLine(rest)) + 1
+		if next := marker.FindStringIndex(rest[end:]); next != nil {
+			end += next[0]
+		} else {
+			end = len(rest)
+		}
+		d := &document{Position: lint.Position{File: name, Line: line}, text: rest[:end], lineEnd: lineEnd}
+		if err := d.parse(); err != nil {
+			return nil, d.explain(err, string(content))
+		}
+		documents, rest, line = append(documents, d), rest[end:], line+strings.Count(d.text, "\n")
+	}
+	return documents, nil
+}
+
+// source is the text that node's positions refer to.
+func (d *document) source() string { return lineEnds.ReplaceAllString(d.text, "\n") }
+
+func (d *document) parse() error {
+	var nodes []yaml.Node
+	var value any
+	source := []byte(d.source())
+	err := yaml.Load(source, &nodes, yaml.WithAllDocuments())
+	switch body := bytes.TrimPrefix(source, []byte("---")); {
+	case json.Valid(body):
+		err = utiljson.Unmarshal(body, &value)
+	case err == nil && len(nodes) > 1:
+		err = errors.New("separate documents with ---")
+	case err == nil:
+		value, err = decode(source)
+	}
+	if err != nil {
+		return err
+	}
+	var root *yaml.Node
+	if len(nodes) == 1 && len(nodes[0].Content) == 1 {
+		d.node, root = &nodes[0], nodes[0].Content[0]
+	}
+	d.collect(value, root, true)
+	if _, isMap := value.(tree); !isMap && len(d.objects) == 0 && strings.Contains(d.text, "integreatly.org") && value != nil {
+		return errors.New("this is not a Kubernetes manifest")
+	}
+	return nil
+}
+
+// decode reads YAML as kubectl does.
+func decode(source []byte) (value any, err error) {
+	err = utilyaml.Unmarshal(source, &value)
+	return value, err
+}
+
+// collect finds the objects in a value, which may be a List or a bare array of them.
+func (d *document) collect(value any, node *yaml.Node, whole bool) {
+	fields, _ := value.(tree)
+	items, isList := value.([]any)
+	if strings.HasSuffix(text(fields, "kind"), "List") {
+		if items, isList = fields["items"].([]any); isList {
+			node = valueNode(node, "items")
+		}
+	}
+	for i, item := range items {
+		var itemNode *yaml.Node
+		if node != nil && len(node.Content) == len(items) {
+			itemNode = node.Content[i]
+		}
+		d.collect(item, itemNode, false)
+	}
+	if !isList && fields != nil {
+		o := &object{Position: d.Position, value: fields, node: node, whole: whole}
+		if node != nil {
+			o.Line += node.Line - 1
+		}
+		d.objects = append(d.objects, o)
+	}
+}
+
+func valueNode(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; mapping != nil && i+1 < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i+1]
+		}
+	}
+	return nil
+}
+
+func (d *document) explain(err error, file string) error {
+	if at := goTemplate.FindStringIndex(file); at != nil {
+		return fmt.Errorf("%s:%d: this is a template, not YAML; render it first: helm template CHART | hashboard migrate -",
+			d.File, 1+strings.Count(file[:at[0]], "\n"))
+	}
+	if load, ok := errors.AsType[*yaml.LoadError](err); ok && load.Mark.Line > 0 {
+		return fmt.Errorf("%s:%d:%d: %s", d.File, d.Line+load.Mark.Line-1, load.Mark.Column, load.Message)
+	}
+	return fmt.Errorf("%s:%d: %w", d.File, d.Line, err)
+}

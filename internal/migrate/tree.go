@@ -1,0 +1,126 @@
+package migrate
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// tree is a JSON object. The functions here take paths with dots.
+type tree = map[string]any
+
+func get(t tree, path string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(t, strings.Split(path, ".")...) // a wrong type on the way is absence
+	return value
+}
+
+func text(t tree, path string) string {
+	s, _ := get(t, path).(string)
+	return s
+}
+
+func child(t tree, path string) tree {
+	found, _ := get(t, path).(tree)
+	return found
+}
+
+func list(t tree, path string) []any {
+	found, _ := get(t, path).([]any)
+	return found
+}
+
+// children returns the objects in a list.
+func children(t tree, path string) (found []tree) {
+	for _, item := range list(t, path) {
+		if object, ok := item.(tree); ok {
+			found = append(found, object)
+		}
+	}
+	return found
+}
+
+// named returns the object of this name in a list, or nil.
+func named(t tree, path, name string) tree {
+	for _, item := range children(t, path) {
+		if item["name"] == name {
+			return item
+		}
+	}
+	return nil
+}
+
+func blank(value any) bool { return value == nil || value == "" }
+
+// set makes the objects on the way. It does nothing with a blank value.
+func set(t tree, path string, value any) {
+	key, rest, deeper := strings.Cut(path, ".")
+	switch {
+	case blank(value):
+	case !deeper:
+		t[key] = value
+	default:
+		if child(t, key) == nil {
+			t[key] = tree{}
+		}
+		set(child(t, key), rest, value)
+	}
+}
+
+func add(t tree, path string, items ...any) {
+	if len(items) > 0 {
+		set(t, path, append(list(t, path), items...))
+	}
+}
+
+// take removes a field, and the objects that it leaves empty.
+func take(t tree, path string) any {
+	key, rest, deeper := strings.Cut(path, ".")
+	if !deeper {
+		defer delete(t, key)
+		return t[key]
+	}
+	inner := child(t, key)
+	filled, value := len(inner) > 0, take(inner, rest)
+	if filled && len(inner) == 0 {
+		delete(t, key)
+	}
+	return value
+}
+
+// takeNamed removes the object of this name from a list.
+func takeNamed(t tree, path, name string) tree {
+	found := named(t, path, name)
+	if found != nil {
+		items, _ := take(t, path).([]any)
+		add(t, path, slices.DeleteFunc(items, func(item any) bool { return equal(item, found) })...)
+	}
+	return found
+}
+
+// mapStrings returns a copy of a value with every string in it changed.
+func mapStrings(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = mapStrings(item, change)
+		}
+		return items
+	case tree:
+		fields := tree{}
+		for _, key := range keys(value) {
+			fields[key] = mapStrings(value[key], change)
+		}
+		return fields
+	}
+	return value
+}
+
+func keys(t tree) []string { return slices.Sorted(maps.Keys(t)) }
+
+func equal(a, b any) bool { return reflect.DeepEqual(a, b) }

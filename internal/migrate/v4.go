@@ -1,0 +1,171 @@
+package migrate
+
+import (
+	"crypto/sha1"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+)
+
+// instanceLabel is put on a v4 Grafana, which chose its dashboards, so that they can choose it.
+const instanceLabel = "hashboard.dev/instance"
+
+func (c *conversion) dashboardV4() error {
+	// Only inline content counted, even as a fallback. Everything else got a uid from the resource's name.
+	uid, _ := uidIn(inlineContent(c.spec))
+	inline := uid != ""
+	if !inline && c.from.namespace() != "" {
+		uid = fmt.Sprintf("%x", sha1.Sum([]byte(c.from.namespace()+c.from.name())))
+	}
+
+	source := c.keepFirst("grafanaCom", "url", "configMapRef", "gzipConfigMapRef", "gzipJson", "json", "jsonnet")
+	address, _, _ := strings.Cut(text(c.spec, "url"), "?")
+	if source == "jsonnet" || strings.HasSuffix(address, ".jsonnet") || strings.HasSuffix(address, ".grafonnet") {
+		return jsonnetError(uid)
+	}
+	switch {
+	case uid == "":
+		c.note("its uid and URL will change, as the uid came from its namespace, which the manifest doesn't name; %s", c.noLive())
+	case !inline || source != "json" && source != "gzipJson":
+		c.spec["uid"] = uid
+	}
+	set(c.spec, "configMapRef", take(c.spec, "gzipConfigMapRef"))
+	set(c.spec, "folder", take(c.spec, "customFolderName"))
+	c.escapeFolder()
+	c.checkSource()
+	c.selectV4()
+	return nil
+}
+
+// selectV4 points a dashboard or folder at the Grafanas whose dashboardLabelSelector chose it.
+func (c *conversion) selectV4() {
+	c.spec["adopt"] = true
+	grafanas := c.all.find(v4, "Grafana", func(*object) bool { return true })
+	if len(grafanas) == 0 {
+		c.note("no Grafana is in the input, so it goes to those in its own namespace; pass --live the Grafana that chose it")
+		return
+	}
+	grafanas = slices.DeleteFunc(grafanas, func(g *object) bool {
+		return !slices.ContainsFunc(children(g.value, "spec.dashboardLabelSelector"), c.from.selectedBy)
+	})
+	if len(grafanas) == 0 {
+		c.spec["suspend"] = true
+		c.note("no Grafana's dashboardLabelSelector chose it, so it is suspended")
+		return
+	}
+
+	// Each v4 operator ran one Grafana, and by default looked in that namespace alone.
+	elsewhere := func(g *object) bool { return g.namespace() != c.from.namespace() }
+	if local := slices.DeleteFunc(slices.Clone(grafanas), elsewhere); len(local) > 0 {
+		if len(local) < len(grafanas) {
+			c.note("it goes only to the Grafana in its own namespace, though one elsewhere selects its labels too")
+		}
+		grafanas = local
+	} else if c.spec["allowCrossNamespaceImport"] = true; !slices.Contains(distinct(grafanas, (*object).namespace), "") {
+		c.spec["instanceNamespaces"] = anys(distinct(grafanas, (*object).namespace))
+	}
+	if names := distinct(grafanas, (*object).name); len(names) == 1 {
+		set(c.spec, "instanceSelector.matchLabels", tree{instanceLabel: names[0]})
+	} else {
+		add(c.spec, "instanceSelector.matchExpressions", tree{"key": instanceLabel, "operator": "In", "values": anys(names)})
+	}
+}
+
+// folderV4 needs no uid: v4 left that to Grafana and found the folder by its title, as we do.
+func (c *conversion) folderV4() error {
+	var items []tree
+	for i, permission := range children(c.spec, "permissions") {
+		item := tree{"permission": take(permission, "permissionLevel")}
+		target, who := text(permission, "permissionTargetType"), take(permission, "permissionTarget")
+		if id := json.Number(fmt.Sprint(who)); target != "role" && json.Valid([]byte(id)) {
+			who = id
+		}
+		delete(permission, "permissionTargetType")
+		c.reportRest(permission, fmt.Sprintf("spec.permissions[%d]", i))
+		item[target], items = who, append(items, item)
+	}
+	if len(items) == len(list(c.spec, "permissions")) {
+		delete(c.spec, "permissions")
+	}
+	if len(items) > 0 {
+		encoded, err := json.Marshal(tree{"items": items})
+		if err != nil {
+			return fmt.Errorf("spec.permissions: %w", err)
+		}
+		c.spec["permissions"] = string(encoded)
+	}
+	c.selectV4()
+	return nil
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// datasourcesV4 makes a resource of each entry in what was a provisioning file.
+func (c *conversion) datasourcesV4() error {
+	entries := children(c.spec, "datasources")
+	if len(entries) == 0 || len(entries) != len(list(c.spec, "datasources")) {
+		return errors.New("spec.datasources is not a list of datasources")
+	}
+	delete(c.spec, "datasources")
+	delete(c.spec, "name") // of that file
+	c.reportRest(c.spec, "spec")
+
+	c.object["kind"] = "GrafanaDatasource"
+	var names []string
+	for i, entry := range entries {
+		made, name := c.object, c.from.name()
+		if len(entries) > 1 {
+			name = strings.Trim(name+"-"+notInName.ReplaceAllString(strings.ToLower(text(entry, "name")), "-"), "-")
+		}
+		for slices.Contains(names, name) {
+			name = fmt.Sprintf("%s-%d", name, i+1)
+		}
+		if names = append(names, name); i > 0 {
+			made = c.sibling(api.GroupVersion.String(), "GrafanaDatasource", name)
+			set(made, "metadata", runtime.DeepCopyJSONValue(c.object["metadata"]))
+		}
+		set(made, "metadata.name", name)
+		made["spec"] = tree{"adopt": true, "datasource": c.datasourceV4(entry)}
+	}
+	return nil
+}
+
+var variableOrDollar = regexp.MustCompile(`\$(\$|\{\w+\}|__(env|file)\{[^}]*\}|\w+)`)
+
+func (c *conversion) datasourceV4(entry tree) any {
+	name := text(entry, "name")
+	for _, field := range [][2]string{{"customJsonData", "jsonData"}, {"customSecureJsonData", "secureJsonData"}} {
+		if entry[field[0]] != nil && len(child(entry, field[1])) > 0 {
+			c.note("%s of datasource %q is not carried over: %s takes precedence", field[1], name, field[0])
+		}
+		set(entry, field[1], take(entry, field[0]))
+	}
+	for _, key := range []string{"password", "basicAuthPassword"} {
+		if get(entry, "secureJsonData."+key) == nil {
+			set(entry, "secureJsonData."+key, take(entry, key))
+		}
+	}
+	if take(entry, "editable") != true {
+		c.note("datasource %q is read-only in Grafana, and stays so; have the old operator apply editable: true before you stop it", name)
+	}
+	if blank(entry["uid"]) {
+		c.note("Grafana chose the uid of datasource %q; set spec.uid to it, or it will report TitleConflict, which names it", name)
+	}
+	// Grafana expands variables in a provisioning file, and not in what comes through its API.
+	return mapStrings(entry, func(s string) string {
+		return variableOrDollar.ReplaceAllStringFunc(s, func(match string) string {
+			if match == "$$" {
+				return "$"
+			}
+			c.note("datasource %q uses a variable from Grafana's environment, which is no longer expanded; supply it with spec.valuesFrom", name)
+			return match
+		})
+	})
+}
