@@ -76,7 +76,7 @@ func inArena(ctx context.Context, opts options, load workload, who contender, in
 	log.Printf("  set up in %.0f s", time.Since(began).Seconds())
 
 	if err = play(a, ctx); err == nil {
-		if err = a.grafanas.verify(load, a.revisions); err != nil {
+		if err = a.grafanas.verify(ctx, load, a.revisions); err != nil {
 			clear(into)
 		}
 	}

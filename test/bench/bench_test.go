@@ -76,11 +76,11 @@ func TestVerifyRefusesAWrongGrafana(t *testing.T) {
 			g.Expect(json.Unmarshal([]byte(edition{}.json(load.dashboardBytes)), &dashboard)).To(Succeed())
 			g.Expect(org.CreateFolder("team", folderTitle(0), "")).To(Succeed())
 			g.Expect(org.SaveDashboard(dashboard, "team")).To(Succeed())
-			g.Expect(grafanas.verify(load, []int{0})).To(Succeed())
-			g.Expect(grafanas.verify(load, []int{1})).To(MatchError(ContainSubstring(`key "description"`)))
+			g.Expect(grafanas.verify(t.Context(), load, []int{0})).To(Succeed())
+			g.Expect(grafanas.verify(t.Context(), load, []int{1})).To(MatchError(ContainSubstring(`key "description"`)))
 
 			g.Expect(spoil(org)).To(Succeed())
-			g.Expect(grafanas.verify(load, []int{0})).To(MatchError(ContainSubstring(complaint)))
+			g.Expect(grafanas.verify(t.Context(), load, []int{0})).To(MatchError(ContainSubstring(complaint)))
 		})
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -166,10 +167,10 @@ func (g *grafanas) split() (held, missing []int) {
 }
 
 // verify checks that each Grafana holds the given revision of each dashboard, in its folder, and no others.
-func (g *grafanas) verify(load workload, revisions []int) error {
-	for index, revision := range revisions {
+func (g *grafanas) verify(ctx context.Context, load workload, revisions []int) error {
+	err := inParallel(ctx, len(revisions), func(_ context.Context, index int) error {
 		var declared map[string]any
-		if err := json.Unmarshal([]byte(edition{index, revision}.json(load.dashboardBytes)), &declared); err != nil {
+		if err := json.Unmarshal([]byte(edition{index, revisions[index]}.json(load.dashboardBytes)), &declared); err != nil {
 			return err
 		}
 		for instance, server := range g.servers {
@@ -177,6 +178,10 @@ func (g *grafanas) verify(load workload, revisions []int) error {
 				return fmt.Errorf("%s in Grafana %d: %w", dashboardName(index), instance, err)
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	for instance, server := range g.servers {
 		if count := server.Org(1).DashboardCount(); count != len(revisions) {

@@ -86,7 +86,7 @@ func (a *arena) coldSync(ctx context.Context) error {
 		return err
 	}
 	// Before the figures are noted, and before an edit can repair anything.
-	if err := a.grafanas.verify(a.load, a.revisions); err != nil {
+	if err := a.grafanas.verify(ctx, a.load, a.revisions); err != nil {
 		return err
 	}
 	a.noteCold(lastSave.Sub(a.operator.started), quiet.Sub(a.operator.started), used)

@@ -106,7 +106,7 @@ func groupBy(results []result, key func(result) string) [][]result {
 }
 
 const legend = `An edit's clock runs from just before the ConfigMap's update is sent until Grafana has stored the save.
-Grafana requests and saves are per instance. Requests include all that a probe asks, except for /api/health.
+Grafana requests and saves per dashboard are for one instance. Requests include all that a probe asks, except for /api/health.
 Kubernetes writes are counted by the API server, and include refused ones but not Events or leases.
 `
 

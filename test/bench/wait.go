@@ -44,14 +44,22 @@ func (a *arena) pause(ctx context.Context, duration time.Duration) error {
 	}
 }
 
-// awaitQuiet returns the start of the first second in which the operator saves nothing, asks
-// Grafana no more than a probe would, and uses next to no CPU.
+// awaitQuiet returns the start of the first stretch in which the operator saves nothing, and does no
+// more than probes and the usual resyncs would. The stretch is a second, and longer for a large
+// workload, where one list can keep an operator waiting that long.
 func (a *arena) awaitQuiet(ctx context.Context) (time.Time, error) {
 	const (
-		step, steps   = 100 * time.Millisecond, 10
-		idleCPU       = 0.025
-		probeRequests = 3
+		step                       = 100 * time.Millisecond
+		usualResyncPeriod          = 10 * time.Minute
+		probeRequests              = 3
+		cpuPerSecond, cpuPerResync = 0.025, 0.003
 	)
+	steps := 10 + a.load.dashboards/300
+	// Twice the average, since resyncs that are spread at random bunch up.
+	resyncs := 2 * a.load.copies() * steps / int(usualResyncPeriod/step)
+	idleRequests := probeRequests*a.load.instances + resyncs
+	idleCPU := cpuPerSecond*float64(steps)*step.Seconds() + cpuPerResync*float64(resyncs)
+
 	type sample struct {
 		at         time.Time
 		traffic    traffic
@@ -67,7 +75,7 @@ func (a *arena) awaitQuiet(ctx context.Context) (time.Time, error) {
 		if samples = append(samples, last); len(samples) > steps {
 			first := samples[len(samples)-1-steps]
 			asked := last.traffic.since(first.traffic)
-			if asked.saves == 0 && asked.requests <= probeRequests*a.load.instances && last.cpuSeconds-first.cpuSeconds < idleCPU {
+			if asked.saves == 0 && asked.requests <= idleRequests && last.cpuSeconds-first.cpuSeconds < idleCPU {
 				return first.at, nil
 			}
 		}
