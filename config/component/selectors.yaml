@@ -1,0 +1,14 @@
+# An overlay's labels narrow each configMapSelector to that overlay's ConfigMaps.
+# kustomize never creates a step marked [], so matchLabels is added only to a selector that is there.
+commonLabels:
+  - {group: hashboard.dev, path: "spec/configMapSelector[]/matchLabels", create: true}
+  - {group: hashboard.dev, path: "spec/valuesFrom[]/configMapSelector[]/matchLabels", create: true}
+  - {group: hashboard.dev, path: "spec/configFrom[]/configMapSelector[]/matchLabels", create: true}
+
+# A family is a name without its hash, so it takes the prefix and suffix but is not a nameReference.
+namePrefix: &families
+  - {group: hashboard.dev, path: spec/configMapSelector/family}
+  - {group: hashboard.dev, path: spec/valuesFrom/configMapSelector/family}
+  - {group: hashboard.dev, path: spec/configFrom/configMapSelector/family}
+  - {kind: ConfigMap, path: metadata/annotations/hashboard.dev\/family}
+nameSuffix: *families

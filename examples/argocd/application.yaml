@@ -1,0 +1,26 @@
+# Set repoURL and path. Add the health checks in config/argocd first.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: dashboards
+  namespace: argocd
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/dashboards.git
+    targetRevision: main
+    path: examples/overlays/production
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: monitoring
+  syncPolicy:
+    automated:
+      # Removes old generations, and what was renamed. Leave PruneLast off: see docs/gitops.md.
+      prune: true
+      selfHeal: true
+    syncOptions:
+      # Client-side apply refuses a ConfigMap over 256 KiB.
+      - ServerSideApply=true
+      # Lets the first sync start before another Application has installed Hashboard's CRDs.
+      - SkipDryRunOnMissingResource=true
+      - CreateNamespace=true
