@@ -116,6 +116,11 @@ func tell(a *app, order order, from source) {
 		before, next := a.Held("shop"), step.release
 		next.source = from
 		a.commit(next.objects(a.T))
+		// Each resource that left Git may hand the dashboard on, and so may a set's member for a renamed ConfigMap.
+		handOvers := len(slices.DeleteFunc(a.extraneous(), func(o *object) bool { return o.GetKind() == "ConfigMap" }))
+		if from == inASet && next.configMap != "" {
+			handOvers++
+		}
 		switch stuck := verdictAmong(step.stuck, order, from); {
 		case next.title == broken:
 			a.expectStuck(order, degraded)
@@ -133,12 +138,9 @@ func tell(a *app, order order, from source) {
 			a.Expect(verdicts).NotTo(ContainElement(HavePrefix(degraded)))
 		}
 
-		after, saves := a.Held("shop"), int64(0)
-		if after.Title != before.Title {
+		after, saves := a.Held("shop"), 2*handOvers // both sides of one may write the mark
+		if after.Title != before.Title || next.configMap != last.configMap {
 			saves++
-		}
-		if next.resource != "" || next.configMap != "" {
-			saves += 2 // a hand-over: the old holder and the new may each write the mark
 		}
 		a.Expect(after.ID).To(Equal(before.ID), "the dashboard is never deleted")
 		a.Expect(after.Version - before.Version).To(BeNumerically("<=", saves))
