@@ -21,7 +21,6 @@ import (
 // An interrupt needs no handler: a cluster's processes and files go away with this process.
 func main() {
 	log.SetFlags(log.Ltime)
-	ctrllog.SetLogger(logr.Discard())
 	opts, err := parseOptions(os.Args[1:], os.Stderr)
 	if err == nil {
 		err = run(context.Background(), opts, os.Stdout)
@@ -47,6 +46,8 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 			return err
 		}
 	}
+	// envtest complains if it has no logger.
+	ctrllog.SetLogger(logr.Discard())
 	// The default of 2 GiB is too little for the larger scenarios.
 	if err := os.Setenv("ETCD_QUOTA_BACKEND_BYTES", fmt.Sprint(int64(8<<30))); err != nil {
 		return err
