@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/manifests"
 )
 
 // maxInput is far above any set of manifests that a cluster would take in one apply.
 const maxInput = 256 << 20
 
 // readFiles reads files, "-" for stdin, and the JSON, YAML and gzip files below folders.
-func readFiles(paths []string, stdin io.Reader) (files []lint.File, err error) {
+func readFiles(paths []string, stdin io.Reader) (files []manifests.File, err error) {
 	add := func(name string, named bool, from io.Reader) error {
 		content, err := io.ReadAll(io.LimitReader(from, maxInput+1))
 		switch {
@@ -25,7 +25,7 @@ func readFiles(paths []string, stdin io.Reader) (files []lint.File, err error) {
 		case len(content) > maxInput:
 			return fmt.Errorf("%s is larger than %d MiB", name, maxInput>>20)
 		}
-		files = append(files, lint.File{Name: name, Content: content, Named: named})
+		files = append(files, manifests.File{Name: name, Content: content, Named: named})
 		return nil
 	}
 	open := func(name string, named bool) error {

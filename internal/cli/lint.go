@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
-	"fmt"
-	"io"
 	"io/fs"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +9,7 @@ import (
 )
 
 func newLint(crds fs.FS) *cobra.Command {
-	var output string
+	var format reportFormat
 	command := &cobra.Command{
 		Use:   "lint FILE|FOLDER|-...",
 		Short: "Check manifests and dashboard files, with no cluster",
@@ -24,9 +20,6 @@ It exits with 1 if there are errors, and with 0 if there are only warnings.`,
   hashboard lint dashboards/ -o json`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
-			if output != "text" && output != "json" {
-				return fmt.Errorf("--output must be text or json, not %q", output)
-			}
 			files, err := readFiles(paths, command.InOrStdin())
 			if err != nil {
 				return err
@@ -35,27 +28,12 @@ It exits with 1 if there are errors, and with 0 if there are only warnings.`,
 			if err != nil {
 				return err
 			}
-			if err := printReport(command.OutOrStdout(), report, output); err != nil || report.Errors == 0 {
+			if err := format.print(command, report); err != nil {
 				return err
 			}
-			command.SilenceErrors = true
-			return ErrFound
+			return foundIf(command, report.Errors > 0)
 		},
 	}
-	command.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	format.addFlag(command)
 	return command
-}
-
-func printReport(out io.Writer, report lint.Report, output string) error {
-	if output == "json" {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(report)
-	}
-	var text strings.Builder
-	for _, finding := range report.Findings {
-		fmt.Fprintln(&text, finding)
-	}
-	_, err := fmt.Fprintf(out, "%schecked: %d, errors: %d, warnings: %d\n", &text, report.Checked, report.Errors, len(report.Findings)-report.Errors)
-	return err
 }

@@ -28,7 +28,7 @@ func New(crds fs.FS) *cobra.Command {
 	}
 	// Declared here, or cobra would take -v for it too.
 	root.Flags().Bool("version", false, "print the version")
-	root.AddCommand(newRun(), newLint(crds), newExplain(), newMigrate())
+	root.AddCommand(newRun(), newLint(crds), newRender(crds), newDiff(crds), newExport(), newExplain(), newMigrate())
 	return root
 }
 

@@ -1,4 +1,4 @@
-package lint
+package manifests
 
 import (
 	"bufio"
@@ -19,24 +19,26 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// manifest is one Kubernetes object, and where it starts.
-type manifest struct {
+// Manifest is one Kubernetes object, and where it starts.
+type Manifest struct {
 	*unstructured.Unstructured
 	Position
 }
 
-func (m *manifest) String() string {
+func (m *Manifest) String() string {
 	return m.GetKind() + " " + strings.TrimPrefix(m.GetNamespace()+"/"+m.GetName(), "/")
 }
 
-func (m *manifest) ours() bool { return m.GroupVersionKind().Group == api.GroupVersion.Group }
+// Ours reports whether it is of our API group.
+func (m *Manifest) Ours() bool { return m.GroupVersionKind().Group == api.GroupVersion.Group }
 
-func (m *manifest) is(coreKind string) bool {
+// Is reports whether it is of this core kind.
+func (m *Manifest) Is(coreKind string) bool {
 	return m.GetAPIVersion() == "v1" && m.GetKind() == coreKind
 }
 
-// read returns a file's manifests. A file with none is checked as a dashboard.
-func (r *Report) read(file File) (manifests []*manifest) {
+// parse returns a file's manifests. A file with none is taken for a dashboard.
+func (c *Cluster) parse(file File) (manifests []*Manifest) {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content)    // neither can fail
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) // YAML's three line ends
 
@@ -48,7 +50,7 @@ func (r *Report) read(file File) (manifests []*manifest) {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			broken = append(broken, Finding{Position: Position{File: file.Name}, Severity: severityError, Message: err.Error()})
+			broken = append(broken, Finding{Position: Position{File: file.Name}, Severity: Error, Message: err.Error()})
 			break
 		}
 		searched += max(0, bytes.Index(text[searched:], bytes.TrimSuffix(document, []byte("\n"))))
@@ -64,29 +66,27 @@ func (r *Report) read(file File) (manifests []*manifest) {
 		case object.GetKind() == "" || object.GetAPIVersion() == "" || group == "dashboard.grafana.app":
 		case group == "kustomize.config.k8s.io":
 			isKubernetes = true
-			r.add(Finding{Position: at, Severity: severityWarning, Message: "not built; to check what it generates, run: kustomize build | hashboard lint -"})
+			c.add(Finding{Position: at, Severity: Warning, Message: "not built; to include what it generates, pipe in the output of kustomize build, and give - as the file"})
 		case object.IsList():
 			isKubernetes = true
 			_ = object.EachListItem(func(item runtime.Object) error { // fails only for an item that is no object
-				manifests = append(manifests, &manifest{item.(*unstructured.Unstructured), at})
+				manifests = append(manifests, &Manifest{item.(*unstructured.Unstructured), at})
 				return nil
 			})
 		default:
-			isKubernetes, manifests = true, append(manifests, &manifest{object, at})
+			isKubernetes, manifests = true, append(manifests, &Manifest{object, at})
 		}
 	}
 
 	switch {
 	case isKubernetes || len(broken) > 0:
 		for _, finding := range broken {
-			r.add(finding)
+			c.add(finding)
 		}
-		r.Checked += len(manifests)
+		c.Checked += len(manifests)
 	case file.Named || render.LooksLikeDashboard(filepath.Base(file.Name), file.Content):
-		r.Checked++
-		if _, err := render.Render(render.Document{Origin: file.Name, Bytes: file.Content}, render.Options{DefaultUID: "derived"}); err != nil {
-			r.add(located(Position{File: file.Name, Line: 1}, err))
-		}
+		c.Checked++
+		c.addBare(file)
 	}
 	return manifests
 }
@@ -100,7 +100,7 @@ func syntaxFinding(at Position, document []byte, fallback error) Finding {
 // located places an error in the document that starts at start.
 func located(start Position, err error) Finding {
 	if syntax, ok := errors.AsType[*render.SyntaxError](err); ok {
-		return Finding{Position: Position{start.File, start.Line + syntax.Line - 1, syntax.Column}, Severity: severityError, Message: syntax.Problem}
+		return Finding{Position: Position{start.File, start.Line + syntax.Line - 1, syntax.Column}, Severity: Error, Message: syntax.Problem}
 	}
-	return Finding{Position: start, Severity: severityError, Message: strings.TrimPrefix(err.Error(), start.File+": ")}
+	return Finding{Position: start, Severity: Error, Message: strings.TrimPrefix(err.Error(), start.File+": ")}
 }

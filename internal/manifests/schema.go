@@ -1,4 +1,4 @@
-package lint
+package manifests
 
 import (
 	"cmp"
@@ -64,8 +64,8 @@ func loadSchemas(crds fs.FS) (schemas, error) {
 }
 
 // validate returns what the API server would say of one of our manifests.
-func (s schemas) validate(ctx context.Context, m *manifest) (problems []string) {
-	if !m.ours() {
+func (s schemas) validate(ctx context.Context, m *Manifest) (problems []string) {
+	if !m.Ours() {
 		return nil
 	}
 	kind, known := s[m.GetKind()]

@@ -1,0 +1,158 @@
+package changes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A part is a panel, row, tab or variable, in either schema.
+type part struct {
+	kind, id, title string
+	// within is the row or tab that it is in, or nil.
+	within *part
+	place  any
+	fields map[string]any
+}
+
+// outline is a dashboard taken apart.
+type outline struct {
+	parts []*part
+	// variables has their names, in order.
+	variables []string
+	rest      map[string]any
+}
+
+func object(value any) map[string]any {
+	fields, _ := value.(map[string]any)
+	return fields
+}
+
+// fieldsOf looks through the kind and spec that schema v2 wraps everything in.
+func fieldsOf(value any) map[string]any {
+	if spec := object(object(value)["spec"]); spec != nil {
+		return spec
+	}
+	return object(value)
+}
+
+// text returns the first of these keys that has a value.
+func text(fields map[string]any, keys ...string) string {
+	for _, key := range keys {
+		if value := fields[key]; value != nil && value != "" {
+			return fmt.Sprint(value)
+		}
+	}
+	return ""
+}
+
+// take removes a list of objects from fields and returns copies of them. Anything else stays.
+func take(fields map[string]any, key string) (taken []map[string]any) {
+	items, isList := fields[key].([]any)
+	if !isList || slices.ContainsFunc(items, func(item any) bool { return !isObject(item) }) {
+		return nil
+	}
+	delete(fields, key)
+	for _, item := range items {
+		taken = append(taken, maps.Clone(object(item)))
+	}
+	return taken
+}
+
+func titleOf(panel map[string]any) string {
+	return cmp.Or(text(panel, "title"), text(object(panel["libraryPanel"]), "name"))
+}
+
+func (o *outline) add(p *part) *part {
+	o.parts = append(o.parts, p)
+	return p
+}
+
+func (o *outline) addVariable(fields map[string]any) {
+	name := text(fields, "name")
+	o.variables = append(o.variables, name)
+	o.add(&part{kind: "variable", title: name, fields: fields})
+}
+
+func outlineClassic(dashboard map[string]any) (o outline) {
+	o.rest = maps.Clone(dashboard)
+	o.addPanels(take(o.rest, "panels"), nil)
+	for _, row := range take(o.rest, "rows") { // before schema version 16
+		o.addPanels(take(row, "panels"), o.add(&part{kind: "row", title: titleOf(row), fields: row}))
+	}
+	if templating := maps.Clone(object(o.rest["templating"])); templating != nil {
+		for _, variable := range take(templating, "list") {
+			o.addVariable(variable)
+		}
+		if o.rest["templating"] = templating; len(templating) == 0 {
+			delete(o.rest, "templating")
+		}
+	}
+	return o
+}
+
+// addPanels knows that a collapsed row holds its panels, and an open one is followed by them.
+func (o *outline) addPanels(panels []map[string]any, row *part) {
+	for _, panel := range panels {
+		p := o.add(&part{kind: "panel", id: text(panel, "id"), title: titleOf(panel), within: row, place: panel["gridPos"], fields: panel})
+		if delete(panel, "gridPos"); panel["type"] == "row" {
+			p.kind, p.within, row = "row", nil, p
+			o.addPanels(take(panel, "panels"), p)
+		}
+	}
+}
+
+func outlineV2(dashboard map[string]any) (o outline) {
+	o.rest = maps.Clone(dashboard)
+	unwrapped := func(value any) map[string]any {
+		fields := map[string]any{"kind": object(value)["kind"]}
+		maps.Copy(fields, fieldsOf(value))
+		return fields
+	}
+	elements, panels := object(o.rest["elements"]), map[string]*part{}
+	for _, name := range slices.Sorted(maps.Keys(elements)) {
+		fields := unwrapped(elements[name])
+		panels[name] = o.add(&part{kind: "panel", id: name, title: titleOf(fields), fields: fields})
+	}
+	delete(o.rest, "elements")
+	o.rest["layout"] = o.addLayout(o.rest["layout"], nil, panels)
+	for _, variable := range take(o.rest, "variables") {
+		o.addVariable(unwrapped(variable))
+	}
+	return o
+}
+
+var containers = map[string]string{"RowsLayoutRow": "row", "GridLayoutRow": "row", "TabsLayoutTab": "tab"}
+
+// addLayout gives the panels their places, and returns what is left of a layout without them, its rows and its tabs.
+func (o *outline) addLayout(node any, within *part, panels map[string]*part) any {
+	switch node := node.(type) {
+	case []any:
+		left := []any{}
+		for _, item := range node {
+			if item = o.addLayout(item, within, panels); item != nil {
+				left = append(left, item)
+			}
+		}
+		return left
+	case map[string]any:
+		spec := maps.Clone(object(node["spec"]))
+		if panel := panels[text(object(spec["element"]), "name")]; panel != nil {
+			delete(spec, "element")
+			panel.within, panel.place = within, spec
+			return nil
+		}
+		if kind := containers[text(node, "kind")]; kind != "" {
+			container := o.add(&part{kind: kind, title: text(spec, "title"), within: within})
+			container.fields = object(o.addLayout(spec, container, panels))
+			return nil
+		}
+		left := map[string]any{}
+		for _, key := range slices.Sorted(maps.Keys(node)) {
+			left[key] = o.addLayout(node[key], within, panels)
+		}
+		return left
+	}
+	return node
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/manifests"
+)
+
+// imaginedApply is what render and diff need to know of an apply that hasn't happened.
+type imaginedApply struct {
+	connection
+	namespace, grafana string
+	downloads          download.Options
+}
+
+func (a *imaginedApply) addFlags(command *cobra.Command) {
+	a.connection.addFlags(command)
+	flags := command.Flags()
+	flags.StringVarP(&a.namespace, "namespace", "n", "default", "the namespace of manifests that name none")
+	flags.StringVar(&a.grafana, "grafana", "", "which of the manifests' Grafana resources is meant, as name or namespace/name")
+	flags.StringSliceVar(&a.downloads.Allow, "allow-download-from", nil, "private addresses that content may be downloaded from: CIDRs, IPs, host names or *.suffixes")
+	flags.StringVar(&a.downloads.GrafanaComURL, "grafana-com-url", "https://grafana.com", "where grafanaCom dashboards come from, for a mirror")
+}
+
+func (a *imaginedApply) load(command *cobra.Command, crds fs.FS, paths []string) (*manifests.Cluster, error) {
+	files, err := readFiles(paths, command.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	downloader, err := download.New(a.downloads)
+	if err != nil {
+		return nil, err
+	}
+	return manifests.Load(command.Context(), crds, files, manifests.Options{Namespace: a.namespace, Downloader: downloader})
+}
+
+var errWhichGrafana = errors.New("choose one with --grafana")
+
+// choose returns the Grafana resource that is meant, or nil if the manifests have none, and takes its organisation.
+func (a *imaginedApply) choose(cluster *manifests.Cluster) (*manifests.Grafana, error) {
+	var names []string
+	var fitting []manifests.Grafana
+	for _, g := range cluster.Grafanas {
+		names = append(names, g.Key())
+		isThere := g.Spec.External != nil && strings.TrimRight(g.Spec.External.URL, "/") == a.address()
+		if a.grafana == g.Name || a.grafana == g.Key() || a.grafana == "" && (isThere || len(cluster.Grafanas) == 1) {
+			fitting = append(fitting, g)
+		}
+	}
+	switch {
+	case len(names) == 0 && a.grafana == "":
+		return nil, nil
+	case len(names) == 0:
+		return nil, fmt.Errorf("--grafana is %s, and the manifests have no Grafana resource; add its manifest to the input", a.grafana)
+	case len(fitting) == 0 && a.grafana != "":
+		return nil, fmt.Errorf("the manifests have no Grafana %s, only %s", a.grafana, strings.Join(names, ", "))
+	case len(fitting) != 1:
+		return nil, fmt.Errorf("the manifests have the Grafanas %s; %w", strings.Join(names, ", "), errWhichGrafana)
+	}
+	if client := fitting[0].Spec.Client; a.org == 0 && client != nil {
+		a.org = client.OrgID
+	}
+	return &fitting[0], nil
+}
+
+// boundFor returns the resources that go to a Grafana, or all for nil.
+func boundFor(g *manifests.Grafana, cluster *manifests.Cluster) []*manifests.Resource {
+	return slices.DeleteFunc(slices.Clone(cluster.Resources), func(r *manifests.Resource) bool {
+		return g != nil && r.Manifest != nil && !slices.Contains(r.Targets, g.Key())
+	})
+}
+
+// renderAll prints what is wrong with the manifests, and fails if any of it is an error.
+func renderAll(command *cobra.Command, cluster *manifests.Cluster, resources []*manifests.Resource) error {
+	cluster.Render(command.Context(), func(r *manifests.Resource) bool { return slices.Contains(resources, r) })
+	for _, finding := range cluster.Findings {
+		command.PrintErrln(finding)
+	}
+	if cluster.Errors > 0 {
+		return errors.New("the input has errors")
+	}
+	return nil
+}

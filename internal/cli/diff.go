@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"hashboard.dev/hashboard/internal/preview"
+)
+
+func newDiff(crds fs.FS) *cobra.Command {
+	var apply imaginedApply
+	var format reportFormat
+	command := &cobra.Command{
+		Use:   "diff FILE|FOLDER|-...",
+		Short: "Show what applying manifests would change in a live Grafana",
+		Long: `Show what applying manifests would change in a live Grafana, by panel and by variable.
+It only reads, and needs no cluster.
+
+` + credentialsHelp + `
+
+It exits with 0 if nothing would change, with 1 if something would, and with 2 if
+the operator would refuse something or the comparison failed.`,
+		Example: `  kustomize build overlays/prod | hashboard diff - --url https://grafana.example.com
+  helm template ./chart | hashboard diff - -n monitoring --grafana main -o json
+  hashboard diff shop.json`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			report, err := compareWithGrafana(command, &apply, crds, paths)
+			if err != nil {
+				return err
+			}
+			if err := format.print(command, report); err != nil {
+				return err
+			}
+			if report.Count(preview.Refused) > 0 {
+				return errors.New("the operator would refuse some of this")
+			}
+			return foundIf(command, report.Count(preview.Create, preview.Update, preview.Adopt) > 0)
+		},
+	}
+	apply.addFlags(command)
+	format.addFlag(command)
+	return command
+}
+
+func compareWithGrafana(command *cobra.Command, apply *imaginedApply, crds fs.FS, paths []string) (none preview.Report, err error) {
+	cluster, err := apply.load(command, crds, paths)
+	if err != nil {
+		return none, err
+	}
+	chosen, err := apply.choose(cluster)
+	if err != nil && cluster.Errors == 0 {
+		return none, err
+	}
+	resources, owner := boundFor(chosen, cluster), ""
+	if err := renderAll(command, cluster, resources); err != nil {
+		return none, err
+	}
+	// A pipe from a build that failed must not pass for no change.
+	if len(resources) == 0 {
+		return none, errors.New("the input has nothing for this Grafana")
+	}
+	if chosen != nil {
+		owner = chosen.OwnerID()
+	}
+	client, err := apply.open(command.Context())
+	if err != nil {
+		return none, err
+	}
+	defer client.Close()
+	return preview.Compare(command.Context(), client, owner, cluster, resources)
+}

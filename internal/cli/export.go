@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hashboard.dev/hashboard/internal/export"
+)
+
+func newExport() *cobra.Command {
+	var from connection
+	var format reportFormat
+	var selector string
+	command := &cobra.Command{
+		Use:   "export FOLDER",
+		Short: "Write a live Grafana's dashboards as a kustomization that adopts them",
+		Long: `Write a live Grafana's dashboards, with their folders and library panels, as a
+kustomization that adopts them. FOLDER must be new or empty. Grafana is only read.
+
+` + credentialsHelp + `
+
+It exits with 1 if something could not be exported, and with 2 if nothing was written
+because of an error.`,
+		Example: `  hashboard export dashboards --url https://grafana.example.com --instance-selector instance=main
+  kubectl kustomize dashboards | hashboard diff - -n monitoring --url https://grafana.example.com
+  kubectl apply -k dashboards -n monitoring`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if args[0] == "" || args[0] == "-" {
+				return errors.New("export needs a folder to write to")
+			}
+			var told time.Time
+			options := export.Options{Progress: func(done, total int) {
+				if done == total || time.Since(told) > time.Second {
+					told = time.Now()
+					command.PrintErrf("read %d of %d dashboards\n", done, total)
+				}
+			}}
+			if strings.TrimSpace(selector) != "" {
+				if options.InstanceSelector, err = metav1.ParseToLabelSelector(selector); err != nil {
+					return fmt.Errorf("--instance-selector: %w", err)
+				}
+			}
+			client, err := from.open(command.Context())
+			if err != nil {
+				return err
+			}
+			defer client.Close()
+			report, err := export.Run(command.Context(), client, args[0], options)
+			if err != nil {
+				return err
+			}
+			if report.Count(export.Exported) == 0 {
+				command.PrintErrln("there is nothing to export, so nothing was written")
+			}
+			if err := format.print(command, report); err != nil {
+				return err
+			}
+			return foundIf(command, report.Count(export.Failed) > 0)
+		},
+	}
+	from.addFlags(command)
+	format.addFlag(command)
+	command.Flags().StringVar(&selector, "instance-selector", "", "labels of the Grafana resource to select, such as instance=main (default every one in the namespace)")
+	return command
+}

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/preview"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+func newRender(crds fs.FS) *cobra.Command {
+	var apply imaginedApply
+	var only string
+	command := &cobra.Command{
+		Use:   "render FILE|FOLDER|-...",
+		Short: "Print the JSON that Grafana would get",
+		Long: `Print the JSON that Grafana would get, one dashboard after another, with no cluster.
+
+Datasource inputs are filled from the manifests' datasources and, given its address,
+from a live Grafana's. ` + credentialsHelp + `
+
+Nothing that comes from a Secret is printed.`,
+		Example: `  kustomize build overlays/prod | hashboard render - | jq .title
+  hashboard render manifests/ --only shop --url https://grafana.example.com
+  hashboard render manifests/ --only GrafanaDatasource/prometheus`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			cluster, err := apply.load(command, crds, paths)
+			if err != nil {
+				return err
+			}
+			// Without a choice, all that the manifests hold is shown.
+			chosen, undecided := apply.choose(cluster)
+			if undecided != nil && !errors.Is(undecided, errWhichGrafana) && cluster.Errors == 0 {
+				return undecided
+			}
+			all, shown := boundFor(chosen, cluster), cluster.Resources
+			if apply.grafana != "" {
+				shown = all
+			}
+			shown = slices.DeleteFunc(slices.Clone(shown), func(r *manifests.Resource) bool { return !isNamed(r, only) })
+			datasources := slices.DeleteFunc(all, func(r *manifests.Resource) bool { return r.Kind.Name != kinds.Datasource.Name })
+			if err := renderAll(command, cluster, slices.Concat(shown, datasources)); err != nil {
+				return err
+			}
+			if len(shown) == 0 && only != "" {
+				return fmt.Errorf("the input has no %s; it has %s", only, namesOf(cluster.Resources))
+			}
+
+			var available []render.Datasource
+			if slices.ContainsFunc(shown, func(r *manifests.Resource) bool { return kinds.HasInputs(r.Model) }) {
+				if undecided != nil {
+					return fmt.Errorf("inputs are filled for one Grafana, and %w", undecided)
+				}
+				if available, err = availableDatasources(command, apply.connection, datasources); err != nil {
+					return err
+				}
+			}
+			return printModels(command, shown, available, apply.address() != "")
+		},
+	}
+	apply.addFlags(command)
+	command.Flags().StringVar(&only, "only", "", "one dashboard or set as NAME, or a resource of any kind as KIND/NAME")
+	return command
+}
+
+// isNamed takes a set's name for each of its members, and no name for every dashboard.
+func isNamed(r *manifests.Resource, only string) bool {
+	kind, name, hasKind := strings.Cut(only, "/")
+	if !hasKind {
+		kind, name = kinds.Dashboard.Name, only
+	}
+	isOfKind := strings.EqualFold(kind, r.Kind.Name) || r.Manifest != nil && strings.EqualFold(kind, r.Manifest.GetKind())
+	return isOfKind && (name == "" || name == r.Object.GetName() || r.Manifest != nil && name == r.Manifest.GetName())
+}
+
+func namesOf(resources []*manifests.Resource) string {
+	if len(resources) == 0 {
+		return "no resources"
+	}
+	var names []string
+	for _, r := range resources {
+		names = append(names, r.Kind.Name+"/"+r.Object.GetName())
+	}
+	return fault.List(names)
+}
+
+func availableDatasources(command *cobra.Command, to connection, declared []*manifests.Resource) (_ []render.Datasource, err error) {
+	var client *grafana.Client
+	if to.address() != "" {
+		if client, err = to.open(command.Context()); err != nil {
+			return nil, err
+		}
+		defer client.Close()
+	}
+	return preview.Datasources(command.Context(), client, declared)
+}
+
+// printModels prints nothing if it fails. live means that available is all that there is.
+func printModels(command *cobra.Command, resources []*manifests.Resource, available []render.Datasource, live bool) error {
+	var out bytes.Buffer
+	for _, r := range resources {
+		if r.Model == nil || r.Confidential() {
+			command.PrintErrf("warning: %s is left out, as it is made from a Secret\n", r.Label)
+			continue
+		}
+		view, err := kinds.Show(r.Model, available)
+		if fault.Reason(err) == api.ReasonDatasourceNotFound && !live {
+			command.PrintErrf("warning: %s: its inputs stay as ${NAME}, since the manifests' datasources don't fill them; give --url to use Grafana's\n", r.Label)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", r.Label, err)
+		}
+		if err := json.Indent(&out, view.JSON, "", "  "); err != nil {
+			return err
+		}
+		out.WriteByte('\n')
+	}
+	if out.Len() == 0 {
+		return errors.New("the input has no dashboard to print")
+	}
+	_, err := out.WriteTo(command.OutOrStdout())
+	return err
+}

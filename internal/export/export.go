@@ -1,0 +1,137 @@
+// Package export turns a live Grafana's dashboards into a kustomization that adopts them. It only reads Grafana.
+package export
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds"
+)
+
+// What became of an object.
+const (
+	Exported = "exported"
+	// Skipped is for what is already declared somewhere else.
+	Skipped = "skipped"
+	Failed  = "failed"
+)
+
+// Object is one dashboard, folder or library panel.
+type Object struct {
+	Kind   string `json:"kind"`
+	UID    string `json:"uid"`
+	Title  string `json:"title"`
+	Result string `json:"result"`
+	// File is its content's or, for a folder, its manifest's, relative to the output folder.
+	File    string `json:"file,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Report is the outcome of an export.
+type Report struct {
+	Objects []Object `json:"objects"`
+}
+
+// Count returns how many objects have this result.
+func (r Report) Count(result string) int {
+	return len(slices.DeleteFunc(slices.Clone(r.Objects), func(o Object) bool { return o.Result != result }))
+}
+
+// String is the report for people.
+func (r Report) String() string {
+	var out strings.Builder
+	for _, o := range r.Objects {
+		if o.Message != "" {
+			fmt.Fprintf(&out, "%s %s %q (uid %s): %s\n", o.Result, o.Kind, o.Title, o.UID, o.Message)
+		}
+	}
+	return fmt.Sprintf("%sexported: %d, skipped: %d, failed: %d\n", &out, r.Count(Exported), r.Count(Skipped), r.Count(Failed))
+}
+
+// Options say what the resources are to select, and who hears of progress.
+type Options struct {
+	InstanceSelector *metav1.LabelSelector
+	// Progress is called after each dashboard, one call at a time.
+	Progress func(done, total int)
+}
+
+const workers = 8
+
+type exporter struct {
+	session *converge.Session
+	sync    api.SyncSpec
+
+	// mu is held while a dashboard is added, with the folders and library panels that it needs.
+	mu      sync.Mutex
+	report  Report
+	bundle  bundle
+	folders map[string]home
+	// panels has why each library panel can't be used, or nil.
+	panels map[string]error
+}
+
+// Run writes to a folder that is empty or doesn't exist, once all has been read. If it fails, it leaves nothing there.
+func Run(ctx context.Context, client *grafana.Client, dir string, options Options) (Report, error) {
+	if err := requireEmpty(dir); err != nil {
+		return Report{}, err
+	}
+	hits, err := client.SearchDashboards(ctx)
+	if err != nil {
+		return Report{}, fmt.Errorf("listing dashboards: %w", err)
+	}
+	// A dashboard that is saved during the listing can be on two pages.
+	slices.SortFunc(hits, func(a, b *models.Hit) int { return cmp.Compare(a.UID, b.UID) })
+	hits = slices.CompactFunc(hits, func(a, b *models.Hit) bool { return a.UID == b.UID })
+
+	e := &exporter{
+		session: converge.NewSession(client, "", folders.NewTree(client, "", 0)),
+		sync:    api.SyncSpec{Adopt: true, InstanceSelector: options.InstanceSelector},
+		report:  Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
+		folders: map[string]home{}, panels: map[string]error{},
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	done := 0
+	for _, hit := range hits {
+		group.Go(func() error {
+			live, err := kinds.Dashboard.Remote.Observe(groupCtx, e.session, api.InstanceStatus{UID: hit.UID})
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			if err == nil {
+				err = e.addDashboard(groupCtx, hit, live)
+			}
+			if err != nil {
+				return fmt.Errorf("dashboard %s: %w", hit.UID, err)
+			}
+			done++
+			options.Progress(done, len(hits))
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return Report{}, fmt.Errorf("%w; nothing was written", err)
+	}
+
+	slices.SortFunc(e.report.Objects, func(a, b Object) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.UID, b.UID)) })
+	if e.report.Count(Exported) == 0 {
+		return e.report, nil
+	}
+	return e.report, e.bundle.write(dir)
+}
+
+func (e *exporter) note(object Object, result, message string) {
+	object.Result, object.Message = result, message
+	e.report.Objects = append(e.report.Objects, object)
+}

@@ -1,0 +1,172 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// holderOf names the resource that already declares an object, or returns "".
+func holderOf(live *converge.Live) string {
+	if live.Mark == nil || live.Mark.Released {
+		return ""
+	}
+	return live.Mark.Resource
+}
+
+// addDashboard returns an error only if Grafana fails.
+func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *converge.Live) error {
+	object := Object{Kind: kinds.Dashboard.Name, UID: hit.UID, Title: hit.Title}
+	switch {
+	case live == nil:
+		e.note(object, Failed, "Grafana lists it and doesn't return it")
+		return nil
+	case live.Provisioned:
+		e.note(object, Skipped, "it is provisioned from a file")
+		return nil
+	case holderOf(live) != "":
+		e.note(object, Skipped, "it is held by Hashboard, for "+holderOf(live))
+		return nil
+	}
+
+	content, shown, unfit := dashboardFile(live)
+	for _, uid := range shown {
+		if err := e.addPanel(ctx, uid); err != nil {
+			return err
+		}
+		unfit = cmp.Or(unfit, e.panels[uid])
+	}
+	if unfit != nil {
+		e.note(object, Failed, unfit.Error())
+		return nil
+	}
+	in, err := e.homeOf(ctx, live.FolderUID)
+	if err != nil {
+		return err
+	}
+	name := nameFor(object)
+	spec := api.GrafanaDashboardSpec{UID: live.UID, ContentSource: selecting(name)}
+	if spec.SyncSpec, spec.FolderRef, spec.FolderUID = e.sync, in.ref, in.uid; live.FolderUID == "" {
+		spec.Folder = "General"
+	}
+	return e.add(object, path.Join(in.dir, name), spec, &content)
+}
+
+// dashboardFile also returns the uids of the library panels that the dashboard shows.
+func dashboardFile(live *converge.Live) (_ content, shown []string, err error) {
+	tree, err := render.ParseJSON(live.Body)
+	if err != nil {
+		return content{}, nil, err
+	}
+	// Grafana ignores an export's keys in what it stores, and the operator would act on them.
+	for _, key := range []string{"id", "version", render.MarkKey, "__inputs", "__requires", "__elements"} {
+		delete(tree, key)
+	}
+	if live.Form != "" {
+		tree = map[string]any{
+			"apiVersion": "dashboard.grafana.app/" + live.Form, "kind": "Dashboard", "metadata": map[string]any{"name": live.UID}, "spec": tree,
+		}
+	}
+	file, err := pack(tree)
+	if err != nil {
+		return content{}, nil, err
+	}
+	rendered, err := render.Render(render.Document{Origin: "the operator would refuse it", Bytes: file.bytes}, render.Options{UID: live.UID})
+	return file, rendered.BorrowedPanels(), err
+}
+
+func (e *exporter) addPanel(ctx context.Context, uid string) error {
+	if _, known := e.panels[uid]; known {
+		return nil
+	}
+	live, err := kinds.LibraryPanel.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
+	if err != nil {
+		return err
+	}
+	if e.panels[uid] = nil; live == nil {
+		e.panels[uid] = fmt.Errorf("it shows library panel %q, which Grafana lacks", uid)
+		return nil
+	}
+	object := Object{Kind: kinds.LibraryPanel.Name, UID: uid, Title: live.Title}
+	// One that came with a dashboard has a mark that names no resource.
+	if live.Mark != nil && !live.Mark.Released {
+		e.note(object, Skipped, "it is held by Hashboard")
+		return nil
+	}
+	file, unfit := panelFile(live)
+	if unfit != nil {
+		e.note(object, Failed, unfit.Error())
+		return nil
+	}
+	in, err := e.homeOf(ctx, live.FolderUID)
+	if err != nil {
+		return err
+	}
+	name := nameFor(object)
+	spec := api.GrafanaLibraryPanelSpec{SyncSpec: e.sync, UID: uid, ContentSource: selecting(name), FolderRef: in.ref, FolderUID: in.uid}
+	return e.add(object, path.Join(in.dir, name), spec, &file)
+}
+
+func panelFile(live *converge.Live) (content, error) {
+	model, err := render.ParseJSON(live.Body)
+	if err != nil {
+		return content{}, err
+	}
+	delete(model, render.MarkKey)
+	delete(model, "libraryPanel")
+	file, err := pack(map[string]any{"name": live.Title, "model": model})
+	if err == nil {
+		_, err = render.RenderPanel(render.Document{Origin: "the operator would refuse it", Bytes: file.bytes}, live.Title, render.Options{UID: live.UID})
+	}
+	return file, err
+}
+
+// home is a folder: where its files go, and how a resource refers to it. The zero value is the top level.
+type home struct {
+	dir string
+	// ref names its GrafanaFolder, and uid is set if it gets none.
+	ref, uid string
+}
+
+// maxFolderTitle is what a GrafanaFolder takes.
+const maxFolderTitle = 189
+
+// homeOf declares folders by uid, as a path can't tell two of one title apart.
+func (e *exporter) homeOf(ctx context.Context, uid string) (home, error) {
+	if known, ok := e.folders[uid]; ok || uid == "" {
+		return known, nil
+	}
+	e.folders[uid] = home{uid: uid} // stays so for one that these credentials may not see
+	live, err := kinds.Folder.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
+	if live == nil || live.UID != uid {
+		return e.folders[uid], err
+	}
+	parent, err := e.homeOf(ctx, live.FolderUID)
+	if err != nil {
+		return home{}, err
+	}
+	object := Object{Kind: kinds.Folder.Name, UID: uid, Title: live.Title}
+	name := nameFor(object)
+	here := home{dir: path.Join(parent.dir, name), uid: uid}
+	switch {
+	case holderOf(live) != "":
+		e.note(object, Skipped, "it is held by Hashboard, for "+holderOf(live))
+	case len([]rune(live.Title)) > maxFolderTitle, live.Title != strings.TrimSpace(live.Title), notInYAML.MatchString(live.Title):
+		e.note(object, Skipped, "a GrafanaFolder can't have that title, so it is referred to by uid")
+	default:
+		here.ref, here.uid = name, ""
+		spec := api.GrafanaFolderSpec{SyncSpec: e.sync, UID: uid, Title: live.Title, ParentFolderRef: parent.ref, ParentFolderUID: parent.uid}
+		err = e.add(object, path.Join(here.dir, name), spec, nil)
+	}
+	e.folders[uid] = here
+	return here, err
+}

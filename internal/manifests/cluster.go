@@ -1,0 +1,119 @@
+// Package manifests reads files as one apply, and works out with no cluster what
+// the operator would make of them. It validates, resolves and renders with the
+// API server's and the operator's own code.
+package manifests
+
+import (
+	"context"
+	"io/fs"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Options say how the files would be applied.
+type Options struct {
+	// Namespace is given to manifests that have none.
+	Namespace string
+	// Downloader is nil to download nothing.
+	Downloader *download.Downloader
+}
+
+// Cluster is the manifests, arranged as the operator would see them once applied.
+type Cluster struct {
+	Report
+	// Manifests has all that were read, valid or not.
+	Manifests []*Manifest
+	Grafanas  []Grafana
+	// Resources have no content until Render is called.
+	Resources []*Resource
+
+	options Options
+	sources *source.Resolver
+	// holders has the manifest of each ConfigMap and Secret, by its Object's UID.
+	holders    map[string]*Manifest
+	wasRead    map[*Manifest]bool
+	namespaces map[string]labels.Set
+}
+
+// Grafana is a Grafana resource and its manifest.
+type Grafana struct {
+	*api.Grafana
+	Manifest *Manifest
+}
+
+// Key is namespace/name, as in a Resource's Targets.
+func (g Grafana) Key() string { return g.Namespace + "/" + g.Name }
+
+// Load reports what is wrong with the files in the result. crds holds the CustomResourceDefinitions.
+func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Cluster, error) {
+	schemas, err := loadSchemas(crds)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{
+		Report: Report{Findings: []Finding{}}, options: options,
+		holders: map[string]*Manifest{}, wasRead: map[*Manifest]bool{}, namespaces: map[string]labels.Set{},
+	}
+	c.sources = source.NewResolver(&source.Catalog{}, func(_ context.Context, o source.Object) (source.Data, error) { return c.holders[o.UID].Data() })
+	for _, file := range files {
+		c.Manifests = append(c.Manifests, c.parse(file)...)
+	}
+
+	var declaring []*Manifest
+	for _, m := range c.Manifests {
+		if m.GetNamespace() == "" && options.Namespace != "" {
+			m.SetNamespace(options.Namespace)
+		}
+		problems := schemas.validate(ctx, m)
+		for _, problem := range problems {
+			c.About(m, Error, "%s", problem)
+		}
+		switch {
+		case len(problems) > 0:
+		case m.Is(source.Secret) && m.Object["sops"] != nil: // still encrypted, so as good as absent
+		case m.Is(source.ConfigMap), m.Is(source.Secret):
+			object := source.Describe(m.GetKind(), m)
+			object.UID = m.String()
+			c.holders[object.UID] = m
+			c.sources.Catalog.Put(object, false)
+		case m.Is("Namespace"):
+			c.namespaces[m.GetName()] = labels.Merge(m.GetLabels(), labels.Set{corev1.LabelMetadataName: m.GetName()})
+		case m.Ours() && m.GetKind() == "Grafana":
+			if g := new(api.Grafana); c.decode(m, g) {
+				c.Grafanas = append(c.Grafanas, Grafana{g, m})
+			}
+		case m.Ours():
+			declaring = append(declaring, m)
+		}
+	}
+	for _, m := range declaring {
+		c.declare(m)
+	}
+	return c, nil
+}
+
+// Data returns the body of a ConfigMap or Secret.
+func (m *Manifest) Data() (source.Data, error) {
+	if m.Is(source.ConfigMap) {
+		var configMap corev1.ConfigMap
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, &configMap)
+		return source.DataOf(&configMap), err
+	}
+	var secret corev1.Secret
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, &secret)
+	return source.DataOf(&corev1.ConfigMap{Data: secret.StringData, BinaryData: secret.Data}), err
+}
+
+func (c *Cluster) decode(m *Manifest, into any) bool {
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, into)
+	if err != nil {
+		c.About(m, Error, "%v", err)
+	}
+	return err == nil
+}

@@ -1,0 +1,135 @@
+package manifests
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Render gives each resource its Model, or reports why it has none. It leaves out those that are not wanted; nil wants all.
+func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
+	// taken has the first resource to want each uid, by kind, destination and uid.
+	taken := map[[3]string]string{}
+	for _, r := range c.Resources {
+		if r.Manifest == nil || wanted != nil && !wanted(r) {
+			continue
+		}
+		if r.FolderRef != "" && c.FolderNamed(r) == nil {
+			c.About(r.Manifest, Error, "no GrafanaFolder named %s", r.FolderRef)
+		}
+		if c.render(ctx, r); r.Model == nil {
+			continue
+		}
+		for _, destination := range r.destinations() {
+			place := [3]string{r.Kind.Name, destination, r.Model.UID()}
+			if first, found := taken[place]; found {
+				c.About(r.Manifest, Error, "%s has the same uid, %s, as %s", r.Label, r.Model.UID(), first)
+				break
+			}
+			taken[place] = r.Label
+		}
+	}
+}
+
+func (c *Cluster) render(ctx context.Context, r *Resource) {
+	main, found := c.mainContent(ctx, r)
+	var layers []source.Content
+	for _, ref := range r.Layers {
+		layer, ok := c.read(ctx, r.Manifest, ref)
+		// A datasource's other settings can be known without its secrets, and shown.
+		if r.Kind.Name == kinds.Datasource.Name && isSecret(ref) {
+			layer, ok = &source.Content{Field: ref.Field, Bytes: []byte(kinds.Withheld), Secret: true}, true
+		}
+		if found = found && ok; layer != nil {
+			layers = append(layers, *layer)
+		}
+	}
+	if !found {
+		return
+	}
+	var err error
+	if r.Model, err = r.Render(main, layers); err != nil {
+		c.About(r.Manifest, Error, "%v", err)
+	}
+}
+
+func (c *Cluster) mainContent(ctx context.Context, r *Resource) (main source.Content, ok bool) {
+	var err error
+	switch {
+	case r.Source != nil:
+		content, ok := c.read(ctx, r.Manifest, *r.Source)
+		if content != nil {
+			main = *content
+		}
+		return main, ok
+	case r.Inline != nil:
+		main.Origin = r.Inline.Field
+		if main.Bytes, err = r.Inline.Bytes(); err != nil {
+			c.About(r.Manifest, Error, "%s: %v", main.Origin, err)
+		}
+	case r.Download != nil:
+		secrets, ok := c.ReadAll(ctx, r.Manifest, r.Download.Secrets)
+		if !ok || c.options.Downloader == nil {
+			return main, false
+		}
+		var credentials []string
+		for _, secret := range secrets {
+			credentials = append(credentials, strings.Trim(string(secret.Bytes), "\uFEFF\r\n"))
+		}
+		request := r.Download.Request(credentials)
+		main.Origin = request.String()
+		if _, main.Bytes, err = c.options.Downloader.Fetch(ctx, request, 0); err != nil {
+			c.About(r.Manifest, Error, "%v", err)
+		}
+	}
+	return main, err == nil
+}
+
+// read follows a reference. ok is false if there is nothing to go on with, which it has reported.
+func (c *Cluster) read(ctx context.Context, m *Manifest, ref source.Ref) (content *source.Content, ok bool) {
+	pick, err := c.sources.Resolve(ctx, ref, api.Choice{})
+	absent, _ := c.sources.Absent(ctx, pick, err) // reading reports any other failure
+	switch {
+	case absent && ref.Optional:
+		return nil, true
+	case len(pick.Choice.Generations) > 1:
+		var names []string
+		for _, generation := range pick.Choice.Generations {
+			names = append(names, generation.Name)
+		}
+		slices.Sort(names)
+		c.About(m, Error, "spec.%s matches %s; applied together, none of them is the newest", ref.Field, fault.List(names))
+		return nil, false
+	case fault.Reason(err) == api.ReasonSourceNotFound && isSecret(ref):
+		c.About(m, Warning, "spec.%s: %v; it has to come from elsewhere", ref.Field, err)
+		return nil, false
+	case err == nil:
+		c.wasRead[c.holders[pick.Winner.UID]] = true
+		var found source.Content
+		if found, err = c.sources.Read(ctx, pick); err == nil {
+			return &found, true
+		}
+	}
+	c.About(m, Error, "spec.%s: %v", ref.Field, err)
+	return nil, false
+}
+
+// ReadAll follows m's references. ok is false if one that is needed leads nowhere, which it has reported.
+func (c *Cluster) ReadAll(ctx context.Context, m *Manifest, refs []source.Ref) (contents []source.Content, ok bool) {
+	ok = true
+	for _, ref := range refs {
+		content, found := c.read(ctx, m, ref)
+		if ok = ok && found; content != nil {
+			contents = append(contents, *content)
+		}
+	}
+	return contents, ok
+}
+
+// WasRead reports whether a reference has led to this ConfigMap or Secret.
+func (c *Cluster) WasRead(m *Manifest) bool { return c.wasRead[m] }

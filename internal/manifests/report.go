@@ -1,0 +1,79 @@
+package manifests
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// File is one input.
+type File struct {
+	Name    string
+	Content []byte
+	// Named means that the user asked for this very file. One found in a folder may be anything.
+	Named bool
+}
+
+// Position is a place in a file. Line and Column are 0 where unknown.
+type Position struct {
+	File   string `json:"file"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+// Finding is one error or warning.
+type Finding struct {
+	Position
+	Severity string `json:"severity"`
+	// Object is the manifest's kind and name, if it is about one.
+	Object  string `json:"object,omitempty"`
+	Message string `json:"message"`
+}
+
+func (f Finding) String() string {
+	place := f.File
+	for _, number := range []int{f.Line, f.Column} {
+		if number > 0 {
+			place += ":" + strconv.Itoa(number)
+		}
+	}
+	return strings.Join(slices.DeleteFunc([]string{place, f.Severity, f.Object, f.Message}, func(part string) bool { return part == "" }), ": ")
+}
+
+// Report is the outcome of a check.
+type Report struct {
+	// Checked counts manifests and dashboard files.
+	Checked  int       `json:"checked"`
+	Errors   int       `json:"errors"`
+	Findings []Finding `json:"findings"`
+}
+
+// String is the report for people.
+func (r Report) String() string {
+	var text strings.Builder
+	for _, finding := range r.Findings {
+		fmt.Fprintln(&text, finding)
+	}
+	return fmt.Sprintf("%schecked: %d, errors: %d, warnings: %d\n", &text, r.Checked, r.Errors, len(r.Findings)-r.Errors)
+}
+
+// The severities.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+func (r *Report) add(finding Finding) {
+	if slices.Contains(r.Findings, finding) {
+		return
+	}
+	if r.Findings = append(r.Findings, finding); finding.Severity == Error {
+		r.Errors++
+	}
+}
+
+// About adds a finding about a manifest.
+func (r *Report) About(m *Manifest, severity, format string, args ...any) {
+	r.add(Finding{m.Position, severity, m.String(), fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,169 @@
+package preview
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/changes"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// A sighting is one resource, and what its place in Grafana holds.
+type sighting struct {
+	*manifests.Resource
+	converge.Forecast
+	view  kinds.View
+	place place
+}
+
+// look returns an Object with no Action if nothing would change.
+func (p *preview) look(ctx context.Context, r *manifests.Resource) (Object, error) {
+	object := Object{Kind: r.Kind.Name, Resource: r.Key(), Changes: []changes.Change{}}
+	if r.Manifest == nil {
+		object.Resource = r.Label
+	}
+	if r.Model == nil {
+		object.Action, object.Message = Skipped, "it needs a Secret that isn't among the manifests"
+		return object, nil
+	}
+	s, err := p.sight(ctx, r)
+	if object.UID = r.Model.UID(); !r.Confidential() {
+		object.Title = s.view.Title
+	}
+	if err == nil {
+		err = s.Refusal
+	}
+	if err == nil && r.Kind.Name == kinds.Folder.Name {
+		p.settle(s)
+	}
+	switch refused := s.Refusal != nil || fault.Unfit(err) || fault.Reason(err) == api.ReasonFolderNotFound; {
+	case err != nil && !refused:
+		return object, err
+	case r.Object.GetSyncSpec().Suspend:
+		object.Action, object.Message = Skipped, "it is suspended"
+		return object, nil
+	case refused:
+		object.Action, object.Reason, object.Message = Refused, fault.Reason(err), err.Error()
+		return object, nil
+	}
+
+	found, err := p.changesOf(ctx, s)
+	object.Changes = append(object.Changes, found...)
+	switch {
+	case s.Live == nil:
+		object.Action = Create
+	case s.Adopts:
+		object.Action = Adopt
+	case s.formerHolder() != "":
+		object.Action, object.Message = Update, "it is held by "+s.formerHolder()+", and passes to this resource only once that one lets go"
+	case len(found) > 0:
+		object.Action = Update
+	}
+	return object, err
+}
+
+func (s sighting) formerHolder() string {
+	if mark := s.Live.Mark; s.Manifest != nil && !s.Live.Borrowed && mark != nil && !mark.Released && mark.Resource != s.Key() {
+		return mark.Resource
+	}
+	return ""
+}
+
+func (p *preview) settle(s sighting) {
+	folder, uid := knownFolder{title: s.view.Title, parent: s.place.uid, coming: s.Live == nil}, s.Model.UID()
+	if s.Live != nil {
+		uid = s.Live.UID
+	}
+	if s.LeftAlone {
+		folder.title, folder.parent = s.Live.Title, s.Live.FolderUID
+	}
+	p.places.settle(s.Resource, uid, folder)
+}
+
+func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting, err error) {
+	s.Resource = r
+	var available []render.Datasource
+	if kinds.HasInputs(r.Model) || r.Kind.Name == kinds.Datasource.Name {
+		if available, err = p.datasources(); err != nil {
+			return s, err
+		}
+	}
+	if s.view, err = kinds.Show(r.Model, available); err != nil {
+		return s, err
+	}
+	record := api.InstanceStatus{UID: r.Model.UID()}
+	if r.Manifest == nil { // a file says nothing of folders or of who may write
+		s.Live, err = r.Kind.Remote.Observe(ctx, p.session, record)
+		s.Mark.UID = record.UID
+		return s, err
+	}
+
+	if s.place, err = p.placeOf(ctx, r); err != nil {
+		return s, err
+	}
+	claimant := converge.Claimant{Remote: r.Kind.Remote, Peers: strangers{}, Resource: r.Key(), Record: record}
+	if s.Forecast, err = converge.Foresee(ctx, p.session, claimant, s.want(), s.place.uid); err != nil || s.Refusal != nil || s.LeftAlone {
+		return s, err
+	}
+	if r.Kind.Name == kinds.Datasource.Name {
+		s.Refusal, err = p.nameTaken(ctx, s, available)
+		return s, err
+	}
+	if !s.Current {
+		err = s.view.Fits(ctx, p.session, p.panels)
+	}
+	return s, err
+}
+
+func (s sighting) want() converge.Want {
+	spec, model := s.Object.GetSyncSpec(), s.Model
+	want := converge.Want{Digest: model.Digest(), Folder: s.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
+	if kinds.HasInputs(model) {
+		// Its own Binder wouldn't know the datasources that come with it.
+		want.Binder = func(context.Context, *converge.Session, time.Duration) (string, string, error) {
+			return s.view.Bindings, "", nil
+		}
+	} else if bindable, ok := model.(converge.Bindable); ok {
+		want.Binder = bindable.Binder()
+	}
+	if !s.place.exists {
+		// Nothing can stand in for it in a folder that is yet to be made, and Grafana can't be asked.
+		model = struct{ converge.Model }{model}
+	}
+	want.Model = func(context.Context) (converge.Model, error) { return model, nil }
+	return want
+}
+
+// nameTaken refuses a datasource whose name another has, unless it is the one that it replaces.
+func (p *preview) nameTaken(ctx context.Context, s sighting, available []render.Datasource) (refusal, err error) {
+	i := slices.IndexFunc(available, func(other render.Datasource) bool { return other.Name == s.view.Title && other.UID != s.Model.UID() })
+	if i < 0 || s.view.Title == kinds.Withheld || s.Live != nil && s.Live.Title == s.view.Title {
+		return nil, nil
+	}
+	other, err := s.Kind.Remote.Observe(ctx, p.session, api.InstanceStatus{UID: available[i].UID})
+	if err != nil || other != nil && other.Mark != nil && other.Mark.Resource == s.Key() {
+		return nil, err
+	}
+	return fault.New(api.ReasonTitleConflict,
+		"datasource %s has the same name; to take it over, set spec.uid to that and spec.adopt: true", available[i].UID), nil
+}
+
+// strangers stands for the cluster's other resources, of which nothing is known.
+type strangers struct{}
+
+func (strangers) Rivals(context.Context, *converge.Session, string) ([]converge.Rival, error) {
+	return nil, nil
+}
+
+// Wants takes another holder for the same resource under an earlier name. Two among the manifests are an error already.
+func (strangers) Wants(context.Context, *converge.Session, string, string) (bool, error) {
+	return false, nil
+}
+
+func (strangers) IsLocal(s *converge.Session, _ string) bool { return s.Owner == "" }

@@ -1,0 +1,97 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/manifests"
+)
+
+// places knows the folders that Grafana has, and those that the manifests add or change.
+type places struct {
+	grafana *grafana.Client
+
+	mu sync.Mutex
+	// uids has the folder that each GrafanaFolder will stand for.
+	uids  map[*manifests.Resource]string
+	known map[string]*knownFolder
+}
+
+type knownFolder struct {
+	title, parent string
+	// coming means that Grafana doesn't have it yet.
+	coming bool
+}
+
+// place is the folder that an object would go into.
+type place struct {
+	uid, path string
+	exists    bool
+}
+
+// settle notes what a GrafanaFolder will be.
+func (p *places) settle(r *manifests.Resource, uid string, folder knownFolder) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.uids[r], p.known[uid] = uid, &folder
+}
+
+// lookUp fails with FolderNotFound for a uid that neither Grafana nor the manifests have.
+func (p *places) lookUp(ctx context.Context, uid string) (place, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	found := place{uid: uid, exists: true}
+	var titles, seen []string
+	for at := uid; at != "" && at != "general" && !slices.Contains(seen, at); at = p.known[at].parent {
+		if p.known[at] == nil {
+			folder, err := p.grafana.Folder(ctx, at)
+			switch {
+			case err != nil:
+				return found, err
+			case folder == nil && at == uid:
+				return found, fault.New(api.ReasonFolderNotFound, "Grafana has no folder with uid %s", uid)
+			case folder == nil: // a parent that these credentials may not see
+				p.known[at] = &knownFolder{title: at}
+			default:
+				p.known[at] = &knownFolder{title: folder.Title, parent: folder.ParentUID}
+			}
+		}
+		titles, seen = slices.Insert(titles, 0, p.known[at].title), append(seen, at)
+		found.exists = found.exists && !p.known[uid].coming
+	}
+	found.path = folders.FormatPath(titles)
+	return found, nil
+}
+
+// pathOf is for the folder that an object is in now.
+func (p *places) pathOf(ctx context.Context, uid string) (string, error) {
+	found, err := p.lookUp(ctx, uid)
+	if fault.Reason(err) == api.ReasonFolderNotFound {
+		err = nil
+	}
+	return cmp.Or(found.path, uid), err
+}
+
+func (p *preview) placeOf(ctx context.Context, r *manifests.Resource) (place, error) {
+	if len(r.Folder.Path) > 0 {
+		uid, exists, err := p.session.Folders.Find(ctx, r.Folder, time.Hour)
+		return place{uid, folders.FormatPath(r.Folder.Path), exists}, err
+	}
+	uid := r.Folder.UID
+	if r.FolderRef != "" {
+		p.places.mu.Lock()
+		uid = p.places.uids[p.cluster.FolderNamed(r)]
+		p.places.mu.Unlock()
+		if uid == "" {
+			return place{}, fault.New(api.ReasonFolderNotFound, "GrafanaFolder %s would not be on this Grafana", r.FolderRef)
+		}
+	}
+	return p.places.lookUp(ctx, uid)
+}

@@ -1,0 +1,157 @@
+// Package preview says what applying manifests would do to one Grafana. It only reads.
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"hashboard.dev/hashboard/internal/changes"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// What would happen to an object.
+const (
+	Create  = "create"
+	Update  = "update"
+	Adopt   = "adopt"
+	Refused = "refused"
+	Skipped = "skipped"
+)
+
+// Object is a resource that would change something, or that can't be said not to.
+type Object struct {
+	Kind string `json:"kind"`
+	// Resource is namespace/name, or the path of a bare dashboard file.
+	Resource string `json:"resource"`
+	UID      string `json:"uid,omitempty"`
+	Title    string `json:"title,omitempty"`
+	Action   string `json:"action"`
+	// Reason is the condition reason of a refusal.
+	Reason  string           `json:"reason,omitempty"`
+	Message string           `json:"message,omitempty"`
+	Changes []changes.Change `json:"changes"`
+}
+
+// Report is the outcome of a comparison.
+type Report struct {
+	Objects   []Object `json:"objects"`
+	Unchanged int      `json:"unchanged"`
+}
+
+// Count returns how many objects have one of these actions.
+func (r Report) Count(actions ...string) (count int) {
+	for _, object := range r.Objects {
+		if slices.Contains(actions, object.Action) {
+			count++
+		}
+	}
+	return count
+}
+
+const workers = 8
+
+type preview struct {
+	cluster *manifests.Cluster
+	// session has no owner if the Grafana resource isn't among the manifests.
+	session *converge.Session
+	// datasources and panels are as they will be once the manifests are applied.
+	datasources func() ([]render.Datasource, error)
+	panels      []string
+	places      places
+}
+
+// Compare looks at these resources of a rendered cluster. With owner empty, any Hashboard's work counts as the manifests' own.
+func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource) (Report, error) {
+	p := &preview{cluster: cluster, session: converge.NewSession(client, owner, folders.NewTree(client, owner, 0))}
+	p.places = places{grafana: client, uids: map[*manifests.Resource]string{}, known: map[string]*knownFolder{}}
+	p.datasources = sync.OnceValues(func() ([]render.Datasource, error) { return Datasources(ctx, client, resources) })
+	for _, r := range resources {
+		if r.Model != nil {
+			view, _ := kinds.Show(r.Model, nil) // no uid waits for an input
+			p.panels = append(p.panels, view.LibraryPanels()...)
+		}
+	}
+
+	resources = slices.Clone(resources)
+	slices.SortStableFunc(resources, func(a, b *manifests.Resource) int {
+		return cmp.Or(cmp.Compare(a.Kind.Stage, b.Kind.Stage), cmp.Compare(p.depth(a), p.depth(b)))
+	})
+	objects := make([]Object, len(resources))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for i, r := range resources {
+		look := func() (err error) {
+			if objects[i], err = p.look(groupCtx, r); err != nil {
+				return fmt.Errorf("%s: %w", r.Label, err)
+			}
+			return nil
+		}
+		// Folders go one by one, as whatever follows may go into them.
+		if r.Kind.Stage != kinds.Foundation {
+			group.Go(look)
+		} else if err := look(); err != nil {
+			return Report{}, cmp.Or(group.Wait(), err)
+		}
+	}
+	err := group.Wait()
+	listed := append([]Object{}, slices.DeleteFunc(objects, func(o Object) bool { return o.Action == "" })...)
+	return Report{Objects: listed, Unchanged: len(resources) - len(listed)}, err
+}
+
+// depth counts the GrafanaFolders above a folder, and ends for a cycle too.
+func (p *preview) depth(r *manifests.Resource) (depth int) {
+	for r != nil && r.Kind.Name == kinds.Folder.Name && depth <= len(p.cluster.Resources) {
+		parent := p.cluster.FolderNamed(r)
+		if i := slices.IndexFunc(p.cluster.Resources, func(other *manifests.Resource) bool {
+			return other.Kind.Name == kinds.Folder.Name && other.Model != nil && other.Model.UID() == r.Folder.UID
+		}); i >= 0 {
+			parent = p.cluster.Resources[i]
+		}
+		if r = parent; r != nil {
+			depth++
+		}
+	}
+	return depth
+}
+
+// Datasources returns those that Grafana will have once the resources are applied. With client nil, it has no others.
+func Datasources(ctx context.Context, client *grafana.Client, resources []*manifests.Resource) (all []render.Datasource, err error) {
+	if client != nil {
+		listed, err := client.Datasources(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("listing datasources: %w", err)
+		}
+		for _, item := range listed {
+			all = append(all, render.Datasource{UID: item.UID, Name: item.Name, Type: item.Type, IsDefault: item.IsDefault})
+		}
+	}
+	var declared []render.Datasource
+	for _, r := range resources {
+		if d, ok := kinds.AsAvailable(r.Model); ok && !r.Object.GetSyncSpec().Suspend {
+			declared = append(declared, d)
+		}
+	}
+	// Of several that ask to be the default, the one that is stays so.
+	newDefault := ""
+	for _, d := range declared {
+		isNow := slices.ContainsFunc(all, func(live render.Datasource) bool { return live.UID == d.UID && live.IsDefault })
+		if d.IsDefault && (newDefault == "" || isNow) {
+			newDefault = d.UID
+		}
+		all = append(slices.DeleteFunc(all, func(live render.Datasource) bool { return live.UID == d.UID }), d)
+	}
+	for i := range all {
+		all[i].IsDefault = all[i].IsDefault && (newDefault == "" || all[i].UID == newDefault)
+	}
+	return all, nil
+}

@@ -1,0 +1,106 @@
+package preview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hashboard.dev/hashboard/internal/changes"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+const (
+	// valueWidth is how many characters of a value are shown, and lead how many of them precede the first difference.
+	valueWidth, lead = 120, 30
+	// fewShifts is how many panels that are only pushed up or down are listed one by one.
+	fewShifts = 3
+)
+
+var signs = map[string]string{changes.Added: "+", changes.Removed: "-", changes.Changed: "~", changes.Moved: ">"}
+
+// String is the report for people.
+func (r Report) String() string {
+	var out strings.Builder
+	for _, object := range r.Objects {
+		object.write(&out)
+	}
+	fmt.Fprintf(&out, "create: %d, update: %d, adopt: %d, refused: %d, skipped: %d, unchanged: %d\n",
+		r.Count(Create), r.Count(Update), r.Count(Adopt), r.Count(Refused), r.Count(Skipped), r.Unchanged)
+	return out.String()
+}
+
+func (o Object) write(out *strings.Builder) {
+	fmt.Fprintf(out, "%s %s %s", o.Action, o.Kind, o.Resource)
+	if o.Title != "" {
+		fmt.Fprintf(out, " %q", o.Title)
+	}
+	if o.UID != "" {
+		fmt.Fprintf(out, " (uid %s)", o.UID)
+	}
+	if out.WriteString("\n"); o.Message != "" {
+		fmt.Fprintf(out, "  %s\n", strings.TrimPrefix(o.Reason+": "+o.Message, ": "))
+	}
+
+	listed := slices.DeleteFunc(slices.Clone(o.Changes), changes.Change.Shift)
+	shifts := len(o.Changes) - len(listed)
+	if shifts <= fewShifts {
+		listed = o.Changes
+	}
+	heading := ""
+	for _, c := range listed {
+		switch part := fmt.Sprintf("%s %q", c.Part, c.Name); {
+		case c.Part == "":
+			fmt.Fprintf(out, "  %s\n", describe(c))
+		case c.Field == "":
+			fmt.Fprintf(out, "  %s %s\n", signs[c.Type], part)
+		case part != heading:
+			heading = part
+			fmt.Fprintf(out, "  ~ %s\n", part)
+			fallthrough
+		default:
+			fmt.Fprintf(out, "      %s\n", describe(c))
+		}
+	}
+	if shifts > fewShifts {
+		fmt.Fprintf(out, "  > %d panels and rows move up or down\n", shifts)
+	}
+	out.WriteString("\n")
+}
+
+func describe(c changes.Change) string {
+	before, after, start := encoded(c.Old), encoded(c.New), signs[c.Type]+" "+c.Field
+	switch {
+	case c.Type == changes.Added:
+		return start + ": " + excerpt(after, 0)
+	case c.Type == changes.Removed:
+		return start + ": " + excerpt(before, 0)
+	case c.Old == nil && c.New == nil:
+		return start
+	}
+	same := 0
+	for same < min(len(before), len(after)) && before[same] == after[same] {
+		same++
+	}
+	from := 0
+	if max(len(before), len(after)) > valueWidth {
+		from = max(0, same-lead)
+	}
+	return start + ": " + excerpt(before, from) + " → " + excerpt(after, from)
+}
+
+// encoded is JSON, which keeps line breaks and a terminal's control characters out.
+func encoded(value any) []rune {
+	text, _ := render.Canonical(value) // it came from JSON
+	return []rune(string(text))
+}
+
+func excerpt(text []rune, from int) string {
+	shown := string(text[from:min(len(text), from+valueWidth)])
+	if from > 0 {
+		shown = "…" + shown
+	}
+	if len(text) > from+valueWidth {
+		shown += "…"
+	}
+	return shown
+}
