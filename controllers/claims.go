@@ -2,12 +2,9 @@ package controllers
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -72,15 +69,5 @@ func (p *pass) storeClaims(ctx context.Context) error {
 	if len(metadata) == 0 {
 		return nil
 	}
-
-	metadata["resourceVersion"] = p.resource.GetResourceVersion()
-	patch, err := json.Marshal(map[string]any{"metadata": metadata})
-	if err != nil {
-		return err
-	}
-	if err := p.writer.Patch(ctx, p.resource, client.RawPatch(types.MergePatchType, patch)); err != nil {
-		return err
-	}
-	p.memory.wrote(p.resource)
-	return nil
+	return p.patchMetadata(ctx, metadata)
 }

@@ -12,7 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -85,6 +84,7 @@ type operator struct {
 	cache  cache.Cache
 	live   client.Reader
 	writer client.Client
+	brief  rest.Interface
 	events events.EventRecorder
 
 	sources     *source.Resolver
@@ -115,6 +115,9 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	}
 	base.Client.FieldOwner = source.FieldManager
 	base.Cache = cacheOptions(options.Namespaces)
+	// Inside a cluster, gzip costs both ends more than it saves.
+	config = rest.CopyConfig(config)
+	config.DisableCompression = true
 	manager, err := ctrl.NewManager(config, base)
 	if err != nil {
 		return nil, err
@@ -124,6 +127,9 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 		Options: options, downloader: downloader, lifetime: ctx,
 		cache: manager.GetCache(), live: manager.GetAPIReader(), writer: manager.GetClient(),
 		events: manager.GetEventRecorder("hashboard"),
+	}
+	if o.brief, err = newMetadataClient(manager); err != nil {
+		return nil, err
 	}
 	o.sources = source.NewResolver(&source.Catalog{}, o.readSource)
 	o.pool = instance.NewPool(instance.Options{Workers: o.Workers, ProbeInterval: o.ProbeInterval, IndexLag: o.IndexLag, Sharded: !o.Shard.Empty()}, o)
@@ -171,36 +177,6 @@ func (o *operator) register(ctx context.Context, manager ctrl.Manager) error {
 		return err
 	}
 	return manager.Add(o.pool)
-}
-
-func cacheOptions(namespaces []string) cache.Options {
-	options := cache.Options{
-		// A stray typed read would start caching every ConfigMap's body.
-		ReaderFailOnMissingInformer: true,
-		DefaultTransform:            slim,
-		ByObject:                    onlyOurWorkloads(),
-		// Each resource keeps its own time.
-		SyncPeriod: new(time.Duration(0)),
-	}
-	if len(namespaces) > 0 {
-		options.DefaultNamespaces = map[string]cache.Config{}
-		for _, namespace := range namespaces {
-			options.DefaultNamespaces[namespace] = cache.Config{}
-		}
-	}
-	return options
-}
-
-// slim keeps out of the cache what no decision reads.
-func slim(object any) (any, error) {
-	switch object := object.(type) {
-	case *metav1.PartialObjectMetadata:
-		source.Slim(object)
-	case metav1.Object:
-		object.SetManagedFields(nil)
-		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	}
-	return object, nil
 }
 
 func (o *operator) event(about runtime.Object, eventType, reason, note string) {

@@ -186,12 +186,10 @@ func (p *pass) writeStatus(ctx context.Context, status *api.SyncStatus, v verdic
 	if equality.Semantic.DeepEqual(&before, status) {
 		return nil
 	}
-	// The reply is decoded into the resource, so it gets a copy that shares nothing with the memory.
-	*p.resource.GetSyncStatus() = *status.DeepCopy()
-	if err := p.writer.Status().Update(ctx, p.resource); err != nil {
+	*p.resource.GetSyncStatus() = *status
+	if err := p.updateStatus(ctx); err != nil {
 		return err
 	}
-	p.memory.wrote(p.resource)
 
 	if was := meta.FindStatusCondition(before.Conditions, api.ConditionReady); was != nil && was.Reason != v.reason || v.ready == metav1.ConditionFalse {
 		log.FromContext(ctx).Info("Status changed", "ready", v.ready, "reason", v.reason, "message", v.message)

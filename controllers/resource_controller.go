@@ -72,11 +72,9 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		return r.leaveToItsShard(resource), nil
 	}
 
-	// Jobs read the spec while the replies to our writes are decoded into resource.
-	declared := resource.DeepCopyObject().(api.Resource)
 	p := &pass{
 		resourceReconciler: r, resource: resource, name: request.NamespacedName, now: time.Now(),
-		spec: declared.GetSyncSpec(), declaration: r.kind.Declare(declared), memory: r.memoryOf(resource),
+		spec: resource.GetSyncSpec(), declaration: r.kind.Declare(resource), memory: r.memoryOf(resource),
 	}
 	p.news = p.memory.news.Load()
 	if p.memory.isAheadOf(resource) {

@@ -85,7 +85,7 @@ func New(config Config, logins *Logins) (*Client, error) {
 		}
 	}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
-	pool.MaxIdleConnsPerHost = 32
+	pool.MaxIdleConnsPerHost, pool.WriteBufferSize = 32, 32<<10
 	if config.Dialer != nil {
 		pool.Proxy, pool.DialContext = nil, config.Dialer.DialContext
 	}
@@ -184,21 +184,24 @@ func (c *Client) PausedFor() time.Duration {
 }
 
 func (c *Client) get(ctx context.Context, address string, reply any) error {
-	return c.call(ctx, http.MethodGet, address, nil, reply)
+	return c.send(ctx, http.MethodGet, address, nil, reply)
 }
 
 // call serves the routes that the generated client lacks, or whose numbers, empty
 // strings or older shapes it would lose. body and reply may be nil.
-func (c *Client) call(ctx context.Context, method, address string, body, reply any) error {
-	var sent io.Reader
+func (c *Client) call(ctx context.Context, method, address string, body, reply any) (err error) {
+	var encoded []byte
 	if body != nil {
-		encoded, err := json.Marshal(body)
-		if err != nil {
+		if encoded, err = json.Marshal(body); err != nil {
 			return explain(err)
 		}
-		sent = bytes.NewReader(encoded)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, address, sent)
+	return c.send(ctx, method, address, encoded, reply)
+}
+
+// send is call for a body that is JSON already.
+func (c *Client) send(ctx context.Context, method, address string, body []byte, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return explain(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"strconv"
 
@@ -47,19 +48,23 @@ func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) 
 // SaveDashboard never overwrites blindly: dashboard's "version" must be the
 // stored one, or 0 to create. Otherwise the error is a conflict.
 func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, folderUID, message string) (id, version int64, err error) {
-	reply, err := c.api.Dashboards.PostDashboardWithParams(dashboards.NewPostDashboardParamsWithContext(ctx).WithBody(
-		&models.SaveDashboardCommand{Dashboard: dashboard, FolderUID: folderUID, Message: fault.Clip(message, MaxMessage)},
-	))
+	rest, err := json.Marshal(map[string]string{"folderUid": folderUID, "message": fault.Clip(message, MaxMessage)})
 	if err != nil {
 		return 0, 0, explain(err)
 	}
-	if reply.Payload.Version == nil {
+	// Splicing spares scanning the dashboard again.
+	body := slices.Concat([]byte(`{"dashboard":`), dashboard, []byte(","), rest[1:])
+	var reply struct {
+		ID      int64
+		Version *int64
+	}
+	if err := c.send(ctx, http.MethodPost, c.Link("api", "dashboards", "db"), body, &reply); err != nil {
+		return 0, 0, err
+	}
+	if reply.Version == nil {
 		return 0, 0, fault.New(api.ReasonGrafanaError, "Grafana's reply to a save names no version")
 	}
-	if reply.Payload.ID != nil {
-		id = *reply.Payload.ID
-	}
-	return id, *reply.Payload.Version, nil
+	return reply.ID, *reply.Version, nil
 }
 
 // DeleteDashboard passes a 404 on, since that is no proof of absence.

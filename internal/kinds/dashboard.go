@@ -27,7 +27,7 @@ var Dashboard = Kind{
 }
 
 func declareDashboard(d *api.GrafanaDashboard) Declaration {
-	spec := d.Spec
+	spec := &d.Spec
 	declaration := Declaration{FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID)}
 	if spec.FolderRef == "" && spec.FolderUID == "" {
 		declaration.Folder.Path = folders.ParsePath(cmp.Or(spec.Folder, d.Namespace))

@@ -11,7 +11,7 @@ import (
 	"hashboard.dev/hashboard/internal/grafana"
 )
 
-func dashboardGuard(spec api.GrafanaDashboardSpec, defaultToken string) converge.Guard {
+func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converge.Guard {
 	return func(ctx context.Context, s *converge.Session, uid string, shared bool) (changed bool, publicURL string, err error) {
 		// Neither waits for the other to succeed.
 		granted, grantErr := grant(ctx, s, uid, spec.Permissions)
