@@ -6,8 +6,10 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH
+ARG VERSION=dev
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/hashboard .
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/hashboard \
+    -ldflags "-s -w -X hashboard.dev/hashboard/internal/cli.version=$VERSION" .
 
 FROM scratch
 LABEL org.opencontainers.image.title=hashboard \

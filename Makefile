@@ -1,13 +1,20 @@
-IMG ?= hashboard:dev
+# dev, or a tag such as v1.2.3.
+VERSION ?= dev
+IMG ?= hashboard:$(VERSION)
 CONTAINER_TOOL ?= docker
 TESTFLAGS ?=
 KEEP ?=
 BENCHFLAGS ?=
 
+# What `make dist` builds for, with which flags of `go build`, and where it puts the files.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DISTFLAGS ?= -trimpath
+DIST ?= dist
+
 TOOLS := bin/tools/bin
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build generate check-generated test lint vet demo soak bench image manifest
+.PHONY: help tools build generate check-generated test lint vet demo soak bench image manifest dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,10 +25,11 @@ tools: ## Fetch a Kubernetes control plane, kubectl, kustomize and helm into bin
 build: ## Build bin/hashboard
 	go build -o bin/hashboard .
 
-generate: ## Regenerate deep copies, CRDs, roles and the chart's copies of them
+generate: ## Regenerate deep copies, CRDs, roles, the chart's copies and the API reference
 	go tool controller-gen object crd rbac:roleName=hashboard paths=./api/... paths=./controllers/... \
 		output:crd:artifacts:config=config/crd/bases output:rbac:artifacts:config=config/rbac
 	hack/chart.sh
+	go run ./hack/apidoc config/crd/bases docs/api.md
 
 check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 	hack/check-generated.sh
@@ -30,6 +38,7 @@ check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 # -count=1 because Go's test cache can't see what kubectl and the operator's binary read.
 # -p 1 because several packages each run a control plane, and together they starve a small machine.
 test: tools ## Run all tests (TESTFLAGS=-race adds flags)
+	@hack/tools.sh monitoring || echo "promtool could not be fetched, so the tests of the alert rules will skip." >&2
 	go test -count=1 -p 1 -timeout 45m $(TESTFLAGS) ./...
 
 lint: ## Run golangci-lint, tests included
@@ -52,8 +61,16 @@ bench: tools ## Measure the operator against the floor (BENCHFLAGS=-help lists t
 	@exec bin/bench $(BENCHFLAGS)
 
 image: ## Build the operator's image as IMG (default hashboard:dev)
-	$(CONTAINER_TOOL) build --tag $(IMG) .
+	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) --tag $(IMG) .
 
 manifest: tools ## Print config/default with IMG as the image, to pipe into kubectl apply
 	@yaml="$$($(TOOLS)/kustomize build config/default)" && \
 		printf '%s\n' "$$yaml" | sed 's|image: hashboard:dev$$|image: $(IMG)|'
+
+dist: export VERSION := $(VERSION)
+dist: export IMG := $(IMG)
+dist: export PLATFORMS := $(PLATFORMS)
+dist: export DISTFLAGS := $(DISTFLAGS)
+dist: export DIST := $(DIST)
+dist: tools ## Build binaries, the chart package, install.yaml and checksums into dist
+	@hack/dist.sh
