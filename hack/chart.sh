@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Derives the view and edit roles and the chart's inputs from what controller-gen wrote.
+# Derives the view and edit roles and the chart's inputs from what is in config.
 # The chart gets copies, because a packaged chart can't read outside its own folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -37,3 +37,5 @@ cp config/rbac/role.yaml "$generated/role.yaml"
 cp config/aggregated/roles.yaml "$generated/aggregated.yaml"
 # Its first document is the Role, which is all that the chart reads.
 cp config/manager/leader_election.yaml "$generated/leader_election.yaml"
+cp config/monitoring/{service_monitor,rules}.yaml "$generated"
+cp config/monitoring/dashboard/dashboard.yaml config/monitoring/dashboard/hashboard.json "$generated"

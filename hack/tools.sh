@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Fetches the programs that the tests and the demo run, and links them into bin/tools/bin.
 #
-#   hack/tools.sh        etcd, kube-apiserver, kube-controller-manager, kubectl, kustomize, helm
-#   hack/tools.sh lint   golangci-lint
+#   hack/tools.sh              etcd, kube-apiserver, kube-controller-manager, kubectl, kustomize, helm
+#   hack/tools.sh lint         golangci-lint
+#   hack/tools.sh monitoring   promtool
 #
-# It uses micromamba if that is on PATH, and otherwise needs only Go.
+# It uses micromamba if that is on PATH, and otherwise needs only Go. conda-forge has no promtool,
+# and compiling it takes longer than all the tests, so that comes from PATH or apt or is left out.
 set -euo pipefail
 
 kubernetes=1.34.3
@@ -47,6 +49,30 @@ fetch_lint_with_go() {
   GOBIN="$1/bin" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint"
 }
 
+fetch_monitoring_with_path() {
+  mkdir -p "$1/bin"
+  ln -s "$(command -v promtool)" "$1/bin/promtool"
+}
+
+# Unpacked and not installed, which needs no root and starts no server.
+fetch_monitoring_with_apt() {
+  mkdir -p "$1/bin"
+  (cd "$1" && apt-get download --quiet "$(promtool_package)" && dpkg-deb --extract ./*.deb root)
+  mv "$1/root/usr/bin/promtool" "$1/bin"
+  rm -rf "$1/root" "$1"/*.deb
+}
+
+# Older releases of Debian and Ubuntu ship promtool in the server's package.
+promtool_package() {
+  local package
+  for package in promtool prometheus; do
+    if [[ -n "$(apt-cache madison "$package" 2>/dev/null)" ]]; then
+      echo "$package"
+      return
+    fi
+  done
+}
+
 is_current() {
   local program
   [[ -f "$stamp" && "$(cat "$stamp")" == "$wanted" ]] || return 1
@@ -73,8 +99,22 @@ lint)
   wanted="golangci-lint $golangci_lint with $installer"
   programs=(golangci-lint)
   ;;
+monitoring)
+  wanted=promtool
+  programs=(promtool)
+  if [[ -x "$tools/bin/promtool" ]]; then
+    exit 0
+  elif command -v promtool >/dev/null; then
+    installer=path
+  elif [[ -n "$(promtool_package)" ]]; then
+    installer=apt
+  else
+    echo "promtool is not on PATH or known to apt, so the tests of the alert rules will skip." >&2
+    exit 0
+  fi
+  ;;
 *)
-  echo "usage: hack/tools.sh [cluster|lint]" >&2
+  echo "usage: hack/tools.sh [cluster|lint|monitoring]" >&2
   exit 2
   ;;
 esac

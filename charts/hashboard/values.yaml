@@ -1,5 +1,5 @@
 image:
-  # No image is published: `make image` builds hashboard:dev.
+  # `make image` builds hashboard:dev. A package from `make dist` names its IMG here.
   repository: hashboard
   # Empty is the chart's appVersion.
   tag: ""
@@ -14,6 +14,10 @@ replicas: 1
 # Existing namespaces to watch, with Roles and no ClusterRole. Empty is the whole cluster.
 watchNamespaces: []
 
+# A label selector that makes this release one shard. Object names get a hash of it, so that
+# releases for other shards can stand beside this one.
+watchLabelSelector: ""
+
 crds:
   # Turn off when another release or an administrator owns the CRDs. Helm never deletes them.
   install: true
@@ -21,6 +25,23 @@ crds:
 rbac:
   # Add our kinds to the built-in view, edit and admin roles. Ignored with watchNamespaces.
   aggregate: true
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs, and the labels that your Prometheus selects on.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+  rules:
+    enabled: false
+    labels: {}
+  # Turn it on once Hashboard's CRDs are installed, and off before you uninstall.
+  dashboard:
+    enabled: false
+    # Empty is the release's. With no instanceSelector, it goes to the Grafanas of this namespace.
+    namespace: ""
+    labels: {}
+    # Other fields of the GrafanaDashboard, such as instanceSelector and folder.
+    spec: {}
 
 # Flags of `hashboard run`, in camel case. One that is left out keeps the operator's default.
 flags: {}

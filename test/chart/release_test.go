@@ -101,6 +101,24 @@ func TestRelease(t *testing.T) {
 	g.Expect(kubectl("get", folderCRD, "-o", "yaml")).NotTo(ContainSubstring("addedLater"))
 	may(operator, "no", "get", "limitranges")
 
+	t.Log("turn the dashboard on and off, now that its kind exists")
+	release("upgrade", "hashboard", chart, "--set", "monitoring.dashboard.enabled=true")
+	g.Expect(kubectl("get", "hbd/hashboard", "configmap/hashboard-dashboard", "-n", namespace, "-o", "name")).To(ContainSubstring("grafanadashboard"))
+
+	t.Log("make it a shard, and install another beside it")
+	release("upgrade", "hashboard", chart, "--set", "watchLabelSelector=!shard")
+	g.Expect(kubectl("get", "hbd", "-n", namespace, "-o", "name")).To(BeEmpty())
+	release("install", "shard-a", chart, "--set", "watchLabelSelector=shard=a,crds.install=false")
+	accounts := strings.Fields(kubectl("get", "deployments", "-n", namespace, "-o", "jsonpath={..serviceAccountName}"))
+	g.Expect(accounts).To(HaveLen(2))
+	for _, account := range accounts {
+		may("system:serviceaccount:"+namespace+":"+account, "yes", "watch", "configmaps", "--all-namespaces")
+		may("system:serviceaccount:"+namespace+":"+account, "yes", "update", "leases", "-n", namespace)
+	}
+	_, err = helm(t, c.AdminKubeconfig, "", "install", "again", chart, "--namespace", "default", "--set", "watchLabelSelector=shard=a,crds.install=false")
+	g.Expect(err).To(MatchError(ContainSubstring("invalid ownership metadata")), "a second release for one shard is refused")
+	release("uninstall", "shard-a")
+
 	t.Log("uninstall, which leaves the CRDs and users' resources")
 	release("uninstall", "hashboard")
 	g.Expect(kubectl("get", "deployments,services,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings", "--all-namespaces",

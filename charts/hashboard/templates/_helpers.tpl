@@ -1,10 +1,17 @@
 {{/*
-Names are fixed, not derived from the release. Two operators in one namespace would share a lease,
-and two for the same namespaces would fight, so it is better that Helm refuses the second.
+Names follow the shard, not the release. Two operators for the same resources would share a lease
+or fight, so it is better that Helm refuses the second.
 */}}
+{{- define "hashboard.shard" -}}
+{{- with .Values.watchLabelSelector }}-{{ sha256sum . | trunc 8 }}{{ end }}
+{{- end }}
+
+{{- define "hashboard.name" -}}
+hashboard{{ include "hashboard.shard" . }}
+{{- end }}
 
 {{- define "hashboard.labels" -}}
-app.kubernetes.io/name: hashboard
+app.kubernetes.io/name: {{ include "hashboard.name" . }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
@@ -17,21 +24,29 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 {{- end }}
 
-{{/* Takes the root context and the text of a generated object, and adds the release's labels. */}}
+{{/*
+Takes the root context and the text of a generated object, and adds the release's labels. Unless
+the object is .shared, it is named for the shard. Each field of .spec replaces the object's.
+*/}}
 {{- define "hashboard.generated" -}}
-{{- $labels := include "hashboard.labels" .root | fromYaml }}
+{{- $object := fromYaml .text }}
+{{- $labels := merge (include "hashboard.labels" .root | fromYaml) (.labels | default dict) }}
 {{- $metadata := dict "labels" $labels "annotations" (.annotations | default dict) }}
-{{- merge (fromYaml .text) (dict "metadata" $metadata) | toYaml }}
+{{- with .namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
+{{- if not .shared }}{{ $_ := set $metadata "name" (print $object.metadata.name (include "hashboard.shard" .root)) }}{{ end }}
+{{- range $field, $value := .spec }}{{ $_ := set $object.spec $field $value }}{{ end }}
+{{- mergeOverwrite $object (dict "metadata" $metadata) | toYaml }}
 {{- end }}
 
 {{/* A Role in .namespace, or a ClusterRole without one, bound to the operator. */}}
 {{- define "hashboard.grant" -}}
 {{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
+{{- $name := print .name (include "hashboard.shard" .root) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
 metadata:
-  name: {{ .name }}
+  name: {{ $name }}
   {{- with .namespace }}
   namespace: {{ quote . }}
   {{- end }}
@@ -43,7 +58,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding
 metadata:
-  name: {{ .name }}
+  name: {{ $name }}
   {{- with .namespace }}
   namespace: {{ quote . }}
   {{- end }}
@@ -52,9 +67,9 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ $kind }}
-  name: {{ .name }}
+  name: {{ $name }}
 subjects:
   - kind: ServiceAccount
-    name: hashboard
+    name: {{ include "hashboard.name" .root }}
     namespace: {{ .root.Release.Namespace | quote }}
 {{- end }}

@@ -3,6 +3,6 @@
 {{- $keep := dict "helm.sh/resource-policy" "keep" }}
 {{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}
 ---
-{{ include "hashboard.generated" (dict "root" $ "text" ($.Files.Get $path) "annotations" $keep) }}
+{{ include "hashboard.generated" (dict "root" $ "text" ($.Files.Get $path) "annotations" $keep "shared" true) }}
 {{- end }}
 {{- end }}

@@ -1,7 +1,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: hashboard
+  name: {{ include "hashboard.name" . }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "hashboard.labels" . | nindent 4 }}
@@ -9,11 +9,11 @@ spec:
   replicas: {{ int .Values.replicas }}
   selector:
     matchLabels:
-      app.kubernetes.io/name: hashboard
+      app.kubernetes.io/name: {{ include "hashboard.name" . }}
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: hashboard
+        app.kubernetes.io/name: {{ include "hashboard.name" . }}
         {{- with .Values.podLabels }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -22,7 +22,7 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: hashboard
+      serviceAccountName: {{ include "hashboard.name" . }}
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -45,6 +45,9 @@ spec:
             - --health-probe-bind-address=:8081
             {{- with .Values.watchNamespaces }}
             - {{ print "--watch-namespaces=" (join "," .) | quote }}
+            {{- end }}
+            {{- with .Values.watchLabelSelector }}
+            - {{ print "--watch-label-selector=" . | quote }}
             {{- end }}
             {{- range $name, $value := .Values.flags }}
             {{- if $value }}

@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: hashboard
+  name: {{ include "hashboard.name" . }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "hashboard.labels" . | nindent 4 }}
