@@ -134,9 +134,12 @@ func (c *conversion) checkSource() {
 
 // uidInContent returns the uid in the content, and whether the content is in the input.
 func (c *conversion) uidInContent() (uid string, known bool) {
-	content := inlineContent(c.spec)
+	content, name := inlineContent(c.spec), text(c.spec, "configMapRef.name")
+	if name == "" {
+		return uidIn(content)
+	}
 	configMaps := c.all.find("v1", "ConfigMap", func(o *object) bool {
-		return o.name() == text(c.spec, "configMapRef.name") && (o.namespace() == c.from.namespace() || text(o.value, "metadata.namespace") == "")
+		return o.name() == name && (o.namespace() == c.from.namespace() || text(o.value, "metadata.namespace") == "")
 	})
 	if len(configMaps) == 1 {
 		value, _ := child(configMaps[0].value, "data")[text(c.spec, "configMapRef.key")].(string)

@@ -21,7 +21,10 @@ func (c *conversion) dashboardV4() error {
 	// Only inline content counted, even as a fallback. Everything else got a uid from the resource's name.
 	uid, _ := uidIn(inlineContent(c.spec))
 	inline := uid != ""
-	if !inline && c.from.namespace() != "" {
+	if len(inlineContent(c.spec)) == 0 {
+		uid, _ = uidIn(inlineContent(child(c.live, "spec"))) // before 4.5, a download was written into the spec
+	}
+	if uid == "" && c.from.namespace() != "" {
 		uid = fmt.Sprintf("%x", sha1.Sum([]byte(c.from.namespace()+c.from.name())))
 	}
 

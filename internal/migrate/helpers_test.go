@@ -1,0 +1,92 @@
+package migrate
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/internal/lint"
+)
+
+func files(contents ...string) (all []lint.File) {
+	for i, content := range contents {
+		all = append(all, lint.File{Name: fmt.Sprintf("%d.yaml", i+1), Content: []byte(content), Named: true})
+	}
+	return all
+}
+
+// manifest is an object named shop in the namespace team, unless metadata says otherwise.
+func manifest(apiVersion, kind, metadata, spec string, more ...string) string {
+	if !strings.Contains(metadata, "name:") {
+		metadata = "name: shop, namespace: team, " + metadata
+	}
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {%s}\nspec: {%s}\n%s\n", apiVersion, kind, metadata, spec, strings.Join(more, "\n"))
+}
+
+type outcome struct {
+	*WithT
+	Result
+	objects []tree
+	notes   []string
+}
+
+// convert also requires that converting the output changes nothing.
+func convert(t *testing.T, input string, live ...string) outcome {
+	t.Helper()
+	o := outcome{WithT: NewWithT(t)}
+	var err error
+	o.Result, err = Convert(files(input), files(live...))
+	o.Expect(err).NotTo(HaveOccurred())
+	again, err := Convert(files(o.Manifests), files(live...))
+	o.Expect(err).NotTo(HaveOccurred())
+	o.Expect(again.Manifests).To(Equal(o.Manifests))
+	o.Expect(again.Converted).To(BeZero())
+
+	documents, err := read("output", []byte(o.Manifests))
+	o.Expect(err).NotTo(HaveOccurred())
+	for _, object := range objectsOf(documents) {
+		o.objects = append(o.objects, object.value)
+	}
+	for _, note := range o.Notes {
+		o.notes = append(o.notes, note.Message)
+	}
+	return o
+}
+
+func parsed(g *WithT, yaml string) any {
+	value, err := decode([]byte(yaml))
+	g.Expect(err).NotTo(HaveOccurred())
+	return value
+}
+
+// example is an input, the spec of the first object that it gives, and a part of each note.
+type example struct {
+	input, live, spec string
+	notes             []string
+}
+
+func check(t *testing.T, examples map[string]example) {
+	for name, e := range examples {
+		t.Run(name, func(t *testing.T) {
+			o := convert(t, e.input, e.live)
+			o.Expect(o.objects[0]["spec"]).To(Equal(parsed(o.WithT, "{"+e.spec+"}")))
+			var notes []any
+			for _, part := range e.notes {
+				notes = append(notes, ContainSubstring(part))
+			}
+			o.Expect(o.notes).To(ConsistOf(notes...))
+
+			// The examples leave out what they refer to.
+			report, err := lint.Check(t.Context(), os.DirFS("../../config/crd/bases"), files(o.Manifests))
+			o.Expect(err).NotTo(HaveOccurred())
+			for _, finding := range report.Findings {
+				if finding.Severity == "error" {
+					o.Expect(finding.Message).To(MatchRegexp(`^spec.configMapRef: |^no GrafanaFolder named`))
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,167 @@
+package migrate
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const (
+	all      = "instanceSelector: {}, "
+	adopted  = all + "adopt: true, "
+	liveUID  = "0f8fad5b-d9cb-469f-a165-70867728950e"
+	isLive   = "uid: " + liveUID
+	withUID  = `json: '{"uid": "own", "title": "Shop"}'`
+	noUID    = `json: '{"title": "Shop"}'`
+	fromMap  = "configMapRef: {name: shop, key: shop.json}"
+	admitted = "allowedNamespaces: {}, "
+)
+
+func dashboard(spec string) string { return manifest(v5, "GrafanaDashboard", "", all+spec) }
+
+func TestDashboards(t *testing.T) {
+	synced := func(uid string) string { return manifest(v5, "GrafanaDashboard", isLive, "", "status: {uid: "+uid+"}") }
+	bare := manifest(v5, "GrafanaDashboard", "name: shop", all+noUID)
+	check(t, map[string]example{
+		"spec.uid wins":      {dashboard("uid: set, " + noUID), synced(liveUID), adopted + "uid: set, " + noUID, nil},
+		"the content's uid":  {dashboard(withUID), synced("own"), adopted + withUID, nil},
+		"the live uid":       {dashboard(noUID), synced(liveUID), adopted + noUID + ", " + isLive, nil},
+		"live with no state": {dashboard(noUID), manifest(v5, "GrafanaDashboard", isLive, ""), adopted + noUID + ", " + isLive, nil},
+		"no uid at all":      {dashboard(noUID), "", adopted + noUID, []string{"its uid and URL will change, and"}},
+		"unseen content":     {dashboard(fromMap), "", adopted + fromMap, []string{"will change unless its content"}},
+		"unseen but live":    {dashboard(fromMap), synced("own"), adopted + fromMap + ", uid: own", nil},
+		"a ConfigMap's uid": {
+			dashboard(fromMap) + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, namespace: team}, data: {shop.json: '{\"uid\": \"a\", \"title\": \"A\"}'}}",
+			"", adopted + fromMap, nil,
+		},
+		"another namespace's twin": {
+			dashboard(noUID), manifest(v5, "GrafanaDashboard", "name: shop, namespace: other, "+isLive, ""), adopted + noUID, []string{"pass --live"},
+		},
+		"no namespace":   {bare, synced(liveUID), adopted + noUID + ", " + isLive, nil},
+		"several twins":  {bare, synced(liveUID) + manifest(v5, "GrafanaDashboard", "name: shop, namespace: other, uid: b", ""), adopted + noUID, []string{"several namespaces"}},
+		"a folder title": {dashboard(`folder: 'CI/CD\x', ` + withUID), "", adopted + `folder: 'CI\/CD\\x', ` + withUID, nil},
+		"two folders":    {dashboard("folder: A, folderUID: b, " + withUID), "", adopted + "folderUID: b, " + withUID, []string{"spec.folder is not carried over"}},
+		"unset fields":   {dashboard(`folder: "", url: "", resyncPeriod: 0s, contentCacheDuration: 0s, plugins: null, ` + withUID), "", adopted + withUID, nil},
+		"a public link": {
+			dashboard("publicSharing: {}, " + withUID), synced("own"), adopted + "publicSharing: {accessToken: " + liveUID + "}, " + withUID, []string{"now holds the token"},
+		},
+		"a private URL": {
+			dashboard("uid: a, url: 'http://files.team.svc/a.json'"), "", adopted + "uid: a, url: 'http://files.team.svc/a.json'", []string{"--allow-download-from=files.team.svc"},
+		},
+		"fields that no rule knows": {
+			dashboard("invented: 1, plugins: [{name: a, version: 1.0.0, too: x}], " + withUID), "", adopted + "plugins: [{name: a, version: 1.0.0}], " + withUID,
+			[]string{"spec.invented is not carried over", "spec.plugins[0].too is not carried over"},
+		},
+		"a library panel": {
+			manifest(v5, "GrafanaLibraryPanel", isLive, all+`json: '{"name": "A", "type": "text"}'`), "", adopted + isLive + `, json: '{"name": "A", "type": "text"}'`, nil,
+		},
+	})
+}
+
+func TestFolders(t *testing.T) {
+	folder, live := manifest(v5, "GrafanaFolder", "", all), manifest(v5, "GrafanaFolder", isLive, all)
+	grafana := func(name, uid string) string {
+		return manifest(v5, "Grafana", "uid: g, namespace: team, name: "+name, "", "status: {folders: [team/shop-2/no, team/shop/"+uid+"]}")
+	}
+	byTitle := []string{"found by its title"}
+	check(t, map[string]example{
+		"made by v5":        {folder, live, adopted + isLive, nil},
+		"taken over by v5":  {folder, live + grafana("a", "theirs"), adopted + "uid: theirs", nil},
+		"two uids":          {folder, live + grafana("a", "one") + grafana("b", "two"), adopted, byTitle},
+		"an unknown uid":    {folder, live + "status: {conditions: [{type: FolderUIDMismatch, status: 'True'}]}", adopted, byTitle},
+		"not known as live": {folder, "", adopted, byTitle},
+	})
+}
+
+func TestDatasources(t *testing.T) {
+	datasource := func(spec string) string { return manifest(v5, "GrafanaDatasource", "", all+spec) }
+	const (
+		plain    = "datasource: {type: loki}"
+		crossing = "uid: a, allowCrossNamespaceImport: true, datasource: {type: loki, secureJsonData: {a: b}}"
+		values   = `, uid: a, valuesFrom: [{targetPath: "jsonData['a.b'][0]", valueFrom: {secretKeyRef: {name: s, key: token}}}]`
+	)
+	check(t, map[string]example{
+		"the live uid": {datasource(plain), manifest(v5, "GrafanaDatasource", isLive, ""), adopted + plain + ", " + isLive, nil},
+		"no uid":       {datasource(plain), "", adopted + plain, []string{"TitleConflict"}},
+		"ignored fields": {
+			datasource("datasource: {type: loki, uid: a, editable: false, orgId: 1}"), "", adopted + "datasource: {type: loki, uid: a}",
+			[]string{"spec.datasource.editable", "spec.datasource.orgId"},
+		},
+		"secrets that cross":     {datasource(crossing), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""), adopted + crossing + ", instanceNamespaces: [ops]", nil},
+		"to an unknown instance": {datasource(crossing), "", adopted + crossing, []string{"instanceNamespaces"}},
+		"a bare placeholder": {
+			datasource("datasource: {type: loki, jsonData: {a.b: [Bearer $token], c: $token}}" + values), "",
+			adopted + "datasource: {type: loki, jsonData: {a.b: ['Bearer ${token}'], c: $token}}" + values, nil,
+		},
+	})
+}
+
+func TestGrafanas(t *testing.T) {
+	grafana := func(spec string) string { return manifest(v5, "Grafana", "", spec) }
+	pod := func(spec string) string {
+		return "version: 12.0.0, deployment: {spec: {template: {spec: {" + spec + "}}}}"
+	}
+	env := func(variables string) string { return pod("containers: [{name: grafana, env: [" + variables + "]}]") }
+	const (
+		open    = "admits every namespace"
+		asOld   = "containers: [{name: grafana, securityContext: {runAsUser: 10001, runAsGroup: 10001}}]"
+		apiKey  = "url: 'https://example.com', apiKey: {name: a, key: b}"
+		nothing = "containers: [{name: grafana}]"
+	)
+	mounting := func(claim string) string {
+		return pod("volumes: [{name: grafana-data, persistentVolumeClaim: {claimName: " + claim + "}}]")
+	}
+	check(t, map[string]example{
+		"the live version": {grafana(""), manifest(v5, "Grafana", isLive, "version: 11.3.0"), admitted + "version: 11.3.0", []string{open}},
+		"no version":       {grafana(""), "", admitted, []string{open, "upgrade the database"}},
+		"its own claim":    {grafana("persistentVolumeClaim: {}, " + mounting("shop-pvc")), "", admitted + "persistentVolumeClaim: {}, " + pod(asOld), []string{open, "10001"}},
+		"another claim":    {grafana(mounting("data")), "", admitted + "persistentVolumeClaim: {existingClaim: data}, " + pod(asOld), []string{open, "10001"}},
+		"an unmounted claim": {
+			grafana("version: 12.0.0, persistentVolumeClaim: {}"), "", admitted + "version: 12.0.0, persistentVolumeClaim: {}", []string{open, "never mounted"},
+		},
+		"no security context": {
+			grafana("version: 12.0.0, disableDefaultSecurityContext: All"), "",
+			admitted + pod("securityContext: {$patch: replace}, containers: [{name: grafana, securityContext: {$patch: replace}}]"), []string{open},
+		},
+		"OpenShift": {grafana("version: 12.0.0, route: {spec: {}}"), "", admitted + pod("securityContext: {$patch: replace}"), []string{open, "spec.route is not"}},
+		"a login in the environment": {
+			grafana(env("{name: GF_SECURITY_ADMIN_USER, value: root}, {name: GF_SECURITY_ADMIN_PASSWORD, valueFrom: {secretKeyRef: {name: mine, key: pw}}}")), "",
+			admitted + "config: {security: {admin_user: root}}, " + pod(nothing),
+			[]string{open, "copy the key pw of the Secret mine to the key GF_SECURITY_ADMIN_PASSWORD of the Secret shop-admin-credentials"},
+		},
+		"ini quotes": {
+			grafana(`version: 12.0.0, config: {smtp: {password: '"""a#b"""', user: me}, security: {admin_password: 'a#b'}}`), "",
+			admitted + `version: 12.0.0, config: {smtp: {password: 'a#b', user: me}, security: {admin_password: 'a#b'}}`, []string{open, "spec.config.smtp.password is now"},
+		},
+		"a sidecar": {
+			grafana(pod("containers: [{name: proxy, image: a}]")), "",
+			admitted + "serviceAccount: {automountServiceAccountToken: true}, " + pod("containers: [{name: proxy, image: a}]"), []string{open},
+		},
+		"external": {
+			grafana("version: 12.0.0, external: {" + apiKey + ", tenantNamespace: default, tls: {certSecretRef: {name: c, namespace: d}}}"), "",
+			admitted + "external: {" + apiKey + "}, client: {tls: {certSecretRef: {name: c}}}",
+			[]string{open, "spec.version is not", "spec.external.tenantNamespace is not", "spec.client.tls.certSecretRef.namespace is not"},
+		},
+	})
+}
+
+func TestAnExternalLoginMovesToASecret(t *testing.T) {
+	o := convert(t, manifest(v5, "Grafana", "", "external: {url: 'https://example.com'}, config: {security: {admin_user: root, admin_password: hunter2}}"))
+	o.Expect(get(o.objects[0], "spec.external.adminPassword")).To(Equal(tree{"name": "shop-admin-credentials", "key": "GF_SECURITY_ADMIN_PASSWORD"}))
+	o.Expect(o.objects[1]).To(Equal(parsed(o.WithT, `{apiVersion: v1, kind: Secret, metadata: {name: shop-admin-credentials, namespace: team},
+		stringData: {GF_SECURITY_ADMIN_USER: root, GF_SECURITY_ADMIN_PASSWORD: hunter2}}`)))
+	o.Expect(o.notes).NotTo(ContainElement(ContainSubstring("hunter2")))
+}
+
+func TestWhatCannotBeConvertedStaysAndIsNamed(t *testing.T) {
+	for want, input := range map[string]string{
+		"no such kind":            manifest(v5, "GrafanaContactPoint", "", "name: pager"),
+		"runs no Jsonnet":         dashboard("jsonnet: '{}'"),
+		"(its uid is 2deb05aa":    manifest(v4, "GrafanaDashboard", "", "url: 'https://example.com/a.jsonnet'"),
+		"names the old API group": "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, rules: [{apiGroups: [grafana.integreatly.org]}]}\n",
+	} {
+		o := convert(t, "# First.\n"+input)
+		o.Expect(o.Manifests).To(Equal("# First.\n" + input))
+		o.Expect(o.notes).To(ConsistOf(ContainSubstring(want)))
+	}
+}

@@ -1,0 +1,156 @@
+package migration
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+// helm keeps the last argument of each upgrade, which is what it sets.
+const helm = `#!/usr/bin/env bash
+if [[ $3 == upgrade ]]; then echo "${*: -1}" >> values; else echo "VERSION: 1.0.0"; fi
+`
+
+const (
+	older = "shop-5f7h2k9m4c"
+	newer = "shop-b6t8d2g4hk"
+)
+
+// chart plays the sidecar and Grafana's file provider, under the values that helm was given.
+type chart struct {
+	*site
+	dashboards []standin.Dashboard
+
+	mu sync.Mutex
+	// watched holds the ConfigMaps that had the label at the last look.
+	watched map[string]corev1.ConfigMap
+}
+
+func installChart(t *testing.T, profile standin.Profile, resync time.Duration) *chart {
+	c := &chart{site: prepare(t, profile), watched: map[string]corev1.ConfigMap{}}
+	c.write("helm", helm)
+	c.write("values", "")
+	c.SetSecret("grafana-token", map[string]string{"token": standin.Token})
+
+	label := map[string]string{"grafana_dashboard": "1"}
+	c.SetConfigMap(older, label, map[string]string{"shop.json": JSON("shop", "Draft of Shop")})
+	c.SetConfigMap("nodes", label, map[string]string{"nodes.json": JSON("nodes", "Nodes")})
+	c.Kubectl("", "annotate", "configmap", "nodes", "grafana_folder=Platform")
+	// Generations are ordered by timestamps in whole seconds.
+	c.Eventually(func() int64 { return time.Now().Unix() }).Should(BeNumerically(">", c.ConfigMap(older).CreationTimestamp.Unix()))
+	c.SetConfigMap(newer, label, map[string]string{"shop.json": JSON("shop", "Shop")})
+
+	c.Expect(c.Org.CreateFolder("platform", "Platform", "")).To(Succeed())
+	c.dashboards = []standin.Dashboard{c.seed("shop", "Shop", ""), c.seed("nodes", "Nodes", "platform")}
+	for _, dashboard := range c.dashboards {
+		c.Expect(c.Org.SetProvisioned(dashboard.UID, true)).To(Succeed())
+	}
+	c.look()
+	c.play(c.look)
+	c.Options.ResyncPeriod = resync
+	c.StartOperator()
+	return c
+}
+
+func (c *chart) look() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	values, _ := os.ReadFile(filepath.Join(c.dir, "values"))
+	has := func(value string) bool { return strings.Contains(string(values), "sidecar.dashboards."+value) }
+	label := "grafana_dashboard"
+	if has("label=retired") {
+		label = "retired"
+	}
+	var list corev1.ConfigMapList
+	if Kube.List(c.Ctx, &list, client.InNamespace(c.Namespace), client.HasLabels{label}) != nil {
+		return
+	}
+	gone := c.watched
+	c.watched = map[string]corev1.ConfigMap{}
+	for _, configMap := range list.Items {
+		if !has("enabled=false") {
+			c.watched[configMap.Name] = configMap
+			delete(gone, configMap.Name)
+		}
+	}
+
+	// Each key's file goes, even if another ConfigMap has that key too.
+	for _, configMap := range gone {
+		for _, content := range configMap.Data {
+			var file struct{ UID string }
+			if json.Unmarshal([]byte(content), &file) != nil || !c.Held(file.UID).Provisioned {
+				continue
+			}
+			_ = c.Org.SetProvisioned(file.UID, false) // the stand-in deletes none that is provisioned
+			if !has("provider.disableDelete=true") || has("enabled=false") {
+				_ = c.Org.DeleteDashboard(file.UID)
+			}
+		}
+	}
+}
+
+// follow runs these steps of the guide, with this test's namespace and address.
+func (c *chart) follow(steps ...int) {
+	c.T.Helper()
+	all := c.commands("sidecar.md")
+	c.Expect(all).To(HaveLen(1 + 4))
+	here := strings.NewReplacer("namespace=monitoring", "namespace="+c.Namespace, "http://$release.$namespace.svc", c.Grafana.URL())
+	for _, step := range steps {
+		c.shell(here.Replace(all[0]), here.Replace(all[step]))
+		c.look() // as helm's --wait would have waited
+	}
+}
+
+func (c *chart) expectProvisioned() {
+	c.Eventually(func() string {
+		return c.Kubectl("", "get", "grafanadashboards.hashboard.dev", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="Ready")].reason}`)
+	}).Should(Equal("Provisioned Provisioned"))
+}
+
+func (c *chart) expectReplaced(uid string, id int64) {
+	c.Eventually(c.Held).WithArguments(uid).Should(And(HaveField("ID", BeNumerically(">", id)), HaveField("History", HaveLen(1))))
+}
+
+func TestLeavingTheSidecarLosesNothing(t *testing.T) {
+	for _, profile := range standin.Profiles {
+		t.Run(string(profile), func(t *testing.T) {
+			c := installChart(t, profile, time.Hour) // the hand-over must not wait for a resync
+			c.follow(1, 2)
+			c.expectProvisioned()
+			c.follow(3, 4)
+			c.Eventually(func() map[string]string { return c.ConfigMap(older).Labels }).Should(BeEmpty())
+			c.look()
+			c.expectKept(c.dashboards)
+		})
+	}
+}
+
+func TestUnlabellingUnderTheSidecarLosesTheDashboard(t *testing.T) {
+	c := installChart(t, standin.Grafana11, time.Second)
+	c.follow(2)
+	c.expectProvisioned()
+	c.Patch(Ref{Kind: "GrafanaDashboardSet", Name: "sidecar"}, "spec: {configMapSelector: {superseded: Unlabel}}")
+	c.expectReplaced("shop", c.dashboards[0].ID)
+	c.Expect(c.Held("nodes").ID).To(Equal(c.dashboards[1].ID), "it has one generation, so nothing is unlabelled")
+}
+
+func TestTurningTheSidecarOffFirstLosesTheDashboards(t *testing.T) {
+	c := installChart(t, standin.Grafana11, time.Second)
+	c.follow(1, 2)
+	c.expectProvisioned()
+	c.follow(4)
+	for _, dashboard := range c.dashboards {
+		c.expectReplaced(dashboard.UID, dashboard.ID)
+	}
+}
