@@ -34,10 +34,11 @@ func TestWhatTheOperatorAddsIsNeitherOutOfSyncNorPruned(t *testing.T) {
 				a.Expect(err).NotTo(HaveOccurred())
 				manifests.Write(encoded)
 			}
-			kubectl := func(verb string) string {
-				return a.Kubectl(manifests.String(), verb, mode, "--field-manager=argocd-controller", "-f", "-")
+			kubectl := func(verb string) error {
+				_, err := Cluster.Kubectl(manifests.String(), verb, mode, "--field-manager=argocd-controller", "-f", "-")
+				return err
 			}
-			kubectl("apply")
+			a.Expect(kubectl("apply")).To(Succeed())
 
 			// With no kubelet, the managed Grafana never starts. Its objects are all there, though.
 			a.ExpectFailure(Grafana("team"), "Progressing", "waiting for the pod")
@@ -50,14 +51,11 @@ func TestWhatTheOperatorAddsIsNeitherOutOfSyncNorPruned(t *testing.T) {
 
 			a.Expect(a.extraneous()).To(BeEmpty())
 			// kubectl diff can catch a status in the middle of a write, so it gets several tries.
-			a.Eventually(func() error {
-				_, err := Cluster.Kubectl(manifests.String(), "diff", mode, "--field-manager=argocd-controller", "-f", "-")
-				return err
-			}).Should(Succeed())
+			a.Eventually(kubectl).WithArguments("diff").Should(Succeed())
 
 			a.StopOperator()
 			folder = get(a.World, Folder("shop"))
-			kubectl("apply")
+			a.Expect(kubectl("apply")).To(Succeed())
 			a.Expect(get(a.World, Folder("shop"))).To(Equal(folder), "a sync keeps the finalizer and the claims")
 		})
 	}
