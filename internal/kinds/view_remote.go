@@ -7,7 +7,6 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
-	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
@@ -73,19 +72,14 @@ func (v View) Untouched(ctx context.Context, s *converge.Session, live *converge
 	default:
 		return false, nil
 	}
-	if live.Version == 1 {
-		return true, nil
+	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
+	if grafana.Code(err) != 0 {
+		return false, nil // without the history, every difference is shown
 	}
-	history, err := s.Grafana.History(ctx, live.UID)
-	if fault.Reason(err) == api.ReasonForbidden {
-		return false, nil
-	}
-	return slices.ContainsFunc(history, func(version grafana.Version) bool {
-		// A hand-over saves people's edits too, under another message. A long mark cuts the message short.
-		why, ours := strings.CutPrefix(version.Message, messagePrefix)
-		why, _, _ = strings.Cut(why, "…")
-		return version.Version == live.Version && ours && (strings.HasPrefix(why, "from ") || strings.HasPrefix("from ", why))
-	}), err
+	// A hand-over saves people's edits too, under another message. A long mark cuts the message short.
+	const fromSource = messagePrefix + "from "
+	start, _, clipped := strings.Cut(message, "…")
+	return strings.HasPrefix(message, fromSource) || clipped && len(start) >= len(messagePrefix) && start == fromSource[:min(len(start), len(fromSource))], err
 }
 
 // Access returns who may see an object now and who will, where the resource has a say and they differ. live may be nil.

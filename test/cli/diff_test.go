@@ -55,6 +55,14 @@ func TestDiffFollowsAStackThroughItsChanges(t *testing.T) {
 		expect(w, diff(w, next), 1, `~ title: "Edited" → "Inputs"`)
 		expect(w, diff(w, edited(w, next, "folder: A/C", "driftPolicy: Ignore, folder: A/C")), 0, nothing)
 		expect(w, diff(w, edited(w, next, "{name: shop}", "{name: renamed}")), 1, "held by "+w.Namespace+"/shop")
+
+		copied := w.Held("shop")
+		w.Expect(w.Org.DeleteDashboard("shop")).To(Succeed())
+		delete(copied.JSON, "id")
+		delete(copied.JSON, "version")
+		copied.JSON["title"] = "Imported with its mark"
+		w.Expect(w.Org.SaveDashboard(copied.JSON, copied.FolderUID)).To(Succeed())
+		expect(w, diff(w, next), 1, `~ title: "Imported with its mark" → "Shop"`)
 	})
 }
 
@@ -69,16 +77,16 @@ func TestWhatGrafanaRewritesIsNoChange(t *testing.T) {
 			manifests += configMap("name: "+name, "dashboard.json", content) + ours("GrafanaDashboard", name, "configMapRef: {name: "+name+"}")
 		}
 		if !hasV2(w) {
-			expect(w, diff(w, dashboard("second", v2("second", "A", ""), "")), 2, "Unsupported: ")
+			expect(w, diff(w, dashboard("second", v2("A", ""), "")), 2, "Unsupported: ")
 		} else {
-			apply(w, dashboard("second", v2("second", "First", ""), ""), "--server-side")
-			manifests += dashboard("second", v2("second", "A", `"unknownKey": 1,`), "")
+			apply(w, dashboard("second", v2("First", ""), ""), "--server-side")
+			manifests += dashboard("second", v2("A", `"unknownKey": 1,`), "")
 		}
 		apply(w, manifests, "--server-side")
 		expect(w, diff(w, manifests), 0, nothing)
 		expect(w, diff(w, dashboard("odd", edited(w, odd, "1.0", "2"), "")), 1, ")\n  ~ one: 1 → 2\n\n")
 		if hasV2(w) {
-			expect(w, diff(w, dashboard("second", v2("second", "B", ""), "")), 1, "~ panel \"B\"\n      ~ title: \"A\" → \"B\"")
+			expect(w, diff(w, dashboard("second", v2("B", ""), "")), 1, "~ panel \"B\"\n      ~ title: \"A\" → \"B\"")
 			expect(w, diff(w, dashboard("second", JSON("second", "B"), "")), 1, `~ schema: "v2" → "classic"`)
 		}
 	})
@@ -130,6 +138,23 @@ func TestDiffIsForOneGrafana(t *testing.T) {
 	expect(w, diff(w, manifests, "--grafana", "north"), 2, "no Grafana north")
 	expect(w, diff(w, manifests, "--grafana", "west"), 1, "For west", "create: 1,")
 	expect(w, diff(w, edited(w, manifests, "https://east.example.com", w.Grafana.URL())), 1, "For east", "create: 1,")
+}
+
+func TestAGrafanaInAnotherNamespaceMustAdmitTheResource(t *testing.T) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	guest := dashboard("a", JSON("a", "A"), "allowCrossNamespaceImport: true, instanceSelector: {}")
+	host := func(spec string) string {
+		return edited(w, grafana("main", spec), "{name: main,", "{name: main, namespace: monitoring,")
+	}
+	forTeam := host("allowedNamespaces: {matchLabels: {team: a}}")
+	namespace := func(team string) string {
+		return "{apiVersion: v1, kind: Namespace, metadata: {name: " + w.Namespace + ", labels: {team: " + team + "}}}"
+	}
+	expect(w, diff(w, guest+host("")), 2, "does not admit")
+	expect(w, diff(w, guest+forTeam+namespace("b")), 2, "does not admit")
+	expect(w, diff(w, guest+forTeam+namespace("a")), 1, "create: 1")
+	expect(w, diff(w, guest+forTeam), 1, "create: 1") // its labels are not known
 }
 
 func TestDiffConnectsAsToldAndFailsWithTwo(t *testing.T) {

@@ -91,7 +91,7 @@ func TestAnExportAdoptsAllAsItIs(t *testing.T) {
 				save(w, uid+"1", "Twin", uid, nil)
 				save(w, uid+"2", "Twin", uid, nil)
 			}
-			w.ExpectReady(w.Apply(Dashboard("second"), fmt.Sprintf("json: %q\nfolderUID: ci\ndeletionPolicy: Orphan", v2("second", "A", ""))))
+			w.ExpectReady(w.Apply(Dashboard("second"), fmt.Sprintf("json: %q\nfolderUID: ci\ndeletionPolicy: Orphan", v2("A", ""))))
 			w.Delete(Dashboard("second"))
 			w.ExpectGone(Dashboard("second"))
 		} else {
@@ -121,7 +121,7 @@ func TestAnExportAdoptsAllAsItIs(t *testing.T) {
 			HaveLen(len(before)), HaveEach(And(HaveKeyWithValue("action", "adopt"), HaveKeyWithValue("changes", BeEmpty())))))
 
 		w.Kubectl("", "apply", "-k", dir)
-		apply(w, built)
+		awaitAllReady(w)
 		w.Expect(contents(w.Org)).To(Equal(before))
 		expect(w, diff(w, built), 0, nothing)
 	})

@@ -78,10 +78,14 @@ func expect(g Gomega, ran result, code int, parts ...string) {
 
 const nothing = "create: 0, update: 0, adopt: 0, refused: 0, skipped: 0, "
 
-// apply waits until all of our resources in the namespace are Ready.
 func apply(w *World, manifests string, args ...string) {
 	w.T.Helper()
 	w.Kubectl(manifests, append([]string{"apply", "-f", "-"}, args...)...)
+	awaitAllReady(w)
+}
+
+func awaitAllReady(w *World) {
+	w.T.Helper()
 	w.Eventually(func(g Gomega) {
 		const state = `jsonpath={range .items[*]}{.metadata.generation} {.status.observedGeneration} {.status.conditions[?(@.type=="Ready")].status} {.metadata.name}{"\n"}{end}`
 		for line := range strings.Lines(w.Kubectl("", "get", "hashboard", "-o", state)) {
@@ -122,8 +126,8 @@ func decoded(g Gomega, text string) (tree map[string]any) {
 
 func hasV2(w *World) bool { return !strings.HasSuffix(w.T.Name(), string(standin.Grafana11)) }
 
-func v2(uid, title, extra string) string {
-	return `{"apiVersion": "dashboard.grafana.app/v2beta1", "kind": "Dashboard", "metadata": {"name": "` + uid + `"}, "spec": {"title": "Second", ` + extra + `
+func v2(title, extra string) string {
+	return `{"apiVersion": "dashboard.grafana.app/v2beta1", "kind": "Dashboard", "metadata": {"name": "second"}, "spec": {"title": "Second", ` + extra + `
 		"elements": {"panel-1": {"kind": "Panel", "spec": {"id": 1, "title": "` + title + `"}}},
 		"layout": {"kind": "GridLayout", "spec": {"items": [{"kind": "GridLayoutItem", "spec": {"x": 0, "element": {"name": "panel-1"}}}]}}}}`
 }

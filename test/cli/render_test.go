@@ -38,7 +38,7 @@ func TestRenderPrintsWhatTheOperatorSaves(t *testing.T) {
 			values: {time: {to: now}}, variables: [{name: env, value: b}], patches: [{op: replace, path: /panels/0/title, value: B}]`) +
 		configMap("name: member-bbbbbbbbbb, labels: {set: all}", "one.json", `{"title": "No uid"}`) +
 		ours("GrafanaDashboardSet", "all", "configMapSelector: {matchLabels: {set: all}}, values: {editable: false}") +
-		dashboard("inputs", withInput, "") + dashboard("second", v2("second", "A", ""), "") +
+		dashboard("inputs", withInput, "") + dashboard("second", v2("A", ""), "") +
 		ours("GrafanaDashboard", "downloaded", "url: '"+serve(w, JSON("downloaded", "Downloaded"))+"'")
 	manifests = strings.ReplaceAll(manifests, "\t", " ")
 
@@ -79,8 +79,8 @@ func TestRenderFillsInputsFromTheManifestsOrSaysThatItCannot(t *testing.T) {
 
 func TestNoSecretIsPrinted(t *testing.T) {
 	w := New(t, latest)
-	manifests := secret("whole", `{"uid": "whole", "title": "hunter2", "panels": [{"title": "hunter2"}]}`) + secret("layer", "description: hunter2") + secret("word", "hunter2") +
-		ours("GrafanaDashboard", "whole", "secretRef: {name: whole}") +
+	secrets := secret("whole", `{"uid": "whole", "title": "hunter2", "panels": [{"title": "hunter2"}]}`) + secret("layer", "description: hunter2") + secret("word", "hunter2")
+	manifests := secrets + ours("GrafanaDashboard", "whole", "secretRef: {name: whole}") +
 		dashboard("layered", JSON("layered", "Layered"), "valuesFrom: [{secretRef: {name: layer}, optional: true}]") +
 		ours("GrafanaDatasource", "db", "datasource: {type: mysql, url: 'db:1', secureJsonData: {token: hunter2}}, valuesFrom: ["+
 			"{targetPath: user, valueFrom: {secretKeyRef: {name: word, key: value}}}]")
@@ -98,6 +98,7 @@ func TestNoSecretIsPrinted(t *testing.T) {
 	for _, format := range []string{"text", "json"} {
 		check(diff(w, strings.ReplaceAll(manifests, "hunter2", "hunter3"), "-o", format), 1, "(secret)")
 		check(diff(w, edited(w, manifests, "targetPath: user", "targetPath: database", "db:1", "db:2"), "-o", format), 1, "db:2")
-		check(diff(w, manifests[strings.Index(manifests, "apiVersion: hashboard"):], "-o", format), 1, "skipped", "isn't among the manifests")
+		check(diff(w, strings.TrimPrefix(manifests, secrets), "-o", format), 1, "skipped", "isn't among the manifests")
 	}
+	check(diff(w, edited(w, manifests, "{name: whole}\nstringData", "{name: whole}\nsops: {version: 3.9.0}\nstringData")), 0, "skipped: 1")
 }
