@@ -156,6 +156,8 @@ func TestOperatorAcceptsEveryFlag(t *testing.T) {
 func TestSchemaRejectsMistakes(t *testing.T) {
 	t.Parallel()
 	for values, culprit := range map[string]string{
+		"watchLabelSelector: 'shard: blue'":      "watchLabelSelector",
+		"monitoring: {rules: {enable: true}}":    "enable",
 		"replicaCount: 2":                        "replicaCount",
 		"image: {tga: v1}":                       "tga",
 		"image: {tag: 1.10}":                     "tag",
