@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +12,7 @@ import (
 )
 
 func newExplain() *cobra.Command {
-	var output string
+	var output reportFormat
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
 	command := &cobra.Command{
 		Use:   "explain [KIND/]NAME",
@@ -31,9 +29,6 @@ content. It exits with 0 whether or not the resource is ready.`,
   hashboard explain hbds/all --context production
   hashboard explain datasource/prometheus -o json`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if output != "text" && output != "json" {
-				return fmt.Errorf("--output must be text or json, not %q", output)
-			}
 			request := explain.Request{ContestAfter: controllers.DefaultOptions().ContestAfter}
 			if request.Kind, request.Name, err = kindAndName(args); err != nil {
 				return err
@@ -53,19 +48,14 @@ content. It exits with 0 whether or not the resource is ready.`,
 			if err != nil {
 				return err
 			}
-			if output == "text" {
-				return report.WriteText(command.OutOrStdout())
-			}
-			encoder := json.NewEncoder(command.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(report)
+			return output.print(command, report)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig file (default: KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&overrides.CurrentContext, "context", "", "the kubeconfig context (default: the current one)")
 	flags.StringVarP(&overrides.Context.Namespace, "namespace", "n", "", "the resource's namespace (default: the context's)")
-	flags.StringVarP(&output, "output", "o", "text", "text or json")
+	output.addFlag(command)
 	return command
 }
 

@@ -3,16 +3,16 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
 )
 
-// WriteText prints the report for a person, verdict first.
-func (r Report) WriteText(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+// String is the report for a person, verdict first.
+func (r Report) String() string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) {
 		for i, cell := range cells {
 			cells[i] = oneLine(cell)
@@ -55,7 +55,8 @@ func (r Report) WriteText(out io.Writer) error {
 	for _, i := range r.Instances {
 		row(i.Name, i.Reason, cmp.Or(i.Message, i.URL, i.UID))
 	}
-	return w.Flush()
+	_ = w.Flush() // a Builder never fails
+	return text.String()
 }
 
 // oneLine keeps a message from Grafana or an annotation from breaking the table, or steering the terminal.

@@ -216,7 +216,7 @@ func TestExplainTakesKubectlsNames(t *testing.T) {
 		"shpo":                  `no GrafanaDashboard "shpo" in namespace ` + w.Namespace + "; similar names: grafanadashboard/shop, grafanafolder/shop",
 		"hbd/main":              "similar names: grafana/main",
 		"pod/shop":              `"pod" is not one of Hashboard's kinds`,
-		"shop -o yaml":          "--output must be text or json",
+		"shop -o yaml":          "must be text or json",
 		"shop --context absent": `"absent" does not exist`,
 	} {
 		_, err := explainAs(w, admin, strings.Fields(args)...)
