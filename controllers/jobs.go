@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -64,8 +65,12 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	if !latest.at.IsZero() {
 		v.changed = latest.at
 	}
-	key := p.kind.Name + "/" + p.name.String() + "/" + place.UID
+	key := p.jobKey(p.name, place)
 	i.Submit(key, priority, p.job(log.FromContext(ctx), i, key, v, e, repeated, do))
+}
+
+func (r *resourceReconciler) jobKey(name types.NamespacedName, place ownership.Place) string {
+	return r.kind.Name + "/" + name.String() + "/" + place.UID
 }
 
 // job runs on the instance's own workers, long after the pass is over.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -108,8 +109,22 @@ func (r *resourceReconciler) remembered(name types.NamespacedName) *memory {
 func (r *resourceReconciler) forget(name types.NamespacedName) {
 	if m := r.remembered(name); m != nil {
 		m.cancelVisits()
+		r.dismiss(name, m)
 		r.models.release(m.rendering)
 		r.memories.Delete(name)
+	}
+}
+
+// dismiss stops the instances from watching over a resource's objects. Once another
+// shard has removed them, they would be taken for lost data.
+func (r *resourceReconciler) dismiss(name types.NamespacedName, m *memory) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for place, v := range m.visits {
+		if i := r.pool.Get(parseName(place.Grafana)); i != nil && v.record.Held() {
+			i.Dismiss(r.kind.Remote, v.record.UID)
+			i.Enrol(r.kind.Remote, r.jobKey(name, place), instance.Enrolment{})
+		}
 	}
 }
 

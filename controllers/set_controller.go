@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -127,6 +128,7 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		families, surveyErr = r.survey(ctx, set, existing, m)
 	}
 	plan := members.Decide(set, families, existing, time.Now(), r.SuccessorWait)
+	log.FromContext(ctx).V(1).Info("Compared all members", "members", len(existing), "create", len(plan.Create), "update", len(plan.Update), "delete", len(plan.Delete))
 	failures := r.carryOut(ctx, set, plan)
 	if err := r.report(ctx, set, tally{plan, families, failures, surveyErr}); err != nil {
 		return afterFailedWrite(err)

@@ -35,7 +35,7 @@ type setMemory struct {
 }
 
 func (r *setReconciler) memoryOf(set types.NamespacedName) *setMemory {
-	known, _ := r.memories.LoadOrStore(set, &setMemory{})
+	known, _ := r.memories.LoadOrStore(set, &setMemory{readings: map[types.NamespacedName]readings{}})
 	return known.(*setMemory)
 }
 

@@ -38,6 +38,7 @@ func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Sessi
 // Forget drops all that was listed, for when Grafana may have changed wholesale.
 func (s *Session) Forget() {
 	s.Folders.Reset()
+	s.Grafana.ResetWriteLimit()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.listings)

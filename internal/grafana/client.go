@@ -177,6 +177,9 @@ func (c *Client) Link(segments ...string) string {
 	return link
 }
 
+// ResetWriteLimit allows the most concurrent writes again.
+func (c *Client) ResetWriteLimit() { c.transport.writes.reset() }
+
 // PausedFor returns how much is left of the wait that Grafana last asked for.
 func (c *Client) PausedFor() time.Duration {
 	wait, _ := c.transport.pause.left()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // A limit grows by one after this many successes in a row. Each time that it has to shrink
@@ -22,15 +24,33 @@ type throttle struct {
 	// round counts the times that the limit shrank.
 	round   int
 	waiting []chan struct{}
+	// failed holds the writes that were last answered with 500.
+	failed *lru.Cache[write, bool]
+}
+
+// write tells a retry from another write, well enough and at no cost.
+type write struct {
+	path string
+	size int64
 }
 
 func newThrottle(ceiling int, changed func(int)) *throttle {
 	changed(ceiling)
-	return &throttle{ceiling: ceiling, changed: changed, limit: ceiling, needed: minStreak}
+	failed, _ := lru.New[write, bool](256) // fails only for a size below 1
+	return &throttle{ceiling: ceiling, changed: changed, limit: ceiling, needed: minStreak, failed: failed}
+}
+
+// reset is for a Grafana that is back from an outage, whose errors said nothing of its load.
+func (t *throttle) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.needed = minStreak
+	t.setLimit(t.ceiling)
+	t.admit()
 }
 
 // enter waits for a turn, first come first served. The caller reports the write's outcome to leave.
-func (t *throttle) enter(ctx context.Context) (leave func(outcome error), err error) {
+func (t *throttle) enter(ctx context.Context, w write) (leave func(outcome error), err error) {
 	turn := make(chan struct{})
 	t.mu.Lock()
 	t.waiting = append(t.waiting, turn)
@@ -42,17 +62,17 @@ func (t *throttle) enter(ctx context.Context) (leave func(outcome error), err er
 	case <-ctx.Done():
 		go func() {
 			<-turn
-			t.leave(0, ctx.Err())
+			t.leave(0, false, ctx.Err())
 		}()
 		return nil, unreachable("Grafana", ctx.Err())
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	round := t.round
-	return func(outcome error) { t.leave(round, outcome) }, nil
+	round, alone := t.round, t.running == 1
+	return func(outcome error) { t.leave(round, t.overloaded(w, alone, outcome), outcome) }, nil
 }
 
-func (t *throttle) leave(round int, outcome error) {
+func (t *throttle) leave(round int, overloaded bool, outcome error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.running--
@@ -63,7 +83,7 @@ func (t *throttle) leave(round int, outcome error) {
 			t.setLimit(t.limit + 1)
 		}
 	// The writes that were under way together count as one failure.
-	case overloaded(outcome) && round == t.round:
+	case overloaded && round == t.round:
 		if t.round++; t.limit > 1 {
 			t.needed = min(2*t.needed, maxStreak)
 		}
@@ -84,7 +104,13 @@ func (t *throttle) admit() {
 	}
 }
 
-// overloaded counts every 500, as "database is locked" often shows only in Grafana's log.
-func overloaded(outcome error) bool {
-	return Code(outcome) == http.StatusTooManyRequests || Code(outcome) == http.StatusInternalServerError
+// overloaded takes a 500 for a locked database, which often shows only in Grafana's log.
+// It is no such thing for a write that began alone, or one that fails every time.
+func (t *throttle) overloaded(w write, alone bool, outcome error) bool {
+	if Code(outcome) != http.StatusInternalServerError {
+		return Code(outcome) == http.StatusTooManyRequests
+	}
+	_, again := t.failed.Get(w)
+	t.failed.Add(w, true)
+	return !alone && !again
 }

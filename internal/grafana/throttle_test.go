@@ -2,6 +2,7 @@ package grafana
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -32,10 +33,10 @@ func (c *crowded) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 
 func flood(ctx context.Context, client *Client, writes int) {
 	var writers sync.WaitGroup
-	for range 20 {
+	for writer := range 20 {
 		writers.Go(func() {
-			for range writes / 20 {
-				_ = client.DeleteDashboard(ctx, "shop")
+			for i := range writes / 20 {
+				_ = client.DeleteDashboard(ctx, fmt.Sprint(writer, "-", i))
 			}
 		})
 	}
@@ -70,15 +71,35 @@ func TestARefusalOfTheContentLeavesTheWriteLimit(t *testing.T) {
 	})
 }
 
+func TestOneWriteThatAlwaysFailsSlowsNoOther(t *testing.T) {
+	g, limit := NewWithT(t), 0
+	writes := newThrottle(8, func(now int) { limit = now })
+	fail := func(w write) {
+		leave, err := writes.enter(t.Context(), w)
+		g.Expect(err).NotTo(HaveOccurred())
+		leave(&Refusal{Code: http.StatusInternalServerError})
+	}
+	fail(write{size: 1})
+	g.Expect(limit).To(Equal(8), "it was alone")
+
+	g.Expect(errorOf(writes.enter(t.Context(), write{}))).To(Succeed())
+	fail(write{size: 1})
+	g.Expect(limit).To(Equal(8), "it had failed before")
+	fail(write{size: 2})
+	g.Expect(limit).To(Equal(4))
+	writes.reset()
+	g.Expect(limit).To(Equal(8))
+}
+
 func TestAWriteThatGivesUpWaitingFreesItsTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, writes := NewWithT(t), newThrottle(1, func(int) {})
-		leave, err := writes.enter(t.Context())
+		leave, err := writes.enter(t.Context(), write{})
 		g.Expect(err).NotTo(HaveOccurred())
 		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		g.Expect(errorOf(writes.enter(impatient))).To(HaveOccurred())
+		g.Expect(errorOf(writes.enter(impatient, write{}))).To(HaveOccurred())
 		leave(nil)
-		g.Expect(errorOf(writes.enter(t.Context()))).To(Succeed())
+		g.Expect(errorOf(writes.enter(t.Context(), write{}))).To(Succeed())
 	})
 }

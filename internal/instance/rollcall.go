@@ -12,7 +12,7 @@ import (
 )
 
 // A list is worth its pages if it answers for this many objects, and for this share of all that it holds.
-const minRoster, minRosterShare = 3, 0.25
+const minRoster, minRosterShare = 3, 0.1
 
 // Enrolment is an object that was as it should be when it was last visited.
 type Enrolment struct {
@@ -42,6 +42,8 @@ type rollCall struct {
 type entry struct {
 	Enrolment
 	since, renewed time.Time
+	// reliedOn means that a visit has left the object to the lists.
+	reliedOn bool
 }
 
 func newRollCall(lister converge.Lister) *rollCall {
@@ -58,7 +60,9 @@ func (i *Instance) rollCallOf(remote converge.Remote) *rollCall {
 	if known == nil {
 		var loaded bool
 		if known, loaded = i.rollCalls.LoadOrStore(remote, newRollCall(lister)); !loaded {
-			i.spawn(func(ctx context.Context) { i.keepCalling(ctx, known.(*rollCall)) })
+			i.spawn(func(ctx context.Context) {
+				known.(*rollCall).keepCalling(ctx, i.Session, func() bool { return i.State().Ready() })
+			})
 		}
 	}
 	return known.(*rollCall)
@@ -78,7 +82,7 @@ func (i *Instance) Enrol(remote converge.Remote, key string, e Enrolment) {
 	}
 	r.strike(key)
 	if e.Stamp != (converge.Stamp{}) {
-		r.roster[key] = &entry{e, time.Now(), time.Now()}
+		r.roster[key] = &entry{Enrolment: e, since: time.Now(), renewed: time.Now()}
 		r.periods[e.Period]++
 		nudge(r.repace)
 	}
@@ -93,7 +97,25 @@ func (i *Instance) Vouches(remote converge.Remote, key string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	e, pace := r.roster[key], r.pace()
-	return e != nil && pace != 0 && pace <= e.Period && time.Since(r.called) < pace
+	if e == nil || !e.coveredAt(pace) || time.Since(r.called) >= pace {
+		return false
+	}
+	e.reliedOn = true
+	return true
+}
+
+func (e *entry) coveredAt(pace time.Duration) bool { return pace != 0 && pace <= e.Period }
+
+// handBack has the objects visited that relied on lists, and that lists at this pace no longer cover.
+func (r *rollCall) handBack(pace time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range r.roster {
+		if e.reliedOn && !e.coveredAt(pace) {
+			e.reliedOn = false
+			e.Changed()
+		}
+	}
 }
 
 func (r *rollCall) strike(key string) {
@@ -116,14 +138,23 @@ func (r *rollCall) pace() time.Duration {
 	return 0
 }
 
-func (i *Instance) keepCalling(ctx context.Context, r *rollCall) {
-	// The first list comes ahead of the first resyncs.
-	last, share := time.Now(), 0.25
-	for {
+// These are shares of the pace. The first list comes ahead of the first resyncs. The last
+// third of a period is left for a list, a second try at it, and the visits that follow.
+const firstCall, nextCall, secondTry = 0.25, 2.0 / 3, 0.05
+
+// keepCalling needs no lists while ready is false, as every object is visited when that ends.
+func (r *rollCall) keepCalling(ctx context.Context, s *converge.Session, ready func() bool) {
+	var pace time.Duration
+	for last, share := time.Now(), firstCall; ; {
+		listed := s.Listed(r.lister)
 		r.mu.Lock()
-		r.listed = cmp.Or(r.listed, i.Session.Listed(r.lister))
-		pace := r.pace()
+		r.listed = cmp.Or(r.listed, listed)
+		before, succeeding := pace, !r.called.IsZero()
+		pace = r.pace()
 		r.mu.Unlock()
+		if pace != before {
+			r.handBack(pace)
+		}
 
 		var due <-chan time.Time
 		if pace != 0 {
@@ -133,15 +164,17 @@ func (i *Instance) keepCalling(ctx context.Context, r *rollCall) {
 		case <-ctx.Done():
 			return
 		case <-r.repace:
+			continue
 		case <-due:
-			// The last third of a period is for the list itself, and for the visits that it causes.
-			share = 2.0 / 3
-			// Visits have relied on this list, so its first failure is retried soon. After that they read for themselves.
-			if relied := !r.called.IsZero(); i.State().Ready() && !r.call(ctx, i.Session) && relied {
-				share = 0.05
-			}
-			last = time.Now()
 		}
+		switch share = nextCall; {
+		case !ready(), r.call(ctx, s):
+		case succeeding:
+			share = secondTry
+		default:
+			r.handBack(0)
+		}
+		last = time.Now()
 	}
 }
 

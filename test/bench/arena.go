@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -32,6 +33,7 @@ type arena struct {
 	cluster  *cluster.Cluster
 	core     *corev1client.CoreV1Client
 	custom   *dynamic.DynamicClient
+	metadata metadata.Interface
 	grafanas *grafanas
 	// revisions holds what is now declared for each dashboard.
 	revisions []int
@@ -51,7 +53,10 @@ func inArena(ctx context.Context, opts options, load workload, who contender, in
 	defer func() { err = errors.Join(err, a.cluster.Stop()) }()
 
 	config := rest.CopyConfig(a.cluster.Admin)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.QPS, config.WarningHandler, config.DisableCompression = -1, rest.NoWarnings{}, true
+	if a.metadata, err = metadata.NewForConfig(config); err != nil {
+		return err
+	}
 	if a.custom, err = dynamic.NewForConfig(config); err != nil {
 		return err
 	}

@@ -8,8 +8,11 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
 const (
@@ -23,7 +26,7 @@ const (
 func (a *arena) playFloor(ctx context.Context) error {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}
 	defer client.CloseIdleConnections()
-	dashboards := a.resources("grafanadashboards")
+	dashboards := a.metadata.Resource(api.GroupVersion.WithResource("grafanadashboards")).Namespace(namespace)
 
 	before, err := a.read(ctx)
 	if err != nil {
@@ -68,27 +71,33 @@ func (a *arena) playFloor(ctx context.Context) error {
 	return nil
 }
 
-// post sends the body to each Grafana in turn.
+// post sends the body to all Grafanas at once.
 func (a *arena) post(ctx context.Context, client *http.Client, path string, body []byte) error {
+	var posts errgroup.Group
 	for _, listener := range a.grafanas.listeners {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, listener.URL+path, bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set("Authorization", "Bearer "+grafanaToken)
-		response, err := client.Do(request)
-		if err != nil {
-			return err
-		}
-		reply, err := io.ReadAll(response.Body)
-		response.Body.Close()
-		if err != nil {
-			return err
-		}
-		if response.StatusCode != http.StatusOK {
-			return fmt.Errorf("POST %s: %s: %s", path, response.Status, reply)
-		}
+		posts.Go(func() error { return post(ctx, client, listener.URL+path, body) })
+	}
+	return posts.Wait()
+}
+
+func post(ctx context.Context, client *http.Client, address string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+grafanaToken)
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	reply, err := io.ReadAll(response.Body)
+	response.Body.Close()
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("POST %s: %s: %s", address, response.Status, reply)
 	}
 	return nil
 }

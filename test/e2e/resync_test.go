@@ -77,7 +77,7 @@ func TestResyncsReadEachDashboardWhileTheListIsRefused(t *testing.T) {
 func TestAFewDashboardsAmongManyAreReadAndNotListed(t *testing.T) {
 	t.Parallel()
 	w := Prepare(t, latest)
-	for i := range 40 {
+	for i := range 60 {
 		handmade(w, fmt.Sprint("theirs", i), fmt.Sprint("Theirs ", i), "")
 	}
 	w.StartOperator()

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
@@ -55,6 +57,29 @@ func TestASetFollowsEveryKeyOfEveryFamily(t *testing.T) {
 		w.ExpectGone(all)
 		w.Expect(w.Org.Dashboards()).To(BeEmpty())
 	})
+}
+
+func TestAnEditOfOneDashboardCostsNoPassOverItsSet(t *testing.T) {
+	w := New(t, latest)
+	publish(w, "one", "a")
+	publish(w, "two", "b")
+	w.ExpectReady(w.Apply(all, likeTheSidecar), "all 2 dashboards")
+	passes := func() int { return strings.Count(w.Log(), "Compared all members") }
+
+	// A pass may still be due from before, and an edit that is slow to arrive shows in the set's status.
+	edits := 0
+	w.Eventually(func(g Gomega) {
+		before, title := passes(), fmt.Sprint("Edit ", edits)
+		edits++
+		w.SetConfigMap("one", sidecarLabel, map[string]string{"a.json": JSON("a", title)})
+		w.ExpectTitle("a", title)
+		g.Consistently(passes, time.Second).Should(Equal(before))
+	}).Should(Succeed())
+
+	before := passes()
+	w.SetConfigMap("one", sidecarLabel, map[string]string{"a.json": "{"})
+	w.ExpectFailure(all, "MembersFailed")
+	w.Expect(passes()).To(BeNumerically(">", before))
 }
 
 func TestASetRevertsWithUnlabel(t *testing.T) {

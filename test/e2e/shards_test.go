@@ -108,6 +108,16 @@ func TestASetAndItsMembersMoveToAnotherShardWithNoSave(t *testing.T) {
 	w.Expect(written(w)).To(BeEmpty())
 }
 
+func TestWhatAnotherShardRemovesIsNotTakenForLostData(t *testing.T) {
+	w, _ := twoShards(t)
+	for _, ref := range applyMany(w, 4, "") {
+		w.Patch(ref, inBlue)
+		w.Delete(ref)
+	}
+	w.Eventually(w.Org.DashboardCount).Should(BeZero())
+	w.Consistently(w.Events).WithArguments(mainGrafana).ShouldNot(ContainElement(ContainSubstring("DataLost")))
+}
+
 func TestShardsTogetherNeverLockTheAdminOut(t *testing.T) {
 	w, _ := twoShards(t)
 	setPassword(w, standin.AdminPassword)

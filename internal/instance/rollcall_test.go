@@ -1,0 +1,126 @@
+package instance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/internal/converge"
+)
+
+const period = time.Minute
+
+// shelf is a kind whose list the test sets. It notes each object that the roll call hands to a visit.
+type shelf struct {
+	converge.Lister
+	*Instance
+
+	mu      sync.Mutex
+	stamps  map[string]converge.Stamp
+	refusal error
+	lists   int
+	visited map[string]time.Time
+}
+
+func (*shelf) Noun() string { return "thing" }
+
+func (s *shelf) Stamps(context.Context, *converge.Session) (map[string]converge.Stamp, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lists++
+	return maps.Clone(s.stamps), s.refusal
+}
+
+func (s *shelf) locked(do func()) {
+	synctest.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+}
+
+func (s *shelf) enrol(uid string, stamp converge.Stamp, period time.Duration) {
+	s.Enrol(s, uid, Enrolment{UID: uid, Stamp: stamp, Period: period, Changed: func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.visited[uid] = time.Now()
+	}})
+}
+
+// newShelf returns four objects, just after a list that their visits have relied on.
+func newShelf(t *testing.T) *shelf {
+	s := &shelf{stamps: map[string]converge.Stamp{}, visited: map[string]time.Time{}, Instance: &Instance{
+		Session: converge.NewSession(nil, "", nil), spawn: func(task func(context.Context)) { go task(t.Context()) },
+	}}
+	s.state.Store(&State{Epoch: 1})
+	for id := range int64(4) {
+		s.stamps[fmt.Sprint(id)] = converge.Stamp{ID: id, Version: 1}
+	}
+	for uid, stamp := range s.stamps {
+		s.enrol(uid, stamp, period)
+		NewWithT(t).Expect(s.Vouches(s, uid)).To(BeFalse(), "nothing has been listed yet")
+	}
+	time.Sleep(period / 4)
+	synctest.Wait()
+	for uid := range s.stamps {
+		NewWithT(t).Expect(s.Vouches(s, uid)).To(BeTrue())
+	}
+	return s
+}
+
+func TestAChangeIsVisitedWithinItsPeriodWhateverBecomesOfTheList(t *testing.T) {
+	for name, test := range map[string]struct {
+		happen  func(*shelf)
+		visited int
+	}{
+		"the list works":      {func(*shelf) {}, 1},
+		"the list is refused": {func(s *shelf) { s.locked(func() { s.refusal = errors.New("refused") }) }, 4},
+		"too few remain": {func(s *shelf) {
+			s.enrol("2", converge.Stamp{}, 0)
+			s.enrol("3", converge.Stamp{}, 0)
+		}, 2},
+		"the others grow patient": {func(s *shelf) {
+			for _, uid := range []string{"1", "2", "3"} {
+				s.enrol(uid, s.stamps[uid], time.Hour)
+			}
+		}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				g, s := NewWithT(t), newShelf(t)
+				s.locked(func() { s.stamps["0"] = converge.Stamp{Version: 2} })
+				test.happen(s)
+				time.Sleep(period * 4 / 5)
+				s.locked(func() { g.Expect(s.visited).To(And(HaveKey("0"), HaveLen(test.visited))) })
+				g.Expect(s.Vouches(s, "0")).To(BeFalse())
+			})
+		})
+	}
+}
+
+func TestOneFailedListCostsNoVisit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newShelf(t)
+		s.locked(func() { s.refusal = errors.New("refused") })
+		time.Sleep(period*2/3 + time.Second)
+		s.locked(func() { s.refusal = nil })
+		time.Sleep(period / 10)
+		s.locked(func() { NewWithT(t).Expect([]int{s.lists, len(s.visited)}).To(Equal([]int{3, 0})) })
+	})
+}
+
+func TestOneImpatientObjectSetsNoPace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, s := NewWithT(t), newShelf(t)
+		s.enrol("0", s.stamps["0"], time.Second)
+		time.Sleep(period / 2)
+		s.locked(func() { g.Expect(s.lists).To(Equal(1)) })
+		g.Expect([]bool{s.Vouches(s, "0"), s.Vouches(s, "1")}).To(Equal([]bool{false, true}))
+	})
+}
