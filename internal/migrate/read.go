@@ -17,6 +17,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/render"
 )
 
 // document is one YAML document, from its --- on.
@@ -176,6 +177,11 @@ func (d *document) explain(err error, file string) error {
 			d.File, 1+strings.Count(file[:at[0]], "\n"))
 	}
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok && load.Mark.Line > 0 {
+		// Our own parser adds the likely cause, such as a tab.
+		_, own := render.ParseValues(render.Document{Bytes: []byte(d.source())})
+		if syntax, ok := errors.AsType[*render.SyntaxError](own); ok && syntax.Line == load.Mark.Line {
+			load.Message = syntax.Problem
+		}
 		return fmt.Errorf("%s:%d:%d: %s", d.File, d.Line+load.Mark.Line-1, load.Mark.Column, load.Message)
 	}
 	return fmt.Errorf("%s:%d: %w", d.File, d.Line, err)

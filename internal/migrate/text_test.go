@@ -153,8 +153,9 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"a: 1\n---\nb: 2\n\tc: 3\n":                `^1.yaml:4:\d+: .*tab`,
 		"a: 1\nname: {{ .Release.Name }}\n":        `^1.yaml:2: this is a template`,
 		"{{- if .Values.on }}\na: 1\n{{- end }}\n": `^1.yaml:1: this is a template`,
-		`{"a": 1}` + "\n" + `{"a": 2}`:             `^1.yaml:2:1: .*document start`,
+		`{"a": 1}` + "\n" + `{"a": 2}`:             `^1.yaml:2:1: text after the end of the JSON`,
 		"a: \xe9\n":                                `not UTF-8`,
+		"a:\n\tb: 1\n":                             `^1.yaml:2:1: .*tab`,
 		"a: &a [*a]\n":                             `contains itself`,
 	} {
 		_, err := Convert(files(input), nil)
