@@ -83,7 +83,7 @@ func (p *pass) prepareDownload(ctx context.Context, secrets []source.Pick) error
 		if err != nil {
 			return err
 		}
-		values[i] = credential(content)
+		values[i] = content.Credential()
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -82,7 +82,7 @@ func (r *grafanaReconciler) readSecret(ctx context.Context, pick source.Pick, co
 	if err != nil {
 		return err
 	}
-	value := credential(content)
+	value := content.Credential()
 	switch pick.Ref.Field {
 	case tokenField:
 		config.Token = strings.TrimSpace(value)

@@ -119,6 +119,9 @@ func (p *pass) job(logger logr.Logger, i *instance.Instance, key string, v *visi
 		}
 
 		m.mu.Lock()
+		if outcome.Record.Reason == api.ReasonUIDConflict && before.Reason != api.ReasonUIDConflict {
+			v.conflicted = time.Now()
+		}
 		v.record, v.answers, v.err = outcome.Record, e.declared, outcome.Err
 		if v.asked == e {
 			v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, down != nil, v.failures, routineWait(resync, repeated)))

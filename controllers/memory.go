@@ -55,6 +55,8 @@ type visit struct {
 	urgent  bool
 	// changed is when the operator saw the change that Grafana has yet to accept.
 	changed time.Time
+	// conflicted is when the place was last found to have passed into conflict.
+	conflicted time.Time
 
 	failures int
 	due      time.Time

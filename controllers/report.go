@@ -73,6 +73,10 @@ func (p *pass) recordFor(claim ownership.Claim, v visit) api.InstanceStatus {
 		record.Reason, record.Message = api.ReasonRemoving, ""
 	case slices.Contains(p.wanted, claim.Place) && !p.answered(v):
 		record.Reason, record.Message = api.ReasonProgressing, ""
+	case record.Reason == api.ReasonUIDConflict && p.now.Before(v.conflicted.Add(p.SuccessorWait)):
+		// In a rename, the holder is about to go, or to get the same edit. Stalling now would fail that sync.
+		record.Reason = api.ReasonProgressing
+		p.dueAt(v.conflicted.Add(p.SuccessorWait))
 	}
 	return record
 }

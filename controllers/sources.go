@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -112,11 +111,6 @@ func (o *operator) mayRead(reader, namespace string) bool {
 func notAReader(namespace string) error {
 	return fault.New(api.ReasonNamespaceNotAllowed,
 		"reading other namespaces needs the operator to run with --cross-namespace-readers=%s", namespace)
-}
-
-// credential strips what editors and echo add. Spaces may be part of a password.
-func credential(content source.Content) string {
-	return strings.Trim(string(content.Bytes), "\uFEFF\r\n")
 }
 
 // choiceFor returns the recorded choice for a reference, and whether there is one.

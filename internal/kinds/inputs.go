@@ -23,12 +23,17 @@ func inputBinder(inputs []render.Input) converge.Binder {
 			// It may have been added since the list was read.
 			bindings, err = resolveInputs(ctx, s, inputs, time.Second)
 		}
-		var described []string
-		for _, name := range slices.Sorted(maps.Keys(bindings)) {
-			described = append(described, name+"="+bindings[name].Name+" ("+bindings[name].UID+")")
-		}
-		return strings.Join(described, ", "), "", err
+		return describe(bindings), "", err
 	}
+}
+
+// describe is stored in marks and in the status.
+func describe(bindings render.Bindings) string {
+	var described []string
+	for _, name := range slices.Sorted(maps.Keys(bindings)) {
+		described = append(described, name+"="+bindings[name].Name+" ("+bindings[name].UID+")")
+	}
+	return strings.Join(described, ", ")
 }
 
 // bind uses the list of datasources that inputBinder has just used.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"slices"
-	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
@@ -59,11 +57,7 @@ func Show(model converge.Model, available []render.Datasource) (v View, err erro
 	} else if v.bound, err = v.bound.Bind(bindings); err != nil {
 		return v, fault.New(api.ReasonInvalidContent, "%w", err)
 	}
-	var described []string
-	for _, name := range slices.Sorted(maps.Keys(bindings)) {
-		described = append(described, name+"="+bindings[name].Name+" ("+bindings[name].UID+")")
-	}
-	v.Bindings = strings.Join(described, ", ")
+	v.Bindings = describe(bindings)
 
 	switch model := model.(type) {
 	case dashboard:

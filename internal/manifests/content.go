@@ -3,7 +3,6 @@ package manifests
 import (
 	"context"
 	"slices"
-	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -79,7 +78,7 @@ func (c *Cluster) mainContent(ctx context.Context, r *Resource) (main source.Con
 		}
 		var credentials []string
 		for _, secret := range secrets {
-			credentials = append(credentials, strings.Trim(string(secret.Bytes), "\uFEFF\r\n"))
+			credentials = append(credentials, secret.Credential())
 		}
 		request := r.Download.Request(credentials)
 		main.Origin = request.String()

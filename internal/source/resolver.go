@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -42,6 +43,9 @@ type Content struct {
 	// Field is the reference's.
 	Field string
 }
+
+// Credential strips what editors and echo add. Spaces may be part of a password.
+func (c Content) Credential() string { return strings.Trim(string(c.Bytes), "\uFEFF\r\n") }
 
 // Resolver follows references through a catalog.
 type Resolver struct {

@@ -89,11 +89,6 @@ var story = []struct {
 			{lingering, []source{exactRef}, "Degraded UIDConflict"},
 			{[]order{noPrune}, []source{inASet}, "Degraded MembersFailed"},
 		},
-		// The new resource can have the edit before the old one has it too, or has let go.
-		blips: []trouble{
-			{[]order{pruneLast, noPrune, flux}, append(selectors, exactRef), "Degraded UIDConflict"},
-			{everyOrder, []source{inASet}, "Degraded (UIDConflict|MembersFailed)"},
-		},
 	},
 }
 

@@ -3,8 +3,9 @@ kind: Kustomization
 resources:
   - generated-claim.yaml
   - existing-claim.yaml
-configurations:
-  - references.yaml
+# kustomize knows references only in built-in kinds. This lets a prefix or suffix reach a Grafana's.
+components:
+  - ../../../config/component
 configMapGenerator:
   - name: settings
     files: [settings.yaml]
