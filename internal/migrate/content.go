@@ -88,6 +88,12 @@ func (c *conversion) content() error {
 	// v5 took spec.uid, else the content's, else the resource's metadata.uid.
 	own, known := c.uidInContent()
 	uid := text(c.live, "status.uid")
+	// The status has no uid until every instance has taken the content.
+	if uid == "" {
+		if recorded := c.recordedUIDs(); len(recorded) == 1 {
+			uid = recorded[0]
+		}
+	}
 	if known {
 		uid = cmp.Or(uid, text(c.live, "metadata.uid"))
 	}
@@ -161,6 +167,20 @@ func uidIn(content []byte) (uid string, known bool) {
 	return text(parsed, "uid"), err == nil && len(parsed) > 0
 }
 
+// recordedUIDs returns the uids under which the live Grafanas list this resource.
+func (c *conversion) recordedUIDs() (uids []string) {
+	field := map[string]string{"GrafanaDashboard": "dashboards", "GrafanaFolder": "folders", "GrafanaLibraryPanel": "libraryPanels"}[c.from.kind()]
+	for _, grafana := range c.all.find(v5, "Grafana", func(*object) bool { return true }) {
+		for _, entry := range list(grafana.live, "status."+field) {
+			record, _ := entry.(string)
+			if uid, found := strings.CutPrefix(record, c.from.namespace()+"/"+c.from.name()+"/"); found && !slices.Contains(uids, uid) {
+				uids = append(uids, uid)
+			}
+		}
+	}
+	return uids
+}
+
 func (c *conversion) folder() error {
 	c.synced()
 	c.keepFirst("parentFolderUID", "parentFolderRef")
@@ -168,15 +188,7 @@ func (c *conversion) folder() error {
 		return nil
 	}
 	// v5 took over a folder of the same title if there was one, and then only each Grafana's status has its uid.
-	var uids []string
-	for _, grafana := range c.all.find(v5, "Grafana", func(*object) bool { return true }) {
-		for _, entry := range list(grafana.live, "status.folders") {
-			record, _ := entry.(string)
-			if uid, found := strings.CutPrefix(record, c.from.namespace()+"/"+c.from.name()+"/"); found && !slices.Contains(uids, uid) {
-				uids = append(uids, uid)
-			}
-		}
-	}
+	uids := c.recordedUIDs()
 	borrowed := slices.ContainsFunc(children(c.live, "status.conditions"), func(condition tree) bool {
 		return condition["type"] == "FolderUIDMismatch" && condition["status"] == "True"
 	})

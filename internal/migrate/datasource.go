@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
 func (c *conversion) datasource() error {
@@ -15,16 +17,18 @@ func (c *conversion) datasource() error {
 		}
 	}
 
-	secret := len(child(c.spec, "datasource.secureJsonData")) > 0
 	for i, value := range children(c.spec, "valuesFrom") {
-		secret = secret || get(value, "valueFrom.secretKeyRef") != nil
 		key := cmp.Or(text(value, "valueFrom.secretKeyRef.key"), text(value, "valueFrom.configMapKeyRef.key"))
-		if !bracePlaceholder(child(c.spec, "datasource"), text(value, "targetPath"), key) {
+		if path := text(value, "targetPath"); jsonPathQuery.MatchString(path) {
+			c.note("spec.valuesFrom[%d].targetPath has to be corrected by hand: Hashboard takes no JSONPath query, so write one entry for each field", i)
+		} else if !bracePlaceholder(child(c.spec, "datasource"), path, key) {
 			c.note("spec.valuesFrom[%d] finds no ${%s} at its targetPath; the old operator then did nothing, and Hashboard sets the whole field", i, key)
 		}
 	}
 
-	if secret && c.spec["allowCrossNamespaceImport"] == true {
+	var typed api.GrafanaDatasource
+	_ = decodeInto(c.object, &typed) // fit reports what is wrong
+	if typed.CarriesSecrets() && c.spec["allowCrossNamespaceImport"] == true {
 		grafanas := c.all.find(v5, "Grafana", func(o *object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
 		if namespaces := distinct(grafanas, (*object).namespace); len(namespaces) > 0 && namespaces[0] != "" {
 			c.spec["instanceNamespaces"] = anys(namespaces)
@@ -35,7 +39,11 @@ func (c *conversion) datasource() error {
 	return nil
 }
 
-var pathStep = regexp.MustCompile(`\['([^']+)'\]|\["([^"]+)"\]|([^.\[\]]+)`)
+var (
+	pathStep = regexp.MustCompile(`\['([^']+)'\]|\["([^"]+)"\]|([^.\[\]]+)`)
+	// jsonPathQuery finds wildcards, descents, filters, slices, unions and indexes from the end.
+	jsonPathQuery = regexp.MustCompile(`\.[.*]|\[([*?(:-]|\d+[:,])`)
+)
 
 // bracePlaceholder turns $key, which v5 took too, into ${key}. It reports whether the path has a placeholder.
 func bracePlaceholder(datasource tree, path, key string) bool {

@@ -21,10 +21,14 @@ var kinds = map[string]reflect.Type{
 func (c *conversion) fit(object tree) {
 	kind := kinds[text(object, "kind")]
 	c.prune(object, kind, "")
-	encoded, _ := json.Marshal(object) // it was decoded from JSON
-	if err := json.Unmarshal(encoded, reflect.New(kind).Interface()); err != nil {
+	if err := decodeInto(object, reflect.New(kind).Interface()); err != nil {
 		c.note("a value has to be corrected by hand: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
+}
+
+func decodeInto(object tree, typed any) error {
+	encoded, _ := json.Marshal(object) // it was decoded from JSON
+	return json.Unmarshal(encoded, typed)
 }
 
 func (c *conversion) prune(value any, into reflect.Type, path string) {

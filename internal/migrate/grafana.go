@@ -22,6 +22,10 @@ func (c *conversion) grafana() error {
 	if blank(c.spec["version"]) {
 		set(c.spec, "version", text(c.live, "spec.version"))
 	}
+	serviceLabels := child(c.spec, "service.metadata.labels")
+	if lost := slices.DeleteFunc(keys(child(c.object, "metadata.labels")), func(key string) bool { return serviceLabels[key] != nil }); len(lost) > 0 {
+		c.note("its Service no longer inherits its labels (%s); put those that a ServiceMonitor selects in spec.service.metadata.labels", strings.Join(lost, ", "))
+	}
 	c.keepUser()
 	c.keepClaim()
 	c.managed(take(c.spec, "disableDefaultAdminSecret") == true)

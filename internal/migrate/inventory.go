@@ -65,7 +65,11 @@ func (o *object) note(message string) lint.Finding {
 }
 
 // inventory holds each object of the input once, paired with its live counterpart.
-type inventory struct{ byKind map[[2]string][]*object }
+type inventory struct {
+	byKind map[[2]string][]*object
+	// hasManifests means that some old resource comes from Git, not from the cluster.
+	hasManifests bool
+}
 
 func newInventory(documents, consulted []*document) *inventory {
 	identity := func(o *object) [3]string { return [3]string{text(o.value, "apiVersion"), o.kind(), o.name()} }
@@ -92,7 +96,7 @@ func newInventory(documents, consulted []*document) *inventory {
 		}
 	}
 
-	all := &inventory{map[[2]string][]*object{}}
+	all := &inventory{map[[2]string][]*object{}, slices.ContainsFunc(given, func(o *object) bool { return o.old() && !o.isLive() })}
 	for _, o := range slices.Concat(given, onlyConsulted) {
 		if kind := [2]string{text(o.value, "apiVersion"), o.kind()}; !o.hasManifest {
 			all.byKind[kind] = append(all.byKind[kind], o)

@@ -156,6 +156,8 @@ func (c *conversion) run() error {
 	switch {
 	case rule == nil:
 		return fmt.Errorf("there is no such kind in Hashboard (%s); what it made stays in Grafana, unmanaged", text(c.object, "apiVersion"))
+	case c.object["$patch"] != nil:
+		return errors.New("it is a kustomize patch; update it by hand")
 	case get(c.object, "metadata.deletionTimestamp") != nil:
 		return errors.New("it is being deleted")
 	case c.object["spec"] == nil:
@@ -166,6 +168,9 @@ func (c *conversion) run() error {
 	}
 	c.object["apiVersion"] = api.GroupVersion.String()
 	c.cleanMetadata()
+	if c.from.isLive() && c.all.hasManifests {
+		c.note("only the cluster has it; have whatever applied it apply this instead, or Argo CD may prune it by its labels")
+	}
 	if err := rule(c); err != nil {
 		return err
 	}

@@ -103,16 +103,33 @@ func standalone(node *yaml.Node, fromJSON bool) *yaml.Node {
 
 // lostComments returns the comments that printed lacks, which were on fields that have moved or gone.
 func lostComments(node *yaml.Node, printed string) (lost string) {
+	kept := map[string]int{}
+	for line := range strings.Lines(printed) {
+		for i, character := range line {
+			if character == '#' && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t') {
+				kept[strings.TrimSpace(line[i:])]++
+			}
+		}
+	}
+	for _, comment := range commentsOf(node) {
+		if kept[comment]--; kept[comment] < 0 {
+			lost += comment + "\n"
+		}
+	}
+	return lost
+}
+
+func commentsOf(node *yaml.Node) (comments []string) {
 	if node == nil {
-		return ""
+		return nil
 	}
 	for line := range strings.Lines(node.HeadComment + "\n" + node.LineComment + "\n" + node.FootComment) {
-		if line = strings.TrimSpace(line); !strings.Contains(printed, line) {
-			lost += line + "\n"
+		if line = strings.TrimSpace(line); line != "" {
+			comments = append(comments, line)
 		}
 	}
 	for _, inner := range node.Content {
-		lost += lostComments(inner, printed)
+		comments = append(comments, commentsOf(inner)...)
 	}
-	return lost
+	return comments
 }

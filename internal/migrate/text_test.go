@@ -78,6 +78,12 @@ func TestOnlyWhatMustChangeDoes(t *testing.T) {
 	}
 }
 
+func TestACommentIsNotMistakenForAnother(t *testing.T) {
+	head := "kind: GrafanaFolder\nmetadata: {name: a} # remove later\nspec:\n"
+	o := convert(t, "apiVersion: "+v5+"\n"+head+"  uid: a # ask Ops\n  b: 1 # remove\n  c: 1 # ask Ops\n")
+	o.Expect(o.Manifests).To(HaveSuffix(head + "  adopt: true\n  uid: a # ask Ops\n# remove\n# ask Ops\n"))
+}
+
 func TestAChangeDoesNotTravelThroughAnAnchor(t *testing.T) {
 	o := convert(t, `apiVersion: grafana.integreatly.org/v1beta1
 kind: GrafanaDashboard
@@ -131,6 +137,11 @@ func TestAManifestAndItsLiveObjectGiveOneResource(t *testing.T) {
 		g.Expect(result.Converted).To(Equal(1))
 		g.Expect(result.Manifests).To(And(ContainSubstring("# From Git."), ContainSubstring(isLive)))
 	}
+}
+
+func TestAResourceThatGitLacksIsNamed(t *testing.T) {
+	o := convert(t, dashboard(noUID)+manifest(v5, "GrafanaDashboard", isLive, "")+manifest(v5, "GrafanaFolder", isLive, all))
+	o.Expect(o.Notes).To(ConsistOf(And(HaveField("Object", "GrafanaFolder team/shop"), HaveField("Message", HavePrefix("only the cluster has it")))))
 }
 
 func TestAFolderGivesOnlyManifests(t *testing.T) {

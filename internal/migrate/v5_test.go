@@ -30,6 +30,9 @@ func TestDashboards(t *testing.T) {
 		"no uid at all":      {dashboard(noUID), "", adopted + noUID, []string{"its uid and URL will change, and"}},
 		"unseen content":     {dashboard(fromMap), "", adopted + fromMap, []string{"will change unless its content"}},
 		"unseen but live":    {dashboard(fromMap), synced("own"), adopted + fromMap + ", uid: own", nil},
+		"known only to its Grafana": {
+			dashboard(fromMap), manifest(v5, "Grafana", isLive, "", "status: {dashboards: [team/shop/own], folders: [team/shop/no]}"), adopted + fromMap + ", uid: own", nil,
+		},
 		"a ConfigMap's uid": {
 			dashboard(fromMap) + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, namespace: team}, data: {shop.json: '{\"uid\": \"a\", \"title\": \"A\"}'}}",
 			"", adopted + fromMap, nil,
@@ -78,6 +81,7 @@ func TestDatasources(t *testing.T) {
 	const (
 		plain    = "datasource: {type: loki}"
 		crossing = "uid: a, allowCrossNamespaceImport: true, datasource: {type: loki, secureJsonData: {a: b}}"
+		secure   = `, uid: a, allowCrossNamespaceImport: true, valuesFrom: [{targetPath: secureJsonData.a, valueFrom: {configMapKeyRef: {name: s, key: token, optional: true}}}]`
 		values   = `, uid: a, valuesFrom: [{targetPath: "jsonData['a.b'][0]", valueFrom: {secretKeyRef: {name: s, key: token}}}]`
 	)
 	check(t, map[string]example{
@@ -89,11 +93,21 @@ func TestDatasources(t *testing.T) {
 		},
 		"secrets that cross":     {datasource(crossing), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""), adopted + crossing + ", instanceNamespaces: [ops]", nil},
 		"to an unknown instance": {datasource(crossing), "", adopted + crossing, []string{"instanceNamespaces"}},
+		"a secure value from a ConfigMap": {
+			datasource(plain + secure), "", adopted + plain + secure, []string{"instanceNamespaces", "finds no ${token}"},
+		},
 		"a bare placeholder": {
 			datasource("datasource: {type: loki, jsonData: {a.b: [Bearer $token], c: $token}}" + values), "",
 			adopted + "datasource: {type: loki, jsonData: {a.b: ['Bearer ${token}'], c: $token}}" + values, nil,
 		},
 	})
+}
+
+func TestATargetPathThatIsAQueryIsNamed(t *testing.T) {
+	for _, path := range []string{"jsonData.a[*].url", "jsonData..url", "jsonData.*", "jsonData.a[?(@.b)].url", "jsonData.a[0,1]", "jsonData.a[1:]", "jsonData.a[-1]"} {
+		o := convert(t, manifest(v5, "GrafanaDatasource", "", all+"uid: a, valuesFrom: [{targetPath: '"+path+"', valueFrom: {secretKeyRef: {name: s, key: k}}}]"))
+		o.Expect(o.notes).To(ConsistOf(ContainSubstring("no JSONPath query")), path)
+	}
 }
 
 func TestGrafanas(t *testing.T) {
@@ -104,38 +118,52 @@ func TestGrafanas(t *testing.T) {
 	env := func(variables string) string { return pod("containers: [{name: grafana, env: [" + variables + "]}]") }
 	const (
 		open    = "admits every namespace"
+		ends    = "it names no volume or database server"
 		asOld   = "containers: [{name: grafana, securityContext: {runAsUser: 10001, runAsGroup: 10001}}]"
 		apiKey  = "url: 'https://example.com', apiKey: {name: a, key: b}"
 		nothing = "containers: [{name: grafana}]"
 	)
+	hidden := "persistentVolumeClaim: {}, " + pod("volumes: [{name: grafana-data, emptyDir: {}}]")
+	renamed := pod("volumes: [{name: a, nfs: {server: a, path: /}}], containers: [{name: grafana, volumeMounts: [{name: a, mountPath: /var/lib/grafana/}]}]")
+	server := "version: 12.0.0, config: {database: {type: postgres, host: db}}"
+	labelled := server + ", service: {metadata: {labels: {a: x}}}"
 	mounting := func(claim string) string {
 		return pod("volumes: [{name: grafana-data, persistentVolumeClaim: {claimName: " + claim + "}}]")
 	}
 	check(t, map[string]example{
-		"the live version": {grafana(""), manifest(v5, "Grafana", isLive, "version: 11.3.0"), admitted + "version: 11.3.0", []string{open}},
-		"no version":       {grafana(""), "", admitted, []string{open, "upgrade the database"}},
+		"the live version": {grafana(""), manifest(v5, "Grafana", isLive, "version: 11.3.0"), admitted + "version: 11.3.0", []string{open, ends}},
+		"no version":       {grafana(""), "", admitted, []string{open, ends, "upgrade the database"}},
 		"its own claim":    {grafana("persistentVolumeClaim: {}, " + mounting("shop-pvc")), "", admitted + "persistentVolumeClaim: {}, " + pod(asOld), []string{open, "10001"}},
 		"another claim":    {grafana(mounting("data")), "", admitted + "persistentVolumeClaim: {existingClaim: data}, " + pod(asOld), []string{open, "10001"}},
 		"an unmounted claim": {
 			grafana("version: 12.0.0, persistentVolumeClaim: {}"), "", admitted + "version: 12.0.0, persistentVolumeClaim: {}", []string{open, "never mounted"},
 		},
+		"a claim that an emptyDir hides": {grafana(hidden), "", admitted + hidden, []string{open, ends}},
+		"a database server":              {grafana(server), "", admitted + server, []string{open}},
+		"a database in the environment": {
+			grafana(env("{name: GF_DATABASE_URL, value: a}")), "", admitted + env("{name: GF_DATABASE_URL, value: a}"), []string{open},
+		},
+		"a volume of another name": {grafana(renamed), "", admitted + renamed, []string{open}},
+		"inherited labels": {
+			manifest(v5, "Grafana", "labels: {a: x, b: x}", labelled), "", admitted + labelled, []string{open, "no longer inherits its labels (b)"},
+		},
 		"no security context": {
 			grafana("version: 12.0.0, disableDefaultSecurityContext: All"), "",
-			admitted + pod("securityContext: {$patch: replace}, containers: [{name: grafana, securityContext: {$patch: replace}}]"), []string{open},
+			admitted + pod("securityContext: {$patch: replace}, containers: [{name: grafana, securityContext: {$patch: replace}}]"), []string{open, ends},
 		},
-		"OpenShift": {grafana("version: 12.0.0, route: {spec: {}}"), "", admitted + pod("securityContext: {$patch: replace}"), []string{open, "spec.route is not"}},
+		"OpenShift": {grafana("version: 12.0.0, route: {spec: {}}"), "", admitted + pod("securityContext: {$patch: replace}"), []string{open, ends, "spec.route is not"}},
 		"a login in the environment": {
 			grafana(env("{name: GF_SECURITY_ADMIN_USER, value: root}, {name: GF_SECURITY_ADMIN_PASSWORD, valueFrom: {secretKeyRef: {name: mine, key: pw}}}")), "",
 			admitted + "config: {security: {admin_user: root}}, " + pod(nothing),
-			[]string{open, "copy the key pw of the Secret mine to the key GF_SECURITY_ADMIN_PASSWORD of the Secret shop-admin-credentials"},
+			[]string{open, ends, "copy the key pw of the Secret mine to the key GF_SECURITY_ADMIN_PASSWORD of the Secret shop-admin-credentials"},
 		},
 		"ini quotes": {
 			grafana(`version: 12.0.0, config: {smtp: {password: '"""a#b"""', user: me}, security: {admin_password: 'a#b'}}`), "",
-			admitted + `version: 12.0.0, config: {smtp: {password: 'a#b', user: me}, security: {admin_password: 'a#b'}}`, []string{open, "spec.config.smtp.password is now"},
+			admitted + `version: 12.0.0, config: {smtp: {password: 'a#b', user: me}, security: {admin_password: 'a#b'}}`, []string{open, ends, "spec.config.smtp.password is now"},
 		},
 		"a sidecar": {
 			grafana(pod("containers: [{name: proxy, image: a}]")), "",
-			admitted + "serviceAccount: {automountServiceAccountToken: true}, " + pod("containers: [{name: proxy, image: a}]"), []string{open},
+			admitted + "serviceAccount: {automountServiceAccountToken: true}, " + pod("containers: [{name: proxy, image: a}]"), []string{open, ends},
 		},
 		"external": {
 			grafana("version: 12.0.0, external: {" + apiKey + ", tenantNamespace: default, tls: {certSecretRef: {name: c, namespace: d}}}"), "",
@@ -156,6 +184,7 @@ func TestAnExternalLoginMovesToASecret(t *testing.T) {
 func TestWhatCannotBeConvertedStaysAndIsNamed(t *testing.T) {
 	for want, input := range map[string]string{
 		"no such kind":            manifest(v5, "GrafanaContactPoint", "", "name: pager"),
+		"a kustomize patch":       manifest(v5, "GrafanaDashboard", "", "", "$patch: delete"),
 		"runs no Jsonnet":         dashboard("jsonnet: '{}'"),
 		"(its uid is 2deb05aa":    manifest(v4, "GrafanaDashboard", "", "url: 'https://example.com/a.jsonnet'"),
 		"names the old API group": "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, rules: [{apiGroups: [grafana.integreatly.org]}]}\n",

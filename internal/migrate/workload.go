@@ -54,26 +54,11 @@ func (c *conversion) keepUser() {
 	}
 }
 
-// keepClaim turns the volume override, without which v5 mounted no claim, into our own field.
-func (c *conversion) keepClaim() {
-	volumes := podPath + ".volumes"
-	claim := child(named(c.spec, volumes, dataVolume), "persistentVolumeClaim")
-	mounted, generated := text(claim, "claimName"), c.from.name()+"-pvc"
-	switch asked := c.spec["persistentVolumeClaim"] != nil; {
-	case asked && mounted == generated:
-		takeNamed(c.spec, volumes, dataVolume)
-	case !asked && mounted != "" && claim["readOnly"] != true:
-		takeNamed(c.spec, volumes, dataVolume)
-		set(c.spec, "persistentVolumeClaim.existingClaim", mounted)
-	case asked && !slices.ContainsFunc(children(c.spec, volumes), func(volume tree) bool { return volume["persistentVolumeClaim"] != nil }):
-		c.note("the old operator never mounted the claim %s, so the database ends with the old pod; from now on it is mounted", generated)
-	}
-}
-
 // managed does what the workloads of both versions need.
 func (c *conversion) managed(ownLogin bool) {
 	c.keepLogin(ownLogin)
 	c.keepSettings()
+	c.checkDatabase()
 	if blank(c.spec["version"]) && blank(named(c.spec, podPath+".containers", "grafana")["image"]) {
 		c.note("it names no version, so Hashboard's default will run and upgrade the database for good; set spec.version, or back the database up")
 	}
