@@ -37,7 +37,8 @@ var (
 )
 
 const (
-	oldPassword = "made-by-the-old-operator"
+	oldPassword   = "made-by-the-old-operator"
+	operatorImage = "example.com/grafana-operator"
 
 	crd = `---
 apiVersion: apiextensions.k8s.io/v1
@@ -56,12 +57,12 @@ metadata: {name: %[1]s, labels: {%[2]s}, %[3]s}
 spec:
   replicas: 1
   selector: {matchLabels: {%[2]s}}
-  template: {metadata: {labels: {%[2]s}}, spec: {containers: [{name: main, image: example.com/old}]}}
+  template: {metadata: {labels: {%[2]s}}, spec: {containers: [{name: main, image: %[4]s}]}}
 `
 	ownedObjects = `---
 apiVersion: v1
 kind: PersistentVolumeClaim
-metadata: {name: %[1]s-pvc, %[2]s}
+metadata: {name: %[1]s-pvc, labels: {app.kubernetes.io/instance: tracked-by-argo-cd}, %[2]s}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 5Gi}}}
 ---
 apiVersion: v1
@@ -117,9 +118,12 @@ func install(t *testing.T, old release) *installation {
 
 	owner := fmt.Sprintf("namespace: %s, ownerReferences: [{apiVersion: %s/%s, kind: Grafana, name: main, uid: %s, controller: true, blockOwnerDeletion: true}]",
 		i.Namespace, old.group, old.version, i.uidOf("Grafana", i.Namespace, "main"))
-	i.apply(fmt.Sprintf(ownedObjects, old.prefix, owner) + fmt.Sprintf(deployment, old.prefix+"-deployment", "app: main", owner) +
+	i.apply(fmt.Sprintf(ownedObjects, old.prefix, owner) + fmt.Sprintf(deployment, old.prefix+"-deployment", "app: main", owner, "example.com/grafana") +
 		"---\n{apiVersion: v1, kind: Namespace, metadata: {name: grafana-operator}}\n" +
-		fmt.Sprintf(deployment, old.name, old.operatorLabel, "namespace: grafana-operator"))
+		fmt.Sprintf(deployment, old.name, old.operatorLabel, "namespace: grafana-operator", operatorImage))
+	t.Cleanup(func() {
+		_, _ = Cluster.Kubectl("", "-n", "grafana-operator", "delete", "deployments.apps", "--all", "--wait=false")
+	})
 	i.claimUID = i.claim().UID
 
 	i.fillGrafana()

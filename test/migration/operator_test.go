@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -43,7 +44,7 @@ func onBothVersions(t *testing.T, test func(*installation)) {
 func TestTheCutOverLosesNothing(t *testing.T) {
 	onBothVersions(t, func(i *installation) {
 		folders, datasource := i.Org.Folders(), i.Org.Datasources()[0]
-		i.Expect(i.follow(1, 2, 3, 4, 5, 6, 7)).To(ContainSubstring("nothing is owned"))
+		i.Expect(i.follow(1, 2, 3, 4, 5, 6, 7)).To(And(ContainSubstring("none is running"), ContainSubstring("nothing is owned")))
 
 		i.expectKept(i.dashboards)
 		i.Expect(i.Org.Folders()).To(HaveLen(len(folders)))
@@ -54,10 +55,21 @@ func TestTheCutOverLosesNothing(t *testing.T) {
 			HaveField("ID", datasource.ID), HaveField("UID", datasource.UID), HaveField("SecureJSONData", HaveKeyWithValue("password", "of-the-database")))))
 		i.Expect(i.claim().UID).To(Equal(i.claimUID))
 		i.Expect(i.claim().OwnerReferences).To(BeEmpty())
+		i.Expect(i.claim().Labels).NotTo(HaveKey("app.kubernetes.io/instance"))
 		i.Expect([]string{i.password(), i.Grafana.CurrentPassword()}).To(HaveEach(oldPassword))
 		// What goes back to Git is what was applied.
 		i.Expect(i.read(i.dir, "in-git.yaml")).To(Equal(i.read(i.dir, "new.yaml")))
 	})
+}
+
+func TestTheGuidesChecksCanFail(t *testing.T) {
+	i := install(t, v5)
+	i.apply(fmt.Sprintf(deployment, "second", "app: second", "namespace: grafana-operator", operatorImage))
+	i.Expect(i.follow(2)).To(HaveSuffix("\nstill running: grafana-operator second\n"))
+
+	// As in a user's shell, where a failure stops nothing.
+	all := i.commands("migration.md")
+	i.Expect(i.shell("set +e +o pipefail; kubectl() { return 1; }\n", all[0], all[1+2], all[1+4], "true")).To(BeEmpty())
 }
 
 func TestDeletingWhileTheOldOperatorRunsLosesTheDashboards(t *testing.T) {
