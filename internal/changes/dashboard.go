@@ -88,9 +88,6 @@ func moves(old, p *part, earlier map[*part]*part) (changes []Change) {
 	return changes
 }
 
-// Shift reports whether the change only pushes a part up or down, as one panel more does to all below it.
-func (c Change) Shift() bool { return c.Type == Moved && c.Field == "position.y" }
-
 func (p *part) name() string {
 	if p == nil {
 		return ""

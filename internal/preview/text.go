@@ -2,19 +2,14 @@ package preview
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/render"
 )
 
-const (
-	// valueWidth is how many characters of a value are shown, and lead how many of them precede the first difference.
-	valueWidth, lead = 120, 30
-	// fewShifts is how many panels that are only pushed up or down are listed one by one.
-	fewShifts = 3
-)
+// valueWidth is how many characters of a value are shown, and lead how many of them precede the first difference.
+const valueWidth, lead = 120, 30
 
 var signs = map[string]string{changes.Added: "+", changes.Removed: "-", changes.Changed: "~", changes.Moved: ">"}
 
@@ -41,11 +36,7 @@ func (o Object) write(out *strings.Builder) {
 		fmt.Fprintf(out, "  %s\n", strings.TrimPrefix(o.Reason+": "+o.Message, ": "))
 	}
 
-	listed := slices.DeleteFunc(slices.Clone(o.Changes), changes.Change.Shift)
-	shifts := len(o.Changes) - len(listed)
-	if shifts <= fewShifts {
-		listed = o.Changes
-	}
+	listed, sweeps := gather(o.Changes)
 	heading := ""
 	for _, c := range listed {
 		switch part := fmt.Sprintf("%s %q", c.Part, c.Name); {
@@ -61,8 +52,8 @@ func (o Object) write(out *strings.Builder) {
 			fmt.Fprintf(out, "      %s\n", describe(c))
 		}
 	}
-	if shifts > fewShifts {
-		fmt.Fprintf(out, "  > %d panels and rows move up or down\n", shifts)
+	for _, s := range sweeps {
+		s.write(out)
 	}
 	out.WriteString("\n")
 }
@@ -90,6 +81,9 @@ func describe(c changes.Change) string {
 
 // encoded is JSON, which keeps line breaks and a terminal's control characters out.
 func encoded(value any) []rune {
+	if _, differs := value.(various); differs {
+		return []rune("(various)")
+	}
 	text, _ := render.Canonical(value) // it came from JSON
 	return []rune(string(text))
 }
