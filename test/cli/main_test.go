@@ -12,7 +12,10 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/test/cluster"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
@@ -84,15 +87,25 @@ func apply(w *World, manifests string, args ...string) {
 	awaitAllReady(w)
 }
 
+// awaitAllReady doesn't poll with kubectl, whose every start costs more than a sync.
 func awaitAllReady(w *World) {
 	w.T.Helper()
 	w.Eventually(func(g Gomega) {
-		const state = `jsonpath={range .items[*]}{.metadata.generation} {.status.observedGeneration} {.status.conditions[?(@.type=="Ready")].status} {.metadata.name}{"\n"}{end}`
-		for line := range strings.Lines(w.Kubectl("", "get", "hashboard", "-o", state)) {
-			generation, _, _ := strings.Cut(line, " ")
-			g.Expect(line).To(HavePrefix(generation + " " + generation + " True"))
+		seen := 0
+		for _, kind := range []string{"Grafana", "GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel", "GrafanaDashboardSet", "GrafanaDashboard"} {
+			var list unstructured.UnstructuredList
+			list.SetGroupVersionKind(api.GroupVersion.WithKind(kind + "List"))
+			g.Expect(Kube.List(w.Ctx, &list, client.InNamespace(w.Namespace))).To(Succeed())
+			for _, item := range list.Items {
+				g.Expect(item.Object["status"]).To(And(
+					HaveKeyWithValue("observedGeneration", item.GetGeneration()),
+					HaveKeyWithValue("conditions", ContainElement(And(HaveKeyWithValue("type", "Ready"), HaveKeyWithValue("status", "True")))),
+				), "%s %s", kind, item.GetName())
+			}
+			seen += len(list.Items)
 		}
-	}, "60s", "300ms").Should(Succeed())
+		g.Expect(seen).To(BeNumerically(">", 1), "there is only the Grafana")
+	}, "60s", "200ms").Should(Succeed())
 }
 
 func ours(kind, name, spec string) string {
@@ -151,7 +164,7 @@ func TestItIsAKubectlPlugin(t *testing.T) {
 		return execute(g, []string{"PATH=" + dir}, stdin, cluster.Tool("kubectl"), append([]string{"hashboard"}, args...)...)
 	}
 	expect(g, kubectl("", "--help"), 0, "kubectl hashboard [command]")
-	for _, command := range []string{"lint", "render", "diff", "export"} {
+	for _, command := range []string{"lint", "render", "diff", "export", "explain"} {
 		help := kubectl("", command, "--help")
 		expect(g, help, 0, "Usage:\n  kubectl hashboard "+command, "Examples:")
 		g.Expect(strings.ReplaceAll(help.Out, "kubectl hashboard", "")).NotTo(ContainSubstring("hashboard " + command))
