@@ -23,7 +23,7 @@ type imaginedApply struct {
 func (a *imaginedApply) addFlags(command *cobra.Command) {
 	a.connection.addFlags(command)
 	flags := command.Flags()
-	flags.StringVarP(&a.namespace, "namespace", "n", "default", "the namespace of manifests that name none")
+	addNamespaceFlag(command, &a.namespace, "default")
 	flags.StringVar(&a.grafana, "grafana", "", "which of the manifests' Grafana resources is meant, as name or namespace/name")
 	flags.StringSliceVar(&a.downloads.Allow, "allow-download-from", nil, "private addresses that content may be downloaded from: CIDRs, IPs, host names or *.suffixes")
 	flags.StringVar(&a.downloads.GrafanaComURL, "grafana-com-url", "https://grafana.com", "where grafanaCom dashboards come from, for a mirror")

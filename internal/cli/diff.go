@@ -5,7 +5,11 @@ import (
 	"io/fs"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/manifests"
 	"hashboard.dev/hashboard/internal/preview"
 )
 
@@ -25,7 +29,7 @@ the operator would refuse something or the comparison failed.`,
 		Example: `  kustomize build overlays/prod | hashboard diff - --url https://grafana.example.com
   helm template ./chart | hashboard diff - -n monitoring --grafana main -o json
   hashboard diff shop.json`,
-		Args: cobra.MinimumNArgs(1),
+		Args: needsInput,
 		RunE: func(command *cobra.Command, paths []string) error {
 			report, err := compareWithGrafana(command, &apply, crds, paths)
 			if err != nil {
@@ -64,6 +68,8 @@ func compareWithGrafana(command *cobra.Command, apply *imaginedApply, crds fs.FS
 	}
 	if chosen != nil {
 		owner = chosen.OwnerID()
+	} else if selectors := instanceSelectors(resources); len(selectors) > 1 {
+		command.PrintErrf("warning: all is compared with this Grafana, though the resources select differently (%s); add its Grafana resource to the input\n", fault.List(selectors))
 	}
 	client, err := apply.open(command.Context())
 	if err != nil {
@@ -71,4 +77,13 @@ func compareWithGrafana(command *cobra.Command, apply *imaginedApply, crds fs.FS
 	}
 	defer client.Close()
 	return preview.Compare(command.Context(), client, owner, cluster, resources)
+}
+
+// instanceSelectors returns the different ones that narrow the choice of Grafanas.
+func instanceSelectors(resources []*manifests.Resource) []string {
+	found := sets.New[string]()
+	for _, r := range resources {
+		found.Insert(metav1.FormatLabelSelector(r.Object.GetSyncSpec().InstanceSelector))
+	}
+	return sets.List(found.Delete(metav1.FormatLabelSelector(nil)))
 }

@@ -29,10 +29,9 @@ because of an error.`,
 		Example: `  hashboard export dashboards --url https://grafana.example.com --instance-selector instance=main
   kubectl kustomize dashboards | hashboard diff - -n monitoring --url https://grafana.example.com
   kubectl apply -k dashboards -n monitoring`,
-		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if args[0] == "" || args[0] == "-" {
-				return errors.New("export needs a folder to write to")
+			if len(args) != 1 || args[0] == "" || args[0] == "-" {
+				return errors.New("name one folder to write to")
 			}
 			var told time.Time
 			options := export.Options{Progress: func(done, total int) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -9,13 +10,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"hashboard.dev/hashboard/internal/manifests"
 )
 
 // maxInput is far above any set of manifests that a cluster would take in one apply.
 const maxInput = 256 << 20
 
-// readFiles reads files, "-" for stdin, and the JSON, YAML and gzip files below folders.
+func needsInput(_ *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return errors.New("name files or folders, or - for standard input")
+	}
+	return nil
+}
+
+func addNamespaceFlag(command *cobra.Command, namespace *string, otherwise string) {
+	command.Flags().StringVarP(namespace, "namespace", "n", otherwise, "the namespace of manifests that name none")
+}
+
+// readFiles reads files, "-" for stdin, and the JSON, YAML and gzip files below folders that aren't hidden.
 func readFiles(paths []string, stdin io.Reader) (files []manifests.File, err error) {
 	add := func(name string, named bool, from io.Reader) error {
 		content, err := io.ReadAll(io.LimitReader(from, maxInput+1))
@@ -28,7 +42,12 @@ func readFiles(paths []string, stdin io.Reader) (files []manifests.File, err err
 		files = append(files, manifests.File{Name: name, Content: content, Named: named})
 		return nil
 	}
+	opened := map[string]bool{}
 	open := func(name string, named bool) error {
+		if opened[filepath.Clean(name)] {
+			return nil
+		}
+		opened[filepath.Clean(name)] = true
 		file, err := os.Open(name)
 		if err != nil {
 			return err
@@ -50,7 +69,7 @@ func readFiles(paths []string, stdin io.Reader) (files []manifests.File, err err
 					return fmt.Errorf("%s: %w", path, err)
 				case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
 					return fs.SkipDir
-				case entry.IsDir(), !slices.Contains([]string{".json", ".yaml", ".yml", ".gz"}, strings.ToLower(filepath.Ext(name))):
+				case entry.IsDir(), strings.HasPrefix(entry.Name(), "."), !slices.Contains([]string{".json", ".yaml", ".yml", ".gz"}, strings.ToLower(filepath.Ext(name))):
 					return nil
 				}
 				return open(filepath.Join(path, name), false)

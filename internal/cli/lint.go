@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"io/fs"
 
 	"github.com/spf13/cobra"
@@ -10,23 +11,30 @@ import (
 
 func newLint(crds fs.FS) *cobra.Command {
 	var format reportFormat
+	var namespace string
 	command := &cobra.Command{
 		Use:   "lint FILE|FOLDER|-...",
 		Short: "Check manifests and dashboard files, with no cluster",
 		Long: `Check manifests and dashboard files with the operator's own code, and with no cluster.
 
-It exits with 1 if there are errors, and with 0 if there are only warnings.`,
+It exits with 0 if there are at most warnings, with 1 if there are errors, and with 2
+if it couldn't run or found nothing to check.`,
 		Example: `  kustomize build overlays/prod | hashboard lint -
+  helm template ./chart | hashboard lint - -n monitoring
   hashboard lint dashboards/ -o json`,
-		Args: cobra.MinimumNArgs(1),
+		Args: needsInput,
 		RunE: func(command *cobra.Command, paths []string) error {
 			files, err := readFiles(paths, command.InOrStdin())
 			if err != nil {
 				return err
 			}
-			report, err := lint.Check(command.Context(), crds, files)
+			report, err := lint.CheckIn(command.Context(), crds, files, namespace)
 			if err != nil {
 				return err
+			}
+			// A wrong path must not pass for clean manifests.
+			if report.Checked == 0 && report.Errors == 0 {
+				return errors.New("the input has no manifest and no dashboard; for a kustomization, pipe in the output of kustomize build")
 			}
 			if err := format.print(command, report); err != nil {
 				return err
@@ -34,6 +42,7 @@ It exits with 1 if there are errors, and with 0 if there are only warnings.`,
 			return foundIf(command, report.Errors > 0)
 		},
 	}
+	addNamespaceFlag(command, &namespace, "")
 	format.addFlag(command)
 	return command
 }

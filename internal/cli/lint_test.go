@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	. "github.com/onsi/gomega"
 
@@ -15,9 +16,11 @@ import (
 	"hashboard.dev/hashboard/test/cluster"
 )
 
+var crds = os.DirFS(filepath.Join(cluster.Root(), "config/crd/bases"))
+
 func lintText(stdin string, args ...string) (string, error) {
 	var out strings.Builder
-	command := New(os.DirFS(filepath.Join(cluster.Root(), "config/crd/bases")))
+	command := New(crds)
 	command.SetIn(strings.NewReader(stdin))
 	command.SetOut(&out)
 	command.SetErr(&out)
@@ -37,8 +40,10 @@ func configMap(name, content string) string {
 }
 
 const (
-	shop     = `{"uid": "shop", "title": "Shop", "panels": []}`
-	inline   = "json: '" + shop + "'"
+	shop   = `{"uid": "shop", "title": "Shop", "panels": []}`
+	inline = "json: '" + shop + "'"
+	// asJSON has escapes that YAML lacks.
+	asJSON   = `{"apiVersion": "hashboard.dev/v1beta1", "kind": "GrafanaFolder", "metadata": {"name": "a"}, "spec": {"title": "\ud83d\ude00 \/"}}`
 	selector = "configMapSelector: {matchLabels: {app: shop}}"
 )
 
@@ -66,6 +71,20 @@ func TestLintErrors(t *testing.T) {
 		"ConfigMap z has the same uid, shop, as key shop.json":         configMap("x", shop) + configMap("z", shop) + ours("GrafanaDashboardSet", "all", selector),
 		"matches no ConfigMap":                                         ours("GrafanaDashboardSet", "all", selector),
 		"Kubernetes takes 1024":                                        configMap("shop", padded(1<<20)),
+		"metadata.name: Required value":                                dashboard("", inline),
+		`metadata.name: Invalid value: "My_Shop"`:                      dashboard("My_Shop", inline),
+		"unknown field metadata.lables":                                dashboard("a, lables: {}", inline),
+		"metadata.labels[app]: it must be text":                        strings.Replace(configMap("a", shop), "app: shop", "app: 1", 1),
+		"stringData[a]: it must be text":                               "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: {b: c}}}",
+		"data[my shop.json]: a valid config key":                       strings.Replace(configMap("a", shop), "shop.json", "my shop.json", 1),
+		"stdin:6: error: a manifest needs both":                        configMap("a", shop) + strings.Replace(dashboard("a", inline), "apiVersion", "apiversion", 1),
+		"stdin:1: error: a manifest needs both":                        `{"apiVersion": "v1", "kind": "List", "items": [1, ` + asJSON + "]}",
+		"stdin:2: error: GrafanaFolder b: unknown field spec.titel":    asJSON + "\n" + strings.NewReplacer(`"a"`, `"b"`, "title", "titel").Replace(asJSON),
+		"stdin:3:1: error: ":                                           asJSON + "\n{\n]",
+		"stdin:6: error: ConfigMap a: it is also declared at stdin:1":  configMap("a", shop) + configMap("a", "{}"),
+		"its own ancestor":                                             ours("GrafanaFolder", "a", "parentFolderRef: a") + ours("GrafanaFolder", "b", "parentFolderRef: a"),
+		"narrow has the same uid":                                      dashboard("all", inline) + dashboard("narrow", inline+", instanceSelector: {matchLabels: {env: a}}"),
+		"stdin: error: in a ConfigMap, it holds 1025 KiB":              padded(1 << 20),
 		"only one of the two manifests has a namespace": ours("Grafana", "g", "persistentVolumeClaim: {existingClaim: data}") +
 			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-prod, namespace: prod}}",
 	} {
@@ -82,10 +101,14 @@ func TestLintErrors(t *testing.T) {
 
 func TestLintWarningsDoNotFail(t *testing.T) {
 	for want, input := range map[string]string{
-		"over the 256 KiB":           configMap("shop", padded(300<<10)),
-		"would substitute ${job}":    configMap("shop", `{"title": "$${ok} ${job}"}`) + dashboard("a", selector),
-		"null at spec.values.a.b":    dashboard("a", inline+", values: {a: {b: null}}"),
-		"has to come from elsewhere": dashboard("a", "secretRef: {name: s}"),
+		"over the 256 KiB":                                  configMap("shop", padded(300<<10)),
+		"would substitute ${job}":                           configMap("shop", `{"title": "$${ok} ${job}"}`) + dashboard("a", selector),
+		"null at spec.values.a.b":                           dashboard("a", inline+", values: {a: {b: null}}"),
+		"has to come from elsewhere":                        dashboard("a", "secretRef: {name: s}"),
+		"in a ConfigMap, at 301 KiB":                        padded(300 << 10),
+		"its apiVersion is grafana.integreatly.org/v1beta1": strings.Replace(dashboard("a", inline), "hashboard.dev", "grafana.integreatly.org", 1),
+		"checked: 1, errors: 0, warnings: 0":                `{"title": "apiVersion \ud83d\ude00"}`,
+		"checked: 2, errors: 0, warnings: 0":                strings.Repeat(dashboard("a, labels: {env: '${env}'}", inline), 2),
 		"warnings: 0": dashboard("a", inline+", instanceSelector: {matchLabels: {env: a}}") +
 			dashboard("b", inline+", instanceSelector: {matchLabels: {env: b}}, valuesFrom: [{configMapRef: {name: x}, optional: true}]"),
 	} {
@@ -111,6 +134,28 @@ func TestLintReadsFoldersAndReportsJSON(t *testing.T) {
 	g.Expect(err).To(MatchError(os.ErrNotExist))
 }
 
+func TestLintReadsEachFileOnceAndComparesTheirUIDs(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	_, err := lintText("", dir)
+	g.Expect(err).To(MatchError(ContainSubstring("no manifest and no dashboard")))
+
+	const noUID = `{"title": "A", "panels": []}`
+	g.Expect(os.CopyFS(dir, fstest.MapFS{
+		"a.json": {Data: []byte(shop)}, "b.json": {Data: []byte(shop)}, "._a.json": {Data: []byte("\x00\x05")},
+		"x/main.json": {Data: []byte(noUID)}, "y/main.json": {Data: []byte(noUID)}, "kustomization.yaml": {Data: []byte("resources: []")},
+	})).To(Succeed())
+	t.Chdir(dir)
+	g.Expect(lintText("", ".", "./a.json")).To(MatchRegexp(
+		`^b.json: warning: it has the same uid, shop, as a.json.*\nkustomization.yaml: warning: not built.*\nchecked: 4, errors: 0, warnings: 2\n$`))
+}
+
+func TestLintGivesTheNamespaceToManifestsThatNameNone(t *testing.T) {
+	g, input := NewWithT(t), configMap("shop, namespace: prod", shop)+dashboard("a", selector)
+	g.Expect(lintText(input, "-", "-n", "prod")).To(HavePrefix("checked: 2, errors: 0"))
+	_, err := lintText(input, "-", "-n", "staging")
+	g.Expect(err).To(MatchError(ErrFound))
+}
+
 func TestTheExamplesAreClean(t *testing.T) {
 	g := NewWithT(t)
 	for _, example := range []string{"kustomize", "stack", "managed/production", "managed/staging"} {
@@ -125,7 +170,7 @@ func TestRealDashboardsPass(t *testing.T) {
 	if _, err := os.Stat(dir); err != nil {
 		t.Skip("no folder of real dashboards beside the checkout")
 	}
-	NewWithT(t).Expect(lintText("", dir)).To(MatchRegexp(`^checked: [1-9]\d*, errors: 0`))
+	NewWithT(t).Expect(lintText("", dir)).To(MatchRegexp(`^(.*over the 256 KiB.*\n)*checked: [1-9]\d*, errors: 0`))
 }
 
 func TestEveryDocumentIsCheckedWhateverTheLineEnds(t *testing.T) {

@@ -34,12 +34,19 @@ from a live Grafana's. ` + credentialsHelp + `
 Nothing that comes from a Secret is printed.`,
 		Example: `  kustomize build overlays/prod | hashboard render - | jq .title
   hashboard render manifests/ --only shop --url https://grafana.example.com
-  hashboard render manifests/ --only GrafanaDatasource/prometheus`,
-		Args: cobra.MinimumNArgs(1),
+  hashboard render manifests/ --only datasource/prometheus`,
+		Args: needsInput,
 		RunE: func(command *cobra.Command, paths []string) error {
 			cluster, err := apply.load(command, crds, paths)
 			if err != nil {
 				return err
+			}
+			kind, name := kinds.Dashboard.Name, only
+			if typed, rest, hasKind := strings.Cut(only, "/"); hasKind {
+				if kind, err = kinds.Called(typed, cluster.Served); err != nil {
+					return fmt.Errorf("--only: %w", err)
+				}
+				name = rest
 			}
 			// Without a choice, all that the manifests hold is shown.
 			chosen, undecided := apply.choose(cluster)
@@ -50,7 +57,7 @@ Nothing that comes from a Secret is printed.`,
 			if apply.grafana != "" {
 				shown = all
 			}
-			shown = slices.DeleteFunc(slices.Clone(shown), func(r *manifests.Resource) bool { return !isNamed(r, only) })
+			shown = slices.DeleteFunc(slices.Clone(shown), func(r *manifests.Resource) bool { return !isNamed(r, kind, name) })
 			datasources := slices.DeleteFunc(all, func(r *manifests.Resource) bool { return r.Kind.Name != kinds.Datasource.Name })
 			if err := renderAll(command, cluster, slices.Concat(shown, datasources)); err != nil {
 				return err
@@ -77,12 +84,8 @@ Nothing that comes from a Secret is printed.`,
 }
 
 // isNamed takes a set's name for each of its members, and no name for every dashboard.
-func isNamed(r *manifests.Resource, only string) bool {
-	kind, name, hasKind := strings.Cut(only, "/")
-	if !hasKind {
-		kind, name = kinds.Dashboard.Name, only
-	}
-	isOfKind := strings.EqualFold(kind, r.Kind.Name) || r.Manifest != nil && strings.EqualFold(kind, r.Manifest.GetKind())
+func isNamed(r *manifests.Resource, kind, name string) bool {
+	isOfKind := kind == r.Kind.Name || r.Manifest != nil && kind == r.Manifest.GetKind()
 	return isOfKind && (name == "" || name == r.Object.GetName() || r.Manifest != nil && name == r.Manifest.GetName())
 }
 

@@ -15,6 +15,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -28,7 +29,7 @@ func (e *explainer) find(ctx context.Context, config *rest.Config) (string, clie
 	}
 	kind := defaultKind
 	if e.Kind != "" {
-		if kind, err = kindCalled(e.Kind, served); err != nil {
+		if kind, err = kinds.Called(e.Kind, served); err != nil {
 			return "", nil, err
 		}
 	}
@@ -62,21 +63,6 @@ func servedKinds(config *rest.Config) ([]metav1.APIResource, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") }), nil
-}
-
-// kindCalled knows kubectl's names for a kind, and each of them without "grafana" in front.
-func kindCalled(typed string, served []metav1.APIResource) (string, error) {
-	name := strings.TrimSuffix(strings.ToLower(typed), "."+api.GroupVersion.Group)
-	name = strings.TrimSuffix(name, "."+api.GroupVersion.Version)
-	var known []string
-	for _, r := range served {
-		if names := append([]string{r.Name, r.SingularName}, r.ShortNames...); slices.Contains(names, name) || slices.Contains(names, "grafana"+name) {
-			return r.Kind, nil
-		}
-		known = append(known, r.SingularName)
-	}
-	slices.Sort(known)
-	return "", fmt.Errorf("%q is not one of Hashboard's kinds: %s", typed, strings.Join(known, ", "))
 }
 
 func (e *explainer) get(ctx context.Context, kind string) (client.Object, error) {

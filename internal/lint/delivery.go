@@ -2,9 +2,11 @@ package lint
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -17,7 +19,7 @@ import (
 // These checks are about what happens to a manifest on its way to the operator.
 
 func checkSize(r *Report, m *manifests.Manifest) {
-	if !m.Ours() && !m.Is(source.ConfigMap) && !m.Is(source.Secret) {
+	if !m.Matters() {
 		return
 	}
 	encoded, _ := json.Marshal(m.Object) // it was decoded from JSON
@@ -28,12 +30,32 @@ func checkSize(r *Report, m *manifests.Manifest) {
 			size += len(content)
 		}
 	}
-	switch {
-	case size > corev1.MaxSecretSize:
-		r.About(m, manifests.Error, "it holds %d KiB, and Kubernetes takes 1024; gzip the dashboard", (size+1023)>>10)
-	case len(encoded) > apivalidation.TotalAnnotationSizeLimitB:
-		r.About(m, manifests.Warning, "at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (len(encoded)+1023)>>10)
+	if severity, message := judgeSize(size, len(encoded)); severity != "" {
+		r.About(m, severity, "%s", message)
 	}
+}
+
+// checkFileSize takes a bare dashboard for the content of a ConfigMap.
+func checkFileSize(r *Report, file File) {
+	var value any = file.Content
+	if utf8.Valid(file.Content) {
+		value = string(file.Content)
+	}
+	encoded, _ := json.Marshal(value) // text, or bytes as base64
+	if severity, message := judgeSize(len(file.Content), len(encoded)); severity != "" {
+		r.Add(Finding{Position: Position{File: file.Name}, Severity: severity, Message: "in a ConfigMap, " + message})
+	}
+}
+
+// judgeSize takes the bytes that an object holds, and those of its manifest as JSON.
+func judgeSize(held, encoded int) (severity, message string) {
+	switch {
+	case held > corev1.MaxSecretSize:
+		return manifests.Error, fmt.Sprintf("it holds %d KiB, and Kubernetes takes 1024; gzip the dashboard", (held+1023)>>10)
+	case encoded > apivalidation.TotalAnnotationSizeLimitB:
+		return manifests.Warning, fmt.Sprintf("at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (encoded+1023)>>10)
+	}
+	return "", ""
 }
 
 // Flux leaves $${name} alone.

@@ -28,7 +28,12 @@ type (
 
 // Check takes all the files as one apply. crds holds the CustomResourceDefinitions.
 func Check(ctx context.Context, crds fs.FS, files []File) (Report, error) {
-	cluster, err := manifests.Load(ctx, crds, files, manifests.Options{})
+	return CheckIn(ctx, crds, files, "")
+}
+
+// CheckIn is Check for an apply to a namespace, which manifests that name none are given.
+func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (Report, error) {
+	cluster, err := manifests.Load(ctx, crds, files, manifests.Options{Namespace: namespace})
 	if err != nil {
 		return Report{}, err
 	}
@@ -51,6 +56,11 @@ func Check(ctx context.Context, crds fs.FS, files []File) (Report, error) {
 		}
 		if m.Ours() || cluster.WasRead(m) {
 			checkSubstitution(report, m)
+		}
+	}
+	for _, r := range cluster.Resources {
+		if r.Manifest == nil {
+			checkFileSize(report, files[slices.IndexFunc(files, func(file File) bool { return file.Name == r.Label })])
 		}
 	}
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -32,6 +33,8 @@ type Cluster struct {
 	Grafanas  []Grafana
 	// Resources have no content until Render is called.
 	Resources []*Resource
+	// Served has the names of our kinds, as an API server lists them.
+	Served []metav1.APIResource
 
 	options Options
 	sources *source.Resolver
@@ -57,26 +60,25 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 		return nil, err
 	}
 	c := &Cluster{
-		Report: Report{Findings: []Finding{}}, options: options,
+		Report: Report{Findings: []Finding{}}, Served: schemas.served(), options: options,
 		holders: map[string]*Manifest{}, wasRead: map[*Manifest]bool{}, namespaces: map[string]labels.Set{},
 	}
 	c.sources = source.NewResolver(&source.Catalog{}, func(_ context.Context, o source.Object) (source.Data, error) { return c.holders[o.UID].Data() })
+	var read []*Manifest
 	for _, file := range files {
-		c.Manifests = append(c.Manifests, c.parse(file)...)
+		read = append(read, c.parse(file)...)
 	}
+	c.addManifests(read)
 
 	var declaring []*Manifest
 	for _, m := range c.Manifests {
-		if m.GetNamespace() == "" && options.Namespace != "" {
-			m.SetNamespace(options.Namespace)
-		}
-		problems := schemas.validate(ctx, m)
+		problems := append(basicProblems(m), schemas.validate(ctx, m)...)
 		for _, problem := range problems {
 			c.About(m, Error, "%s", problem)
 		}
 		switch {
 		case len(problems) > 0:
-		case m.Is(source.Secret) && m.Object["sops"] != nil: // still encrypted, so as good as absent
+		case m.isEncrypted(): // as good as absent
 		case m.Is(source.ConfigMap), m.Is(source.Secret):
 			object := source.Describe(m.GetKind(), m)
 			object.UID = m.String()
@@ -90,6 +92,8 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 			}
 		case m.Ours():
 			declaring = append(declaring, m)
+		case schemas.has(m.GetKind()):
+			c.About(m, Warning, "it is left out, as its apiVersion is %s and Hashboard's is %s", m.GetAPIVersion(), api.GroupVersion)
 		}
 	}
 	for _, m := range declaring {

@@ -2,35 +2,64 @@ package manifests
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
 // Render gives each resource its Model, or reports why it has none. It leaves out those that are not wanted; nil wants all.
 func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
-	// taken has the first resource to want each uid, by kind, destination and uid.
-	taken := map[[3]string]string{}
+	// claimants has the resources that want each uid, by kind and uid.
+	claimants := map[[2]string][]*Resource{}
 	for _, r := range c.Resources {
-		if r.Manifest == nil || wanted != nil && !wanted(r) {
+		if wanted != nil && !wanted(r) {
 			continue
 		}
-		if r.FolderRef != "" && c.FolderNamed(r) == nil {
-			c.About(r.Manifest, Error, "no GrafanaFolder named %s", r.FolderRef)
+		if r.Manifest != nil {
+			c.checkFolderRef(r)
+			c.render(ctx, r)
 		}
-		if c.render(ctx, r); r.Model == nil {
-			continue
+		if r.Model != nil {
+			place := [2]string{r.Kind.Name, r.Model.UID()}
+			c.checkUID(r, claimants[place])
+			claimants[place] = append(claimants[place], r)
 		}
-		for _, destination := range r.destinations() {
-			place := [3]string{r.Kind.Name, destination, r.Model.UID()}
-			if first, found := taken[place]; found {
-				c.About(r.Manifest, Error, "%s has the same uid, %s, as %s", r.Label, r.Model.UID(), first)
-				break
-			}
-			taken[place] = r.Label
+	}
+}
+
+func (c *Cluster) checkFolderRef(r *Resource) {
+	if r.FolderRef == "" {
+		return
+	}
+	above := c.FolderNamed(r)
+	if above == nil {
+		c.About(r.Manifest, Error, "no GrafanaFolder named %s", r.FolderRef)
+	}
+	for seen := 0; above != nil && seen < len(c.Resources); above, seen = c.FolderNamed(above), seen+1 {
+		if above == r {
+			c.About(r.Manifest, Error, "spec.parentFolderRef makes it its own ancestor")
+			return
+		}
+	}
+}
+
+func (c *Cluster) checkUID(r *Resource, earlier []*Resource) {
+	uid := r.Model.UID()
+	for _, other := range earlier {
+		switch {
+		case r.Manifest != nil && other.Manifest != nil && r.meets(other):
+			c.About(r.Manifest, Error, "%s has the same uid, %s, as %s", r.Label, uid, other.Label)
+			return
+		// Files don't say where they go, and one with no uid gets it from its resource.
+		case r.Manifest == nil && other.Manifest == nil && uid != render.DeriveUID("dashboard", r.Object.GetNamespace(), r.Object.GetName()):
+			c.Add(Finding{Position: Position{File: r.Label}, Severity: Warning,
+				Message: fmt.Sprintf("it has the same uid, %s, as %s, so one Grafana can't hold both", uid, other.Label)})
+			return
 		}
 	}
 }

@@ -4,15 +4,17 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -37,58 +39,115 @@ func (m *Manifest) Is(coreKind string) bool {
 	return m.GetAPIVersion() == "v1" && m.GetKind() == coreKind
 }
 
+// A reading is what has been found in one file.
+type reading struct {
+	manifests []*Manifest
+	// isKubernetes is set by any document that kubectl or kustomize would take.
+	isKubernetes bool
+	// findings count only in a file that is no dashboard. broken means that one of them is bad syntax.
+	findings []Finding
+	broken   bool
+}
+
 // parse returns a file's manifests. A file with none is taken for a dashboard.
-func (c *Cluster) parse(file File) (manifests []*Manifest) {
+func (c *Cluster) parse(file File) []*Manifest {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content)    // neither can fail
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) // YAML's three line ends
 
-	var broken []Finding
-	isKubernetes, searched := false, 0
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for bytes.Contains(text, []byte("apiVersion")) {
-		document, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			broken = append(broken, Finding{Position: Position{File: file.Name}, Severity: Error, Message: err.Error()})
-			break
-		}
-		searched += max(0, bytes.Index(text[searched:], bytes.TrimSuffix(document, []byte("\n"))))
-		at := Position{File: file.Name, Line: 1 + bytes.Count(text[:searched], []byte("\n"))}
-		searched = min(searched+len(document), len(text))
-
-		object := &unstructured.Unstructured{}
-		if err := utilyaml.Unmarshal(document, &object.Object); err != nil {
-			broken = append(broken, syntaxFinding(at, document, err))
-			continue
-		}
-		switch group := object.GroupVersionKind().Group; {
-		case object.GetKind() == "" || object.GetAPIVersion() == "" || group == "dashboard.grafana.app":
-		case group == "kustomize.config.k8s.io":
-			isKubernetes = true
-			c.add(Finding{Position: at, Severity: Warning, Message: "not built; to include what it generates, pipe in the output of kustomize build, and give - as the file"})
-		case object.IsList():
-			isKubernetes = true
-			_ = object.EachListItem(func(item runtime.Object) error { // fails only for an item that is no object
-				manifests = append(manifests, &Manifest{item.(*unstructured.Unstructured), at})
-				return nil
-			})
-		default:
-			isKubernetes, manifests = true, append(manifests, &Manifest{object, at})
-		}
-	}
-
+	var r reading
 	switch {
-	case isKubernetes || len(broken) > 0:
-		for _, finding := range broken {
-			c.add(finding)
+	case slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // it needs no apiVersion
+		r.unbuilt(Position{File: file.Name})
+	case bytes.Contains(text, []byte("apiVersion")):
+		r.readAll(file.Name, text)
+	}
+	switch {
+	case r.isKubernetes || r.broken:
+		for _, finding := range r.findings {
+			c.Add(finding)
 		}
-		c.Checked += len(manifests)
+		c.Checked += len(r.manifests)
 	case file.Named || render.LooksLikeDashboard(filepath.Base(file.Name), file.Content):
 		c.Checked++
 		c.addBare(file)
 	}
-	return manifests
+	return r.manifests
+}
+
+func (r *reading) readAll(name string, text []byte) {
+	reader, searched, line := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), 0, 1
+	for {
+		section, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			r.broken = true
+			r.refuse(Position{File: name}, err.Error())
+			return
+		}
+		for _, document := range documentsIn(section) {
+			start := searched + max(0, bytes.Index(text[searched:], bytes.TrimSuffix(document, []byte("\n"))))
+			line += bytes.Count(text[searched:start], []byte("\n"))
+			r.read(Position{File: name, Line: line}, document)
+			searched = min(start+len(document), len(text))
+			line += bytes.Count(text[start:searched], []byte("\n"))
+		}
+	}
+}
+
+// documentsIn parts JSON objects that follow one another, as jq prints them. YAML would read only the first.
+func documentsIn(section []byte) (documents [][]byte) {
+	for bytes.HasPrefix(bytes.TrimSpace(section), []byte("{")) {
+		var object json.RawMessage
+		decoder := json.NewDecoder(bytes.NewReader(section))
+		if decoder.Decode(&object) != nil {
+			break
+		}
+		documents, section = append(documents, object), bytes.TrimLeft(section[decoder.InputOffset():], " \t\n")
+	}
+	return append(documents, section)
+}
+
+func (r *reading) read(at Position, document []byte) {
+	unmarshal := utilyaml.Unmarshal
+	if json.Valid(document) { // YAML lacks some of JSON's escapes
+		unmarshal = utiljson.Unmarshal
+	}
+	var fields map[string]any
+	if err := unmarshal(document, &fields); err != nil {
+		r.findings, r.broken = append(r.findings, syntaxFinding(at, document, err)), true
+	} else if len(fields) > 0 {
+		r.take(at, fields)
+	}
+}
+
+func (r *reading) take(at Position, fields map[string]any) {
+	m := &Manifest{&unstructured.Unstructured{Object: fields}, at}
+	switch group := m.GroupVersionKind().Group; {
+	case m.GetKind() == "" || m.GetAPIVersion() == "":
+		r.isKubernetes = r.isKubernetes || m.Ours()
+		r.refuse(at, "a manifest needs both apiVersion and kind")
+	case group == "dashboard.grafana.app":
+	case group == "kustomize.config.k8s.io":
+		r.unbuilt(at)
+	case m.IsList():
+		r.isKubernetes = true
+		for _, item := range fields["items"].([]any) {
+			fields, _ := item.(map[string]any)
+			r.take(at, fields)
+		}
+	default:
+		r.isKubernetes, r.manifests = true, append(r.manifests, m)
+	}
+}
+
+func (r *reading) refuse(at Position, message string) {
+	r.findings = append(r.findings, Finding{Position: at, Severity: Error, Message: message})
+}
+
+func (r *reading) unbuilt(at Position) {
+	const advice = "not built; to include what it generates, pipe in the output of kustomize build, and give - as the file"
+	r.isKubernetes, r.findings = true, append(r.findings, Finding{Position: at, Severity: Warning, Message: advice})
 }
 
 // syntaxFinding asks our own parser, which gives a column and quotes nothing of what may be a Secret.

@@ -31,14 +31,18 @@ type Finding struct {
 	Message string `json:"message"`
 }
 
-func (f Finding) String() string {
-	place := f.File
-	for _, number := range []int{f.Line, f.Column} {
+func (p Position) String() string {
+	place := p.File
+	for _, number := range []int{p.Line, p.Column} {
 		if number > 0 {
 			place += ":" + strconv.Itoa(number)
 		}
 	}
-	return strings.Join(slices.DeleteFunc([]string{place, f.Severity, f.Object, f.Message}, func(part string) bool { return part == "" }), ": ")
+	return place
+}
+
+func (f Finding) String() string {
+	return strings.Join(slices.DeleteFunc([]string{f.Position.String(), f.Severity, f.Object, f.Message}, func(part string) bool { return part == "" }), ": ")
 }
 
 // Report is the outcome of a check.
@@ -64,7 +68,8 @@ const (
 	Warning = "warning"
 )
 
-func (r *Report) add(finding Finding) {
+// Add leaves out a finding that is there already.
+func (r *Report) Add(finding Finding) {
 	if slices.Contains(r.Findings, finding) {
 		return
 	}
@@ -75,5 +80,5 @@ func (r *Report) add(finding Finding) {
 
 // About adds a finding about a manifest.
 func (r *Report) About(m *Manifest, severity, format string, args ...any) {
-	r.add(Finding{m.Position, severity, m.String(), fmt.Sprintf(format, args...)})
+	r.Add(Finding{m.Position, severity, m.String(), fmt.Sprintf(format, args...)})
 }

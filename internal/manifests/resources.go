@@ -105,7 +105,7 @@ func (c *Cluster) addBare(file File) {
 	r := &Resource{Label: file.Name, Kind: kinds.Dashboard, Object: object, Declaration: kinds.Dashboard.Declare(object)}
 	var err error
 	if r.Model, err = r.Render(source.Content{Origin: file.Name, Bytes: file.Content}, nil); err != nil {
-		c.add(located(Position{File: file.Name, Line: 1}, err))
+		c.Add(located(Position{File: file.Name, Line: 1}, err))
 	}
 	c.Resources = append(c.Resources, r)
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
 
@@ -28,6 +29,7 @@ import (
 type schemas map[string]kindSchema
 
 type kindSchema struct {
+	names      apiextensionsv1.CustomResourceDefinitionNames
 	structural *schema.Structural
 	fields     validation.SchemaValidator
 	rules      func() *cel.Validator
@@ -56,11 +58,20 @@ func loadSchemas(crds fs.FS) (schemas, error) {
 			return err
 		}
 		fields, _, err := validation.NewSchemaValidator(&props)
-		all[crd.Spec.Names.Kind] = kindSchema{structural, fields, sync.OnceValue(func() *cel.Validator {
+		all[crd.Spec.Names.Kind] = kindSchema{crd.Spec.Names, structural, fields, sync.OnceValue(func() *cel.Validator {
 			return cel.NewValidator(structural, true, celconfig.PerCallLimit)
 		})}
 		return err
 	})
+}
+
+func (s schemas) has(kind string) bool { return s[kind].structural != nil }
+
+func (s schemas) served() (all []metav1.APIResource) {
+	for kind, known := range s {
+		all = append(all, metav1.APIResource{Kind: kind, Name: known.names.Plural, SingularName: known.names.Singular, ShortNames: known.names.ShortNames})
+	}
+	return all
 }
 
 // validate returns what the API server would say of one of our manifests.

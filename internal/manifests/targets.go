@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -46,14 +47,28 @@ func (c *Cluster) targetsOf(m *Manifest, resource api.Resource) []string {
 	return targets.Names
 }
 
-// destinations are the targets or, where they aren't among the manifests, what they would be chosen by.
-func (r *Resource) destinations() []string {
-	if len(r.Targets) > 0 {
-		return r.Targets
+// meets reports whether both go to one Grafana. Where theirs aren't among the
+// manifests, that is known only if one selects all that the other does.
+func (r *Resource) meets(other *Resource) bool {
+	if len(r.Targets) > 0 || len(other.Targets) > 0 {
+		return sets.New(r.Targets...).HasAny(other.Targets...)
 	}
+	mine, theirs := r.demands(), other.demands()
+	return mine.IsSuperset(theirs) || theirs.IsSuperset(mine)
+}
+
+// demands are what a Grafana has to satisfy to be selected.
+func (r *Resource) demands() sets.Set[string] {
 	spec, scope := r.Object.GetSyncSpec(), r.Object.GetNamespace()
 	if spec.AllowCrossNamespaceImport && spec.InstanceSelector != nil {
 		scope = fmt.Sprint(spec.InstanceNamespaces)
 	}
-	return []string{scope + "?" + metav1.FormatLabelSelector(spec.InstanceSelector)}
+	demands := sets.New("in " + scope)
+	if selector, err := metav1.LabelSelectorAsSelector(spec.InstanceSelector); err == nil {
+		requirements, _ := selector.Requirements()
+		for _, requirement := range requirements {
+			demands.Insert(requirement.String())
+		}
+	}
+	return demands
 }

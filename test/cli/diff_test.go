@@ -135,6 +135,8 @@ func TestDiffIsForOneGrafana(t *testing.T) {
 		dashboard("a", JSON("a", "For east"), "instanceSelector: {matchLabels: {instance: east}}") +
 		dashboard("b", JSON("b", "For west"), "instanceSelector: {matchLabels: {instance: west}}")
 	expect(w, diff(w, manifests), 2, "/east, ", "--grafana")
+	_, dashboardsAlone, _ := strings.Cut(manifests, grafana("west", external("https://west.example.com")))
+	expect(w, diff(w, dashboardsAlone), 1, "create: 2,", "select differently (instance=east, instance=west)")
 	expect(w, diff(w, manifests, "--grafana", "north"), 2, "no Grafana north")
 	expect(w, diff(w, manifests, "--grafana", "west"), 1, "For west", "create: 1,")
 	expect(w, diff(w, edited(w, manifests, "https://east.example.com", w.Grafana.URL())), 1, "For east", "create: 1,")

@@ -74,6 +74,10 @@ func TestRenderFillsInputsFromTheManifestsOrSaysThatItCannot(t *testing.T) {
 	expect(g, offline(g, withInput, "render", "-"), 0, `"uid": "${DS}"`, "warning: stdin: its inputs stay")
 	filled := offline(g, dashboard("inputs", withInput, "")+prometheus, "render", "-")
 	g.Expect(filled).To(And(HaveField("Out", ContainSubstring(`"uid": "prom"`)), HaveField("Err", "")))
+	for _, kind := range []string{"GrafanaDatasource", "datasources", "hbsrc"} {
+		expect(g, offline(g, prometheus, "render", "-", "--only", kind+"/prometheus"), 0, `"uid": "prom"`)
+	}
+	expect(g, offline(g, prometheus, "render", "-", "--only", "pod/prometheus"), 2, "not one of Hashboard's kinds")
 	expect(g, offline(g, "{\n]", "render", "-"), 2, "stdin:2:1: error")
 }
 

@@ -1,0 +1,84 @@
+package manifests
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Matters reports whether the operator could read it.
+func (m *Manifest) Matters() bool { return m.Ours() || m.Is(source.ConfigMap) || m.Is(source.Secret) }
+
+func (m *Manifest) isEncrypted() bool { return m.Is(source.Secret) && m.Object["sops"] != nil }
+
+// addManifests takes a manifest that is given twice for one, and refuses two that differ and have one name.
+func (c *Cluster) addManifests(all []*Manifest) {
+	first := map[string]*Manifest{}
+	for _, m := range all {
+		if m.GetNamespace() == "" && c.options.Namespace != "" {
+			m.SetNamespace(c.options.Namespace)
+		}
+		switch earlier := first[m.String()]; {
+		case !m.Matters() || m.GetName() == "":
+			c.Manifests = append(c.Manifests, m)
+		case earlier == nil:
+			c.Manifests, first[m.String()] = append(c.Manifests, m), m
+		case !reflect.DeepEqual(earlier.Object, m.Object):
+			c.About(m, Error, "it is also declared at %s, and one would overwrite the other", earlier.Position)
+		}
+	}
+}
+
+// basicProblems returns what the API server would refuse outside a spec. It quotes no value.
+func basicProblems(m *Manifest) (problems []string) {
+	if !m.Matters() || m.isEncrypted() {
+		return nil
+	}
+	for _, path := range []string{"metadata.labels", "metadata.annotations", "data", "stringData", "binaryData"} {
+		value, _, _ := unstructured.NestedFieldNoCopy(m.Object, strings.Split(path, ".")...) // a wrong type is reported below
+		entries, _ := value.(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			if _, isText := entries[key].(string); !isText && entries[key] != nil {
+				problems = append(problems, fmt.Sprintf("%s[%s]: it must be text; quote it", path, key))
+			}
+			if invalid := validation.IsConfigMapKey(key); len(invalid) > 0 && !strings.HasPrefix(path, "metadata") {
+				problems = append(problems, fmt.Sprintf("%s[%s]: %s", path, key, invalid[0]))
+			}
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	return metadataProblems(m)
+}
+
+func metadataProblems(m *Manifest) (problems []string) {
+	metadata, _, unknown, err := objectmeta.GetObjectMetaWithOptions(m.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	switch {
+	case err != nil:
+		return []string{"metadata: " + err.Error()}
+	case m.GetName() == "":
+		return []string{"metadata.name: Required value"}
+	}
+	for _, path := range unknown {
+		problems = append(problems, "unknown field "+path)
+	}
+	for _, err := range apivalidation.ValidateObjectMeta(metadata, metadata.Namespace != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata")) {
+		// Flux fills in a variable before the API server sees it.
+		if !strings.Contains(fmt.Sprint(err.BadValue), "${") {
+			problems = append(problems, err.Error())
+		}
+	}
+	slices.Sort(problems)
+	return problems
+}
