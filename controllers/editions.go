@@ -150,7 +150,7 @@ func (p *pass) lastGood() *edition {
 // fit is read and rendered again when its turn comes.
 type modelBudget struct{ bytes atomic.Int64 }
 
-const maxKeptBytes = 8 << 20
+const maxKeptBytes = 4 << 20
 
 func (b *modelBudget) keep(r *rendering, model converge.Model) {
 	if b.bytes.Load() < maxKeptBytes {

@@ -18,17 +18,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/members"
-	"hashboard.dev/hashboard/internal/source"
 )
-
-const byOwner = "owner"
 
 // setReconciler keeps a GrafanaDashboard for each key that a set selects. It
 // never talks to Grafana: the members go through the shared loop like any dashboard.
@@ -37,65 +33,6 @@ type setReconciler struct {
 	doorbell
 	// memories maps each set's name to its *setMemory.
 	memories sync.Map
-}
-
-func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) error {
-	if _, err := r.cache.GetInformer(ctx, &api.GrafanaDashboardSet{}); err != nil {
-		return err
-	}
-	err := r.cache.IndexField(ctx, &api.GrafanaDashboard{}, byOwner, func(member client.Object) []string {
-		if owner := metav1.GetControllerOfNoCopy(member); owner != nil {
-			return []string{string(owner.UID), familyKey(owner.UID, members.IDOf(member.(*api.GrafanaDashboard)).Family)}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	b := ctrl.NewControllerManagedBy(manager).
-		For(&api.GrafanaDashboardSet{}).
-		WatchesRawSource(r.source(r.sourcesReady)).
-		Watches(&api.GrafanaDashboard{}, changeHandler(r.wakeOwner)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout})
-	if len(r.Namespaces) == 0 && len(r.CrossNamespaceReaders) > 0 {
-		b = b.Watches(metadataOf("Namespace"), changeHandler(func(ctx context.Context, c change, _ requestQueue) {
-			if !c.initial && c.differs(labelsOf) {
-				r.wakeIf(ctx, types.NamespacedName{}, func(set *api.GrafanaDashboardSet) bool { return set.Spec.NamespaceSelector != nil })
-			}
-		}))
-	}
-	return b.Complete(r)
-}
-
-func familyKey(set types.UID, family types.NamespacedName) string {
-	return string(set) + "/" + family.String()
-}
-
-func (r *setReconciler) wakeOwner(_ context.Context, c change, queue requestQueue) {
-	r.connect(queue)
-	for _, member := range c.states() {
-		if set, isMember := setOf(member); isMember {
-			r.stir(set, members.IDOf(member.(*api.GrafanaDashboard)).Family)
-		}
-	}
-}
-
-func (r *setReconciler) wakeReaders(ctx context.Context, object source.Object) {
-	r.wakeIf(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Family}, func(set *api.GrafanaDashboardSet) bool {
-		return (set.Namespace == object.Namespace || set.Spec.NamespaceSelector != nil) && setRef(set, object.Namespace).Matches(object)
-	})
-}
-
-func (r *setReconciler) wakeIf(ctx context.Context, family types.NamespacedName, concerned func(*api.GrafanaDashboardSet) bool) {
-	var list api.GrafanaDashboardSetList
-	if !r.connected() || r.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
-		return
-	}
-	for i := range list.Items {
-		if concerned(&list.Items[i]) {
-			r.stir(client.ObjectKeyFromObject(&list.Items[i]), family)
-		}
-	}
 }
 
 func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

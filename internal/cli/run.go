@@ -5,6 +5,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -43,6 +45,10 @@ func newRun() *cobra.Command {
 				return fmt.Errorf("--watch-label-selector: %w", err)
 			}
 			manager.LeaderElectionID = leaseOf(options.Shard)
+			// Most of the heap is the cache, so Go's default of twice that buys little.
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(70)
+			}
 			logger := zap.New(zap.UseFlagOptions(&logging))
 			ctrl.SetLogger(logger)
 			klog.SetLogger(logger)

@@ -8,7 +8,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -18,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1" // encoding/json, but three times as fast
 	openapi "github.com/grafana/grafana-openapi-client-go/client"
 	"golang.org/x/net/http/httpguts"
 
