@@ -37,6 +37,7 @@ func (s *site) DialContext(ctx context.Context, network, _ string) (net.Conn, er
 
 func prepare(t *testing.T, profile standin.Profile) *site {
 	s := &site{World: Prepare(t, standin.Options{Profile: profile}), dir: t.TempDir()}
+	s.Expect(installOldKinds()).To(Succeed())
 	s.Delete(Grafana("main"))
 	s.Options.ServiceDialer = s
 	t.Cleanup(func() {

@@ -1,11 +1,13 @@
 package migration
 
 import (
+	"context"
 	"crypto/sha1"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -37,8 +39,7 @@ var (
 )
 
 const (
-	oldPassword   = "made-by-the-old-operator"
-	operatorImage = "example.com/grafana-operator"
+	oldPassword = "made-by-the-old-operator"
 
 	crd = `---
 apiVersion: apiextensions.k8s.io/v1
@@ -88,6 +89,21 @@ type installation struct {
 	claimUID   types.UID
 }
 
+// installOldKinds runs with the package's first test, since the garbage collector looks for new kinds only every 30 seconds.
+var installOldKinds = sync.OnceValue(func() error {
+	crds := ""
+	for _, r := range []release{v5, v4} {
+		for _, kind := range r.kinds {
+			crds += fmt.Sprintf(crd, strings.ToLower(kind), r.group, kind, r.version)
+		}
+	}
+	if _, err := Cluster.Kubectl(crds+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: grafana-operator}}\n", "create", "-f", "-"); err != nil {
+		return err
+	}
+	_, err := Cluster.Kubectl(crds, "wait", "-f", "-", "--for=condition=Established")
+	return err
+})
+
 func install(t *testing.T, old release) *installation {
 	if !Cluster.HasControllerManager {
 		t.Skip("garbage collection needs kube-controller-manager")
@@ -96,15 +112,6 @@ func install(t *testing.T, old release) *installation {
 	i.shop = i.NewNamespace()
 	i.Options.Namespaces = append(i.Options.Namespaces, i.shop)
 
-	// Both versions at once, since the garbage collector looks for new kinds only every 30 seconds.
-	crds := ""
-	for _, r := range []release{v5, v4} {
-		for _, kind := range r.kinds {
-			crds += fmt.Sprintf(crd, strings.ToLower(kind), r.group, kind, r.version)
-		}
-	}
-	i.apply(crds)
-	i.Kubectl("", "wait", "crd", "--all", "--for=condition=Established")
 	t.Cleanup(func() { i.purge(strings.ToLower(strings.Join(old.kinds, "s."+old.group+",")) + "s." + old.group) })
 
 	binary, err := cluster.BuildOperator()
@@ -118,12 +125,8 @@ func install(t *testing.T, old release) *installation {
 
 	owner := fmt.Sprintf("namespace: %s, ownerReferences: [{apiVersion: %s/%s, kind: Grafana, name: main, uid: %s, controller: true, blockOwnerDeletion: true}]",
 		i.Namespace, old.group, old.version, i.uidOf("Grafana", i.Namespace, "main"))
-	i.apply(fmt.Sprintf(ownedObjects, old.prefix, owner) + fmt.Sprintf(deployment, old.prefix+"-deployment", "app: main", owner, "example.com/grafana") +
-		"---\n{apiVersion: v1, kind: Namespace, metadata: {name: grafana-operator}}\n" +
-		fmt.Sprintf(deployment, old.name, old.operatorLabel, "namespace: grafana-operator", operatorImage))
-	t.Cleanup(func() {
-		_, _ = Cluster.Kubectl("", "-n", "grafana-operator", "delete", "deployments.apps", "--all", "--wait=false")
-	})
+	i.apply(fmt.Sprintf(ownedObjects, old.prefix, owner) + fmt.Sprintf(deployment, old.prefix+"-deployment", "app: main", owner, "example.com/grafana"))
+	i.deployOldOperator(old.name, old.operatorLabel)
 	i.claimUID = i.claim().UID
 
 	i.fillGrafana()
@@ -133,9 +136,16 @@ func install(t *testing.T, old release) *installation {
 	return i
 }
 
-func (i *installation) apply(manifests string) {
+func (s *site) deployOldOperator(name, label string) {
+	s.apply(fmt.Sprintf(deployment, name, label, "namespace: grafana-operator", "example.com/grafana-operator"))
+	s.T.Cleanup(func() {
+		s.Expect(Kube.Delete(context.Background(), &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "grafana-operator", Name: name}})).To(Succeed())
+	})
+}
+
+func (s *site) apply(manifests string) {
 	_, err := Cluster.Kubectl(manifests, "apply", "-f", "-")
-	i.Expect(err).NotTo(HaveOccurred())
+	s.Expect(err).NotTo(HaveOccurred())
 }
 
 func (i *installation) old(kind, namespace, name string) (*unstructured.Unstructured, error) {

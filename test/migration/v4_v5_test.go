@@ -1,7 +1,6 @@
 package migration
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -10,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
 )
 
 // follow runs these steps of the guide, after the settings for this version.
@@ -63,13 +63,14 @@ func TestTheCutOverLosesNothing(t *testing.T) {
 }
 
 func TestTheGuidesChecksCanFail(t *testing.T) {
-	i := install(t, v5)
-	i.apply(fmt.Sprintf(deployment, "second", "app: second", "namespace: grafana-operator", operatorImage))
-	i.Expect(i.follow(2)).To(HaveSuffix("\nstill running: grafana-operator second\n"))
+	s := prepare(t, standin.Grafana11)
+	s.deployOldOperator("first", v5.operatorLabel)
+	s.deployOldOperator("second", "app: second")
+	all := s.commands("migration.md")
+	s.Expect(s.shell(all[0], all[1+2])).To(HaveSuffix("\nstill running: grafana-operator second\n"))
 
 	// As in a user's shell, where a failure stops nothing.
-	all := i.commands("migration.md")
-	i.Expect(i.shell("set +e +o pipefail; kubectl() { return 1; }\n", all[0], all[1+2], all[1+4], "true")).To(BeEmpty())
+	s.Expect(s.shell("set +e +o pipefail; kubectl() { return 1; }\n", all[0], all[1+2], all[1+4], "true")).To(BeEmpty())
 }
 
 func TestDeletingWhileTheOldOperatorRunsLosesTheDashboards(t *testing.T) {
