@@ -71,7 +71,7 @@ func TestLintErrors(t *testing.T) {
 		"ConfigMap z has the same uid, shop, as key shop.json":         configMap("x", shop) + configMap("z", shop) + ours("GrafanaDashboardSet", "all", selector),
 		"matches no ConfigMap":                                         ours("GrafanaDashboardSet", "all", selector),
 		"Kubernetes takes 1024":                                        configMap("shop", padded(1<<20)),
-		"metadata.name: Required value":                                dashboard("", inline),
+		"GrafanaDashboard: metadata.name: Required value":              dashboard("", inline),
 		`metadata.name: Invalid value: "My_Shop"`:                      dashboard("My_Shop", inline),
 		"unknown field metadata.lables":                                dashboard("a, lables: {}", inline),
 		"metadata.labels[app]: it must be text":                        strings.Replace(configMap("a", shop), "app: shop", "app: 1", 1),
@@ -114,6 +114,17 @@ func TestLintWarningsDoNotFail(t *testing.T) {
 	} {
 		g := NewWithT(t)
 		g.Expect(lintText(input, "-")).To(ContainSubstring(want))
+	}
+}
+
+func TestBadYAMLIsExplainedUnlessThatCouldQuoteASecret(t *testing.T) {
+	g := NewWithT(t)
+	out, _ := lintText("apiVersion: v1\nkind: ConfigMap\ndata:\n\ta: b\n", "-")
+	g.Expect(out).To(MatchRegexp(`^stdin:4:1: error: .*\btab`))
+	for kind, quoted := range map[string]bool{"ConfigMap": true, "Secret": false} {
+		out, _ = lintText("apiVersion: v1\nkind: "+kind+"\ndata: {a: *hunter2}\n", "-")
+		g.Expect(out).To(HavePrefix("stdin:3:"))
+		g.Expect(strings.Contains(out, "hunter2")).To(Equal(quoted), out)
 	}
 }
 

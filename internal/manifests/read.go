@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ type Manifest struct {
 }
 
 func (m *Manifest) String() string {
-	return m.GetKind() + " " + strings.TrimPrefix(m.GetNamespace()+"/"+m.GetName(), "/")
+	return strings.TrimSpace(m.GetKind() + " " + strings.TrimPrefix(m.GetNamespace()+"/"+m.GetName(), "/"))
 }
 
 // Ours reports whether it is of our API group.
@@ -150,9 +151,11 @@ func (r *reading) unbuilt(at Position) {
 	r.isKubernetes, r.findings = true, append(r.findings, Finding{Position: at, Severity: Warning, Message: advice})
 }
 
+var hintsAtSecrets = regexp.MustCompile(`(?i)secret|secure|stringData|password|token`)
+
 // syntaxFinding asks our own parser, which gives a column and quotes nothing of what may be a Secret.
 func syntaxFinding(at Position, document []byte, fallback error) Finding {
-	_, err := render.ParseValues(render.Document{Origin: at.File, Bytes: document, Secret: true})
+	_, err := render.ParseValues(render.Document{Origin: at.File, Bytes: document, Secret: hintsAtSecrets.Match(document)})
 	return located(at, cmp.Or(err, fallback))
 }
 

@@ -21,6 +21,7 @@ type sweep struct {
 	changes.Change
 	// panels has their quoted names.
 	panels []string
+	noun   string
 }
 
 type various struct{}
@@ -47,7 +48,7 @@ func gather(all []changes.Change) (rest []changes.Change, sweeps []*sweep) {
 	for _, c := range all {
 		if key := likeness(c); key != "" {
 			if alike[key] == nil {
-				alike[key] = &sweep{Change: c}
+				alike[key] = &sweep{Change: c, noun: c.Part + "s"}
 			}
 			alike[key].add(c)
 		}
@@ -67,6 +68,9 @@ func (s *sweep) add(c changes.Change) {
 	if name := strconv.Quote(c.Name); !listItem.MatchString(c.Field) || len(s.panels) == 0 || s.panels[len(s.panels)-1] != name {
 		s.panels = append(s.panels, name)
 	}
+	if c.Part != s.Part {
+		s.noun = "panels and rows"
+	}
 	if c.Field != s.Field {
 		s.Field = listItem.ReplaceAllString(c.Field, "[…]")
 	}
@@ -77,8 +81,8 @@ func (s *sweep) add(c changes.Change) {
 
 func (s *sweep) write(out *strings.Builder) {
 	if effect := sideEffects[s.Field]; effect != "" {
-		fmt.Fprintf(out, "  %s %d panels %s\n", signs[s.Type], len(s.panels), effect)
+		fmt.Fprintf(out, "  %s %d %s %s\n", signs[s.Type], len(s.panels), s.noun, effect)
 	} else {
-		fmt.Fprintf(out, "  ~ %d panels: %s\n      %s\n", len(s.panels), fault.List(s.panels), describe(s.Change))
+		fmt.Fprintf(out, "  ~ %d %s: %s\n      %s\n", len(s.panels), s.noun, fault.List(s.panels), describe(s.Change))
 	}
 }

@@ -38,5 +38,6 @@ func TestAChangeToManyPanelsIsToldOnce(t *testing.T) {
 `))
 	g.Expect(told(dashboard("", 4, 0, each), dashboard("", 4, 0, next))).To(ContainSubstring(`~ targets[…].source: (various) → "new"`))
 	g.Expect(told(dashboard("", 4, 0, old), dashboard("", 4, 0, each))).To(ContainSubstring("~ panel \"P3\"\n      ~ targets[A].source: \"old\" → \"s3\""))
+	g.Expect(told(dashboard("- {type: row, title: R, id: 8}\n", 3, 0, old), dashboard("- {type: row, title: R, id: 9}\n", 3, 1, old))).To(ContainSubstring("4 panels and rows get another id"))
 	g.Expect(told(dashboard("", 3, 0, old), dashboard("", 3, 1, old))).To(ContainSubstring("~ panel \"P2\"\n      > position.y: 2 → 3\n      ~ id: 2 → 3"))
 }
