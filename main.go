@@ -6,8 +6,6 @@ import (
 	"errors"
 	"os"
 
-	ctrl "sigs.k8s.io/controller-runtime"
-
 	"hashboard.dev/hashboard/internal/cli"
 )
 
@@ -15,7 +13,7 @@ import (
 var crds embed.FS
 
 func main() {
-	switch err := cli.InvokedAs(cli.New(crds), os.Args[0]).ExecuteContext(ctrl.SetupSignalHandler()); {
+	switch err := cli.InvokedAs(cli.New(crds), os.Args[0]).Execute(); {
 	case errors.Is(err, cli.ErrFound):
 		os.Exit(1)
 	case err != nil:

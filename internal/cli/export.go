@@ -30,6 +30,8 @@ because of an error.`,
   kubectl kustomize dashboards | hashboard diff - -n monitoring --url https://grafana.example.com
   kubectl apply -k dashboards -n monitoring`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
+			ctx, stop := untilSignalled(command)
+			defer stop()
 			if len(args) != 1 || args[0] == "" || args[0] == "-" {
 				return errors.New("name one folder to write to")
 			}
@@ -45,12 +47,12 @@ because of an error.`,
 					return fmt.Errorf("--instance-selector: %w", err)
 				}
 			}
-			client, err := from.open(command.Context())
+			client, err := from.open(ctx)
 			if err != nil {
 				return err
 			}
 			defer client.Close()
-			report, err := export.Run(command.Context(), client, args[0], options)
+			report, err := export.Run(ctx, client, args[0], options)
 			if err != nil {
 				return err
 			}

@@ -37,6 +37,8 @@ func newRun() *cobra.Command {
   hashboard run --watch-namespaces shop,search --metrics-bind-address 0`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			ctx, stop := untilSignalled(command)
+			defer stop()
 			if err := checkOptions(&options); err != nil {
 				return err
 			}
@@ -60,11 +62,11 @@ func newRun() *cobra.Command {
 			if manager.LeaderElection && manager.LeaderElectionNamespace == "" {
 				manager.LeaderElectionNamespace = ownNamespace(command)
 			}
-			operator, err := controllers.NewManager(command.Context(), cluster, manager, options)
+			operator, err := controllers.NewManager(ctx, cluster, manager, options)
 			if err != nil {
 				return err
 			}
-			return operator.Start(command.Context())
+			return operator.Start(ctx)
 		},
 	}
 
