@@ -65,8 +65,13 @@ func newPagingInformer(from toolscache.ListerWatcher, kind runtime.Object, resyn
 	})
 	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			// The API server ignores the limit of a listing that may be stale.
-			options.ResourceVersion, options.Limit = "", pageSize
+			// Version 0 means any, and has the limit ignored. "1 or later" means the same, and is paged.
+			if options.Limit = pageSize; options.ResourceVersion == "0" {
+				options.ResourceVersion = "1"
+			}
+			if options.ResourceVersion != "" {
+				options.ResourceVersionMatch = metav1.ResourceVersionMatchNotOlderThan
+			}
 			list, _, err := pages.ListWithAlloc(ctx, options)
 			return list, err
 		},
