@@ -16,8 +16,9 @@ import (
 	"hashboard.dev/hashboard/internal/members"
 )
 
-// memberBatch gathers the changes to many members into one pass of their set. It grows with the set, as the pass does.
-const memberBatch = 250 * time.Millisecond
+// memberBatch gathers the changes to many members into one pass of their set. It grows with the set,
+// so that passes take about a tenth of the time while a large one is syncing.
+const memberBatch, batchPerMember = 250 * time.Millisecond, time.Millisecond
 
 // setMemory lets an edit of one dashboard cost a look at its own family, and no pass over the set.
 type setMemory struct {
@@ -48,7 +49,7 @@ func (r *setReconciler) stir(set, family types.NamespacedName) {
 	}
 	m.stirred.Insert(family)
 	m.mu.Unlock()
-	r.ringIn(set, priorityNew, memberBatch*time.Duration(1+m.size.Load()/1000))
+	r.ringIn(set, priorityNew, memberBatch+batchPerMember*time.Duration(m.size.Load()))
 }
 
 // stillAtRest reports that a whole pass would find what the last one did.
@@ -59,7 +60,7 @@ func (r *setReconciler) stillAtRest(ctx context.Context, set *api.GrafanaDashboa
 	m.mu.Unlock()
 
 	// A whole pass reads many families at once.
-	if m.restingAt != set.ResourceVersion || len(stirred) > r.Workers {
+	if m.restingAt != set.ResourceVersion || len(stirred) > max(r.Workers, len(m.outlines)/10) {
 		return false
 	}
 	for name := range stirred {

@@ -84,7 +84,7 @@ func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Fami
 	}
 
 	// No match at all is a typo or a prune gap, never a wish to empty Grafana.
-	if plan.Leaving = len(undeclared); len(families) > 0 {
+	if plan.Leaving = len(undeclared); len(families) > 0 && plan.Leaving > 0 {
 		plan.remove(set, families, undeclared, now, settle)
 	}
 	return plan
