@@ -36,7 +36,11 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
-	v := m.ensureVisit(place)
+	v, key := m.ensureVisit(place), p.jobKey(p.name, place)
+	if v.turn != nil && v.asked == e {
+		v.turn <- p.job(log.FromContext(ctx), i, key, v, e, do)
+	}
+	v.endTurn()
 	if v.asked == e && (v.pending || p.now.Before(v.due)) {
 		if !v.pending {
 			p.dueAt(v.due)
@@ -54,8 +58,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	// What others need goes ahead of them.
 	priority -= int(p.kind.Stage)
 
-	repeated := v.asked == e
-	if !repeated {
+	if v.repeated = v.asked == e; !v.repeated {
 		v.failures = 0
 	}
 	if !v.pending {
@@ -65,8 +68,11 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	if !latest.at.IsZero() {
 		v.changed = latest.at
 	}
-	key := p.jobKey(p.name, place)
-	i.Submit(key, priority, p.job(log.FromContext(ctx), i, key, v, e, repeated, do))
+	if i.Backlog() < jobsPerWorker*p.Workers {
+		i.Submit(key, priority, p.job(log.FromContext(ctx), i, key, v, e, do))
+	} else {
+		i.Submit(key, priority, p.ticket(p.name, m, v, e))
+	}
 }
 
 func (r *resourceReconciler) jobKey(name types.NamespacedName, place ownership.Place) string {
@@ -74,8 +80,8 @@ func (r *resourceReconciler) jobKey(name types.NamespacedName, place ownership.P
 }
 
 // job runs on the instance's own workers, long after the pass is over.
-func (p *pass) job(logger logr.Logger, i *instance.Instance, key string, v *visit, e errand, repeated bool, do work) instance.Job {
-	r, m, name, resync := p.resourceReconciler, p.memory, p.name, p.resyncPeriod()
+func (p *pass) job(logger logr.Logger, i *instance.Instance, key string, v *visit, e errand, do work) instance.Job {
+	r, m, name, resync, repeated := p.resourceReconciler, p.memory, p.name, p.resyncPeriod(), v.repeated
 	about := &corev1.ObjectReference{
 		APIVersion: api.GroupVersion.String(), Kind: p.kind.Name,
 		Namespace: name.Namespace, Name: name.Name, UID: p.resource.GetUID(), ResourceVersion: p.resource.GetResourceVersion(),

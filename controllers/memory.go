@@ -53,6 +53,10 @@ type visit struct {
 	pending bool
 	since   time.Time
 	urgent  bool
+	// repeated means that the job before had the same errand.
+	repeated bool
+	// turn is set while a ticket waits for its job.
+	turn chan instance.Job
 	// changed is when the operator saw the change that Grafana has yet to accept.
 	changed time.Time
 	// conflicted is when the place was last found to have passed into conflict.
@@ -164,7 +168,10 @@ func (m *memory) cancelVisits() {
 // failedToLeave tells a removal's error from one that is left over from a sync.
 func (v visit) failedToLeave() bool { return v.err != nil && v.answers == declared{} }
 
-func (v *visit) cancel() { v.asked, v.pending = errand{}, false }
+func (v *visit) cancel() {
+	v.asked, v.pending = errand{}, false
+	v.endTurn()
+}
 
 // wrote and isAheadOf keep a pass from acting on a cached copy from before its own last write.
 func (m *memory) wrote(resource api.Resource) { m.written = versionOf(resource) }

@@ -47,6 +47,13 @@ func (i *Instance) Submit(key string, priority int, job Job) {
 	i.lane.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, key)
 }
 
+// Backlog is how many jobs have yet to start.
+func (i *Instance) Backlog() int {
+	i.lane.mu.Lock()
+	defer i.lane.mu.Unlock()
+	return len(i.lane.jobs)
+}
+
 func (i *Instance) work(ctx context.Context) {
 	for {
 		key, closed := i.lane.queue.Get()

@@ -106,3 +106,33 @@ func TestAnEditOvertakesAColdSync(t *testing.T) {
 	w.ExpectTitle("shop", "B")
 	w.Expect(w.Org.DashboardCount()).To(BeNumerically("<", count/2))
 }
+
+func TestWhatWaitsInALongQueueCanStillBeEditedSuspendedAndDeleted(t *testing.T) {
+	const count = 50
+	t.Parallel()
+	w := Prepare(t, latest)
+	w.Options.Workers = 1
+	w.Patch(mainGrafana, "spec: {client: {timeout: 600}}")
+	w.StartOperator()
+	w.ExpectReady(mainGrafana)
+	hold := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: save, Hang: true})
+	for i := range count {
+		w.Apply(Dashboard(fmt.Sprint("d", i)), Inline(fmt.Sprint("d", i), fmt.Sprint("d", i)))
+	}
+	w.Eventually(w.KubeRequests).Should(ContainElement(HaveSuffix("grafanadashboards/d49")))
+	w.Apply(Dashboard("d47"), Inline("d47", "Edited"))
+	w.Patch(Dashboard("d48"), "spec: {suspend: true}")
+	w.Delete(Dashboard("d49"))
+	w.Eventually(w.Ready).WithArguments(Dashboard("d48")).Should(ContainSubstring("Suspended"))
+	hold()
+
+	for i := range count - 2 {
+		w.ExpectReady(Dashboard(fmt.Sprint("d", i)))
+	}
+	w.ExpectGone(Dashboard("d49"))
+	w.Expect(w.Held("d47").Title).To(Equal("Edited"))
+	w.Expect(w.Org.Dashboards()).To(And(HaveLen(count-2), HaveEach(HaveField("Version", int64(1)))))
+
+	w.Grafana.Wipe()
+	w.Eventually(w.Org.DashboardCount).Should(Equal(count - 2))
+}
