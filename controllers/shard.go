@@ -69,6 +69,7 @@ func (p *grafanaPass) follow(ctx context.Context, settings instance.Settings) er
 		p.locate(&settings)
 		settings.Client = signedIn(settings.Client, workload.AdminIn(p.found.credentials.Applied))
 	}
-	p.pool.Configure(client.ObjectKeyFromObject(p.grafana), settings).KeepHome(instance.Home{})
+	// The home dashboard is the other shard's to keep, and an empty wish has no outcome.
+	_, _ = p.pool.Configure(client.ObjectKeyFromObject(p.grafana), settings).KeepHome(instance.Home{})
 	return nil
 }
