@@ -40,6 +40,8 @@ func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid s
 		case <-t.sweeping.wake:
 			wait = settle
 		}
+		// Taken first: the listing may not show a folder yet that was made and vacated during the pause.
+		vacated := t.sweeping.takeVacated()
 		// The pause gathers a burst of deletions into one sweep, and parts the two looks.
 		select {
 		case <-ctx.Done():
@@ -47,17 +49,17 @@ func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid s
 		case <-time.After(settle):
 		}
 		if again = nil; !ready() {
+			t.sweeping.putBack(vacated)
 			continue
 		}
-		if unfinished, err := t.sweep(ctx, inUse, kept); unfinished || err != nil {
+		if unfinished, err := t.sweep(ctx, vacated, inUse, kept); unfinished || err != nil {
 			again = time.After(wait)
 		}
 	}
 }
 
-func (t *Tree) sweep(ctx context.Context, inUse func(string) bool, kept func(error)) (unfinished bool, err error) {
-	// Taken first: a folder vacated during the listing may still look in use to it.
-	vacated, unexplained := t.sweeping.takeVacated(), sets.New[string]()
+func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error)) (unfinished bool, err error) {
+	unexplained := sets.New[string]()
 	idle, unfinished, err := t.idleFolders(ctx, inUse)
 	if err != nil {
 		t.sweeping.putBack(vacated)
