@@ -33,17 +33,11 @@ content. It exits with 0 whether or not the resource is ready.`,
 			if request.Kind, request.Name, err = kindAndName(args); err != nil {
 				return err
 			}
-			kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
-			config, err := kubeconfig.ClientConfig()
-			if clientcmd.IsEmptyConfig(err) {
-				return errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG")
-			} else if err != nil {
+			config, namespace, err := findCluster(rules, overrides)
+			if err != nil {
 				return err
 			}
-			if request.Namespace, _, err = kubeconfig.Namespace(); err != nil {
-				return err
-			}
-			config.QPS = -1 // requests go one at a time
+			request.Namespace = namespace
 			report, err := explain.Explain(command.Context(), config, request)
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"flag"
@@ -13,11 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
-	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // for a KUBECONFIG that uses it
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"hashboard.dev/hashboard/controllers"
@@ -28,6 +27,7 @@ func newRun() *cobra.Command {
 	manager := ctrl.Options{LeaderElectionReleaseOnCancel: true}
 	var logging zap.Options
 	var shard string
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 
 	command := &cobra.Command{
 		Use:   "run",
@@ -55,13 +55,11 @@ func newRun() *cobra.Command {
 			ctrl.SetLogger(logger)
 			klog.SetLogger(logger)
 
-			cluster, err := config.GetConfig()
+			cluster, namespace, err := findCluster(rules, &clientcmd.ConfigOverrides{})
 			if err != nil {
-				return fmt.Errorf("finding the cluster: %w", err)
+				return err
 			}
-			if manager.LeaderElection && manager.LeaderElectionNamespace == "" {
-				manager.LeaderElectionNamespace = ownNamespace(command)
-			}
+			manager.LeaderElectionNamespace = cmp.Or(manager.LeaderElectionNamespace, namespace)
 			operator, err := controllers.NewManager(ctx, cluster, manager, options)
 			if err != nil {
 				return err
@@ -71,6 +69,7 @@ func newRun() *cobra.Command {
 	}
 
 	flags := command.Flags()
+	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "kubeconfig file (default: KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	flags.StringVar(&manager.Metrics.BindAddress, "metrics-bind-address", ":8080", "address that serves /metrics; 0 turns it off")
 	flags.StringVar(&manager.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "address that serves /healthz and /readyz; 0 turns it off")
 	flags.StringVar(&manager.PprofBindAddress, "pprof-bind-address", "0", "address that serves /debug/pprof; 0 turns it off")
@@ -90,7 +89,6 @@ func newRun() *cobra.Command {
 
 	standard := flag.NewFlagSet("", flag.ContinueOnError)
 	logging.BindFlags(standard)
-	config.RegisterFlags(standard)
 	flags.AddGoFlagSet(standard)
 
 	command.PreRunE = func(*cobra.Command, []string) error {
@@ -132,13 +130,4 @@ func leaseOf(shard labels.Selector) string {
 		return "hashboard.dev"
 	}
 	return fmt.Sprintf("%.6x.hashboard.dev", sha256.Sum256([]byte(shard.String())))
-}
-
-// ownNamespace is the pod's, or that of the kubeconfig context.
-func ownNamespace(command *cobra.Command) string {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = command.Flag(config.KubeconfigFlagName).Value.String()
-	// Left empty, the manager says that it has no namespace.
-	namespace, _, _ := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).Namespace()
-	return namespace
 }
