@@ -160,6 +160,7 @@ func TestAnApplierThatKeepsRestoringBothIsReported(t *testing.T) {
 	w.Options.ContestAfter = time.Second
 	w.StartOperator()
 	w.Apply(shop, "configMapSelector: {matchLabels: {dashboard: shop}, superseded: Unlabel}")
+	w.ExpectFailure(shop, "SourceNotFound") // or a starting operator finds both at once, and touches neither
 	applyBoth := func() string {
 		for _, name := range []string{genA, genB} {
 			w.Expect(Kube.Apply(w.Ctx, applycorev1.ConfigMap(name, w.Namespace).WithLabels(map[string]string{"dashboard": "shop"}).
