@@ -3,7 +3,6 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -13,18 +12,9 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
-	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/metrics"
 	"hashboard.dev/hashboard/internal/ownership"
-)
-
-const (
-	firstRetry = 250 * time.Millisecond
-	// maxRetry is for trouble in Grafana, whose end must be noticed within ten seconds.
-	maxRetry = 8 * time.Second
-	// maxPoll is for obstacles that a person removes in Grafana, unseen by any watch.
-	maxPoll = 30 * time.Second
 )
 
 // work is what a job does at a place.
@@ -36,9 +26,9 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
-	v, key := m.ensureVisit(place), p.jobKey(p.name, place)
+	v := m.ensureVisit(place)
 	if v.turn != nil && v.asked == e {
-		v.turn <- p.job(log.FromContext(ctx), i, key, v, e, do)
+		v.turn <- p.newJob(ctx, i, place, do).run
 	}
 	v.endTurn()
 	if v.asked == e && (v.pending || p.now.Before(v.due)) {
@@ -68,8 +58,8 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	if !latest.at.IsZero() {
 		v.changed = latest.at
 	}
-	if i.Backlog() < jobsPerWorker*p.Workers {
-		i.Submit(key, priority, p.job(log.FromContext(ctx), i, key, v, e, do))
+	if key := p.jobKey(p.name, place); i.Backlog() < jobsPerWorker*p.Workers {
+		i.Submit(key, priority, p.newJob(ctx, i, place, do).run)
 	} else {
 		i.Submit(key, priority, p.ticket(p.name, m, v, e))
 	}
@@ -79,92 +69,110 @@ func (r *resourceReconciler) jobKey(name types.NamespacedName, place ownership.P
 	return r.kind.Name + "/" + name.String() + "/" + place.UID
 }
 
-// job runs on the instance's own workers, long after the pass is over.
-func (p *pass) job(logger logr.Logger, i *instance.Instance, key string, v *visit, e errand, do work) instance.Job {
-	r, m, name, resync, repeated := p.resourceReconciler, p.memory, p.name, p.resyncPeriod(), v.repeated
-	about := &corev1.ObjectReference{
-		APIVersion: api.GroupVersion.String(), Kind: p.kind.Name,
-		Namespace: name.Namespace, Name: name.Name, UID: p.resource.GetUID(), ResourceVersion: p.resource.GetResourceVersion(),
+// job is one errand at one place. It runs on the instance's own workers, long after the pass is over.
+type job struct {
+	*resourceReconciler
+	name   types.NamespacedName
+	about  *corev1.ObjectReference
+	logger logr.Logger
+	memory *memory
+	resync time.Duration
+
+	instance *instance.Instance
+	key      string
+	visit    *visit
+	errand   errand
+	repeated bool
+	do       work
+}
+
+// newJob is for the errand that the place was last given. It needs the memory's lock held.
+func (p *pass) newJob(ctx context.Context, i *instance.Instance, place ownership.Place, do work) *job {
+	v := p.memory.visits[place]
+	return &job{
+		resourceReconciler: p.resourceReconciler, name: p.name, logger: log.FromContext(ctx), memory: p.memory, resync: p.resyncPeriod(),
+		instance: i, key: p.jobKey(p.name, place), visit: v, errand: v.asked, repeated: v.repeated, do: do,
+		about: &corev1.ObjectReference{
+			APIVersion: api.GroupVersion.String(), Kind: p.kind.Name,
+			Namespace: p.name.Namespace, Name: p.name.Name, UID: p.resource.GetUID(), ResourceVersion: p.resource.GetResourceVersion(),
+		},
 	}
-	return func(ctx context.Context, down error) error {
-		m.mu.Lock()
-		before, superseded := v.record, v.asked != e
-		m.mu.Unlock()
-		if superseded {
-			return nil
-		}
+}
 
-		var outcome converge.Outcome
-		if down != nil {
-			outcome = converge.Failed(before, down)
-		} else {
-			outcome = do(ctx, i.Session, converge.Claimant{
-				Remote: r.kind.Remote, Peers: peers{r, name}, Resource: name.String(), Record: before,
-				Vouched: repeated && i.Vouches(r.kind.Remote, key),
-			})
-		}
-		if ctx.Err() != nil {
-			return ctx.Err() // the instance was replaced, and its successor's epoch wakes us
-		}
+func (j *job) run(ctx context.Context, down error) error {
+	j.memory.mu.Lock()
+	before, superseded := j.visit.record, j.visit.asked != j.errand
+	j.memory.mu.Unlock()
+	if superseded {
+		return instance.ErrWithdrawn
+	}
 
-		recheck := func() { r.recheck(name) }
-		if outcome.Exists {
-			i.Witness(r.kind.Remote, outcome.Record.UID, recheck)
-		}
-		i.Enrol(r.kind.Remote, key, instance.Enrolment{UID: outcome.Record.UID, Stamp: outcome.Stamp, Period: resync, Changed: recheck})
-		if outcome.Record != before {
-			logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)
-		}
-		if outcome.Event == api.ReasonDriftCorrected {
-			metrics.DriftCorrections.WithLabelValues(r.kind.Name, before.Name).Inc()
-		}
-		if outcome.Event == api.ReasonAdopted {
-			r.event(about, corev1.EventTypeNormal, outcome.Event, "Grafana "+before.Name+": "+outcome.Note)
-		} else if outcome.Event != "" {
-			r.event(about, corev1.EventTypeWarning, outcome.Event, "Grafana "+before.Name+": "+outcome.Note)
-		}
+	var outcome converge.Outcome
+	if down != nil {
+		outcome = converge.Failed(before, down)
+	} else {
+		outcome = j.do(ctx, j.instance.Session, converge.Claimant{
+			Remote: j.kind.Remote, Peers: peers{j.resourceReconciler, j.name}, Resource: j.name.String(), Record: before,
+			Vouched: j.repeated && j.instance.Vouches(j.kind.Remote, j.key),
+		})
+	}
+	if ctx.Err() != nil {
+		return ctx.Err() // the instance was replaced, and its successor's epoch wakes us
+	}
 
-		m.mu.Lock()
-		if outcome.Record.Reason == api.ReasonUIDConflict && before.Reason != api.ReasonUIDConflict {
-			v.conflicted = time.Now()
-		}
-		v.record, v.answers, v.err = outcome.Record, e.declared, outcome.Err
-		if v.asked == e {
-			v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, down != nil, v.failures, routineWait(resync, repeated)))
-			if v.failures++; outcome.Err == nil {
-				if outcome.Record.Held() && outcome.Record != before && !v.changed.IsZero() {
-					metrics.SyncLatency.WithLabelValues(r.kind.Name).Observe(time.Since(v.changed).Seconds())
-				}
-				v.failures, v.changed = 0, time.Time{}
+	j.watchOver(outcome)
+	j.publish(before, outcome)
+	j.ring(j.name, j.settle(before, outcome, down != nil))
+	return outcome.Err
+}
+
+// watchOver has the instance's probes and lists tell of a change to the object.
+func (j *job) watchOver(outcome converge.Outcome) {
+	r, name := j.resourceReconciler, j.name // the instance keeps recheck, which must not keep the job
+	recheck := func() { r.recheck(name) }
+	if outcome.Exists {
+		j.instance.Witness(j.kind.Remote, outcome.Record.UID, recheck)
+	}
+	j.instance.Enrol(j.kind.Remote, j.key, instance.Enrolment{UID: outcome.Record.UID, Stamp: outcome.Stamp, Period: j.resync, Changed: recheck})
+}
+
+// publish puts an outcome in the log, the metrics and an Event.
+func (j *job) publish(before api.InstanceStatus, outcome converge.Outcome) {
+	if outcome.Record != before {
+		j.logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)
+	}
+	eventType := corev1.EventTypeWarning
+	switch outcome.Event {
+	case "":
+		return
+	case api.ReasonAdopted:
+		eventType = corev1.EventTypeNormal
+	case api.ReasonDriftCorrected:
+		metrics.DriftCorrections.WithLabelValues(j.kind.Name, before.Name).Inc()
+	}
+	j.event(j.about, eventType, outcome.Event, "Grafana "+before.Name+": "+outcome.Note)
+}
+
+// settle remembers an outcome, and returns the priority of the pass that reports it.
+func (j *job) settle(before api.InstanceStatus, outcome converge.Outcome, instanceDown bool) (priority int) {
+	j.memory.mu.Lock()
+	defer j.memory.mu.Unlock()
+	v := j.visit
+	if outcome.Record.Reason == api.ReasonUIDConflict && before.Reason != api.ReasonUIDConflict {
+		v.conflicted = time.Now()
+	}
+	v.record, v.answers, v.err = outcome.Record, j.errand.declared, outcome.Err
+	if v.asked == j.errand {
+		v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, instanceDown, v.failures, routineWait(j.resync, j.repeated)))
+		if v.failures++; outcome.Err == nil {
+			if outcome.Record.Held() && outcome.Record != before && !v.changed.IsZero() {
+				metrics.SyncLatency.WithLabelValues(j.kind.Name).Observe(time.Since(v.changed).Seconds())
 			}
+			v.failures, v.changed = 0, time.Time{}
 		}
-		priority := priorityNew
-		if v.urgent {
-			priority = priorityEdit
-		}
-		m.mu.Unlock()
-		r.ring(name, priority)
-		return outcome.Err
 	}
-}
-
-// routineWait is early by a random part, so that resyncs spread out and none is late.
-// A first visit may be one of thousands at once, so the wait after it varies most.
-func routineWait(resync time.Duration, repeated bool) time.Duration {
-	if repeated {
-		return resync - rand.N(resync/5)
+	if v.urgent {
+		return priorityEdit
 	}
-	return resync - rand.N(resync*2/3)
-}
-
-// nextVisit says how long an outcome stands if nothing changes.
-func nextVisit(err error, instanceDown bool, failures int, routine time.Duration) time.Duration {
-	backoff := firstRetry << min(failures, 10)
-	switch reason := fault.Reason(err); {
-	case err == nil, instanceDown, reason == api.ReasonRejected, reason == api.ReasonInvalidContent:
-		return routine
-	case reason == api.ReasonUnauthorized, fault.Passing(reason) && reason != api.ReasonFolderNotFound:
-		return min(backoff, maxRetry, routine)
-	}
-	return min(backoff, maxPoll, routine)
+	return priorityNew
 }

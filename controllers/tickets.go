@@ -26,14 +26,14 @@ func (r *resourceReconciler) ticket(name types.NamespacedName, m *memory, v *vis
 		}
 		m.mu.Unlock()
 		if !current {
-			return nil
+			return instance.ErrWithdrawn
 		}
 
 		r.ring(name, priorityEdit)
 		select {
 		case job, made := <-turn:
 			if !made {
-				return nil
+				return instance.ErrWithdrawn
 			}
 			return job(ctx, down)
 		case <-ctx.Done():
@@ -47,7 +47,7 @@ func (r *resourceReconciler) ticket(name types.NamespacedName, m *memory, v *vis
 		}
 		m.mu.Unlock()
 		r.ring(name, priorityNew)
-		return nil
+		return instance.ErrWithdrawn
 	}
 }
 

@@ -2,6 +2,7 @@ package instance
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -22,6 +23,9 @@ const (
 // known to be unusable and the job must send nothing. The error returned tells
 // the instance how Grafana is doing.
 type Job func(ctx context.Context, down error) error
+
+// ErrWithdrawn is returned by a job that was no longer wanted, and so learnt nothing about Grafana.
+var ErrWithdrawn = errors.New("the job was withdrawn")
 
 // lane is an instance's queue. Jobs with one key never overlap.
 type lane struct {
@@ -92,6 +96,9 @@ func (l *lane) slowdown() time.Duration {
 
 // note backs off when Grafana fails for everyone, and not for one object that it chokes on.
 func (i *Instance) note(key string, outcome error) {
+	if errors.Is(outcome, ErrWithdrawn) {
+		return
+	}
 	l := i.lane
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -1,0 +1,115 @@
+package controllers
+
+import (
+	"slices"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// visit is the latest work on one place.
+type visit struct {
+	record api.InstanceStatus
+	// answers is the declaration that record is the outcome of.
+	answers declared
+	err     error
+
+	// asked is what the latest job was given. It is pending until that job is done.
+	asked   errand
+	pending bool
+	since   time.Time
+	urgent  bool
+	// repeated means that the job before had the same errand.
+	repeated bool
+	// turn is set while a ticket waits for its job.
+	turn chan instance.Job
+	// changed is when the operator saw the change that Grafana has yet to accept.
+	changed time.Time
+	// conflicted is when the place was last found to have passed into conflict.
+	conflicted time.Time
+
+	failures int
+	due      time.Time
+}
+
+// declared tells one state of a resource and its content from another.
+type declared struct {
+	generation   int64
+	digest, seal string
+}
+
+// errand is all that a visit depends on. A place is visited when it changes, or when due.
+type errand struct {
+	declared
+	folder  string
+	epoch   uint64
+	doubts  int64
+	leaving time.Time
+	policy  api.DeletionPolicy
+}
+
+// cancelVisits keeps queued jobs from starting.
+func (m *memory) cancelVisits() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, v := range m.visits {
+		v.cancel()
+	}
+}
+
+// failedToLeave tells a removal's error from one that is left over from a sync.
+func (v visit) failedToLeave() bool { return v.err != nil && v.answers == declared{} }
+
+func (v *visit) cancel() {
+	v.asked, v.pending = errand{}, false
+	v.endTurn()
+}
+
+func blankRecord(place ownership.Place) api.InstanceStatus {
+	return api.InstanceStatus{Name: place.Grafana, UID: place.UID}
+}
+
+// ensureVisit needs m.mu held.
+func (m *memory) ensureVisit(place ownership.Place) *visit {
+	if m.visits[place] == nil {
+		m.visits[place] = &visit{record: blankRecord(place)}
+	}
+	return m.visits[place]
+}
+
+func (m *memory) withVisit(place ownership.Place, use func(*visit)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	use(m.ensureVisit(place))
+}
+
+// visitOf returns a copy.
+func (m *memory) visitOf(place ownership.Place) (copied visit) {
+	m.withVisit(place, func(v *visit) { copied = *v })
+	return copied
+}
+
+// keepVisits drops the visits of places that are no longer claimed.
+func (m *memory) keepVisits(claims []ownership.Claim) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for place, v := range m.visits {
+		if !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Place == place }) {
+			v.cancel()
+			delete(m.visits, place)
+		}
+	}
+}
+
+func (m *memory) anyPending() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, v := range m.visits {
+		if v.pending {
+			return true
+		}
+	}
+	return false
+}
