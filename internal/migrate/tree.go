@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 // tree is a JSON object. The functions here take paths with dots.
@@ -33,24 +35,10 @@ func list(t tree, path string) []any {
 }
 
 // children returns the objects in a list.
-func children(t tree, path string) (found []tree) {
-	for _, item := range list(t, path) {
-		if object, ok := item.(tree); ok {
-			found = append(found, object)
-		}
-	}
-	return found
-}
+func children(t tree, path string) []tree { return jsonlist.Objects(get(t, path)) }
 
 // named returns the object of this name in a list, or nil.
-func named(t tree, path, name string) tree {
-	for _, item := range children(t, path) {
-		if item["name"] == name {
-			return item
-		}
-	}
-	return nil
-}
+func named(t tree, path, name string) tree { return jsonlist.Named(get(t, path), name) }
 
 func blank(value any) bool { return value == nil || value == "" }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 // Input is a datasource that each Grafana has to supply.
@@ -37,7 +39,7 @@ func (f form) planInputs(mappings map[string]string) inputPlan {
 	for _, fields := range f.templateVariables() {
 		supplied[textAt(fields, "name")] = true
 	}
-	for i, input := range objectsIn(f.tree["__inputs"]) {
+	for i, input := range jsonlist.Objects(f.tree["__inputs"]) {
 		name, plugin := textAt(input, "name"), textAt(input, "pluginId")
 		value, hasValue := scalarText(input["value"])
 		constants[name], plugins[name] = input["type"] == "constant", plugin

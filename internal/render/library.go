@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 // An element is a library panel whose model is still a tree.
@@ -17,7 +19,7 @@ type element struct {
 // that it shows but didn't export is expected to be in Grafana already.
 func usedElements(exported any, dashboard map[string]any) ([]element, error) {
 	byUID := map[string]map[string]any{}
-	for _, fields := range objectsIn(exported) {
+	for _, fields := range jsonlist.Objects(exported) {
 		byUID[textAt(fields, "uid")] = fields
 	}
 	keyed, _ := exported.(map[string]any)

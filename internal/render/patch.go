@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 const (
@@ -34,10 +36,10 @@ func parsePatches(text []byte, t *turn) (patchList, error) {
 		return patchList{}, err
 	}
 	list, isList := value.([]any)
-	if !isList || len(list) > maxPatches || len(objectsIn(list)) != len(list) {
+	if !isList || len(list) > maxPatches || len(jsonlist.Objects(list)) != len(list) {
 		return patchList{}, fmt.Errorf("they must be a list of at most %d operations", maxPatches)
 	}
-	for i, operation := range objectsIn(list) {
+	for i, operation := range jsonlist.Objects(list) {
 		for _, pointer := range []string{textAt(operation, "path"), textAt(operation, "from")} {
 			// The library would skip whatever comes before the first slash.
 			if pointer != "" && pointer[0] != '/' || strings.Count(pointer, "/") > maxDepth {

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 // maxPlainBytes is too short to hold more values than the limit, so they need no count.
@@ -75,7 +77,7 @@ func inputsUnused(declared, dashboard []byte) bool {
 		return false
 	}
 	value, err := parseJSONValue(declared, new(turn).budget()) // too small to take its turn
-	for _, input := range objectsIn(value) {
+	for _, input := range jsonlist.Objects(value) {
 		if bytes.Contains(dashboard, bytes.Trim(appendString(nil, "${"+textAt(input, "name")+"}"), `"`)) {
 			return false
 		}

@@ -12,14 +12,3 @@ func textAt(object map[string]any, key string) string {
 	found, _ := object[key].(string)
 	return found
 }
-
-func objectsIn(value any) []map[string]any {
-	list, _ := value.([]any)
-	var objects []map[string]any
-	for _, item := range list {
-		if object, ok := item.(map[string]any); ok {
-			objects = append(objects, object)
-		}
-	}
-	return objects
-}

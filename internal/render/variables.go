@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 // Variable is the default of one template variable.
@@ -20,7 +22,7 @@ func (f form) templateVariables() iter.Seq2[string, map[string]any] {
 		if f.v2 {
 			list = f.tree["variables"]
 		}
-		for _, fields := range objectsIn(list) {
+		for _, fields := range jsonlist.Objects(list) {
 			kind := textAt(fields, "type")
 			if f.v2 {
 				kind, fields = strings.ToLower(strings.TrimSuffix(textAt(fields, "kind"), "Variable")), objectAt(fields, "spec")
@@ -78,7 +80,7 @@ func choose(kind string, fields map[string]any, value string) {
 	}
 
 	listed := false
-	for _, option := range objectsIn(fields["options"]) {
+	for _, option := range jsonlist.Objects(fields["options"]) {
 		chosen := option["value"] == value
 		if option["selected"] = chosen; chosen {
 			listed, label = true, cmp.Or(label, textAt(option, "text"))

@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 // The parser builds all of its nodes before we see one, so YAML is limited beforehand.
@@ -148,7 +150,7 @@ func readMapping(node *yaml.Node, b *budget, depth int) (map[string]any, error) 
 			if !isList {
 				sources = []any{value}
 			}
-			objects := objectsIn(sources)
+			objects := jsonlist.Objects(sources)
 			if len(objects) != len(sources) {
 				return nil, nodeError(key, "a merge key takes an object or a list of objects")
 			}

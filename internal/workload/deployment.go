@@ -16,6 +16,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 const (
@@ -54,7 +55,7 @@ func deploymentSpec(g *api.Grafana, l listener) (*appsv1ac.DeploymentSpecApplyCo
 	yield(defaults, override, "selector")
 	pod, podOverride := at(defaults, "template", "spec"), at(override, "template", "spec")
 	yieldItems(pod, podOverride, "volumes", "name")
-	container, containerOverride := named(pod, "containers", containerName), named(podOverride, "containers", containerName)
+	container, containerOverride := jsonlist.Named(pod["containers"], containerName), jsonlist.Named(podOverride["containers"], containerName)
 	yieldItems(container, containerOverride, "ports", "name")
 	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
 		for _, handler := range []string{"exec", "httpGet", "tcpSocket", "grpc"} {
@@ -66,7 +67,7 @@ func deploymentSpec(g *api.Grafana, l listener) (*appsv1ac.DeploymentSpecApplyCo
 	}
 	// The image's entry point exits if a variable is set beside its __FILE form.
 	for _, variable := range []string{userKey, passwordKey, userKey + "__FILE", passwordKey + "__FILE"} {
-		if named(containerOverride, "env", variable) != nil {
+		if jsonlist.Named(containerOverride["env"], variable) != nil {
 			return nil, fault.New(api.ReasonInvalidSpec,
 				"spec.deployment sets %s, which the operator could not follow; put the login in the Secret %s", variable, NamesOf(g).Credentials)
 		}

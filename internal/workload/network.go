@@ -14,6 +14,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 const servicePort = "grafana"
@@ -28,8 +29,8 @@ func serviceOf(g *api.Grafana, l listener) (*corev1ac.ServiceApplyConfiguration,
 	override := specOf(g.Spec.Service)
 	yield(defaults, override, "selector")
 	// Kubernetes merges ports by number, which would make a second port of a changed one.
-	if port := named(override, "ports", servicePort); port != nil {
-		base := named(defaults, "ports", servicePort)
+	if port := jsonlist.Named(override["ports"], servicePort); port != nil {
+		base := jsonlist.Named(defaults["ports"], servicePort)
 		maps.Copy(base, port)
 		maps.Copy(port, base)
 	}
@@ -101,14 +102,14 @@ func routeOf(g *api.Grafana, service *corev1ac.ServiceSpecApplyConfiguration) (t
 		return nil, nil
 	}
 	spec := specOf(g.Spec.HTTPRoute)
-	if len(items(spec, "parentRefs")) == 0 {
+	if len(jsonlist.Objects(spec["parentRefs"])) == 0 {
 		return nil, fault.New(api.ReasonInvalidSpec, "spec.httpRoute.spec.parentRefs must name a Gateway")
 	}
 	if spec["rules"] == nil {
 		spec["rules"] = []any{tree{}}
 	}
-	for _, rule := range items(spec, "rules") {
-		redirects := slices.ContainsFunc(items(rule, "filters"), func(filter tree) bool { return filter["type"] == "RequestRedirect" })
+	for _, rule := range jsonlist.Objects(spec["rules"]) {
+		redirects := slices.ContainsFunc(jsonlist.Objects(rule["filters"]), func(filter tree) bool { return filter["type"] == "RequestRedirect" })
 		if rule["backendRefs"] == nil && !redirects {
 			rule["backendRefs"] = []any{tree{"name": NamesOf(g).Service, "port": *portOf(service)}}
 		}

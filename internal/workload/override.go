@@ -9,6 +9,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
 // tree is a JSON object.
@@ -25,27 +26,6 @@ func at(t tree, path ...string) tree {
 		t, _ = t[key].(tree)
 	}
 	return t
-}
-
-// items returns the objects in a list.
-func items(t tree, key string) (objects []tree) {
-	list, _ := t[key].([]any)
-	for _, item := range list {
-		if object, ok := item.(tree); ok {
-			objects = append(objects, object)
-		}
-	}
-	return objects
-}
-
-// named returns the object of this name in a list, or nil.
-func named(t tree, key, name string) tree {
-	for _, item := range items(t, key) {
-		if item["name"] == name {
-			return item
-		}
-	}
-	return nil
 }
 
 // specOf returns a copy of an override's spec.
@@ -69,7 +49,7 @@ func yield(defaults, override tree, keys ...string) {
 func yieldItems(defaults, override tree, key, identity string) {
 	if list, ok := defaults[key].([]any); ok {
 		defaults[key] = slices.DeleteFunc(list, func(item any) bool {
-			return slices.ContainsFunc(items(override, key), func(other tree) bool {
+			return slices.ContainsFunc(jsonlist.Objects(override[key]), func(other tree) bool {
 				return other[identity] == item.(tree)[identity] && other["$patch"] == nil
 			})
 		})
