@@ -16,31 +16,6 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-const (
-	tokenField       = "external.apiKey"
-	userField        = "external.adminUser"
-	passwordField    = "external.adminPassword"
-	certificateField = "client.tls.certSecretRef"
-)
-
-func secretRefs(g *api.Grafana) []source.Ref {
-	var refs []source.Ref
-	add := func(field string, ref *api.SecretKeyRef) {
-		if ref != nil {
-			refs = append(refs, source.Naming(field, source.Secret, g.Namespace, ref.Name, ref.Key))
-		}
-	}
-	if external := g.Spec.External; external != nil {
-		add(tokenField, external.APIKey)
-		add(userField, external.AdminUser)
-		add(passwordField, external.AdminPassword)
-	}
-	if c := g.Spec.Client; c != nil && c.TLS != nil && c.TLS.CertSecretRef != nil {
-		add(certificateField, &api.SecretKeyRef{SecretRef: *c.TLS.CertSecretRef})
-	}
-	return refs
-}
-
 // settingsOf reads a Grafana's Secrets, and returns which generation of each it chose.
 func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (instance.Settings, []api.Choice) {
 	settings := instance.Settings{Owner: g.OwnerID()}
@@ -54,7 +29,7 @@ func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (ins
 	}
 
 	var choices []api.Choice
-	for _, ref := range secretRefs(g) {
+	for _, ref := range instance.SecretRefs(g) {
 		past, _ := choiceFor(g.Status.Choices, ref)
 		pick, err := r.sources.Resolve(ctx, ref, past)
 		choices = append(choices, pick.Choice)
@@ -69,7 +44,7 @@ func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (ins
 }
 
 func (r *grafanaReconciler) readSecret(ctx context.Context, pick source.Pick, config *grafana.Config) error {
-	if pick.Ref.Field == certificateField {
+	if pick.Ref.Field == instance.CertificateField {
 		data, err := r.sources.ReadAll(ctx, pick)
 		config.CA, config.Cert, config.Key = data[corev1.ServiceAccountRootCAKey], data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]
 		if err == nil && len(config.CA)+len(config.Cert)+len(config.Key) == 0 {
@@ -84,11 +59,11 @@ func (r *grafanaReconciler) readSecret(ctx context.Context, pick source.Pick, co
 	}
 	value := content.Credential()
 	switch pick.Ref.Field {
-	case tokenField:
+	case instance.TokenField:
 		config.Token = strings.TrimSpace(value)
-	case userField:
+	case instance.UserField:
 		config.User = strings.TrimSpace(value)
-	case passwordField:
+	case instance.PasswordField:
 		config.Password = value
 	}
 	if strings.TrimSpace(value) == "" {

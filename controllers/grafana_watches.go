@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/workload"
 )
@@ -97,7 +98,7 @@ func (r *grafanaReconciler) wakeWhere(ctx context.Context, namespace string, con
 
 func (r *grafanaReconciler) wakeReaders(ctx context.Context, namespace string, matches func(source.Ref) bool) {
 	r.wakeWhere(ctx, namespace, func(g *api.Grafana) bool {
-		refs := slices.Concat(secretRefs(g), workload.LayerRefs(g))
+		refs := slices.Concat(instance.SecretRefs(g), workload.LayerRefs(g))
 		if names := workload.NamesOf(g); g.Managed() {
 			for _, name := range []string{names.INI, names.Credentials, names.Applied} {
 				refs = append(refs, source.Naming("", source.Secret, namespace, name, ""))

@@ -39,9 +39,15 @@ func configMap(name, content string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s, labels: {app: shop}}\ndata: {shop.json: %q}\n---\n", name, content)
 }
 
+func secret(body string) string {
+	return "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n" + body + "\n---\n"
+}
+
 const (
-	shop   = `{"uid": "shop", "title": "Shop", "panels": []}`
-	inline = "json: '" + shop + "'"
+	// external lacks the key, and two closing braces.
+	external = "external: {url: 'https://grafana.example.com', apiKey: {name: s"
+	shop     = `{"uid": "shop", "title": "Shop", "panels": []}`
+	inline   = "json: '" + shop + "'"
 	// asJSON has escapes that YAML lacks.
 	asJSON   = `{"apiVersion": "hashboard.dev/v1beta1", "kind": "GrafanaFolder", "metadata": {"name": "a"}, "spec": {"title": "\ud83d\ude00 \/"}}`
 	selector = "configMapSelector: {matchLabels: {app: shop}}"
@@ -53,38 +59,49 @@ func padded(size int) string {
 
 func TestLintErrors(t *testing.T) {
 	for want, input := range map[string]string{
-		"stdin:3:1: error: invalid character '}'":                      "{\n  \"title\": \"A\",\n}",
-		`stdin:1: error: a dashboard needs a "title"`:                  `{"panels": []}`,
-		"stdin:1: error: it is empty":                                  "",
-		"stdin:8:":                                                     configMap("shop", shop) + "apiVersion: v1\nkind: Secret\n  data: x\n",
-		"stdin:6: error: GrafanaDashboard a: unknown field spec.foldr": configMap("shop", shop) + dashboard("a", selector+", foldr: A"),
-		"spec: set exactly one of":                                     dashboard("a", "folder: A"),
-		"spec.uid: should match":                                       dashboard("a", inline+", uid: a/b"),
-		"no such kind":                                                 ours("GrafanaBoard", "a", ""),
-		"no ConfigMap matching app=shop":                               dashboard("a", selector),
-		"similar names: prod-shop":                                     configMap("prod-shop", shop) + dashboard("a", "configMapRef: {name: shop}"),
-		"2 different ConfigMaps":                                       configMap("x", shop) + configMap("z", shop) + dashboard("a", selector),
-		"none of them is the newest":                                   configMap("shop-mmmmmmmmmm", shop) + configMap("shop-tttttttttt", shop) + dashboard("a", selector),
-		"ConfigMap shop, key shop.json: line 1, column 2":              configMap("shop", "{,}") + dashboard("a", selector),
-		"no GrafanaFolder named team":                                  dashboard("a", inline+", folderRef: team"),
-		"b has the same uid, shop, as GrafanaDashboard a":              dashboard("a", inline) + dashboard("b", inline),
-		"ConfigMap z has the same uid, shop, as key shop.json":         configMap("x", shop) + configMap("z", shop) + ours("GrafanaDashboardSet", "all", selector),
-		"matches no ConfigMap":                                         ours("GrafanaDashboardSet", "all", selector),
-		"Kubernetes takes 1024":                                        configMap("shop", padded(1<<20)),
-		"GrafanaDashboard: metadata.name: Required value":              dashboard("", inline),
-		`metadata.name: Invalid value: "My_Shop"`:                      dashboard("My_Shop", inline),
-		"unknown field metadata.lables":                                dashboard("a, lables: {}", inline),
-		"metadata.labels[app]: it must be text":                        strings.Replace(configMap("a", shop), "app: shop", "app: 1", 1),
-		"stringData[a]: it must be text":                               "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: {b: c}}}",
-		"data[my shop.json]: a valid config key":                       strings.Replace(configMap("a", shop), "shop.json", "my shop.json", 1),
-		"stdin:6: error: a manifest needs both":                        configMap("a", shop) + strings.Replace(dashboard("a", inline), "apiVersion", "apiversion", 1),
-		"stdin:1: error: a manifest needs both":                        `{"apiVersion": "v1", "kind": "List", "items": [1, ` + asJSON + "]}",
-		"stdin:2: error: GrafanaFolder b: unknown field spec.titel":    asJSON + "\n" + strings.NewReplacer(`"a"`, `"b"`, "title", "titel").Replace(asJSON),
-		"stdin:3:1: error: ":                                           asJSON + "\n{\n]",
-		"stdin:6: error: ConfigMap a: it is also declared at stdin:1":  configMap("a", shop) + configMap("a", "{}"),
-		"its own ancestor":                                             ours("GrafanaFolder", "a", "parentFolderRef: a") + ours("GrafanaFolder", "b", "parentFolderRef: a"),
-		"narrow has the same uid":                                      dashboard("all", inline) + dashboard("narrow", inline+", instanceSelector: {matchLabels: {env: a}}"),
-		"stdin: error: in a ConfigMap, it holds 1025 KiB":              padded(1 << 20),
+		"stdin:3:1: error: invalid character '}'":                                       "{\n  \"title\": \"A\",\n}",
+		`stdin:1: error: a dashboard needs a "title"`:                                   `{"panels": []}`,
+		"stdin:1: error: it is empty":                                                   "",
+		"stdin:8:":                                                                      configMap("shop", shop) + "apiVersion: v1\nkind: Secret\n  data: x\n",
+		"stdin:6: error: GrafanaDashboard a: unknown field spec.foldr":                  configMap("shop", shop) + dashboard("a", selector+", foldr: A"),
+		"spec: set exactly one of":                                                      dashboard("a", "folder: A"),
+		"spec.uid: should match":                                                        dashboard("a", inline+", uid: a/b"),
+		"no such kind":                                                                  ours("GrafanaBoard", "a", ""),
+		"no ConfigMap matching app=shop":                                                dashboard("a", selector),
+		"similar names: prod-shop":                                                      configMap("prod-shop", shop) + dashboard("a", "configMapRef: {name: shop}"),
+		"2 different ConfigMaps":                                                        configMap("x", shop) + configMap("z", shop) + dashboard("a", selector),
+		"none of them is the newest":                                                    configMap("shop-mmmmmmmmmm", shop) + configMap("shop-tttttttttt", shop) + dashboard("a", selector),
+		"ConfigMap shop, key shop.json: line 1, column 2":                               configMap("shop", "{,}") + dashboard("a", selector),
+		"no GrafanaFolder named team":                                                   dashboard("a", inline+", folderRef: team"),
+		"b has the same uid, shop, as GrafanaDashboard a":                               dashboard("a", inline) + dashboard("b", inline),
+		"ConfigMap z has the same uid, shop, as key shop.json":                          configMap("x", shop) + configMap("z", shop) + ours("GrafanaDashboardSet", "all", selector),
+		"matches no ConfigMap":                                                          ours("GrafanaDashboardSet", "all", selector),
+		"Kubernetes takes 1024":                                                         configMap("shop", padded(1<<20)),
+		"GrafanaDashboard: metadata.name: Required value":                               dashboard("", inline),
+		`metadata.name: Invalid value: "My_Shop"`:                                       dashboard("My_Shop", inline),
+		"unknown field metadata.lables":                                                 dashboard("a, lables: {}", inline),
+		"metadata.labels[app]: it must be text":                                         strings.Replace(configMap("a", shop), "app: shop", "app: 1", 1),
+		"stringData[a]: it must be text":                                                "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: {b: c}}}",
+		"data[my shop.json]: a valid config key":                                        strings.Replace(configMap("a", shop), "shop.json", "my shop.json", 1),
+		"stdin:6: error: a manifest needs both":                                         configMap("a", shop) + strings.Replace(dashboard("a", inline), "apiVersion", "apiversion", 1),
+		"stdin:1: error: a manifest needs both":                                         `{"apiVersion": "v1", "kind": "List", "items": [1, ` + asJSON + "]}",
+		"stdin:2: error: GrafanaFolder b: unknown field spec.titel":                     asJSON + "\n" + strings.NewReplacer(`"a"`, `"b"`, "title", "titel").Replace(asJSON),
+		"stdin:3:1: error: ":                                                            asJSON + "\n{\n]",
+		"stdin:6: error: ConfigMap a: it is also declared at stdin:1":                   configMap("a", shop) + configMap("a", "{}"),
+		"its own ancestor":                                                              ours("GrafanaFolder", "a", "parentFolderRef: a") + ours("GrafanaFolder", "b", "parentFolderRef: a"),
+		"narrow has the same uid":                                                       dashboard("all", inline) + dashboard("narrow", inline+", instanceSelector: {matchLabels: {env: a}}"),
+		"stdin: error: in a ConfigMap, it holds 1025 KiB":                               padded(1 << 20),
+		"stdin:5:1: error: this key is repeated; is a --- missing":                      strings.Replace(dashboard("a", inline)+dashboard("b", inline), "---\n", "", 1),
+		"stdin:5:1: error: this key is repeated; is":                                    strings.Replace(dashboard("a", inline)+dashboard("b", inline), "---\n", "\uFEFF", 1),
+		"stdin:1: error: a manifest needs both apiVersion":                              strings.Replace(dashboard("a", inline), "apiVersion", "apiversion", 1),
+		"spec.external.apiKey: ":                                                        secret("stringData: {token: a}") + ours("Grafana", "g", external+", key: tokn}}"),
+		"data[token]: it is not base64; encode it, or move it to stringData":            secret("data: {token: glsa_a_1}"),
+		"Secret s: unknown field binaryData":                                            secret("binaryData: {}"),
+		"ConfigMap a: unknown field date":                                               strings.Replace(configMap("a", shop), "\ndata:", "\ndate:", 1),
+		"binaryData[a]: the key is in data too":                                         "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: b}, binaryData: {a: Yg==}}",
+		`spec.deployment.spec: unknown field "replicass"`:                               ours("Grafana", "g", "deployment: {spec: {replicass: 2}}"),
+		"ConfigMap default/shop would match, but only one of the two names a namespace": configMap("shop, namespace: default", shop) + dashboard("a", selector),
+		"ConfigMap x/shop would match, but is in another namespace":                     configMap("shop, namespace: x", shop) + dashboard("a, namespace: z", selector),
 		"only one of the two manifests has a namespace": ours("Grafana", "g", "persistentVolumeClaim: {existingClaim: data}") +
 			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-prod, namespace: prod}}",
 	} {
@@ -109,6 +126,12 @@ func TestLintWarningsDoNotFail(t *testing.T) {
 		"its apiVersion is grafana.integreatly.org/v1beta1": strings.Replace(dashboard("a", inline), "hashboard.dev", "grafana.integreatly.org", 1),
 		"checked: 1, errors: 0, warnings: 0":                `{"title": "apiVersion \ud83d\ude00"}`,
 		"checked: 2, errors: 0, warnings: 0":                strings.Repeat(dashboard("a, labels: {env: '${env}'}", inline), 2),
+		"spec.external.apiKey: no Secret":                   ours("Grafana", "g", external+", key: token}}"),
+		"spec.client.tls.certSecretRef: no Secret":          ours("Grafana", "g", "client: {tls: {certSecretRef: {name: s}}}"),
+		"stdin:4:19: warning: this key is repeated":         dashboard("a", "folder: A, folder: B, "+inline),
+		"checked: 3, errors: 0, warnings: 0": secret("stringData: {ca.crt: a, tls.crt: b}\ndata: {token: '${token}'}") +
+			ours("Grafana", "g", "client: {tls: {certSecretRef: {name: s}}}") +
+			"{apiVersion: v1, kind: Service, metadata: {name: a, labels: &l {a: b, a: b}, annotations: {<<: *l, a: c}}}",
 		"warnings: 0": dashboard("a", inline+", instanceSelector: {matchLabels: {env: a}}") +
 			dashboard("b", inline+", instanceSelector: {matchLabels: {env: b}}, valuesFrom: [{configMapRef: {name: x}, optional: true}]"),
 	} {
@@ -168,20 +191,22 @@ func TestLintGivesTheNamespaceToManifestsThatNameNone(t *testing.T) {
 }
 
 func TestTheExamplesAreClean(t *testing.T) {
+	createdByTheReader := map[string]string{"kustomize": "{apiVersion: v1, kind: Secret, metadata: {name: grafana}, stringData: {token: a}}"}
 	g := NewWithT(t)
 	for _, example := range []string{"kustomize", "stack", "managed/production", "managed/staging"} {
 		built, err := exec.Command(cluster.Tool("kustomize"), "build", filepath.Join(cluster.Root(), "examples", example)).Output()
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(lintText(string(built), "-")).To(MatchRegexp(`^checked: [1-9]\d*, errors: 0, warnings: 0`), example)
+		g.Expect(lintText(string(built)+"---\n"+createdByTheReader[example], "-")).To(MatchRegexp(`^checked: [1-9]\d*, errors: 0, warnings: 0`), example)
 	}
 }
 
 func TestRealDashboardsPass(t *testing.T) {
-	dir := filepath.Join(cluster.Root(), "../shared/dashboards")
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("no folder of real dashboards beside the checkout")
+	files, err := cluster.PublishedDashboards()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	if len(files) == 0 {
+		t.Skip(cluster.NoPublishedDashboards)
 	}
-	NewWithT(t).Expect(lintText("", dir)).To(MatchRegexp(`^(.*over the 256 KiB.*\n)*checked: [1-9]\d*, errors: 0`))
+	NewWithT(t).Expect(lintText("", files...)).To(MatchRegexp(`^(.*over the 256 KiB.*\n)*checked: [1-9]\d*, errors: 0`))
 }
 
 func TestEveryDocumentIsCheckedWhateverTheLineEnds(t *testing.T) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ carried over is named on standard error. It changes no file and needs no cluster
 Some uids are known only to the live resources, so give it those too: with --live, or
 among the files. Read docs/migration.md before you delete any old resource.
 
-It exits with 0 if it converted, notes or not, and with 2 if it could not.`,
+It exits with 0 if it converted, notes or not, and with 2 if it could not or found no manifest.`,
 		Example: `  kubectl get grafanas.grafana.integreatly.org,grafanadashboards.grafana.integreatly.org -A -o yaml > live.yaml
   hashboard migrate live.yaml > new.yaml
   hashboard migrate --live live.yaml dashboards/shop.yaml
@@ -47,6 +48,11 @@ It exits with 0 if it converted, notes or not, and with 2 if it could not.`,
 			live, err := readFiles(livePaths, command.InOrStdin())
 			if err != nil {
 				return err
+			}
+			for _, file := range live {
+				if file.Named && len(bytes.TrimSpace(file.Content)) == 0 {
+					return fmt.Errorf("%s is empty; it should hold the output of kubectl get -o yaml", file.Name)
+				}
 			}
 			result, err := migrate.Convert(files, live)
 			if err != nil {

@@ -54,3 +54,29 @@ func TestMigratePrintsNoManifestOnAnError(t *testing.T) {
 		g.Expect(stdout).To(BeEmpty())
 	}
 }
+
+func TestMigrateRefusesWhatAFailedCommandLeaves(t *testing.T) {
+	g, live := NewWithT(t), filepath.Join(t.TempDir(), "live.yaml")
+	for _, nothing := range []string{"", "\n", "---\n# none\n"} {
+		_, _, err := migrateText(nothing, "-")
+		g.Expect(err).To(MatchError("the input has no manifest"))
+	}
+	g.Expect(os.WriteFile(live, nil, 0o600)).To(Succeed())
+	_, _, err := migrateText(oldFolder, "--live", live, "-")
+	g.Expect(err).To(MatchError(ContainSubstring("live.yaml is empty")))
+}
+
+func TestMigrateOnJoinedFiles(t *testing.T) {
+	g, other := NewWithT(t), strings.Replace(oldFolder, "name: a", "name: b", 1)
+	clean, _, err := migrateText(oldFolder+"---\n"+other, "-")
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, joint := range []string{"---\n\uFEFF", "\uFEFF---\n"} {
+		stdout, _, err := migrateText("\uFEFF"+oldFolder+joint+other, "-")
+		g.Expect(stdout, err).To(Equal(clean))
+	}
+
+	_, _, err = migrateText(oldFolder+other, "-")
+	g.Expect(err).To(MatchError("stdin:5:1: this key is repeated; is a --- missing above it?"))
+	_, _, err = migrateText(strings.Replace(oldFolder, "colour: red", "title: A, title: B", 1), "-")
+	g.Expect(err).To(MatchError(HavePrefix("stdin:4:40: this key is repeated")))
+}

@@ -10,8 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/manifests"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/workload"
 )
 
@@ -74,6 +76,13 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	if err := workload.LintClaim(g.Grafana, claims); err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
 	}
+	for _, ref := range instance.SecretRefs(g.Grafana) {
+		if ref.Field == instance.CertificateField {
+			cluster.Find(ctx, g.Manifest, ref)
+		} else {
+			cluster.ReadAll(ctx, g.Manifest, []source.Ref{ref})
+		}
+	}
 	contents, ok := cluster.ReadAll(ctx, g.Manifest, workload.LayerRefs(g.Grafana))
 	if !ok || g.Spec.External != nil {
 		return
@@ -82,7 +91,11 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	for i, content := range contents {
 		layers[i] = render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
 	}
-	if _, err := workload.MergeConfig(g.Grafana, layers); err != nil {
+	config, err := workload.MergeConfig(g.Grafana, layers)
+	if err == nil {
+		_, err = workload.Build(g.Grafana, workload.Inputs{Config: config})
+	}
+	if err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
 	}
 }

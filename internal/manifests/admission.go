@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"reflect"
@@ -59,7 +60,40 @@ func basicProblems(m *Manifest) (problems []string) {
 	if len(problems) > 0 {
 		return problems
 	}
-	return metadataProblems(m)
+	return append(metadataProblems(m), bodyProblems(m)...)
+}
+
+// bodyFields are what a ConfigMap and a Secret may hold. SOPS removes its own field before the apply.
+var bodyFields = map[string][]string{
+	source.ConfigMap: {"apiVersion", "kind", "metadata", "immutable", "data", "binaryData", "sops"},
+	source.Secret:    {"apiVersion", "kind", "metadata", "immutable", "data", "stringData", "type"},
+}
+
+func bodyProblems(m *Manifest) (problems []string) {
+	if m.Ours() {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Object)) {
+		if !slices.Contains(bodyFields[m.GetKind()], name) {
+			problems = append(problems, "unknown field "+name)
+		}
+	}
+	encodedField, plainField := "binaryData", "data"
+	if m.Is(source.Secret) {
+		encodedField, plainField = "data", "stringData"
+	}
+	encoded, _ := m.Object[encodedField].(map[string]any)
+	plain, _ := m.Object[plainField].(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(encoded)) {
+		text, _ := encoded[key].(string)
+		if _, err := base64.StdEncoding.DecodeString(text); err != nil && !strings.Contains(text, "${") && m.Object["sops"] == nil {
+			problems = append(problems, fmt.Sprintf("%s[%s]: it is not base64; encode it, or move it to %s", encodedField, key, plainField))
+		}
+		if _, twice := plain[key]; twice && m.Is(source.ConfigMap) {
+			problems = append(problems, fmt.Sprintf("%s[%s]: the key is in %s too", encodedField, key, plainField))
+		}
+	}
+	return problems
 }
 
 func metadataProblems(m *Manifest) (problems []string) {

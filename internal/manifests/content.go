@@ -3,10 +3,7 @@ package manifests
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
@@ -117,47 +114,3 @@ func (c *Cluster) mainContent(ctx context.Context, r *Resource) (main source.Con
 	}
 	return main, err == nil
 }
-
-// read follows a reference. ok is false if there is nothing to go on with, which it has reported.
-func (c *Cluster) read(ctx context.Context, m *Manifest, ref source.Ref) (content *source.Content, ok bool) {
-	pick, err := c.sources.Resolve(ctx, ref, api.Choice{})
-	absent, _ := c.sources.Absent(ctx, pick, err) // reading reports any other failure
-	switch {
-	case absent && ref.Optional:
-		return nil, true
-	case len(pick.Choice.Generations) > 1:
-		var names []string
-		for _, generation := range pick.Choice.Generations {
-			names = append(names, generation.Name)
-		}
-		slices.Sort(names)
-		c.About(m, Error, "spec.%s matches %s; applied together, none of them is the newest", ref.Field, fault.List(names))
-		return nil, false
-	case fault.Reason(err) == api.ReasonSourceNotFound && isSecret(ref):
-		c.About(m, Warning, "spec.%s: %v; it has to come from elsewhere", ref.Field, err)
-		return nil, false
-	case err == nil:
-		c.wasRead[c.holders[pick.Winner.UID]] = true
-		var found source.Content
-		if found, err = c.sources.Read(ctx, pick); err == nil {
-			return &found, true
-		}
-	}
-	c.About(m, Error, "spec.%s: %v", ref.Field, err)
-	return nil, false
-}
-
-// ReadAll follows m's references. ok is false if one that is needed leads nowhere, which it has reported.
-func (c *Cluster) ReadAll(ctx context.Context, m *Manifest, refs []source.Ref) (contents []source.Content, ok bool) {
-	ok = true
-	for _, ref := range refs {
-		content, found := c.read(ctx, m, ref)
-		if ok = ok && found; content != nil {
-			contents = append(contents, *content)
-		}
-	}
-	return contents, ok
-}
-
-// WasRead reports whether a reference has led to this ConfigMap or Secret.
-func (c *Cluster) WasRead(m *Manifest) bool { return c.wasRead[m] }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -50,16 +51,19 @@ type reading struct {
 	broken   bool
 }
 
+var hintsAtManifests = regexp.MustCompile(`apiVersion|kind"?: *["']?Grafana`)
+
 // parse returns a file's manifests. A file with none is taken for a dashboard.
 func (c *Cluster) parse(file File) []*Manifest {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content)    // neither can fail
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) // YAML's three line ends
+	text = bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n"))                    // files that were joined
 
 	var r reading
 	switch {
 	case slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // it needs no apiVersion
 		r.unbuilt(Position{File: file.Name})
-	case bytes.Contains(text, []byte("apiVersion")):
+	case hintsAtManifests.Match(text):
 		r.readAll(file.Name, text)
 	}
 	switch {
@@ -117,8 +121,23 @@ func (r *reading) read(at Position, document []byte) {
 	var fields map[string]any
 	if err := unmarshal(document, &fields); err != nil {
 		r.findings, r.broken = append(r.findings, syntaxFinding(at, document, err)), true
-	} else if len(fields) > 0 {
+		return
+	}
+	var node yaml.Node
+	_ = yaml.Unmarshal(document, &node) // JSON that is not YAML too goes unchecked
+	repeat, repeated := FirstRepeat(&node)
+	finding := Finding{Position: Position{at.File, at.Line + repeat.Line - 1, repeat.Column}, Severity: Error, Message: repeat.Problem()}
+	if repeat.TopLevel {
+		r.findings, r.broken = append(r.findings, finding), true
+		return
+	}
+
+	known := len(r.manifests)
+	if len(fields) > 0 {
 		r.take(at, fields)
+	}
+	if finding.Severity = Warning; repeated && slices.ContainsFunc(r.manifests[known:], (*Manifest).Matters) {
+		r.findings = append(r.findings, finding)
 	}
 }
 
@@ -126,7 +145,7 @@ func (r *reading) take(at Position, fields map[string]any) {
 	m := &Manifest{&unstructured.Unstructured{Object: fields}, at}
 	switch group := m.GroupVersionKind().Group; {
 	case m.GetKind() == "" || m.GetAPIVersion() == "":
-		r.isKubernetes = r.isKubernetes || m.Ours()
+		r.isKubernetes = r.isKubernetes || m.Ours() || strings.HasPrefix(m.GetKind(), "Grafana")
 		r.refuse(at, "a manifest needs both apiVersion and kind")
 	case group == "dashboard.grafana.app":
 	case group == "kustomize.config.k8s.io":

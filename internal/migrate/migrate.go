@@ -51,6 +51,10 @@ func Convert(files, live []lint.File) (Result, error) {
 	if err := errors.Join(err, liveErr); err != nil {
 		return Result{}, err
 	}
+	// What a failed command leaves in a pipe must not pass for a clean result.
+	if !slices.ContainsFunc(documents, func(d *document) bool { return len(d.objects) > 0 }) {
+		return Result{}, errors.New("the input has no manifest")
+	}
 	all := newInventory(documents, consulted)
 
 	var stream strings.Builder

@@ -17,6 +17,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/manifests"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -82,6 +83,7 @@ func read(name string, content []byte) (documents []*document, err error) {
 	} else if strings.HasSuffix(firstLine(rest), "\r") {
 		lineEnd = "\r\n"
 	}
+	rest = strings.ReplaceAll(rest, "\n\uFEFF", "\n") // files that were joined
 	if rest != "" && !strings.HasSuffix(rest, "\n") {
 		rest += lineEnd
 	}
@@ -123,6 +125,9 @@ func (d *document) parse() error {
 	var root *yaml.Node
 	if len(nodes) == 1 && len(nodes[0].Content) == 1 {
 		d.node, root = &nodes[0], nodes[0].Content[0]
+		if repeat, found := manifests.FirstRepeat(root); repeat.TopLevel || found && strings.Contains(d.text, "integreatly.org") {
+			return &yaml.LoadError{Mark: yaml.Mark{Line: repeat.Line, Column: repeat.Column}, Message: repeat.Problem()}
+		}
 	}
 	d.collect(value, root, true)
 	if _, isMap := value.(tree); !isMap && len(d.objects) == 0 && strings.Contains(d.text, "integreatly.org") && value != nil {
@@ -179,7 +184,7 @@ func (d *document) explain(err error, file string) error {
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok && load.Mark.Line > 0 {
 		// Our own parser adds the likely cause, such as a tab.
 		_, own := render.ParseValues(render.Document{Bytes: []byte(d.source())})
-		if syntax, ok := errors.AsType[*render.SyntaxError](own); ok && syntax.Line == load.Mark.Line {
+		if syntax, ok := errors.AsType[*render.SyntaxError](own); ok && syntax.Line == load.Mark.Line && d.node == nil {
 			load.Message = syntax.Problem
 		}
 		return fmt.Errorf("%s:%d:%d: %s", d.File, d.Line+load.Mark.Line-1, load.Mark.Column, load.Message)

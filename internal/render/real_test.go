@@ -12,11 +12,11 @@ import (
 	"hashboard.dev/hashboard/test/cluster"
 )
 
-// Published dashboards have their own licences, so they are kept beside the checkout.
 func TestPublishedDashboards(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(cluster.Root(), "..", "shared", "dashboards", "*.json"))
+	files, err := cluster.PublishedDashboards()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	if len(files) == 0 {
-		t.Skip("no dashboards in ../shared/dashboards")
+		t.Skip(cluster.NoPublishedDashboards)
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {

@@ -145,9 +145,10 @@ func v2(title, extra string) string {
 		"layout": {"kind": "GridLayout", "spec": {"items": [{"kind": "GridLayoutItem", "spec": {"x": 0, "element": {"name": "panel-1"}}}]}}}}`
 }
 
-// realDashboards returns nothing where there is no such folder beside the checkout.
+// realDashboards returns nothing unless HASHBOARD_DASHBOARDS is set.
 func realDashboards(g Gomega) map[string]string {
-	files, _ := filepath.Glob(filepath.Join(cluster.Root(), "../shared/dashboards/*.json"))
+	files, err := cluster.PublishedDashboards()
+	g.Expect(err).NotTo(HaveOccurred())
 	found := map[string]string{}
 	for _, file := range files {
 		content, err := os.ReadFile(file)

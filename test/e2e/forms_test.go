@@ -76,9 +76,10 @@ func TestABombIsRefusedWhileOthersAreServed(t *testing.T) {
 }
 
 func TestRealDashboardsSyncUnedited(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(cluster.Root(), "../shared/dashboards/*.json"))
+	files, err := cluster.PublishedDashboards()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	if len(files) == 0 {
-		t.Skip("no folder of real dashboards beside the checkout")
+		t.Skip(cluster.NoPublishedDashboards)
 	}
 	w := New(t, latest)
 	w.Expect(w.Org.AddDatasource(standin.Datasource{UID: "prom", Name: "Prometheus", Type: "prometheus"})).To(Succeed())

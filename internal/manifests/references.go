@@ -1,0 +1,85 @@
+package manifests
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Find resolves one of m's references. pick is nil if an optional one leads nowhere.
+// ok is false if there is nothing to go on with, which it has reported.
+func (c *Cluster) Find(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Pick, ok bool) {
+	pick, err := c.sources.Resolve(ctx, ref, api.Choice{})
+	absent, _ := c.sources.Absent(ctx, pick, err) // reading reports any other failure
+	switch {
+	case absent && ref.Optional:
+		return nil, true
+	case len(pick.Choice.Generations) > 1:
+		var names []string
+		for _, generation := range pick.Choice.Generations {
+			names = append(names, generation.Name)
+		}
+		slices.Sort(names)
+		c.About(m, Error, "spec.%s matches %s; applied together, none of them is the newest", ref.Field, fault.List(names))
+	case fault.Reason(err) == api.ReasonSourceNotFound && isSecret(ref):
+		c.About(m, Warning, "spec.%s: %v%s; it has to come from elsewhere", ref.Field, err, c.inOtherNamespace(ref))
+	case fault.Reason(err) == api.ReasonSourceNotFound:
+		c.About(m, Error, "spec.%s: %v%s", ref.Field, err, c.inOtherNamespace(ref))
+	case err != nil:
+		c.About(m, Error, "spec.%s: %v", ref.Field, err)
+	default:
+		c.wasRead[c.holders[pick.Winner.UID]] = true
+		return &pick, true
+	}
+	return nil, false
+}
+
+// inOtherNamespace is a hint at what a reference would match if namespaces didn't count, or "".
+func (c *Cluster) inOtherNamespace(ref source.Ref) string {
+	for _, uid := range slices.Sorted(maps.Keys(c.holders)) {
+		holder, moved := c.holders[uid], ref
+		moved.Namespace = holder.GetNamespace()
+		switch {
+		case moved.Namespace == ref.Namespace || !moved.Matches(source.Describe(holder.GetKind(), holder)):
+		case moved.Namespace == "" || ref.Namespace == "":
+			return fmt.Sprintf("; %s would match, but only one of the two names a namespace (-n gives one to the other)", holder)
+		default:
+			return fmt.Sprintf("; %s would match, but is in another namespace", holder)
+		}
+	}
+	return ""
+}
+
+// read is Find, and then the content.
+func (c *Cluster) read(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Content, ok bool) {
+	pick, ok := c.Find(ctx, m, ref)
+	if pick == nil {
+		return nil, ok
+	}
+	content, err := c.sources.Read(ctx, *pick)
+	if err != nil {
+		c.About(m, Error, "spec.%s: %v", ref.Field, err)
+		return nil, false
+	}
+	return &content, true
+}
+
+// ReadAll follows m's references. ok is false if one that is needed leads nowhere, which it has reported.
+func (c *Cluster) ReadAll(ctx context.Context, m *Manifest, refs []source.Ref) (contents []source.Content, ok bool) {
+	ok = true
+	for _, ref := range refs {
+		content, found := c.read(ctx, m, ref)
+		if ok = ok && found; content != nil {
+			contents = append(contents, *content)
+		}
+	}
+	return contents, ok
+}
+
+// WasRead reports whether a reference has led to this ConfigMap or Secret.
+func (c *Cluster) WasRead(m *Manifest) bool { return c.wasRead[m] }
