@@ -121,12 +121,12 @@ func verdictOf(object metav1.Object, status api.Status) Verdict {
 	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
 	switch {
 	case ready == nil:
-		return Verdict{metav1.ConditionUnknown, api.ReasonProgressing, "the operator has not reported on it yet"}
+		return Verdict{false, metav1.ConditionUnknown, api.ReasonProgressing, "the operator has not reported on it yet"}
 	case status.ObservedGeneration != object.GetGeneration():
-		return Verdict{metav1.ConditionUnknown, api.ReasonProgressing,
+		return Verdict{false, metav1.ConditionUnknown, api.ReasonProgressing,
 			fmt.Sprintf("the operator has not reported on the latest spec yet; the one before was %s: %s", ready.Reason, ready.Message)}
 	}
-	return Verdict{ready.Status, ready.Reason, ready.Message}
+	return Verdict{ready.Status == metav1.ConditionTrue, ready.Status, ready.Reason, ready.Message}
 }
 
 func (e *explainer) note(format string, args ...any) {

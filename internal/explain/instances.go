@@ -43,7 +43,7 @@ func (e *explainer) explainInstances(ctx context.Context, resource api.Resource,
 	for _, g := range grafanas {
 		name := g.Namespace + "/" + g.Name
 		refusal, related := whyNot(resource, namespaceLabels, g)
-		if verdict := verdictOf(&g, g.Status.Status); refusal == "" && verdict.Ready != metav1.ConditionTrue {
+		if verdict := verdictOf(&g, g.Status.Status); refusal == "" && !verdict.Ready {
 			e.note("Grafana %s is not ready (%s): %s", name, verdict.Reason, verdict.Message)
 		}
 		switch {

@@ -21,7 +21,8 @@ type Report struct {
 
 // Verdict is the Ready condition. It is Unknown while the status describes an earlier spec.
 type Verdict struct {
-	Ready   metav1.ConditionStatus `json:"ready"`
+	Ready   bool                   `json:"ready"`
+	Status  metav1.ConditionStatus `json:"status"`
 	Reason  string                 `json:"reason"`
 	Message string                 `json:"message"`
 }

@@ -21,7 +21,7 @@ func (r Report) String() string {
 	}
 
 	fmt.Fprintf(w, "%s %s/%s\n", r.Kind, r.Namespace, r.Name)
-	row(fmt.Sprintf("Ready: %s (%s): %s", r.Ready, r.Reason, r.Message))
+	row(fmt.Sprintf("Ready: %s (%s): %s", r.Status, r.Reason, r.Message))
 	for _, note := range r.Notes {
 		row(note)
 	}
@@ -46,7 +46,7 @@ func (r Report) String() string {
 		row("NAME", "READY", "REASON", "MESSAGE")
 	}
 	for _, m := range r.Members {
-		row(m.Name, string(m.Ready), m.Reason, m.Message)
+		row(m.Name, string(m.Status), m.Reason, m.Message)
 	}
 	if len(r.Instances) > 0 {
 		fmt.Fprintln(w, "\nGrafanas")

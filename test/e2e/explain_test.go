@@ -70,12 +70,12 @@ func TestExplainFollowsReleasesAndReverts(t *testing.T) {
 		genC + " NearMiss live=false: it lacks the label dashboard=shop",
 	}))
 	text, err := explainAs(w, admin, "shop")
-	t.Log("\n" + text)
 	w.Expect(text, err).To(And(ContainSubstring("Ready: False (InvalidContent)"), MatchRegexp(genA+` +Superseded, live +20`)))
 
 	release(w, genA, JSON("shop", "A"))
 	w.ExpectReady(shop)
 	report = explained(w, admin, "shop")
+	w.Expect(report.Ready).To(BeTrue())
 	w.Expect(candidateLines(report)).To(ContainElement(genA + " Won live=true: applied again after it was superseded"))
 	w.Expect(report.Instances).To(ConsistOf(And(HaveField("Reason", api.ReasonSynced), HaveField("URL", HavePrefix(w.Grafana.URL()+"/d/shop")))))
 }
@@ -97,7 +97,7 @@ func TestExplainAgreesWithTheOperatorAndSaysWhenItLags(t *testing.T) {
 	release(w, genC, JSON("shop", "C"))
 	w.Apply(shop, "configMapSelector: {matchLabels: {dashboard: shop}, key: other.json}")
 	report = explained(w, admin, "shop")
-	w.Expect(report.Ready).To(BeEquivalentTo("Unknown"))
+	w.Expect(report.Verdict).To(And(HaveField("Ready", false), HaveField("Status", BeEquivalentTo("Unknown"))))
 	w.Expect(report.Notes).To(ContainElement(ContainSubstring("check that the operator runs")))
 	w.Expect(report.Sources[0].Winner).To(Equal(genC))
 	w.Expect(report.Sources[0].Message).To(And(ContainSubstring("has no key other.json, only shop.json"), ContainSubstring("earlier choice, "+genB)))
