@@ -3,7 +3,6 @@ package grafana
 import (
 	"context"
 	"encoding/json"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/test/pipes"
 	"hashboard.dev/hashboard/test/standin"
 )
 
@@ -76,35 +76,17 @@ func callEverything(ctx context.Context, c *Client, uid string) map[string]error
 	}
 }
 
-// pipes is a network in memory, on which synctest's clock can run.
-type pipes chan net.Conn
+// overPipes is for tests on synctest's clock.
+type overPipes struct{ pipes.Network }
 
-func servePipes(t *testing.T, handler http.Handler) pipes {
-	network, server := make(pipes), &http.Server{Handler: handler}
-	go func() { _ = server.Serve(network) }()
-	t.Cleanup(func() { _ = server.Close() })
-	return network
+func servePipes(t *testing.T, handler http.Handler) overPipes {
+	return overPipes{pipes.Serve(t, handler)}
 }
 
-func (p pipes) Accept() (net.Conn, error) {
-	if conn, open := <-p; open {
-		return conn, nil
-	}
-	return nil, net.ErrClosed
-}
-
-func (p pipes) Close() error   { close(p); return nil }
-func (p pipes) Addr() net.Addr { return &net.UnixAddr{Name: "pipes"} }
-
-func (p pipes) connect(t *testing.T, config Config, logins *Logins) *Client {
+func (p overPipes) connect(t *testing.T, config Config, logins *Logins) *Client {
+	config.Dialer = p.Network
 	client, err := New(config, logins)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(client.Close)
-	client.transport.pool.Proxy = nil
-	client.transport.pool.DialContext = func(context.Context, string, string) (net.Conn, error) {
-		near, far := net.Pipe()
-		p <- far
-		return near, nil
-	}
 	return client
 }

@@ -20,7 +20,7 @@ import (
 type site struct {
 	*standin.Server
 	t       *testing.T
-	network pipes
+	network overPipes
 	logins  Logins
 }
 

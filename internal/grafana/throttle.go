@@ -2,6 +2,8 @@ package grafana
 
 import (
 	"context"
+	"hash/crc32"
+	"io"
 	"net/http"
 	"sync"
 
@@ -28,10 +30,19 @@ type throttle struct {
 	failed *lru.Cache[write, bool]
 }
 
-// write tells a retry from another write, well enough and at no cost.
+// write tells a retry from another write.
 type write struct {
-	path string
-	size int64
+	path     string
+	checksum uint32
+}
+
+func writeOf(request *http.Request) write {
+	sum := crc32.NewIEEE()
+	if request.GetBody != nil {
+		body, _ := request.GetBody() // all bodies are in memory
+		_, _ = io.Copy(sum, body)
+	}
+	return write{request.URL.Path, sum.Sum32()}
 }
 
 func newThrottle(ceiling int, changed func(int)) *throttle {
@@ -108,6 +119,9 @@ func (t *throttle) admit() {
 // It is no such thing for a write that began alone, or one that fails every time.
 func (t *throttle) overloaded(w write, alone bool, outcome error) bool {
 	if Code(outcome) != http.StatusInternalServerError {
+		if outcome == nil {
+			t.failed.Remove(w)
+		}
 		return Code(outcome) == http.StatusTooManyRequests
 	}
 	_, again := t.failed.Get(w)

@@ -36,7 +36,8 @@ func flood(ctx context.Context, client *Client, writes int) {
 	for writer := range 20 {
 		writers.Go(func() {
 			for i := range writes / 20 {
-				_ = client.DeleteDashboard(ctx, fmt.Sprint(writer, "-", i))
+				// One path and one length, as from a template.
+				_, _, _ = client.SaveDashboard(ctx, fmt.Appendf(nil, `{"uid": "%02d-%04d"}`, writer, i), "", "")
 			}
 		})
 	}
@@ -79,14 +80,20 @@ func TestOneWriteThatAlwaysFailsSlowsNoOther(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		leave(&Refusal{Code: http.StatusInternalServerError})
 	}
-	fail(write{size: 1})
+	fail(write{checksum: 1})
 	g.Expect(limit).To(Equal(8), "it was alone")
 
 	g.Expect(errorOf(writes.enter(t.Context(), write{}))).To(Succeed())
-	fail(write{size: 1})
+	fail(write{checksum: 1})
 	g.Expect(limit).To(Equal(8), "it had failed before")
-	fail(write{size: 2})
+	fail(write{checksum: 2})
 	g.Expect(limit).To(Equal(4))
+
+	leave, err := writes.enter(t.Context(), write{checksum: 2})
+	g.Expect(err).NotTo(HaveOccurred())
+	leave(nil)
+	fail(write{checksum: 2})
+	g.Expect(limit).To(Equal(2), "it had got through since")
 	writes.reset()
 	g.Expect(limit).To(Equal(8))
 }

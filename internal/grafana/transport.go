@@ -54,7 +54,7 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 	}
 	leave := func(error) {}
 	if request.Method != http.MethodGet {
-		if leave, err = t.writes.enter(request.Context(), write{path, request.ContentLength}); err != nil {
+		if leave, err = t.writes.enter(request.Context(), writeOf(request)); err != nil {
 			return nil, err
 		}
 	}
