@@ -3,7 +3,6 @@ package folders
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
@@ -59,6 +58,7 @@ func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid s
 }
 
 func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error)) (unfinished bool, err error) {
+	defer t.sweeping.noteLength(time.Now())
 	unexplained := sets.New[string]()
 	idle, unfinished, err := t.idleFolders(ctx, inUse)
 	if err != nil {
@@ -147,70 +147,4 @@ func (t *Tree) sweepOne(ctx context.Context, uid string) error {
 		return errWanted
 	}
 	return t.removeIfEmpty(ctx, uid, folder.Title)
-}
-
-// sweeping is what is remembered between looks at folders that may be removed.
-type sweeping struct {
-	settle time.Duration
-	wake   chan struct{}
-
-	mu      sync.Mutex
-	vacated sets.Set[string]
-	looks   map[string]look
-}
-
-type look struct {
-	at    time.Time
-	empty bool
-}
-
-func newSweeping(settle time.Duration) sweeping {
-	return sweeping{settle: settle, wake: make(chan struct{}, 1), vacated: sets.New[string](), looks: map[string]look{}}
-}
-
-func (s *sweeping) soon() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (s *sweeping) takeVacated() sets.Set[string] {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	taken := s.vacated
-	s.vacated = sets.New[string]()
-	return taken
-}
-
-func (s *sweeping) putBack(vacated sets.Set[string]) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.vacated = s.vacated.Union(vacated)
-}
-
-// used voids the first look at a folder that is about to be written to.
-func (s *sweeping) used(uid string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.looks, uid)
-}
-
-// confirms reports whether this look agrees with one taken long enough before it.
-func (s *sweeping) confirms(uid string, empty bool) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	first, looked := s.looks[uid]
-	if !looked || first.empty != empty || empty && time.Since(first.at) > time.Minute {
-		s.looks[uid] = look{time.Now(), empty}
-		return false
-	}
-	if time.Since(first.at) < s.settle {
-		return false
-	}
-	if empty {
-		delete(s.looks, uid)
-	}
-	return true
 }
