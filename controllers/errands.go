@@ -50,7 +50,7 @@ type errand struct {
 	policy  api.DeletionPolicy
 }
 
-// cancelVisits keeps queued jobs from starting.
+// cancelVisits keeps queued jobs from starting, and running ones from starting another write.
 func (m *memory) cancelVisits() {
 	m.mu.Lock()
 	defer m.mu.Unlock()

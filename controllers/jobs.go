@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -104,7 +105,7 @@ func (j *job) run(ctx context.Context, down error) error {
 	before, superseded := j.visit.record, j.visit.asked != j.errand
 	j.memory.mu.Unlock()
 	if superseded {
-		return instance.ErrWithdrawn
+		return converge.ErrWithdrawn
 	}
 
 	var outcome converge.Outcome
@@ -113,8 +114,11 @@ func (j *job) run(ctx context.Context, down error) error {
 	} else {
 		outcome = j.do(ctx, j.instance.Session, converge.Claimant{
 			Remote: j.kind.Remote, Peers: peers{j.resourceReconciler, j.name}, Resource: j.name.String(), Record: before,
-			Vouched: j.repeated && j.instance.Vouches(j.kind.Remote, j.key),
+			Vouched: j.repeated && j.instance.Vouches(j.kind.Remote, j.key), Withdrawn: j.cancelled,
 		})
+	}
+	if errors.Is(outcome.Err, converge.ErrWithdrawn) {
+		return outcome.Err
 	}
 	if ctx.Err() != nil {
 		return ctx.Err() // the instance was replaced, and its successor's epoch wakes us
@@ -124,6 +128,13 @@ func (j *job) run(ctx context.Context, down error) error {
 	j.publish(before, outcome)
 	j.ring(j.name, j.settle(before, outcome, down != nil))
 	return outcome.Err
+}
+
+// cancelled is false if the place has only been given a newer errand, or a stream of edits could starve it.
+func (j *job) cancelled() bool {
+	j.memory.mu.Lock()
+	defer j.memory.mu.Unlock()
+	return j.visit.asked == errand{}
 }
 
 // watchOver has the instance's probes and lists tell of a change to the object.

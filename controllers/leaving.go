@@ -113,10 +113,18 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 }
 
 // newcomers are the resources that have not had a pass that got as far as their claims.
-type newcomers struct{ names sync.Map }
+type newcomers struct {
+	// names has the time at which this process first saw each.
+	names sync.Map
+}
 
-func (n *newcomers) add(name types.NamespacedName)    { n.names.Store(name, true) }
+func (n *newcomers) add(name types.NamespacedName)    { n.names.Store(name, time.Now()) }
 func (n *newcomers) remove(name types.NamespacedName) { n.names.Delete(name) }
+
+func (n *newcomers) cameWithin(name types.NamespacedName, period time.Duration) bool {
+	seen, found := n.names.Load(name)
+	return found && time.Since(seen.(time.Time)) < period
+}
 
 func (n *newcomers) any() (found bool) {
 	n.names.Range(func(_, _ any) bool {

@@ -53,7 +53,7 @@ func (r *resourceReconciler) leaveToItsShard(resource api.Resource) ctrl.Result 
 	name := client.ObjectKeyFromObject(resource)
 	r.forget(name)
 	unheard := len(ownership.ClaimsOf(resource)) == 0 && len(resource.GetSyncStatus().Conditions) == 0
-	if unheard && time.Since(resource.GetCreationTimestamp().Time) < maxHoldBack {
+	if unheard && r.newcomers.cameWithin(name, maxHoldBack) {
 		return ctrl.Result{RequeueAfter: time.Second, Priority: new(priorityRoutine)}
 	}
 	r.newcomers.remove(name)

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/instance"
 )
 
@@ -26,14 +27,14 @@ func (r *resourceReconciler) ticket(name types.NamespacedName, m *memory, v *vis
 		}
 		m.mu.Unlock()
 		if !current {
-			return instance.ErrWithdrawn
+			return converge.ErrWithdrawn
 		}
 
 		r.ring(name, priorityEdit)
 		select {
 		case job, made := <-turn:
 			if !made {
-				return instance.ErrWithdrawn
+				return converge.ErrWithdrawn
 			}
 			return job(ctx, down)
 		case <-ctx.Done():
@@ -47,7 +48,7 @@ func (r *resourceReconciler) ticket(name types.NamespacedName, m *memory, v *vis
 		}
 		m.mu.Unlock()
 		r.ring(name, priorityNew)
-		return instance.ErrWithdrawn
+		return converge.ErrWithdrawn
 	}
 }
 

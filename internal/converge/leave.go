@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -29,7 +30,7 @@ func Leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolic
 
 func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy, keep []string) error {
 	live, err := c.Remote.Observe(ctx, s, c.Record)
-	if err != nil {
+	if err = cmp.Or(err, c.stillWanted()); err != nil {
 		return err
 	}
 	if live == nil {

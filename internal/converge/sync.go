@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,19 @@ type Claimant struct {
 	Record api.InstanceStatus
 	// Vouched means that lists show the object unchanged since Record, so it need not be read.
 	Vouched bool
+	// Withdrawn, if set, reports that the work is no longer wanted, as when another shard has taken the resource.
+	Withdrawn func() bool
+}
+
+// ErrWithdrawn is the outcome of work that was given up, and says nothing about the place.
+var ErrWithdrawn = errors.New("the work was withdrawn")
+
+// stillWanted is asked after a read, which may already show the work of whoever has taken over.
+func (c Claimant) stillWanted() error {
+	if c.Withdrawn != nil && c.Withdrawn() {
+		return ErrWithdrawn
+	}
+	return nil
 }
 
 func (c Claimant) uid() string { return ownership.PlaceOf(c.Record).UID }
@@ -115,7 +129,8 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 		outcome.Exists, outcome.Stamp = false, stampOf(y.Record)
 		return outcome
 	}
-	if f, err = y.gather(ctx, f, assumeFree); err != nil {
+	f, err = y.gather(ctx, f, assumeFree)
+	if err = cmp.Or(err, y.stillWanted()); err != nil {
 		return Failed(y.Record, err)
 	}
 

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
@@ -23,9 +24,6 @@ const (
 // known to be unusable and the job must send nothing. The error returned tells
 // the instance how Grafana is doing.
 type Job func(ctx context.Context, down error) error
-
-// ErrWithdrawn is returned by a job that was no longer wanted, and so learnt nothing about Grafana.
-var ErrWithdrawn = errors.New("the job was withdrawn")
 
 // lane is an instance's queue. Jobs with one key never overlap.
 type lane struct {
@@ -96,7 +94,7 @@ func (l *lane) slowdown() time.Duration {
 
 // note backs off when Grafana fails for everyone, and not for one object that it chokes on.
 func (i *Instance) note(key string, outcome error) {
-	if errors.Is(outcome, ErrWithdrawn) {
+	if errors.Is(outcome, converge.ErrWithdrawn) {
 		return
 	}
 	l := i.lane

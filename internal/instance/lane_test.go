@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
@@ -26,7 +27,7 @@ func TestOnlyASuccessEndsABackOff(t *testing.T) {
 	}
 	backoff := i.lane.slowdown()
 	g.Expect(backoff).To(BeNumerically(">", 0))
-	i.note("withdrawn", ErrWithdrawn)
+	i.note("withdrawn", converge.ErrWithdrawn)
 	g.Expect(i.lane.slowdown()).To(Equal(backoff))
 	i.note("fine", nil)
 	g.Expect(i.lane.slowdown()).To(BeZero())

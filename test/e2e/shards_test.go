@@ -145,3 +145,37 @@ func TestEachShardHasALeaseOfItsOwn(t *testing.T) {
 	// Replicas of two releases must agree on the name.
 	w.Kubectl("", "--namespace", cluster.OperatorNamespace, "get", "lease", "785d50098941.hashboard.dev")
 }
+
+func TestASaveUnderWayInTheOldShardDoesNotOverwriteTheNew(t *testing.T) {
+	w, _ := twoShards(t)
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+	w.ResetRequests()
+	letThrough := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: save, Hang: true, Times: 1})
+	w.Apply(shop, Inline("shop", "B"))
+	w.Eventually(w.Requested).WithArguments("POST", save).Should(Equal(1))
+
+	w.Patch(shop, fmt.Sprintf("{metadata: {labels: {shard: blue}}, spec: {json: %q}}", JSON("shop", "C")))
+	w.ExpectTitle("shop", "C")
+	w.ExpectReady(shop)
+	letThrough()
+	w.Consistently(func() string { return w.Held("shop").Title }, 3*time.Second).Should(Equal("C"))
+}
+
+func TestARenameAcrossShardsThatWereBothDownKeepsTheDashboard(t *testing.T) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	w.Options.SuccessorWait = 500 * time.Millisecond
+	rest := w.Shard("!shard")
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+	rest.StopOperator()
+	w.Delete(shop)
+	store := applyInBlue(w, Dashboard("store"), Inline("shop", "A"))
+	time.Sleep(31 * time.Second) // longer than a successor is waited for; the API server lets nothing be backdated
+
+	w.Shard("!shard")
+	w.Consistently(w.Exists, 5*time.Second).WithArguments(shop).Should(BeTrue())
+	w.Shard("shard=blue")
+	w.ExpectGone(shop)
+	w.ExpectReady(store)
+	w.Expect(w.Requested("DELETE", "/")).To(BeZero())
+}
