@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -47,18 +48,23 @@ func TestDriftIsReverted(t *testing.T) {
 }
 
 func TestWhatGrafanaRewritesIsNotDrift(t *testing.T) {
-	w := New(t, standin.Options{Profile: standin.Grafana13})
-	spec := often + `json: '{"uid": "shop", "title": " A ", "refresh": "1s", "big": 9007199254740993, "note": "a\ufeffb"}'`
-	w.ExpectReady(w.Apply(shop, spec))
-	w.Expect(w.Held("shop").JSON).To(HaveKeyWithValue("refresh", "5s"))
+	OnEveryProfile(t, func(w *World) {
+		refresh := "1s"
+		if strings.HasSuffix(w.T.Name(), string(standin.Grafana131)) {
+			refresh = "5s" // it refuses what the others raise
+		}
+		spec := often + `json: '{"uid": "shop", "title": " A ", "refresh": "` + refresh + `", "big": 9007199254740993, "note": "a\ufeffb"}'`
+		w.ExpectReady(w.Apply(shop, spec))
+		w.Expect(w.Held("shop").JSON).To(HaveKeyWithValue("refresh", "5s"))
 
-	// With no status to go by, the content has to be compared.
-	w.StopOperator()
-	w.Vanish(shop)
-	w.StartOperator()
-	w.ExpectReady(w.Apply(shop, spec))
-	expectQuiet(w, "shop")
-	w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
+		// With no status to go by, the content has to be compared.
+		w.StopOperator()
+		w.Vanish(shop)
+		w.StartOperator()
+		w.ExpectReady(w.Apply(shop, spec))
+		expectQuiet(w, "shop")
+		w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
+	})
 }
 
 func TestAnEditLastsUntilTheSourceChanges(t *testing.T) {

@@ -92,6 +92,17 @@ func TestReleasesMadeWhileTheOperatorIsDownKeepTheirOrder(t *testing.T) {
 	w.Expect(w.Held("shop").Title).To(Equal(genC))
 }
 
+func TestAWipeDuringABadReleaseIsRefilledFromTheLastGoodOne(t *testing.T) {
+	OnEveryProfile(t, func(w *World) {
+		release(w, genA, JSON("shop", "A"))
+		w.ExpectReady(w.Apply(shop, bySelector))
+		release(w, genB, "{")
+		w.ExpectFailure(shop, "InvalidContent")
+		w.Grafana.Wipe()
+		w.ExpectTitle("shop", "A")
+	})
+}
+
 func TestABadReleaseLeavesTheLastGoodVersion(t *testing.T) {
 	for name, c := range map[string]struct {
 		data    map[string]string
@@ -257,8 +268,16 @@ func TestAnUnchangedPassWritesAndReadsNothingMore(t *testing.T) {
 
 func TestManyDashboardsCostAboutOneRequestEach(t *testing.T) {
 	t.Parallel()
+	for _, profile := range standin.Profiles {
+		t.Run(string(profile), func(t *testing.T) {
+			t.Parallel()
+			syncAHundred(Prepare(t, standin.Options{Profile: profile}))
+		})
+	}
+}
+
+func syncAHundred(w *World) {
 	const count = 100
-	w := Prepare(t, standin.Options{Profile: standin.Grafana12})
 	w.Options.ProbeInterval, w.Options.IndexLag = time.Hour, time.Hour
 	for i := range count {
 		name := fmt.Sprint("d", i)

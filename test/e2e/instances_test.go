@@ -260,6 +260,22 @@ func TestFinalizersReleaseWhenTheGrafanaResourceIsGone(t *testing.T) {
 	})
 }
 
+// Not parallel: this operator watches the whole cluster, and the parallel tests have not begun.
+func TestATerminatingNamespaceIsReleasedWhileItsGrafanaLingers(t *testing.T) {
+	w := Prepare(t, latest)
+	w.Options.Namespaces = nil
+	w.StartOperator()
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+	w.Patch(mainGrafana, "metadata: {finalizers: [example.com/hold]}")
+	w.Grafana.Inject(standin.Fault{Drop: true})
+	w.Delete(shop)
+	w.ExpectFailure(shop, "Unreachable")
+
+	w.Kubectl("", "delete", "namespace", w.Namespace, "--wait=false")
+	w.ExpectGone(shop)
+	w.Expect(w.Exists(mainGrafana)).To(BeTrue())
+}
+
 func TestANamespaceWithADeadGrafanaCanBeDeleted(t *testing.T) {
 	if !Cluster.HasControllerManager {
 		t.Skip("only kube-controller-manager empties a namespace")

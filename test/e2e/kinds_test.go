@@ -99,7 +99,7 @@ func (k trial) expect(title string) {
 func forEveryKind(t *testing.T, test func(k trial)) {
 	t.Parallel()
 	for _, kind := range kinds.All {
-		for _, profile := range []standin.Profile{standin.Grafana11, standin.Grafana131} {
+		for _, profile := range standin.Profiles {
 			t.Run(kind.Name+"/"+string(profile), func(t *testing.T) {
 				w := New(t, standin.Options{Profile: profile})
 				w.Expect(subjects).To(HaveKey(kind.Name))

@@ -257,27 +257,44 @@ func TestARenameMadeWhileNobodyCouldActKeepsTheDashboard(t *testing.T) {
 			return mend
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := Prepare(t, latest)
-			w.Options.SuccessorWait = time.Second
-			w.StartOperator()
-			w.Apply(shop, bySelector)
-			for _, generation := range []string{genA, genB} {
-				release(w, generation, JSON("shop", generation))
-				w.ExpectTitle("shop", generation)
-			}
+		for _, profile := range standin.Profiles {
+			t.Run(name+"/"+string(profile), func(t *testing.T) {
+				t.Parallel()
+				w := Prepare(t, standin.Options{Profile: profile})
+				w.Options.SuccessorWait = time.Second
+				w.StartOperator()
+				w.Apply(shop, bySelector)
+				for _, generation := range []string{genA, genB} {
+					release(w, generation, JSON("shop", generation))
+					w.ExpectTitle("shop", generation)
+				}
 
-			resume := pause(w)
-			w.Delete(shop)
-			renamed := w.Apply(Dashboard("store"), bySelector)
-			w.Consistently(w.Exists, 2*w.Options.SuccessorWait).WithArguments(shop).Should(BeTrue())
-			resume()
-			w.ExpectGone(shop)
-			w.ExpectReady(renamed)
-			w.Expect(w.Requested("DELETE", "/")).To(BeZero())
-		})
+				resume := pause(w)
+				w.Delete(shop)
+				renamed := w.Apply(Dashboard("store"), bySelector)
+				w.Consistently(w.Exists, 2*w.Options.SuccessorWait).WithArguments(shop).Should(BeTrue())
+				resume()
+				w.ExpectGone(shop)
+				w.ExpectReady(renamed)
+				w.Expect(w.Requested("DELETE", "/")).To(BeZero())
+			})
+		}
 	}
+}
+
+func TestDeletionsThatWaitForASuccessorHoldNoWorker(t *testing.T) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	w.Options.Workers, w.Options.SuccessorWait = 1, time.Hour
+	w.StartOperator()
+	for _, name := range []string{"a", "b", "shop"} {
+		w.ExpectReady(w.Apply(Dashboard(name), Inline(name, name)))
+	}
+	w.Delete(Dashboard("a"))
+	w.Delete(Dashboard("b"))
+	w.Apply(shop, Inline("shop", "Edited"))
+	w.ExpectTitle("shop", "Edited")
+	w.Expect(w.Org.DashboardCount()).To(Equal(3))
 }
 
 func TestOrphanStopsAQueuedDeleteAndSurvivesAnError(t *testing.T) {

@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	. "hashboard.dev/hashboard/test/harness"
@@ -72,6 +74,9 @@ func TestNoCredentialLeaksOrFollowsARedirect(t *testing.T) {
 		w.ExpectFailure(w.Apply(shop, Inline("shop", "A")), "GrafanaError", "[redacted]")
 		w.ExpectEvent(shop, "redacted")
 		shown := w.Kubectl("", "get", "hashboard,events", "-o", "yaml") + w.Log()
+		families, err := ctrlmetrics.Registry.Gather()
+		shown += fmt.Sprint(families)
+		w.Expect(shown, err).To(ContainSubstring("hashboard_grafana_requests_total"))
 		w.Expect(shown).NotTo(ContainSubstring(standin.Token))
 
 		mend()
