@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -260,13 +261,33 @@ func TestFinalizersReleaseWhenTheGrafanaResourceIsGone(t *testing.T) {
 	})
 }
 
+// keepGrafanas is a cluster's own protection against deleting them.
+const keepGrafanas = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: NAMESPACE}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [hashboard.dev], apiVersions: ["*"], operations: [DELETE], resources: [grafanas]}]
+  validations: [{expression: "oldObject.metadata.namespace != 'NAMESPACE'"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: NAMESPACE}
+spec: {policyName: NAMESPACE, validationActions: [Deny]}
+`
+
 // Not parallel: this operator watches the whole cluster, and the parallel tests have not begun.
 func TestATerminatingNamespaceIsReleasedWhileItsGrafanaLingers(t *testing.T) {
 	w := Prepare(t, latest)
 	w.Options.Namespaces = nil
 	w.StartOperator()
 	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
-	w.Patch(mainGrafana, "metadata: {finalizers: [example.com/hold]}")
+	w.Kubectl(strings.ReplaceAll(keepGrafanas, "NAMESPACE", w.Namespace), "apply", "-f", "-")
+	w.Eventually(func() error {
+		_, err := Cluster.Kubectl("", "delete", "grafana", "main", "-n", w.Namespace, "--dry-run=server")
+		return err
+	}).Should(MatchError(ContainSubstring("denied")))
 	w.Grafana.Inject(standin.Fault{Drop: true})
 	w.Delete(shop)
 	w.ExpectFailure(shop, "Unreachable")
