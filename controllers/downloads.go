@@ -37,7 +37,7 @@ func (p *pass) downloadInput(ctx context.Context, secrets []source.Pick) (input,
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
-	f := m.fetch
+	f := *m.fetch
 	switch answered := f.revision != "" || f.err != nil; {
 	case f.pending:
 	case !answered, !f.due.IsZero() && !p.now.Before(f.due):
@@ -71,7 +71,7 @@ func (p *pass) prepareDownload(ctx context.Context, secrets []source.Pick) error
 		identity += fmt.Sprint(" ", pick.Winner.UID, pick.Winner.Version)
 	}
 	m.mu.Lock()
-	known := m.fetch.secrets == identity
+	known := m.fetch != nil && m.fetch.secrets == identity
 	m.mu.Unlock()
 	if known {
 		return nil
@@ -87,7 +87,7 @@ func (p *pass) prepareDownload(ctx context.Context, secrets []source.Pick) error
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.fetch = fetch{secrets: identity, request: p.declaration.Download.Request(values)}
+	m.fetch = &fetch{secrets: identity, request: p.declaration.Download.Request(values)}
 	return nil
 }
 
@@ -102,7 +102,7 @@ func (p *pass) download(ctx context.Context, request download.Request) ([]byte, 
 	m := p.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if f := &m.fetch; f.request == request {
+	if f := m.fetch; f.request == request {
 		f.pending, f.err, f.due = false, err, time.Time{}
 		if err != nil {
 			f.due = time.Now().Add(min(time.Second<<min(f.failures, 10), maxDownloadRetry))

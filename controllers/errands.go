@@ -11,6 +11,7 @@ import (
 
 // visit is the latest work on one place.
 type visit struct {
+	place  ownership.Place
 	record api.InstanceStatus
 	// answers is the declaration that record is the outcome of.
 	answers declared
@@ -73,10 +74,12 @@ func blankRecord(place ownership.Place) api.InstanceStatus {
 
 // ensureVisit needs m.mu held.
 func (m *memory) ensureVisit(place ownership.Place) *visit {
-	if m.visits[place] == nil {
-		m.visits[place] = &visit{record: blankRecord(place)}
+	if i := slices.IndexFunc(m.visits, func(v *visit) bool { return v.place == place }); i >= 0 {
+		return m.visits[i]
 	}
-	return m.visits[place]
+	v := &visit{place: place, record: blankRecord(place)}
+	m.visits = append(m.visits, v)
+	return v
 }
 
 func (m *memory) withVisit(place ownership.Place, use func(*visit)) {
@@ -95,21 +98,17 @@ func (m *memory) visitOf(place ownership.Place) (copied visit) {
 func (m *memory) keepVisits(claims []ownership.Claim) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for place, v := range m.visits {
-		if !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Place == place }) {
+	m.visits = slices.DeleteFunc(m.visits, func(v *visit) bool {
+		unclaimed := !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Place == v.place })
+		if unclaimed {
 			v.cancel()
-			delete(m.visits, place)
 		}
-	}
+		return unclaimed
+	})
 }
 
 func (m *memory) anyPending() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, v := range m.visits {
-		if v.pending {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m.visits, func(v *visit) bool { return v.pending })
 }

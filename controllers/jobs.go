@@ -29,7 +29,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 
 	v := m.ensureVisit(place)
 	if v.turn != nil && v.asked == e {
-		v.turn <- p.newJob(ctx, i, place, do).run
+		v.turn <- p.newJob(ctx, i, v, do).run
 	}
 	v.endTurn()
 	if v.asked == e && (v.pending || p.now.Before(v.due)) {
@@ -60,7 +60,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 		v.changed = latest.at
 	}
 	if key := p.jobKey(p.name, place); i.Backlog() < jobsPerWorker*p.Workers {
-		i.Submit(key, priority, p.newJob(ctx, i, place, do).run)
+		i.Submit(key, priority, p.newJob(ctx, i, v, do).run)
 	} else {
 		i.Submit(key, priority, p.ticket(p.name, m, v, e))
 	}
@@ -88,11 +88,10 @@ type job struct {
 }
 
 // newJob is for the errand that the place was last given. It needs the memory's lock held.
-func (p *pass) newJob(ctx context.Context, i *instance.Instance, place ownership.Place, do work) *job {
-	v := p.memory.visits[place]
+func (p *pass) newJob(ctx context.Context, i *instance.Instance, v *visit, do work) *job {
 	return &job{
 		resourceReconciler: p.resourceReconciler, name: p.name, logger: log.FromContext(ctx), memory: p.memory, resync: p.resyncPeriod(),
-		instance: i, key: p.jobKey(p.name, place), visit: v, errand: v.asked, repeated: v.repeated, do: do,
+		instance: i, key: p.jobKey(p.name, v.place), visit: v, errand: v.asked, repeated: v.repeated, do: do,
 		about: &corev1.ObjectReference{
 			APIVersion: api.GroupVersion.String(), Kind: p.kind.Name,
 			Namespace: p.name.Namespace, Name: p.name.Name, UID: p.resource.GetUID(), ResourceVersion: p.resource.GetResourceVersion(),

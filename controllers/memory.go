@@ -28,9 +28,11 @@ type memory struct {
 	// news is the latest change to the resource or its sources, until its visits are queued.
 	news atomic.Pointer[news]
 
-	mu     sync.Mutex
-	visits map[ownership.Place]*visit
-	fetch  fetch
+	mu sync.Mutex
+	// visits is no map, as most resources have one place and the smallest map has room for eight.
+	visits []*visit
+	// fetch is nil for a resource that downloads nothing.
+	fetch *fetch
 }
 
 // news is a change that the operator has seen.
@@ -48,13 +50,13 @@ func (r *resourceReconciler) memoryOf(resource api.Resource) *memory {
 	}
 
 	status := resource.GetSyncStatus().DeepCopy()
-	m := &memory{uid: resource.GetUID(), choices: status.Choices, visits: map[ownership.Place]*visit{}}
+	m := &memory{uid: resource.GetUID(), choices: status.Choices}
 	for _, record := range status.Instances {
-		v := &visit{record: record}
+		v := m.ensureVisit(ownership.PlaceOf(record))
+		v.record = record
 		if record.Reason == api.ReasonSynced || record.Reason == api.ReasonDrifted {
 			v.answers = declared{status.ObservedGeneration, record.Digest, record.Seal}
 		}
-		m.visits[ownership.PlaceOf(record)] = v
 	}
 	if known != nil {
 		m.news.Store(known.news.Load())
@@ -84,10 +86,10 @@ func (r *resourceReconciler) forget(name types.NamespacedName) {
 func (r *resourceReconciler) dismiss(name types.NamespacedName, m *memory) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for place, v := range m.visits {
-		if i := r.pool.Get(parseName(place.Grafana)); i != nil && v.record.Held() {
+	for _, v := range m.visits {
+		if i := r.pool.Get(parseName(v.place.Grafana)); i != nil && v.record.Held() {
 			i.Dismiss(r.kind.Remote, v.record.UID)
-			i.Enrol(r.kind.Remote, r.jobKey(name, place), instance.Enrolment{})
+			i.Enrol(r.kind.Remote, r.jobKey(name, v.place), instance.Enrolment{})
 		}
 	}
 }

@@ -49,7 +49,7 @@ func newRun() *cobra.Command {
 			manager.LeaderElectionID = leaseOf(options.Shard)
 			// Most of the heap is the cache, so Go's default of twice that buys little.
 			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(50)
+				debug.SetGCPercent(40)
 			}
 			logger := zap.New(zap.UseFlagOptions(&logging))
 			ctrl.SetLogger(logger)
