@@ -86,8 +86,8 @@ type Sealed interface {
 
 // Guard sets who may see an object that the resource holds. It runs on every
 // visit, whatever the drift policy, and writes only what differs.
-// shared says that the object was last known to have a public link.
-type Guard func(ctx context.Context, s *Session, uid string, shared bool) (changed bool, publicURL string, err error)
+// shared says that the object was last known to have a public link. stillWanted is asked between a read and any write that could widen access.
+type Guard func(ctx context.Context, s *Session, uid string, shared bool, stillWanted func() error) (changed bool, publicURL string, err error)
 
 // ErrStale means that the object changed between reading and writing.
 var ErrStale = errors.New("the object changed in the meantime")

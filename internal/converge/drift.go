@@ -84,7 +84,7 @@ func guard(ctx context.Context, s *Session, c Claimant, guard Guard, outcome Out
 	if guard == nil || !reachable || !outcome.Record.Held() {
 		return outcome
 	}
-	changed, publicURL, err := guard(ctx, s, outcome.Record.UID, c.Record.PublicURL != "")
+	changed, publicURL, err := guard(ctx, s, outcome.Record.UID, c.Record.PublicURL != "", c.stillWanted)
 	if outcome.Record.PublicURL = publicURL; err != nil {
 		outcome.Record.PublicURL = cmp.Or(publicURL, c.Record.PublicURL)
 		outcome.Record, outcome.Err = Failed(outcome.Record, err).Record, err

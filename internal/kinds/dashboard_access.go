@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -12,11 +13,11 @@ import (
 )
 
 func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converge.Guard {
-	return func(ctx context.Context, s *converge.Session, uid string, shared bool) (changed bool, publicURL string, err error) {
+	return func(ctx context.Context, s *converge.Session, uid string, shared bool, stillWanted func() error) (changed bool, publicURL string, err error) {
 		// Neither waits for the other to succeed.
-		granted, grantErr := grant(ctx, s, uid, spec.Permissions)
+		granted, grantErr := grant(ctx, s, uid, spec.Permissions, stillWanted)
 		if spec.PublicSharing != nil {
-			changed, publicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken)
+			changed, publicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken, stillWanted)
 		} else if shared {
 			err = endSharing(ctx, s, uid)
 		}
@@ -26,35 +27,35 @@ func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converg
 
 // blameField keeps a refusal from being taken for one of the dashboard's content.
 func blameField(field string, err error) error {
-	switch fault.Reason(err) {
-	case "":
-		return nil
-	case api.ReasonRejected, api.ReasonKubernetesError:
+	switch reason := fault.Reason(err); {
+	case err == nil, errors.Is(err, converge.ErrWithdrawn):
+		return err
+	case reason == api.ReasonRejected, reason == api.ReasonKubernetesError:
 		return fault.New(api.ReasonInvalidSpec, "spec.%s: %w", field, err)
 	}
 	return fmt.Errorf("spec.%s: %w", field, err)
 }
 
-func grant(ctx context.Context, s *converge.Session, uid, declared string) (changed bool, err error) {
+func grant(ctx context.Context, s *converge.Session, uid, declared string, stillWanted func() error) (changed bool, err error) {
 	want, err := parsePermissions(declared)
 	if want == nil {
 		return false, err
 	}
 	granted, err := s.Grafana.DashboardPermissions(ctx, uid)
-	if err != nil || want.equal(granted) {
+	if err = cmp.Or(err, stillWanted()); err != nil || want.equal(granted) {
 		return false, err
 	}
 	return true, s.Grafana.SetDashboardPermissions(ctx, uid, want)
 }
 
-func share(ctx context.Context, s *converge.Session, uid string, spec api.PublicSharing, defaultToken string) (changed bool, publicURL string, err error) {
+func share(ctx context.Context, s *converge.Session, uid string, spec api.PublicSharing, defaultToken string, stillWanted func() error) (changed bool, publicURL string, err error) {
 	want := grafana.Share{
 		AccessToken: cmp.Or(spec.AccessToken, defaultToken), IsEnabled: spec.Enabled == nil || *spec.Enabled,
 		AnnotationsEnabled: spec.AnnotationsEnabled, TimeSelectionEnabled: spec.TimeSelectionEnabled,
 	}
 	live, err := s.Grafana.Share(ctx, uid)
-	switch {
-	case live == nil:
+	switch err = cmp.Or(err, stillWanted()); {
+	case live == nil, err != nil:
 	case spec.AccessToken == "" || spec.AccessToken == live.AccessToken:
 		// A link that people already have stays, through a rename or an adoption.
 		want.UID, want.AccessToken = live.UID, live.AccessToken

@@ -161,6 +161,27 @@ func TestASaveUnderWayInTheOldShardDoesNotOverwriteTheNew(t *testing.T) {
 	w.Consistently(func() string { return w.Held("shop").Title }, 3*time.Second).Should(Equal("C"))
 }
 
+func TestAVisitUnderWayInTheOldShardDoesNotShareAgain(t *testing.T) {
+	w, _ := twoShards(t)
+	shared := func() bool {
+		_, found := w.Org.Share("shop")
+		return found
+	}
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")+"publicSharing: {enabled: true}"))
+	w.Expect(shared()).To(BeTrue())
+	const shares = "/api/dashboards/uid/shop/public-dashboards"
+	letThrough := w.Grafana.Inject(standin.Fault{Method: "GET", PathPrefix: shares, Hang: true, Times: 1})
+	w.ResetRequests()
+	w.Apply(shop, Inline("shop", "B")+"publicSharing: {enabled: true}")
+	w.Eventually(w.Requested).WithArguments("GET", shares).Should(Equal(1))
+
+	w.Patch(shop, "{metadata: {labels: {shard: blue}}, spec: {publicSharing: null}}")
+	w.Eventually(shared).Should(BeFalse())
+	w.ExpectReady(shop)
+	letThrough()
+	w.Consistently(shared, 3*time.Second).Should(BeFalse())
+}
+
 func TestARenameAcrossShardsThatWereBothDownKeepsTheDashboard(t *testing.T) {
 	t.Parallel()
 	w := Prepare(t, latest)
