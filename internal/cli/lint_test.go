@@ -132,6 +132,10 @@ func TestLintWarningsDoNotFail(t *testing.T) {
 		"checked: 3, errors: 0, warnings: 0": secret("stringData: {ca.crt: a, tls.crt: b}\ndata: {token: '${token}'}") +
 			ours("Grafana", "g", "client: {tls: {certSecretRef: {name: s}}}") +
 			"{apiVersion: v1, kind: Service, metadata: {name: a, labels: &l {a: b, a: b}, annotations: {<<: *l, a: c}}}",
+		"warning: Grafana g: spec.deployment.spec": ours("Grafana", "g", "deployment: {spec: {replicas: '${n}'}}"),
+		"checked: 1, errors: 0, warnings: 2":       ours("Grafana", "g", "config: {server: {http_port: '${port}'}}"),
+		"checked: 2, errors: 0":                    secret("data: {token: '${token}'}") + ours("Grafana", "g", external+", key: token}}"),
+		"checked: 1, errors: 0":                    `{"title": "apiVersion", "title": "A", "panels": []}`,
 		"warnings: 0": dashboard("a", inline+", instanceSelector: {matchLabels: {env: a}}") +
 			dashboard("b", inline+", instanceSelector: {matchLabels: {env: b}}, valuesFrom: [{configMapRef: {name: x}, optional: true}]"),
 	} {

@@ -5,6 +5,7 @@ package lint
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"io/fs"
 	"slices"
 
@@ -92,10 +93,16 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 		layers[i] = render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
 	}
 	config, err := workload.MergeConfig(g.Grafana, layers)
-	if err == nil {
-		_, err = workload.Build(g.Grafana, workload.Inputs{Config: config})
-	}
 	if err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
+		return
+	}
+	if _, err := workload.Build(g.Grafana, workload.Inputs{Config: config}); err != nil {
+		severity := manifests.Error
+		// The text of a variable that Flux will fill in is no number yet.
+		if overrides, _ := json.Marshal(g.Spec); fluxVariable.Match(overrides) || fluxVariable.Match(config.INI()) { // it was decoded from JSON
+			severity = manifests.Warning
+		}
+		cluster.About(g.Manifest, severity, "%v", err)
 	}
 }

@@ -5,7 +5,9 @@ package manifests
 
 import (
 	"context"
+	"encoding/base64"
 	"io/fs"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,8 +111,16 @@ func (m *Manifest) Data() (source.Data, error) {
 		err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, &configMap)
 		return source.DataOf(&configMap), err
 	}
+	// A variable that Flux will fill in isn't base64 yet, and stands for itself.
+	fields := runtime.DeepCopyJSON(m.Object)
+	encoded, _ := fields["data"].(map[string]any)
+	for key, value := range encoded {
+		if text, _ := value.(string); strings.Contains(text, "${") {
+			encoded[key] = base64.StdEncoding.EncodeToString([]byte(text))
+		}
+	}
 	var secret corev1.Secret
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, &secret)
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &secret)
 	return source.DataOf(&corev1.ConfigMap{Data: secret.StringData, BinaryData: secret.Data}), err
 }
 

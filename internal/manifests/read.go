@@ -124,7 +124,9 @@ func (r *reading) read(at Position, document []byte) {
 		return
 	}
 	var node yaml.Node
-	_ = yaml.Unmarshal(document, &node) // JSON that is not YAML too goes unchecked
+	if !json.Valid(document) { // which can't have run together, and may be a dashboard
+		_ = yaml.Unmarshal(document, &node) // it has just been parsed
+	}
 	repeat, repeated := FirstRepeat(&node)
 	finding := Finding{Position: Position{at.File, at.Line + repeat.Line - 1, repeat.Column}, Severity: Error, Message: repeat.Problem()}
 	if repeat.TopLevel {
