@@ -49,13 +49,12 @@ func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
 		contenders = ranked
 	case len(tied) > 1:
 		contenders = tied
-		if !slices.Contains(names(tied), past.Winner) {
+		if !tied[0].Touched {
+			// Nothing has written to the first since, so its resourceVersion dates its declaration.
+			past.Winner = tied[0].Name
+		} else if !slices.Contains(names(tied), past.Winner) {
 			// Whichever of them is the newest, the last winner has lost.
 			past.Winner, pick.Choice.Winner = "", ""
-			// Nothing has written to the first since, so its resourceVersion dates its declaration.
-			if !tied[0].Touched {
-				past.Winner = tied[0].Name
-			}
 		}
 	}
 	pick.Choice.Generations = record(ranked, uncertain.Union(allTied(ranked, past)))

@@ -38,6 +38,14 @@ func TestWhichGenerationWins(t *testing.T) {
 		{"the survivor of pruning wins", func(c *cluster) { c.apply(1, 2); c.pass(); c.prune(release(2)) }, release(1)},
 		{"re-creating an older one is a rollback", func(c *cluster) { c.apply(1, 2); c.pass(); c.prune(release(1)); c.apply(1) }, release(1)},
 		{"versions only hint at the order of an unwatched second", func(c *cluster) { c.stop(); c.apply(2, 1) }, guess(release(1))},
+		{"a re-created winner has no edge over what followed it", func(c *cluster) {
+			c.apply(1)
+			c.pass()
+			c.prune(release(1))
+			c.pass()
+			c.stop()
+			c.apply(1, 2)
+		}, guess(release(2))},
 		{"an annotation spoils that hint", func(c *cluster) { c.stop(); c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
 		{"a broken watch is no witness", func(c *cluster) { c.deaf = true; c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
 		{"a beaten winner doesn't return while its successors are tied", func(c *cluster) {

@@ -70,6 +70,42 @@ func TestNoHistoryGivesAConfidentWrongAnswer(t *testing.T) {
 	}
 }
 
+// Only a write that declares nothing, a broken watch or a restore can blur the order.
+func TestGuessesAreRightWhereNothingBlursTheOrder(t *testing.T) {
+	policies := []api.SupersededPolicy{api.SupersededKeep, api.SupersededUnlabel, api.SupersededDelete}
+	for seed := range uint64(600) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		c := newCluster(nil, policies[seed%3])
+		c.g = NewGomega(func(message string, _ ...int) {
+			t.Fatalf("seed %d: %s\n%s", seed, message, strings.Join(c.history, ""))
+		})
+		c.serverSide = random.IntN(2) == 0
+
+		for range 60 {
+			switch step, names := random.IntN(100), c.names(); {
+			case step < 35:
+				c.apply(random.IntN(5))
+			case step < 45:
+				c.wait(time.Second)
+			case step < 65 && len(names) > 0:
+				c.prune(names[random.IntN(len(names))])
+			case step < 80:
+				c.stop()
+			case c.lastDeclared() == "":
+				c.g.Expect(c.pass()).To(Equal(api.ReasonSourceNotFound))
+			case recreatedTogether(c.candidates(), c.past).Len() > 0:
+				c.pass()
+				c.wait(time.Second)
+				c.apply(100 + int(c.version))
+				c.pass()
+			default:
+				want := c.lastDeclared()
+				c.g.Expect(c.pass()).To(BeElementOf(want, guess(want), api.ReasonOrderUnknown))
+			}
+		}
+	}
+}
+
 func checkPass(c *cluster, random *rand.Rand, attentive bool) {
 	candidates, want := c.candidates(), c.lastDeclared()
 	pick, err := Choose(c.ref, candidates, c.past)

@@ -25,10 +25,7 @@ func Recall(candidates []Object, held api.Generation, restoredAt time.Time) api.
 	i := slices.Index(names(candidates), held.Name)
 	if i >= 0 && candidates[i].UID == held.UID {
 		// Nothing was restored. Grafana may hold it only because a newer one is broken,
-		// so it breaks a tie only where resourceVersions can't.
-		if leader := newestFirst(candidates, api.Choice{})[0]; !leader.Touched && !leader.Restored {
-			return api.Choice{}
-		}
+		// so it is no more than a tiebreak where resourceVersions can't be one.
 		return api.Choice{Winner: held.Name}
 	}
 	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
