@@ -86,7 +86,8 @@ type Sealed interface {
 
 // Guard sets who may see an object that the resource holds. It runs on every
 // visit, whatever the drift policy, and writes only what differs.
-// shared says that the object was last known to have a public link. stillWanted is asked between a read and any write that could widen access.
+// shared says that the object was last known to have a public link.
+// stillWanted is asked between a read and any write.
 type Guard func(ctx context.Context, s *Session, uid string, shared bool, stillWanted func() error) (changed bool, publicURL string, err error)
 
 // ErrStale means that the object changed between reading and writing.
@@ -126,6 +127,8 @@ type Write struct {
 	// Replaces lists the uids that the resource is leaving. Where titles must be
 	// unique, one of them may be in the way.
 	Replaces []string
+	// StillWanted is asked between a read and any write that Live doesn't make conditional.
+	StillWanted func() error
 }
 
 // Rival is another resource that wants the same uid in the same Grafana and organisation.

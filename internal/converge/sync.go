@@ -230,7 +230,7 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	resident := f.live != nil && f.live.Mark != nil && f.live.Mark.Path == f.want.Path
 	err = y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
-		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Origin: y.Origin, Replaces: y.Replaces})
+		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Origin: y.Origin, Replaces: y.Replaces, StillWanted: y.stillWanted})
 		return err
 	})
 	if (f.live == nil || !y.Record.Held()) && fault.Reason(err) == api.ReasonRejected {

@@ -112,7 +112,7 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 		return nil, err
 	}
 	if write.Mark.Shared = d.shared; !d.shared && write.Live != nil && write.Live.Mark != nil && write.Live.Mark.Shared {
-		if err := endSharing(ctx, s, write.Live.UID); err != nil {
+		if err := endSharing(ctx, s, write.Live.UID, write.StillWanted); err != nil {
 			return nil, err
 		}
 	}

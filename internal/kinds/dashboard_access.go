@@ -19,7 +19,7 @@ func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converg
 		if spec.PublicSharing != nil {
 			changed, publicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken, stillWanted)
 		} else if shared {
-			err = endSharing(ctx, s, uid)
+			err = endSharing(ctx, s, uid, stillWanted)
 		}
 		return changed || granted, publicURL, cmp.Or(blameField("publicSharing", err), blameField("permissions", grantErr))
 	}
@@ -71,9 +71,9 @@ func share(ctx context.Context, s *converge.Session, uid string, spec api.Public
 	return changed, s.Grafana.Link("public-dashboards", want.AccessToken), nil
 }
 
-func endSharing(ctx context.Context, s *converge.Session, uid string) error {
+func endSharing(ctx context.Context, s *converge.Session, uid string, stillWanted func() error) error {
 	live, err := s.Grafana.Share(ctx, uid)
-	if live == nil {
+	if err = cmp.Or(err, stillWanted()); err != nil || live == nil {
 		return err
 	}
 	return s.Grafana.DeleteShare(ctx, uid, live.UID)

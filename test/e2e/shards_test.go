@@ -182,6 +182,39 @@ func TestAVisitUnderWayInTheOldShardDoesNotShareAgain(t *testing.T) {
 	w.Consistently(shared, 3*time.Second).Should(BeFalse())
 }
 
+func TestAVisitUnderWayInTheOldShardDoesNotEndTheNewOnesSharing(t *testing.T) {
+	w, _ := twoShards(t)
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")+"publicSharing: {enabled: true}"))
+	const shares = "/api/dashboards/uid/shop/public-dashboards"
+	letThrough := w.Grafana.Inject(standin.Fault{Method: "GET", PathPrefix: shares, Hang: true, Times: 1})
+	w.ResetRequests()
+	w.Apply(shop, Inline("shop", "A"))
+	w.Eventually(w.Requested).WithArguments("GET", shares).Should(Equal(1))
+
+	w.Patch(shop, "{metadata: {labels: {shard: blue}}, spec: {publicSharing: {enabled: true}}}")
+	w.ExpectReady(shop)
+	letThrough()
+	w.Consistently(w.Requested, 3*time.Second).WithArguments("DELETE", "/").Should(BeZero())
+}
+
+func TestARemovalUnderWayInTheOldShardDoesNotDeleteWhatTheNewOneHolds(t *testing.T) {
+	w, _ := twoShards(t)
+	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+	id := w.Held("shop").ID
+	const read = "/api/dashboards/uid/shop"
+	letThrough := w.Grafana.Inject(standin.Fault{Method: "GET", PathPrefix: read, Hang: true, Times: 1})
+	w.ResetRequests()
+	w.Apply(shop, Inline("cart", "A"))
+	w.Eventually(w.Requested).WithArguments("GET", read).Should(Equal(1))
+
+	w.Patch(shop, fmt.Sprintf("{metadata: {labels: {shard: blue}}, spec: {json: %q}}", JSON("shop", "B")))
+	w.ExpectTitle("shop", "B")
+	w.ExpectReady(shop)
+	letThrough()
+	w.Consistently(w.Requested, 3*time.Second).WithArguments("DELETE", read).Should(BeZero())
+	w.Expect(w.Held("shop").ID).To(Equal(id))
+}
+
 func TestARenameAcrossShardsThatWereBothDownKeepsTheDashboard(t *testing.T) {
 	t.Parallel()
 	w := Prepare(t, latest)
