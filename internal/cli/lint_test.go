@@ -102,6 +102,8 @@ func TestLintErrors(t *testing.T) {
 		`spec.deployment.spec: unknown field "replicass"`:                               ours("Grafana", "g", "deployment: {spec: {replicass: 2}}"),
 		"ConfigMap default/shop would match, but only one of the two names a namespace": configMap("shop, namespace: default", shop) + dashboard("a", selector),
 		"ConfigMap x/shop would match, but is in another namespace":                     configMap("shop, namespace: x", shop) + dashboard("a, namespace: z", selector),
+		"error: Grafana g: spec.deployment.spec":                                        ours("Grafana", "g", "deployment: {spec: {replicas: two}}, config: {server: {domain: '${domain}'}}"),
+		"metadata.labels: Invalid value":                                                dashboard("a, labels: {env: '$${env}'}", inline),
 		"only one of the two manifests has a namespace": ours("Grafana", "g", "persistentVolumeClaim: {existingClaim: data}") +
 			"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-prod, namespace: prod}}",
 	} {
@@ -126,6 +128,7 @@ func TestLintWarningsDoNotFail(t *testing.T) {
 		"its apiVersion is grafana.integreatly.org/v1beta1": strings.Replace(dashboard("a", inline), "hashboard.dev", "grafana.integreatly.org", 1),
 		"checked: 1, errors: 0, warnings: 0":                `{"title": "apiVersion \ud83d\ude00"}`,
 		"checked: 2, errors: 0, warnings: 0":                strings.Repeat(dashboard("a, labels: {env: '${env}'}", inline), 2),
+		"checked: 1, errors: 0, warnings: 0\n":              dashboard(`a, labels: {env: '${env:="a"}'}`, inline),
 		"spec.external.apiKey: no Secret":                   ours("Grafana", "g", external+", key: token}}"),
 		"spec.client.tls.certSecretRef: no Secret":          ours("Grafana", "g", "client: {tls: {certSecretRef: {name: s}}}"),
 		"stdin:4:19: warning: this key is repeated":         dashboard("a", "folder: A, folder: B, "+inline),

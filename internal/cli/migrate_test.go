@@ -36,7 +36,7 @@ func TestMigrateKeepsNotesApartFromManifests(t *testing.T) {
 	g.Expect(stderr).To(BeEmpty())
 	g.Expect(stdout).To(MatchJSON(`{
 		"converted": 1,
-		"notes": [{"file": "stdin", "line": 1, "severity": "note", "object": "GrafanaFolder a", "message": "spec.colour is not carried over: Hashboard has no such field"}],
+		"notes": [{"file": "stdin", "line": 1, "severity": "note", "kind": "GrafanaFolder", "name": "a", "message": "spec.colour is not carried over: Hashboard has no such field"}],
 		"manifests": "apiVersion: hashboard.dev/v1beta1\nkind: GrafanaFolder\nmetadata: {name: a}\nspec: {instanceSelector: {}, adopt: true, uid: b}\n"}`))
 }
 

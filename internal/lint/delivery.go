@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -58,17 +57,14 @@ func judgeSize(held, encoded int) (severity, message string) {
 	return "", ""
 }
 
-// Flux leaves $${name} alone.
-var fluxVariable = regexp.MustCompile(`(?:^|[^$])(\$\{[A-Za-z_][^}"\\]*\})`)
-
 func checkSubstitution(r *Report, m *manifests.Manifest) {
 	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
 	if m.GetAnnotations()[optOut] == "disabled" || m.GetLabels()[optOut] == "disabled" || m.Is(source.Secret) {
 		return
 	}
 	encoded, _ := json.Marshal([]any{m.Object["spec"], m.Object["data"]}) // it was decoded from JSON
-	if match := fluxVariable.FindSubmatch(encoded); match != nil {
-		r.About(m, manifests.Warning, "Flux's postBuild would substitute %s; if you use that, annotate it %s: disabled", match[1], optOut)
+	if variable := manifests.FirstVariable(string(encoded)); variable != "" {
+		r.About(m, manifests.Warning, "Flux's postBuild would substitute %s; if you use that, annotate it %s: disabled", variable, optOut)
 	}
 }
 

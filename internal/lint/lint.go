@@ -5,17 +5,12 @@ package lint
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io/fs"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/manifests"
-	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/source"
-	"hashboard.dev/hashboard/internal/workload"
 )
 
 type (
@@ -71,38 +66,4 @@ func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (R
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return *report, nil
-}
-
-func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, claims []metav1.ObjectMeta) {
-	if err := workload.LintClaim(g.Grafana, claims); err != nil {
-		cluster.About(g.Manifest, manifests.Error, "%v", err)
-	}
-	for _, ref := range instance.SecretRefs(g.Grafana) {
-		if ref.Field == instance.CertificateField {
-			cluster.Find(ctx, g.Manifest, ref)
-		} else {
-			cluster.ReadAll(ctx, g.Manifest, []source.Ref{ref})
-		}
-	}
-	contents, ok := cluster.ReadAll(ctx, g.Manifest, workload.LayerRefs(g.Grafana))
-	if !ok || g.Spec.External != nil {
-		return
-	}
-	layers := make([]render.Document, len(contents))
-	for i, content := range contents {
-		layers[i] = render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
-	}
-	config, err := workload.MergeConfig(g.Grafana, layers)
-	if err != nil {
-		cluster.About(g.Manifest, manifests.Error, "%v", err)
-		return
-	}
-	if _, err := workload.Build(g.Grafana, workload.Inputs{Config: config}); err != nil {
-		severity := manifests.Error
-		// The text of a variable that Flux will fill in is no number yet.
-		if overrides, _ := json.Marshal(g.Spec); fluxVariable.Match(overrides) || fluxVariable.Match(config.INI()) { // it was decoded from JSON
-			severity = manifests.Warning
-		}
-		cluster.About(g.Manifest, severity, "%v", err)
-	}
 }

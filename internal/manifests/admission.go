@@ -86,7 +86,7 @@ func bodyProblems(m *Manifest) (problems []string) {
 	plain, _ := m.Object[plainField].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(encoded)) {
 		text, _ := encoded[key].(string)
-		if _, err := base64.StdEncoding.DecodeString(text); err != nil && !strings.Contains(text, "${") && m.Object["sops"] == nil {
+		if _, err := base64.StdEncoding.DecodeString(text); err != nil && !HasVariable(text) && m.Object["sops"] == nil {
 			problems = append(problems, fmt.Sprintf("%s[%s]: it is not base64; encode it, or move it to %s", encodedField, key, plainField))
 		}
 		if _, twice := plain[key]; twice && m.Is(source.ConfigMap) {
@@ -108,8 +108,7 @@ func metadataProblems(m *Manifest) (problems []string) {
 		problems = append(problems, "unknown field "+path)
 	}
 	for _, err := range apivalidation.ValidateObjectMeta(metadata, metadata.Namespace != "", apivalidation.NameIsDNSSubdomain, field.NewPath("metadata")) {
-		// Flux fills in a variable before the API server sees it.
-		if !strings.Contains(fmt.Sprint(err.BadValue), "${") {
+		if !HasVariable(fmt.Sprint(err.BadValue)) {
 			problems = append(problems, err.Error())
 		}
 	}

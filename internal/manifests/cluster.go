@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/base64"
 	"io/fs"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -115,7 +114,7 @@ func (m *Manifest) Data() (source.Data, error) {
 	fields := runtime.DeepCopyJSON(m.Object)
 	encoded, _ := fields["data"].(map[string]any)
 	for key, value := range encoded {
-		if text, _ := value.(string); strings.Contains(text, "${") {
+		if text, _ := value.(string); HasVariable(text) {
 			encoded[key] = base64.StdEncoding.EncodeToString([]byte(text))
 		}
 	}

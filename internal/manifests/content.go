@@ -65,7 +65,7 @@ func (c *Cluster) render(ctx context.Context, r *Resource) {
 	main, found := c.mainContent(ctx, r)
 	var layers []source.Content
 	for _, ref := range r.Layers {
-		layer, ok := c.read(ctx, r.Manifest, ref)
+		layer, ok := c.Read(ctx, r.Manifest, ref)
 		// A datasource's other settings can be known without its secrets, and shown.
 		if r.Kind.Name == kinds.Datasource.Name && isSecret(ref) {
 			layer, ok = &source.Content{Field: ref.Field, Bytes: []byte(kinds.Withheld), Secret: true}, true
@@ -87,7 +87,7 @@ func (c *Cluster) mainContent(ctx context.Context, r *Resource) (main source.Con
 	var err error
 	switch {
 	case r.Source != nil:
-		content, ok := c.read(ctx, r.Manifest, *r.Source)
+		content, ok := c.Read(ctx, r.Manifest, *r.Source)
 		if content != nil {
 			main = *content
 		}

@@ -13,8 +13,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -29,9 +27,9 @@ type Manifest struct {
 	Position
 }
 
-func (m *Manifest) String() string {
-	return strings.TrimSpace(m.GetKind() + " " + strings.TrimPrefix(m.GetNamespace()+"/"+m.GetName(), "/"))
-}
+func (m *Manifest) identity() Identity { return Identity{m.GetKind(), m.GetNamespace(), m.GetName()} }
+
+func (m *Manifest) String() string { return m.identity().String() }
 
 // Ours reports whether it is of our API group.
 func (m *Manifest) Ours() bool { return m.GroupVersionKind().Group == api.GroupVersion.Group }
@@ -55,9 +53,7 @@ var hintsAtManifests = regexp.MustCompile(`apiVersion|kind"?: *["']?Grafana`)
 
 // parse returns a file's manifests. A file with none is taken for a dashboard.
 func (c *Cluster) parse(file File) []*Manifest {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content)    // neither can fail
-	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) // YAML's three line ends
-	text = bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n"))                    // files that were joined
+	text := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file.Text())) // YAML's three line ends
 
 	var r reading
 	switch {
@@ -114,33 +110,34 @@ func documentsIn(section []byte) (documents [][]byte) {
 }
 
 func (r *reading) read(at Position, document []byte) {
-	unmarshal := utilyaml.Unmarshal
-	if json.Valid(document) { // YAML lacks some of JSON's escapes
-		unmarshal = utiljson.Unmarshal
-	}
-	var fields map[string]any
-	if err := unmarshal(document, &fields); err != nil {
+	fields, root, err := decodeDocument(document)
+	if err != nil {
 		r.findings, r.broken = append(r.findings, syntaxFinding(at, document, err)), true
 		return
 	}
-	var node yaml.Node
-	if !json.Valid(document) { // which can't have run together, and may be a dashboard
-		_ = yaml.Unmarshal(document, &node) // it has just been parsed
-	}
-	repeat, repeated := FirstRepeat(&node)
-	finding := Finding{Position: Position{at.File, at.Line + repeat.Line - 1, repeat.Column}, Severity: Error, Message: repeat.Problem()}
+	repeat, repeated := FirstRepeat(&root)
 	if repeat.TopLevel {
-		r.findings, r.broken = append(r.findings, finding), true
+		r.findings, r.broken = append(r.findings, repeat.finding(at, Error)), true
 		return
 	}
-
 	known := len(r.manifests)
 	if len(fields) > 0 {
 		r.take(at, fields)
 	}
-	if finding.Severity = Warning; repeated && slices.ContainsFunc(r.manifests[known:], (*Manifest).Matters) {
-		r.findings = append(r.findings, finding)
+	if repeated && slices.ContainsFunc(r.manifests[known:], (*Manifest).Matters) {
+		r.findings = append(r.findings, repeat.finding(at, Warning))
 	}
+}
+
+// decodeDocument returns the fields as kubectl reads them, and the nodes that show repeated keys.
+// JSON has none of those: it can't have run together, and YAML lacks some of its escapes.
+func decodeDocument(document []byte) (fields map[string]any, root yaml.Node, err error) {
+	if json.Valid(document) {
+		err = utiljson.Unmarshal(document, &fields)
+	} else if err = utilyaml.Unmarshal(document, &fields); err == nil {
+		_ = yaml.Unmarshal(document, &root) // it has just been parsed
+	}
+	return fields, root, err
 }
 
 func (r *reading) take(at Position, fields map[string]any) {

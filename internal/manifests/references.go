@@ -55,8 +55,8 @@ func (c *Cluster) inOtherNamespace(ref source.Ref) string {
 	return ""
 }
 
-// read is Find, and then the content.
-func (c *Cluster) read(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Content, ok bool) {
+// Read is Find, and then the content.
+func (c *Cluster) Read(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Content, ok bool) {
 	pick, ok := c.Find(ctx, m, ref)
 	if pick == nil {
 		return nil, ok
@@ -73,7 +73,7 @@ func (c *Cluster) read(ctx context.Context, m *Manifest, ref source.Ref) (_ *sou
 func (c *Cluster) ReadAll(ctx context.Context, m *Manifest, refs []source.Ref) (contents []source.Content, ok bool) {
 	ok = true
 	for _, ref := range refs {
-		content, found := c.read(ctx, m, ref)
+		content, found := c.Read(ctx, m, ref)
 		if ok = ok && found; content != nil {
 			contents = append(contents, *content)
 		}

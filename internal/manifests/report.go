@@ -7,14 +7,6 @@ import (
 	"strings"
 )
 
-// File is one input.
-type File struct {
-	Name    string
-	Content []byte
-	// Named means that the user asked for this very file. One found in a folder may be anything.
-	Named bool
-}
-
 // Position is a place in a file. Line and Column are 0 where unknown.
 type Position struct {
 	File   string `json:"file"`
@@ -22,12 +14,23 @@ type Position struct {
 	Column int    `json:"column,omitempty"`
 }
 
+// Identity is how every command's JSON names a resource.
+type Identity struct {
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+}
+
+func (i Identity) String() string {
+	return strings.TrimSpace(i.Kind + " " + strings.TrimPrefix(i.Namespace+"/"+i.Name, "/"))
+}
+
 // Finding is one error or warning.
 type Finding struct {
 	Position
 	Severity string `json:"severity"`
-	// Object is the manifest's kind and name, if it is about one.
-	Object  string `json:"object,omitempty"`
+	// Identity is the manifest's, if it is about one.
+	Identity
 	Message string `json:"message"`
 }
 
@@ -42,7 +45,7 @@ func (p Position) String() string {
 }
 
 func (f Finding) String() string {
-	return strings.Join(slices.DeleteFunc([]string{f.Position.String(), f.Severity, f.Object, f.Message}, func(part string) bool { return part == "" }), ": ")
+	return strings.Join(slices.DeleteFunc([]string{f.Position.String(), f.Severity, f.Identity.String(), f.Message}, func(part string) bool { return part == "" }), ": ")
 }
 
 // Report is the outcome of a check.
@@ -80,5 +83,5 @@ func (r *Report) Add(finding Finding) {
 
 // About adds a finding about a manifest.
 func (r *Report) About(m *Manifest, severity, format string, args ...any) {
-	r.Add(Finding{m.Position, severity, m.String(), fmt.Sprintf(format, args...)})
+	r.Add(Finding{m.Position, severity, m.identity(), fmt.Sprintf(format, args...)})
 }

@@ -45,7 +45,7 @@ func convert(t *testing.T, input string, live ...string) outcome {
 	o.Expect(again.Manifests).To(Equal(o.Manifests))
 	o.Expect(again.Converted).To(BeZero())
 
-	documents, err := read("output", []byte(o.Manifests))
+	documents, err := read("output", o.Manifests)
 	o.Expect(err).NotTo(HaveOccurred())
 	for _, object := range objectsOf(documents) {
 		o.objects = append(o.objects, object.value)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/manifests"
 )
 
 const severity = "note"
@@ -60,8 +61,8 @@ func (o *object) selectedBy(selector tree) bool {
 func labelsOf(value tree) labels.Set { return (&unstructured.Unstructured{Object: value}).GetLabels() }
 
 func (o *object) note(message string) lint.Finding {
-	name := strings.TrimPrefix(text(o.value, "metadata.namespace")+"/"+o.name(), "/")
-	return lint.Finding{Position: o.Position, Severity: severity, Object: strings.TrimSpace(o.kind() + " " + name), Message: message}
+	identity := manifests.Identity{Kind: o.kind(), Namespace: text(o.value, "metadata.namespace"), Name: o.name()}
+	return lint.Finding{Position: o.Position, Severity: severity, Identity: identity, Message: message}
 }
 
 // inventory holds each object of the input once, paired with its live counterpart.

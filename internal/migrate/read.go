@@ -11,8 +11,6 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
@@ -45,10 +43,10 @@ func firstLine(text string) string {
 // readAll leaves out what a folder holds beside manifests, since the output is to be applied.
 func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err error) {
 	for _, file := range files {
-		content, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content) // neither can fail
-		mentionsOld := bytes.Contains(content, []byte("integreatly.org"))
+		content := file.Text()
+		mentionsOld := strings.Contains(content, "integreatly.org")
 		var documents []*document
-		if file.Named || mentionsOld || apiVersion.Match(content) {
+		if file.Named || mentionsOld || apiVersion.MatchString(content) {
 			var readErr error
 			documents, readErr = read(file.Name, content)
 			err = errors.Join(err, readErr)
@@ -73,17 +71,16 @@ func (d *document) hasResource() bool {
 	})
 }
 
-func read(name string, content []byte) (documents []*document, err error) {
-	if !utf8.Valid(content) {
+func read(name, content string) (documents []*document, err error) {
+	if !utf8.ValidString(content) {
 		return nil, fmt.Errorf("%s is not UTF-8 text", name)
 	}
-	rest, lineEnd := string(content), "\n"
+	rest, lineEnd := content, "\n"
 	if !strings.Contains(rest, "\n") {
 		rest = strings.ReplaceAll(rest, "\r", "\n")
 	} else if strings.HasSuffix(firstLine(rest), "\r") {
 		lineEnd = "\r\n"
 	}
-	rest = strings.ReplaceAll(rest, "\n\uFEFF", "\n") // files that were joined
 	if rest != "" && !strings.HasSuffix(rest, "\n") {
 		rest += lineEnd
 	}
@@ -96,7 +93,7 @@ func read(name string, content []byte) (documents []*document, err error) {
 		}
 		d := &document{Position: lint.Position{File: name, Line: line}, text: rest[:end], lineEnd: lineEnd}
 		if err := d.parse(); err != nil {
-			return nil, d.explain(err, string(content))
+			return nil, d.explain(err, content)
 		}
 		documents, rest, line = append(documents, d), rest[end:], line+strings.Count(d.text, "\n")
 	}

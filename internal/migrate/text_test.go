@@ -141,7 +141,7 @@ func TestAManifestAndItsLiveObjectGiveOneResource(t *testing.T) {
 
 func TestAResourceThatGitLacksIsNamed(t *testing.T) {
 	o := convert(t, dashboard(noUID)+manifest(v5, "GrafanaDashboard", isLive, "")+manifest(v5, "GrafanaFolder", isLive, all))
-	o.Expect(o.Notes).To(ConsistOf(And(HaveField("Object", "GrafanaFolder team/shop"), HaveField("Message", HavePrefix("only the cluster has it")))))
+	o.Expect(o.Notes).To(ConsistOf(And(HaveField("Identity.String()", "GrafanaFolder team/shop"), HaveField("Message", HavePrefix("only the cluster has it")))))
 }
 
 func TestAFolderGivesOnlyManifests(t *testing.T) {

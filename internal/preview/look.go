@@ -24,9 +24,11 @@ type sighting struct {
 
 // look returns an Object with no Action if nothing would change.
 func (p *preview) look(ctx context.Context, r *manifests.Resource) (Object, error) {
-	object := Object{Kind: r.Kind.Name, Resource: r.Key(), Changes: []changes.Change{}}
+	object := Object{Identity: manifests.Identity{Kind: r.Kind.Name}, Changes: []changes.Change{}}
 	if r.Manifest == nil {
-		object.Resource = r.Label
+		object.File = r.Label
+	} else {
+		object.Namespace, object.Name = r.Object.GetNamespace(), r.Object.GetName()
 	}
 	if r.Model == nil {
 		object.Action, object.Message = Skipped, "it needs a Secret that isn't among the manifests"

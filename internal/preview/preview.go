@@ -30,12 +30,12 @@ const (
 
 // Object is a resource that would change something, or that can't be said not to.
 type Object struct {
-	Kind string `json:"kind"`
-	// Resource is namespace/name, or the path of a bare dashboard file.
-	Resource string `json:"resource"`
-	UID      string `json:"uid,omitempty"`
-	Title    string `json:"title,omitempty"`
-	Action   string `json:"action"`
+	manifests.Identity
+	// File is the path of a bare dashboard, which has no namespace or name.
+	File   string `json:"file,omitempty"`
+	UID    string `json:"uid,omitempty"`
+	Title  string `json:"title,omitempty"`
+	Action string `json:"action"`
 	// Reason is the condition reason of a refusal.
 	Reason  string           `json:"reason,omitempty"`
 	Message string           `json:"message,omitempty"`

@@ -25,7 +25,10 @@ func (r Report) String() string {
 }
 
 func (o Object) write(out *strings.Builder) {
-	fmt.Fprintf(out, "%s %s %s", o.Action, o.Kind, o.Resource)
+	fmt.Fprintf(out, "%s %s", o.Action, o.Identity)
+	if o.File != "" {
+		fmt.Fprintf(out, " %s", o.File)
+	}
 	if o.Title != "" {
 		fmt.Fprintf(out, " %q", o.Title)
 	}

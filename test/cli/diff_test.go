@@ -44,6 +44,7 @@ func TestDiffFollowsAStackThroughItsChanges(t *testing.T) {
 `, `> folder: "A/B" → "A/C"`, `~ title: "Company" → "Firm"`, "~ permissions:", `~ type: "stat" → "gauge"`, "~ publicSharing.enabled: true → false",
 			`~ url: "http://prometheus.example.com" → "http://thanos.example.com"`)
 		w.Expect(decoded(w, diff(w, next, "-o", "json").Out)["objects"]).To(ContainElement(And(
+			HaveKeyWithValue("kind", "GrafanaDashboard"), HaveKeyWithValue("namespace", w.Namespace), HaveKeyWithValue("name", "shop"),
 			HaveKeyWithValue("action", "update"), HaveKeyWithValue("uid", "shop"), HaveKeyWithValue("changes", ContainElement(map[string]any{
 				"type": "changed", "part": "variable", "name": "env", "field": "query", "old": "prod", "new": "staging",
 			})))))

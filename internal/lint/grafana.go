@@ -1,0 +1,80 @@
+package lint
+
+import (
+	"context"
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/workload"
+)
+
+func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, claims []metav1.ObjectMeta) {
+	if err := workload.LintClaim(g.Grafana, claims); err != nil {
+		cluster.About(g.Manifest, manifests.Error, "%v", err)
+	}
+	for _, ref := range instance.SecretRefs(g.Grafana) {
+		if ref.Field == instance.CertificateField {
+			cluster.Find(ctx, g.Manifest, ref)
+		} else {
+			cluster.Read(ctx, g.Manifest, ref)
+		}
+	}
+	contents, ok := cluster.ReadAll(ctx, g.Manifest, workload.LayerRefs(g.Grafana))
+	if !ok || g.Spec.External != nil {
+		return
+	}
+	layers := make([]render.Document, len(contents))
+	for i, content := range contents {
+		layers[i] = render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
+	}
+	config, err := workload.MergeConfig(g.Grafana, layers)
+	if err != nil {
+		cluster.About(g.Manifest, manifests.Error, "%v", err)
+		return
+	}
+	if _, err := workload.Build(g.Grafana, workload.Inputs{Config: config}); err != nil {
+		severity := manifests.Error
+		if stemsFromVariable(err, g.Manifest, config) {
+			severity = manifests.Warning
+		}
+		cluster.About(g.Manifest, severity, "%v", err)
+	}
+}
+
+// stemsFromVariable reports whether a Grafana fails differently, or not at all, without
+// the fields that Flux will fill in. The text of a variable is no number yet.
+func stemsFromVariable(failure error, m *manifests.Manifest, config workload.Config) bool {
+	fields := runtime.DeepCopyJSON(m.Object)
+	dropVariables(fields["spec"])
+	settled := workload.Config{}
+	for section, keys := range config {
+		settled[section] = maps.Clone(keys)
+		maps.DeleteFunc(settled[section], func(_, value string) bool { return manifests.HasVariable(value) })
+	}
+	var g api.Grafana
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &g)
+	if err == nil {
+		_, err = workload.Build(&g, workload.Inputs{Config: settled})
+	}
+	return err == nil || err.Error() != failure.Error()
+}
+
+func dropVariables(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, field any) bool { return manifests.HasVariable(field) })
+		for _, field := range value {
+			dropVariables(field)
+		}
+	case []any:
+		for _, item := range value {
+			dropVariables(item)
+		}
+	}
+}
