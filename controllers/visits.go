@@ -62,7 +62,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 	}
 	for _, claim := range p.claims {
 		if claim.Grafana == place.Grafana && claim.Leaving != nil && claim.UID != place.UID {
-			want.Replaces = append(want.Replaces, claim.UID)
+			want.Replaces = append(want.Replaces, p.memory.visitOf(claim.Place).record)
 		}
 	}
 	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {

@@ -62,10 +62,17 @@ type Dependent interface {
 	Require(ctx context.Context, s *Session) error
 }
 
+// Titled is a Model whose title Grafana may allow only once in a folder. Put then fails with TitleConflict.
+type Titled interface {
+	Title() string
+	// Retitle changes the title and the mark of another object of its kind, and nothing else.
+	Retitle(ctx context.Context, s *Session, live *Live, mark ownership.Mark, title string) error
+}
+
 // Substitutable is a Model for which an existing object with another uid can stand in.
 type Substitutable interface {
 	// Substitute returns that object, or nil. It is asked only while the declared uid is free.
-	Substitute(ctx context.Context, s *Session, folderUID string, replaces []string) (*Live, error)
+	Substitute(ctx context.Context, s *Session, folderUID string, leaving func(uid string) bool) (*Live, error)
 }
 
 // Bindable is a Model whose content depends on what an instance has, such as its datasources.
@@ -124,9 +131,6 @@ type Write struct {
 	Mark ownership.Mark
 	// Origin names the source, for the object's history.
 	Origin string
-	// Replaces lists the uids that the resource is leaving. Where titles must be
-	// unique, one of them may be in the way.
-	Replaces []string
 	// StillWanted is asked between a read and any write that Live doesn't make conditional.
 	StillWanted func() error
 }

@@ -62,7 +62,8 @@ type Want struct {
 
 	Adopt       bool
 	DriftPolicy api.DriftPolicy
-	Replaces    []string
+	// Replaces has the records of the places that the resource is leaving on this Grafana.
+	Replaces []api.InstanceStatus
 	// Caretaking looks after a place that the resource is leaving. It takes nothing over,
 	// or two that are both leaving would take it from each other for ever.
 	Caretaking bool
@@ -213,7 +214,7 @@ func (y syncing) observe(ctx context.Context, folderUID string) (*Live, error) {
 	}
 	model, err := y.Model(ctx)
 	if substitutable, ok := model.(Substitutable); ok {
-		return substitutable.Substitute(ctx, y.session, folderUID, y.Replaces)
+		return substitutable.Substitute(ctx, y.session, folderUID, y.replaces)
 	}
 	return nil, err
 }
@@ -230,7 +231,7 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	resident := f.live != nil && f.live.Mark != nil && f.live.Mark.Path == f.want.Path
 	err = y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
-		written, err = model.Put(ctx, y.session, Write{Live: f.live, Mark: f.want, Origin: y.Origin, Replaces: y.Replaces, StillWanted: y.stillWanted})
+		written, err = y.put(ctx, model, Write{Live: f.live, Mark: f.want, Origin: y.Origin, StillWanted: y.stillWanted})
 		return err
 	})
 	if (f.live == nil || !y.Record.Held()) && fault.Reason(err) == api.ReasonRejected {

@@ -12,6 +12,7 @@ import (
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
@@ -137,29 +138,14 @@ func (d dashboard) save(ctx context.Context, s *converge.Session, content []byte
 		return saveResource(ctx, s, form, content, write.Live, write.Mark, write.Mark.Folder, why)
 	}
 	saved, err := saveDashboard(ctx, s, content, write.Live, write.Mark, write.Mark.Folder, why)
-	if fault.Reason(err) != api.ReasonTitleConflict {
-		return saved, err
+	if fault.Reason(err) == api.ReasonTitleConflict {
+		return nil, fmt.Errorf("something else in that folder has the same title and is left alone; change a title or the folder (%w)", err)
 	}
-	if moved, asideErr := d.moveOwnAside(ctx, s, write); asideErr != nil {
-		return nil, asideErr
-	} else if moved {
-		return saveDashboard(ctx, s, content, write.Live, write.Mark, write.Mark.Folder, why)
-	}
-	return nil, fmt.Errorf("something else in that folder has the same title and is left alone; change a title or the folder (%w)", err)
+	return saved, err
 }
 
-// moveOwnAside retitles the dashboard that this one replaces. Before 11.6 the new
-// uid could otherwise be created only after deleting the old.
-func (d dashboard) moveOwnAside(ctx context.Context, s *converge.Session, write converge.Write) (moved bool, err error) {
-	for _, uid := range write.Replaces {
-		old, err := dashboards{}.Observe(ctx, s, api.InstanceStatus{UID: uid})
-		if err != nil {
-			return false, err
-		}
-		if !replaced(old, write) || old.Title != d.rendered.Title {
-			continue
-		}
-		return true, resave(ctx, s, old, *old.Mark, asideTitle(old.Title, uid), "replaced by uid "+d.rendered.UID)
-	}
-	return false, nil
+func (d dashboard) Title() string { return d.rendered.Title }
+
+func (d dashboard) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
+	return resave(ctx, s, live, mark, title, "replaced by uid "+d.rendered.UID)
 }

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/grafana/grafana-openapi-client-go/models"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -141,6 +140,7 @@ type datasource struct {
 }
 
 func (d datasource) UID() string    { return d.want.UID }
+func (d datasource) Title() string  { return d.want.Name }
 func (d datasource) Digest() string { return d.digest }
 func (d datasource) Seal() string   { return d.seal }
 func (d datasource) Size() int      { return len(d.want.JSONData) }
@@ -228,7 +228,7 @@ func (d datasource) Put(ctx context.Context, s *converge.Session, write converge
 		return nil, err
 	}
 
-	if err := makeRoom(ctx, s, want, write); err != nil {
+	if err := checkName(ctx, s, want, write.Live); err != nil {
 		return nil, err
 	}
 	if want.ID, err = saveDatasource(ctx, s, want); err != nil {
@@ -237,26 +237,29 @@ func (d datasource) Put(ctx context.Context, s *converge.Session, write converge
 	return &converge.Live{UID: want.UID, URL: datasourceLink(s, want.UID), ID: want.ID}, nil
 }
 
-// makeRoom renames the datasource that this one replaces, and fails if any other has the name.
-func makeRoom(ctx context.Context, s *converge.Session, want grafana.Datasource, write converge.Write) error {
-	if write.Live != nil && write.Live.Title == want.Name {
+// checkName fails if another datasource has the name. Grafana's own refusal looks like a lost race.
+func checkName(ctx context.Context, s *converge.Session, want grafana.Datasource, live *converge.Live) error {
+	if live != nil && live.Title == want.Name {
 		return nil
 	}
 	listed, err := listDatasources(ctx, s, 0)
-	i := slices.IndexFunc(listed, func(other *models.DataSourceListItemDTO) bool {
-		return other.Name == want.Name && other.UID != want.UID
-	})
-	if i < 0 {
+	for _, other := range listed {
+		if other.Name == want.Name && other.UID != want.UID {
+			return fault.New(api.ReasonTitleConflict,
+				"datasource %s has the same name and is left alone; to take it over, set spec.uid to that and spec.adopt: true", other.UID)
+		}
+	}
+	return err
+}
+
+func (datasource) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) (err error) {
+	var found grafana.Datasource
+	if err := json.Unmarshal(live.Body, &found); err != nil {
 		return err
 	}
-	old, err := datasources{}.Observe(ctx, s, api.InstanceStatus{UID: listed[i].UID})
-	switch {
-	case err != nil:
-		return err
-	case !replaced(old, write):
-		return fault.New(api.ReasonTitleConflict,
-			"datasource %s has the same name and is left alone; to take it over, set spec.uid to that and spec.adopt: true", listed[i].UID)
+	found.Name, found.SecureJSONFields = title, nil
+	if found.JSONData, err = restamp(found.JSONData, found.Version, mark); err == nil {
+		_, err = saveDatasource(ctx, s, found)
 	}
-	old.Title = asideTitle(old.Title, old.UID)
-	return datasources{}.Remark(ctx, s, old, *old.Mark)
+	return err
 }

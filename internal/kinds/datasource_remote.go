@@ -48,16 +48,8 @@ func (datasources) Observe(ctx context.Context, s *converge.Session, record api.
 	}, err
 }
 
-func (datasources) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) (err error) {
-	var found grafana.Datasource
-	if err := json.Unmarshal(live.Body, &found); err != nil {
-		return err
-	}
-	found.Name, found.SecureJSONFields = live.Title, nil
-	if found.JSONData, err = restamp(found.JSONData, found.Version, mark); err == nil {
-		_, err = saveDatasource(ctx, s, found)
-	}
-	return err
+func (datasources) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+	return datasource{}.Retitle(ctx, s, live, mark, live.Title)
 }
 
 func (datasources) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {

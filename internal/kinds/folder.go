@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
@@ -59,19 +58,20 @@ type folder struct {
 	byTitle, adopt bool
 }
 
-func (f folder) UID() string { return f.uid }
-func (f folder) Size() int   { return len(f.title) }
+func (f folder) UID() string   { return f.uid }
+func (f folder) Title() string { return f.title }
+func (f folder) Size() int     { return len(f.title) }
 func (f folder) Digest() string {
 	return render.Digest([]byte(f.title + "\x00" + f.permissions.String()))
 }
 
 // Substitute finds the folder that already has this title, so that no second one appears beside it.
-func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID string, replaces []string) (*converge.Live, error) {
+func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID string, leaving func(uid string) bool) (*converge.Live, error) {
 	if !f.byTitle {
 		return nil, nil
 	}
 	found, note, err := f.namesake(ctx, s, parentUID)
-	if found == nil || err != nil || note != nil && slices.Contains(replaces, note.Mark.UID) {
+	if found == nil || err != nil || note != nil && leaving(note.Mark.UID) {
 		return nil, err
 	}
 	live := liveFolder(s, found, note)
@@ -110,7 +110,7 @@ func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Wri
 	}
 	saved, err := put(ctx, s, write)
 	if fault.Reason(err) == api.ReasonTitleConflict {
-		if moved, asideErr := f.moveOwnAside(ctx, s, write); asideErr != nil {
+		if moved, asideErr := f.moveUnheldAside(ctx, s, write.Mark.Folder); asideErr != nil {
 			err = asideErr
 		} else if moved {
 			saved, err = put(ctx, s, write)
@@ -184,20 +184,25 @@ func (f folder) update(ctx context.Context, s *converge.Session, write converge.
 	return current, nil
 }
 
-// moveOwnAside retitles a folder of ours that this one replaces, for a Grafana that allows one of each title.
-func (f folder) moveOwnAside(ctx context.Context, s *converge.Session, write converge.Write) (moved bool, err error) {
-	found, note, err := f.namesake(ctx, s, write.Mark.Folder)
+// moveUnheldAside retitles a namesake that is ours and no resource's, such as one made for a path.
+func (f folder) moveUnheldAside(ctx context.Context, s *converge.Session, parentUID string) (moved bool, err error) {
+	found, note, err := f.namesake(ctx, s, parentUID)
 	if found == nil || err != nil {
 		return false, err
 	}
-	ours := s.Folders.Implicit(found.UID)
+	unheld := s.Folders.Implicit(found.UID)
 	if note != nil {
-		mark := note.Mark
-		replaced := mark.Resource == write.Mark.Resource && slices.Contains(write.Replaces, mark.UID)
-		ours = mark.Owner == s.Owner && !mark.Released && (mark.Resource == "" || replaced)
+		unheld = note.Mark.Owner == s.Owner && !note.Mark.Released && note.Mark.Resource == ""
 	}
-	if !ours {
+	if !unheld {
 		return false, nil
 	}
-	return true, s.Grafana.RenameFolder(ctx, found.UID, asideTitle(found.Title, found.UID))
+	return true, s.Grafana.RenameFolder(ctx, found.UID, converge.AsideTitle(liveFolder(s, found, note)))
+}
+
+func (folder) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
+	if err := (folderRemote{}).Remark(ctx, s, live, mark); err != nil {
+		return err
+	}
+	return s.Grafana.RenameFolder(ctx, live.UID, title)
 }

@@ -136,6 +136,3 @@ func folderByUID(uid string) folders.Ref {
 	}
 	return folders.Ref{UID: uid}
 }
-
-// asideTitle is for an object that has to make room for its successor.
-func asideTitle(title, uid string) string { return title + " (replaced, " + uid + ")" }

@@ -48,6 +48,7 @@ func declareLibraryPanel(p *api.GrafanaLibraryPanel) Declaration {
 type libraryPanel struct{ rendered render.Panel }
 
 func (p libraryPanel) UID() string             { return p.rendered.UID }
+func (p libraryPanel) Title() string           { return p.rendered.Name }
 func (p libraryPanel) Digest() string          { return p.rendered.Digest() }
 func (p libraryPanel) Size() int               { return len(p.rendered.JSON) }
 func (p libraryPanel) Binder() converge.Binder { return inputBinder(p.rendered.Inputs) }
@@ -72,22 +73,19 @@ func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write conver
 	if err != nil {
 		return nil, err
 	}
-	// Names are unique in a folder, so the one that this replaces may have to make room.
-	for _, uid := range write.Replaces {
-		old, err := libraryPanels{}.Observe(ctx, s, api.InstanceStatus{UID: uid})
-		if replaced(old, write) && old.Title == panel.Name {
-			old.Title = asideTitle(old.Title, uid)
-			err = libraryPanels{}.Remark(ctx, s, old, *old.Mark)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
 	saved, err := savePanel(ctx, s, panel)
 	if err != nil {
 		return nil, err
 	}
 	return livePanel(s, saved), nil
+}
+
+func (libraryPanel) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
+	model, err := restamp(live.Body, live.Version, mark)
+	if err == nil {
+		_, err = savePanel(ctx, s, grafana.LibraryPanel{UID: live.UID, Name: title, FolderUID: live.FolderUID, Model: model, Version: live.Version})
+	}
+	return err
 }
 
 // savePanel tells a lost race from a refusal. Grafana answers 400 for a uid that is taken.
@@ -132,11 +130,7 @@ func (libraryPanels) Observe(ctx context.Context, s *converge.Session, record ap
 }
 
 func (libraryPanels) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
-	model, err := restamp(live.Body, live.Version, mark)
-	if err == nil {
-		_, err = savePanel(ctx, s, grafana.LibraryPanel{UID: live.UID, Name: live.Title, FolderUID: live.FolderUID, Model: model, Version: live.Version})
-	}
-	return err
+	return libraryPanel{}.Retitle(ctx, s, live, mark, live.Title)
 }
 
 func (libraryPanels) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {

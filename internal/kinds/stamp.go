@@ -2,9 +2,7 @@ package kinds
 
 import (
 	"encoding/json"
-	"slices"
 
-	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
 )
@@ -61,10 +59,4 @@ func withMark[M panelMark | stamp](object []byte, mark M) (marked json.RawMessag
 		return nil, err
 	}
 	return json.Marshal(fields)
-}
-
-// replaced reports whether live is one that the writer holds and is leaving.
-func replaced(live *converge.Live, write converge.Write) bool {
-	return live != nil && live.Mark != nil && !live.Mark.Released && slices.Contains(write.Replaces, live.UID) &&
-		live.Mark.Owner == write.Mark.Owner && live.Mark.Resource == write.Mark.Resource
 }

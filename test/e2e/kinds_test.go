@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"errors"
+	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -67,6 +69,9 @@ var subjects = map[string]subject{
 		held: func(org *standin.Org, uid string) (string, int64) {
 			p, _ := org.LibraryPanel(uid)
 			title, _ := p.Model["title"].(string)
+			if strings.Contains(p.Name, "(replaced") {
+				title = p.Name
+			}
 			return title, p.ID
 		},
 		create: func(org *standin.Org, title string) error {
@@ -95,7 +100,7 @@ func (k trial) expect(title string) {
 	k.Eventually(k.title).WithArguments("it").Should(Equal(title))
 }
 
-// forEveryKind runs on the oldest and the newest Grafana. A new kind fails here until it has a subject.
+// forEveryKind runs on every Grafana profile. A new kind fails here until it has a subject.
 func forEveryKind(t *testing.T, test func(k trial)) {
 	t.Parallel()
 	for _, kind := range kinds.All {
@@ -148,6 +153,30 @@ func TestEveryKindHasOneHolderAndHandsOverInPlace(t *testing.T) {
 		k.ExpectGone(k.twin)
 		k.ExpectFailure(k.Apply(k.it, k.spec("new", "Stranger")), "NotOwned")
 		k.Expect(k.title("new")).To(Equal("Rebuilt"))
+	})
+}
+
+func TestEveryKindGetsItsTitleBackWhenAUIDChangeIsReverted(t *testing.T) {
+	forEveryKind(t, func(k trial) {
+		k.Options.SuccessorWait = time.Hour
+		k.RestartOperator()
+		for _, uid := range []string{"it", "new", "it"} {
+			k.ExpectReady(k.Apply(k.it, k.spec(uid, "Ours")+"driftPolicy: Ignore"))
+			k.Expect(k.title(uid)).To(Equal("Ours"))
+		}
+	})
+}
+
+func TestEveryKindReplacesItsOldUIDAfterAnEditDroppedTheMark(t *testing.T) {
+	forEveryKind(t, func(k trial) {
+		k.ExpectReady(k.Apply(k.it, k.spec("it", "Ours")))
+		k.StopOperator()
+		k.Expect(k.edit(k.Org, "Ours")).To(Succeed())
+		k.Apply(k.it, k.spec("new", "Ours"))
+		k.StartOperator()
+		k.ExpectReady(k.it)
+		k.expect("")
+		k.Expect(k.title("new")).To(Equal("Ours"))
 	})
 }
 

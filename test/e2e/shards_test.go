@@ -199,6 +199,8 @@ func TestAVisitUnderWayInTheOldShardDoesNotEndTheNewOnesSharing(t *testing.T) {
 
 func TestARemovalUnderWayInTheOldShardDoesNotDeleteWhatTheNewOneHolds(t *testing.T) {
 	w, _ := twoShards(t)
+	w.Options.ProbeInterval = time.Hour // or a probe would be the read that hangs
+	w.RestartOperator()
 	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
 	id := w.Held("shop").ID
 	const read = "/api/dashboards/uid/shop"

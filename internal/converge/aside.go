@@ -1,0 +1,57 @@
+package converge
+
+import (
+	"context"
+	"slices"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// AsideTitle is for an object that has to make room for its successor.
+func AsideTitle(live *Live) string { return live.Title + " (replaced, " + live.UID + ")" }
+
+// put writes a model. A new uid is created before the old one is removed, so
+// where Grafana allows a title only once, the old one has to give it up first.
+func (y syncing) put(ctx context.Context, model Model, write Write) (*Live, error) {
+	written, err := model.Put(ctx, y.session, write)
+	titled, ok := model.(Titled)
+	if !ok || fault.Reason(err) != api.ReasonTitleConflict {
+		return written, err
+	}
+	old, findErr := y.predecessorTitled(ctx, titled.Title(), write.Mark)
+	if findErr != nil {
+		return nil, findErr
+	} else if old == nil {
+		return nil, err
+	}
+	// With no digest it is written anew if it is wanted again, whatever the drift policy.
+	mark := *old.Mark
+	mark.Digest = ""
+	if err := titled.Retitle(ctx, y.session, old, mark, AsideTitle(old)); err != nil {
+		return nil, err
+	}
+	return model.Put(ctx, y.session, write)
+}
+
+// predecessorTitled returns the object in the way, if the resource holds it and is leaving it.
+func (y syncing) predecessorTitled(ctx context.Context, title string, want ownership.Mark) (*Live, error) {
+	for _, record := range y.Replaces {
+		old, err := y.Remote.Observe(ctx, y.session, record)
+		if err != nil {
+			return nil, err
+		}
+		if restoreMark(old, record, y.Resource); old == nil || old.Provisioned || old.Mark == nil || old.Mark.Released {
+			continue
+		}
+		if old.Mark.Owner == want.Owner && old.Mark.Resource == want.Resource && old.Title == title && old.FolderUID == want.Folder {
+			return old, y.stillWanted()
+		}
+	}
+	return nil, nil
+}
+
+func (w Want) replaces(uid string) bool {
+	return slices.ContainsFunc(w.Replaces, func(record api.InstanceStatus) bool { return ownership.PlaceOf(record).UID == uid })
+}
