@@ -1,18 +1,16 @@
 // Package controllers is everything that watches or writes Kubernetes: one
 // reconciler for Grafana resources, and one loop shared by all other kinds.
+// It is for the hashboard binary alone.
 package controllers
 
 import (
 	"context"
 	"fmt"
 	"hash/crc32"
-	"net"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
@@ -24,62 +22,15 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/source"
-	"hashboard.dev/hashboard/internal/workload"
+	"hashboard.dev/hashboard/internal/tuning"
 )
-
-// Options tune the operator. Start from DefaultOptions.
-type Options struct {
-	// Namespaces limits the operator to these, so that Roles are enough. Empty is the whole cluster.
-	Namespaces []string
-	// Shard limits the operator to the resources with these labels.
-	Shard labels.Selector
-	// CrossNamespaceReaders lists the namespaces whose resources may read ConfigMaps in others.
-	CrossNamespaceReaders []string
-	// Downloads says where content may be downloaded from.
-	Downloads download.Options
-	// Workers is how many resources of a kind are reconciled at once, and how many objects are synced at once on each Grafana.
-	Workers int
-	// ResyncPeriod is for resources that set none.
-	ResyncPeriod time.Duration
-	// ProbeInterval is how often a healthy Grafana is checked.
-	ProbeInterval time.Duration
-	// SuccessorWait is how long an object outlives its resource, in case a renamed one takes it over.
-	SuccessorWait time.Duration
-	// CleanupTimeout is how long a removal is retried before the object is left behind.
-	CleanupTimeout time.Duration
-	// IndexLag is how long Grafana's index may take to count a write.
-	IndexLag time.Duration
-	// ContestAfter is how long two generations may keep displacing each other.
-	ContestAfter time.Duration
-	// Plugins says how long a change in the plugins that resources need waits before it rolls a pod.
-	Plugins workload.Patience
-	// ServiceDialer connects to the Services of the Grafanas that the operator runs. Only tests replace it.
-	ServiceDialer grafana.Dialer
-}
-
-// DefaultOptions returns the options that the flags default to.
-func DefaultOptions() Options {
-	return Options{
-		Shard:          labels.Everything(),
-		Workers:        8,
-		ResyncPeriod:   10 * time.Minute,
-		ProbeInterval:  10 * time.Second,
-		SuccessorWait:  5 * time.Second,
-		CleanupTimeout: time.Hour,
-		IndexLag:       2 * time.Second,
-		ContestAfter:   2 * time.Minute,
-		Plugins:        workload.Patience{Settle: 3 * time.Second, Grace: 10 * time.Minute},
-		ServiceDialer:  &net.Dialer{},
-	}
-}
 
 // operator is what the reconcilers share.
 type operator struct {
-	Options
+	tuning.Options
 	// cache reads what is watched; live asks the API server.
 	cache  cache.Cache
 	live   client.Reader
@@ -104,7 +55,7 @@ type operator struct {
 
 // NewManager returns a manager that runs the operator. It sets the scheme, cache
 // and client of base, and leaves addresses and leader election to the caller.
-func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, options Options) (ctrl.Manager, error) {
+func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, options tuning.Options) (ctrl.Manager, error) {
 	downloader, err := download.New(options.Downloads)
 	if err != nil {
 		return nil, err

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"hashboard.dev/hashboard/controllers"
 	"hashboard.dev/hashboard/internal/explain"
+	"hashboard.dev/hashboard/internal/tuning"
 )
 
 func newExplain() *cobra.Command {
@@ -29,7 +29,7 @@ content. It exits with 0 whether or not the resource is ready.`,
   hashboard explain hbds/all --context production
   hashboard explain datasource/prometheus -o json`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			request := explain.Request{ContestAfter: controllers.DefaultOptions().ContestAfter}
+			request := explain.Request{ContestAfter: tuning.Defaults().ContestAfter}
 			if request.Kind, request.Name, err = kindAndName(args); err != nil {
 				return err
 			}

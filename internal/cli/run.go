@@ -20,10 +20,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"hashboard.dev/hashboard/controllers"
+	"hashboard.dev/hashboard/internal/tuning"
 )
 
 func newRun() *cobra.Command {
-	options := controllers.DefaultOptions()
+	options := tuning.Defaults()
 	manager := ctrl.Options{LeaderElectionReleaseOnCancel: true}
 	var logging zap.Options
 	var shard string
@@ -102,7 +103,7 @@ func newRun() *cobra.Command {
 	return command
 }
 
-func checkOptions(options *controllers.Options) error {
+func checkOptions(options *tuning.Options) error {
 	for flag, namespaces := range map[string][]string{"watch-namespaces": options.Namespaces, "cross-namespace-readers": options.CrossNamespaceReaders} {
 		for i, namespace := range namespaces {
 			namespaces[i] = strings.TrimSpace(namespace)

@@ -10,10 +10,10 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
 
-	"hashboard.dev/hashboard/controllers"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/tuning"
 	"hashboard.dev/hashboard/test/pipes"
 	"hashboard.dev/hashboard/test/standin"
 )
@@ -40,7 +40,7 @@ func (e epochs) untilNext() time.Duration {
 func atDefaults(t *testing.T, test func(*WithT, *standin.Server, *instance.Instance, epochs)) {
 	for _, profile := range standin.Profiles {
 		synctest.Test(t, func(t *testing.T) {
-			g, server, seen, defaults := NewWithT(t), standin.New(standin.Options{Profile: profile}), make(epochs, 100), controllers.DefaultOptions()
+			g, server, seen, defaults := NewWithT(t), standin.New(standin.Options{Profile: profile}), make(epochs, 100), tuning.Defaults()
 			pool := instance.NewPool(instance.Options{Workers: defaults.Workers, ProbeInterval: defaults.ProbeInterval, IndexLag: defaults.IndexLag}, seen)
 			ctx, stop := context.WithCancel(t.Context())
 			defer func() {

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/controllers"
+	"hashboard.dev/hashboard/internal/tuning"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
@@ -55,7 +55,7 @@ func newApp(t *testing.T) *app {
 	t.Parallel()
 	w := Prepare(t, standin.Options{})
 	// A rename that prunes first depends on this wait.
-	w.Options.SuccessorWait = controllers.DefaultOptions().SuccessorWait
+	w.Options.SuccessorWait = tuning.Defaults().SuccessorWait
 	w.StartOperator()
 	w.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	w.SetDefaultConsistentlyPollingInterval(200 * time.Millisecond)

@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/controllers"
+	"hashboard.dev/hashboard/internal/tuning"
 	"hashboard.dev/hashboard/test/cluster"
 	"hashboard.dev/hashboard/test/standin"
 )
@@ -81,13 +81,13 @@ type World struct {
 	Org     *standin.Org
 
 	// Options apply from the operator's next start. The waits are shortened, and it watches only Namespace.
-	Options  controllers.Options
+	Options  tuning.Options
 	operator *operator
 }
 
 // Prepare returns a world with the Grafana resource "main" and no operator yet.
 func Prepare(t *testing.T, grafana standin.Options) *World {
-	w := &World{WithT: NewWithT(t), T: t, Ctx: context.Background(), Options: controllers.DefaultOptions(), operator: &operator{}}
+	w := &World{WithT: NewWithT(t), T: t, Ctx: context.Background(), Options: tuning.Defaults(), operator: &operator{}}
 	w.SetDefaultEventuallyTimeout(30 * time.Second)
 	w.SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
 	w.SetDefaultConsistentlyDuration(time.Second)

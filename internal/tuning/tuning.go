@@ -1,0 +1,59 @@
+// Package tuning holds the operator's options. It is internal so that they can change: the flags are the interface.
+package tuning
+
+import (
+	"net"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/workload"
+)
+
+// Options tune the operator. Start from Defaults.
+type Options struct {
+	// Namespaces limits the operator to these, so that Roles are enough. Empty is the whole cluster.
+	Namespaces []string
+	// Shard limits the operator to the resources with these labels.
+	Shard labels.Selector
+	// CrossNamespaceReaders lists the namespaces whose resources may read ConfigMaps in others.
+	CrossNamespaceReaders []string
+	// Downloads says where content may be downloaded from.
+	Downloads download.Options
+	// Workers is how many resources of a kind are reconciled at once, and how many objects are synced at once on each Grafana.
+	Workers int
+	// ResyncPeriod is for resources that set none.
+	ResyncPeriod time.Duration
+	// ProbeInterval is how often a healthy Grafana is checked.
+	ProbeInterval time.Duration
+	// SuccessorWait is how long an object outlives its resource, in case a renamed one takes it over.
+	SuccessorWait time.Duration
+	// CleanupTimeout is how long a removal is retried before the object is left behind.
+	CleanupTimeout time.Duration
+	// IndexLag is how long Grafana's index may take to count a write.
+	IndexLag time.Duration
+	// ContestAfter is how long two generations may keep displacing each other.
+	ContestAfter time.Duration
+	// Plugins says how long a change in the plugins that resources need waits before it rolls a pod.
+	Plugins workload.Patience
+	// ServiceDialer connects to the Services of the Grafanas that the operator runs. Only tests replace it.
+	ServiceDialer grafana.Dialer
+}
+
+// Defaults returns the options that the flags default to.
+func Defaults() Options {
+	return Options{
+		Shard:          labels.Everything(),
+		Workers:        8,
+		ResyncPeriod:   10 * time.Minute,
+		ProbeInterval:  10 * time.Second,
+		SuccessorWait:  5 * time.Second,
+		CleanupTimeout: time.Hour,
+		IndexLag:       2 * time.Second,
+		ContestAfter:   2 * time.Minute,
+		Plugins:        workload.Patience{Settle: 3 * time.Second, Grace: 10 * time.Minute},
+		ServiceDialer:  &net.Dialer{},
+	}
+}
