@@ -23,6 +23,8 @@ import (
 // annotation. Grafana 12 drops that in turn, so it ends the version message too.
 const markAnnotation = "hashboard.dev/mark"
 
+const maxMarkInMessage = grafana.MaxMessage - len(messagePrefix+"… ")
+
 // firstServedBy names the first Grafana that serves each v2 version.
 var firstServedBy = map[string]string{"v2": "13.0", "v2beta1": "12.2", "v2alpha1": "12.0"}
 
@@ -93,15 +95,22 @@ func markInMessage(message, uid string) *ownership.Mark {
 }
 
 // markedMessage gives up the description, then what ownership doesn't need, to make the mark fit.
-func markedMessage(why string, mark ownership.Mark) (message, encodedMark string, err error) {
-	whole, err := json.Marshal(mark)
-	encoded := whole
-	if len(encoded) > grafana.MaxMessage-len(messagePrefix)-len(" …") {
+// If it is still too long by some bytes, the message goes without it.
+func markedMessage(why string, mark ownership.Mark) (message string, excess int) {
+	encoded := encodeMark(mark)
+	if len(encoded) > maxMarkInMessage {
 		mark.Source, mark.SourceUID = "", ""
-		encoded, err = json.Marshal(mark)
+		encoded = encodeMark(mark)
 	}
-	room := max(grafana.MaxMessage-len(encoded)-1, len(messagePrefix+"…"))
-	return fault.Clip(fault.Clip(messagePrefix+why, room)+" "+string(encoded), grafana.MaxMessage), string(whole), err
+	if len(encoded) > maxMarkInMessage {
+		return fault.Clip(messagePrefix+why, grafana.MaxMessage), len(encoded) - maxMarkInMessage
+	}
+	return fault.Clip(messagePrefix+why, grafana.MaxMessage-len(encoded)-1) + " " + encoded, 0
+}
+
+func encodeMark(mark ownership.Mark) string {
+	encoded, _ := json.Marshal(mark) // it is all text and booleans
+	return string(encoded)
 }
 
 // saveResource is saveDashboard for schema v2.
@@ -121,12 +130,13 @@ func saveResource(ctx context.Context, s *converge.Session, form string, spec []
 		}
 		metadata.ResourceVersion, metadata.Labels, metadata.Annotations = current.Metadata.ResourceVersion, current.Metadata.Labels, current.Metadata.Annotations
 	}
-	message, encodedMark, err := markedMessage(why, mark)
-	if err != nil {
-		return nil, err
+	message, excess := markedMessage(why, mark)
+	if keepsAnnotations := slices.Contains(served.Versions, "v2"); excess > 0 && !keepsAnnotations {
+		return nil, fault.New(api.ReasonUnsupported,
+			"before Grafana 13, the mark of a schema v2 dashboard has to fit in a version message; shorten this resource's name or its Grafana's spec.ownerID by %d bytes", excess)
 	}
 	metadata.Annotations = labels.Merge(metadata.Annotations, labels.Set{
-		markAnnotation: encodedMark, "grafana.app/message": message, "grafana.app/folder": folderUID,
+		markAnnotation: encodeMark(mark), "grafana.app/message": message, "grafana.app/folder": folderUID,
 	})
 	if live == nil && folderUID == "" {
 		// With no folder to inherit from, nobody but admins could see it.

@@ -27,13 +27,21 @@ func inputBinder(inputs []render.Input) converge.Binder {
 	}
 }
 
+// maxDescription leaves a mark room in a version message.
+const maxDescription = 64
+
 // describe is stored in marks and in the status.
 func describe(bindings render.Bindings) string {
 	var described []string
 	for _, name := range slices.Sorted(maps.Keys(bindings)) {
 		described = append(described, name+"="+bindings[name].Name+" ("+bindings[name].UID+")")
 	}
-	return strings.Join(described, ", ")
+	description := strings.Join(described, ", ")
+	if len(description) <= maxDescription {
+		return description
+	}
+	hash := " " + render.DeriveUID(description)[:12]
+	return fault.Clip(description, maxDescription-len(hash)) + hash
 }
 
 // bind uses the list of datasources that inputBinder has just used.

@@ -16,8 +16,11 @@ func TestMarkKeepsItsFormat(t *testing.T) {
 			Owner: "ops/main", Resource: "web/shop", UID: "shop", Digest: "d1", Folder: "f1",
 			Source: "shop-5f7h2kmt9b", SourceUID: "u1", Adopted: true, Released: true,
 		},
+		`{"owner":"ops/main","uid":"shop","path":"p1","bindings":"DS=Loki (loki)","seal":"s1","shared":true,"parts":["orders"]}`: {
+			Owner: "ops/main", UID: "shop", Path: "p1", Bindings: "DS=Loki (loki)", Seal: "s1", Shared: true, Parts: []string{"orders"},
+		},
 	} {
-		g.Expect(json.Marshal(mark)).To(MatchJSON(text))
+		g.Expect(json.Marshal(mark)).To(BeEquivalentTo(text))
 		var read Mark
 		g.Expect(json.Unmarshal([]byte(text), &read)).To(Succeed())
 		g.Expect(read).To(Equal(mark))

@@ -24,8 +24,11 @@ const (
 	formerKey   = "former"
 )
 
-// Admin is a login.
-type Admin struct{ User, Password string }
+// Admin is a login. Its JSON is stored.
+type Admin struct {
+	User     string `json:"user"`
+	Password string `json:"password"`
+}
 
 // AdminIn reads a Secret, which may be nil. A trailing newline is an editor's.
 func AdminIn(secret *corev1.Secret) Admin {

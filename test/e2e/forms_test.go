@@ -36,6 +36,26 @@ func v2Resource(title string) string {
 	return `{"apiVersion": "dashboard.grafana.app/v2beta1", "kind": "Dashboard", "metadata": {"name": "shop"}, "spec": ` + v2Spec(title) + `}`
 }
 
+func TestAV2DashboardIsNeverSavedWithoutItsMark(t *testing.T) {
+	for profile, kept := range map[standin.Profile]bool{standin.Grafana12: false, standin.Grafana13: true} {
+		t.Run(string(profile), func(t *testing.T) {
+			w := New(t, standin.Options{Profile: profile})
+			w.Patch(mainGrafana, "spec: {ownerID: "+strings.Repeat("o", 320)+"}")
+			w.RestartOperator()
+			if w.Apply(shop, inline(v2Resource("A"))); !kept {
+				w.ExpectFailure(shop, "Unsupported", "spec.ownerID by")
+				w.Expect(w.Requested("POST", "/apis/")).To(BeZero())
+				return
+			}
+			w.ExpectReady(shop)
+			w.StopOperator()
+			w.Vanish(shop)
+			w.StartOperator()
+			w.ExpectReady(w.Apply(shop, inline(v2Resource("B"))))
+		})
+	}
+}
+
 func TestEverySourceInTheClusterGivesTheSameDashboard(t *testing.T) {
 	w := New(t, latest)
 	content := JSON("shop", "店 Shop")
