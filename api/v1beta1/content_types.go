@@ -27,6 +27,7 @@ type ContentSource struct {
 
 	// The content itself, gzipped and then base64-encoded.
 	// +optional
+	// +kubebuilder:validation:MinLength=1
 	// ---
 	// Not []byte: the API server's CEL cannot read standard base64 in a field of format byte.
 	GzipJSON string `json:"gzipJson,omitempty"`
@@ -62,6 +63,7 @@ type SourceSelector struct {
 	// The namespace to look in. Any but this resource's own needs the operator's --cross-namespace-readers.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace,omitempty"`
 }
 
@@ -120,7 +122,7 @@ type Adjustments struct {
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
-	ValuesFrom []ValuesSource `json:"valuesFrom,omitempty"`
+	ValuesFrom []ValuesLayer `json:"valuesFrom,omitempty"`
 
 	// The last layer. Client-side apply drops a null from it; put removals in valuesFrom or patches.
 	// +optional
@@ -148,10 +150,10 @@ type Adjustments struct {
 	Datasources []DatasourceMapping `json:"datasources,omitempty"`
 }
 
-// ValuesSource is one layer of values.
+// ValuesLayer is one layer of values.
 //
 // +kubebuilder:validation:XValidation:rule="[has(self.configMapRef), has(self.configMapSelector), has(self.secretRef)].exists_one(given, given)",message="set exactly one of configMapRef, configMapSelector and secretRef"
-type ValuesSource struct {
+type ValuesLayer struct {
 	// Follows a ConfigMap in this namespace by name.
 	// +optional
 	ConfigMapRef *KeyRef `json:"configMapRef,omitempty"`
@@ -188,10 +190,12 @@ type Patch struct {
 	Op string `json:"op"`
 
 	// The place to act on, as a JSON pointer such as /panels/0/title.
+	// +kubebuilder:validation:Pattern=`^(/|$)`
 	Path string `json:"path"`
 
 	// The place to move or copy from.
 	// +optional
+	// +kubebuilder:validation:Pattern=`^(/|$)`
 	From string `json:"from,omitempty"`
 
 	// The value to add, replace with or test for. Omitted, it is null.

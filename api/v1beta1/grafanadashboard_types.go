@@ -12,11 +12,18 @@ type GrafanaDashboardSpec struct {
 	ContentSource     `json:",inline"`
 
 	// The uid in Grafana, which is part of the URL. Omitted, it is the uid in the content, if any,
-	// or else derived from this resource's namespace and name.
+	// or else defaultUID.
 	// +optional
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
 	UID string `json:"uid,omitempty"`
+
+	// The uid for content that has none. Omitted, it is derived from this resource's namespace and name.
+	// A set gives its members one, so that renaming the set moves no URL.
+	// +optional
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
+	DefaultUID string `json:"defaultUID,omitempty"`
 
 	// The dashboard's own permissions, beside those that it inherits, in the same JSON as a
 	// GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.

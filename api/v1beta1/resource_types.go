@@ -83,6 +83,7 @@ type SyncSpec struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	InstanceNamespaces []string `json:"instanceNamespaces,omitempty"`
 
 	// How often Grafana is checked for drift, at most once a second. Omitted or zero, it is the
@@ -142,7 +143,7 @@ type SyncStatus struct {
 	// +listType=atomic
 	Layers []SourceStatus `json:"layers,omitempty"`
 
-	// The SHA-256 digest of the content that Grafana last accepted, without a datasource's secrets.
+	// Changes when the content that Grafana last accepted does, apart from a datasource's secrets.
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
@@ -221,7 +222,8 @@ type InstanceStatus struct {
 	// +optional
 	PublicURL string `json:"publicURL,omitempty"`
 
-	// What the content's inputs resolved to on this instance.
+	// What the content's inputs resolved to on this instance or, for a datasource, whether it is the
+	// default. The wording is not for scripts.
 	// +optional
 	Bindings string `json:"bindings,omitempty"`
 

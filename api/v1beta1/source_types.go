@@ -36,8 +36,7 @@ type ConfigMapSelector struct {
 	// +kubebuilder:validation:MaxLength=253
 	Key string `json:"key,omitempty"`
 
-	// Limits the matches to one family: a name without its hash. With key, it also stands in for
-	// the resource's name when a uid is derived.
+	// Limits the matches to one family: a name without its hash.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Family string `json:"family,omitempty"`

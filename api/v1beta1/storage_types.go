@@ -91,6 +91,6 @@ type ClaimResources struct {
 type ClaimRequests struct {
 	// A size such as 20Gi. Omitted, a new claim asks for 10Gi.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self > 0 : self.matches('^[0-9.]{1,18}([KMGTP]i|[kMGTP])?$')",message="must be a size such as 20Gi"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self > 0 : self.matches('^[0-9.]{1,18}([KMGTP]i|[kMGTP])?$') && self.matches('[1-9]')",message="must be a size such as 20Gi"
 	Storage *resource.Quantity `json:"storage,omitempty"`
 }

@@ -11,7 +11,7 @@ const GrafanaLabel = "hashboard.dev/grafana"
 // Workload describes a Grafana that the operator runs.
 type Workload struct {
 	// A tag of docker.io/grafana/grafana, or a whole image reference. Omitted, it is the version
-	// that this release of the operator pins.
+	// that this release of the operator pins, so upgrading the operator may upgrade Grafana.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][a-zA-Z0-9._:/@-]*$`

@@ -129,6 +129,7 @@ func TestLintWarningsDoNotFail(t *testing.T) {
 		"checked: 1, errors: 0, warnings: 0":                `{"title": "apiVersion \ud83d\ude00"}`,
 		"checked: 2, errors: 0, warnings: 0":                strings.Repeat(dashboard("a, labels: {env: '${env}'}", inline), 2),
 		"checked: 1, errors: 0, warnings: 0\n":              dashboard(`a, labels: {env: '${env:="a"}'}`, inline),
+		"checked: 1, errors: 0, warnings: 1":                dashboard("a", inline+", instanceNamespaces: ['${team}']"),
 		"spec.external.apiKey: no Secret":                   ours("Grafana", "g", external+", key: token}}"),
 		"spec.client.tls.certSecretRef: no Secret":          ours("Grafana", "g", "client: {tls: {certSecretRef: {name: s}}}"),
 		"stdin:4:19: warning: this key is repeated":         dashboard("a", "folder: A, folder: B, "+inline),

@@ -68,7 +68,7 @@ func declareDownload(namespace string, spec api.ContentSource) *Download {
 	return d
 }
 
-func declareLayers(namespace string, layers []api.ValuesSource) []source.Ref {
+func declareLayers(namespace string, layers []api.ValuesLayer) []source.Ref {
 	refs := make([]source.Ref, len(layers))
 	for i, layer := range layers {
 		field := fmt.Sprintf("valuesFrom[%d].", i)

@@ -39,11 +39,7 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 
 	declaration.Guard = dashboardGuard(spec, string(d.UID))
 
-	uidParts := []string{"dashboard", d.Namespace, d.Name}
-	// A set's member is known by its place among the ConfigMaps, so renaming the set moves no URL.
-	if from := declaration.Source; from != nil && from.Family != "" && from.Key != "" {
-		uidParts = []string{"member", from.Namespace, from.Family, from.Key}
-	}
+	defaultUID := cmp.Or(spec.DefaultUID, render.DeriveUID("dashboard", d.Namespace, d.Name))
 	declaration.Render = func(content source.Content, layers []source.Content) (converge.Model, error) {
 		if _, err := parsePermissions(spec.Permissions); err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)
@@ -52,7 +48,7 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.patches: %w", err)
 		}
-		options.UID, options.DefaultUID = spec.UID, render.DeriveUID(uidParts...)
+		options.UID, options.DefaultUID = spec.UID, defaultUID
 		rendered, err := render.Render(document(content), options)
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidContent, "%w", err)

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
 
@@ -91,6 +92,7 @@ func (s schemas) validate(ctx context.Context, m *Manifest) (problems []string) 
 	defaulting.Default(m.Object, kind.structural)
 
 	invalid := append(validation.ValidateCustomResource(nil, m.Object, kind.fields), listtype.ValidateListSetsAndMaps(nil, kind.structural, m.Object)...)
+	invalid = slices.DeleteFunc(invalid, func(err *field.Error) bool { return HasVariable(err.BadValue) })
 	if len(invalid) == 0 {
 		invalid, _ = kind.rules().Validate(ctx, nil, kind.structural, m.Object, nil, celconfig.RuntimeCELCostBudget)
 	}

@@ -42,7 +42,9 @@ func New(set *api.GrafanaDashboardSet, id ID, folder string) *api.GrafanaDashboa
 				APIVersion: api.GroupVersion.String(), Kind: "GrafanaDashboardSet", Name: set.Name, UID: set.UID, Controller: new(true),
 			}},
 		},
-		Spec: api.GrafanaDashboardSpec{DashboardSettings: spec.DashboardSettings},
+		Spec: api.GrafanaDashboardSpec{
+			DashboardSettings: spec.DashboardSettings, DefaultUID: render.DeriveUID("member", id.Family.Namespace, id.Family.Name, id.Key),
+		},
 	}
 	selector := &api.SourceSelector{ConfigMapSelector: api.ConfigMapSelector{GenerationSelector: spec.ConfigMapSelector, Family: id.Family.Name, Key: id.Key}}
 	if id.Family.Namespace != set.Namespace {

@@ -93,6 +93,14 @@ func TestMemberNamesAreValidAndDistinct(t *testing.T) {
 	g.Expect(names).To(HaveLen(len(keys)))
 }
 
+// Never change these: they are in URLs, and in clusters.
+func TestAMemberKeepsItsNameAndUID(t *testing.T) {
+	g := NewWithT(t)
+	member := New(&api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "all"}}, ID{family("shop"), "a.json"}, "")
+	g.Expect(member.Name).To(Equal("all-shop-a-20af147e"))
+	g.Expect(member.Spec.DefaultUID).To(Equal("233582be49dafae1046c5dcb"))
+}
+
 func TestFolderAnnotations(t *testing.T) {
 	g := NewWithT(t)
 	for written, path := range map[string]string{

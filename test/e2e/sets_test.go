@@ -10,6 +10,7 @@ import (
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"hashboard.dev/hashboard/internal/render"
 	. "hashboard.dev/hashboard/test/harness"
 )
 
@@ -27,6 +28,18 @@ func publish(w *World, name string, uids ...string) {
 		data[uid+".json"] = JSON(uid, uid+" from "+name)
 	}
 	w.SetConfigMap(name, sidecarLabel, data)
+}
+
+func TestOnlyAMembersDerivedUIDComesFromItsConfigMap(t *testing.T) {
+	w := New(t, latest)
+	w.SetConfigMap("shop", map[string]string{"dashboard": "shop"}, map[string]string{"a.json": `{"title": "A", "panels": []}`})
+	own := w.ExpectReady(w.Apply(shop, "configMapSelector: {matchLabels: {dashboard: shop}, key: a.json}")).Instances[0].UID
+	w.Expect(own).To(Equal(render.DeriveUID("dashboard", w.Namespace, "shop")))
+	narrowed := w.ExpectReady(w.Apply(shop, "configMapSelector: {matchLabels: {dashboard: shop}, key: a.json, family: shop}"))
+	w.Expect(narrowed.Instances).To(ConsistOf(HaveField("UID", own)))
+
+	w.ExpectReady(w.Apply(all, "configMapSelector: {matchLabels: {dashboard: shop}}"))
+	w.Expect(heldUIDs(w)()).To(ConsistOf(own, render.DeriveUID("member", w.Namespace, "shop", "a.json")))
 }
 
 func heldUIDs(w *World) func() []string {

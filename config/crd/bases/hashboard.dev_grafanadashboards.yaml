@@ -89,9 +89,8 @@ spec:
                   match by label.
                 properties:
                   family:
-                    description: |-
-                      Limits the matches to one family: a name without its hash. With key, it also stands in for
-                      the resource's name when a uid is derived.
+                    description: 'Limits the matches to one family: a name without
+                      its hash.'
                     maxLength: 253
                     type: string
                   key:
@@ -144,6 +143,7 @@ spec:
                     description: The namespace to look in. Any but this resource's
                       own needs the operator's --cross-namespace-readers.
                     maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                   superseded:
                     description: |-
@@ -197,6 +197,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - inputName
                 x-kubernetes-list-type: map
+              defaultUID:
+                description: |-
+                  The uid for content that has none. Omitted, it is derived from this resource's namespace and name.
+                  A set gives its members one, so that renaming the set moves no URL.
+                maxLength: 40
+                pattern: ^[a-zA-Z0-9_-]+$
+                type: string
               deletionPolicy:
                 description: |-
                   What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
@@ -260,12 +267,14 @@ spec:
                 type: object
               gzipJson:
                 description: The content itself, gzipped and then base64-encoded.
+                minLength: 1
                 type: string
               instanceNamespaces:
                 description: Limits the instances to those in these namespaces. List
                   this resource's own namespace to keep it.
                 items:
                   maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
                 maxItems: 256
                 type: array
@@ -362,6 +371,7 @@ spec:
                   properties:
                     from:
                       description: The place to move or copy from.
+                      pattern: ^(/|$)
                       type: string
                     op:
                       description: The operation.
@@ -376,6 +386,7 @@ spec:
                     path:
                       description: The place to act on, as a JSON pointer such as
                         /panels/0/title.
+                      pattern: ^(/|$)
                       type: string
                     value:
                       description: The value to add, replace with or test for. Omitted,
@@ -480,7 +491,7 @@ spec:
               uid:
                 description: |-
                   The uid in Grafana, which is part of the URL. Omitted, it is the uid in the content, if any,
-                  or else derived from this resource's namespace and name.
+                  or else defaultUID.
                 maxLength: 40
                 pattern: ^[a-zA-Z0-9_-]+$
                 type: string
@@ -552,7 +563,7 @@ spec:
                   Layers of YAML or JSON to merge over the content, in order. Maps merge at every depth, lists
                   and scalars replace, and null removes a key.
                 items:
-                  description: ValuesSource is one layer of values.
+                  description: ValuesLayer is one layer of values.
                   properties:
                     configMapRef:
                       description: Follows a ConfigMap in this namespace by name.
@@ -576,9 +587,8 @@ spec:
                         in this namespace that match by label.
                       properties:
                         family:
-                          description: |-
-                            Limits the matches to one family: a name without its hash. With key, it also stands in for
-                            the resource's name when a uid is derived.
+                          description: 'Limits the matches to one family: a name without
+                            its hash.'
                           maxLength: 253
                           type: string
                         key:
@@ -876,8 +886,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: The SHA-256 digest of the content that Grafana last accepted,
-                  without a datasource's secrets.
+                description: Changes when the content that Grafana last accepted does,
+                  apart from a datasource's secrets.
                 type: string
               instances:
                 description: The state on each Grafana.
@@ -889,7 +899,9 @@ spec:
                         folder is never removed.
                       type: boolean
                     bindings:
-                      description: What the content's inputs resolved to on this instance.
+                      description: |-
+                        What the content's inputs resolved to on this instance or, for a datasource, whether it is the
+                        default. The wording is not for scripts.
                       type: string
                     created:
                       description: When Grafana says that the object was created,

@@ -212,6 +212,7 @@ spec:
                   this resource's own namespace to keep it.
                 items:
                   maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
                 maxItems: 256
                 type: array
@@ -320,6 +321,7 @@ spec:
                   properties:
                     from:
                       description: The place to move or copy from.
+                      pattern: ^(/|$)
                       type: string
                     op:
                       description: The operation.
@@ -334,6 +336,7 @@ spec:
                     path:
                       description: The place to act on, as a JSON pointer such as
                         /panels/0/title.
+                      pattern: ^(/|$)
                       type: string
                     value:
                       description: The value to add, replace with or test for. Omitted,
@@ -400,7 +403,7 @@ spec:
                   Layers of YAML or JSON to merge over the content, in order. Maps merge at every depth, lists
                   and scalars replace, and null removes a key.
                 items:
-                  description: ValuesSource is one layer of values.
+                  description: ValuesLayer is one layer of values.
                   properties:
                     configMapRef:
                       description: Follows a ConfigMap in this namespace by name.
@@ -424,9 +427,8 @@ spec:
                         in this namespace that match by label.
                       properties:
                         family:
-                          description: |-
-                            Limits the matches to one family: a name without its hash. With key, it also stands in for
-                            the resource's name when a uid is derived.
+                          description: 'Limits the matches to one family: a name without
+                            its hash.'
                           maxLength: 253
                           type: string
                         key:

@@ -148,6 +148,7 @@ spec:
                   this resource's own namespace to keep it.
                 items:
                   maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
                 maxItems: 256
                 type: array
@@ -485,8 +486,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: The SHA-256 digest of the content that Grafana last accepted,
-                  without a datasource's secrets.
+                description: Changes when the content that Grafana last accepted does,
+                  apart from a datasource's secrets.
                 type: string
               instances:
                 description: The state on each Grafana.
@@ -498,7 +499,9 @@ spec:
                         folder is never removed.
                       type: boolean
                     bindings:
-                      description: What the content's inputs resolved to on this instance.
+                      description: |-
+                        What the content's inputs resolved to on this instance or, for a datasource, whether it is the
+                        default. The wording is not for scripts.
                       type: string
                     created:
                       description: When Grafana says that the object was created,

@@ -182,9 +182,8 @@ spec:
                       description: A key of a ConfigMap, by label.
                       properties:
                         family:
-                          description: |-
-                            Limits the matches to one family: a name without its hash. With key, it also stands in for
-                            the resource's name when a uid is derived.
+                          description: 'Limits the matches to one family: a name without
+                            its hash.'
                           maxLength: 253
                           type: string
                         key:
@@ -540,7 +539,8 @@ spec:
                                 x-kubernetes-int-or-string: true
                                 x-kubernetes-validations:
                                 - message: must be a size such as 20Gi
-                                  rule: 'type(self) == int ? self > 0 : self.matches(''^[0-9.]{1,18}([KMGTP]i|[kMGTP])?$'')'
+                                  rule: 'type(self) == int ? self > 0 : self.matches(''^[0-9.]{1,18}([KMGTP]i|[kMGTP])?$'')
+                                    && self.matches(''[1-9]'')'
                             type: object
                         type: object
                       selector:
@@ -713,7 +713,7 @@ spec:
               version:
                 description: |-
                   A tag of docker.io/grafana/grafana, or a whole image reference. Omitted, it is the version
-                  that this release of the operator pins.
+                  that this release of the operator pins, so upgrading the operator may upgrade Grafana.
                 maxLength: 512
                 pattern: ^[a-zA-Z0-9][a-zA-Z0-9._:/@-]*$
                 type: string

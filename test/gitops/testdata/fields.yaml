@@ -39,6 +39,7 @@ others:
   - kind
   # Names in Grafana
   - uid
+  - defaultUID
   - title
   - folder
   - folderUID

@@ -89,9 +89,8 @@ spec:
                   match by label.
                 properties:
                   family:
-                    description: |-
-                      Limits the matches to one family: a name without its hash. With key, it also stands in for
-                      the resource's name when a uid is derived.
+                    description: 'Limits the matches to one family: a name without
+                      its hash.'
                     maxLength: 253
                     type: string
                   key:
@@ -144,6 +143,7 @@ spec:
                     description: The namespace to look in. Any but this resource's
                       own needs the operator's --cross-namespace-readers.
                     maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                   superseded:
                     description: |-
@@ -245,12 +245,14 @@ spec:
                 type: object
               gzipJson:
                 description: The content itself, gzipped and then base64-encoded.
+                minLength: 1
                 type: string
               instanceNamespaces:
                 description: Limits the instances to those in these namespaces. List
                   this resource's own namespace to keep it.
                 items:
                   maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   type: string
                 maxItems: 256
                 type: array
@@ -643,8 +645,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: The SHA-256 digest of the content that Grafana last accepted,
-                  without a datasource's secrets.
+                description: Changes when the content that Grafana last accepted does,
+                  apart from a datasource's secrets.
                 type: string
               instances:
                 description: The state on each Grafana.
@@ -656,7 +658,9 @@ spec:
                         folder is never removed.
                       type: boolean
                     bindings:
-                      description: What the content's inputs resolved to on this instance.
+                      description: |-
+                        What the content's inputs resolved to on this instance or, for a datasource, whether it is the
+                        default. The wording is not for scripts.
                       type: string
                     created:
                       description: When Grafana says that the object was created,
