@@ -100,7 +100,7 @@ func New(config Config, logins *Logins) (*Client, error) {
 	t.writes = newThrottle(max(config.MaxWrites, 1), t.noteLimit)
 	t.org.Store(cmp.Or(org, 1))
 	if config.Token == "" {
-		t.login = logins.of(canonicalHost(base), config.User)
+		t.login = logins.of(canonicalHost(base)+base.Path, config.User)
 	}
 	c := &Client{base: base, http: &http.Client{Transport: t}, transport: t, orgChosen: org != 0}
 	c.api = openapi.NewHTTPClientWithConfig(nil, &openapi.TransportConfig{

@@ -32,12 +32,12 @@ type Logins struct {
 	users  sync.Map
 }
 
-func (l *Logins) of(host, user string) *login {
+func (l *Logins) of(address, user string) *login {
 	fresh := &login{slots: make(chan struct{}, passwordRequests), refusedBudget: refusedBudget, landed: make(chan struct{})}
 	if l.Shared {
 		fresh.slots, fresh.refusedBudget = make(chan struct{}, 1), 1
 	}
-	known, _ := l.users.LoadOrStore([2]string{host, strings.ToLower(user)}, fresh)
+	known, _ := l.users.LoadOrStore([2]string{address, strings.ToLower(user)}, fresh)
 	return known.(*login)
 }
 

@@ -87,6 +87,18 @@ func TestSpellingsOfOneAddressShareTheRation(t *testing.T) {
 	})
 }
 
+func TestGrafanasUnderOneHostShareNoRation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, site := NewWithT(t), newSite(t)
+		site.Inject(standin.Fault{Hang: true, Times: 1})
+		go burst(t, site.clientAt("http://grafana.test/other", standin.AdminPassword), 1)
+		synctest.Wait()
+		began := time.Now()
+		g.Expect(site.client(standin.AdminPassword).SignIn(t.Context())).To(Succeed())
+		g.Expect(time.Since(began)).To(BeNumerically("<", time.Second))
+	})
+}
+
 func TestLostRepliesCountUntilThePasswordIsProven(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, site := NewWithT(t), newSite(t)
