@@ -57,6 +57,7 @@ func (p *pass) findCycle(ctx context.Context) error {
 		return nil
 	}
 	if cycle := walk(p.resource, []string{p.name.Name}); cycle != nil {
+		p.dueAt(p.now.Add(maxRetry)) // the edit that ends it wakes only that folder's children
 		return fault.New(api.ReasonCycle, "the parents form a cycle: %s", strings.Join(cycle, " → "))
 	}
 	return nil

@@ -31,6 +31,9 @@ type visit struct {
 	// conflicted is when the place was last found to have passed into conflict.
 	conflicted time.Time
 
+	// firstTry is when this process first tried to leave the place.
+	firstTry time.Time
+
 	failures int
 	due      time.Time
 }

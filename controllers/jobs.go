@@ -49,6 +49,9 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	// What others need goes ahead of them.
 	priority -= int(p.kind.Stage)
 
+	if !v.asked.leaving.Equal(e.leaving) {
+		v.firstTry = p.now
+	}
 	if v.repeated = v.asked == e; !v.repeated {
 		v.failures = 0
 	}
@@ -141,7 +144,7 @@ func (j *job) watchOver(outcome converge.Outcome) {
 	r, name := j.resourceReconciler, j.name // the instance keeps recheck, which must not keep the job
 	recheck := func() { r.recheck(name) }
 	if outcome.Exists {
-		j.instance.Witness(j.kind.Remote, outcome.Record.UID, recheck)
+		j.instance.Witness(j.kind.Remote, outcome.Record.UID, outcome.Record.Held(), recheck)
 	}
 	j.instance.Enrol(j.kind.Remote, j.key, instance.Enrolment{UID: outcome.Record.UID, Stamp: outcome.Stamp, Period: j.resync, Changed: recheck})
 }

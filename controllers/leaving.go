@@ -105,7 +105,9 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 	if v.record.Reason == api.ReasonRemoving {
 		timeout += maxHoldBack // Grafana answers, and the removal is under way
 	}
-	if deadline := claim.Leaving.Add(timeout); p.now.Before(deadline) {
+	// The time may have run out while the operator was down, or the removal was held back.
+	deadline := slices.MaxFunc([]time.Time{claim.Leaving.Add(timeout), v.firstTry.Add(min(timeout, maxHoldBack))}, time.Time.Compare)
+	if p.now.Before(deadline) {
 		p.dueAt(deadline)
 		return false, ""
 	}

@@ -3,6 +3,7 @@ package instance_test
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -54,7 +55,7 @@ func atDefaults(t *testing.T, test func(*WithT, *standin.Server, *instance.Insta
 			for n := range 50 {
 				uid := fmt.Sprint("d", n)
 				g.Expect(server.Org(1).SaveDashboard(map[string]any{"uid": uid, "title": uid}, "")).To(Succeed())
-				i.Witness(kinds.Dashboard.Remote, uid, func() {})
+				i.Witness(kinds.Dashboard.Remote, uid, true, func() {})
 			}
 			test(g, server, i, seen)
 		})
@@ -67,6 +68,22 @@ func TestAWipeIsNoticedWithinFifteenSeconds(t *testing.T) {
 		time.Sleep(time.Millisecond) // just after a probe
 		server.Wipe()
 		g.Expect(seen.untilNext()).To(BeNumerically("<", 15*time.Second))
+	})
+}
+
+func TestWhatProvisioningBringsBackHidesNoWipe(t *testing.T) {
+	atDefaults(t, func(g *WithT, server *standin.Server, i *instance.Instance, seen epochs) {
+		server.Wipe()
+		var doubted atomic.Int64
+		for _, uid := range []string{"a", "b", "c"} {
+			g.Expect(server.Org(1).CreateFolder(uid, uid, "")).To(Succeed())
+			i.Witness(kinds.Folder.Remote, uid, false, func() { doubted.Add(1) })
+		}
+		for n := range 50 { // to the back, behind the folders
+			i.Witness(kinds.Dashboard.Remote, fmt.Sprint("d", n), true, func() {})
+		}
+		g.Expect(seen.untilNext()).To(BeNumerically("<", 15*time.Second))
+		g.Expect(doubted.Load()).To(BeEquivalentTo(3))
 	})
 }
 

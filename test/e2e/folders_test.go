@@ -131,6 +131,28 @@ func TestACycleIsReported(t *testing.T) {
 	})
 }
 
+func TestACycleEndsWhereverItIsCut(t *testing.T) {
+	OnEveryProfile(t, func(w *World) {
+		w.Apply(Folder("a"), "title: a")
+		w.Apply(Folder("b"), "parentFolderRef: a")
+		w.ExpectReady(w.Apply(Folder("c"), "parentFolderRef: b"))
+		w.ExpectFailure(w.Apply(Folder("a"), "parentFolderRef: c"), "Cycle")
+		w.Apply(Folder("b"), "title: b")
+		w.Eventually(w.Paths).Should(ConsistOf("b", "b > c", "b > c > a"))
+	})
+}
+
+func TestAFolderDeletedLongBeforeTheOperatorStartsIsStillRemoved(t *testing.T) {
+	w := New(t, latest)
+	w.ExpectReady(w.Apply(team, "uid: team"))
+	w.StopOperator()
+	w.DeleteLongAgo(team)
+	w.Options.CleanupTimeout, w.Options.IndexLag = time.Second, 2*time.Second
+	w.StartOperator()
+	w.ExpectGone(team)
+	w.Expect(w.Paths()).To(BeEmpty())
+}
+
 func TestAGrafanaFolderAndAPathOfOneTitleMakeOneFolder(t *testing.T) {
 	for name, uid := range map[string]string{"by title": "", "by uid": "uid: team\n"} {
 		t.Run(name, func(t *testing.T) {

@@ -224,9 +224,8 @@ func TestARenameAcrossShardsThatWereBothDownKeepsTheDashboard(t *testing.T) {
 	rest := w.Shard("!shard")
 	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
 	rest.StopOperator()
-	w.Delete(shop)
+	w.DeleteLongAgo(shop)
 	store := applyInBlue(w, Dashboard("store"), Inline("shop", "A"))
-	time.Sleep(31 * time.Second) // longer than a successor is waited for; the API server lets nothing be backdated
 
 	w.Shard("!shard")
 	w.Consistently(w.Exists, 5*time.Second).WithArguments(shop).Should(BeTrue())

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/ownership"
 )
 
 // JSON is a small dashboard.
@@ -76,6 +78,20 @@ func (w *World) Patch(ref Ref, patch string) {
 func (w *World) Delete(ref Ref) {
 	w.T.Helper()
 	w.Expect(Kube.Delete(w.Ctx, w.Object(ref))).To(Succeed())
+}
+
+// DeleteLongAgo is Delete as of an hour ago, for when no operator runs. The API
+// server lets no deletion be backdated, but a claim's own time comes first.
+func (w *World) DeleteLongAgo(ref Ref) {
+	w.T.Helper()
+	resource := &api.GrafanaDashboard{} // claims are alike in all kinds
+	object := w.Object(ref)
+	w.Expect(Kube.Get(w.Ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
+	resource.Annotations = object.GetAnnotations()
+	claims, err := ownership.Encode(object, ownership.Revise(ownership.ClaimsOf(resource), nil, true, time.Now().Add(-time.Hour)))
+	w.Expect(err).NotTo(HaveOccurred())
+	w.Patch(ref, fmt.Sprintf("metadata: {annotations: {%s: %q}}", api.ClaimsAnnotation, claims))
+	w.Delete(ref)
 }
 
 // Vanish removes a resource without its finalizer running, as losing the cluster would.
