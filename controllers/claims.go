@@ -15,14 +15,17 @@ import (
 // claim brings the resource's claims and finalizer up to date, before anything is written to Grafana.
 func (p *pass) claim(ctx context.Context) error {
 	if served := p.content.served(); served != nil {
-		for _, name := range p.targets.Names {
-			p.wanted = append(p.wanted, ownership.Place{Grafana: name, UID: served.uid})
-		}
+		p.wanted = p.placesOf(served.uid)
+	}
+	claimed := p.wanted
+	if p.content.served() == nil && p.declaration.UID != "" && !terminating(p.resource) {
+		// It may be a renamed resource whose source is late, and its predecessor must hand over.
+		claimed = p.placesOf(p.declaration.UID)
 	}
 	// A broken source or a selector that matches nothing is usually a slip, and must clean nothing.
 	prune := p.content.err == nil && p.targets.Err == nil
 	var leftBehind []string
-	for _, claim := range ownership.Revise(ownership.ClaimsOf(p.resource), p.wanted, prune, p.now) {
+	for _, claim := range ownership.Revise(ownership.ClaimsOf(p.resource), claimed, prune, p.now) {
 		ended, why := p.ended(ctx, claim)
 		if !ended {
 			p.claims = append(p.claims, claim)
@@ -44,6 +47,13 @@ func (p *pass) claim(ctx context.Context) error {
 	}
 	p.memory.keepVisits(p.claims)
 	return nil
+}
+
+func (p *pass) placesOf(uid string) (places []ownership.Place) {
+	for _, name := range p.targets.Names {
+		places = append(places, ownership.Place{Grafana: name, UID: uid})
+	}
+	return places
 }
 
 func (p *pass) storeClaims(ctx context.Context) error {

@@ -210,6 +210,10 @@ type InstanceStatus struct {
 	// +optional
 	FolderUID string `json:"folderUID,omitempty"`
 
+	// Changes when the folder path that led there does.
+	// +optional
+	PathHash string `json:"pathHash,omitempty"`
+
 	// The digest of the content that was written.
 	// +optional
 	Digest string `json:"digest,omitempty"`

@@ -74,10 +74,12 @@ func judge(f facts) (standing, error) {
 // judgeUnheld is for an object that a person made, or that its holder orphaned.
 func (f facts) judgeUnheld() (standing, error) {
 	mark := f.live.Mark
-	unprovisioned := f.record.Provisioned && f.record.ID == f.live.ID && f.record.Version == f.live.Version
+	unprovisioned := f.record.Provisioned && describes(f.record, f.live) && f.record.Version == f.live.Version
 	switch {
 	case mark != nil && mark.Owner == f.want.Owner && mark.Resource == f.want.Resource:
 		return inheriting, nil
+	case f.adopt && mark == nil:
+		return f.unlessRivalHolds(adopting)
 	case f.adopt, unprovisioned:
 		return adopting, nil
 	}
@@ -118,13 +120,18 @@ func (f facts) yieldTo(holder ownership.Mark) (standing, error) {
 		"uid %s is held by %s%s; give this %s another spec.uid, or delete that resource", f.want.UID, holder.Resource, via, f.noun)
 }
 
+// describes reports whether a record is of this very object. Ids start at 1 in every Grafana, so the address counts too.
+func describes(record api.InstanceStatus, live *Live) bool {
+	return record.ID == live.ID && record.Created == live.Created && record.URL == live.URL
+}
+
 // restoreMark vouches for an object whose mark has aged out, if it is the very one that the record describes.
 func restoreMark(live *Live, record api.InstanceStatus, resource string) {
-	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && record.ID == live.ID && record.Created == live.Created {
+	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && describes(record, live) {
 		live.Mark = &ownership.Mark{
 			Owner: record.OwnerID, Resource: resource, UID: ownership.PlaceOf(record).UID,
 			Digest: record.Digest, Seal: record.Seal, Shared: record.PublicURL != "",
-			Bindings: record.Bindings, Folder: record.FolderUID, Adopted: record.Adopted,
+			Bindings: record.Bindings, Folder: record.FolderUID, Path: record.PathHash, Adopted: record.Adopted,
 		}
 	}
 }

@@ -41,6 +41,7 @@ func TestJudge(t *testing.T) {
 		{"a file's object can't be adopted", facts{live: &Live{Provisioned: true}, adopt: true}, refused, api.ReasonProvisioned},
 		{"it is taken over once released", facts{live: &Live{ID: 4, Version: 2}, record: wasProvisioned}, adopting, ""},
 		{"but not once edited", facts{live: &Live{ID: 4, Version: 3}, record: wasProvisioned}, refused, api.ReasonNotOwned},
+		{"nor on another server", facts{live: &Live{ID: 4, Version: 2, URL: "elsewhere"}, record: wasProvisioned}, refused, api.ReasonNotOwned},
 		{"nor once replaced", facts{live: &Live{ID: 5, Version: 2}, record: wasProvisioned}, refused, api.ReasonNotOwned},
 
 		{"adopting starts no fight with another owner", facts{live: marked(them, me, "d"), adopt: true}, refused, api.ReasonOtherOwner},
@@ -62,6 +63,7 @@ func TestJudge(t *testing.T) {
 		{"a rival that never held it has no say", facts{rivals: []Rival{{Resource: "web/a"}}}, vacant, ""},
 		{"of two that held it, the later name yields", facts{record: held, rivals: rival("web/a", "other")}, refused, api.ReasonUIDConflict},
 		{"and the earlier goes on", facts{record: held, rivals: rival("web/z", "other")}, vacant, ""},
+		{"adopting takes nothing from a holder whose mark is lost", facts{live: &Live{}, adopt: true, rivals: rival("web/z", "other")}, refused, api.ReasonUIDConflict},
 		{"a lost mark still names the holder", facts{live: &Live{}, rivals: rival("web/z", "other")}, refused, api.ReasonUIDConflict},
 	} {
 		t.Run(test.why, func(t *testing.T) {
@@ -82,14 +84,14 @@ func TestJudge(t *testing.T) {
 
 func TestAMarkIsRestoredOnlyToTheRecordedObject(t *testing.T) {
 	g := NewWithT(t)
-	record := api.InstanceStatus{OwnerID: "ops/main", UID: "shop", ID: 4, Created: "then", Digest: "d", FolderUID: "f", Adopted: true}
+	record := api.InstanceStatus{OwnerID: "ops/main", UID: "shop", ID: 4, Created: "then", Digest: "d", FolderUID: "f", PathHash: "p", Adopted: true}
 	restored := func(live Live, record api.InstanceStatus) *ownership.Mark {
 		restoreMark(&live, record, "web/shop")
 		return live.Mark
 	}
 	same := Live{ID: 4, Created: "then", MarkMayBeLost: true}
 	g.Expect(restored(same, record)).To(Equal(
-		&ownership.Mark{Owner: "ops/main", Resource: "web/shop", UID: "shop", Digest: "d", Folder: "f", Adopted: true}))
+		&ownership.Mark{Owner: "ops/main", Resource: "web/shop", UID: "shop", Digest: "d", Folder: "f", Path: "p", Adopted: true}))
 
 	g.Expect(restored(Live{ID: 5, Created: "then", MarkMayBeLost: true}, record)).To(BeNil(), "another object")
 	g.Expect(restored(Live{ID: 4, Created: "now", MarkMayBeLost: true}, record)).To(BeNil(), "an id that was used again")

@@ -8,6 +8,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
 )
 
 // Leave gives up a place. An object that the resource holds goes to the oldest
@@ -34,6 +35,10 @@ func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolic
 		return err
 	}
 	if live == nil {
+		// A proxy that has lost its route answers 404 to everything.
+		if err := s.Grafana.SignIn(ctx); err != nil {
+			return err
+		}
 		return c.Remote.Delete(ctx, s, c.uid(), nil)
 	}
 	restoreMark(live, c.Record, c.Resource)
@@ -55,7 +60,10 @@ func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolic
 	case policy == api.DeletionOrphan:
 		mark.Released = true
 	default:
-		return c.Remote.Delete(ctx, s, c.uid(), live)
+		if err := c.Remote.Delete(ctx, s, c.uid(), live); !grafana.IsNotFound(err) {
+			return err
+		}
+		return ErrStale // the next look tells whether it is gone
 	}
 	return c.Remote.Remark(ctx, s, live, mark)
 }

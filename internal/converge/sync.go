@@ -194,6 +194,9 @@ func (y syncing) gather(ctx context.Context, f facts, assumeFree bool) (_ facts,
 			return f, err
 		}
 	}
+	if f.live != nil && f.live.Mark != nil {
+		f.want.PartIDs = f.live.Mark.PartIDs
+	}
 	if f.live == nil || f.live.Mark == nil || f.live.Mark.Released {
 		f.rivals, err = y.Peers.Rivals(ctx, s, y.uid())
 		return f, err
@@ -272,7 +275,7 @@ func (y syncing) describe(live *Live, concerned bool) api.InstanceStatus {
 func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
 	record := y.describe(live, true)
 	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
-	record.Bindings, record.Seal = mark.Bindings, mark.Seal
+	record.Bindings, record.Seal, record.PathHash = mark.Bindings, mark.Seal, mark.Path
 	return record
 }
 

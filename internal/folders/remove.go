@@ -39,7 +39,7 @@ func (t *Tree) removeIfEmpty(ctx context.Context, uid, title string) error {
 	switch err := t.grafana.DeleteFolder(ctx, uid); {
 	case grafana.Code(err) == http.StatusBadRequest:
 		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept: %w", title, uid, err)
-	case err != nil && !grafana.IsNotFound(err):
+	case err != nil:
 		t.Forget()
 		return err
 	}

@@ -70,11 +70,8 @@ func (c *Client) SaveDatasource(ctx context.Context, datasource Datasource) (id 
 	return reply.ID, err
 }
 
-// DeleteDatasource counts one that is already gone as deleted.
+// DeleteDatasource answers 404 for one that is already gone.
 func (c *Client) DeleteDatasource(ctx context.Context, uid string) error {
 	_, err := c.api.Datasources.DeleteDataSourceByUIDWithParams(datasources.NewDeleteDataSourceByUIDParamsWithContext(ctx).WithUID(uid))
-	if IsNotFound(err) {
-		return nil
-	}
 	return explain(err)
 }

@@ -29,7 +29,7 @@ var Dashboard = Kind{
 
 func declareDashboard(d *api.GrafanaDashboard) Declaration {
 	spec := &d.Spec
-	declaration := Declaration{FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID)}
+	declaration := Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID)}
 	if spec.FolderRef == "" && spec.FolderUID == "" {
 		declaration.Folder.Path = folders.ParsePath(cmp.Or(spec.Folder, d.Namespace))
 	}
@@ -113,7 +113,7 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 			return nil, err
 		}
 	}
-	if write.Mark.Parts, err = putPanels(ctx, s, bound.Panels, write.Mark); err != nil {
+	if write.Mark, err = putPanels(ctx, s, bound.Panels, write.Mark); err != nil {
 		return nil, err
 	}
 

@@ -38,6 +38,12 @@ func ownPanelMark(s *converge.Session, panel *grafana.LibraryPanel) *panelMark {
 	return model.Mark
 }
 
+// lostItsMark reports whether a panel is one that the dashboard brought, and that someone has edited since.
+func lostItsMark(panel *grafana.LibraryPanel, dashboard ownership.Mark) bool {
+	id, brought := dashboard.PartIDs[panel.UID]
+	return brought && id == panel.ID && readStamp(panel.Model, panel.UID) == nil
+}
+
 // stalePanels returns the writes that would bring a dashboard's panels up to date.
 func stalePanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) ([]grafana.LibraryPanel, error) {
 	var writes []grafana.LibraryPanel
@@ -51,6 +57,9 @@ func stalePanels(ctx context.Context, s *converge.Session, panels []render.Libra
 		if live != nil {
 			write.Version, want.Version = live.Version, live.Version
 			mark := ownPanelMark(s, live)
+			if lostItsMark(live, dashboard) {
+				mark = &panelMark{Dashboard: dashboard.UID}
+			}
 			if mark == nil || *mark == want && folderByUID(live.FolderUID).UID == dashboard.Folder {
 				continue
 			}
@@ -85,21 +94,28 @@ func (d dashboard) Require(ctx context.Context, s *converge.Session) error {
 	return nil
 }
 
-// putPanels goes before saving the dashboard, and returns the panels' uids.
-func putPanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) (uids []string, err error) {
+// putPanels goes before saving the dashboard, and returns its mark with the panels in it.
+func putPanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) (ownership.Mark, error) {
 	writes, err := stalePanels(ctx, s, panels, dashboard)
 	if err != nil {
-		return nil, err
+		return dashboard, err
 	}
-	for _, write := range writes {
-		if _, err := savePanel(ctx, s, write); err != nil {
-			return nil, fmt.Errorf("library panel %s: %w", write.UID, err)
+	ids := map[string]int64{}
+	for _, panel := range panels {
+		dashboard.Parts = append(dashboard.Parts, panel.UID)
+		if id, brought := dashboard.PartIDs[panel.UID]; brought {
+			ids[panel.UID] = id
 		}
 	}
-	for _, panel := range panels {
-		uids = append(uids, panel.UID)
+	for _, write := range writes {
+		saved, err := savePanel(ctx, s, write)
+		if err != nil {
+			return dashboard, fmt.Errorf("library panel %s: %w", write.UID, err)
+		}
+		ids[write.UID] = saved.ID
 	}
-	return uids, nil
+	dashboard.PartIDs = ids
+	return dashboard, nil
 }
 
 // dropPanels deletes those of the panels that are ours. Grafana refuses for any

@@ -109,7 +109,7 @@ func markedMessage(why string, mark ownership.Mark) (message string, excess int)
 }
 
 func encodeMark(mark ownership.Mark) string {
-	encoded, _ := json.Marshal(mark) // it is all text and booleans
+	encoded, _ := json.Marshal(mark) // it has nothing that could fail
 	return string(encoded)
 }
 

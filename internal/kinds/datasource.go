@@ -42,6 +42,7 @@ func declareDatasource(d *api.GrafanaDatasource) Declaration {
 	settings.Name, settings.Access = cmp.Or(settings.Name, d.Name), cmp.Or(settings.Access, "proxy")
 
 	declaration := Declaration{
+		UID:      cmp.Or(d.Spec.UID, d.Spec.Datasource.UID),
 		Inline:   &Inline{"spec.datasource", func() ([]byte, error) { return json.Marshal(settings) }},
 		Grace:    api.DefaultGracePeriod,
 		Provides: []string{anyDatasource},

@@ -37,6 +37,7 @@ func declareFolder(f *api.GrafanaFolder) Declaration {
 		adopt:   spec.Adopt,
 	}
 	return Declaration{
+		UID:       spec.UID,
 		Folder:    folderByUID(spec.ParentFolderUID),
 		FolderRef: spec.ParentFolderRef,
 		Provides:  []string{folderNamed(f.Namespace, f.Name), folderWithUID(model.uid), folderTitled(model.title)},

@@ -50,6 +50,9 @@ type Declaration struct {
 	// Render is pure. It gets the layers that are there, in order.
 	Render func(content source.Content, layers []source.Content) (converge.Model, error)
 
+	// UID is set if the spec gives it, so that it is known even while nothing renders.
+	UID string
+
 	// Guard is nil for a kind with no access settings beside its content.
 	Guard converge.Guard
 

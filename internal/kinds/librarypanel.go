@@ -30,7 +30,7 @@ var LibraryPanel = Kind{
 
 func declareLibraryPanel(p *api.GrafanaLibraryPanel) Declaration {
 	spec := p.Spec
-	declaration := Declaration{FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID), Provides: []string{anyLibraryPanel}}
+	declaration := Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID), Provides: []string{anyLibraryPanel}}
 	declaration.Folder.Path = folders.ParsePath(spec.Folder)
 	declaration.declareSource(p.Namespace, spec.ContentSource)
 	declaration.Render = func(content source.Content, _ []source.Content) (converge.Model, error) {
@@ -147,8 +147,6 @@ func (libraryPanels) Delete(ctx context.Context, s *converge.Session, uid string
 		return fault.New(api.ReasonInUse, "library panel %s is not deleted while these dashboards use it: %s", uid, fault.List(users))
 	}
 	switch err := s.Grafana.DeleteLibraryPanel(ctx, uid); {
-	case grafana.IsNotFound(err):
-		return nil
 	case grafana.Code(err) == http.StatusForbidden && strings.Contains(err.Error(), "connections"):
 		return fault.New(api.ReasonInUse, "library panel %s is not deleted while dashboards use it", uid)
 	default:

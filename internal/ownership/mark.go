@@ -25,6 +25,8 @@ type Mark struct {
 	Shared bool `json:"shared,omitempty"`
 	// Parts lists the uids of the library panels that came with a dashboard.
 	Parts []string `json:"parts,omitempty"`
+	// PartIDs has the ids of those that we made, as an edit in the browser drops a panel's own mark.
+	PartIDs map[string]int64 `json:"partIDs,omitempty"`
 	// Source and SourceUID name the ConfigMap, for when a restore has shuffled the generations.
 	Source    string `json:"source,omitempty"`
 	SourceUID string `json:"sourceUID,omitempty"`

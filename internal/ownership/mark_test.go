@@ -16,8 +16,8 @@ func TestMarkKeepsItsFormat(t *testing.T) {
 			Owner: "ops/main", Resource: "web/shop", UID: "shop", Digest: "d1", Folder: "f1",
 			Source: "shop-5f7h2kmt9b", SourceUID: "u1", Adopted: true, Released: true,
 		},
-		`{"owner":"ops/main","uid":"shop","path":"p1","bindings":"DS=Loki (loki)","seal":"s1","shared":true,"parts":["orders"]}`: {
-			Owner: "ops/main", UID: "shop", Path: "p1", Bindings: "DS=Loki (loki)", Seal: "s1", Shared: true, Parts: []string{"orders"},
+		`{"owner":"ops/main","uid":"shop","path":"p1","bindings":"DS=Loki (loki)","seal":"s1","shared":true,"parts":["orders"],"partIDs":{"orders":7}}`: {
+			Owner: "ops/main", UID: "shop", Path: "p1", Bindings: "DS=Loki (loki)", Seal: "s1", Shared: true, Parts: []string{"orders"}, PartIDs: map[string]int64{"orders": 7},
 		},
 	} {
 		g.Expect(json.Marshal(mark)).To(BeEquivalentTo(text))

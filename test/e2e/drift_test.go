@@ -167,3 +167,18 @@ func TestTwoResourcesThatBothLeaveAUIDDoNotFightOverIt(t *testing.T) {
 	expectQuiet(w, "shop")
 	w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
 }
+
+func TestIgnoredEditsOutlastTheirMarkAndARenamedFolder(t *testing.T) {
+	OnEveryProfile(t, func(w *World) {
+		w.Expect(w.Org.CreateFolder("theirs", "Team", "")).To(Succeed())
+		w.ExpectReady(w.Apply(shop, Inline("shop", "A")+often+"driftPolicy: Ignore\nfolder: Team"))
+		w.StopOperator()
+		for range 25 {
+			retitleShop(w, "Edited")
+		}
+		w.Expect(w.Org.RenameFolder("theirs", "Crew")).To(Succeed())
+		w.StartOperator()
+		expectQuiet(w, "shop")
+		w.Expect(w.Held("shop").Title).To(Equal("Edited"))
+	})
+}

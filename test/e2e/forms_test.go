@@ -203,6 +203,8 @@ func TestExportedLibraryPanelsComeAndGoWithTheirDashboards(t *testing.T) {
 		w.Expect(title()).To(Equal("B"))
 		w.Expect(w.Org.EditLibraryPanel("lib", func(model map[string]any) { model["title"] = "Edited" })).To(Succeed())
 		w.Eventually(title).Should(Equal("B"))
+		w.Expect(w.Org.EditLibraryPanel("lib", func(model map[string]any) { model["title"] = "Unmarked"; delete(model, "__hashboard") })).To(Succeed())
+		w.Eventually(title).Should(Equal("B"))
 
 		other := w.Apply(Dashboard("other"), withLibraryPanel("other", "Other"))
 		w.ExpectReady(other)

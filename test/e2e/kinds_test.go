@@ -18,6 +18,8 @@ import (
 type subject struct {
 	// spec declares the object under a uid and a title.
 	spec func(uid, title string) string
+	// broken is a spec that the API server takes, and that doesn't render.
+	broken string
 	// held returns the title and the id, or "" and 0.
 	held func(org *standin.Org, uid string) (string, int64)
 	// create, edit and remove are what a person does.
@@ -29,8 +31,9 @@ type subject struct {
 
 var subjects = map[string]subject{
 	"GrafanaDashboard": {
-		spec: Inline,
-		held: func(org *standin.Org, uid string) (string, int64) { d, _ := org.Dashboard(uid); return d.Title, d.ID },
+		spec:   Inline,
+		broken: "configMapRef: {name: late}",
+		held:   func(org *standin.Org, uid string) (string, int64) { d, _ := org.Dashboard(uid); return d.Title, d.ID },
 		create: func(org *standin.Org, title string) error {
 			return org.SaveDashboard(map[string]any{"uid": "it", "title": title}, "")
 		},
@@ -42,6 +45,7 @@ var subjects = map[string]subject{
 	},
 	"GrafanaFolder": {
 		spec:     func(uid, title string) string { return "uid: " + uid + "\ntitle: " + title + "\n" },
+		broken:   "permissions: '{'",
 		held:     func(org *standin.Org, uid string) (string, int64) { f, _ := org.Folder(uid); return f.Title, f.ID },
 		create:   func(org *standin.Org, title string) error { return org.CreateFolder("it", title, "") },
 		edit:     func(org *standin.Org, title string) error { return org.RenameFolder("it", title) },
@@ -52,7 +56,8 @@ var subjects = map[string]subject{
 		spec: func(uid, title string) string {
 			return "uid: " + uid + "\ndatasource: {type: loki, name: " + title + "}\n"
 		},
-		held: func(org *standin.Org, uid string) (string, int64) { d, _ := org.Datasource(uid); return d.Name, d.ID },
+		broken: "datasource: {type: loki}\nvaluesFrom: [{targetPath: url, valueFrom: {secretKeyRef: {name: late, key: url}}}]",
+		held:   func(org *standin.Org, uid string) (string, int64) { d, _ := org.Datasource(uid); return d.Name, d.ID },
 		create: func(org *standin.Org, title string) error {
 			return org.AddDatasource(standin.Datasource{UID: "it", Name: title, Type: "loki"})
 		},
@@ -66,6 +71,7 @@ var subjects = map[string]subject{
 		spec: func(uid, title string) string {
 			return inline(`{"uid": "` + uid + `", "type": "text", "title": "` + title + `"}`)
 		},
+		broken: "configMapRef: {name: late}",
 		held: func(org *standin.Org, uid string) (string, int64) {
 			p, _ := org.LibraryPanel(uid)
 			title, _ := p.Model["title"].(string)
@@ -89,6 +95,7 @@ var subjects = map[string]subject{
 type trial struct {
 	*World
 	subject
+	profile  standin.Profile
 	it, twin Ref
 }
 
@@ -108,7 +115,7 @@ func forEveryKind(t *testing.T, test func(k trial)) {
 			t.Run(kind.Name+"/"+string(profile), func(t *testing.T) {
 				w := New(t, standin.Options{Profile: profile})
 				w.Expect(subjects).To(HaveKey(kind.Name))
-				test(trial{w, subjects[kind.Name], Ref{Kind: kind.Name, Name: "it"}, Ref{Kind: kind.Name, Name: "twin"}})
+				test(trial{w, subjects[kind.Name], profile, Ref{Kind: kind.Name, Name: "it"}, Ref{Kind: kind.Name, Name: "twin"}})
 			})
 		}
 	}
@@ -177,6 +184,58 @@ func TestEveryKindReplacesItsOldUIDAfterAnEditDroppedTheMark(t *testing.T) {
 		k.ExpectReady(k.it)
 		k.expect("")
 		k.Expect(k.title("new")).To(Equal("Ours"))
+	})
+}
+
+func TestEveryKindLeavesALookAlikeOnAnotherServerAlone(t *testing.T) {
+	forEveryKind(t, func(k trial) {
+		k.ExpectReady(k.Apply(k.it, k.spec("it", "Ours")))
+		other := standin.Start(standin.Options{Profile: k.profile})
+		k.T.Cleanup(other.Close)
+		k.Expect(errors.Join(k.create(other.Org(1), "Theirs"), k.edit(other.Org(1), "Edited"))).To(Succeed())
+		k.Patch(mainGrafana, "spec: {external: {url: '"+other.URL()+"'}}")
+		k.ExpectFailure(k.it, "NotOwned")
+		k.Delete(k.it)
+		k.ExpectGone(k.it)
+		title, _ := k.held(other.Org(1), "it")
+		k.Expect(title).To(Equal("Edited"))
+	})
+}
+
+func TestEveryKindKeepsItsHolderAgainstAnAdopterAfterAnEdit(t *testing.T) {
+	forEveryKind(t, func(k trial) {
+		k.ExpectReady(k.Apply(k.it, k.spec("it", "First")))
+		k.Expect(k.edit(k.Org, "Edited")).To(Succeed())
+		k.ExpectFailure(k.Apply(k.twin, k.spec("it", "Second")+"adopt: true"), "UIDConflict")
+		k.Expect(k.title("it")).NotTo(Equal("Second"))
+	})
+}
+
+func TestEveryKindIsHandedToASuccessorThatCannotRenderYet(t *testing.T) {
+	forEveryKind(t, func(k trial) {
+		k.ExpectReady(k.Apply(k.it, k.spec("it", "First")))
+		id := k.id()
+		k.Apply(k.twin, "uid: it\n"+k.broken)
+		k.Eventually(k.Ready).WithArguments(k.twin).Should(HavePrefix("False"))
+		k.Delete(k.it)
+		k.ExpectGone(k.it)
+		k.ExpectReady(k.Apply(k.twin, k.spec("it", "Second")))
+		k.expect("Second")
+		k.Expect(k.id()).To(Equal(id))
+	})
+}
+
+func TestEveryKindIsDeletedOnceAProxyStopsAnswering404(t *testing.T) {
+	forEveryKind(t, func(k trial) {
+		k.Options.ProbeInterval = time.Hour // or a probe would find Grafana down first
+		k.RestartOperator()
+		k.ExpectReady(k.Apply(k.it, k.spec("it", "Ours")))
+		mend := k.Grafana.Inject(standin.Fault{Status: 404, Body: "404 page not found"})
+		k.Delete(k.it)
+		k.Eventually(k.Ready).WithArguments(k.it).Should(HavePrefix("False GrafanaError"))
+		mend()
+		k.ExpectGone(k.it)
+		k.Expect(k.title("it")).To(BeEmpty())
 	})
 }
 

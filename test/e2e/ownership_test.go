@@ -283,18 +283,18 @@ func TestARenameMadeWhileNobodyCouldActKeepsTheDashboard(t *testing.T) {
 }
 
 func TestDeletionsThatWaitForASuccessorHoldNoWorker(t *testing.T) {
-	t.Parallel()
-	w := Prepare(t, latest)
-	w.Options.Workers, w.Options.SuccessorWait = 1, time.Hour
-	w.StartOperator()
-	for _, name := range []string{"a", "b", "shop"} {
-		w.ExpectReady(w.Apply(Dashboard(name), Inline(name, name)))
-	}
-	w.Delete(Dashboard("a"))
-	w.Delete(Dashboard("b"))
-	w.Apply(shop, Inline("shop", "Edited"))
-	w.ExpectTitle("shop", "Edited")
-	w.Expect(w.Org.DashboardCount()).To(Equal(3))
+	OnEveryProfile(t, func(w *World) {
+		w.Options.Workers, w.Options.SuccessorWait = 1, time.Hour
+		w.RestartOperator()
+		for _, name := range []string{"a", "b", "shop"} {
+			w.ExpectReady(w.Apply(Dashboard(name), Inline(name, name)))
+		}
+		w.Delete(Dashboard("a"))
+		w.Delete(Dashboard("b"))
+		w.Apply(shop, Inline("shop", "Edited"))
+		w.ExpectTitle("shop", "Edited")
+		w.Expect(w.Org.DashboardCount()).To(Equal(3))
+	})
 }
 
 func TestOrphanStopsAQueuedDeleteAndSurvivesAnError(t *testing.T) {

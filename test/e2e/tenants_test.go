@@ -87,17 +87,18 @@ func TestNoCredentialLeaksOrFollowsARedirect(t *testing.T) {
 }
 
 func TestWatchNamespacesNeedsOnlyRoles(t *testing.T) {
-	t.Parallel()
-	w := Prepare(t, latest)
-	w.Kubectl("", "create", "serviceaccount", "limited")
-	w.Kubectl("", "create", "rolebinding", "limited", "--clusterrole=hashboard", "--serviceaccount="+w.Namespace+":limited")
-	_, kubeconfig, err := Cluster.ServiceAccountConfig(w.Namespace, "limited")
-	w.Expect(err).NotTo(HaveOccurred())
-	operator := runBinary(w, kubeconfig)
+	OnEveryProfile(t, func(w *World) {
+		w.StopOperator()
+		w.Kubectl("", "create", "serviceaccount", "limited")
+		w.Kubectl("", "create", "rolebinding", "limited", "--clusterrole=hashboard", "--serviceaccount="+w.Namespace+":limited")
+		_, kubeconfig, err := Cluster.ServiceAccountConfig(w.Namespace, "limited")
+		w.Expect(err).NotTo(HaveOccurred())
+		operator := runBinary(w, kubeconfig)
 
-	release(w, genA, JSON("shop", "A"))
-	w.ExpectReady(w.Apply(shop, bySelector+"instanceSelector: {}"))
-	w.Delete(shop)
-	w.ExpectGone(shop)
-	w.Expect(operator.Stop()).To(Succeed())
+		release(w, genA, JSON("shop", "A"))
+		w.ExpectReady(w.Apply(shop, bySelector+"instanceSelector: {}"))
+		w.Delete(shop)
+		w.ExpectGone(shop)
+		w.Expect(operator.Stop()).To(Succeed())
+	})
 }

@@ -58,6 +58,8 @@ func (m *model) mayHaveServed(r *resource, s spec, g *generation) {
 	for _, at := range filter(m.sites, s.selects) {
 		if g.parses() {
 			r.trail.Insert(at.place(s.uidOf(g)))
+		} else if s.uid != "" {
+			r.trail.Insert(at.place(s.uid))
 		}
 		for v := range served {
 			r.trail.Insert(at.place(v.uid))

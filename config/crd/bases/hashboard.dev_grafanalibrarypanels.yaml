@@ -692,6 +692,9 @@ spec:
                       description: The owner ID under which this resource holds the
                         object. Empty if it does not hold it.
                       type: string
+                    pathHash:
+                      description: Changes when the folder path that led there does.
+                      type: string
                     provisioned:
                       description: The object is provisioned from a file, and is taken
                         over once it is not.
