@@ -224,8 +224,9 @@ func TestARenameAcrossShardsThatWereBothDownKeepsTheDashboard(t *testing.T) {
 	rest := w.Shard("!shard")
 	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
 	rest.StopOperator()
-	w.DeleteLongAgo(shop)
+	w.Delete(shop)
 	store := applyInBlue(w, Dashboard("store"), Inline("shop", "A"))
+	time.Sleep(31 * time.Second) // longer than a successor is waited for; its creation cannot be backdated
 
 	w.Shard("!shard")
 	w.Consistently(w.Exists, 5*time.Second).WithArguments(shop).Should(BeTrue())
