@@ -85,11 +85,13 @@ func deletionKeys(resource api.Resource) (keys []string) {
 	return keys
 }
 
-// foldersOf returns the folders that a resource is in, or uses in place of one of its own.
+// foldersOf returns the folders that a resource is in, is trying to enter, or uses in place of one of its own.
 func foldersOf(resource api.Resource) (places []ownership.Place) {
 	for _, record := range resource.GetSyncStatus().Instances {
-		if record.FolderUID != "" {
-			places = append(places, ownership.Place{Grafana: record.Name, UID: record.FolderUID})
+		for _, uid := range []string{record.FolderUID, record.PendingFolderUID} {
+			if uid != "" {
+				places = append(places, ownership.Place{Grafana: record.Name, UID: uid})
+			}
 		}
 		if record.DeclaredUID != "" {
 			places = append(places, ownership.Place{Grafana: record.Name, UID: record.UID})

@@ -66,6 +66,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 		}
 	}
 	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {
+		c.Record.PendingFolderUID = "" // only a try that gets as far claims it again
 		if folderErr != nil {
 			return converge.Failed(c.Record, folderErr)
 		}
@@ -80,7 +81,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 			return fallback
 		}
 		outcome = converge.Failed(fallback.Record, outcome.Err)
-		outcome.Exists = fallback.Exists
+		outcome.Exists, outcome.Record.PendingFolderUID = fallback.Exists, c.Record.PendingFolderUID
 		return outcome
 	}
 }

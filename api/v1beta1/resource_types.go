@@ -214,6 +214,10 @@ type InstanceStatus struct {
 	// +optional
 	PathHash string `json:"pathHash,omitempty"`
 
+	// The last folder of its path that exists, while the object can't be saved there. It is kept for the next try.
+	// +optional
+	PendingFolderUID string `json:"pendingFolderUID,omitempty"`
+
 	// The digest of the content that was written.
 	// +optional
 	Digest string `json:"digest,omitempty"`

@@ -57,7 +57,7 @@ type Model interface {
 }
 
 // Dependent is a Model that can't be written until other objects exist. It is asked before
-// its folder is made, which would otherwise be swept away and made again by every retry.
+// its folder is made, which would otherwise stand empty while it waits.
 type Dependent interface {
 	Require(ctx context.Context, s *Session) error
 }

@@ -232,19 +232,19 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	}
 	var written *Live
 	resident := f.live != nil && f.live.Mark != nil && f.live.Mark.Path == f.want.Path
-	err = y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
+	reached, err := y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
 		written, err = y.put(ctx, model, Write{Live: f.live, Mark: f.want, Origin: y.Origin, StillWanted: y.stillWanted})
 		return err
 	})
-	if (f.live == nil || !y.Record.Held()) && fault.Reason(err) == api.ReasonRejected {
+	if err == nil {
+		return y.inSync(written, f)
+	}
+	if len(y.Folder.Path) > 0 {
 		// Unclaimed, a folder just made for the object would be swept away, and made again by every retry.
-		y.Record.FolderUID = f.want.Folder
+		y.Record.PendingFolderUID = reached
 	}
-	if err != nil {
-		return Failed(y.Record, err)
-	}
-	return y.inSync(written, f)
+	return Failed(y.Record, err)
 }
 
 // inSync is the outcome for an object that is equal to what is wanted.

@@ -115,19 +115,21 @@ func (t *Tree) Find(ctx context.Context, ref Ref, maxAge time.Duration) (uid str
 //
 // A folder that we once made for the path may have been renamed or moved. It is put back
 // only for a resident, an object that was already at this path. Otherwise it is someone's now.
-func (t *Tree) Use(ctx context.Context, ref Ref, resident bool, write func(uid string) error) error {
+//
+// reached is the last folder of the path that exists, also after an error.
+func (t *Tree) Use(ctx context.Context, ref Ref, resident bool, write func(uid string) error) (reached string, err error) {
 	t.gate.RLock()
 	defer t.gate.RUnlock()
 
-	uid, err := t.ensure(ctx, ref, resident)
+	reached, err = t.ensure(ctx, ref, resident)
 	if err == nil {
-		t.sweeping.used(uid)
-		err = missing(uid, write(uid))
+		t.sweeping.used(reached)
+		err = missing(reached, write(reached))
 	}
 	if fault.Reason(err) == api.ReasonFolderNotFound {
 		t.Forget()
 	}
-	return err
+	return reached, err
 }
 
 func (t *Tree) ensure(ctx context.Context, ref Ref, resident bool) (string, error) {
@@ -145,7 +147,7 @@ func (t *Tree) ensure(ctx context.Context, ref Ref, resident bool) (string, erro
 			found, err = t.create(ctx, uid, title, resident)
 		}
 		if err != nil {
-			return "", err
+			return uid, err
 		}
 		uid = found
 	}

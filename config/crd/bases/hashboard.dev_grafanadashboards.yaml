@@ -936,6 +936,10 @@ spec:
                     pathHash:
                       description: Changes when the folder path that led there does.
                       type: string
+                    pendingFolderUID:
+                      description: The last folder of its path that exists, while
+                        the object can't be saved there. It is kept for the next try.
+                      type: string
                     provisioned:
                       description: The object is provisioned from a file, and is taken
                         over once it is not.

@@ -1,0 +1,64 @@
+package e2e
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+func TestAFolderMadeForASaveThatFailsIsMadeOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		exists       bool
+		answer       int
+		path, reason string
+	}{
+		"new and refused":   {false, http.StatusBadRequest, "A/B", "Rejected"},
+		"moved and refused": {true, http.StatusBadRequest, "A/B", "Rejected"},
+		"Grafana fails":     {false, http.StatusInternalServerError, "A/B", "GrafanaError"},
+		"too deep":          {false, 0, "A/B/C/D/E/F", "Rejected"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			OnEveryProfile(t, func(w *World) {
+				if c.exists {
+					w.ExpectReady(w.Apply(shop, Inline("shop", "Old")+"folder: General"))
+				}
+				w.Grafana.Inject(standin.Fault{Method: http.MethodPost, PathPrefix: "/api/dashboards/db", Status: c.answer})
+				w.ExpectFailure(w.Apply(shop, Inline("shop", "New")+"resyncPeriod: 1s\nfolder: "+c.path), c.reason)
+				w.Expect(w.Paths()).To(ContainElement("A > B"))
+				made := w.Org.Folders()
+				w.Consistently(w.Org.Folders, 2*time.Second).Should(ConsistOf(made))
+
+				w.Delete(shop)
+				w.Eventually(w.Paths).Should(BeEmpty())
+			})
+		})
+	}
+}
+
+func TestAFolderMadeForASaveThatFailedGoesWhenThePathChanges(t *testing.T) {
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectFailure(w.Apply(shop, Inline("shop", "Shop")+"folder: A/B/C/D/E/F"), "Rejected")
+		w.ExpectFailure(w.Apply(shop, Inline("shop", "Shop")+"folderRef: missing"), "FolderNotFound")
+		w.Eventually(w.Paths).Should(BeEmpty())
+	})
+}
+
+func TestAFolderMadeForARefusedReleaseStaysWhileTheLastGoodOneIsElsewhere(t *testing.T) {
+	w := New(t, latest)
+	w.Expect(w.Org.CreateFolder("theirs", "Team", "")).To(Succeed())
+	release(w, genA, JSON("shop", "A"))
+	w.ExpectReady(w.Apply(shop, bySelector+"\nfolder: Team\ndriftPolicy: Report\nresyncPeriod: 1s"))
+	w.Expect(w.Org.RenameFolder("theirs", "Renamed")).To(Succeed())
+	w.ExpectEvent(shop, "folder that was renamed")
+
+	release(w, genB, `{"uid": "shop", "title": "B", "refresh": "1s"}`)
+	w.ExpectFailure(shop, "Rejected")
+	w.Expect(w.Paths()).To(ConsistOf("Renamed", "Team"))
+	made := w.Org.Folders()
+	w.Consistently(w.Org.Folders, 2*time.Second).Should(ConsistOf(made))
+}
