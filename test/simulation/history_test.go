@@ -65,6 +65,12 @@ func (m *model) mayHaveServed(r *resource, s spec, g *generation) {
 			r.trail.Insert(at.place(v.uid))
 			at.place(v.uid).versions.Insert(v.generation.name)
 		}
+		// Until a new uid is in place, the last good version is looked after under its old one.
+		for v := range r.goods {
+			if p := at.place(v.uid); g.valid() && v.uid != s.uidOf(g) && r.trail.Has(p) {
+				p.versions.Insert(v.generation.name)
+			}
+		}
 	}
 }
 
