@@ -23,7 +23,7 @@ func (p *pass) recall(ctx context.Context, first source.Pick) (api.Choice, error
 	candidates, err := p.sources.Catalog.Candidates(first.Ref)
 	if err != nil || !p.isSource(first.Ref) {
 		// The mark names only the source.
-		return source.Recall(candidates, api.Generation{}, ownership.RestoredAt(p.resource)), err
+		return source.Recall(candidates, source.Held{}, ownership.RestoredAt(p.resource)), err
 	}
 	if p.targets.Err != nil {
 		return api.Choice{}, p.targets.Err
@@ -67,9 +67,9 @@ func (p *pass) likelyUIDs(ctx context.Context, first source.Pick, candidates []s
 	return uids
 }
 
-func (p *pass) askAll(ctx context.Context, instances []*instance.Instance, uids []string) (api.Generation, error) {
+func (p *pass) askAll(ctx context.Context, instances []*instance.Instance, uids []string) (source.Held, error) {
 	type answer struct {
-		held api.Generation
+		held source.Held
 		err  error
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -96,20 +96,20 @@ func (p *pass) askAll(ctx context.Context, instances []*instance.Instance, uids 
 		}
 	}
 	if answered {
-		return api.Generation{}, nil
+		return source.Held{}, nil
 	}
-	return api.Generation{}, failure
+	return source.Held{}, failure
 }
 
-func (p *pass) ask(ctx context.Context, i *instance.Instance, uids []string) (api.Generation, error) {
+func (p *pass) ask(ctx context.Context, i *instance.Instance, uids []string) (source.Held, error) {
 	for _, uid := range uids {
 		live, err := p.kind.Remote.Observe(ctx, i.Session, api.InstanceStatus{UID: uid})
 		if err != nil {
-			return api.Generation{}, err
+			return source.Held{}, err
 		}
 		if live != nil && live.Mark != nil && live.Mark.Owner == i.Owner() {
-			return api.Generation{Name: live.Mark.Source, UID: live.Mark.SourceUID}, nil
+			return source.Held{Name: live.Mark.Source, UID: live.Mark.SourceUID, ByAnother: live.Mark.Resource != p.name.String()}, nil
 		}
 	}
-	return api.Generation{}, nil
+	return source.Held{}, nil
 }

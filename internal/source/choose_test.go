@@ -133,21 +133,24 @@ func TestRecall(t *testing.T) {
 	at := func(n int, after time.Duration) Object {
 		return Object{Name: release(n), Family: "shop", UID: release(n), Declared: epoch.Add(after)}
 	}
-	same, earlier := api.Generation{Name: release(1), UID: release(1)}, api.Generation{Name: release(1), UID: "before"}
+	same, earlier := Held{Name: release(1), UID: release(1)}, Held{Name: release(1), UID: "before"}
+	others := Held{Name: release(1), UID: "before", ByAnother: true}
 	for _, test := range []struct {
 		reason     string
 		second     time.Duration
-		held       api.Generation
+		held       Held
 		restoredAt time.Time
 		want       string
 	}{
-		{"a new resource trusts the clock", time.Second, api.Generation{}, time.Time{}, release(2)},
+		{"a new resource trusts the clock", time.Second, Held{}, time.Time{}, release(2)},
 		{"the very object that Grafana holds wasn't restored", time.Second, same, epoch, release(2)},
 		{"a copy of it was", time.Second, earlier, time.Time{}, guess(release(1))},
+		{"unless another resource saved it, as before a rename", time.Second, others, time.Time{}, release(2)},
+		{"a restored standby keeps what its holder saved", time.Second, others, epoch, guess(release(1))},
 		{"a release long after the restore wins", time.Hour, earlier, epoch, release(2)},
 		{"a slow restore lasts until the resource is back", 3 * time.Minute, earlier, epoch.Add(5 * time.Minute), guess(release(1))},
-		{"an empty Grafana can't break the tie", time.Second, api.Generation{}, epoch, api.ReasonOrderUnknown},
-		{"a resource restored alone trusts the clock", time.Second, api.Generation{}, epoch.Add(time.Hour), release(2)},
+		{"an empty Grafana can't break the tie", time.Second, Held{}, epoch, api.ReasonOrderUnknown},
+		{"a resource restored alone trusts the clock", time.Second, Held{}, epoch.Add(time.Hour), release(2)},
 	} {
 		t.Run(test.reason, func(t *testing.T) {
 			candidates := []Object{at(1, 0), at(2, test.second)}

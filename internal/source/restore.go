@@ -19,19 +19,27 @@ const (
 	restoreLead = 10 * time.Minute
 )
 
-// Recall stands in for a lost Choice. held is the generation that Grafana holds,
-// if any. restoredAt is when the resource was itself restored, if it was.
-func Recall(candidates []Object, held api.Generation, restoredAt time.Time) api.Choice {
+// Held is the generation that Grafana holds, or zero.
+type Held struct {
+	Name, UID string
+	// ByAnother means that a resource of another name saved it.
+	ByAnother bool
+}
+
+// Recall stands in for a lost Choice. restoredAt is when the resource was itself restored, if it was.
+func Recall(candidates []Object, held Held, restoredAt time.Time) api.Choice {
 	i := slices.Index(names(candidates), held.Name)
 	if i >= 0 && candidates[i].UID == held.UID {
 		// Nothing was restored. Grafana may hold it only because a newer one is broken,
 		// so it is no more than a tiebreak where resourceVersions can't be one.
 		return api.Choice{Winner: held.Name}
 	}
+	// A restore keeps the names of resources. After a rename, a new uid means only a prune and an apply.
+	copied := i >= 0 && !held.ByAnother
 	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
 		withResource := !restoredAt.IsZero() &&
 			!o.Declared.Before(restoredAt.Add(-restoreLead)) && !o.Declared.After(restoredAt.Add(restoreBurst))
-		return !withResource && (i < 0 || !inOneBurst(o, candidates[i]))
+		return !withResource && (!copied || !inOneBurst(o, candidates[i]))
 	})
 	return api.Choice{
 		Winner:      held.Name,

@@ -233,3 +233,22 @@ func TestAfterARestore(t *testing.T) {
 		w.ExpectTitle("shop", genC)
 	})
 }
+
+func TestARenameIsNotTakenForARestore(t *testing.T) {
+	w := New(t, latest)
+	release(w, genA, JSON("shop", "A"))
+	w.ExpectReady(w.Apply(shop, bySelector))
+	id := w.Held("shop").ID
+
+	// Grafana's mark now names an earlier object called genA, as it would after a restore.
+	w.StopOperator()
+	w.DeleteConfigMap(genA)
+	release(w, genA, JSON("shop", "A"))
+	release(w, genB, JSON("shop", "B"))
+	w.Delete(shop)
+	renamed := w.Apply(Dashboard("renamed"), bySelector)
+	w.StartOperator()
+
+	w.Expect(w.ExpectTitle("shop", "B").ID).To(Equal(id))
+	w.ExpectReady(renamed)
+}
