@@ -133,6 +133,10 @@ type Generation struct {
 	// Its place in the order is not known, as after a restore from backup.
 	// +optional
 	Uncertain bool `json:"uncertain,omitempty"`
+
+	// It was declared in the same second as a neighbour in this list, and their order was not observed.
+	// +optional
+	Tied bool `json:"tied,omitempty"`
 }
 
 // Flips counts switches back and forth between two generations.

@@ -57,7 +57,7 @@ func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
 			past.Winner, pick.Choice.Winner = "", ""
 		}
 	}
-	pick.Choice.Generations = record(ranked, uncertain.Union(allTied(ranked, past)))
+	pick.Choice.Generations = record(ranked, uncertain, allTied(ranked, past))
 
 	winner := 0
 	if pick.Guess = len(contenders) > 1; pick.Guess {
@@ -143,8 +143,10 @@ func recordedAt(o Object, past api.Choice) int {
 
 // tiedLeaders returns the first of ranked, and those of its second that it isn't known to have followed.
 func tiedLeaders(ranked []Object, past api.Choice) []Object {
+	leaderIsNew := recordedAt(ranked[0], past) < 0
 	for i, o := range ranked {
-		observed := o.Sequence != 0 || recordedAt(o, past) >= 0
+		at := recordedAt(o, past)
+		observed := o.Sequence != 0 || at >= 0 && (leaderIsNew || !past.Generations[at].Tied)
 		if !o.Declared.Equal(ranked[0].Declared) || observed && !ranked[0].Late {
 			return ranked[:max(i, 1)]
 		}
@@ -165,7 +167,7 @@ func allTied(ranked []Object, past api.Choice) sets.Set[string] {
 	return all
 }
 
-func record(ranked []Object, uncertain sets.Set[string]) []api.Generation {
+func record(ranked []Object, uncertain, tied sets.Set[string]) []api.Generation {
 	var generations []api.Generation
 	for i, o := range ranked {
 		// One left out of a second would later look newer than the rest of it.
@@ -174,7 +176,7 @@ func record(ranked []Object, uncertain sets.Set[string]) []api.Generation {
 		}
 		generations = append(generations, api.Generation{
 			Name: o.Name, UID: o.UID, DeclaredAt: &metav1.Time{Time: o.Declared},
-			Comeback: o.Comeback, Uncertain: len(ranked) > 1 && uncertain.Has(o.Name),
+			Comeback: o.Comeback, Uncertain: len(ranked) > 1 && uncertain.Has(o.Name), Tied: tied.Has(o.Name),
 		})
 	}
 	return generations

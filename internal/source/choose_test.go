@@ -65,6 +65,15 @@ func TestWhichGenerationWins(t *testing.T) {
 			c.pass()
 			c.prune(release(3))
 		}, api.ReasonOrderUnknown},
+		{"a tie ends with the rival, and casts no doubt on older seconds", func(c *cluster) {
+			c.stop()
+			c.applyEachSecond(1)
+			c.apply(1, 2)
+			c.pass()
+			c.prune(release(2))
+		}, release(1)},
+		{"the rest of a tie keeps the hint of its versions", func(c *cluster) { c.stop(); c.apply(1, 2, 3); c.pass(); c.prune(release(3)) }, guess(release(2))},
+		{"what came after a recorded tie is no part of it", func(c *cluster) { c.stop(); c.apply(1, 2); c.pass(); c.stop(); c.apply(3) }, release(3)},
 		{"the record never ends within a second", func(c *cluster) {
 			c.apply(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
 			c.wait(time.Second)

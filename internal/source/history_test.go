@@ -80,6 +80,7 @@ func TestGuessesAreRightWhereNothingBlursTheOrder(t *testing.T) {
 			t.Fatalf("seed %d: %s\n%s", seed, message, strings.Join(c.history, ""))
 		})
 		c.serverSide = random.IntN(2) == 0
+		var excuses []string
 
 		for range 60 {
 			switch step, names := random.IntN(100), c.names(); {
@@ -94,13 +95,14 @@ func TestGuessesAreRightWhereNothingBlursTheOrder(t *testing.T) {
 			case c.lastDeclared() == "":
 				c.g.Expect(c.pass()).To(Equal(api.ReasonSourceNotFound))
 			case recreatedTogether(c.candidates(), c.past).Len() > 0:
+				excuses = []string{api.ReasonOrderUnknown} // it looks like a restore, which pruning can uncover again
 				c.pass()
 				c.wait(time.Second)
 				c.apply(100 + int(c.version))
 				c.pass()
 			default:
 				want := c.lastDeclared()
-				c.g.Expect(c.pass()).To(BeElementOf(want, guess(want), api.ReasonOrderUnknown))
+				c.g.Expect(c.pass()).To(BeElementOf(append(excuses, want, guess(want))))
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func Recall(candidates []Object, held Held, restoredAt time.Time) api.Choice {
 	})
 	return api.Choice{
 		Winner:      held.Name,
-		Generations: record(newestFirst(restored, api.Choice{}), sets.New(names(restored)...)),
+		Generations: record(newestFirst(restored, api.Choice{}), sets.New(names(restored)...), nil),
 	}
 }
 

@@ -784,6 +784,10 @@ spec:
                           name:
                             description: The object's name.
                             type: string
+                          tied:
+                            description: It was declared in the same second as a neighbour
+                              in this list, and their order was not observed.
+                            type: boolean
                           uid:
                             description: The object's metadata.uid or, for a Secret,
                               a hash of it.
