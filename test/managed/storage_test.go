@@ -162,7 +162,7 @@ func TestAClaimIsReplacedOnceAndOnlyByItsUID(t *testing.T) {
 	s.declare(s.storage("500Mi", "replaceClaimUID: 00000000-0000-0000-0000-000000000000"))
 	s.expectStorage("^False CannotShrink")
 	replace := "replaceClaimUID: " + string(old.UID)
-	s.declare(s.storage("'0'", replace))
+	s.declare("persistentVolumeClaim: {spec: {storageClassName: Not_A_Name}, " + replace + "}")
 	s.expectStorage("^False Rejected")
 	s.Expect(s.claim().DeletionTimestamp).To(BeNil())
 
