@@ -14,11 +14,11 @@ import (
 
 // claim brings the resource's claims and finalizer up to date, before anything is written to Grafana.
 func (p *pass) claim(ctx context.Context) error {
+	var claimed []ownership.Place
 	if served := p.content.served(); served != nil {
 		p.wanted = p.placesOf(served.uid)
-	}
-	claimed := p.wanted
-	if p.content.served() == nil && p.declaration.UID != "" && !terminating(p.resource) {
+		claimed = p.wanted
+	} else if p.declaration.UID != "" && !terminating(p.resource) {
 		// It may be a renamed resource whose source is late, and its predecessor must hand over.
 		claimed = p.placesOf(p.declaration.UID)
 	}

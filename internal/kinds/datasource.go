@@ -38,11 +38,12 @@ var Datasource = Kind{
 
 func declareDatasource(d *api.GrafanaDatasource) Declaration {
 	settings := d.Spec.Datasource
-	settings.UID = cmp.Or(d.Spec.UID, settings.UID, render.DeriveUID("datasource", d.Namespace, d.Name))
+	givenUID := cmp.Or(d.Spec.UID, settings.UID)
+	settings.UID = cmp.Or(givenUID, render.DeriveUID("datasource", d.Namespace, d.Name))
 	settings.Name, settings.Access = cmp.Or(settings.Name, d.Name), cmp.Or(settings.Access, "proxy")
 
 	declaration := Declaration{
-		UID:      cmp.Or(d.Spec.UID, d.Spec.Datasource.UID),
+		UID:      givenUID,
 		Inline:   &Inline{"spec.datasource", func() ([]byte, error) { return json.Marshal(settings) }},
 		Grace:    api.DefaultGracePeriod,
 		Provides: []string{anyDatasource},

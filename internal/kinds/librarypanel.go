@@ -146,10 +146,9 @@ func (libraryPanels) Delete(ctx context.Context, s *converge.Session, uid string
 		slices.Sort(users)
 		return fault.New(api.ReasonInUse, "library panel %s is not deleted while these dashboards use it: %s", uid, fault.List(users))
 	}
-	switch err := s.Grafana.DeleteLibraryPanel(ctx, uid); {
-	case grafana.Code(err) == http.StatusForbidden && strings.Contains(err.Error(), "connections"):
+	err = s.Grafana.DeleteLibraryPanel(ctx, uid)
+	if grafana.Code(err) == http.StatusForbidden && strings.Contains(err.Error(), "connections") {
 		return fault.New(api.ReasonInUse, "library panel %s is not deleted while dashboards use it", uid)
-	default:
-		return err
 	}
+	return err
 }
