@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -26,7 +27,7 @@ type shelf struct {
 	stamps  map[string]converge.Stamp
 	refusal error
 	lists   int
-	visited map[string]time.Time
+	visited map[string]bool
 }
 
 func (*shelf) Noun() string { return "thing" }
@@ -45,17 +46,19 @@ func (s *shelf) locked(do func()) {
 	do()
 }
 
+// enrol lets the roll call react before it returns, or the outcome of several would be the scheduler's choice.
 func (s *shelf) enrol(uid string, stamp converge.Stamp, period time.Duration) {
+	defer synctest.Wait()
 	s.Enrol(s, uid, Enrolment{UID: uid, Stamp: stamp, Period: period, Changed: func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.visited[uid] = time.Now()
+		s.visited[uid] = true
 	}})
 }
 
 // newShelf returns four objects, just after a list that their visits have relied on.
 func newShelf(t *testing.T) *shelf {
-	s := &shelf{stamps: map[string]converge.Stamp{}, visited: map[string]time.Time{}, Instance: &Instance{
+	s := &shelf{stamps: map[string]converge.Stamp{}, visited: map[string]bool{}, Instance: &Instance{
 		Session: converge.NewSession(nil, "", nil), spawn: func(task func(context.Context)) { go task(t.Context()) },
 	}}
 	s.state.Store(&State{Epoch: 1})
@@ -77,19 +80,20 @@ func newShelf(t *testing.T) *shelf {
 func TestAChangeIsVisitedWithinItsPeriodWhateverBecomesOfTheList(t *testing.T) {
 	for name, test := range map[string]struct {
 		happen  func(*shelf)
-		visited int
+		visited []string
 	}{
-		"the list works":      {func(*shelf) {}, 1},
-		"the list is refused": {func(s *shelf) { s.locked(func() { s.refusal = errors.New("refused") }) }, 4},
+		"the list works":      {func(*shelf) {}, []string{"0"}},
+		"the list is refused": {func(s *shelf) { s.locked(func() { s.refusal = errors.New("refused") }) }, []string{"0", "1", "2", "3"}},
 		"too few remain": {func(s *shelf) {
 			s.enrol("2", converge.Stamp{}, 0)
 			s.enrol("3", converge.Stamp{}, 0)
-		}, 2},
+		}, []string{"0", "1"}},
+		// Lists slow down with the second, which leaves the third uncovered until its turn.
 		"the others grow patient": {func(s *shelf) {
 			for _, uid := range []string{"1", "2", "3"} {
 				s.enrol(uid, s.stamps[uid], time.Hour)
 			}
-		}, 1},
+		}, []string{"0", "3"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -97,7 +101,7 @@ func TestAChangeIsVisitedWithinItsPeriodWhateverBecomesOfTheList(t *testing.T) {
 				s.locked(func() { s.stamps["0"] = converge.Stamp{Version: 2} })
 				test.happen(s)
 				time.Sleep(period * 4 / 5)
-				s.locked(func() { g.Expect(s.visited).To(And(HaveKey("0"), HaveLen(test.visited))) })
+				s.locked(func() { g.Expect(slices.Sorted(maps.Keys(s.visited))).To(Equal(test.visited)) })
 				g.Expect(s.Vouches(s, "0")).To(BeFalse())
 			})
 		})
