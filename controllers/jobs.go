@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -23,7 +22,7 @@ type work func(context.Context, *converge.Session, converge.Claimant) converge.O
 
 // submit queues a job unless the place has had, or is waiting for, one with the same errand.
 func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Place, e errand, do work) {
-	m, latest := p.memory, *cmp.Or(p.news, &news{})
+	m := p.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
@@ -38,7 +37,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 		}
 		return
 	}
-	priority := priorityRoutine
+	priority, latest := priorityRoutine, newsOf(p.news, v.asked.declared, e.declared, p.now)
 	switch {
 	case v.answers == e.declared && e.leaving.IsZero() && v.asked.doubts == e.doubts:
 	case latest.urgent:

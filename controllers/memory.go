@@ -42,6 +42,18 @@ type news struct {
 	urgent bool
 }
 
+// newsOf adds the changes that no event has told of: a download's, and one that a pass read ahead of its event.
+func newsOf(told *news, before, after declared, now time.Time) news {
+	switch {
+	case told != nil:
+		return *told
+	case before != after && before.digest != "" && after.digest != "":
+		return news{at: now, urgent: true}
+	default:
+		return news{}
+	}
+}
+
 func (r *resourceReconciler) memoryOf(resource api.Resource) *memory {
 	name := client.ObjectKeyFromObject(resource)
 	known := r.remembered(name)
