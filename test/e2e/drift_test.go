@@ -132,40 +132,42 @@ func TestAToleratedEditOutlastsAllButAChangeOfSource(t *testing.T) {
 func TestTheLastGoodVersionIsLookedAfterWhileItsSuccessorIsRefused(t *testing.T) {
 	for _, uid := range []string{"shop", "other", "taken"} {
 		t.Run(uid, func(t *testing.T) {
-			w := New(t, latest)
-			handmade(w, "taken", "Theirs", "")
-			release(w, genA, JSON("shop", "A"))
-			w.ExpectReady(w.Apply(shop, bySelector))
-			release(w, genB, `{"uid": "`+uid+`", "title": "B", "refresh": "1s"}`)
-			w.Eventually(w.Ready).WithArguments(shop).Should(MatchRegexp("^False (Rejected|NotOwned)"))
-			w.RestartOperator()
-			w.ResetRequests()
-			w.Eventually(w.Requested).WithArguments("GET", "/api/dashboards/uid/shop").Should(BeNumerically(">", 3))
-			w.Expect(w.Org.DeleteDashboard("shop")).To(Succeed())
-			w.ExpectTitle("shop", "A")
+			OnEveryProfile(t, func(w *World) {
+				handmade(w, "taken", "Theirs", "")
+				release(w, genA, JSON("shop", "A"))
+				w.ExpectReady(w.Apply(shop, bySelector))
+				releaseRefused(w, genB, uid)
+				w.Eventually(w.Ready).WithArguments(shop).Should(MatchRegexp("^False (Rejected|NotOwned)"))
+				w.RestartOperator()
+				w.ResetRequests()
+				w.Eventually(w.Requested).WithArguments("GET", "/api/dashboards/uid/shop").Should(BeNumerically(">", 3))
+				w.Expect(w.Org.DeleteDashboard("shop")).To(Succeed())
+				w.ExpectTitle("shop", "A")
+			})
 		})
 	}
 }
 
 func TestTwoResourcesThatBothLeaveAUIDDoNotFightOverIt(t *testing.T) {
-	w := New(t, latest)
-	handmade(w, "taken", "Theirs", "")
-	release(w, genA, JSON("shop", "A"))
-	refs := []Ref{shop, Dashboard("twin")}
-	for _, ref := range refs {
-		w.ExpectReady(w.Apply(ref, bySelector+often))
-	}
-	release(w, genB, JSON("taken", "B"))
-	for _, ref := range refs {
-		w.ExpectFailure(ref, "NotOwned")
-	}
-	// Each now believes that it holds the old uid, as after a hand-over that neither had time to record.
-	w.StopOperator()
-	w.Kubectl("", "patch", "hbd", "twin", "--subresource=status", "--type=merge", "-p",
-		`{"status": {"instances": `+w.Kubectl("", "get", "hbd", "shop", "-o", "jsonpath={.status.instances}")+`}}`)
-	w.StartOperator()
-	expectQuiet(w, "shop")
-	w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
+	OnEveryProfile(t, func(w *World) {
+		handmade(w, "taken", "Theirs", "")
+		release(w, genA, JSON("shop", "A"))
+		refs := []Ref{shop, Dashboard("twin")}
+		for _, ref := range refs {
+			w.ExpectReady(w.Apply(ref, bySelector+often))
+		}
+		release(w, genB, JSON("taken", "B"))
+		for _, ref := range refs {
+			w.ExpectFailure(ref, "NotOwned")
+		}
+		// Each now believes that it holds the old uid, as after a hand-over that neither had time to record.
+		w.StopOperator()
+		w.Kubectl("", "patch", "hbd", "twin", "--subresource=status", "--type=merge", "-p",
+			`{"status": {"instances": `+w.Kubectl("", "get", "hbd", "shop", "-o", "jsonpath={.status.instances}")+`}}`)
+		w.StartOperator()
+		expectQuiet(w, "shop")
+		w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
+	})
 }
 
 func TestIgnoredEditsOutlastTheirMarkAndARenamedFolder(t *testing.T) {

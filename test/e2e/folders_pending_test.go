@@ -57,15 +57,16 @@ func TestAFolderMadeForASaveThatFailedGoesWhenThePathChanges(t *testing.T) {
 }
 
 func TestAFolderMadeForARefusedReleaseStaysWhileTheLastGoodOneIsElsewhere(t *testing.T) {
-	w := New(t, latest)
-	w.Expect(w.Org.CreateFolder("theirs", "Team", "")).To(Succeed())
-	release(w, genA, JSON("shop", "A"))
-	w.ExpectReady(w.Apply(shop, bySelector+"\nfolder: Team\ndriftPolicy: Report\nresyncPeriod: 1s"))
-	w.Expect(w.Org.RenameFolder("theirs", "Renamed")).To(Succeed())
-	w.ExpectEvent(shop, "folder that was renamed")
+	OnEveryProfile(t, func(w *World) {
+		w.Expect(w.Org.CreateFolder("theirs", "Team", "")).To(Succeed())
+		release(w, genA, JSON("shop", "A"))
+		w.ExpectReady(w.Apply(shop, bySelector+"\nfolder: Team\ndriftPolicy: Report\nresyncPeriod: 1s"))
+		w.Expect(w.Org.RenameFolder("theirs", "Renamed")).To(Succeed())
+		w.ExpectEvent(shop, "folder that was renamed")
 
-	release(w, genB, `{"uid": "shop", "title": "B", "refresh": "1s"}`)
-	w.ExpectFailure(shop, "Rejected")
-	expectFolderToStay(w, "Team")
-	w.Expect(w.PathOf("shop")).To(Equal("Renamed"))
+		releaseRefused(w, genB, "shop")
+		w.ExpectFailure(shop, "Rejected")
+		expectFolderToStay(w, "Team")
+		w.Expect(w.PathOf("shop")).To(Equal("Renamed"))
+	})
 }

@@ -143,14 +143,15 @@ func TestACycleEndsWhereverItIsCut(t *testing.T) {
 }
 
 func TestAFolderDeletedLongBeforeTheOperatorStartsIsStillRemoved(t *testing.T) {
-	w := New(t, latest)
-	w.ExpectReady(w.Apply(team, "uid: team"))
-	w.StopOperator()
-	w.DeleteLongAgo(team)
-	w.Options.CleanupTimeout, w.Options.IndexLag = time.Second, 2*time.Second
-	w.StartOperator()
-	w.ExpectGone(team)
-	w.Expect(w.Paths()).To(BeEmpty())
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectReady(w.Apply(team, "uid: team"))
+		w.StopOperator()
+		w.DeleteLongAgo(team)
+		w.Options.CleanupTimeout, w.Options.IndexLag = time.Second, 2*time.Second
+		w.StartOperator()
+		w.ExpectGone(team)
+		w.Expect(w.Paths()).To(BeEmpty())
+	})
 }
 
 func TestAGrafanaFolderAndAPathOfOneTitleMakeOneFolder(t *testing.T) {
@@ -210,65 +211,70 @@ func TestOurFolderIsRecognisedAfterALostReplyAndARebuild(t *testing.T) {
 }
 
 func TestFoldersWorkWithoutTheRightToAnnotate(t *testing.T) {
-	w := New(t, latest)
-	w.Grafana.Inject(standin.Fault{PathPrefix: "/api/annotations", Status: 403})
-	w.ExpectReady(w.Apply(team, "{uid: team, title: Before}"))
-	w.RestartOperator()
-	w.ExpectReady(w.Apply(team, "{uid: team, title: After}"))
-	w.Expect(w.Paths()).To(ConsistOf("After"))
-	w.Delete(team)
-	w.Eventually(w.Paths).Should(BeEmpty())
+	OnEveryProfile(t, func(w *World) {
+		w.Grafana.Inject(standin.Fault{PathPrefix: "/api/annotations", Status: 403})
+		w.ExpectReady(w.Apply(team, "{uid: team, title: Before}"))
+		w.RestartOperator()
+		w.ExpectReady(w.Apply(team, "{uid: team, title: After}"))
+		w.Expect(w.Paths()).To(ConsistOf("After"))
+		w.Delete(team)
+		w.Eventually(w.Paths).Should(BeEmpty())
+	})
 }
 
 func TestAKeptFolderThatPeopleMovedIsNotPulledBack(t *testing.T) {
-	w := New(t, latest)
-	w.ExpectReady(w.Apply(shop, Inline("shop", "Ours")+"folder: Shop"))
-	kept := handmade(w, "theirs", "Theirs", w.Held("shop").FolderUID).FolderUID
-	w.Delete(shop)
-	w.ExpectEvent(mainGrafana, "FolderKept")
-	w.Expect(w.Org.CreateFolder("private", "Private", "")).To(Succeed())
-	w.Expect(w.Org.MoveFolder(kept, "private")).To(Succeed())
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectReady(w.Apply(shop, Inline("shop", "Ours")+"folder: Shop"))
+		kept := handmade(w, "theirs", "Theirs", w.Held("shop").FolderUID).FolderUID
+		w.Delete(shop)
+		w.ExpectEvent(mainGrafana, "FolderKept")
+		w.Expect(w.Org.CreateFolder("private", "Private", "")).To(Succeed())
+		w.Expect(w.Org.MoveFolder(kept, "private")).To(Succeed())
 
-	w.RestartOperator()
-	w.ExpectReady(w.Apply(shop, Inline("shop", "Ours")+"folder: Shop"))
-	w.Expect([]string{w.PathOf("shop"), w.PathOf("theirs")}).To(Equal([]string{"Shop", "Private > Shop"}))
+		w.RestartOperator()
+		w.ExpectReady(w.Apply(shop, Inline("shop", "Ours")+"folder: Shop"))
+		w.Expect([]string{w.PathOf("shop"), w.PathOf("theirs")}).To(Equal([]string{"Shop", "Private > Shop"}))
+	})
 }
 
 func TestPinningTheUIDThatAFolderHasKeepsIt(t *testing.T) {
-	w := New(t, latest)
-	w.ExpectReady(w.Apply(shop, Inline("shop", "Shop")+"folder: Team"))
-	uid := w.ExpectReady(w.Apply(team, "title: Team")).Instances[0].UID
-	w.Delete(shop)
-	w.ExpectGone(shop)
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectReady(w.Apply(shop, Inline("shop", "Shop")+"folder: Team"))
+		uid := w.ExpectReady(w.Apply(team, "title: Team")).Instances[0].UID
+		w.Delete(shop)
+		w.ExpectGone(shop)
 
-	w.Apply(team, "{title: Team, uid: "+uid+"}")
-	w.Eventually(func() int { return len(w.ExpectReady(team).Instances) }).Should(Equal(1))
-	w.Consistently(w.Paths).Should(ConsistOf("Team"))
-	w.Expect(w.Requested("DELETE", "/api/folders")).To(BeZero())
+		w.Apply(team, "{title: Team, uid: "+uid+"}")
+		w.Eventually(func() int { return len(w.ExpectReady(team).Instances) }).Should(Equal(1))
+		w.Consistently(w.Paths).Should(ConsistOf("Team"))
+		w.Expect(w.Requested("DELETE", "/api/folders")).To(BeZero())
+	})
 }
 
 func TestAFolderWhosePermissionsAreRefusedStaysOurs(t *testing.T) {
-	w := New(t, latest)
-	mend := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/folders/team/permissions", Status: 400})
-	const spec = `{uid: team, permissions: '{"items": []}', title: `
-	w.ExpectFailure(w.Apply(team, spec+"First}"), "Rejected")
-	w.ExpectFailure(w.Apply(team, spec+"Second}"), "Rejected")
-	mend()
-	w.ExpectReady(w.Apply(team, spec+"Third}"))
-	w.Expect(w.Paths()).To(ConsistOf("Third"))
+	OnEveryProfile(t, func(w *World) {
+		mend := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/folders/team/permissions", Status: 400})
+		const spec = `{uid: team, permissions: '{"items": []}', title: `
+		w.ExpectFailure(w.Apply(team, spec+"First}"), "Rejected")
+		w.ExpectFailure(w.Apply(team, spec+"Second}"), "Rejected")
+		mend()
+		w.ExpectReady(w.Apply(team, spec+"Third}"))
+		w.Expect(w.Paths()).To(ConsistOf("Third"))
+	})
 }
 
 func TestAFolderRenamedBeforeItsCreationWasConfirmedStaysOurs(t *testing.T) {
-	w := New(t, latest)
-	w.ExpectReady(mainGrafana)
-	// A refused note stands in for a crash between creating the folder and noting its id.
-	w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/annotations", Times: 1, Delay: time.Millisecond})
-	mend := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/annotations", Status: 500})
-	w.Apply(team, "{uid: team, title: First}")
-	w.Eventually(w.Paths).Should(ConsistOf("First"))
-	w.ExpectFailure(w.Apply(team, "{uid: team, title: Second}"), "GrafanaError")
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectReady(mainGrafana)
+		// A refused note stands in for a crash between creating the folder and noting its id.
+		w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/annotations", Times: 1, Delay: time.Millisecond})
+		mend := w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: "/api/annotations", Status: 500})
+		w.Apply(team, "{uid: team, title: First}")
+		w.Eventually(w.Paths).Should(ConsistOf("First"))
+		w.ExpectFailure(w.Apply(team, "{uid: team, title: Second}"), "GrafanaError")
 
-	mend()
-	w.ExpectReady(team)
-	w.Expect(w.Paths()).To(ConsistOf("Second"))
+		mend()
+		w.ExpectReady(team)
+		w.Expect(w.Paths()).To(ConsistOf("Second"))
+	})
 }

@@ -279,31 +279,33 @@ spec: {policyName: NAMESPACE, validationActions: [Deny]}
 
 // Not parallel: this operator watches the whole cluster, and the parallel tests have not begun.
 func TestATerminatingNamespaceIsReleasedWhileItsGrafanaLingers(t *testing.T) {
-	w := Prepare(t, latest)
-	w.Options.Namespaces = nil
-	w.StartOperator()
-	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
-	w.Kubectl(strings.ReplaceAll(keepGrafanas, "NAMESPACE", w.Namespace), "apply", "-f", "-")
-	w.Eventually(func() error {
-		_, err := Cluster.Kubectl("", "delete", "grafana", "main", "-n", w.Namespace, "--dry-run=server")
-		return err
-	}).Should(MatchError(ContainSubstring("denied")))
-	w.Grafana.Inject(standin.Fault{Drop: true})
-	w.Delete(shop)
-	w.ExpectFailure(shop, "Unreachable")
+	OnEveryProfileInTurn(t, func(w *World) {
+		w.Options.Namespaces = nil
+		w.StartOperator()
+		w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+		w.Kubectl(strings.ReplaceAll(keepGrafanas, "NAMESPACE", w.Namespace), "apply", "-f", "-")
+		w.Eventually(func() error {
+			_, err := Cluster.Kubectl("", "delete", "grafana", "main", "-n", w.Namespace, "--dry-run=server")
+			return err
+		}).Should(MatchError(ContainSubstring("denied")))
+		w.Grafana.Inject(standin.Fault{Drop: true})
+		w.Delete(shop)
+		w.ExpectFailure(shop, "Unreachable")
 
-	w.Kubectl("", "delete", "namespace", w.Namespace, "--wait=false")
-	w.ExpectGone(shop)
-	w.Expect(w.Exists(mainGrafana)).To(BeTrue())
+		w.Kubectl("", "delete", "namespace", w.Namespace, "--wait=false")
+		w.ExpectGone(shop)
+		w.Expect(w.Exists(mainGrafana)).To(BeTrue())
+	})
 }
 
 func TestANamespaceWithADeadGrafanaCanBeDeleted(t *testing.T) {
 	if !Cluster.HasControllerManager {
 		t.Skip("only kube-controller-manager empties a namespace")
 	}
-	w := New(t, latest)
-	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
-	w.Grafana.Inject(standin.Fault{Drop: true})
-	w.Kubectl("", "delete", "namespace", w.Namespace, "--wait=false")
-	w.ExpectGone(shop)
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+		w.Grafana.Inject(standin.Fault{Drop: true})
+		w.Kubectl("", "delete", "namespace", w.Namespace, "--wait=false")
+		w.ExpectGone(shop)
+	})
 }

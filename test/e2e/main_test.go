@@ -34,6 +34,12 @@ func release(w *World, name, content string) {
 	w.SetConfigMap(name, map[string]string{"dashboard": "shop"}, map[string]string{"shop.json": content})
 }
 
+// releaseRefused releases a valid dashboard that Grafana answers with a 400.
+func releaseRefused(w *World, name, uid string) {
+	w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: save, Containing: "Unwelcome", Status: 400, Body: `{"message": "no"}`})
+	release(w, name, JSON(uid, "Unwelcome"))
+}
+
 // handmade saves a dashboard as a person would.
 func handmade(w *World, uid, title, folderUID string) standin.Dashboard {
 	w.Expect(w.Org.SaveDashboard(map[string]any{"uid": uid, "title": title}, folderUID)).To(Succeed())

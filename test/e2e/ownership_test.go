@@ -298,50 +298,54 @@ func TestDeletionsThatWaitForASuccessorHoldNoWorker(t *testing.T) {
 }
 
 func TestOrphanStopsAQueuedDeleteAndSurvivesAnError(t *testing.T) {
-	w := New(t, latest)
-	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
-	w.Grafana.Inject(standin.Fault{Method: "DELETE", Times: 1, Status: 429, Header: http.Header{"Retry-After": {"3"}}})
-	w.Grafana.Inject(standin.Fault{Method: "POST", Times: 1, Status: 500})
-	w.Delete(shop)
-	w.ExpectFailure(shop, "RateLimited")
-	w.Patch(shop, "spec: {deletionPolicy: Orphan}")
-	w.ExpectGone(shop)
-	w.Expect(w.Held("shop").JSON["__hashboard"]).To(HaveKeyWithValue("released", true))
+	OnEveryProfile(t, func(w *World) {
+		w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+		w.Grafana.Inject(standin.Fault{Method: "DELETE", Times: 1, Status: 429, Header: http.Header{"Retry-After": {"3"}}})
+		w.Grafana.Inject(standin.Fault{Method: "POST", Times: 1, Status: 500})
+		w.Delete(shop)
+		w.ExpectFailure(shop, "RateLimited")
+		w.Patch(shop, "spec: {deletionPolicy: Orphan}")
+		w.ExpectGone(shop)
+		w.Expect(w.Held("shop").JSON["__hashboard"]).To(HaveKeyWithValue("released", true))
+	})
 }
 
 func TestASelectorTypoDuringABlockedUIDChangeDeletesNothing(t *testing.T) {
-	w := New(t, latest)
-	handmade(w, "taken", "Theirs", "")
-	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
-	w.ExpectFailure(w.Apply(shop, Inline("taken", "A")), "NotOwned")
-	w.ExpectFailure(w.Apply(shop, Inline("taken", "A")+"instanceSelector: {matchLabels: {a: b}}"), "NoMatchingInstance")
-	w.Consistently(w.Org.DashboardCount).Should(Equal(2))
+	OnEveryProfile(t, func(w *World) {
+		handmade(w, "taken", "Theirs", "")
+		w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+		w.ExpectFailure(w.Apply(shop, Inline("taken", "A")), "NotOwned")
+		w.ExpectFailure(w.Apply(shop, Inline("taken", "A")+"instanceSelector: {matchLabels: {a: b}}"), "NoMatchingInstance")
+		w.Consistently(w.Org.DashboardCount).Should(Equal(2))
+	})
 }
 
 func TestReleasingAProvisionedDashboardMayTakeARestartOfGrafana(t *testing.T) {
-	w := New(t, latest)
-	handmade(w, "shop", "From a file", "")
-	w.Expect(w.Org.SetProvisioned("shop", true)).To(Succeed())
-	w.ExpectFailure(w.Apply(shop, Inline("shop", "Ours")), "Provisioned")
-	mend := w.Grafana.Inject(standin.Fault{Status: 503})
-	w.ExpectFailure(shop, "Unreachable")
-	w.Expect(w.Org.SetProvisioned("shop", false)).To(Succeed())
-	mend()
-	w.ExpectTitle("shop", "Ours")
+	OnEveryProfile(t, func(w *World) {
+		handmade(w, "shop", "From a file", "")
+		w.Expect(w.Org.SetProvisioned("shop", true)).To(Succeed())
+		w.ExpectFailure(w.Apply(shop, Inline("shop", "Ours")), "Provisioned")
+		mend := w.Grafana.Inject(standin.Fault{Status: 503})
+		w.ExpectFailure(shop, "Unreachable")
+		w.Expect(w.Org.SetProvisioned("shop", false)).To(Succeed())
+		mend()
+		w.ExpectTitle("shop", "Ours")
+	})
 }
 
 func TestRecreatingTheGrafanaResourceForgetsNothing(t *testing.T) {
-	w := New(t, latest)
-	release(w, genA, JSON("shop", "A"))
-	w.ExpectReady(w.Apply(shop, bySelector))
-	w.Delete(mainGrafana)
-	w.ExpectFailure(shop, "NoMatchingInstance")
-	release(w, genB, "{")
-	w.Grafana.Wipe()
-	w.Connect("main", w.Grafana)
-	w.ExpectTitle("shop", "A")
+	OnEveryProfile(t, func(w *World) {
+		release(w, genA, JSON("shop", "A"))
+		w.ExpectReady(w.Apply(shop, bySelector))
+		w.Delete(mainGrafana)
+		w.ExpectFailure(shop, "NoMatchingInstance")
+		release(w, genB, "{")
+		w.Grafana.Wipe()
+		w.Connect("main", w.Grafana)
+		w.ExpectTitle("shop", "A")
 
-	w.DeleteConfigMap(genA)
-	w.Grafana.Wipe()
-	w.ExpectFailure(shop, "InvalidContent", "the last good version cannot be restored")
+		w.DeleteConfigMap(genA)
+		w.Grafana.Wipe()
+		w.ExpectFailure(shop, "InvalidContent", "the last good version cannot be restored")
+	})
 }

@@ -75,23 +75,24 @@ func get(address string) (string, error) {
 
 func TestAStandbyTakesOverFromAKilledLeader(t *testing.T) {
 	t.Parallel()
-	w := Prepare(t, latest)
-	elect := []string{"--leader-elect", "--leader-election-namespace", cluster.OperatorNamespace, "--leader-election-lease-duration=6s"}
-	leader := runBinary(w, Cluster.OperatorKubeconfig, elect...)
-	release(w, genA, JSON("shop", "A"))
-	w.ExpectReady(w.Apply(shop, bySelector))
+	OnEveryProfileInTurn(t, func(w *World) {
+		elect := []string{"--leader-elect", "--leader-election-namespace", cluster.OperatorNamespace, "--leader-election-lease-duration=6s"}
+		leader := runBinary(w, Cluster.OperatorKubeconfig, elect...)
+		release(w, genA, JSON("shop", "A"))
+		w.ExpectReady(w.Apply(shop, bySelector))
 
-	probes, metrics := freeAddress(w), freeAddress(w)
-	standby := runBinary(w, Cluster.OperatorKubeconfig, append(elect, "--health-probe-bind-address", probes, "--metrics-bind-address", metrics)...)
-	w.Eventually(get).WithArguments(probes + "/readyz").Should(Equal("ok"))
-	w.Expect(get(probes + "/healthz")).To(Equal("ok"))
-	w.Eventually(get).WithArguments(metrics + "/metrics").Should(ContainSubstring(`leader_election_master_status{name="hashboard.dev"} 0`))
+		probes, metrics := freeAddress(w), freeAddress(w)
+		standby := runBinary(w, Cluster.OperatorKubeconfig, append(elect, "--health-probe-bind-address", probes, "--metrics-bind-address", metrics)...)
+		w.Eventually(get).WithArguments(probes + "/readyz").Should(Equal("ok"))
+		w.Expect(get(probes + "/healthz")).To(Equal("ok"))
+		w.Eventually(get).WithArguments(metrics + "/metrics").Should(ContainSubstring(`leader_election_master_status{name="hashboard.dev"} 0`))
 
-	w.Expect(leader.Kill()).To(Succeed())
-	release(w, genB, JSON("shop", "B"))
-	release(w, genC, JSON("shop", "C"))
-	w.Expect(w.ExpectTitle("shop", "C").Version).To(Equal(int64(2)))
-	w.Expect(standby.Stop()).To(Succeed())
+		w.Expect(leader.Kill()).To(Succeed())
+		release(w, genB, JSON("shop", "B"))
+		release(w, genC, JSON("shop", "C"))
+		w.Expect(w.ExpectTitle("shop", "C").Version).To(Equal(int64(2)))
+		w.Expect(standby.Stop()).To(Succeed())
+	})
 }
 
 func TestBadFlagsAreRefused(t *testing.T) {

@@ -15,55 +15,53 @@ import (
 
 // Not parallel: this operator watches the whole cluster, and the parallel tests have not begun.
 func TestCrossingNamespacesNeedsBothSides(t *testing.T) {
-	for _, profile := range standin.Profiles {
-		t.Run(string(profile), func(t *testing.T) {
-			w := Prepare(t, standin.Options{Profile: profile})
-			w.Options.Namespaces = nil
-			w.StartOperator()
-			tenant := w.In(w.NewNamespace())
-			w.Patch(mainGrafana, "metadata: {labels: {shared: "+w.Namespace+"}}")
-			spec := Inline("shop", "A") + "instanceSelector: {matchLabels: {shared: " + w.Namespace + "}}\n"
-			const crossing = "allowCrossNamespaceImport: true\n"
+	OnEveryProfileInTurn(t, func(w *World) {
+		w.Options.Namespaces = nil
+		w.StartOperator()
+		tenant := w.In(w.NewNamespace())
+		w.Patch(mainGrafana, "metadata: {labels: {shared: "+w.Namespace+"}}")
+		spec := Inline("shop", "A") + "instanceSelector: {matchLabels: {shared: " + w.Namespace + "}}\n"
+		const crossing = "allowCrossNamespaceImport: true\n"
 
-			tenant.ExpectFailure(tenant.Apply(shop, spec), "NoMatchingInstance", "allowCrossNamespaceImport", "allowedNamespaces")
-			tenant.ExpectFailure(tenant.Apply(shop, spec+crossing), "NamespaceNotAllowed", "spec.allowedNamespaces of Grafana "+w.Namespace+"/main")
-			tenant.Apply(shop, spec)
-			w.Patch(mainGrafana, "spec: {allowedNamespaces: {matchLabels: {team: shop}}}")
-			w.Kubectl("", "label", "namespace", tenant.Namespace, "team=shop")
-			tenant.ExpectFailure(shop, "NamespaceNotAllowed", "set spec.allowCrossNamespaceImport")
-			tenant.ExpectFailure(tenant.Apply(shop, spec+crossing+"instanceNamespaces: [other]"), "NoMatchingInstance", "instanceNamespaces")
-			tenant.ExpectFailure(tenant.Apply(shop, Inline("shop", "A")+crossing), "NoMatchingInstance", "no Grafana in namespace")
-			w.Expect(w.Org.Dashboards()).To(BeEmpty())
+		tenant.ExpectFailure(tenant.Apply(shop, spec), "NoMatchingInstance", "allowCrossNamespaceImport", "allowedNamespaces")
+		tenant.ExpectFailure(tenant.Apply(shop, spec+crossing), "NamespaceNotAllowed", "spec.allowedNamespaces of Grafana "+w.Namespace+"/main")
+		tenant.Apply(shop, spec)
+		w.Patch(mainGrafana, "spec: {allowedNamespaces: {matchLabels: {team: shop}}}")
+		w.Kubectl("", "label", "namespace", tenant.Namespace, "team=shop")
+		tenant.ExpectFailure(shop, "NamespaceNotAllowed", "set spec.allowCrossNamespaceImport")
+		tenant.ExpectFailure(tenant.Apply(shop, spec+crossing+"instanceNamespaces: [other]"), "NoMatchingInstance", "instanceNamespaces")
+		tenant.ExpectFailure(tenant.Apply(shop, Inline("shop", "A")+crossing), "NoMatchingInstance", "no Grafana in namespace")
+		w.Expect(w.Org.Dashboards()).To(BeEmpty())
 
-			tenant.ExpectReady(tenant.Apply(shop, spec+crossing+"instanceNamespaces: ["+w.Namespace+"]"))
-			w.Kubectl("", "label", "namespace", tenant.Namespace, "team-")
-			tenant.ExpectFailure(shop, "NamespaceNotAllowed")
+		tenant.ExpectReady(tenant.Apply(shop, spec+crossing+"instanceNamespaces: ["+w.Namespace+"]"))
+		w.Kubectl("", "label", "namespace", tenant.Namespace, "team-")
+		tenant.ExpectFailure(shop, "NamespaceNotAllowed")
 
-			// Sources come from the resource's own namespace alone.
-			release(tenant, genA, JSON("other", "Theirs"))
-			w.ExpectFailure(w.Apply(shop, bySelector), "SourceNotFound")
+		// Sources come from the resource's own namespace alone.
+		release(tenant, genA, JSON("other", "Theirs"))
+		w.ExpectFailure(w.Apply(shop, bySelector), "SourceNotFound")
 
-			tenant.Delete(shop)
-			w.ExpectTitle("shop", "")
-			w.Delete(shop)
-			w.Delete(mainGrafana)
-		})
-	}
+		tenant.Delete(shop)
+		w.ExpectTitle("shop", "")
+		w.Delete(shop)
+		w.Delete(mainGrafana)
+	})
 }
 
 func TestAClaimWrittenByHandGrantsNothing(t *testing.T) {
-	w := New(t, latest)
-	tenant := w.In(w.NewNamespace())
-	w.Options.Namespaces = append(w.Options.Namespaces, tenant.Namespace)
-	w.RestartOperator()
-	w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
+	OnEveryProfile(t, func(w *World) {
+		tenant := w.In(w.NewNamespace())
+		w.Options.Namespaces = append(w.Options.Namespaces, tenant.Namespace)
+		w.RestartOperator()
+		w.ExpectReady(w.Apply(shop, Inline("shop", "A")))
 
-	tenant.Apply(shop, Inline("shop", "Tenant's"))
-	tenant.Patch(shop, `metadata: {annotations: {hashboard.dev/claims: '{"resourceUID": "x", "claims": [{"grafana": "`+w.Namespace+`/main", "uid": "shop"}]}'}}`)
-	w.Eventually(func() []api.InstanceStatus { return tenant.ExpectFailure(shop, "NoMatchingInstance").Instances }).Should(HaveLen(1))
-	tenant.Delete(shop)
-	tenant.ExpectGone(shop)
-	w.Expect(w.Held("shop")).To(And(HaveField("Title", "A"), HaveField("Version", int64(1))))
+		tenant.Apply(shop, Inline("shop", "Tenant's"))
+		tenant.Patch(shop, `metadata: {annotations: {hashboard.dev/claims: '{"resourceUID": "x", "claims": [{"grafana": "`+w.Namespace+`/main", "uid": "shop"}]}'}}`)
+		w.Eventually(func() []api.InstanceStatus { return tenant.ExpectFailure(shop, "NoMatchingInstance").Instances }).Should(HaveLen(1))
+		tenant.Delete(shop)
+		tenant.ExpectGone(shop)
+		w.Expect(w.Held("shop")).To(And(HaveField("Title", "A"), HaveField("Version", int64(1))))
+	})
 }
 
 func TestNoCredentialLeaksOrFollowsARedirect(t *testing.T) {

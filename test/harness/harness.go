@@ -125,6 +125,13 @@ func OnEveryProfile(t *testing.T, test func(w *World)) {
 	}
 }
 
+// OnEveryProfileInTurn is for tests whose operators would share a lease or the whole cluster. It starts none.
+func OnEveryProfileInTurn(t *testing.T, test func(w *World)) {
+	for _, profile := range standin.Profiles {
+		t.Run(string(profile), func(t *testing.T) { test(Prepare(t, standin.Options{Profile: profile})) })
+	}
+}
+
 // NewNamespace creates another namespace. The operator watches it once it is in Options.
 func (w *World) NewNamespace() string {
 	name := fmt.Sprintf("test-%d", namespaces.Add(1))

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -13,8 +14,9 @@ import (
 // Fault disturbs the requests that it matches, before authentication. Delay and Hang come first;
 // a request that outlasts them gets the remaining effects, or is handled normally.
 type Fault struct {
-	// Method and PathPrefix select requests; empty matches all. The path has no sub-path.
-	Method, PathPrefix string
+	// Method, PathPrefix and Containing select requests; empty matches all.
+	// The path has no sub-path, and Containing is looked for in the body.
+	Method, PathPrefix, Containing string
 	// Times is how many requests to disturb; 0 means all, until the fault is removed.
 	Times int
 	// Status, Body and Header replace the reply, and nothing is handled.
@@ -57,11 +59,11 @@ type faultList struct {
 }
 
 // take returns the fault for a request, or one that does nothing.
-func (l *faultList) take(method, path string) activeFault {
+func (l *faultList) take(method, path string, body []byte) activeFault {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, f := range l.active {
-		matches := (f.Method == "" || f.Method == method) && strings.HasPrefix(path, f.PathPrefix)
+		matches := (f.Method == "" || f.Method == method) && strings.HasPrefix(path, f.PathPrefix) && bytes.Contains(body, []byte(f.Containing))
 		if matches && (f.Times == 0 || f.used < f.Times) {
 			f.used++
 			return *f

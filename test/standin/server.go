@@ -112,7 +112,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	// net/http notices that a client has left only once the body has been read.
 	body, err := readBody(r)
-	fault := s.faults.take(r.Method, path)
+	fault := s.faults.take(r.Method, path, body)
 	if err != nil || !s.wait(r.Context(), fault) || fault.Drop {
 		hangUp(w)
 		return
