@@ -46,16 +46,25 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		return ctrl.Result{}, nil
 	}
 	m.restingAt = ""
+	result, err := r.run(ctx, set, m)
+	if err != nil {
+		r.reportFailure(ctx, request.NamespacedName, err)
+		return afterFailedWrite(err)
+	}
+	return result, nil
+}
+
+func (r *setReconciler) run(ctx context.Context, set *api.GrafanaDashboardSet, m *setMemory) (ctrl.Result, error) {
 	existing, err := r.membersOf(ctx, set, string(set.UID))
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	m.size.Store(int64(len(existing)))
 	if terminating(set) {
-		return afterFailedWrite(r.finalize(ctx, set, existing))
+		return ctrl.Result{}, r.finalize(ctx, set, existing)
 	}
 	if err := r.changeFinalizers(ctx, set, controllerutil.AddFinalizer); err != nil {
-		return afterFailedWrite(err)
+		return ctrl.Result{}, err
 	}
 
 	// With no families, a plan only passes the set's settings on.
@@ -68,7 +77,7 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	log.FromContext(ctx).V(1).Info("Compared all members", "members", len(existing), "create", len(plan.Create), "update", len(plan.Update), "delete", len(plan.Delete))
 	failures := r.carryOut(ctx, set, plan)
 	if err := r.report(ctx, set, tally{plan, families, failures, surveyErr}); err != nil {
-		return afterFailedWrite(err)
+		return ctrl.Result{}, err
 	}
 
 	var result ctrl.Result
@@ -159,7 +168,10 @@ func (r *setReconciler) finalize(ctx context.Context, set *api.GrafanaDashboardS
 	if controllerutil.ContainsFinalizer(set, metav1.FinalizerOrphanDependents) {
 		return nil // the garbage collector is setting them free
 	}
-	if len(existing) == 0 {
+	// An uninstall leaves the members to a reinstalled set, and their dashboards with them.
+	if uninstalled, err := r.uninstalling(ctx, setKind); err != nil {
+		return err
+	} else if uninstalled || len(existing) == 0 {
 		return r.changeFinalizers(ctx, set, controllerutil.RemoveFinalizer)
 	}
 	plan := members.Decide(set, nil, existing, time.Now(), r.SuccessorWait)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,6 +35,21 @@ func (r *setReconciler) report(ctx context.Context, set *api.GrafanaDashboardSet
 	if !set.Spec.Suspend {
 		result = t.count(set)
 	}
+	return r.writeStatus(ctx, set, before, result)
+}
+
+// reportFailure puts an error that ended a pass in the status, and leaves the rest of that as it is.
+func (r *setReconciler) reportFailure(ctx context.Context, name types.NamespacedName, cause error) {
+	var set api.GrafanaDashboardSet
+	if isStale(cause) || r.cache.Get(ctx, name, &set) != nil {
+		return
+	}
+	if err := r.writeStatus(ctx, &set, set.Status.DeepCopy(), failed(cause)); err != nil && !isStale(err) {
+		r.event(&set, corev1.EventTypeWarning, fault.Reason(cause), cause.Error())
+	}
+}
+
+func (r *setReconciler) writeStatus(ctx context.Context, set *api.GrafanaDashboardSet, before *api.GrafanaDashboardSetStatus, result verdict) error {
 	result.applyTo(&set.Status.Status, set.Generation)
 	if equality.Semantic.DeepEqual(before, &set.Status) {
 		return nil
@@ -49,7 +65,8 @@ func (r *setReconciler) report(ctx context.Context, set *api.GrafanaDashboardSet
 func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 	status, plan, failures := &set.Status, t.plan, slices.Clone(t.failures)
 	status.Members, status.Ready = int32(len(plan.Declared)+len(plan.Create)), 0
-	status.Skipped, status.Leaving, status.Missing = int32(plan.Skipped), int32(plan.Leaving), plan.Missing
+	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Leaving)
+	status.Missing, status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
 
 	updating, followed := sets.New[types.UID](), sets.New[types.NamespacedName]()
 	for _, member := range plan.Update {
@@ -79,10 +96,10 @@ func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 	switch {
 	case t.surveyErr != nil:
 		return failed(t.surveyErr)
-	case plan.Held:
+	case plan.Held > 0:
 		return failed(fault.New(api.ReasonRemovalHeld,
 			"%d of %d dashboards are no longer declared; to remove them, run: kubectl annotate -n %s hbds %s --overwrite %s=%s",
-			plan.Leaving, plan.Leaving+int(status.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
+			plan.Held, plan.Leaving+int(status.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
 	case len(failures) > 0:
 		return membersFailed(failures, status.Members)
 	case status.Ready < status.Members, unsettled:

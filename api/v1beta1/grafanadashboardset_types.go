@@ -54,6 +54,10 @@ type GrafanaDashboardSetStatus struct {
 	// +optional
 	// +listType=atomic
 	Missing []MissingMember `json:"missing,omitempty"`
+
+	// When a member last went missing or came back. Removals wait until such changes have stopped.
+	// +optional
+	MissingChangedAt *metav1.Time `json:"missingChangedAt,omitempty"`
 }
 
 // MemberFailure says why one member isn't Ready.
@@ -75,6 +79,10 @@ type MissingMember struct {
 
 	// When it was first missed.
 	Since metav1.Time `json:"since"`
+
+	// It was part of a mass removal, and stays until that is confirmed or it is declared again.
+	// +optional
+	Held bool `json:"held,omitempty"`
 }
 
 // GrafanaDashboardSet makes a GrafanaDashboard of every key of every ConfigMap that it selects.

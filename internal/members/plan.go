@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -31,19 +32,20 @@ type Plan struct {
 	Declared         []*api.GrafanaDashboard
 	Skipped, Leaving int
 
-	Missing []api.MissingMember
+	Missing          []api.MissingMember
+	MissingChangedAt *metav1.Time
 	// Next is when the next wait ends, if any does.
 	Next time.Time
 	// Confirmation is what the user must put in an annotation before most members are removed.
-	// Held means that nothing else stands in the way any more.
 	Confirmation string
-	Held         bool
+	// Held counts the members that stay until then, or until they are declared again.
+	Held int
 }
 
 // Decide compares a set's members with its ConfigMaps. settle is how long one apply may take to reach them all.
 func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Family, existing []*api.GrafanaDashboard, now time.Time, settle time.Duration) Plan {
 	var plan Plan
-	var undeclared []*api.GrafanaDashboard
+	var undeclared, unsure, terminating []*api.GrafanaDashboard
 	have := sets.New[ID]()
 	for _, member := range existing {
 		id := IDOf(member)
@@ -53,12 +55,16 @@ func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Fami
 		}
 		have.Insert(id)
 		if member.DeletionTimestamp != nil {
+			terminating = append(terminating, member)
 			continue // if it is declared again, it is created once it has gone
 		}
 		family, found := families[id.Family]
 		// A key that stops looking like a dashboard stays a member, and fails.
-		if _, held := family.Keys[id.Key]; found && (held || family.Unsettled || family.Err != nil) {
+		if _, present := family.Keys[id.Key]; found && (present || family.Unsettled || family.Err != nil) {
 			plan.Declared = append(plan.Declared, member)
+			if !present {
+				unsure = append(unsure, member)
+			}
 		} else {
 			undeclared = append(undeclared, member)
 		}
@@ -84,9 +90,14 @@ func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Fami
 	}
 
 	// No match at all is a typo or a prune gap, never a wish to empty Grafana.
-	if plan.Leaving = len(undeclared); len(families) > 0 && plan.Leaving > 0 {
+	if plan.Leaving = len(undeclared); len(families) == 0 {
+		plan.keepHolds(set, undeclared)
+	} else {
 		plan.remove(set, families, undeclared, now, settle)
 	}
+	plan.keepHolds(set, unsure)
+	// A held member is deleted only when a person asks for it. Its entry tells the member so, until it has gone.
+	plan.keepHolds(set, terminating)
 	return plan
 }
 

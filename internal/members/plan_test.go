@@ -53,7 +53,7 @@ func TestOnlyALossOfMoreThanHalfAndMoreThanFiveIsHeld(t *testing.T) {
 		set, families, existing := settled(c.kept, c.lost)
 		plan := Decide(set, families, existing, now, 0)
 		g.Expect(plan.Delete).To(HaveLen(c.deleted), "%+v", c)
-		g.Expect(plan.Held).To(Equal(c.held), "%+v", c)
+		g.Expect(plan.Held > 0).To(Equal(c.held), "%+v", c)
 	}
 }
 
@@ -117,7 +117,7 @@ func TestNewcomersDoNotMakeALossLookSmall(t *testing.T) {
 	for _, member := range existing[:8] {
 		member.CreationTimestamp = metav1.NewTime(now)
 	}
-	g.Expect(Decide(set, families, existing, now, 0)).To(And(HaveField("Held", true), HaveField("Delete", BeEmpty())))
+	g.Expect(Decide(set, families, existing, now, 0)).To(And(HaveField("Held", 8), HaveField("Delete", BeEmpty())))
 }
 
 func TestOneApplyIsJudgedWhole(t *testing.T) {
@@ -130,7 +130,7 @@ func TestOneApplyIsJudgedWhole(t *testing.T) {
 		g.Expect(plan.Delete).To(BeEmpty())
 		set.Status.Missing = plan.Missing
 	}
-	g.Expect(Decide(set, families, existing, now.Add(time.Minute), 5*time.Second).Held).To(BeTrue())
+	g.Expect(Decide(set, families, existing, now.Add(time.Minute), 5*time.Second).Held).To(Equal(8))
 }
 
 func TestAMemberThatCannotBeCreatedDelaysOtherRemovalsOnlyByTheGracePeriod(t *testing.T) {
@@ -143,4 +143,64 @@ func TestAMemberThatCannotBeCreatedDelaysOtherRemovalsOnlyByTheGracePeriod(t *te
 	g.Expect(plan.Delete).To(BeEmpty())
 	set.Status.Missing = plan.Missing
 	g.Expect(Decide(set, families, existing, now.Add(10*time.Minute), 0).Delete).To(ConsistOf(existing[0]))
+}
+
+// remember stores a plan in the set's status, as the operator does.
+func remember(set *api.GrafanaDashboardSet, plan Plan) Plan {
+	set.Status.Missing, set.Status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
+	return plan
+}
+
+func TestHeldMembersStayHeldHoweverSlowlyTheRestReturn(t *testing.T) {
+	g := NewWithT(t)
+	set, whole, existing := settled(40, 0)
+	families := map[types.NamespacedName]Family{}
+	for name := range whole {
+		families[name] = Family{}
+	}
+	for back := range 40 {
+		at := now.Add(time.Duration(back) * time.Hour)
+		if back == 30 {
+			g.Expect(remember(set, Decide(set, nil, existing, at, 0)).Delete).To(BeEmpty(), "nothing matches for a moment")
+		}
+		g.Expect(remember(set, Decide(set, families, existing, at, 0))).To(And(HaveField("Delete", BeEmpty()), HaveField("Held", 40-back)))
+		families[family(fmt.Sprint("f", back))] = whole[family(fmt.Sprint("f", back))]
+	}
+	g.Expect(Decide(set, families, existing, now.Add(100*time.Hour), 0).Missing).To(BeEmpty())
+}
+
+func TestARevertThatStartsAtOnceKeepsTheWaitGoing(t *testing.T) {
+	g := NewWithT(t)
+	set, whole, existing := settled(8, 0)
+	set.Spec.GracePeriod = nil
+	families := map[types.NamespacedName]Family{}
+	for name := range whole {
+		families[name] = Family{}
+	}
+	for back := range 8 {
+		plan := remember(set, Decide(set, families, existing, now.Add(time.Duration(back)*2*time.Second), 5*time.Second))
+		g.Expect(plan.Delete).To(BeEmpty())
+		families[family(fmt.Sprint("f", back))] = whole[family(fmt.Sprint("f", back))]
+	}
+}
+
+func TestASmallLossBesideAFewHeldMembersGoesAlone(t *testing.T) {
+	g := NewWithT(t)
+	set, families, existing := settled(8, 2)
+	set.Status.Missing = []api.MissingMember{{Name: existing[9].Name, Since: metav1.NewTime(now), Held: true}}
+	plan := Decide(set, families, existing, now, 0)
+	g.Expect(plan).To(And(HaveField("Delete", ConsistOf(existing[8])), HaveField("Held", 1)))
+
+	set.Annotations = map[string]string{api.ConfirmRemovalAnnotation: plan.Confirmation}
+	g.Expect(Decide(set, families, existing, now, 0).Delete).To(ConsistOf(existing[8], existing[9]))
+}
+
+func TestAHoldOutlastsDoubtAboutTheCurrentGeneration(t *testing.T) {
+	g := NewWithT(t)
+	set, families, existing := settled(8, 1)
+	set.Status.Missing = []api.MissingMember{{Name: existing[8].Name, Since: metav1.NewTime(now), Held: true}}
+	families[family("f8")] = Family{Unsettled: true}
+	remember(set, Decide(set, families, existing, now, 0))
+	families[family("f8")] = Family{}
+	g.Expect(Decide(set, families, existing, now.Add(time.Hour), 0)).To(And(HaveField("Delete", BeEmpty()), HaveField("Held", 1)))
 }

@@ -10,20 +10,71 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/removal"
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// smallLoss is how many members may go without an acknowledgement, however small the set.
-const smallLoss = 5
-
-// remove decides which of the members that are no longer declared go now.
+// remove puts each member that is no longer declared to removal.Decide, and records the answers.
 func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Family, undeclared []*api.GrafanaDashboard, now time.Time, settle time.Duration) {
-	// A member that is new or broken has not said which uid it wants, so it may be anyone's successor.
-	wanted, mute := sets.New[ownership.Place](), slices.Clone(p.Create)
+	lost, unclaimed := p.handOver(undeclared)
+	if len(lost) == 0 {
+		return
+	}
+	missing := p.noteMissing(set, lost, now)
+	first := slices.MinFunc(missing, func(a, b api.MissingMember) int { return a.Since.Compare(b.Since.Time) }).Since.Time
+	settle = min(settle, set.Spec.Grace())
+	batch := removal.Batch{Size: len(lost), Total: len(lost) + len(p.Delete) + p.survivors(lost, first), SettledAt: p.MissingChangedAt.Add(settle)}
+
+	// A confirmation is for the held members or, while a mass removal settles, for those that will be.
+	var confirmable []*api.GrafanaDashboard
+	for i, member := range lost {
+		if missing[i].Held || batch.IsMass() {
+			confirmable = append(confirmable, member)
+		}
+	}
+	confirmed := false
+	if len(confirmable) > 0 {
+		token := confirmation(confirmable)
+		if confirmed = set.Annotations[api.ConfirmRemovalAnnotation] == token; !confirmed {
+			p.Confirmation = token
+		}
+	}
+
+	for i, member := range lost {
+		facts := removal.Facts{
+			Cause: removal.KeyLeftSet, Since: missing[i].Since.Time, Grace: settle, Batch: batch,
+			AwaitsReplacement: slices.ContainsFunc(unclaimed, func(other *api.GrafanaDashboard) bool { return maySucceed(other, member) }),
+		}
+		if _, familyRemains := families[IDOf(member).Family]; !familyRemains || len(unclaimed) > 0 {
+			facts.Grace = set.Spec.Grace()
+		}
+		if confirmed && (missing[i].Held || batch.IsMass()) {
+			facts, missing[i].Held = removal.Facts{Cause: removal.KeyRemovalAsked}, true
+		} else if missing[i].Held {
+			facts.Record = removal.Held
+		}
+
+		switch decision := removal.Decide(facts, now); {
+		case decision.Action == removal.Remove:
+			p.Delete = append(p.Delete, member)
+		case decision.Action == removal.Hold:
+			missing[i].Held = true
+			p.Held++
+		case !decision.Until.IsZero() && (p.Next.IsZero() || decision.Until.Before(p.Next)):
+			p.Next = decision.Until
+		}
+	}
+	p.Missing = append(p.Missing, missing...)
+}
+
+// handOver deletes the members whose dashboards others want, as after a rename, and returns the rest as lost.
+// The unclaimed members are new or broken. They have not said which uid they want, so each may be a successor.
+func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (lost, unclaimed []*api.GrafanaDashboard) {
+	wanted, unclaimed := sets.New[ownership.Place](), slices.Clone(p.Create)
 	for _, member := range p.Declared {
 		claims := ownership.ClaimsOf(member)
 		if len(claims) == 0 {
-			mute = append(mute, member)
+			unclaimed = append(unclaimed, member)
 		}
 		for _, claim := range claims {
 			if claim.Leaving == nil {
@@ -31,49 +82,53 @@ func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.Namespace
 			}
 		}
 	}
-
-	var lost []*api.GrafanaDashboard
-	var first, last time.Time
 	for _, member := range undeclared {
 		claims := ownership.ClaimsOf(member)
 		if len(claims) > 0 && !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return !wanted.Has(c.Place) }) {
-			// A renamed key or ConfigMap: the dashboard is handed over, and nothing is lost.
 			p.Delete = append(p.Delete, member)
-			continue
+		} else {
+			lost = append(lost, member)
 		}
-		since := missingSince(set, member, now)
-		if len(lost) == 0 || since.Before(first) {
-			first = since
-		}
-		lost, last = append(lost, member), slices.MaxFunc([]time.Time{last, since}, time.Time.Compare)
-		p.Missing = append(p.Missing, api.MissingMember{Name: member.Name, Since: metav1.NewTime(since)})
 	}
+	return lost, unclaimed
+}
 
-	var due []*api.GrafanaDashboard
+// noteMissing returns an entry for each lost member. It also notes when a member last went
+// missing or came back, since either shows that an apply is still under way.
+func (p *Plan) noteMissing(set *api.GrafanaDashboardSet, lost []*api.GrafanaDashboard, now time.Time) []api.MissingMember {
+	known, at := missingByName(set), metav1.NewTime(now).Rfc3339Copy()
+	p.MissingChangedAt = set.Status.MissingChangedAt
+	if slices.ContainsFunc(p.Declared, func(member *api.GrafanaDashboard) bool { return known[member.Name].Name != "" }) {
+		p.MissingChangedAt = &at
+	}
+	missing := make([]api.MissingMember, len(lost))
 	for i, member := range lost {
-		// One apply is judged whole, or it could take a large loss away a few at a time.
-		at := last.Add(min(settle, set.Spec.Grace()))
-		_, familyRemains := families[IDOf(member).Family]
-		if afterGrace := p.Missing[i].Since.Add(set.Spec.Grace()); (!familyRemains || len(mute) > 0) && afterGrace.After(at) {
-			at = afterGrace
+		if missing[i] = known[member.Name]; missing[i].Name == "" {
+			missing[i] = api.MissingMember{Name: member.Name, Since: at}
 		}
-		switch {
-		case slices.ContainsFunc(mute, func(other *api.GrafanaDashboard) bool { return maySucceed(other, member) }):
-		case !now.Before(at):
-			due = append(due, member)
-		case p.Next.IsZero() || at.Before(p.Next):
-			p.Next = at
+		if since := missing[i].Since; p.MissingChangedAt == nil || p.MissingChangedAt.Before(&since) {
+			p.MissingChangedAt = &since
 		}
 	}
+	return missing
+}
 
-	switch token := confirmation(lost); {
-	case len(lost) <= max(smallLoss, len(p.Delete)+p.survivors(lost, first)):
-		p.Delete = append(p.Delete, due...)
-	case set.Annotations[api.ConfirmRemovalAnnotation] == token:
-		p.Delete = append(p.Delete, lost...)
-	default:
-		p.Confirmation, p.Held = token, len(due) > 0
+// keepHolds carries the holds of members over a pass that decides nothing about them.
+func (p *Plan) keepHolds(set *api.GrafanaDashboardSet, members []*api.GrafanaDashboard) {
+	known := missingByName(set)
+	for _, member := range members {
+		if known[member.Name].Held {
+			p.Missing = append(p.Missing, known[member.Name])
+		}
 	}
+}
+
+func missingByName(set *api.GrafanaDashboardSet) map[string]api.MissingMember {
+	byName := make(map[string]api.MissingMember, len(set.Status.Missing))
+	for _, missing := range set.Status.Missing {
+		byName[missing.Name] = missing
+	}
+	return byName
 }
 
 // maySucceed reports whether a member could be another's key under a new name.
@@ -92,13 +147,6 @@ func (p *Plan) survivors(lost []*api.GrafanaDashboard, lostAt time.Time) (count 
 		}
 	}
 	return count
-}
-
-func missingSince(set *api.GrafanaDashboardSet, member *api.GrafanaDashboard, now time.Time) time.Time {
-	if i := slices.IndexFunc(set.Status.Missing, func(m api.MissingMember) bool { return m.Name == member.Name }); i >= 0 {
-		return set.Status.Missing[i].Since.Time
-	}
-	return now.Truncate(time.Second)
 }
 
 // confirmation names these very members, so an annotation that is left in place can't fire twice.

@@ -762,6 +762,10 @@ spec:
                   description: MissingMember is a member whose key or ConfigMap has
                     gone.
                   properties:
+                    held:
+                      description: It was part of a mass removal, and stays until
+                        that is confirmed or it is declared again.
+                      type: boolean
                     name:
                       description: The member's GrafanaDashboard.
                       type: string
@@ -775,6 +779,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              missingChangedAt:
+                description: When a member last went missing or came back. Removals
+                  wait until such changes have stopped.
+                format: date-time
+                type: string
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 format: int64
