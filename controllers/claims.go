@@ -2,14 +2,13 @@ package controllers
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/removal"
 )
 
 // claim brings the resource's claims and finalizer up to date, before anything is written to Grafana.
@@ -22,31 +21,50 @@ func (p *pass) claim(ctx context.Context) error {
 		// It may be a renamed resource whose source is late, and its predecessor must hand over.
 		claimed = p.placesOf(p.declaration.UID)
 	}
-	// A broken source or a selector that matches nothing is usually a slip, and must clean nothing.
-	prune := p.content.err == nil && p.targets.Err == nil
-	var leftBehind []string
-	for _, claim := range ownership.Revise(ownership.ClaimsOf(p.resource), claimed, prune, p.now) {
-		ended, why := p.ended(ctx, claim)
-		if !ended {
-			p.claims = append(p.claims, claim)
-		} else if why != "" {
-			fate := "may be left"
-			if p.spec.DeletionPolicy == api.DeletionOrphan {
-				fate = "may still be marked as ours"
-			}
-			leftBehind = append(leftBehind, fmt.Sprintf("%s %s %s in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, fate, claim.Grafana, why))
-		}
+	// A broken source, a selector that matches nothing or a namespace missing from
+	// instanceNamespaces is usually a slip, and must clean nothing.
+	prune := func(grafana string) bool {
+		return p.content.err == nil && p.targets.Err == nil && !slices.Contains(p.targets.NotListed, grafana)
 	}
-	if err := p.storeClaims(ctx); err != nil {
+	revised := ownership.Revise(p.storedClaims(), claimed, prune, p.now)
+	dropped, err := p.dropEnded(ctx, revised)
+	if err == nil {
+		err = p.storeClaims(ctx)
+	}
+	if err != nil {
 		return err
 	}
-	for _, note := range leftBehind {
-		// A namespace that is being deleted takes no Events.
-		log.FromContext(ctx).Info("Giving up", "note", note)
-		p.event(p.resource, corev1.EventTypeWarning, api.ReasonLeftBehind, note)
+	if p.predecessor != nil && (!p.hasVanished() || len(p.claims) == 0) {
+		p.vanished.CompareAndDelete(p.name, p.predecessor)
+		p.dueAt(p.now)
 	}
+	p.announceDropped(ctx, dropped)
 	p.memory.keepVisits(p.claims)
 	return nil
+}
+
+// dropEnded keeps the claims that still need work, and decides on the removal of each that is leaving.
+func (p *pass) dropEnded(ctx context.Context, claims []ownership.Claim) (dropped []droppedClaim, err error) {
+	p.decided = map[ownership.Place]decidedRemoval{}
+	for _, claim := range claims {
+		if claim.Leaving != nil {
+			if ended, why := p.ended(ctx, claim); ended {
+				if why != "" {
+					dropped = append(dropped, p.leftBehind(claim, why))
+				}
+				continue
+			}
+			if p.decided[claim.Place], err = p.decideRemoval(ctx, claims, claim); err != nil {
+				return nil, err
+			}
+			if decided := p.decided[claim.Place]; decided.action == removal.Keep {
+				dropped = append(dropped, p.kept(claim, decided.cause))
+				continue
+			}
+		}
+		p.claims = append(p.claims, claim)
+	}
+	return dropped, nil
 }
 
 func (p *pass) placesOf(uid string) (places []ownership.Place) {
@@ -60,6 +78,14 @@ func (p *pass) storeClaims(ctx context.Context) error {
 	stored, annotated := p.resource.GetAnnotations()[api.ClaimsAnnotation]
 	metadata := map[string]any{}
 	switch {
+	case p.hasVanished():
+		// The copy takes the annotation in place of the API server.
+		encoded, err := ownership.Encode(p.resource, p.claims)
+		p.resource.SetAnnotations(map[string]string{api.ClaimsAnnotation: encoded})
+		if p.vanished.CompareAndSwap(p.name, p.predecessor, p.resource) {
+			p.predecessor = p.resource
+		}
+		return err
 	case terminating(p.resource) && len(p.claims) == 0:
 		controllerutil.RemoveFinalizer(p.resource, api.Finalizer)
 		metadata["finalizers"] = p.resource.GetFinalizers()
@@ -69,7 +95,7 @@ func (p *pass) storeClaims(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if encoded != stored && (!terminating(p.resource) || len(p.claims) < len(ownership.ClaimsOf(p.resource))) {
+		if encoded != stored && (!terminating(p.resource) || len(p.claims) != len(ownership.ClaimsOf(p.resource))) {
 			metadata["annotations"] = map[string]string{api.ClaimsAnnotation: encoded}
 		}
 		if controllerutil.AddFinalizer(p.resource, api.Finalizer) {

@@ -135,12 +135,12 @@ func (p *pass) lastGood() *edition {
 		return nil, errLastGoodGone
 	}
 	if status.Instances[i].Bindings != "" {
-		e.binder = func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, string, error) {
+		e.binder = func(ctx context.Context, s *converge.Session, maxAge time.Duration, past converge.Binding) (converge.Binding, error) {
 			model, err := e.model(ctx)
 			if binder := binderOf(model); binder != nil {
-				return binder(ctx, s, maxAge)
+				return binder(ctx, s, maxAge, past)
 			}
-			return "", "", err
+			return converge.Binding{}, err
 		}
 	}
 	return e

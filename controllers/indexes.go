@@ -24,6 +24,7 @@ const (
 	byProvision = "provision"
 	byFolder    = "folder"
 	byDeletion  = "deletion"
+	byRemoval   = "removal"
 )
 
 func (r *resourceReconciler) indexes() map[string]func(api.Resource) []string {
@@ -31,6 +32,7 @@ func (r *resourceReconciler) indexes() map[string]func(api.Resource) []string {
 		bySource:   r.sourceKeys,
 		byClaim:    claimKeys,
 		byDeletion: deletionKeys,
+		byRemoval:  removalKeys,
 		byNeed: func(resource api.Resource) []string {
 			return append(r.kind.Declare(resource).Needs(resource.GetNamespace()), kinds.Awaited(resource.GetSyncStatus())...)
 		},
@@ -79,6 +81,16 @@ func claimKeys(resource api.Resource) (keys []string) {
 func deletionKeys(resource api.Resource) (keys []string) {
 	if terminating(resource) {
 		for _, claim := range ownership.ClaimsOf(resource) {
+			keys = append(keys, claim.Grafana)
+		}
+	}
+	return keys
+}
+
+// removalKeys lists the Grafanas from which a resource has something to remove, for any cause.
+func removalKeys(resource api.Resource) (keys []string) {
+	for _, claim := range ownership.ClaimsOf(resource) {
+		if claim.Leaving != nil {
 			keys = append(keys, claim.Grafana)
 		}
 	}

@@ -115,6 +115,7 @@ func (j *job) run(ctx context.Context, down error) error {
 	} else {
 		outcome = j.do(ctx, j.instance.Session, converge.Claimant{
 			Remote: j.kind.Remote, Peers: peers{j.resourceReconciler, j.name}, Resource: j.name.String(), Record: before,
+			Writer:  ownership.WriterOf(j.about.UID),
 			Vouched: j.repeated && j.instance.Vouches(j.kind.Remote, j.key), Withdrawn: j.cancelled,
 		})
 	}
@@ -126,7 +127,7 @@ func (j *job) run(ctx context.Context, down error) error {
 	}
 
 	j.watchOver(outcome)
-	j.publish(before, outcome)
+	j.publish(ctx, before, outcome)
 	j.ring(j.name, j.settle(before, outcome, down != nil))
 	return outcome.Err
 }
@@ -149,7 +150,7 @@ func (j *job) watchOver(outcome converge.Outcome) {
 }
 
 // publish puts an outcome in the log, the metrics and an Event.
-func (j *job) publish(before api.InstanceStatus, outcome converge.Outcome) {
+func (j *job) publish(ctx context.Context, before api.InstanceStatus, outcome converge.Outcome) {
 	if outcome.Record != before {
 		j.logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)
 	}
@@ -159,6 +160,15 @@ func (j *job) publish(before api.InstanceStatus, outcome converge.Outcome) {
 		return
 	case api.ReasonAdopted:
 		eventType = corev1.EventTypeNormal
+	case api.ReasonRemoved:
+		if eventType = corev1.EventTypeNormal; j.isTerminating(ctx, j.name.Namespace) {
+			// A namespace that is being deleted takes no Events.
+			j.Removed(parseName(before.Name), j.name.String()+": "+outcome.Note)
+			return
+		}
+		j.logger.Info("Removed from Grafana", "grafana", before.Name, "note", outcome.Note)
+	case api.ReasonSharedOwnerID:
+		j.Report(parseName(before.Name), outcome.Event, outcome.Note)
 	case api.ReasonDriftCorrected:
 		metrics.DriftCorrections.WithLabelValues(j.kind.Name, before.Name).Inc()
 	}

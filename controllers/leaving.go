@@ -2,69 +2,97 @@ package controllers
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/removal"
 )
 
 // maxHoldBack bounds each wait of a removal for other resources.
-const maxHoldBack = 30 * time.Second
+const maxHoldBack = removal.MaxWaitForOthers
 
-func (p *pass) leaveWork(i *instance.Instance, claim ownership.Claim) work {
-	var keep []string
-	if place, ok := p.wantedOn(claim.Grafana); ok {
-		keep = append(keep, p.memory.visitOf(place).record.UID)
+// decidedRemoval is what removal.Decide said about a claim in this pass.
+type decidedRemoval struct {
+	cause  removal.Cause
+	action removal.Action
+}
+
+// decideRemoval gathers the facts about a claim that is leaving, and puts them to removal.Decide.
+func (p *pass) decideRemoval(ctx context.Context, claims []ownership.Claim, claim ownership.Claim) (decidedRemoval, error) {
+	var g api.Grafana
+	if err := p.cache.Get(ctx, parseName(claim.Grafana), &g, client.UnsafeDisableDeepCopy); err != nil {
+		return decidedRemoval{}, err
 	}
-	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {
-		i.Dismiss(c.Remote, c.Record.UID)
-		outcome := converge.Leave(ctx, s, c, p.spec.DeletionPolicy, keep)
-		if outcome.Err == nil {
-			outcome.Record = blankRecord(claim.Place)
+	cause, err := p.removalCause(ctx, claims, claim)
+	if err != nil {
+		return decidedRemoval{}, err
+	}
+	object := removal.Object{Kind: p.kind.Name, UID: claim.UID}
+	f := removal.Facts{
+		Cause: cause, Since: p.waitingSince(claim), Grace: p.SuccessorWait,
+		Guarded: g.Spec.RemovalGuard, Record: removal.RecordOf(g.Status.MassRemoval, object, terminating(p.resource)),
+		AwaitsReplacement: p.awaitsReplacement(claim),
+		AwaitsOthers:      p.newcomers.concern(p.name.Namespace) || p.dependantsAreLeaving(ctx, claim),
+	}
+	if f.Record == removal.Unrecorded && cause.MayBeHeld(f.Guarded) {
+		if f.Batch, err = p.removals.batchOf(ctx, &g, object, claim.Leaving.Time, p.now); err != nil {
+			return decidedRemoval{}, err
 		}
-		return outcome
 	}
+
+	decision := removal.Decide(f, p.now)
+	switch {
+	case decision.Action == removal.Hold && f.Record == removal.Unrecorded:
+		// The Grafana's status wakes the resource once it lists the object, but the batch may shrink first.
+		p.dueAt(p.now.Add(maxRetry))
+	case decision.Until.IsZero():
+	case f.AwaitsOthers && !p.now.Before(f.Since.Add(f.Grace)):
+		p.dueAt(p.now.Add(firstRetry)) // no event tells when the others are done
+	default:
+		p.dueAt(decision.Until)
+	}
+	return decidedRemoval{cause, decision.Action}, nil
 }
 
-func (p *pass) wantedOn(grafana string) (ownership.Place, bool) {
-	if i := slices.IndexFunc(p.wanted, func(place ownership.Place) bool { return place.Grafana == grafana }); i >= 0 {
-		return p.wanted[i], true
+func (p *pass) removalCause(ctx context.Context, claims []ownership.Claim, claim ownership.Claim) (removal.Cause, error) {
+	if terminating(p.resource) {
+		kinds := []string{p.kind.Name}
+		if _, isMember := setOf(p.resource); isMember {
+			kinds = append(kinds, setKind)
+		}
+		if uninstalled, err := p.uninstalling(ctx, kinds...); uninstalled || err != nil {
+			return removal.Uninstalled, err
+		}
 	}
-	return ownership.Place{}, false
+	return p.causeOf(ctx, p.resource, claims, claim)
 }
 
-// mayLeave holds a removal back until nothing better can happen to the object.
-func (p *pass) mayLeave(ctx context.Context, claim ownership.Claim, state instance.State) bool {
-	// A successor gets its chance while both we and Grafana are there to see it.
+// waitingSince gives a successor its chance while both the operator and Grafana are there to see it.
+func (p *pass) waitingSince(claim ownership.Claim) time.Time {
 	// Timestamps are rounded down to the second, so half of one is made up for.
 	since := claim.Leaving.Add(min(p.SuccessorWait/10, time.Second/2))
-	if state.Ready() && state.ReadySince.After(since) {
-		since = state.ReadySince
+	if i := p.pool.Get(parseName(claim.Grafana)); i != nil && i.State().Ready() && i.State().ReadySince.After(since) {
+		return i.State().ReadySince
 	}
-	if at := since.Add(p.SuccessorWait); p.now.Before(at) {
-		p.dueAt(at)
+	return since
+}
+
+// awaitsReplacement has a new uid created before the old one is removed.
+func (p *pass) awaitsReplacement(claim ownership.Claim) bool {
+	if terminating(p.resource) || p.targets.Err == nil && !slices.Contains(p.targets.Names, claim.Grafana) {
 		return false
 	}
-
-	// A new uid is created before the old one is removed.
-	if !terminating(p.resource) && (p.targets.Err != nil || slices.Contains(p.targets.Names, claim.Grafana)) {
-		if place, ok := p.wantedOn(claim.Grafana); !ok || p.unanswered(place) || p.memory.visitOf(place).err != nil {
-			return false
-		}
-	}
-
-	// The successor may be among the resources that have yet to say what they want.
-	if p.now.Before(since.Add(maxHoldBack)) && (p.newcomers.any() || p.dependantsAreLeaving(ctx, claim)) {
-		p.dueAt(p.now.Add(firstRetry))
-		return false
-	}
-	return true
+	place, ok := p.wantedOn(claim.Grafana)
+	return !ok || p.unanswered(place) || p.memory.visitOf(place).err != nil
 }
 
 // dependantsAreLeaving makes what is deleted together go in the reverse order of its creation.
@@ -79,11 +107,30 @@ func (p *pass) dependantsAreLeaving(ctx context.Context, claim ownership.Claim) 
 	})
 }
 
+func (p *pass) leaveWork(i *instance.Instance, claim ownership.Claim) work {
+	how := converge.Removal{Policy: p.spec.DeletionPolicy, Cause: p.decided[claim.Place].cause}
+	if place, ok := p.wantedOn(claim.Grafana); ok {
+		how.Keep = p.memory.visitOf(place).record.UID
+	}
+	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {
+		i.Dismiss(c.Remote, c.Record.UID)
+		outcome := converge.Leave(ctx, s, c, how)
+		if outcome.Err == nil {
+			outcome.Record = blankRecord(claim.Place)
+		}
+		return outcome
+	}
+}
+
+func (p *pass) wantedOn(grafana string) (ownership.Place, bool) {
+	if i := slices.IndexFunc(p.wanted, func(place ownership.Place) bool { return place.Grafana == grafana }); i >= 0 {
+		return p.wanted[i], true
+	}
+	return ownership.Place{}, false
+}
+
 // ended reports whether there is nothing more to do about a claim, and why if that is not for success.
 func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, why string) {
-	if claim.Leaving == nil {
-		return false, ""
-	}
 	if !slices.Contains(p.targets.Existing, claim.Grafana) {
 		return true, "that resource is gone"
 	}
@@ -99,7 +146,7 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 	if p.spec.DeletionPolicy == api.DeletionOrphan {
 		timeout = min(timeout, maxHoldBack) // only the mark is at stake
 	}
-	if namespace := p.namespace(ctx, parseName(claim.Grafana).Namespace); namespace != nil && terminating(namespace) {
+	if p.isTerminating(ctx, parseName(claim.Grafana).Namespace) {
 		timeout = 0
 	}
 	if v.record.Reason == api.ReasonRemoving {
@@ -114,24 +161,31 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 	return true, v.err.Error()
 }
 
-// newcomers are the resources that have not had a pass that got as far as their claims.
-type newcomers struct {
-	// names has the time at which this process first saw each.
-	names sync.Map
+// droppedClaim tells of a claim that ended with its object still in Grafana.
+type droppedClaim struct{ eventType, reason, note string }
+
+func (p *pass) leftBehind(claim ownership.Claim, why string) droppedClaim {
+	fate := "may be left"
+	if p.spec.DeletionPolicy == api.DeletionOrphan {
+		fate = "may still be marked as ours"
+	}
+	return droppedClaim{corev1.EventTypeWarning, api.ReasonLeftBehind,
+		fmt.Sprintf("%s %s %s in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, fate, claim.Grafana, why)}
 }
 
-func (n *newcomers) add(name types.NamespacedName)    { n.names.Store(name, time.Now()) }
-func (n *newcomers) remove(name types.NamespacedName) { n.names.Delete(name) }
-
-func (n *newcomers) cameWithin(name types.NamespacedName, period time.Duration) bool {
-	seen, found := n.names.Load(name)
-	return found && time.Since(seen.(time.Time)) < period
+func (p *pass) kept(claim ownership.Claim, cause removal.Cause) droppedClaim {
+	why := string(cause)
+	if cause.Removes() {
+		why = "it is part of a mass removal; see that Grafana's RemovalHeld condition"
+	}
+	return droppedClaim{corev1.EventTypeNormal, api.ReasonKept,
+		fmt.Sprintf("%s %s stays in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, claim.Grafana, why)}
 }
 
-func (n *newcomers) any() (found bool) {
-	n.names.Range(func(_, _ any) bool {
-		found = true
-		return false
-	})
-	return found
+func (p *pass) announceDropped(ctx context.Context, dropped []droppedClaim) {
+	for _, d := range dropped {
+		// A namespace that is being deleted takes no Events.
+		log.FromContext(ctx).Info("Leaving an object in Grafana", "note", d.note)
+		p.event(p.resource, d.eventType, d.reason, d.note)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -37,6 +38,7 @@ type operator struct {
 	writer client.Client
 	brief  rest.Interface
 	events events.EventRecorder
+	logger logr.Logger
 
 	sources     *source.Resolver
 	sourceIndex source.Index
@@ -50,6 +52,7 @@ type operator struct {
 
 	grafanas  *grafanaReconciler
 	sets      *setReconciler
+	removals  *removalReconciler
 	resources []*resourceReconciler
 }
 
@@ -77,14 +80,14 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	o := &operator{
 		Options: options, downloader: downloader, lifetime: ctx,
 		cache: manager.GetCache(), live: manager.GetAPIReader(), writer: manager.GetClient(),
-		events: manager.GetEventRecorder("hashboard"),
+		events: manager.GetEventRecorder("hashboard"), logger: manager.GetLogger(),
 	}
 	if o.brief, err = newMetadataClient(manager); err != nil {
 		return nil, err
 	}
 	o.sources = source.NewResolver(&source.Catalog{}, o.readSource)
 	o.pool = instance.NewPool(instance.Options{Workers: o.Workers, ProbeInterval: o.ProbeInterval, IndexLag: o.IndexLag, Sharded: !o.Shard.Empty()}, o)
-	o.grafanas, o.sets = &grafanaReconciler{operator: o}, &setReconciler{operator: o}
+	o.grafanas, o.sets, o.removals = &grafanaReconciler{operator: o}, &setReconciler{operator: o}, &removalReconciler{operator: o}
 	for _, kind := range kinds.All {
 		o.resources = append(o.resources, &resourceReconciler{operator: o, kind: kind})
 	}
@@ -114,6 +117,9 @@ func (o *operator) register(ctx context.Context, manager ctrl.Manager) error {
 		return err
 	}
 	if err := o.sets.register(ctx, manager); err != nil {
+		return err
+	}
+	if err := o.removals.register(manager); err != nil {
 		return err
 	}
 	for _, r := range o.resources {

@@ -9,12 +9,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/selection"
 )
 
 // peers implements converge.Peers for one resource. Two Grafana resources may
@@ -56,26 +58,53 @@ func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]c
 	return rivals, nil
 }
 
-// Wants asks the API server, since the resource may be outside what this operator watches.
-func (p peers) Wants(ctx context.Context, s *converge.Session, resource, uid string) (bool, error) {
+// Holder asks the API server, since the resource may be outside what this operator watches.
+func (p peers) Holder(ctx context.Context, s *converge.Session, resource, uid string) (converge.HolderState, error) {
 	name, other := parseName(resource), p.kind.New()
 	if name.Name == "" {
-		return false, nil
+		return converge.HolderShutOut, nil
 	}
-	switch err := p.live.Get(ctx, name, other); {
-	case apierrors.IsNotFound(err):
-		return false, nil
-	case apierrors.IsForbidden(err):
-		return true, nil
-	case err != nil || terminating(other):
-		return false, err
+	err := p.live.Get(ctx, name, other)
+	if apierrors.IsForbidden(err) {
+		return converge.HolderWants, nil
+	} else if client.IgnoreNotFound(err) != nil {
+		return converge.HolderWants, err
 	}
+
 	claims := ownership.ClaimsOf(other)
+	claimed := func(leaving bool) bool {
+		return slices.ContainsFunc(claims, func(claim ownership.Claim) bool {
+			i := p.pool.Get(parseName(claim.Grafana))
+			return claim.UID == uid && (claim.Leaving != nil) == leaving && (i == nil || !i.State().Ready() || reaches(i, s))
+		})
+	}
+	switch {
+	case err != nil:
+	case terminating(other):
+		if claimed(true) && controllerutil.ContainsFinalizer(other, api.Finalizer) {
+			return converge.HolderDeleting, nil
+		}
 	// With no claims it has yet to get going, as in a cluster that is being rebuilt.
-	return len(claims) == 0 || slices.ContainsFunc(claims, func(claim ownership.Claim) bool {
-		i := p.pool.Get(parseName(claim.Grafana))
-		return claim.UID == uid && claim.Leaving == nil && (i == nil || !i.State().Ready() || reaches(i, s))
-	}), nil
+	case len(claims) == 0, claimed(false):
+		return converge.HolderWants, nil
+	case claimed(true):
+		return converge.HolderLeaving, nil
+	}
+	return p.stateOfGoneHolder(ctx, s, name.Namespace)
+}
+
+func (p peers) stateOfGoneHolder(ctx context.Context, s *converge.Session, namespace string) (converge.HolderState, error) {
+	var list api.GrafanaList
+	if err := p.cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return converge.HolderWants, err
+	}
+	for i := range list.Items {
+		g := &list.Items[i]
+		if reaches(p.pool.Get(client.ObjectKeyFromObject(g)), s) && (g.Namespace == namespace || selection.Admits(g, p.namespaceLabels(ctx, namespace))) {
+			return converge.HolderGone, nil
+		}
+	}
+	return converge.HolderShutOut, nil
 }
 
 func (p peers) IsLocal(s *converge.Session, owner string) bool {
@@ -85,6 +114,12 @@ func (p peers) IsLocal(s *converge.Session, owner string) bool {
 // reaches reports whether an instance has proven access to the session's Grafana and organisation.
 func reaches(i *instance.Instance, s *converge.Session) bool {
 	return i != nil && (i.Session == s || i.State().Ready() && i.Endpoint() == s.Grafana.Endpoint())
+}
+
+// sameServer reports whether two Grafana resources lead to one organisation of one Grafana.
+func (o *operator) sameServer(a, b string) bool {
+	first, second := o.pool.Get(parseName(a)), o.pool.Get(parseName(b))
+	return a == b || first != nil && second != nil && first.Endpoint() != "" && first.Endpoint() == second.Endpoint()
 }
 
 func recordAt(resource api.Resource, place ownership.Place) api.InstanceStatus {

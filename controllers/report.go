@@ -17,6 +17,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/removal"
 	"hashboard.dev/hashboard/internal/selection"
 )
 
@@ -63,12 +64,26 @@ func (p *pass) reportSuspended(ctx context.Context) error {
 	return p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(), suspended)
 }
 
+// reportFailure puts an error that ended the pass in the status, and leaves the rest of that as it is.
+func (p *pass) reportFailure(ctx context.Context, cause error) {
+	if isStale(cause) {
+		return
+	}
+	p.newcomers.noteFailure(p.name)
+	if err := p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(), failed(cause)); err != nil && !isStale(err) {
+		p.event(p.resource, corev1.EventTypeWarning, fault.Reason(cause), cause.Error())
+	}
+}
+
 func (p *pass) answered(v visit) bool { return v.answers == p.declared() }
 func (p *pass) accepted(v visit) bool { return p.answered(v) && v.err == nil }
 
 func (p *pass) recordFor(claim ownership.Claim, v visit) api.InstanceStatus {
 	record := v.record
 	switch {
+	case p.decided[claim.Place].action == removal.Hold:
+		record.Reason, record.Message = api.ReasonRemoving, "it is part of a mass removal; see this Grafana's RemovalHeld condition"
+		p.notes = append(p.notes, fmt.Sprintf("the removal of uid %s from %s is held; see that Grafana", claim.UID, claim.Grafana))
 	case claim.Leaving != nil && !v.failedToLeave():
 		record.Reason, record.Message = api.ReasonRemoving, ""
 	case slices.Contains(p.wanted, claim.Place) && !p.answered(v):
@@ -173,10 +188,12 @@ func (p *pass) withNotes(message string) string {
 	if len(p.targets.RefusedBy) > 0 {
 		parts = append(parts, selection.Refusal(p.targets.RefusedBy, p.name.Namespace).Error())
 	}
+	parts = append(parts, p.targets.SecretAdvice())
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
 func (p *pass) writeStatus(ctx context.Context, status *api.SyncStatus, v verdict) error {
+	status.Secrets = selection.SecretStatus(p.resource)
 	v.applyTo(&status.Status, p.resource.GetGeneration())
 	var drift []string
 	for _, record := range status.Instances {
@@ -187,11 +204,12 @@ func (p *pass) writeStatus(ctx context.Context, status *api.SyncStatus, v verdic
 	flag(&status.Status, api.ConditionDrifted, len(drift) > 0, api.ReasonDrifted, strings.Join(drift, "; "))
 
 	before := *p.resource.GetSyncStatus()
-	if equality.Semantic.DeepEqual(&before, status) {
+	if equality.Semantic.DeepEqual(&before, status) || p.hasVanished() {
 		return nil
 	}
 	*p.resource.GetSyncStatus() = *status
 	if err := p.updateStatus(ctx); err != nil {
+		*p.resource.GetSyncStatus() = before
 		return err
 	}
 
@@ -199,6 +217,9 @@ func (p *pass) writeStatus(ctx context.Context, status *api.SyncStatus, v verdic
 		log.FromContext(ctx).Info("Status changed", "ready", v.ready, "reason", v.reason, "message", v.message)
 	}
 	p.announce(p.resource, before.Conditions, status.Conditions)
+	if before.Secrets == nil && status.Secrets != nil && len(status.Secrets.UnlistedInstances) > 0 {
+		p.event(p.resource, corev1.EventTypeWarning, api.ReasonNamespaceNotAllowed, selection.UnlistedWarning(status.Secrets.UnlistedInstances))
+	}
 	if from, to := before.Source, status.Source; from != nil && to != nil && from.Name != to.Name {
 		p.event(p.resource, corev1.EventTypeNormal, api.ReasonSourceSwitched, fmt.Sprintf("switched from %s to %s", from.Name, to.Name))
 	}

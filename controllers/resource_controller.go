@@ -32,12 +32,16 @@ type resourceReconciler struct {
 	// memories maps each resource's name to its *memory.
 	memories  sync.Map
 	newcomers newcomers
+	// vanished maps names to the resources that were deleted in spite of our finalizer.
+	vanished sync.Map
 }
 
 // pass is one run of the loop for one resource.
 type pass struct {
 	*resourceReconciler
-	resource    api.Resource
+	resource api.Resource
+	// predecessor is a vanished resource of this name, or nil. It may be what resource is a copy of.
+	predecessor api.Resource
 	name        types.NamespacedName
 	spec        *api.SyncSpec
 	declaration kinds.Declaration
@@ -51,6 +55,8 @@ type pass struct {
 	// wanted is where the content goes; claims adds the places that it may have gone before.
 	wanted []ownership.Place
 	claims []ownership.Claim
+	// decided has an entry for each of the claims that are leaving.
+	decided map[ownership.Place]decidedRemoval
 
 	// notes are added to the Ready message.
 	notes []string
@@ -59,8 +65,8 @@ type pass struct {
 }
 
 func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	resource := r.kind.New()
-	if err := r.cache.Get(ctx, request.NamespacedName, resource); client.IgnoreNotFound(err) != nil {
+	resource, predecessor, err := r.current(ctx, request.NamespacedName)
+	if client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	} else if apierrors.IsNotFound(err) || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer) {
 		r.forget(request.NamespacedName)
@@ -69,21 +75,23 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	}
 
 	if !r.inShard(ctx, resource) {
+		r.vanished.Delete(request.NamespacedName)
 		return r.leaveToItsShard(resource), nil
 	}
 
 	p := &pass{
-		resourceReconciler: r, resource: resource, name: request.NamespacedName, now: time.Now(),
+		resourceReconciler: r, resource: resource, predecessor: predecessor, name: request.NamespacedName, now: time.Now(),
 		spec: resource.GetSyncSpec(), declaration: r.kind.Declare(resource), memory: r.memoryOf(resource),
 	}
 	p.news = p.memory.news.Load()
-	if p.memory.isAheadOf(resource) {
+	if p.memory.isAheadOf(resource) && !p.hasVanished() {
 		return ctrl.Result{RequeueAfter: retrySoon}, nil
 	}
 	if terminating(resource) {
 		r.newcomers.remove(p.name)
 	}
 	if err := p.run(ctx); err != nil {
+		p.reportFailure(ctx, err)
 		return afterFailedWrite(err)
 	}
 	if fault.Reason(p.content.err) != api.ReasonProgressing {

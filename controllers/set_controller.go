@@ -33,6 +33,8 @@ type setReconciler struct {
 	doorbell
 	// memories maps each set's name to its *setMemory.
 	memories sync.Map
+	// vanished has the uids of the sets that were deleted in spite of our finalizer.
+	vanished sync.Map
 }
 
 func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -33,6 +33,7 @@ func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) erro
 	b := ctrl.NewControllerManagedBy(manager).
 		For(&api.GrafanaDashboardSet{}).
 		WatchesRawSource(r.source(r.sourcesReady)).
+		Watches(&api.GrafanaDashboardSet{}, changeHandler(r.noteVanished)).
 		Watches(&api.GrafanaDashboard{}, changeHandler(r.wakeOwner)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout})
 	if len(r.Namespaces) == 0 && len(r.CrossNamespaceReaders) > 0 {

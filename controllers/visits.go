@@ -9,6 +9,7 @@ import (
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/removal"
 )
 
 // visit queues a job for each claimed place that needs one.
@@ -24,7 +25,7 @@ func (p *pass) visit(ctx context.Context) {
 		case slices.Contains(p.wanted, claim.Place):
 			sync := p.syncWork(ctx, claim.Place, p.content.served(), &e)
 			p.submit(ctx, i, claim.Place, e, sync)
-		case claim.Leaving != nil && p.mayLeave(ctx, claim, i.State()):
+		case p.decided[claim.Place].action == removal.Remove:
 			e.leaving, e.policy = claim.Leaving.Time, p.spec.DeletionPolicy
 			p.submit(ctx, i, claim.Place, e, p.leaveWork(i, claim))
 		case p.holdsLastGood(claim.Place):

@@ -42,10 +42,11 @@ func (r *resourceReconciler) register(ctx context.Context, manager ctrl.Manager)
 }
 
 // change is one event. before is nil for a new object and after for a deleted
-// one. initial marks an object that was there at start-up.
+// one. initial marks an object that was there at start-up, and missed a
+// deletion that the watch did not see, so that before may be out of date.
 type change struct {
-	before, after client.Object
-	initial       bool
+	before, after   client.Object
+	initial, missed bool
 }
 
 func (c change) states() []client.Object {
@@ -61,11 +62,12 @@ func (c change) differs(view func(client.Object) any) bool {
 }
 
 // The generation also moves when deletion starts.
-func generation(o client.Object) any { return o.GetGeneration() }
-func labelsOf(o client.Object) any   { return o.GetLabels() }
-func owners(o client.Object) any     { return o.GetOwnerReferences() }
-func records(o client.Object) any    { return o.(api.Resource).GetSyncStatus().Instances }
-func served(o client.Object) any     { return servedFrom(o.(api.Resource)) }
+func generation(o client.Object) any  { return o.GetGeneration() }
+func labelsOf(o client.Object) any    { return o.GetLabels() }
+func owners(o client.Object) any      { return o.GetOwnerReferences() }
+func records(o client.Object) any     { return o.(api.Resource).GetSyncStatus().Instances }
+func served(o client.Object) any      { return servedFrom(o.(api.Resource)) }
+func massRemoval(o client.Object) any { return o.(*api.Grafana).Status.MassRemoval }
 func bookkeeping(o client.Object) any {
 	return []any{o.GetAnnotations()[api.ClaimsAnnotation], o.GetFinalizers()}
 }
@@ -89,7 +91,7 @@ func (h changeHandler) Update(ctx context.Context, e event.UpdateEvent, queue re
 }
 
 func (h changeHandler) Delete(ctx context.Context, e event.DeleteEvent, queue requestQueue) {
-	h(ctx, change{before: e.Object}, queue)
+	h(ctx, change{before: e.Object, missed: e.DeleteStateUnknown}, queue)
 }
 
 func (changeHandler) Generic(context.Context, event.GenericEvent, requestQueue) {}
@@ -97,6 +99,11 @@ func (changeHandler) Generic(context.Context, event.GenericEvent, requestQueue) 
 func (r *resourceReconciler) resourceChanged(ctx context.Context, c change) {
 	if c.before == nil {
 		r.newcomers.add(c.name())
+	}
+	r.noteVanished(c)
+	concernsOthers := c.differs(generation) || c.differs(bookkeeping) || c.differs(records)
+	if concernsOthers {
+		r.removals.resourceChanged(c)
 	}
 	switch {
 	case c.initial:
@@ -115,7 +122,7 @@ func (r *resourceReconciler) resourceChanged(ctx context.Context, c change) {
 		r.wake(c.name(), priorityRoutine)
 	}
 
-	if c.differs(generation) || c.differs(bookkeeping) || c.differs(records) {
+	if concernsOthers {
 		for _, state := range c.states() {
 			r.recheckRelatives(ctx, state.(api.Resource))
 		}
@@ -129,7 +136,7 @@ func (r *resourceReconciler) resourceChanged(ctx context.Context, c change) {
 func (r *resourceReconciler) recheckRelatives(ctx context.Context, resource api.Resource) {
 	recheck := func(kind *resourceReconciler, index string, keys []string) {
 		for _, other := range kind.lookUp(ctx, index, keys...) {
-			if other.GetUID() != resource.GetUID() {
+			if other.GetUID() != resource.GetUID() && (index != byNeed || r.mayShareAGrafana(resource, other)) {
 				kind.recheck(client.ObjectKeyFromObject(other))
 			}
 		}
@@ -148,6 +155,18 @@ func (r *resourceReconciler) recheckRelatives(ctx context.Context, resource api.
 		recheck(kind, byNeed, provides)
 		recheck(kind, byFolder, folders)
 	}
+}
+
+// mayShareAGrafana reports whether a change to one resource can matter to another that needs its like.
+func (r *resourceReconciler) mayShareAGrafana(provider, user api.Resource) bool {
+	provided, used := ownership.ClaimsOf(provider), ownership.ClaimsOf(user)
+	// A resource in a cycle of folders has no claims, and waits for an edit of another.
+	if len(used) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(provided, func(a ownership.Claim) bool {
+		return slices.ContainsFunc(used, func(b ownership.Claim) bool { return r.sameServer(a.Grafana, b.Grafana) })
+	})
 }
 
 // release lets go of the folder and the ConfigMap that a resource no longer uses.
@@ -172,6 +191,10 @@ func (r *resourceReconciler) release(ctx context.Context, c change) {
 func (r *resourceReconciler) grafanaChanged(ctx context.Context, c change) {
 	if !c.initial && (c.differs(generation) || c.differs(labelsOf)) {
 		r.wakeForGrafana(ctx, c.name())
+	} else if !c.initial && c.differs(massRemoval) {
+		for _, resource := range r.lookUp(ctx, byRemoval, c.name().String()) {
+			r.wake(client.ObjectKeyFromObject(resource), priorityNew)
+		}
 	}
 }
 

@@ -51,6 +51,7 @@ const (
 	ReasonRejected            = "Rejected"
 	ReasonNotOwned            = "NotOwned"
 	ReasonOtherOwner          = "OtherOwner"
+	ReasonSharedOwnerID       = "SharedOwnerID"
 	ReasonProvisioned         = "Provisioned"
 	ReasonUIDConflict         = "UIDConflict"
 	ReasonTitleConflict       = "TitleConflict"
@@ -70,5 +71,7 @@ const (
 	ReasonLeftBehind     = "LeftBehind"
 	ReasonFolderKept     = "FolderKept"
 	ReasonMemberRemoved  = "MemberRemoved"
+	ReasonRemoved        = "Removed"
+	ReasonKept           = "Kept"
 	ReasonDataLost       = "DataLost"
 )

@@ -35,6 +35,11 @@ type GrafanaSpec struct {
 	// {} admits all.
 	// +optional
 	AllowedNamespaces *metav1.LabelSelector `json:"allowedNamespaces,omitempty"`
+
+	// Holds every removal of more than five objects and more than half of what Hashboard holds here,
+	// until it is confirmed. Deleted resources go, and their objects stay for restored ones to take back.
+	// +optional
+	RemovalGuard bool `json:"removalGuard,omitempty"`
 }
 
 // GrafanaPreferences holds preferences of an organisation.
@@ -112,6 +117,10 @@ type GrafanaStatus struct {
 	// The home dashboard that was last set, which is unset when the spec no longer names one.
 	// +optional
 	HomeDashboardUID string `json:"homeDashboardUid,omitempty"`
+
+	// The objects of a mass removal, until they are declared again or removed.
+	// +optional
+	MassRemoval *MassRemoval `json:"massRemoval,omitempty"`
 }
 
 // Grafana is an instance that dashboards and folders are written to.

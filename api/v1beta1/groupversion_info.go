@@ -45,7 +45,7 @@ const (
 	// SetLabel, on a GrafanaDashboard, names the set that it is a member of.
 	SetLabel = "hashboard.dev/set"
 
-	// ConfirmRemovalAnnotation, on a GrafanaDashboardSet, acknowledges one loss of most of its members.
+	// ConfirmRemovalAnnotation, on a GrafanaDashboardSet or a Grafana, confirms one mass removal.
 	ConfirmRemovalAnnotation = "hashboard.dev/confirm-removal"
 
 	// ClaimsAnnotation, on a resource, lists where in Grafana it may have written.

@@ -79,6 +79,7 @@ type SyncSpec struct {
 	AllowCrossNamespaceImport bool `json:"allowCrossNamespaceImport,omitempty"`
 
 	// Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
+	// What is made from a Secret reaches another namespace only if it is listed here.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=256
@@ -95,8 +96,8 @@ type SyncSpec struct {
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 
-	// Takes over an object of the same uid that someone made in Grafana. It never takes one that
-	// another resource or another Hashboard owner holds.
+	// Takes over an object of the same uid that someone made in Grafana, or that Hashboard made for
+	// another namespace. It never takes one that another resource or another Hashboard owner holds.
 	// +optional
 	Adopt bool `json:"adopt,omitempty"`
 
@@ -151,6 +152,18 @@ type SyncStatus struct {
 	// +optional
 	// +listType=atomic
 	Instances []InstanceStatus `json:"instances,omitempty"`
+
+	// Present while the resource is made from a Secret and may cross namespaces with no instanceNamespaces.
+	// +optional
+	Secrets *SecretStatus `json:"secrets,omitempty"`
+}
+
+// SecretStatus holds the exceptions to the rule that secrets go only to listed namespaces.
+type SecretStatus struct {
+	// The Grafanas that keep getting the resource because they held it before the rule applied.
+	// +optional
+	// +listType=atomic
+	UnlistedInstances []string `json:"unlistedInstances,omitempty"`
 }
 
 // SourceStatus says where content came from.
@@ -234,6 +247,18 @@ type InstanceStatus struct {
 	// default. The wording is not for scripts.
 	// +optional
 	Bindings string `json:"bindings,omitempty"`
+
+	// The uid of the datasource that each input stays bound to. The format is not for scripts.
+	// +optional
+	Inputs string `json:"inputs,omitempty"`
+
+	// Stands for the resource that last wrote the object, in whichever cluster.
+	// +optional
+	Writer string `json:"writer,omitempty"`
+
+	// When another cluster with the same owner ID was last found to have written the object.
+	// +optional
+	ContestedAt string `json:"contestedAt,omitempty"`
 
 	// The owner ID under which this resource holds the object. Empty if it does not hold it.
 	// +optional

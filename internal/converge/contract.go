@@ -81,9 +81,27 @@ type Bindable interface {
 	Binder() Binder
 }
 
-// Binder describes what a model's inputs resolve to on an instance, from lists
-// no older than maxAge. note is for the Ready message, and usually empty.
-type Binder func(ctx context.Context, s *Session, maxAge time.Duration) (bindings, note string, err error)
+// Binder says what a model's inputs resolve to on an instance, from lists no older
+// than maxAge. past is what they resolved to when the object was last written.
+type Binder func(ctx context.Context, s *Session, maxAge time.Duration, past Binding) (Binding, error)
+
+// Binding is a Binder's answer.
+type Binding struct {
+	// Description changes exactly when the object has to be written again.
+	Description string
+	// Inputs is what the Binder needs to give the same answer next time.
+	Inputs string
+	// Note is for the Ready message, and usually empty.
+	Note string
+}
+
+// BindingIn returns the Binding that a mark was written with. mark may be nil.
+func BindingIn(mark *ownership.Mark) Binding {
+	if mark == nil {
+		return Binding{}
+	}
+	return Binding{Description: mark.Bindings, Inputs: mark.Inputs}
+}
 
 // Sealed is a Model with secrets, which its Digest leaves out.
 type Sealed interface {
@@ -121,6 +139,10 @@ type Live struct {
 	Provisioned bool
 	// Borrowed objects are used as they are and never written to.
 	Borrowed bool
+	// MadeFor lists the namespaces that an object was made for, if it is ours and no resource holds it.
+	MadeFor []string
+	// Borrowable means that the resource can do with using the object, if it may not take it.
+	Borrowable bool
 }
 
 // Write is one create or update.
@@ -131,6 +153,8 @@ type Write struct {
 	Mark ownership.Mark
 	// Origin names the source, for the object's history.
 	Origin string
+	// MayDisplace allows the write to push aside an object that was made for other namespaces.
+	MayDisplace bool
 	// StillWanted is asked between a read and any write that Live doesn't make conditional.
 	StillWanted func() error
 }
@@ -143,12 +167,28 @@ type Rival struct {
 	Record   api.InstanceStatus
 }
 
+// HolderState is what has become of the resource that a mark names.
+type HolderState int
+
+// The states of a holder.
+const (
+	// HolderShutOut is gone or has let go, and its namespace may no longer write to this Grafana.
+	HolderShutOut HolderState = iota
+	// HolderGone is gone or has let go, without a hand-over. It may return, as after a reinstall.
+	HolderGone
+	// HolderDeleting is being deleted, and has yet to deal with the object.
+	HolderDeleting
+	// HolderLeaving now declares another uid or instance, and has yet to deal with the object.
+	HolderLeaving
+	HolderWants
+)
+
 // Peers answers questions about the other resources of a kind.
 type Peers interface {
 	// Rivals returns those that want uid, oldest first.
 	Rivals(ctx context.Context, s *Session, uid string) ([]Rival, error)
-	// Wants reports whether a resource still wants uid. In doubt, it does.
-	Wants(ctx context.Context, s *Session, resource, uid string) (bool, error)
+	// Holder says whether a resource still wants uid. In doubt, it does.
+	Holder(ctx context.Context, s *Session, resource, uid string) (HolderState, error)
 	// IsLocal reports whether owner is a Grafana resource of this cluster for the same endpoint.
 	IsLocal(s *Session, owner string) bool
 }

@@ -71,6 +71,8 @@ func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string,
 	if err != nil {
 		return "", err
 	}
+	// A mark from the first release lacks this, and the comparison must use the same datasources.
+	f.live.Mark.Inputs = f.want.Inputs
 	if same, err := model.Matches(ctx, y.session, f.live); same || err != nil {
 		return "", err
 	}

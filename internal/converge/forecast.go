@@ -25,10 +25,7 @@ type Forecast struct {
 // were last written, as only the cluster has the key to their seal.
 func Foresee(ctx context.Context, s *Session, c Claimant, want Want, folderUID string) (Forecast, error) {
 	y := syncing{s, c, want}
-	f, err := y.intend(ctx, folderUID)
-	if err == nil {
-		f, err = y.gather(ctx, f, false)
-	}
+	f, err := y.gather(ctx, y.intend(folderUID), false)
 	if err != nil {
 		return Forecast{}, err
 	}

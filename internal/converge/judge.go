@@ -2,6 +2,9 @@ package converge
 
 import (
 	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -36,11 +39,13 @@ type facts struct {
 
 	live   *Live
 	rivals []Rival
-	// localOwner and holderWants are about those named in live's mark.
-	localOwner, holderWants bool
+	// localOwner and holder are about those named in live's mark.
+	localOwner bool
+	holder     HolderState
 }
 
-// judge decides whether a resource may write to a place.
+// judge decides whether a resource may write to a place. Together with successor, it is
+// the one rule for who may take an object over.
 func judge(f facts) (standing, error) {
 	switch {
 	case f.live == nil:
@@ -65,10 +70,58 @@ func judge(f facts) (standing, error) {
 	switch {
 	case mark.Resource == f.want.Resource && (mark.Owner == f.want.Owner || f.localOwner):
 		return holding, nil
-	case mark.Resource != f.want.Resource && f.holderWants:
+	case mark.Resource == f.want.Resource:
+		return inheriting, nil
+	case mark.Resource == "":
+		return f.unlessMadeForOthers(f.live.MadeFor)
+	}
+
+	// Another namespace waits for the holder to hand the object over, so that a successor in
+	// the holder's own namespace goes first, and so that Orphan is final.
+	namespace := ownership.NamespaceOf(mark.Resource)
+	stranger := namespace != ownership.NamespaceOf(f.want.Resource)
+	switch {
+	case f.holder == HolderWants, stranger && f.holder == HolderDeleting, stranger && f.holder == HolderLeaving && !f.adopt:
 		return f.yieldTo(*mark)
+	case f.holder == HolderGone:
+		return f.unlessMadeForOthers([]string{namespace})
 	}
 	return inheriting, nil
+}
+
+// mayTakeFromOthers reports whether the resource may have what was made for another namespace.
+// One that held this very place before may: after a wipe, the others can get there first.
+func (f facts) mayTakeFromOthers() bool {
+	return f.adopt || f.record.Held() && f.record.Digest == f.want.Digest
+}
+
+// unlessMadeForOthers is for an object of ours that no resource holds.
+func (f facts) unlessMadeForOthers(namespaces []string) (standing, error) {
+	others := OtherNamespaces(namespaces, f.want.Resource)
+	switch {
+	case len(others) == 0, f.mayTakeFromOthers():
+		return inheriting, nil
+	case f.live.Borrowable:
+		return borrowing, nil
+	}
+	return refused, fault.New(api.ReasonNotOwned,
+		"%s %s was made for namespace %s; set spec.adopt: true to take it over, or use another uid", f.noun, f.live.UID, fault.List(others))
+}
+
+// OtherNamespaces returns, in order, those of the namespaces that are not a resource's own.
+func OtherNamespaces(namespaces []string, resource string) []string {
+	return sets.List(sets.New(namespaces...).Delete(ownership.NamespaceOf(resource)))
+}
+
+// successor returns the rival to which a holder hands its object, or nil. Rivals are oldest first.
+func successor(holder string, rivals []Rival, policy api.DeletionPolicy) *Rival {
+	if i := slices.IndexFunc(rivals, func(r Rival) bool { return ownership.NamespaceOf(r.Resource) == ownership.NamespaceOf(holder) }); i >= 0 {
+		return &rivals[i]
+	}
+	if len(rivals) == 0 || policy == api.DeletionOrphan {
+		return nil
+	}
+	return &rivals[0]
 }
 
 // judgeUnheld is for an object that a person made, or that its holder orphaned.
@@ -112,6 +165,10 @@ func (f facts) yieldTo(holder ownership.Mark) (standing, error) {
 		}
 		return standingBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with %s", holder.Resource, f.want.UID, same)
 	}
+	if f.holder == HolderDeleting || f.holder == HolderLeaving {
+		return refused, fault.New(api.ReasonUIDConflict,
+			"uid %s is held by %s until that has given it up; wait for that, or give this %s another spec.uid", f.want.UID, holder.Resource, f.noun)
+	}
 	via := ""
 	if holder.Owner != f.want.Owner {
 		via = " (owner " + holder.Owner + ")"
@@ -131,7 +188,8 @@ func restoreMark(live *Live, record api.InstanceStatus, resource string) {
 		live.Mark = &ownership.Mark{
 			Owner: record.OwnerID, Resource: resource, UID: ownership.PlaceOf(record).UID,
 			Digest: record.Digest, Seal: record.Seal, Shared: record.PublicURL != "",
-			Bindings: record.Bindings, Folder: record.FolderUID, Path: record.PathHash, Adopted: record.Adopted,
+			Bindings: record.Bindings, Inputs: record.Inputs, Writer: record.Writer,
+			Folder: record.FolderUID, Path: record.PathHash, Adopted: record.Adopted,
 		}
 	}
 }

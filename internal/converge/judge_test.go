@@ -51,10 +51,10 @@ func TestJudge(t *testing.T) {
 		{"and can be adopted", facts{live: orphaned(them, me), adopt: true}, adopting, ""},
 		{"our own orphan comes back", facts{live: orphaned(us, me)}, inheriting, ""},
 
-		{"the first holder keeps a uid", facts{live: marked(us, "web/z", "other"), holderWants: true, adopt: true}, refused, api.ReasonUIDConflict},
-		{"the same content stands by", facts{live: marked(us, "web/z", "d"), holderWants: true}, standingBy, api.ReasonStandby},
+		{"the first holder keeps a uid", facts{live: marked(us, "web/z", "other"), holder: HolderWants, adopt: true}, refused, api.ReasonUIDConflict},
+		{"the same content stands by", facts{live: marked(us, "web/z", "d"), holder: HolderWants}, standingBy, api.ReasonStandby},
 		{"not for another folder", facts{
-			live: &Live{Mark: &ownership.Mark{Owner: us, Resource: "web/z", Digest: "d", Folder: "f"}}, holderWants: true,
+			live: &Live{Mark: &ownership.Mark{Owner: us, Resource: "web/z", Digest: "d", Folder: "f"}}, holder: HolderWants,
 		}, refused, api.ReasonUIDConflict},
 		{"a holder that lets go hands over", facts{live: marked(us, "web/z", "other")}, inheriting, ""},
 

@@ -4,20 +4,33 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/removal"
 )
 
-// Leave gives up a place. An object that the resource holds goes to the oldest
-// rival, if there is one, and is otherwise deleted or orphaned. Any other is left alone,
-// and so is one with a uid in keep, which the resource holds under another claim.
-func Leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy, keep []string) Outcome {
+// Removal says how and why a place is given up.
+type Removal struct {
+	Policy api.DeletionPolicy
+	Cause  removal.Cause
+	// Keep is the uid of an object that the resource holds under another claim, if it does.
+	Keep string
+}
+
+// Leave gives up a place, once removal.Decide has allowed that. An object that the resource
+// holds goes to its successor, if it has one, and is otherwise deleted or orphaned. Any other
+// is left alone. A Claimant with no Resource stands for whichever deleted resource held the object.
+func Leave(ctx context.Context, s *Session, c Claimant, how Removal) Outcome {
 	defer s.lock(c.uid())()
 
-	switch err := leave(ctx, s, c, policy, keep); {
+	switch removed, err := leave(ctx, s, c, how); {
+	case err == nil && removed == alreadyGone:
+		return Outcome{Record: c.Record}.telling(api.ReasonRemoved, "%s %s was to be removed, and is gone: %s", c.Remote.Noun(), c.Record.UID, how.Cause)
+	case err == nil && removed != nil:
+		c.Record.FolderUID = removed.FolderUID
+		return Outcome{Record: c.Record}.telling(api.ReasonRemoved, "removed %s %s: %s", c.Remote.Noun(), removed.UID, how.Cause)
 	case err == nil:
 		return Outcome{Record: c.Record}
 	case fault.Reason(err) == api.ReasonFolderKept:
@@ -29,41 +42,64 @@ func Leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolic
 	}
 }
 
-func leave(ctx context.Context, s *Session, c Claimant, policy api.DeletionPolicy, keep []string) error {
+// alreadyGone stands for an object that the resource held, and that is not there to be deleted.
+var alreadyGone = &Live{}
+
+// leave returns the object that it has deleted, if any.
+func leave(ctx context.Context, s *Session, c Claimant, how Removal) (removed *Live, err error) {
 	live, err := c.Remote.Observe(ctx, s, c.Record)
 	if err = cmp.Or(err, c.stillWanted()); err != nil {
-		return err
+		return nil, err
 	}
 	if live == nil {
 		// A proxy that has lost its route answers 404 to everything.
 		if err := s.Grafana.SignIn(ctx); err != nil {
-			return err
+			return nil, err
 		}
-		return c.Remote.Delete(ctx, s, c.uid(), nil)
+		// An earlier try may have deleted it and lost the reply or crashed, and that removal must be told of too.
+		if c.Record.Held() && how.Policy != api.DeletionOrphan {
+			removed = alreadyGone
+		}
+		return removed, c.Remote.Delete(ctx, s, c.uid(), nil)
 	}
 	restoreMark(live, c.Record, c.Resource)
-	if slices.Contains(keep, live.UID) || live.Provisioned || live.Mark == nil || live.Mark.Released || live.Mark.Resource != c.Resource {
-		return nil
+	if holds, err := c.holds(ctx, s, live); err != nil || !holds || live.UID == how.Keep {
+		return nil, err
 	}
-	mark := *live.Mark
-	if mark.Owner != s.Owner && mark.Owner != c.Record.OwnerID && !c.Peers.IsLocal(s, mark.Owner) {
-		return nil
+	rivals, err := c.Peers.Rivals(ctx, s, c.uid())
+	if err != nil {
+		return nil, err
 	}
 
-	rivals, err := c.Peers.Rivals(ctx, s, c.uid())
-	switch {
-	case err != nil:
-		return err
-	case len(rivals) > 0:
-		// Waiting for the rival to act could be for ever, and just leaving could orphan the object.
-		mark.Owner, mark.Resource = rivals[0].Owner, rivals[0].Resource
-	case policy == api.DeletionOrphan:
+	mark := *live.Mark
+	switch next := successor(mark.Resource, rivals, how.Policy); {
+	case next != nil:
+		// Waiting for the successor to act could be for ever, and just leaving could orphan the object.
+		mark.Owner, mark.Resource, mark.Writer = next.Owner, next.Resource, ""
+	case how.Policy == api.DeletionOrphan:
 		mark.Released = true
 	default:
-		if err := c.Remote.Delete(ctx, s, c.uid(), live); !grafana.IsNotFound(err) {
-			return err
+		if err := c.Remote.Delete(ctx, s, c.uid(), live); grafana.IsNotFound(err) {
+			return nil, ErrStale // the next look tells whether it is gone
+		} else if err != nil {
+			return nil, err
 		}
-		return ErrStale // the next look tells whether it is gone
+		return live, nil
 	}
-	return c.Remote.Remark(ctx, s, live, mark)
+	return nil, c.Remote.Remark(ctx, s, live, mark)
+}
+
+// holds reports whether an object is the claimant's to give up.
+func (c Claimant) holds(ctx context.Context, s *Session, live *Live) (bool, error) {
+	mark := live.Mark
+	switch {
+	case live.Provisioned, mark == nil, mark.Released, mark.Resource == "":
+		return false, nil
+	case mark.Owner != s.Owner && mark.Owner != c.Record.OwnerID && !c.Peers.IsLocal(s, mark.Owner):
+		return false, nil
+	case c.Resource != "":
+		return mark.Resource == c.Resource && !writtenByAnother(live, c.Record, c.Writer), nil
+	}
+	holder, err := c.Peers.Holder(ctx, s, mark.Resource, mark.UID)
+	return holder != HolderWants && holder != HolderLeaving, err
 }

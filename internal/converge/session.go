@@ -17,6 +17,10 @@ type Session struct {
 	Grafana *grafana.Client
 	Owner   string
 	Folders *folders.Tree
+	// Removed tells of a removal that is no resource's own, such as that of a dashboard's library panel.
+	Removed func(note string)
+	// FolderUsers returns the namespaces whose resources are directly in a folder.
+	FolderUsers func(uid string) []string
 
 	// places lets one resource at a time act on a uid, as a delete cannot be made conditional.
 	places keymutex.KeyMutex
@@ -31,6 +35,7 @@ type Session struct {
 func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Session {
 	return &Session{
 		Grafana: client, Owner: owner, Folders: tree,
+		Removed: func(string) {}, FolderUsers: func(string) []string { return nil },
 		places: keymutex.NewHashed(1024), listings: map[string]sets.Set[string]{}, answers: map[string]answer{},
 	}
 }

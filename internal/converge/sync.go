@@ -25,6 +25,8 @@ type Claimant struct {
 	Peers  Peers
 	// Resource is namespace/name.
 	Resource string
+	// Writer is what the resource puts in a mark's Writer.
+	Writer string
 	// Record is what the last visit found. It always names the place.
 	Record api.InstanceStatus
 	// Vouched means that lists show the object unchanged since Record, so it need not be read.
@@ -121,20 +123,28 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 	if err != nil {
 		return Failed(y.Record, err)
 	}
-	f, err := y.intend(ctx, folderUID)
-	if err != nil {
-		return Failed(y.Record, err)
-	}
-	if y.Vouched && folderExists && recorded(y.Record, f.want) {
-		outcome := succeeded(y.Record, api.ReasonSynced, f.note)
-		outcome.Exists, outcome.Stamp = false, stampOf(y.Record)
-		return outcome
+	f := y.intend(folderUID)
+	if y.Vouched && folderExists {
+		if f, err = y.bind(ctx, f); err != nil {
+			return Failed(y.Record, err)
+		} else if recorded(y.Record, f.want) {
+			outcome := succeeded(y.Record, api.ReasonSynced, f.note)
+			outcome.Exists, outcome.Stamp = false, stampOf(y.Record)
+			return warnOfSharedOwner(outcome, f, time.Now())
+		}
 	}
 	f, err = y.gather(ctx, f, assumeFree)
 	if err = cmp.Or(err, y.stillWanted()); err != nil {
 		return Failed(y.Record, err)
 	}
+	if f.pauses(time.Now()) {
+		return Failed(y.Record, sharedOwnerID(f))
+	}
+	return warnOfSharedOwner(y.act(ctx, f, folderExists), f, time.Now())
+}
 
+// act does what judge allows.
+func (y syncing) act(ctx context.Context, f facts, folderExists bool) Outcome {
 	standing, why := judge(f)
 	if y.Caretaking && (standing == adopting || standing == inheriting && f.live.Mark.Resource != y.Resource) {
 		standing, why = refused, fault.New(api.ReasonUIDConflict, "uid %s has passed to someone else", y.uid())
@@ -162,7 +172,7 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 		}
 		// A new holder is no change of source, so people's edits stay.
 		mark := *f.live.Mark
-		mark.Owner, mark.Resource, mark.Released = f.want.Owner, f.want.Resource, false
+		mark.Owner, mark.Resource, mark.Writer, mark.Released = f.want.Owner, f.want.Resource, f.want.Writer, false
 		if err := y.Remote.Remark(ctx, y.session, f.live, mark); err != nil {
 			return Failed(y.Record, err)
 		}
@@ -173,26 +183,38 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 	}
 }
 
-// intend works out the mark that the resource would write.
-func (y syncing) intend(ctx context.Context, folderUID string) (f facts, err error) {
-	s := y.session
-	f = facts{noun: y.Remote.Noun(), record: y.Record, adopt: y.Adopt, want: ownership.Mark{
-		Owner: s.Owner, Resource: y.Resource, UID: y.uid(),
+// intend works out the mark that the resource would write, but for its bindings.
+func (y syncing) intend(folderUID string) facts {
+	return facts{noun: y.Remote.Noun(), record: y.Record, adopt: y.Adopt, want: ownership.Mark{
+		Owner: y.session.Owner, Resource: y.Resource, UID: y.uid(), Writer: y.Writer,
 		Digest: y.Digest, Seal: y.Seal, Folder: folderUID, Path: y.Folder.PathHash(), Source: y.Source, SourceUID: y.SourceUID,
 	}}
-	if y.Binder != nil {
-		f.want.Bindings, f.note, err = y.Binder(ctx, s, y.ListAge)
+}
+
+// bind adds the bindings. The record remembers the last ones through a wipe, and the mark through a lost status.
+func (y syncing) bind(ctx context.Context, f facts) (facts, error) {
+	if y.Binder == nil {
+		return f, nil
 	}
+	past := Binding{Description: y.Record.Bindings, Inputs: y.Record.Inputs}
+	if past == (Binding{}) && f.live != nil {
+		past = BindingIn(f.live.Mark)
+	}
+	binding, err := y.Binder(ctx, y.session, y.ListAge, past)
+	f.want.Bindings, f.want.Inputs, f.note = binding.Description, binding.Inputs, binding.Note
 	return f, err
 }
 
-// gather adds what Grafana holds, and who else wants it.
+// gather adds what Grafana holds, what the inputs resolve to, and who else wants the object.
 func (y syncing) gather(ctx context.Context, f facts, assumeFree bool) (_ facts, err error) {
 	s := y.session
 	if !assumeFree {
 		if f.live, err = y.observe(ctx, f.want.Folder); err != nil {
 			return f, err
 		}
+	}
+	if f, err = y.bind(ctx, f); err != nil {
+		return f, err
 	}
 	if f.live != nil && f.live.Mark != nil {
 		f.want.PartIDs = f.live.Mark.PartIDs
@@ -204,7 +226,7 @@ func (y syncing) gather(ctx context.Context, f facts, assumeFree bool) (_ facts,
 	mark := f.live.Mark
 	f.localOwner = mark.Owner != s.Owner && y.Peers.IsLocal(s, mark.Owner)
 	if mark.Resource != "" && mark.Resource != y.Resource {
-		f.holderWants, err = y.Peers.Wants(ctx, s, mark.Resource, mark.UID)
+		f.holder, err = y.Peers.Holder(ctx, s, mark.Resource, mark.UID)
 	}
 	return f, err
 }
@@ -234,7 +256,7 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	resident := f.live != nil && f.live.Mark != nil && f.live.Mark.Path == f.want.Path
 	reached, err := y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
-		written, err = y.put(ctx, model, Write{Live: f.live, Mark: f.want, Origin: y.Origin, StillWanted: y.stillWanted})
+		written, err = y.put(ctx, model, Write{Live: f.live, Mark: f.want, Origin: y.Origin, MayDisplace: f.mayTakeFromOthers(), StillWanted: y.stillWanted})
 		return err
 	})
 	if err == nil {
@@ -276,6 +298,7 @@ func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
 	record := y.describe(live, true)
 	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
 	record.Bindings, record.Seal, record.PathHash = mark.Bindings, mark.Seal, mark.Path
+	record.Inputs, record.Writer = mark.Inputs, cmp.Or(live.Mark, &mark).Writer
 	return record
 }
 

@@ -24,6 +24,8 @@ type Note struct {
 	// ahead of the creation has Title instead.
 	FolderID int64  `json:"folderID,omitempty"`
 	Title    string `json:"title,omitempty"`
+	// RetiredFrom is the namespace of the GrafanaFolder that left the folder to be removed once empty.
+	RetiredFrom string `json:"retiredFrom,omitempty"`
 
 	annotationID int64
 }

@@ -11,6 +11,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
 )
 
 // ErrSettling asks for RemoveIfEmpty to be called again shortly.
@@ -79,7 +80,7 @@ func (t *Tree) contents(ctx context.Context, uid string) (string, error) {
 
 // Retire leaves a folder that could not be removed to the sweep, which will once it is empty.
 func (t *Tree) Retire(ctx context.Context, note Note) error {
-	note.Mark.Resource = ""
+	note.Mark.Resource, note.RetiredFrom = "", ownership.NamespaceOf(note.Mark.Resource)
 	defer t.sweeping.soon()
 	return t.WriteNote(ctx, note)
 }

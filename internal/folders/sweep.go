@@ -3,6 +3,7 @@ package folders
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
@@ -27,8 +28,8 @@ func (t *Tree) Vacated(uid string) {
 // KeepTidy removes the folders that this owner made and nothing needs any more,
 // until ctx ends. It finds them in Grafana, so a restart loses none. While ready
 // is false it waits for a Reset. inUse says whether a resource belongs in a
-// folder; kept is told why a vacated one stays.
-func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error)) {
+// folder; kept is told why a vacated one stays, and removed of each that goes.
+func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error), removed func(note string)) {
 	settle := t.sweeping.settle
 	var again <-chan time.Time
 	for wait := settle; ; wait = min(2*wait, keptRecheck) {
@@ -51,13 +52,13 @@ func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid s
 			t.sweeping.putBack(vacated)
 			continue
 		}
-		if unfinished, err := t.sweep(ctx, vacated, inUse, kept); unfinished || err != nil {
+		if unfinished, err := t.sweep(ctx, vacated, inUse, kept, removed); unfinished || err != nil {
 			again = time.After(wait)
 		}
 	}
 }
 
-func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error)) (unfinished bool, err error) {
+func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error), removed func(string)) (unfinished bool, err error) {
 	defer t.sweeping.noteLength(time.Now())
 	unexplained := sets.New[string]()
 	idle, unfinished, err := t.idleFolders(ctx, inUse)
@@ -69,6 +70,7 @@ func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(s
 	for _, folder := range idle {
 		switch outcome := t.sweepOne(ctx, folder.UID); {
 		case outcome == nil:
+			removed(fmt.Sprintf("removed folder %q (uid %s): it is empty, and no resource needs it", folder.Title, folder.UID))
 			t.Vacated(folder.FolderUID)
 			continue
 		case errors.Is(outcome, errWanted):
@@ -145,6 +147,12 @@ func (t *Tree) sweepOne(ctx context.Context, uid string) error {
 		return err
 	case folder == nil, note == nil && !t.Implicit(uid), note != nil && (!note.retired() || note.Mark.Owner != t.owner):
 		return errWanted
+	}
+	// A retired folder had a GrafanaFolder, whose deletion asked for the removal.
+	if note == nil {
+		if err := t.checkDefaultPermissions(ctx, folder); err != nil {
+			return err
+		}
 	}
 	return t.removeIfEmpty(ctx, uid, folder.Title)
 }

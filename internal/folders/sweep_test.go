@@ -27,7 +27,7 @@ func TestASweepOfManyFoldersOnASlowGrafanaEnds(t *testing.T) {
 		server.Inject(standin.Fault{Delay: 500 * time.Millisecond})
 
 		tree := NewTree(client, "main", 2*time.Second)
-		go tree.KeepTidy(t.Context(), func() bool { return true }, func(string) bool { return false }, func(error) {})
+		go tree.KeepTidy(t.Context(), func() bool { return true }, func(string) bool { return false }, func(error) {}, func(string) {})
 		tree.sweeping.soon()
 		g.Eventually(server.Org(1).Folders, 30*time.Minute, time.Second).Should(BeEmpty())
 		time.Sleep(time.Minute) // for the last requests to be answered

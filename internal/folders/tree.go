@@ -196,6 +196,28 @@ func (t *Tree) Inspect(ctx context.Context, uid string) (*models.Folder, *Note, 
 	return folder, notes.About(folder), err
 }
 
+// Subtree returns the uids of a folder and of all folders inside it.
+func (t *Tree) Subtree(ctx context.Context, uid string) ([]string, error) {
+	uids := []string{uid}
+	for next := 0; next < len(uids); next++ {
+		children, err := t.grafana.Subfolders(ctx, uids[next])
+		if err != nil {
+			return nil, err
+		}
+		t.mu.Lock()
+		children = t.withRecent(children, uids[next])
+		t.mu.Unlock()
+		// Where nesting is off, every level is listed as the top.
+		if slices.ContainsFunc(children, func(f *models.FolderSearchHit) bool { return slices.Contains(uids, f.UID) }) {
+			break
+		}
+		for _, child := range children {
+			uids = append(uids, child.UID)
+		}
+	}
+	return uids, nil
+}
+
 // Arrange gives a folder this title and parent, in place.
 func (t *Tree) Arrange(ctx context.Context, folder *models.Folder, title, parentUID string) error {
 	if folder.ParentUID != parentUID {

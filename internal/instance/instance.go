@@ -77,6 +77,8 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		p.running.Go(func() { i.publish(State{Err: invalid}, true) })
 	} else {
 		i.Session = converge.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
+		i.Session.Removed = func(note string) { p.observer.Removed(name, note) }
+		i.Session.FolderUsers = func(uid string) []string { return p.observer.FolderUsers(name, uid) }
 		context.AfterFunc(ctx, client.Close)
 		i.spawn(i.keepProbing)
 		i.spawn(i.keepTidy)
@@ -90,6 +92,9 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 
 // State returns what the last check found.
 func (i *Instance) State() State { return *i.state.Load() }
+
+// Name is the Grafana resource's namespace/name.
+func (i *Instance) Name() string { return i.name.String() }
 
 // Owner is the ID that this instance marks its work with.
 func (i *Instance) Owner() string { return i.settings.Owner }
@@ -107,6 +112,7 @@ func (i *Instance) keepTidy(ctx context.Context) {
 		func() bool { return i.State().Ready() },
 		func(uid string) bool { return i.observer.FolderInUse(i.name, uid) },
 		func(why error) { i.observer.Report(i.name, api.ReasonFolderKept, why.Error()) },
+		i.Session.Removed,
 	)
 }
 

@@ -36,6 +36,10 @@ type Observer interface {
 	EpochChanged(name types.NamespacedName)
 	// Report tells of something that users should know happened.
 	Report(name types.NamespacedName, reason, note string)
+	// Removed tells of a removal that is no resource's own.
+	Removed(name types.NamespacedName, note string)
+	// FolderUsers returns the namespaces whose resources are directly in a folder.
+	FolderUsers(name types.NamespacedName, uid string) []string
 	// FolderInUse reports whether any resource belongs in a folder.
 	FolderInUse(name types.NamespacedName, uid string) bool
 }

@@ -22,10 +22,12 @@ import (
 // epochs hears each time that everything on an instance has to be visited again.
 type epochs chan struct{}
 
-func (e epochs) EpochChanged(types.NamespacedName)           { e <- struct{}{} }
-func (epochs) HealthChanged(types.NamespacedName)            {}
-func (epochs) Report(types.NamespacedName, string, string)   {}
-func (epochs) FolderInUse(types.NamespacedName, string) bool { return true }
+func (e epochs) EpochChanged(types.NamespacedName)               { e <- struct{}{} }
+func (epochs) HealthChanged(types.NamespacedName)                {}
+func (epochs) Report(types.NamespacedName, string, string)       {}
+func (epochs) Removed(types.NamespacedName, string)              {}
+func (epochs) FolderUsers(types.NamespacedName, string) []string { return nil }
+func (epochs) FolderInUse(types.NamespacedName, string) bool     { return true }
 
 // untilNext is on synctest's clock, and so exact.
 func (e epochs) untilNext() time.Duration {

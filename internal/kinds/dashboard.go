@@ -84,7 +84,7 @@ func (d dashboard) Size() int {
 }
 
 func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
-	bound, err := bind(ctx, s, d.rendered)
+	bound, err := bind(ctx, s, d.rendered, converge.BindingIn(live.Mark))
 	if err != nil {
 		return false, err
 	}
@@ -100,7 +100,7 @@ func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *conve
 }
 
 func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	bound, err := bind(ctx, s, d.rendered)
+	bound, err := bind(ctx, s, d.rendered, converge.BindingIn(&write.Mark))
 	if err != nil {
 		return nil, err
 	}
@@ -120,10 +120,11 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 	saved, err := d.save(ctx, s, bound.JSON, form, write)
 	switch {
 	case err == nil && write.Live != nil && write.Live.Mark != nil:
-		dropPanels(ctx, s, slices.DeleteFunc(slices.Clone(write.Live.Mark.Parts), func(uid string) bool { return slices.Contains(write.Mark.Parts, uid) }))
+		dropped := slices.DeleteFunc(slices.Clone(write.Live.Mark.Parts), func(uid string) bool { return slices.Contains(write.Mark.Parts, uid) })
+		dropPanels(ctx, s, dropped, "dashboard "+d.UID()+" no longer brings it")
 	case err != nil && !fault.Passing(fault.Reason(err)):
 		// No dashboard will remember the panels that were made for this one.
-		dropPanels(ctx, s, write.Mark.Parts)
+		dropPanels(ctx, s, write.Mark.Parts, "Grafana refused dashboard "+d.UID()+", which brought it")
 	}
 	return saved, err
 }

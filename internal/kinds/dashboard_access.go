@@ -60,7 +60,7 @@ func share(ctx context.Context, s *converge.Session, uid string, spec api.Public
 		// A link that people already have stays, through a rename or an adoption.
 		want.UID, want.AccessToken = live.UID, live.AccessToken
 	default:
-		err = s.Grafana.DeleteShare(ctx, uid, live.UID)
+		err = deleteShare(ctx, s, uid, live.UID, "its resource declares another access token")
 	}
 	if changed = live == nil || *live != want; changed && err == nil {
 		err = s.Grafana.SaveShare(ctx, uid, want)
@@ -76,5 +76,13 @@ func endSharing(ctx context.Context, s *converge.Session, uid string, stillWante
 	if err = cmp.Or(err, stillWanted()); err != nil || live == nil {
 		return err
 	}
-	return s.Grafana.DeleteShare(ctx, uid, live.UID)
+	return deleteShare(ctx, s, uid, live.UID, "its resource no longer declares publicSharing")
+}
+
+func deleteShare(ctx context.Context, s *converge.Session, dashboardUID, shareUID, cause string) error {
+	err := s.Grafana.DeleteShare(ctx, dashboardUID, shareUID)
+	if err == nil {
+		s.Removed("removed the public link of dashboard " + dashboardUID + ": " + cause)
+	}
+	return err
 }

@@ -120,10 +120,10 @@ func putPanels(ctx context.Context, s *converge.Session, panels []render.Library
 
 // dropPanels deletes those of the panels that are ours. Grafana refuses for any
 // that is still in use, and one that stays for another reason does no harm.
-func dropPanels(ctx context.Context, s *converge.Session, uids []string) {
+func dropPanels(ctx context.Context, s *converge.Session, uids []string, cause string) {
 	for _, uid := range uids {
-		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && ownPanelMark(s, live) != nil {
-			_ = s.Grafana.DeleteLibraryPanel(ctx, uid)
+		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && ownPanelMark(s, live) != nil && s.Grafana.DeleteLibraryPanel(ctx, uid) == nil {
+			s.Removed("removed library panel " + uid + ": " + cause)
 		}
 	}
 }

@@ -71,12 +71,30 @@ func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.I
 			return nil, err
 		}
 	}
+	if mark := live.Mark; mark != nil && !live.Provisioned && (isForeign(s, mark, record) || record.Held() && mark.Writer != record.Writer) {
+		if err := forgetCopiedMark(ctx, s, live); err != nil {
+			return nil, err
+		}
+	}
 	// Restoring an old version in the browser brings its old mark back.
 	outdated := live.Mark != nil && record.Held() && live.Version != record.Version && live.Mark.Digest != record.Digest
 	if !live.Provisioned && (live.Mark == nil || outdated) {
 		err = recoverMark(ctx, s, live, record)
 	}
 	return live, err
+}
+
+// forgetCopiedMark drops a mark that Hashboard did not save here. JSON that is copied from
+// another Grafana through the API brings that one's mark along, and is an edit like any other.
+func forgetCopiedMark(ctx context.Context, s *converge.Session, live *converge.Live) error {
+	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
+	if fault.Reason(err) == api.ReasonForbidden || grafana.IsNotFound(err) {
+		return nil // without the history, the mark has to be believed
+	}
+	if err == nil && !strings.HasPrefix(message, messagePrefix) {
+		live.Mark = nil
+	}
+	return err
 }
 
 // recoverMark takes the mark from the last version that we saved.
@@ -99,7 +117,11 @@ func recoverMark(ctx context.Context, s *converge.Session, live *converge.Live, 
 			return nil
 		}
 		saved, message, err := s.Grafana.DashboardAt(ctx, live.UID, version.Version)
-		if mark := cmp.Or(readHead(saved).markFor(live.UID), markInMessage(message, live.UID)); mark != nil || err != nil {
+		mark := cmp.Or(readHead(saved).markFor(live.UID), markInMessage(message, live.UID))
+		if mark != nil && !strings.HasPrefix(message, messagePrefix) && isForeign(s, mark, record) {
+			continue // the dashboard began as a copy from another Grafana
+		}
+		if mark != nil || err != nil {
 			live.Mark = mark
 			return err
 		}
@@ -118,7 +140,7 @@ func (dashboards) Remark(ctx context.Context, s *converge.Session, live *converg
 func (dashboards) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
 	if live != nil {
 		if err := s.Grafana.DeleteDashboard(ctx, uid); err == nil {
-			dropPanels(ctx, s, live.Mark.Parts)
+			dropPanels(ctx, s, live.Mark.Parts, "dashboard "+uid+", which brought it, was removed")
 			return nil
 		} else if !grafana.IsNotFound(err) {
 			return err

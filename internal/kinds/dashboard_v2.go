@@ -99,6 +99,10 @@ func markInMessage(message, uid string) *ownership.Mark {
 func markedMessage(why string, mark ownership.Mark) (message string, excess int) {
 	encoded := encodeMark(mark)
 	if len(encoded) > maxMarkInMessage {
+		mark.Inputs, mark.Writer = "", ""
+		encoded = encodeMark(mark)
+	}
+	if len(encoded) > maxMarkInMessage {
 		mark.Source, mark.SourceUID = "", ""
 		encoded = encodeMark(mark)
 	}

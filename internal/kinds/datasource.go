@@ -161,7 +161,7 @@ func (d datasource) Binder() converge.Binder {
 		return nil
 	}
 	uid := d.want.UID
-	return func(ctx context.Context, s *converge.Session, _ time.Duration) (string, string, error) {
+	return func(ctx context.Context, s *converge.Session, _ time.Duration, _ converge.Binding) (converge.Binding, error) {
 		listed, err := listDatasources(ctx, s, 0)
 		// Marks say who asked first, whatever people have made the default since.
 		var rival *ownership.Mark
@@ -181,11 +181,11 @@ func (d datasource) Binder() converge.Binder {
 		// Two that asked at once are both marked, and the one that Grafana took last stays.
 		switch {
 		case rival == nil, first && !rivalIsDefault:
-			return isDefault, "", err
+			return converge.Binding{Description: isDefault}, err
 		case rivalIsDefault, filledIn:
-			return notDefault, "not the default, because " + rival.Resource + " asked first", nil
+			return converge.Binding{Description: notDefault, Note: "not the default, because " + rival.Resource + " asked first"}, nil
 		}
-		return interimDefault, "the default until " + rival.Resource + ", which asked first, takes it back", nil
+		return converge.Binding{Description: interimDefault, Note: "the default until " + rival.Resource + ", which asked first, takes it back"}, nil
 	}
 }
 

@@ -41,11 +41,13 @@ func (datasources) Observe(ctx context.Context, s *converge.Session, record api.
 		return nil, err
 	}
 	body, err := json.Marshal(found)
-	return &converge.Live{
+	live := &converge.Live{
 		UID: found.UID, URL: datasourceLink(s, found.UID), Title: found.Name, ID: found.ID, Body: body, Provisioned: found.ReadOnly,
 		// An edit may drop the stamp. One that was just created has not been edited.
 		Mark: readStamp(found.JSONData, found.UID).mark(), MarkMayBeLost: found.Version > 1,
-	}, err
+	}
+	forgetCopiedStamp(s, live, readStamp(found.JSONData, found.UID), found.Version, record)
+	return live, err
 }
 
 func (datasources) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {

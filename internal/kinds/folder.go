@@ -80,12 +80,42 @@ func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID s
 	switch {
 	case note == nil && s.Folders.Implicit(found.UID):
 		live.Mark = &ownership.Mark{Owner: s.Owner}
+		live.MadeFor, err = namespacesIn(ctx, s, found.UID)
 	case heldByAnother:
 		live.Borrowed = f.permissions == nil
 	case note == nil || note.Mark.Released:
 		live.Borrowed = f.permissions == nil && !f.adopt
 	}
-	return live, nil
+	live.Borrowable = f.permissions == nil
+	return live, err
+}
+
+// namespacesIn says for whom a path folder was made. It has no mark to tell, so this goes by what is inside, at any depth.
+func namespacesIn(ctx context.Context, s *converge.Session, uid string) (namespaces []string, err error) {
+	uids, err := s.Folders.Subtree(ctx, uid)
+	for _, uid := range uids {
+		namespaces = append(namespaces, s.FolderUsers(uid)...)
+	}
+	return namespaces, err
+}
+
+// checkNamesake refuses the title of a folder that was made for other namespaces' paths.
+// Paths prefer a GrafanaFolder's folder, so their dashboards would move in under its permissions.
+func (f folder) checkNamesake(ctx context.Context, s *converge.Session, write converge.Write) error {
+	inPlace := write.Live != nil && write.Live.Title == f.title && write.Live.FolderUID == write.Mark.Folder
+	if write.MayDisplace || inPlace {
+		return nil
+	}
+	found, note, err := f.namesake(ctx, s, write.Mark.Folder)
+	if found == nil || err != nil || note != nil || !s.Folders.Implicit(found.UID) || write.Live != nil && write.Live.UID == found.UID {
+		return err
+	}
+	namespaces, err := namespacesIn(ctx, s, found.UID)
+	if others := converge.OtherNamespaces(namespaces, write.Mark.Resource); len(others) > 0 {
+		return fault.New(api.ReasonNotOwned,
+			"folder %q (uid %s) was made for namespace %s; set spec.adopt: true to take its place, or use another title", found.Title, found.UID, fault.List(others))
+	}
+	return err
 }
 
 func (f folder) namesake(ctx context.Context, s *converge.Session, parentUID string) (*models.Folder, *folders.Note, error) {
@@ -105,6 +135,9 @@ func (f folder) Matches(ctx context.Context, s *converge.Session, live *converge
 }
 
 func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
+	if err := f.checkNamesake(ctx, s, write); err != nil {
+		return nil, err
+	}
 	put := f.update
 	if write.Live == nil {
 		put = f.create

@@ -91,7 +91,9 @@ func liveFolder(s *converge.Session, found *models.Folder, note *folders.Note) *
 		ID: found.ID, Created: time.Time(found.Created).UTC().Format(time.RFC3339), FolderUID: folderByUID(found.ParentUID).UID,
 	}
 	if note != nil {
-		live.Mark = &note.Mark
+		if live.Mark = &note.Mark; note.RetiredFrom != "" {
+			live.MadeFor = []string{note.RetiredFrom}
+		}
 	}
 	return live
 }

@@ -3,6 +3,7 @@ package kinds
 import (
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -17,13 +18,13 @@ func inputBinder(inputs []render.Input) converge.Binder {
 	if len(inputs) == 0 {
 		return nil
 	}
-	return func(ctx context.Context, s *converge.Session, maxAge time.Duration) (string, string, error) {
-		bindings, err := resolveInputs(ctx, s, inputs, maxAge)
+	return func(ctx context.Context, s *converge.Session, maxAge time.Duration, past converge.Binding) (converge.Binding, error) {
+		_, binding, err := resolveListed(ctx, s, inputs, maxAge, past)
 		if fault.Reason(err) == api.ReasonDatasourceNotFound {
 			// It may have been added since the list was read.
-			bindings, err = resolveInputs(ctx, s, inputs, time.Second)
+			_, binding, err = resolveListed(ctx, s, inputs, time.Second, past)
 		}
-		return describe(bindings), "", err
+		return binding, err
 	}
 }
 
@@ -34,7 +35,7 @@ const maxDescription = 64
 func describe(bindings render.Bindings) string {
 	var described []string
 	for _, name := range slices.Sorted(maps.Keys(bindings)) {
-		described = append(described, name+"="+bindings[name].Name+" ("+bindings[name].UID+")")
+		described = append(described, describeOne(name, bindings[name]))
 	}
 	description := strings.Join(described, ", ")
 	if len(description) <= maxDescription {
@@ -44,12 +45,16 @@ func describe(bindings render.Bindings) string {
 	return fault.Clip(description, maxDescription-len(hash)) + hash
 }
 
-// bind uses the list of datasources that inputBinder has just used.
-func bind(ctx context.Context, s *converge.Session, rendered render.Dashboard) (render.Dashboard, error) {
+func describeOne(input string, d render.Datasource) string {
+	return input + "=" + d.Name + " (" + d.UID + ")"
+}
+
+// bind uses the list of datasources that inputBinder has just used, and keeps to what that chose.
+func bind(ctx context.Context, s *converge.Session, rendered render.Dashboard, chosen converge.Binding) (render.Dashboard, error) {
 	if len(rendered.Inputs) == 0 {
 		return rendered, nil
 	}
-	bindings, err := resolveInputs(ctx, s, rendered.Inputs, time.Hour)
+	bindings, _, err := resolveListed(ctx, s, rendered.Inputs, time.Hour, chosen)
 	if err != nil {
 		return render.Dashboard{}, err
 	}
@@ -60,18 +65,54 @@ func bind(ctx context.Context, s *converge.Session, rendered render.Dashboard) (
 	return bound, nil
 }
 
-func resolveInputs(ctx context.Context, s *converge.Session, inputs []render.Input, maxAge time.Duration) (render.Bindings, error) {
+func resolveListed(ctx context.Context, s *converge.Session, inputs []render.Input, maxAge time.Duration, past converge.Binding) (render.Bindings, converge.Binding, error) {
 	listed, err := listDatasources(ctx, s, maxAge)
 	if err != nil {
-		return nil, err
+		return nil, converge.Binding{}, err
 	}
 	available := make([]render.Datasource, len(listed))
 	for i, item := range listed {
 		available[i] = render.Datasource{UID: item.UID, Name: item.Name, Type: item.Type, IsDefault: item.IsDefault}
 	}
-	bindings, err := render.Resolve(inputs, available)
-	if err != nil {
-		return nil, fault.New(api.ReasonDatasourceNotFound, "%w", err)
+	return resolveInputs(inputs, available, past)
+}
+
+// resolveInputs keeps each unmapped input on the datasource that it had, so that somebody's new default moves nothing.
+//
+// An input whose datasource is gone gets another, and remembers both. It goes back to the first
+// if that returns, as it does after a revert, or when an emptied Grafana is refilled in another order.
+func resolveInputs(inputs []render.Input, available []render.Datasource, past converge.Binding) (render.Bindings, converge.Binding, error) {
+	earlier, _ := url.ParseQuery(past.Inputs) // what is mangled counts as never bound
+	pinned := slices.Clone(inputs)
+	for i, input := range inputs {
+		fitting := slices.DeleteFunc(slices.Clone(available), func(d render.Datasource) bool { return !input.Fits(d) })
+		// The first release stored only the description.
+		for _, d := range fitting {
+			if past.Inputs == "" && strings.Contains(", "+past.Description, ", "+describeOne(input.Name, d)) {
+				earlier.Set(input.Name, d.UID)
+			}
+		}
+		for _, uid := range earlier[input.Name] {
+			if at := slices.IndexFunc(fitting, func(d render.Datasource) bool { return d.UID == uid }); at >= 0 && pinned[i].MappedTo == "" {
+				pinned[i].MappedTo = fitting[at].Name
+			}
+		}
 	}
-	return bindings, nil
+	bindings, err := render.Resolve(pinned, available)
+	if err != nil {
+		return nil, converge.Binding{}, fault.New(api.ReasonDatasourceNotFound, "%w", err)
+	}
+
+	remembered := url.Values{}
+	for _, input := range inputs {
+		switch first, uid := earlier.Get(input.Name), bindings[input.Name].UID; {
+		case input.MappedTo != "":
+			remembered.Set(input.Name, "") // once the mapping is removed, the choice is made afresh
+		case first == "" || first == uid:
+			remembered.Set(input.Name, uid)
+		default:
+			remembered[input.Name] = []string{first, uid}
+		}
+	}
+	return bindings, converge.Binding{Description: describe(bindings), Inputs: remembered.Encode()}, nil
 }

@@ -2,6 +2,8 @@
 package kinds
 
 import (
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,11 @@ import (
 
 // All lists the kinds.
 var All = []Kind{Folder, Datasource, LibraryPanel, Dashboard}
+
+// Of returns a resource's kind.
+func Of(resource api.Resource) Kind {
+	return All[slices.IndexFunc(All, func(kind Kind) bool { return reflect.TypeOf(kind.New()) == reflect.TypeOf(resource) })]
+}
 
 // Stage orders the kinds: earlier ones are written first and removed last.
 type Stage int

@@ -59,7 +59,7 @@ func (libraryPanel) Matches(_ context.Context, _ *converge.Session, live *conver
 }
 
 func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	bound, err := bind(ctx, s, p.rendered.Dashboard)
+	bound, err := bind(ctx, s, p.rendered.Dashboard, converge.BindingIn(&write.Mark))
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,18 @@ func (libraryPanels) Observe(ctx context.Context, s *converge.Session, record ap
 	if found == nil {
 		return nil, err
 	}
-	return livePanel(s, found), nil
+	live := livePanel(s, found)
+	if brought := ownPanelMark(s, found); brought != nil {
+		// A panel that came with a dashboard was made for that dashboard's namespace.
+		dashboard, err := dashboards{}.Observe(ctx, s, api.InstanceStatus{UID: brought.Dashboard})
+		if err != nil {
+			return nil, err
+		} else if dashboard != nil && dashboard.Mark != nil {
+			live.MadeFor = []string{ownership.NamespaceOf(dashboard.Mark.Resource)}
+		}
+	}
+	forgetCopiedStamp(s, live, readStamp(found.Model, found.UID), found.Version, record)
+	return live, nil
 }
 
 func (libraryPanels) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {

@@ -3,6 +3,8 @@ package kinds
 import (
 	"encoding/json"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
 )
@@ -34,6 +36,24 @@ func (s *stamp) mark() *ownership.Mark {
 
 // unedited reports whether the object is at the version that we gave it.
 func (s *stamp) unedited(version int64) bool { return s != nil && s.Version == version }
+
+// forgetCopiedStamp is for an object that the record describes. The write that made a stamp left the object
+// at the stamp's version, so any other stamp may have come with JSON from another Grafana. If that one names
+// another owner it is dropped, so that the record vouches for the object and the copy counts as an edit.
+func forgetCopiedStamp(s *converge.Session, live *converge.Live, found *stamp, version int64, record api.InstanceStatus) {
+	switch {
+	case found == nil, found.unedited(version), !record.Held(), record.ID != live.ID:
+	case isForeign(s, live.Mark, record):
+		live.Mark, live.MarkMayBeLost = nil, true
+	default:
+		live.Mark.Writer = record.Writer
+	}
+}
+
+// isForeign reports whether a mark names an owner other than this one, under its present or its last ID.
+func isForeign(s *converge.Session, mark *ownership.Mark, record api.InstanceStatus) bool {
+	return mark.Owner != s.Owner && mark.Owner != record.OwnerID
+}
 
 // restamp gives an object a new mark, without vouching for an edit that someone made.
 func restamp(object []byte, version int64, mark ownership.Mark) (json.RawMessage, error) {

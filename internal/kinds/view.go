@@ -22,8 +22,8 @@ type View struct {
 	// JSON has no mark, no version and nothing of a datasource's secureJsonData but its keys.
 	JSON []byte
 	V2   bool
-	// Bindings is what the model's Binder would say of its inputs.
-	Bindings string
+	// Binding is what the model's Binder would say of its inputs.
+	Binding converge.Binding
 
 	model converge.Model
 	bound render.Dashboard
@@ -48,16 +48,15 @@ func AsAvailable(model converge.Model) (available render.Datasource, ok bool) {
 	return render.Datasource{UID: d.want.UID, Name: d.want.Name, Type: d.want.Type, IsDefault: d.want.IsDefault}, ok
 }
 
-// Show binds a model to these datasources. If one is not found, the View has its inputs still open.
-func Show(model converge.Model, available []render.Datasource) (v View, err error) {
+// Show binds a model to these datasources, as after past. If one is not found, the View has its inputs still open.
+func Show(model converge.Model, available []render.Datasource, past converge.Binding) (v View, err error) {
 	v = View{model: model, bound: contentOf(model)}
-	bindings, unresolved := render.Resolve(v.bound.Inputs, available)
-	if unresolved != nil {
-		unresolved = fault.New(api.ReasonDatasourceNotFound, "%w", unresolved)
-	} else if v.bound, err = v.bound.Bind(bindings); err != nil {
-		return v, fault.New(api.ReasonInvalidContent, "%w", err)
+	bindings, binding, unresolved := resolveInputs(v.bound.Inputs, available, past)
+	if v.Binding = binding; unresolved == nil {
+		if v.bound, err = v.bound.Bind(bindings); err != nil {
+			return v, fault.New(api.ReasonInvalidContent, "%w", err)
+		}
 	}
-	v.Bindings = describe(bindings)
 
 	switch model := model.(type) {
 	case dashboard:

@@ -31,6 +31,8 @@ type Claim struct {
 	Place `json:",inline"`
 	// Leaving is when the resource stopped wanting the place.
 	Leaving *metav1.Time `json:"leaving,omitempty"`
+	// Reverted means that it is leaving because the resource went back to the uid that it had before.
+	Reverted bool `json:"reverted,omitempty"`
 }
 
 // ledger is the value of the claims annotation.
@@ -75,9 +77,9 @@ func Encode(resource metav1.Object, claims []Claim) (string, error) {
 	return string(encoded), err
 }
 
-// Revise returns the claims for a resource that wants these places. Unless prune
-// is false, those it no longer wants start leaving.
-func Revise(claims []Claim, wanted []Place, prune bool, now time.Time) []Claim {
+// Revise returns the claims for a resource that wants these places. Those that it no
+// longer wants start leaving, on the Grafanas for which prune is true.
+func Revise(claims []Claim, wanted []Place, prune func(grafana string) bool, now time.Time) []Claim {
 	var revised []Claim
 	for _, place := range wanted {
 		revised = append(revised, Claim{Place: place})
@@ -86,8 +88,12 @@ func Revise(claims []Claim, wanted []Place, prune bool, now time.Time) []Claim {
 		if slices.ContainsFunc(revised, func(c Claim) bool { return c.Place == claim.Place }) {
 			continue
 		}
-		if prune && claim.Leaving == nil {
+		if claim.Leaving == nil && prune(claim.Grafana) {
 			claim.Leaving = new(metav1.NewTime(now).Rfc3339Copy())
+			// Undoing a revert is no revert, or the original uid would lose its protection.
+			claim.Reverted = slices.ContainsFunc(claims, func(earlier Claim) bool {
+				return earlier.Grafana == claim.Grafana && earlier.Leaving != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Place)
+			})
 		}
 		revised = append(revised, claim)
 	}

@@ -27,7 +27,7 @@ func annotated(claims string) *api.GrafanaDashboard {
 }
 
 func TestClaimsKeepTheirFormat(t *testing.T) {
-	g, claims := NewWithT(t), []Claim{{Place: placeA}, {placeB, &earlier}}
+	g, claims := NewWithT(t), []Claim{{Place: placeA}, {Place: placeB, Leaving: &earlier}}
 	g.Expect(Encode(annotated(""), claims)).To(Equal(storedClaims))
 	g.Expect(Encode(annotated(""), nil)).To(Equal(`{"resourceUID":"r1","claims":[]}`))
 	g.Expect(ClaimsOf(annotated(storedClaims))).To(BeComparableTo(claims))
@@ -44,7 +44,7 @@ func TestTheStatusStandsInOnlyForALostAnnotation(t *testing.T) {
 func TestATerminatingResourceLeavesEverything(t *testing.T) {
 	resource := annotated(storedClaims)
 	resource.DeletionTimestamp = &now
-	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{placeA, &now}, {placeB, &earlier}}))
+	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{Place: placeA, Leaving: &now}, {Place: placeB, Leaving: &earlier}}))
 }
 
 func TestRestoredAt(t *testing.T) {
@@ -64,12 +64,20 @@ func TestRevise(t *testing.T) {
 		want   []Claim
 	}{
 		{"order never causes a write", nil, []Place{placeB, placeA}, true, []Claim{{Place: placeA}, {Place: placeB}}},
-		{"an unwanted place starts leaving", []Claim{{Place: placeA}}, []Place{placeB}, true, []Claim{{placeA, &now}, {Place: placeB}}},
+		{"an unwanted place starts leaving", []Claim{{Place: placeA}}, []Place{placeB}, true, []Claim{{Place: placeA, Leaving: &now}, {Place: placeB}}},
 		{"unless pruning is off", []Claim{{Place: placeA}}, nil, false, []Claim{{Place: placeA}}},
-		{"the wait doesn't start over", []Claim{{placeA, &earlier}}, nil, true, []Claim{{placeA, &earlier}}},
-		{"a place that is wanted again stays", []Claim{{placeA, &earlier}}, []Place{placeA}, true, []Claim{{Place: placeA}}},
+		{"the wait doesn't start over", []Claim{{Place: placeA, Leaving: &earlier}}, nil, true, []Claim{{Place: placeA, Leaving: &earlier}}},
+		{"a place that is wanted again stays", []Claim{{Place: placeA, Leaving: &earlier}}, []Place{placeA}, true, []Claim{{Place: placeA}}},
+		{
+			"going back to a uid is a revert", []Claim{{Place: placeA, Leaving: &earlier}, {Place: placeB}}, []Place{placeA}, true,
+			[]Claim{{Place: placeA}, {Place: placeB, Leaving: &now, Reverted: true}},
+		},
+		{
+			"undoing that is not", []Claim{{Place: placeA}, {Place: placeB, Leaving: &earlier, Reverted: true}}, []Place{placeB}, true,
+			[]Claim{{Place: placeA, Leaving: &now}, {Place: placeB}},
+		},
 	} {
 		// The annotation stores whole seconds.
-		NewWithT(t).Expect(Revise(test.claims, test.wanted, test.prune, now.Add(time.Millisecond))).To(BeComparableTo(test.want), test.reason)
+		NewWithT(t).Expect(Revise(test.claims, test.wanted, func(string) bool { return test.prune }, now.Add(time.Millisecond))).To(BeComparableTo(test.want), test.reason)
 	}
 }

@@ -3,6 +3,14 @@
 // are stored formats that every later release must read.
 package ownership
 
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
 // Mark says who wrote an object in Grafana, and from what. It lives in Grafana,
 // so it outlasts a crash, a lost status and the cluster itself.
 type Mark struct {
@@ -19,6 +27,8 @@ type Mark struct {
 	Path string `json:"path,omitempty"`
 	// Bindings says what the content's inputs resolved to.
 	Bindings string `json:"bindings,omitempty"`
+	// Inputs says which datasource each input stays bound to.
+	Inputs string `json:"inputs,omitempty"`
 	// Seal stands for the secrets, which Digest leaves out.
 	Seal string `json:"seal,omitempty"`
 	// Shared means that the resource declared a public link.
@@ -31,8 +41,20 @@ type Mark struct {
 	Source    string `json:"source,omitempty"`
 	SourceUID string `json:"sourceUID,omitempty"`
 
+	// Writer stands for the metadata.uid of the resource that wrote the object, which differs between clusters.
+	Writer string `json:"writer,omitempty"`
+
 	// Adopted means that someone else created the object.
 	Adopted bool `json:"adopted,omitempty"`
 	// Released means that the holder orphaned the object, so anyone may adopt it.
 	Released bool `json:"released,omitempty"`
+}
+
+// WriterOf returns the Writer for a resource. It is short because a mark may have to fit in a version message.
+func WriterOf(resource types.UID) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(resource))) }
+
+// NamespaceOf returns the namespace in a Mark's Resource.
+func NamespaceOf(resource string) string {
+	namespace, _, _ := strings.Cut(resource, "/")
+	return namespace
 }

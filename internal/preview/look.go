@@ -96,10 +96,19 @@ func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting,
 			return s, err
 		}
 	}
-	if s.view, err = kinds.Show(r.Model, available); err != nil {
+	record := api.InstanceStatus{UID: r.Model.UID()}
+	var past converge.Binding
+	if kinds.HasInputs(r.Model) {
+		// An input stays on the datasource that it has.
+		if live, err := r.Kind.Remote.Observe(ctx, p.session, record); err != nil {
+			return s, err
+		} else if live != nil {
+			past = converge.BindingIn(live.Mark)
+		}
+	}
+	if s.view, err = kinds.Show(r.Model, available, past); err != nil {
 		return s, err
 	}
-	record := api.InstanceStatus{UID: r.Model.UID()}
 	if r.Manifest == nil { // a file says nothing of folders or of who may write
 		s.Live, err = r.Kind.Remote.Observe(ctx, p.session, record)
 		s.Mark.UID = record.UID
@@ -128,8 +137,8 @@ func (s sighting) want() converge.Want {
 	want := converge.Want{Digest: model.Digest(), Folder: s.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
 	if kinds.HasInputs(model) {
 		// Its own Binder wouldn't know the datasources that come with it.
-		want.Binder = func(context.Context, *converge.Session, time.Duration) (string, string, error) {
-			return s.view.Bindings, "", nil
+		want.Binder = func(context.Context, *converge.Session, time.Duration, converge.Binding) (converge.Binding, error) {
+			return s.view.Binding, nil
 		}
 	} else if bindable, ok := model.(converge.Bindable); ok {
 		want.Binder = bindable.Binder()
@@ -163,9 +172,9 @@ func (strangers) Rivals(context.Context, *converge.Session, string) ([]converge.
 	return nil, nil
 }
 
-// Wants takes another holder for the same resource under an earlier name. Two among the manifests are an error already.
-func (strangers) Wants(context.Context, *converge.Session, string, string) (bool, error) {
-	return false, nil
+// Holder takes another holder for the same resource under an earlier name. Two among the manifests are an error already.
+func (strangers) Holder(context.Context, *converge.Session, string, string) (converge.HolderState, error) {
+	return converge.HolderShutOut, nil
 }
 
 func (strangers) IsLocal(s *converge.Session, _ string) bool { return s.Owner == "" }

@@ -77,7 +77,7 @@ func Compare(ctx context.Context, client *grafana.Client, owner string, cluster 
 	p.datasources = sync.OnceValues(func() ([]render.Datasource, error) { return Datasources(ctx, client, resources) })
 	for _, r := range resources {
 		if r.Model != nil {
-			view, _ := kinds.Show(r.Model, nil) // no uid waits for an input
+			view, _ := kinds.Show(r.Model, nil, converge.Binding{}) // no uid waits for an input
 			p.panels = append(p.panels, view.LibraryPanels()...)
 		}
 	}

@@ -18,6 +18,8 @@ const (
 	UIDChanged        Cause = "its resource now declares another uid"
 	UIDChangedBack    Cause = "its resource went back to its earlier uid"
 	InstanceUnmatched Cause = "its resource no longer selects this Grafana"
+	// MassApproved is for an object whose resource was deleted while the removal was held.
+	MassApproved Cause = "its resource is gone, and the mass removal was confirmed or its delay has passed"
 
 	// These delete a resource, and say nothing about what Grafana should hold.
 	Uninstalled   Cause = "a CustomResourceDefinition of Hashboard is being deleted"

@@ -2,6 +2,7 @@
 package selection
 
 import (
+	"cmp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,8 @@ type Targets struct {
 	Err error
 	// RefusedBy lists matches in other namespaces that don't admit the resource's.
 	RefusedBy []string
+	// NotListed lists matches that would get it, if it carried no secrets. excepted ones get it all the same.
+	NotListed, excepted []string
 	// Existing has every Grafana, matching or not.
 	Existing []string
 }
@@ -26,11 +29,9 @@ type Targets struct {
 func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Grafana) Targets {
 	var t Targets
 	spec, namespace := resource.GetSyncSpec(), resource.GetNamespace()
-	// Anyone can copy a Grafana's labels and admit all namespaces, so secrets go only where they are sent by name.
-	carrier, mayCarry := resource.(api.SecretCarrier)
-	confined := mayCarry && carrier.CarriesSecrets() && len(spec.InstanceNamespaces) == 0
+	confined, exceptions := needsListing(resource), cmp.Or(SecretStatus(resource), &api.SecretStatus{}).UnlistedInstances
 	selector, selectorErr := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
-	var notAsked, notListed, neither, excluded []string
+	var notAsked, neither, excluded []string
 	for i := range grafanas {
 		g := &grafanas[i]
 		if g.DeletionTimestamp != nil {
@@ -42,13 +43,14 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		if selectorErr != nil || !selector.Matches(labels.Set(g.Labels)) && (spec.InstanceSelector != nil || !local) {
 			continue
 		}
-		allowed, err := metav1.LabelSelectorAsSelector(g.Spec.AllowedNamespaces)
-		admitted := err == nil && allowed.Matches(namespaceLabels)
+		admitted := Admits(g, namespaceLabels)
 		switch {
 		case len(spec.InstanceNamespaces) > 0 && !slices.Contains(spec.InstanceNamespaces, g.Namespace):
 			excluded = append(excluded, name)
-		case confined && !local && admitted && spec.AllowCrossNamespaceImport:
-			notListed = append(notListed, name)
+		case confined && admitted && slices.Contains(exceptions, name):
+			t.Names, t.excepted = append(t.Names, name), append(t.excepted, name)
+		case confined && admitted && !local:
+			t.NotListed = append(t.NotListed, name)
 		case local, admitted && spec.AllowCrossNamespaceImport:
 			t.Names = append(t.Names, name)
 		case admitted:
@@ -59,7 +61,7 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 			neither = append(neither, name)
 		}
 	}
-	for _, names := range [][]string{t.Names, t.RefusedBy, notAsked, notListed, neither, excluded} {
+	for _, names := range [][]string{t.Names, t.RefusedBy, notAsked, t.NotListed, t.excepted, neither, excluded} {
 		slices.Sort(names)
 	}
 
@@ -67,9 +69,8 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 	case len(t.Names) > 0:
 	case selectorErr != nil:
 		t.Err = fault.New(api.ReasonInvalidSpec, "spec.instanceSelector: %w", selectorErr)
-	case len(notListed) > 0:
-		t.Err = fault.New(api.ReasonNamespaceNotAllowed,
-			"this resource carries secrets, so it reaches Grafana %s only if spec.instanceNamespaces lists that namespace", fault.List(notListed))
+	case len(t.NotListed) > 0:
+		t.Err = notListed(t.NotListed)
 	case len(t.RefusedBy) > 0:
 		t.Err = Refusal(t.RefusedBy, namespace)
 	case len(notAsked) > 0:
@@ -87,6 +88,12 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		t.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana matches %s", metav1.FormatLabelSelector(spec.InstanceSelector))
 	}
 	return t
+}
+
+// Admits reports whether a Grafana lets the resources of another namespace write to it.
+func Admits(g *api.Grafana, namespaceLabels labels.Set) bool {
+	allowed, err := metav1.LabelSelectorAsSelector(g.Spec.AllowedNamespaces)
+	return err == nil && allowed.Matches(namespaceLabels)
 }
 
 // Refusal says that these Grafanas don't admit a namespace.

@@ -30,6 +30,8 @@ type Options struct {
 	ProbeInterval time.Duration
 	// SuccessorWait is how long an object outlives its resource, in case a renamed one takes it over.
 	SuccessorWait time.Duration
+	// MassRemovalDelay is how long a mass removal that nobody asked for waits.
+	MassRemovalDelay time.Duration
 	// CleanupTimeout is how long a removal is retried before the object is left behind.
 	CleanupTimeout time.Duration
 	// IndexLag is how long Grafana's index may take to count a write.
@@ -45,15 +47,16 @@ type Options struct {
 // Defaults returns the options that the flags default to.
 func Defaults() Options {
 	return Options{
-		Shard:          labels.Everything(),
-		Workers:        8,
-		ResyncPeriod:   10 * time.Minute,
-		ProbeInterval:  10 * time.Second,
-		SuccessorWait:  5 * time.Second,
-		CleanupTimeout: time.Hour,
-		IndexLag:       2 * time.Second,
-		ContestAfter:   2 * time.Minute,
-		Plugins:        workload.Patience{Settle: 3 * time.Second, Grace: 10 * time.Minute},
-		ServiceDialer:  &net.Dialer{},
+		Shard:            labels.Everything(),
+		Workers:          8,
+		ResyncPeriod:     10 * time.Minute,
+		ProbeInterval:    10 * time.Second,
+		SuccessorWait:    5 * time.Second,
+		MassRemovalDelay: 10 * time.Minute,
+		CleanupTimeout:   time.Hour,
+		IndexLag:         2 * time.Second,
+		ContestAfter:     2 * time.Minute,
+		Plugins:          workload.Patience{Settle: 3 * time.Second, Grace: 10 * time.Minute},
+		ServiceDialer:    &net.Dialer{},
 	}
 }

@@ -88,7 +88,7 @@ func (w *World) DeleteLongAgo(ref Ref) {
 	object := w.Object(ref)
 	w.Expect(Kube.Get(w.Ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
 	resource.Annotations = object.GetAnnotations()
-	claims, err := ownership.Encode(object, ownership.Revise(ownership.ClaimsOf(resource), nil, true, time.Now().Add(-time.Hour)))
+	claims, err := ownership.Encode(object, ownership.Revise(ownership.ClaimsOf(resource), nil, func(string) bool { return true }, time.Now().Add(-time.Hour)))
 	w.Expect(err).NotTo(HaveOccurred())
 	w.Patch(ref, fmt.Sprintf("metadata: {annotations: {%s: %q}}", api.ClaimsAnnotation, claims))
 	w.Delete(ref)

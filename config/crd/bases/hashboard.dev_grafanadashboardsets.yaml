@@ -62,8 +62,8 @@ spec:
             properties:
               adopt:
                 description: |-
-                  Takes over an object of the same uid that someone made in Grafana. It never takes one that
-                  another resource or another Hashboard owner holds.
+                  Takes over an object of the same uid that someone made in Grafana, or that Hashboard made for
+                  another namespace. It never takes one that another resource or another Hashboard owner holds.
                 type: boolean
               allowCrossNamespaceImport:
                 description: |-
@@ -208,8 +208,9 @@ spec:
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
                     && duration(self) <= duration('87600h')
               instanceNamespaces:
-                description: Limits the instances to those in these namespaces. List
-                  this resource's own namespace to keep it.
+                description: |-
+                  Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
+                  What is made from a Secret reaches another namespace only if it is listed here.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

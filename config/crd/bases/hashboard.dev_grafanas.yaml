@@ -639,6 +639,11 @@ spec:
                     pattern: ^[a-zA-Z0-9_-]{1,40}$
                     type: string
                 type: object
+              removalGuard:
+                description: |-
+                  Holds every removal of more than five objects and more than half of what Hashboard holds here,
+                  until it is confirmed. Deleted resources go, and their objects stay for restored ones to take back.
+                type: boolean
               service:
                 description: Merged over the Service <name>-service. Its port is named
                   grafana.
@@ -898,6 +903,52 @@ spec:
                 description: The home dashboard that was last set, which is unset
                   when the spec no longer names one.
                 type: string
+              massRemoval:
+                description: The objects of a mass removal, until they are declared
+                  again or removed.
+                properties:
+                  changedAt:
+                    description: When an object last joined the list or was declared
+                      again. The ten minutes count from then.
+                    format: date-time
+                    type: string
+                  needsConfirmation:
+                    description: The objects were held under removalGuard, so only
+                      a confirmation removes them.
+                    type: boolean
+                  objects:
+                    description: The objects, grouped by kind and state.
+                    items:
+                      description: RemovalGroup is the objects of one kind that are
+                        in the same state.
+                      properties:
+                        approved:
+                          description: Their removal was confirmed, or has waited
+                            long enough.
+                          type: boolean
+                        kind:
+                          description: The kind of resource that declared them.
+                          type: string
+                        resourceDeleted:
+                          description: Their resources were deleted, so this list
+                            is what remembers them.
+                          type: boolean
+                        uids:
+                          description: Their uids, in order.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - kind
+                      - uids
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - changedAt
+                - objects
+                type: object
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 format: int64

@@ -59,8 +59,8 @@ spec:
             properties:
               adopt:
                 description: |-
-                  Takes over an object of the same uid that someone made in Grafana. It never takes one that
-                  another resource or another Hashboard owner holds.
+                  Takes over an object of the same uid that someone made in Grafana, or that Hashboard made for
+                  another namespace. It never takes one that another resource or another Hashboard owner holds.
                 type: boolean
               allowCrossNamespaceImport:
                 description: |-
@@ -270,8 +270,9 @@ spec:
                 minLength: 1
                 type: string
               instanceNamespaces:
-                description: Limits the instances to those in these namespaces. List
-                  this resource's own namespace to keep it.
+                description: |-
+                  Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
+                  What is made from a Secret reaches another namespace only if it is listed here.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -907,6 +908,10 @@ spec:
                         What the content's inputs resolved to on this instance or, for a datasource, whether it is the
                         default. The wording is not for scripts.
                       type: string
+                    contestedAt:
+                      description: When another cluster with the same owner ID was
+                        last found to have written the object.
+                      type: string
                     created:
                       description: When Grafana says that the object was created,
                         where its id alone does not identify it.
@@ -927,6 +932,10 @@ spec:
                         when the object is created again.
                       format: int64
                       type: integer
+                    inputs:
+                      description: The uid of the datasource that each input stays
+                        bound to. The format is not for scripts.
+                      type: string
                     message:
                       description: What the reason means here.
                       type: string
@@ -970,6 +979,10 @@ spec:
                         written or found equal.
                       format: int64
                       type: integer
+                    writer:
+                      description: Stands for the resource that last wrote the object,
+                        in whichever cluster.
+                      type: string
                   required:
                   - name
                   - uid
@@ -1013,6 +1026,18 @@ spec:
                 description: The metadata.generation that this status describes.
                 format: int64
                 type: integer
+              secrets:
+                description: Present while the resource is made from a Secret and
+                  may cross namespaces with no instanceNamespaces.
+                properties:
+                  unlistedInstances:
+                    description: The Grafanas that keep getting the resource because
+                      they held it before the rule applied.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               source:
                 description: Where the content that Grafana last accepted came from.
                 properties:

@@ -1,0 +1,196 @@
+package removal
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// Object is one object in a Grafana, by its resource's kind and the uid that this declares.
+type Object struct{ Kind, UID string }
+
+// Pending is a removal that counts towards a mass removal.
+type Pending struct {
+	Cause           Cause
+	Since           time.Time
+	ResourceDeleted bool
+}
+
+// Inventory is what the cluster's resources hold in one Grafana.
+type Inventory struct {
+	// Holders counts resources and not objects. A resource that changes its uid holds two for a
+	// while, and counting both would make a change of every uid look like a loss of only half.
+	Holders int
+	// Wanted has the objects that a resource holds and still declares.
+	Wanted  sets.Set[Object]
+	Pending map[Object]Pending
+}
+
+// Mass is a Grafana's status.massRemoval, in a form that is easy to change.
+type Mass struct {
+	ChangedAt         time.Time
+	NeedsConfirmation bool
+	Entries           map[Object]Entry
+}
+
+// Entry is the state of one object in a Mass.
+type Entry struct{ ResourceDeleted, Approved bool }
+
+// ReadMass reads a status, which may be nil.
+func ReadMass(status *api.MassRemoval) Mass {
+	m := Mass{Entries: map[Object]Entry{}}
+	if status != nil {
+		m.ChangedAt, m.NeedsConfirmation = status.ChangedAt.Time, status.NeedsConfirmation
+		for _, group := range status.Objects {
+			for _, uid := range group.UIDs {
+				m.Entries[Object{group.Kind, uid}] = Entry{group.ResourceDeleted, group.Approved}
+			}
+		}
+	}
+	return m
+}
+
+// Status returns nil if nothing is listed.
+func (m Mass) Status() *api.MassRemoval {
+	if len(m.Entries) == 0 {
+		return nil
+	}
+	status := &api.MassRemoval{ChangedAt: metav1.NewTime(m.ChangedAt), NeedsConfirmation: m.NeedsConfirmation}
+	for _, object := range m.Where(func(Entry) bool { return true }) {
+		entry := m.Entries[object]
+		i := slices.IndexFunc(status.Objects, func(g api.RemovalGroup) bool {
+			return g.Kind == object.Kind && entry == Entry{g.ResourceDeleted, g.Approved}
+		})
+		if i < 0 {
+			i = len(status.Objects)
+			status.Objects = append(status.Objects, api.RemovalGroup{Kind: object.Kind, ResourceDeleted: entry.ResourceDeleted, Approved: entry.Approved})
+		}
+		status.Objects[i].UIDs = append(status.Objects[i].UIDs, object.UID)
+	}
+	return status
+}
+
+// RecordOf looks an object up in a status, for a resource that is or isn't being deleted.
+func RecordOf(status *api.MassRemoval, object Object, resourceDeleted bool) Record {
+	for _, group := range cmp.Or(status, &api.MassRemoval{}).Objects {
+		switch _, listed := slices.BinarySearch(group.UIDs, object.UID); {
+		case !listed || group.Kind != object.Kind:
+		case group.ResourceDeleted && resourceDeleted:
+			return Delegated
+		case group.Approved:
+			return Approved
+		default:
+			return Held
+		}
+	}
+	return Unrecorded
+}
+
+// Where returns, in order, the objects whose entries pass a test.
+func (m Mass) Where(test func(Entry) bool) []Object {
+	objects := slices.DeleteFunc(slices.Collect(maps.Keys(m.Entries)), func(o Object) bool { return !test(m.Entries[o]) })
+	slices.SortFunc(objects, func(a, b Object) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.UID, b.UID)) })
+	return objects
+}
+
+// Held returns the objects that wait for approval.
+func (m Mass) Held() []Object { return m.Where(func(e Entry) bool { return !e.Approved }) }
+
+// Confirmation names these very objects at this very time, so an annotation that is left in place can't fire twice.
+func (m Mass) Confirmation() string {
+	parts := []string{strconv.FormatInt(m.ChangedAt.Unix(), 10)}
+	for _, object := range m.Held() {
+		parts = append(parts, object.Kind, object.UID)
+	}
+	return "objects-" + render.DeriveUID(parts...)[:8]
+}
+
+// Batch counts the removals that are not approved, and adds the listed objects that no resource holds any more.
+func (m Mass) Batch(inventory Inventory) Batch {
+	batch := Batch{Total: inventory.Holders}
+	for object := range inventory.Pending {
+		if !m.Entries[object].Approved {
+			batch.Size++
+		}
+	}
+	for object, entry := range m.Entries {
+		if _, pending := inventory.Pending[object]; entry.ResourceDeleted && !pending && !inventory.Wanted.Has(object) {
+			if batch.Total++; !entry.Approved {
+				batch.Size++
+			}
+		}
+	}
+	return batch
+}
+
+// Policy is what a Grafana resource and the operator say about mass removals.
+type Policy struct {
+	Guarded bool
+	// Confirmation is the value of the confirm-removal annotation.
+	Confirmation string
+	// Delay is how long a mass removal waits without a guard.
+	Delay time.Duration
+	// SettledAt is as in Batch.
+	SettledAt time.Time
+}
+
+// Revise drops what is declared again or gone, adds what Decide holds, and approves what is
+// confirmed or has waited long enough. It returns when time alone will change the answer, if it will.
+func (m *Mass) Revise(inventory Inventory, policy Policy, now time.Time) (next time.Time) {
+	for object, entry := range m.Entries {
+		switch pending, isPending := inventory.Pending[object]; {
+		case inventory.Wanted.Has(object):
+			// A revert is under way, and the rest get the whole delay again to follow.
+			delete(m.Entries, object)
+			m.ChangedAt = now.Truncate(time.Second)
+		case isPending:
+			m.Entries[object] = Entry{pending.ResourceDeleted, entry.Approved}
+		case !entry.ResourceDeleted:
+			delete(m.Entries, object)
+		}
+	}
+
+	batch := m.Batch(inventory)
+	batch.SettledAt = policy.SettledAt
+	for object, pending := range inventory.Pending {
+		if _, listed := m.Entries[object]; listed {
+			continue
+		}
+		switch decision := Decide(Facts{Cause: pending.Cause, Since: pending.Since, Batch: batch, Guarded: policy.Guarded}, now); decision.Action {
+		case Hold:
+			m.Entries[object], m.ChangedAt = Entry{ResourceDeleted: pending.ResourceDeleted}, now.Truncate(time.Second)
+		case Wait:
+			next = earliest(next, decision.Until)
+		}
+	}
+
+	held := m.Held()
+	m.NeedsConfirmation = len(held) > 0 && (m.NeedsConfirmation || policy.Guarded)
+	switch due := m.ChangedAt.Add(policy.Delay); {
+	case len(held) == 0:
+	case policy.Confirmation == m.Confirmation(), !m.NeedsConfirmation && !now.Before(due):
+		for _, object := range held {
+			m.Entries[object] = Entry{m.Entries[object].ResourceDeleted, true}
+		}
+		m.NeedsConfirmation = false
+	case !m.NeedsConfirmation:
+		next = earliest(next, due)
+	}
+	return next
+}
+
+// earliest takes the zero time for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
