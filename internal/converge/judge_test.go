@@ -21,6 +21,7 @@ func TestJudge(t *testing.T) {
 	rival := func(resource, digest string) []Rival {
 		return []Rival{{Resource: resource, Owner: us, Record: api.InstanceStatus{OwnerID: us, Digest: digest}}}
 	}
+	madeFor := func(namespaces ...string) *Live { return &Live{Mark: &ownership.Mark{Owner: us}, MadeFor: namespaces} }
 	held := api.InstanceStatus{OwnerID: us}
 	wasProvisioned := api.InstanceStatus{Provisioned: true, ID: 4, Version: 2}
 
@@ -58,6 +59,16 @@ func TestJudge(t *testing.T) {
 		}, refused, api.ReasonUIDConflict},
 		{"a holder that lets go hands over", facts{live: marked(us, "web/z", "other")}, inheriting, ""},
 
+		{"its own namespace need not wait for that", facts{live: marked(us, "web/z", "other"), holder: HolderDeleting}, inheriting, ""},
+		{"another namespace does, even to adopt", facts{live: marked(us, "shop/z", "other"), holder: HolderDeleting, adopt: true}, refused, api.ReasonUIDConflict},
+		{"and while the holder changes its uid", facts{live: marked(us, "shop/z", "other"), holder: HolderLeaving}, refused, api.ReasonUIDConflict},
+		{"where adopting ends a deadlock", facts{live: marked(us, "shop/z", "other"), holder: HolderLeaving, adopt: true}, inheriting, ""},
+		{"a holder that is gone may return", facts{live: marked(us, "shop/z", "other"), holder: HolderGone}, refused, api.ReasonNotOwned},
+		{"unless its namespace is shut out", facts{live: marked(us, "shop/z", "other"), holder: HolderShutOut}, inheriting, ""},
+		{"what was made for this namespace is free", facts{live: madeFor("web")}, inheriting, ""},
+		{"not if it was made for another too", facts{live: madeFor("web", "shop")}, refused, api.ReasonNotOwned},
+		{"except for whoever held it before a wipe", facts{live: madeFor("shop"), record: api.InstanceStatus{OwnerID: us, Digest: "d"}}, inheriting, ""},
+
 		{"a wipe doesn't change the holder", facts{rivals: rival("web/z", "other")}, refused, api.ReasonUIDConflict},
 		{"nor who stands by", facts{rivals: rival("web/z", "d")}, standingBy, api.ReasonStandby},
 		{"a rival that never held it has no say", facts{rivals: []Rival{{Resource: "web/a"}}}, vacant, ""},
@@ -76,10 +87,20 @@ func TestJudge(t *testing.T) {
 			case api.ReasonNotOwned:
 				g.Expect(err).To(MatchError(ContainSubstring("spec.adopt: true")))
 			case api.ReasonUIDConflict:
-				g.Expect(err).To(MatchError(MatchRegexp("held by web/[az]")))
+				g.Expect(err).To(MatchError(MatchRegexp("held by (web|shop)/[az]")))
 			}
 		})
 	}
+}
+
+func TestSuccessor(t *testing.T) {
+	g, stranger, neighbour := NewWithT(t), Rival{Resource: "shop/a"}, Rival{Resource: "web/b"}
+	for _, policy := range []api.DeletionPolicy{"", api.DeletionOrphan} {
+		g.Expect(successor("web/m", []Rival{stranger, neighbour}, policy)).To(Equal(&neighbour))
+		g.Expect(successor("web/m", nil, policy)).To(BeNil())
+	}
+	g.Expect(successor("web/m", []Rival{stranger}, api.DeletionDelete)).To(Equal(&stranger))
+	g.Expect(successor("web/m", []Rival{stranger}, api.DeletionOrphan)).To(BeNil())
 }
 
 func TestAMarkIsRestoredOnlyToTheRecordedObject(t *testing.T) {

@@ -19,6 +19,7 @@ func TestMarkKeepsItsFormat(t *testing.T) {
 		`{"owner":"ops/main","uid":"shop","path":"p1","bindings":"DS=Loki (loki)","seal":"s1","shared":true,"parts":["orders"],"partIDs":{"orders":7}}`: {
 			Owner: "ops/main", UID: "shop", Path: "p1", Bindings: "DS=Loki (loki)", Seal: "s1", Shared: true, Parts: []string{"orders"}, PartIDs: map[string]int64{"orders": 7},
 		},
+		`{"owner":"ops/main","uid":"shop","inputs":"DS=loki","writer":"f6c1ac04"}`: {Owner: "ops/main", UID: "shop", Inputs: "DS=loki", Writer: "f6c1ac04"},
 	} {
 		g.Expect(json.Marshal(mark)).To(BeEquivalentTo(text))
 		var read Mark

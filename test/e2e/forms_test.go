@@ -174,12 +174,15 @@ func TestInputsResolveOnEachInstance(t *testing.T) {
 		w.ExpectFailure(shop, "DatasourceNotFound", "DS", "Name of east", "Name of west")
 		w.Eventually(panel).WithArguments(second).Should(And(ContainSubstring("uid:only"), ContainSubstring("${job}")))
 
-		for _, uid := range []string{"west", "east"} {
+		makeDefault := func(uid string) {
 			w.Expect(w.Org.EditDatasource(uid, func(d *standin.Datasource) { d.IsDefault = true })).To(Succeed())
-			w.Eventually(panel).WithArguments(w.Org).Should(ContainSubstring("uid:" + uid))
 		}
+		makeDefault("east")
+		w.Eventually(panel).WithArguments(w.Org).Should(ContainSubstring("uid:east"))
+		makeDefault("west")
 		w.ExpectReady(shop)
 		expectQuiet(w, "shop")
+		w.Expect(panel(w.Org)).To(ContainSubstring("uid:east"), "an input stays on its datasource")
 
 		w.Apply(shop, inline(exported)+"datasources: [{inputName: DS, datasourceName: Name of west}]")
 		w.Eventually(panel).WithArguments(w.Org).Should(ContainSubstring("uid:west"))
