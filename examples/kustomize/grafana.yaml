@@ -7,6 +7,8 @@ metadata:
   labels:
     instance: main
 spec:
+  # A commit that would remove most of what is in this Grafana waits for your confirmation.
+  removalGuard: true
   external:
     url: https://grafana.example.com
     apiKey:
