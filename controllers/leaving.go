@@ -24,6 +24,8 @@ const maxHoldBack = removal.MaxWaitForOthers
 type decidedRemoval struct {
 	cause  removal.Cause
 	action removal.Action
+	// epoch is the instance's at the time. One that has come back since gives successors a new chance.
+	epoch uint64
 }
 
 // decideRemoval gathers the facts about a claim that is leaving, and puts them to removal.Decide.
@@ -36,9 +38,13 @@ func (p *pass) decideRemoval(ctx context.Context, claims []ownership.Claim, clai
 	if err != nil {
 		return decidedRemoval{}, err
 	}
+	var state instance.State
+	if i := p.pool.Get(parseName(claim.Grafana)); i != nil {
+		state = i.State()
+	}
 	object := removal.Object{Kind: p.kind.Name, UID: claim.UID}
 	f := removal.Facts{
-		Cause: cause, Since: p.waitingSince(claim), Grace: p.SuccessorWait,
+		Cause: cause, Since: p.waitingSince(claim, state), Grace: p.SuccessorWait,
 		Guarded: g.Spec.RemovalGuard, Record: removal.RecordOf(g.Status.MassRemoval, object, terminating(p.resource)),
 		AwaitsReplacement: p.awaitsReplacement(claim),
 		AwaitsOthers:      p.newcomers.concern(p.name.Namespace) || p.dependantsAreLeaving(ctx, claim),
@@ -60,7 +66,7 @@ func (p *pass) decideRemoval(ctx context.Context, claims []ownership.Claim, clai
 	default:
 		p.dueAt(decision.Until)
 	}
-	return decidedRemoval{cause, decision.Action}, nil
+	return decidedRemoval{cause, decision.Action, state.Epoch}, nil
 }
 
 func (p *pass) removalCause(ctx context.Context, claims []ownership.Claim, claim ownership.Claim) (removal.Cause, error) {
@@ -77,11 +83,11 @@ func (p *pass) removalCause(ctx context.Context, claims []ownership.Claim, claim
 }
 
 // waitingSince gives a successor its chance while both the operator and Grafana are there to see it.
-func (p *pass) waitingSince(claim ownership.Claim) time.Time {
+func (p *pass) waitingSince(claim ownership.Claim, state instance.State) time.Time {
 	// Timestamps are rounded down to the second, so half of one is made up for.
 	since := claim.Leaving.Add(min(p.SuccessorWait/10, time.Second/2))
-	if i := p.pool.Get(parseName(claim.Grafana)); i != nil && i.State().Ready() && i.State().ReadySince.After(since) {
-		return i.State().ReadySince
+	if state.Ready() && state.ReadySince.After(since) {
+		return state.ReadySince
 	}
 	return since
 }

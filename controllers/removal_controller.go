@@ -101,9 +101,7 @@ func (r *removalReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	}, time.Now())
 	// An approval is stored before anything is removed on the strength of it.
 	if equality.Semantic.DeepEqual(mass.Status(), g.Status.MassRemoval) {
-		if again := r.removeDelegated(ctx, &g, &mass); !again.IsZero() && (next.IsZero() || again.Before(next)) {
-			next = again
-		}
+		next = removal.Earliest(next, r.removeDelegated(ctx, &g, &mass))
 	}
 	if err := r.report(ctx, &g, mass, mass.Batch(inventory).Total); err != nil {
 		return afterFailedWrite(err)

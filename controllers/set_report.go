@@ -96,7 +96,7 @@ func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 	switch {
 	case t.surveyErr != nil:
 		return failed(t.surveyErr)
-	case plan.Held > 0:
+	case plan.Stalled:
 		return failed(fault.New(api.ReasonRemovalHeld,
 			"%d of %d dashboards are no longer declared; to remove them, run: kubectl annotate -n %s hbds %s --overwrite %s=%s",
 			plan.Held, plan.Leaving+int(status.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))

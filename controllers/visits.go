@@ -25,7 +25,7 @@ func (p *pass) visit(ctx context.Context) {
 		case slices.Contains(p.wanted, claim.Place):
 			sync := p.syncWork(ctx, claim.Place, p.content.served(), &e)
 			p.submit(ctx, i, claim.Place, e, sync)
-		case p.decided[claim.Place].action == removal.Remove:
+		case p.decided[claim.Place].action == removal.Remove && p.decided[claim.Place].epoch == e.epoch:
 			e.leaving, e.policy = claim.Leaving.Time, p.spec.DeletionPolicy
 			p.submit(ctx, i, claim.Place, e, p.leaveWork(i, claim))
 		case p.holdsLastGood(claim.Place):

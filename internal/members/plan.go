@@ -40,6 +40,8 @@ type Plan struct {
 	Confirmation string
 	// Held counts the members that stay until then, or until they are declared again.
 	Held int
+	// Stalled means that nothing but the confirmation stands in the way any more.
+	Stalled bool
 }
 
 // Decide compares a set's members with its ConfigMaps. settle is how long one apply may take to reach them all.

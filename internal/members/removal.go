@@ -54,15 +54,21 @@ func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.Namespace
 			facts.Record = removal.Held
 		}
 
-		switch decision := removal.Decide(facts, now); {
-		case decision.Action == removal.Remove:
+		decision := removal.Decide(facts, now)
+		switch decision.Action {
+		case removal.Remove:
 			p.Delete = append(p.Delete, member)
-		case decision.Action == removal.Hold:
+		case removal.Hold:
 			missing[i].Held = true
 			p.Held++
-		case !decision.Until.IsZero() && (p.Next.IsZero() || decision.Until.Before(p.Next)):
-			p.Next = decision.Until
+			// Within the grace period it may be a prune before an apply, which must not fail the set.
+			if graceEnds := facts.Since.Add(facts.Grace); now.Before(graceEnds) {
+				decision.Until = graceEnds
+			} else {
+				p.Stalled = true
+			}
 		}
+		p.Next = removal.Earliest(p.Next, decision.Until)
 	}
 	p.Missing = append(p.Missing, missing...)
 }

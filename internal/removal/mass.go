@@ -168,7 +168,7 @@ func (m *Mass) Revise(inventory Inventory, policy Policy, now time.Time) (next t
 		case Hold:
 			m.Entries[object], m.ChangedAt = Entry{ResourceDeleted: pending.ResourceDeleted}, now.Truncate(time.Second)
 		case Wait:
-			next = earliest(next, decision.Until)
+			next = Earliest(next, decision.Until)
 		}
 	}
 
@@ -182,13 +182,13 @@ func (m *Mass) Revise(inventory Inventory, policy Policy, now time.Time) (next t
 		}
 		m.NeedsConfirmation = false
 	case !m.NeedsConfirmation:
-		next = earliest(next, due)
+		next = Earliest(next, due)
 	}
 	return next
 }
 
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
+// Earliest returns the earlier of two times, where the zero time means never.
+func Earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}

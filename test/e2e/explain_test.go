@@ -151,7 +151,7 @@ func TestExplainForATenant(t *testing.T) {
 	const hidden = "correct-horse"
 	content := base64.StdEncoding.EncodeToString([]byte(JSON("shop", hidden)))
 	w.Kubectl(`{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "board"}, "data": {"a": "`+content+`"}}`, "apply", "-f", "-")
-	w.Apply(shop, "secretRef: {name: board}\ninstanceSelector: {matchLabels: {instance: shared}}\nallowCrossNamespaceImport: true")
+	w.Apply(shop, "secretRef: {name: board}\ninstanceSelector: {matchLabels: {instance: shared}}\nallowCrossNamespaceImport: true\ninstanceNamespaces: ["+platform.Namespace+"]")
 	w.ExpectFailure(shop, api.ReasonNamespaceNotAllowed)
 	local, shared := w.Namespace+"/main NotSelected selected=false: its labels (instance=main) don't match instance=shared", platform.Namespace+"/shared "
 	w.Expect(instanceLines(explained(w, Cluster.AdminKubeconfig, "shop"))).To(ContainElements(local,

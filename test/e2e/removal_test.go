@@ -68,8 +68,15 @@ func confirm(w *World, message string) {
 	w.Kubectl("", strings.Fields(command)...)
 }
 
-func memberNames(w *World) []string {
-	return strings.Fields(w.Kubectl("", "get", "hbd", "-o", "jsonpath={.items[*].metadata.name}"))
+func dashboardNames(w *World) func() []string {
+	return func() (names []string) {
+		var list api.GrafanaDashboardList
+		w.Expect(Kube.List(w.Ctx, &list, client.InNamespace(w.Namespace))).To(Succeed())
+		for _, dashboard := range list.Items {
+			names = append(names, dashboard.Name)
+		}
+		return names
+	}
 }
 
 func TestASlowRevertOfAnEmptiedSetKeepsEveryDashboard(t *testing.T) {
@@ -89,7 +96,7 @@ func TestASlowRevertOfAnEmptiedSetKeepsEveryDashboard(t *testing.T) {
 	}
 	w.ExpectFailure(all, "RemovalHeld", "3 of 8")
 	w.RestartOperator()
-	w.Consistently(memberNames, 2*w.Options.SuccessorWait, 500*time.Millisecond).WithArguments(w).Should(HaveLen(8))
+	w.Consistently(dashboardNames(w), 2*w.Options.SuccessorWait, 500*time.Millisecond).Should(HaveLen(8))
 	for _, uid := range eight[5:] {
 		publish(w, uid, uid)
 	}
@@ -101,7 +108,7 @@ func TestDeletingAMemberRemovesItsDashboardOnlyIfTheSetNoLongerDeclaresIt(t *tes
 	w := New(t, latest)
 	publish(w, "keys", "a")
 	w.ExpectReady(w.Apply(all, likeTheSidecar))
-	before, member := w.Held("a"), Dashboard(memberNames(w)[0])
+	before, member := w.Held("a"), Dashboard(dashboardNames(w)()[0])
 	uidOfMember := func() string { return w.Kubectl("", "get", "hbd", "-o", "jsonpath={.items[*].metadata.uid}") }
 	first := uidOfMember()
 
@@ -126,7 +133,7 @@ func TestARestoreWithStaleOwnerReferencesKeepsTheDashboardAndItsGeneration(t *te
 	w.ExpectReady(w.Apply(all, likeTheSidecar))
 	publish(w, genB, "a")
 	before := w.ExpectTitle("a", "a from "+genB)
-	member := Dashboard(memberNames(w)[0])
+	member := Dashboard(dashboardNames(w)()[0])
 	w.Eventually(func() string { return w.ExpectReady(member).Source.Name }).Should(Equal(genB))
 	backup := &api.GrafanaDashboard{}
 	w.Expect(Kube.Get(w.Ctx, client.ObjectKeyFromObject(w.Object(member)), backup)).To(Succeed())
@@ -236,7 +243,7 @@ func TestSmallLossesOfSeveralSetsAddUpToAMassRemoval(t *testing.T) {
 
 	declare(false)
 	w.Eventually(removalHeld(w, mainGrafana)).Should(HavePrefix("Delayed: 8 of 8"))
-	w.Eventually(memberNames).WithArguments(w).Should(BeEmpty())
+	w.Eventually(dashboardNames(w)).Should(BeEmpty())
 	declare(true)
 	w.Eventually(removalHeld(w, mainGrafana)).Should(BeEmpty())
 	w.Expect(idsIn(w.Org)()).To(Equal(ids))
@@ -294,7 +301,7 @@ func TestTheRemovalGuardLetsRenamesAndSmallRemovalsThrough(t *testing.T) {
 		}
 	}
 	delete(ids, "h")
-	w.Eventually(memberNames).WithArguments(w).Should(HaveLen(7))
+	w.Eventually(dashboardNames(w)).Should(HaveLen(7))
 	w.Expect(idsIn(w.Org)()).To(Equal(ids))
 	w.Expect(w.Events(mainGrafana)).NotTo(ContainElement(ContainSubstring("RemovalHeld")))
 }
@@ -319,7 +326,7 @@ func TestEveryRemovalLeavesAnEventAndALogLineWithItsCause(t *testing.T) {
 
 	publish(w, "keys", "a")
 	w.ExpectReady(w.Apply(all, likeTheSidecar))
-	member := Dashboard(memberNames(w)[0])
+	member := Dashboard(dashboardNames(w)()[0])
 	publish(w, "keys")
 	expect(member, "dashboard a: its set no longer declares it")
 }
@@ -339,7 +346,7 @@ func TestAResourceDeletedRightAfterItsCreationLeavesNothing(t *testing.T) {
 		})
 	}
 	clients.Wait()
-	w.Eventually(memberNames).WithArguments(w).Should(ConsistOf("shop"))
+	w.Eventually(dashboardNames(w)).Should(ConsistOf("shop"))
 	w.Eventually(heldUIDs(w)).Should(ConsistOf("shop"))
 	w.Consistently(heldUIDs(w)).Should(ConsistOf("shop"))
 }
