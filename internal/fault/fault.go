@@ -22,8 +22,8 @@ func New(reason, format string, args ...any) error {
 	return fault{reason, fmt.Errorf(format, args...)}
 }
 
-// Reason returns the outermost reason in err's chain, or "" for nil. Every
-// error from Grafana or a user's input has one, so the rest are the API server's.
+// Reason returns the outermost reason in err's chain, or "" for nil. Without
+// one, it is KubernetesError for the API server's errors and InternalError for the rest.
 func Reason(err error) string {
 	if err == nil {
 		return ""
@@ -32,7 +32,17 @@ func Reason(err error) string {
 	if errors.As(err, &reasoned) {
 		return reasoned.Reason()
 	}
-	return api.ReasonKubernetesError
+	if fromAPIServer(err) {
+		return api.ReasonKubernetesError
+	}
+	return api.ReasonInternalError
+}
+
+// Unexpected reports a failure that says nothing about the user's input or about Grafana.
+// No watch tells when it ends, so the work has to be tried again.
+func Unexpected(err error) bool {
+	reason := Reason(err)
+	return reason == api.ReasonKubernetesError || reason == api.ReasonInternalError
 }
 
 // Passing reports whether a failure may end without anyone's help.
@@ -41,7 +51,7 @@ func Passing(reason string) bool {
 	case api.ReasonSourceNotFound, api.ReasonNoMatchingInstance, api.ReasonFolderNotFound,
 		api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound, api.ReasonInUse, api.ReasonDownloadFailed,
 		api.ReasonUnreachable, api.ReasonRateLimited, api.ReasonGrafanaError, api.ReasonKubernetesError,
-		api.ReasonClaimNotFound, api.ReasonProgressing, api.ReasonRemoving:
+		api.ReasonInternalError, api.ReasonClaimNotFound, api.ReasonProgressing, api.ReasonRemoving:
 		return true
 	}
 	return false
