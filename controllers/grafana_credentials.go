@@ -67,12 +67,19 @@ func (p *grafanaPass) rotate(ctx context.Context, config grafana.Config, wanted 
 	if wanted == (workload.Admin{}) || wanted == applied {
 		return nil
 	}
-	err := p.attempt("the admin password", []workload.Admin{applied, wanted}, func() error { return p.changeLogin(ctx, config, applied, wanted) })
+	next := record.DeepCopy()
+	wanted.WriteTo(next)
+	err := p.attempt("the admin password", []workload.Admin{applied, wanted}, func() error {
+		// A password that Grafana has and the Secret lacks would lock the operator out, so a dry run comes first.
+		patch := client.MergeFromWithOptions(record, client.MergeFromWithOptimisticLock{})
+		if err := p.writer.Patch(ctx, next.DeepCopy(), patch, client.DryRunAll); err != nil {
+			return err
+		}
+		return p.changeLogin(ctx, config, applied, wanted)
+	})
 	if err != nil {
 		return fmt.Errorf("the new admin credentials are not in use yet: %w", err)
 	}
-	next := record.DeepCopy()
-	wanted.WriteTo(next)
 	if err := p.saveSecret(ctx, record, next); err != nil {
 		return err
 	}
