@@ -65,13 +65,22 @@ func (p *grafanaPass) supersede(ctx context.Context) {
 			p.superseding = append(p.superseding, pick)
 		}
 	}
+	var failures []string
 	for _, pick := range p.superseding {
 		for _, loser := range pick.Losers() {
-			if p.userOf(ctx, loser, pick.Ref.Superseded, "") != "" || p.putAside(ctx, p.grafana, pick, loser) != nil {
+			if p.userOf(ctx, loser, pick.Ref.Superseded, "") != "" {
+				p.dueIn(p.pollInterval())
+			} else if err := p.putAside(ctx, p.grafana, pick, loser); err != nil {
+				failures = append(failures, fault.Stable(err).Error())
 				p.dueIn(p.pollInterval())
 			}
 		}
 	}
+	// This pass has written its status, so the next one adds or removes the notes.
+	if len(failures) != len(p.memory.notSuperseded) {
+		p.dueIn(retrySoon)
+	}
+	p.memory.notSuperseded = failures
 }
 
 // reads reports whether a ConfigMap is a current layer of a Grafana, or goes into its pod.

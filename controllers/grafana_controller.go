@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,7 +43,7 @@ type grafanaPass struct {
 	// superseding holds the layers whose older generations are to go.
 	superseding []source.Pick
 	found       found
-	// problem is why the workload is not as the spec says. The instance may be usable all the same.
+	// problem is the failure that the pass reports, and fail sets it. The instance may be usable all the same.
 	problem error
 	storage workload.Finding
 	// storageSeen means that the pass got as far as the claim.
@@ -72,32 +73,56 @@ func (r *grafanaReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	return ctrl.Result{RequeueAfter: p.next}, nil
 }
 
-func (p *grafanaPass) run(ctx context.Context) (err error) {
-	var settings instance.Settings
-	if settings, p.choices = p.settingsOf(ctx, p.grafana); fromKubernetes(settings.Invalid) {
-		return settings.Invalid
+// run returns the failures that have to be retried. Steps hand theirs to fail and don't end
+// the pass, so the pool always gets an instance and the status always tells of the problem.
+func (p *grafanaPass) run(ctx context.Context) error {
+	ours := p.inShard(ctx, p.grafana)
+	running := p.connectTo(p.prepare(ctx, ours))
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case outOfDate(p.problem):
+		// The next pass follows at once, and reads what has changed.
+	case !ours:
+		p.reportAsFollower(running)
+	case running.State().Epoch == 0:
+		// The first health check wakes the Grafana when it is done, and that pass reports.
+	default:
+		if err := p.report(ctx, running); err != nil {
+			return err
+		}
+		p.supersede(ctx)
 	}
-	if !p.inShard(ctx, p.grafana) {
-		return p.follow(ctx, settings)
+	if fault.Unexpected(p.problem) {
+		return p.problem
 	}
-	if p.grafana.Managed() {
-		err = p.manage(ctx, &settings)
-	} else {
-		err = p.standDown(ctx)
-	}
-	if err != nil {
-		return err
-	}
-
-	running := p.pool.Configure(client.ObjectKeyFromObject(p.grafana), settings)
-	if running.State().Epoch == 0 {
-		return nil // the first check rings when it is done
-	}
-	if err := p.report(ctx, running); err != nil {
-		return err
-	}
-	p.supersede(ctx)
 	return nil
+}
+
+// prepare brings the workload up to date, if that is this shard's job, and returns the settings for reaching Grafana.
+func (p *grafanaPass) prepare(ctx context.Context, ours bool) (settings instance.Settings) {
+	// A request that hangs must leave time to write the status.
+	ctx, cancel := context.WithTimeout(ctx, passTimeout*3/4)
+	defer cancel()
+
+	settings, p.choices = p.settingsOf(ctx, p.grafana)
+	switch {
+	case !ours:
+		p.follow(ctx, &settings)
+	case p.grafana.Managed():
+		p.manage(ctx, &settings)
+	default:
+		p.fail(p.standDown(ctx))
+	}
+	return settings
+}
+
+// fail records the pass's problem, and ignores nil. The first one stands, except that an
+// unexpected failure replaces any other, because only that one has the pass retried.
+func (p *grafanaPass) fail(err error) {
+	if p.problem == nil || fault.Unexpected(err) && !fault.Unexpected(p.problem) {
+		p.problem = fault.Stable(err)
+	}
 }
 
 // dueIn asks for another pass no later than this.
@@ -108,17 +133,29 @@ func (p *grafanaPass) dueIn(wait time.Duration) {
 }
 
 // pollInterval is for what no watch shows: a user's claim, an HTTPRoute, another controller's object.
-func (p *grafanaPass) pollInterval() time.Duration { return 3 * p.ProbeInterval }
+func (r *grafanaReconciler) pollInterval() time.Duration { return 3 * r.ProbeInterval }
 
-// fromKubernetes tells a failed request, which is simply retried, from a fault to report.
-func fromKubernetes(err error) bool { return fault.Reason(err) == api.ReasonKubernetesError }
+// outOfDate reports that a write lost a race with another. It goes by the reason, as a
+// webhook can refuse every write with the same status code.
+func outOfDate(err error) bool {
+	reason := apierrors.ReasonForError(err)
+	return reason == metav1.StatusReasonConflict || reason == metav1.StatusReasonAlreadyExists
+}
 
-// afterFailedWrite retries quietly where the cached copy was merely out of date.
+// afterFailedWrite retries quietly where our copy was merely out of date. Any other error
+// is logged and retried with backoff. That includes a 404, which may last; see isGone.
 func afterFailedWrite(err error) (ctrl.Result, error) {
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	if outOfDate(err) {
 		return ctrl.Result{RequeueAfter: retrySoon}, nil
 	}
 	return ctrl.Result{}, err
+}
+
+// isGone reports whether a write to object failed because the object has been deleted.
+// It asks the API server, since a webhook or a CRD without a status also answers 404.
+func (o *operator) isGone(ctx context.Context, object client.Object, err error) bool {
+	return apierrors.IsNotFound(err) &&
+		apierrors.IsNotFound(o.live.Get(ctx, client.ObjectKeyFromObject(object), object.DeepCopyObject().(client.Object)))
 }
 
 // HealthChanged implements instance.Observer.

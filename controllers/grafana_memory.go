@@ -3,6 +3,7 @@ package controllers
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -22,6 +23,10 @@ type grafanaMemory struct {
 	// noRoute spares a cluster without the Gateway API a discovery on every pass.
 	noRoute  bool
 	refusals map[string]refusedWrite
+	// connection is nil until the first pass has configured the pool.
+	connection *connection
+	// notSuperseded says why older generations of config layers are still there.
+	notSuperseded []string
 }
 
 type refusedWrite struct {
@@ -40,7 +45,7 @@ func (r *grafanaReconciler) memoryOf(g *api.Grafana) *grafanaMemory {
 }
 
 // attempt makes a write, unless the same request was refused within the poll interval.
-// The API server's refusals become faults, so that users see them.
+// The API server's refusals are Rejected. Its other failures may pass, and are not remembered.
 func (p *grafanaPass) attempt(what string, request any, write func() error) error {
 	encoded, err := json.Marshal(request)
 	if err != nil {
@@ -52,12 +57,15 @@ func (p *grafanaPass) attempt(what string, request any, write func() error) erro
 	}
 	delete(p.memory.refusals, what)
 
-	if err = write(); refusedByKubernetes(err) {
-		err = fault.New(api.ReasonRejected, "Kubernetes refuses %s: %w", what, err)
+	switch err = write(); {
+	case err == nil:
+		return nil
+	case refusedByKubernetes(err):
+		err = fault.New(api.ReasonRejected, "Kubernetes refuses %s: %w", what, fault.Stable(err))
+	case fault.Unexpected(err):
+		return fmt.Errorf("writing %s: %w", what, err)
 	}
-	if err != nil && !fromKubernetes(err) {
-		p.memory.refusals[what] = refusedWrite{digest, p.now, err}
-	}
+	p.memory.refusals[what] = refusedWrite{digest, p.now, err}
 	return err
 }
 

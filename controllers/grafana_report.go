@@ -3,6 +3,8 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +18,7 @@ import (
 	"hashboard.dev/hashboard/internal/workload"
 )
 
-// report writes the status, if it has changed.
+// report writes the status, if it has changed, and emits an Event for each new failure.
 func (p *grafanaPass) report(ctx context.Context, running *instance.Instance) error {
 	status, state := &p.grafana.Status, running.State()
 	before := status.DeepCopy()
@@ -30,17 +32,47 @@ func (p *grafanaPass) report(ctx context.Context, running *instance.Instance) er
 	if equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}
-	if err := p.writer.Status().Update(ctx, p.grafana); err != nil {
+
+	after := slices.Clone(status.Conditions)
+	err := p.writer.Status().Update(ctx, p.grafana)
+	switch {
+	case outOfDate(err):
 		return err
+	case p.isGone(ctx, p.grafana, err):
+		p.superseding, p.layers = nil, nil // The choices were not stored, so no generation may be superseded.
+		return nil
+	case err != nil:
+		// Events are then all that users see, so the others are still emitted.
+		err = fault.Stable(fmt.Errorf("writing the status: %w", err))
+		p.warn(err)
 	}
-	p.announce(p.grafana, before.Conditions, status.Conditions)
-	p.announceStorage(cmp.Or(meta.FindStatusCondition(before.Conditions, api.ConditionStorageReady), &metav1.Condition{}).Message)
-	return nil
+	p.announce(p.grafana, before.Conditions, after)
+	p.announceStorage(messageOf(before.Conditions, api.ConditionStorageReady))
+	// Ready is not false while the Grafana is suspended, so announce has passed over the problem.
+	if p.grafana.Spec.Suspend && p.problem != nil && messageOf(before.Conditions, api.ConditionReady) != messageOf(after, api.ConditionReady) {
+		p.warn(p.problem)
+	}
+	return err
+}
+
+func messageOf(conditions []metav1.Condition, condition string) string {
+	return cmp.Or(meta.FindStatusCondition(conditions, condition), &metav1.Condition{}).Message
+}
+
+func (p *grafanaPass) warn(err error) {
+	p.event(p.grafana, corev1.EventTypeWarning, fault.Reason(err), err.Error())
 }
 
 func (p *grafanaPass) readiness(state instance.State) verdict {
 	if p.grafana.Spec.Suspend {
-		return verdict{metav1.ConditionUnknown, api.ReasonSuspended, "spec.suspend is true, so the workload and preferences are left as they are"}
+		message := "spec.suspend is true, so the workload and preferences are left as they are"
+		if p.problem != nil {
+			message += "; " + p.problem.Error()
+		}
+		return verdict{metav1.ConditionUnknown, api.ReasonSuspended, message}
+	}
+	if fault.Unexpected(p.problem) {
+		return failed(p.problem)
 	}
 	if _, err := metav1.LabelSelectorAsSelector(p.grafana.Spec.AllowedNamespaces); err != nil {
 		return failed(fault.New(api.ReasonInvalidSpec, "spec.allowedNamespaces: %w", err))
@@ -52,7 +84,7 @@ func (p *grafanaPass) readiness(state instance.State) verdict {
 	if err := cmp.Or(p.problem, rollout, state.Err); err != nil {
 		return failed(err)
 	}
-	return succeeded(api.ReasonConnected, strings.Join(append([]string{"Grafana answers and accepts the credentials"}, p.notes...), "; "))
+	return succeeded(api.ReasonConnected, strings.Join(slices.Concat([]string{"Grafana answers and accepts the credentials"}, p.notes, p.memory.notSuperseded), "; "))
 }
 
 func (p *grafanaPass) setCondition(condition string, v verdict) {

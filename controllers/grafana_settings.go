@@ -8,6 +8,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -15,6 +17,28 @@ import (
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/source"
 )
+
+// connection is the settings that the pool was last given, and the parts of the spec that they came from.
+type connection struct {
+	spec     api.GrafanaSpec
+	settings instance.Settings
+}
+
+// connectTo gives the pool the settings, and returns their instance. Settings that could not be
+// read are not known to have changed, so the last ones stay if they were valid and are for the same spec.
+func (p *grafanaPass) connectTo(settings instance.Settings) *instance.Instance {
+	spec := api.GrafanaSpec{External: p.grafana.Spec.External, Client: p.grafana.Spec.Client}
+	if fault.Unexpected(settings.Invalid) {
+		settings.Invalid = fault.Stable(settings.Invalid)
+		p.fail(settings.Invalid)
+		if last := p.memory.connection; last != nil && last.settings.Invalid == nil &&
+			last.settings.Owner == settings.Owner && equality.Semantic.DeepEqual(last.spec, spec) {
+			settings = last.settings
+		}
+	}
+	p.memory.connection = &connection{*spec.DeepCopy(), settings}
+	return p.pool.Configure(client.ObjectKeyFromObject(p.grafana), settings)
+}
 
 // settingsOf reads a Grafana's Secrets, and returns which generation of each it chose.
 func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (instance.Settings, []api.Choice) {

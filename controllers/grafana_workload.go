@@ -20,31 +20,25 @@ import (
 
 // manage runs a Grafana, and completes the settings for reaching it. Those come from the objects
 // that exist, so a broken spec doesn't cut dashboards off from a pod that still serves.
-func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) error {
-	if err := p.observe(ctx); err != nil {
-		return err
-	}
+func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) {
 	for _, ref := range workload.LayerRefs(p.grafana) {
 		past, _ := choiceFor(p.grafana.Status.Choices, ref)
 		p.choices = append(p.choices, past)
 	}
-	if err := p.protectData(ctx); err != nil {
-		return err
+	if err := p.observe(ctx); err != nil {
+		p.cannotLocate(settings, err)
+		return
 	}
 	var wanted workload.Admin
-	if !p.grafana.Spec.Suspend {
-		if wanted, p.problem = p.converge(ctx); fromKubernetes(p.problem) {
-			return p.problem
-		}
+	err := p.protectData(ctx)
+	if err == nil && !p.grafana.Spec.Suspend {
+		wanted, err = p.converge(ctx)
 	}
+	p.fail(err)
 
 	// Not during a rollout, in which the old pod could take the password and the new one miss it.
 	if p.locate(settings); settings.Invalid == nil && workload.Rollout(p.found.deployment) == nil {
-		if err := p.rotate(ctx, settings.Client, wanted); fromKubernetes(err) {
-			return err
-		} else if err != nil {
-			p.problem = cmp.Or(p.problem, err)
-		}
+		p.fail(p.rotate(ctx, settings.Client, wanted))
 	}
 	settings.Client = signedIn(settings.Client, workload.AdminIn(p.found.credentials.Applied))
 
@@ -53,17 +47,32 @@ func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) e
 	if p.problem != nil || p.storage.Reason != "" && !p.storage.Ready || usersClaim || p.grafana.Spec.HTTPRoute != nil {
 		p.dueIn(p.pollInterval())
 	}
-	return nil
 }
 
 // locate points the settings at the workload, if that can be used.
 func (p *grafanaPass) locate(settings *instance.Settings) {
-	if settings.Invalid = cmp.Or(settings.Invalid, p.unusable()); settings.Invalid != nil {
+	if err := p.unusable(); err != nil {
+		p.cannotLocate(settings, err)
+	}
+	if settings.Invalid != nil {
 		return
 	}
 	settings.Client.URL, settings.Client.Dialer = workload.URL(p.found.service), p.ServiceDialer
 	if workload.Rollout(p.found.deployment) == nil {
 		settings.Revision = p.found.deployment.Generation
+	}
+}
+
+// cannotLocate makes the settings invalid. What is known to be wrong comes before what could
+// not be read, so that no connection is kept to a pod that is gone or a Service that isn't ours.
+func (p *grafanaPass) cannotLocate(settings *instance.Settings, why error) {
+	for _, err := range []error{settings.Invalid, why} {
+		if fault.Unexpected(err) {
+			p.fail(err)
+		}
+	}
+	if settings.Invalid == nil || fault.Unexpected(settings.Invalid) {
+		settings.Invalid = cmp.Or(p.found.foreign, why)
 	}
 }
 
@@ -95,6 +104,10 @@ func (p *grafanaPass) converge(ctx context.Context) (wanted workload.Admin, err 
 		return wanted, err
 	}
 	if in.Stopped, err = p.keepStorage(ctx); err != nil {
+		if fault.Unexpected(err) {
+			// The finding describes a step that did not happen.
+			p.storage, p.storageSeen = workload.Finding{}, false
+		}
 		return wanted, err
 	}
 

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,16 +61,24 @@ func (r *resourceReconciler) leaveToItsShard(resource api.Resource) ctrl.Result 
 	return ctrl.Result{}
 }
 
-// follow connects to a Grafana that another shard runs and reports on.
-func (p *grafanaPass) follow(ctx context.Context, settings instance.Settings) error {
-	if p.grafana.Managed() {
-		if err := p.observe(ctx); err != nil {
-			return err
-		}
-		p.locate(&settings)
-		settings.Client = signedIn(settings.Client, workload.AdminIn(p.found.credentials.Applied))
+// follow completes the settings for a Grafana that another shard runs.
+func (p *grafanaPass) follow(ctx context.Context, settings *instance.Settings) {
+	if !p.grafana.Managed() {
+		return
 	}
+	if err := p.observe(ctx); err != nil {
+		p.cannotLocate(settings, err)
+		return
+	}
+	p.locate(settings)
+	settings.Client = signedIn(settings.Client, workload.AdminIn(p.found.credentials.Applied))
+}
+
+// reportAsFollower tells of this shard's own failure in an Event, because the status is the other shard's to write.
+func (p *grafanaPass) reportAsFollower(running *instance.Instance) {
 	// The home dashboard is the other shard's to keep, and an empty wish has no outcome.
-	_, _ = p.pool.Configure(client.ObjectKeyFromObject(p.grafana), settings).KeepHome(instance.Home{})
-	return nil
+	_, _ = running.KeepHome(instance.Home{})
+	if p.problem != nil {
+		p.warn(fmt.Errorf("shard %s: %w", p.Shard, p.problem))
+	}
 }
