@@ -22,7 +22,7 @@ var suspended = verdict{metav1.ConditionUnknown, api.ReasonSuspended, "spec.susp
 
 func succeeded(reason, message string) verdict { return verdict{metav1.ConditionTrue, reason, message} }
 func failed(err error) verdict {
-	return verdict{metav1.ConditionFalse, fault.Reason(err), err.Error()}
+	return verdict{metav1.ConditionFalse, fault.Reason(err), fault.Stable(err).Error()}
 }
 
 func (v verdict) applyTo(status *api.Status, generation int64) {

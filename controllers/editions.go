@@ -129,7 +129,7 @@ func (p *pass) lastGood() *edition {
 	}
 	e.model = func(ctx context.Context) (converge.Model, error) {
 		model, _, err := p.build(ctx, in)
-		if fault.Reason(err) == api.ReasonKubernetesError || err == nil && model.Digest() == e.digest && sealOf(model) == e.seal {
+		if fault.Unexpected(err) || err == nil && model.Digest() == e.digest && sealOf(model) == e.seal {
 			return model, err
 		}
 		return nil, errLastGoodGone

@@ -6,9 +6,7 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -134,52 +132,6 @@ func (p *grafanaPass) dueIn(wait time.Duration) {
 
 // pollInterval is for what no watch shows: a user's claim, an HTTPRoute, another controller's object.
 func (r *grafanaReconciler) pollInterval() time.Duration { return 3 * r.ProbeInterval }
-
-// outOfDate reports that a write lost a race with another. It goes by the reason, as a
-// webhook can refuse every write with the same status code.
-func outOfDate(err error) bool {
-	reason := apierrors.ReasonForError(err)
-	return reason == metav1.StatusReasonConflict || reason == metav1.StatusReasonAlreadyExists
-}
-
-// afterFailedWrite retries quietly where our copy was merely out of date. Any other error
-// is logged and retried with backoff. That includes a 404, which may last; see isGone.
-func afterFailedWrite(err error) (ctrl.Result, error) {
-	if outOfDate(err) {
-		return ctrl.Result{RequeueAfter: retrySoon}, nil
-	}
-	return ctrl.Result{}, err
-}
-
-// isGone reports whether a write to object failed because the object has been deleted.
-// It asks the API server, since a webhook or a CRD without a status also answers 404.
-func (o *operator) isGone(ctx context.Context, object client.Object, err error) bool {
-	return apierrors.IsNotFound(err) &&
-		apierrors.IsNotFound(o.live.Get(ctx, client.ObjectKeyFromObject(object), object.DeepCopyObject().(client.Object)))
-}
-
-// HealthChanged implements instance.Observer.
-func (o *operator) HealthChanged(name types.NamespacedName) { o.grafanas.ring(name, priorityNew) }
-
-// EpochChanged implements instance.Observer.
-func (o *operator) EpochChanged(name types.NamespacedName) {
-	for _, r := range o.resources {
-		r.wakeForGrafana(context.Background(), name)
-	}
-}
-
-// Report implements instance.Observer.
-func (o *operator) Report(name types.NamespacedName, reason, note string) {
-	var grafana api.Grafana
-	if o.cache.Get(context.Background(), name, &grafana) == nil {
-		o.event(&grafana, corev1.EventTypeWarning, reason, note)
-	}
-}
-
-// FolderInUse implements instance.Observer.
-func (o *operator) FolderInUse(name types.NamespacedName, uid string) bool {
-	return len(o.inFolder(context.Background(), name.String(), uid)) > 0
-}
 
 func parseName(name string) types.NamespacedName {
 	namespace, name, _ := strings.Cut(name, "/")

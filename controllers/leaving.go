@@ -32,7 +32,7 @@ type decidedRemoval struct {
 func (p *pass) decideRemoval(ctx context.Context, claims []ownership.Claim, claim ownership.Claim) (decidedRemoval, error) {
 	var g api.Grafana
 	if err := p.cache.Get(ctx, parseName(claim.Grafana), &g, client.UnsafeDisableDeepCopy); err != nil {
-		return decidedRemoval{}, err
+		return decidedRemoval{action: removal.Wait}, client.IgnoreNotFound(err) // its deletion wakes the resource
 	}
 	cause, err := p.removalCause(ctx, claims, claim)
 	if err != nil {

@@ -66,7 +66,7 @@ func (r *setReconciler) declares(ctx context.Context, set *api.GrafanaDashboardS
 		pick, resolveErr := r.sources.Resolve(ctx, ref, past)
 		absent, err = r.sources.Absent(ctx, pick, resolveErr)
 	}
-	if fault.Reason(err) == api.ReasonKubernetesError {
+	if fault.Unexpected(err) {
 		return false, err
 	}
 	return err != nil || !absent, nil

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -42,7 +41,7 @@ func (r *removalReconciler) register(manager ctrl.Manager) error {
 		Named("massremoval").
 		For(&api.Grafana{}).
 		WatchesRawSource(r.source(r.sourcesReady)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout}).
+		WithOptions(r.controllerOptions()).
 		Complete(r)
 }
 
@@ -104,7 +103,8 @@ func (r *removalReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		next = removal.Earliest(next, r.removeDelegated(ctx, &g, &mass))
 	}
 	if err := r.report(ctx, &g, mass, mass.Batch(inventory).Total); err != nil {
-		return afterFailedWrite(err)
+		// The Grafana's own reconciler writes Ready, so this failure is only an Event.
+		return r.afterFailedPass(ctx, &g, fmt.Errorf("recording a mass removal: %w", err), func(verdict) error { return err })
 	}
 	if next.IsZero() {
 		return ctrl.Result{}, nil

@@ -29,7 +29,7 @@ const patience = 2 * time.Second
 func (p *pass) report(ctx context.Context) error {
 	status := p.resource.GetSyncStatus().DeepCopy()
 	status.Choices = p.memory.choices
-	if fault.Reason(p.content.err) == api.ReasonKubernetesError {
+	if fault.Unexpected(p.content.err) {
 		p.dueAt(p.now.Add(time.Second))
 	}
 	if p.content.undecided {
@@ -64,15 +64,10 @@ func (p *pass) reportSuspended(ctx context.Context) error {
 	return p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(), suspended)
 }
 
-// reportFailure puts an error that ended the pass in the status, and leaves the rest of that as it is.
-func (p *pass) reportFailure(ctx context.Context, cause error) {
-	if isStale(cause) {
-		return
-	}
+// reportFailure is for an error that ended the pass, and leaves the rest of the status as it is.
+func (p *pass) reportFailure(ctx context.Context, v verdict) error {
 	p.newcomers.noteFailure(p.name)
-	if err := p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(), failed(cause)); err != nil && !isStale(err) {
-		p.event(p.resource, corev1.EventTypeWarning, fault.Reason(cause), cause.Error())
-	}
+	return p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(), v)
 }
 
 func (p *pass) answered(v visit) bool { return v.answers == p.declared() }

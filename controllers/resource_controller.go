@@ -91,8 +91,7 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		r.newcomers.remove(p.name)
 	}
 	if err := p.run(ctx); err != nil {
-		p.reportFailure(ctx, err)
-		return afterFailedWrite(err)
+		return r.afterFailedPass(ctx, resource, err, func(v verdict) error { return p.reportFailure(ctx, v) })
 	}
 	if fault.Reason(p.content.err) != api.ReasonProgressing {
 		r.newcomers.remove(p.name)

@@ -3,7 +3,6 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,8 +49,7 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	m.restingAt = ""
 	result, err := r.run(ctx, set, m)
 	if err != nil {
-		r.reportFailure(ctx, request.NamespacedName, err)
-		return afterFailedWrite(err)
+		return r.afterFailedPass(ctx, set, err, func(v verdict) error { return r.reportFailure(ctx, request.NamespacedName, v) })
 	}
 	return result, nil
 }
@@ -87,7 +85,7 @@ func (r *setReconciler) run(ctx context.Context, set *api.GrafanaDashboardSet, m
 		result.RequeueAfter = max(time.Until(plan.Next), time.Millisecond)
 	}
 	if len(failures) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(families)), func(f members.Family) bool {
-		return fault.Reason(f.Err) == api.ReasonKubernetesError
+		return fault.Unexpected(f.Err)
 	}) {
 		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, maxRetry), maxRetry)
 	}
@@ -123,7 +121,7 @@ func (r *setReconciler) carryOut(ctx context.Context, set *api.GrafanaDashboardS
 				if err := write(member); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 					mu.Lock()
 					defer mu.Unlock()
-					failures = append(failures, api.MemberFailure{Name: member.Name, Reason: api.ReasonKubernetesError, Message: err.Error()})
+					failures = append(failures, api.MemberFailure{Name: member.Name, Reason: fault.Reason(err), Message: fault.Stable(err).Error()})
 				}
 				return nil
 			})
@@ -159,7 +157,7 @@ func (r *setReconciler) create(ctx context.Context, member *api.GrafanaDashboard
 	case terminating(&found), owner != nil && owner.UID == member.OwnerReferences[0].UID && members.IDOf(&found) == members.IDOf(member):
 		return nil
 	case found.Labels[api.SetLabel] != member.Labels[api.SetLabel], owner != nil && owner.Name != member.OwnerReferences[0].Name:
-		return errors.New("a GrafanaDashboard of this name exists and is not the set's")
+		return fault.New(api.ReasonNotOwned, "a GrafanaDashboard of this name exists and is not the set's; rename or delete it")
 	}
 	found.OwnerReferences, found.Spec = member.OwnerReferences, member.Spec
 	return r.writer.Update(ctx, &found)
@@ -179,7 +177,7 @@ func (r *setReconciler) finalize(ctx context.Context, set *api.GrafanaDashboardS
 	plan := members.Decide(set, nil, existing, time.Now(), r.SuccessorWait)
 	plan.Delete = slices.DeleteFunc(existing, func(member *api.GrafanaDashboard) bool { return terminating(member) })
 	if failures := r.carryOut(ctx, set, plan); len(failures) > 0 {
-		return fmt.Errorf("removing member %s: %s", failures[0].Name, failures[0].Message)
+		return fault.New(failures[0].Reason, "removing member %s: %s", failures[0].Name, failures[0].Message)
 	}
 	return nil
 }

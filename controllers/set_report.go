@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,15 +37,13 @@ func (r *setReconciler) report(ctx context.Context, set *api.GrafanaDashboardSet
 	return r.writeStatus(ctx, set, before, result)
 }
 
-// reportFailure puts an error that ended a pass in the status, and leaves the rest of that as it is.
-func (r *setReconciler) reportFailure(ctx context.Context, name types.NamespacedName, cause error) {
+// reportFailure is for an error that ended a pass, and leaves the rest of the status as it was stored.
+func (r *setReconciler) reportFailure(ctx context.Context, name types.NamespacedName, v verdict) error {
 	var set api.GrafanaDashboardSet
-	if isStale(cause) || r.cache.Get(ctx, name, &set) != nil {
-		return
+	if err := r.cache.Get(ctx, name, &set); err != nil {
+		return err
 	}
-	if err := r.writeStatus(ctx, &set, set.Status.DeepCopy(), failed(cause)); err != nil && !isStale(err) {
-		r.event(&set, corev1.EventTypeWarning, fault.Reason(cause), cause.Error())
-	}
+	return r.writeStatus(ctx, &set, set.Status.DeepCopy(), v)
 }
 
 func (r *setReconciler) writeStatus(ctx context.Context, set *api.GrafanaDashboardSet, before *api.GrafanaDashboardSetStatus, result verdict) error {

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/members"
@@ -35,7 +34,7 @@ func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) erro
 		WatchesRawSource(r.source(r.sourcesReady)).
 		Watches(&api.GrafanaDashboardSet{}, changeHandler(r.noteVanished)).
 		Watches(&api.GrafanaDashboard{}, changeHandler(r.wakeOwner)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout})
+		WithOptions(r.controllerOptions())
 	if len(r.Namespaces) == 0 && len(r.CrossNamespaceReaders) > 0 {
 		b = b.Watches(metadataOf("Namespace"), changeHandler(func(ctx context.Context, c change, _ requestQueue) {
 			if !c.initial && c.differs(labelsOf) {

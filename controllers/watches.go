@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
@@ -28,7 +27,7 @@ func (r *resourceReconciler) register(ctx context.Context, manager ctrl.Manager)
 	}
 	b := ctrl.NewControllerManagedBy(manager).
 		Named(strings.ToLower(r.kind.Name)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout}).
+		WithOptions(r.controllerOptions()).
 		WatchesRawSource(r.source(r.sourcesReady)).
 		Watches(r.kind.New(), r.onChange(r.resourceChanged)).
 		Watches(&api.Grafana{}, r.onChange(r.grafanaChanged))

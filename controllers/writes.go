@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/metadata"
@@ -24,9 +23,6 @@ func newMetadataClient(manager ctrl.Manager) (rest.Interface, error) {
 	config.AcceptContentTypes = "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 	return rest.RESTClientForConfigAndClient(config, manager.GetHTTPClient())
 }
-
-// isStale reports that a write failed only because the resource has changed or gone since it was cached.
-func isStale(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
 // patchMetadata merges fields into the resource's metadata, unless it has changed since it was read.
 func (p *pass) patchMetadata(ctx context.Context, fields map[string]any) error {

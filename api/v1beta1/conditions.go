@@ -35,6 +35,7 @@ const (
 	ReasonRateLimited          = "RateLimited"
 	ReasonGrafanaError         = "GrafanaError"
 	ReasonKubernetesError      = "KubernetesError"
+	ReasonInternalError        = "InternalError"
 )
 
 // Reasons for a failure that someone has to put right. They come with Stalled=True.

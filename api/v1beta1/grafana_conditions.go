@@ -22,9 +22,6 @@ const (
 	ReasonReplicasOnSQLite = "ReplicasOnSQLite"
 )
 
-// ReasonInternalError is for a failure that is not the API server's and has no reason of its own.
-const ReasonInternalError = "InternalError"
-
 // Other reasons that only a Grafana has.
 const (
 	ReasonRolloutFailed     = "RolloutFailed"

@@ -30,7 +30,7 @@ func blameField(field string, err error) error {
 	switch reason := fault.Reason(err); {
 	case err == nil, errors.Is(err, converge.ErrWithdrawn):
 		return err
-	case reason == api.ReasonRejected, reason == api.ReasonKubernetesError:
+	case reason == api.ReasonRejected, fault.Unexpected(err):
 		return fault.New(api.ReasonInvalidSpec, "spec.%s: %w", field, err)
 	}
 	return fmt.Errorf("spec.%s: %w", field, err)
