@@ -7,6 +7,9 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/client/dashboards"
 	"github.com/grafana/grafana-openapi-client-go/client/folders"
 	"github.com/grafana/grafana-openapi-client-go/models"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 )
 
 // Permission grants one role, team or user a level of access.
@@ -96,7 +99,14 @@ func (c *Client) SaveShare(ctx context.Context, dashboardUID string, share Share
 	return c.call(ctx, http.MethodPatch, c.shareLink(dashboardUID, share.UID), share, nil)
 }
 
-// DeleteShare ends a public link.
+// DeleteShare ends a public link. It then reads the link again, because Grafana's reply is as empty as a proxy's.
 func (c *Client) DeleteShare(ctx context.Context, dashboardUID, shareUID string) error {
-	return c.call(ctx, http.MethodDelete, c.shareLink(dashboardUID, shareUID), nil, nil)
+	if err := c.call(ctx, http.MethodDelete, c.shareLink(dashboardUID, shareUID), nil, nil); err != nil {
+		return err
+	}
+	left, err := c.Share(ctx, dashboardUID)
+	if left != nil && left.UID == shareUID {
+		return fault.New(api.ReasonGrafanaError, "the public link is still there after it was deleted; check that any proxy in front of Grafana passes DELETE requests on")
+	}
+	return err
 }

@@ -72,7 +72,7 @@ func TestEveryRequestHasTheSubPathOrgAndHeaders(t *testing.T) {
 
 func TestTheHostHeaderCanBeSet(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		answering(http.StatusOK, "application/json", `{"version":"`+r.Host+`"}`)(w, r)
+		answering(http.StatusOK, "application/json", `{"database":"ok","version":"`+r.Host+`"}`)(w, r)
 	})
 	client := connect(t, Config{URL: address, Token: "t", Headers: map[string]string{"host": "inner"}})
 	NewWithT(t).Expect(client.Health(t.Context())).To(Equal("inner"))

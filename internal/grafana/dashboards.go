@@ -39,8 +39,6 @@ func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) 
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case len(dashboard.JSON) == 0 && !dashboard.Meta.IsFolder:
-		return nil, errNotGrafana
 	}
 	return &dashboard, nil
 }
@@ -54,17 +52,9 @@ func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, f
 	}
 	// Splicing spares scanning the dashboard again.
 	body := slices.Concat([]byte(`{"dashboard":`), dashboard, []byte(","), rest[1:])
-	var reply struct {
-		ID      int64
-		Version *int64
-	}
-	if err := c.send(ctx, http.MethodPost, c.Link("api", "dashboards", "db"), body, &reply); err != nil {
-		return 0, 0, err
-	}
-	if reply.Version == nil {
-		return 0, 0, fault.New(api.ReasonGrafanaError, "Grafana's reply to a save names no version")
-	}
-	return reply.ID, *reply.Version, nil
+	var reply struct{ ID, Version int64 }
+	err = c.send(ctx, http.MethodPost, c.Link("api", "dashboards", "db"), body, &reply)
+	return reply.ID, reply.Version, err
 }
 
 // DeleteDashboard passes a 404 on, since that is no proof of absence.

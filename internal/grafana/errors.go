@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -19,7 +20,15 @@ import (
 )
 
 var errNotGrafana = fault.New(api.ReasonGrafanaError,
-	"the reply is not what Grafana's API sends; check the URL and any login page in front of it")
+	"the reply is not what Grafana's API sends; check the URL, and any proxy or login page in front of Grafana")
+
+// notGrafanas names the request, because a proxy may mishandle only one path or method.
+func notGrafanas(request *http.Request, code int, message string) error {
+	if message != "" {
+		message = " " + strconv.Quote(message)
+	}
+	return fault.New(api.ReasonGrafanaError, "%s %s got %d%s: %w", request.Method, request.URL.EscapedPath(), code, message, errNotGrafana)
+}
 
 // Refusal is a reply other than a success.
 type Refusal struct {
@@ -27,6 +36,9 @@ type Refusal struct {
 	// Status is Grafana's short name for the error, such as "name-exists", where it gives one.
 	Status  string
 	Message string
+
+	// foreign is set where the reply is not Grafana's, and so says nothing about an object.
+	foreign error
 }
 
 func newRefusal(response *http.Response, body []byte, redact func(string) string) *Refusal {
@@ -43,6 +55,9 @@ func newRefusal(response *http.Response, body []byte, redact func(string) string
 }
 
 func (r *Refusal) Error() string {
+	if r.foreign != nil {
+		return r.foreign.Error()
+	}
 	if r.Message == "" {
 		return fmt.Sprintf("Grafana answered %d %s", r.Code, http.StatusText(r.Code))
 	}
@@ -61,7 +76,7 @@ func (r *Refusal) Reason() string {
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return api.ReasonUnreachable
 	case http.StatusBadRequest, http.StatusNotFound:
-		if message := strings.ToLower(r.Message); strings.Contains(message, "folder") && strings.Contains(message, "not found") {
+		if message := strings.ToLower(r.Message); r.foreign == nil && strings.Contains(message, "folder") && strings.Contains(message, "not found") {
 			return api.ReasonFolderNotFound
 		}
 	}
@@ -76,7 +91,7 @@ func (r *Refusal) Reason() string {
 	return api.ReasonGrafanaError
 }
 
-// Code returns the HTTP status behind err, or 0.
+// Code returns the HTTP status behind err, or 0. A proxy may have sent it, so only IsNotFound shows that an object is missing.
 func Code(err error) int {
 	if refusal := new(Refusal); errors.As(err, &refusal) {
 		return refusal.Code
@@ -84,8 +99,13 @@ func Code(err error) int {
 	return 0
 }
 
-// IsNotFound reports a 404.
-func IsNotFound(err error) bool { return Code(err) == http.StatusNotFound }
+// IsNotFound reports a 404 that is Grafana's, or any 404 on a route that is optional.
+func IsNotFound(err error) bool { return grafanaAnswered(err, http.StatusNotFound) }
+
+func grafanaAnswered(err error, code int) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && refusal.Code == code && refusal.foreign == nil
+}
 
 // IsConflict reports that a write met an object or version other than the one it expected.
 func IsConflict(err error) bool {

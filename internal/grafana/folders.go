@@ -12,7 +12,7 @@ import (
 func (c *Client) Folder(ctx context.Context, uid string) (*models.Folder, error) {
 	reply, err := c.api.Folders.GetFolderByUIDWithParams(folders.NewGetFolderByUIDParamsWithContext(ctx).WithFolderUID(uid))
 	switch {
-	case IsNotFound(err), Code(err) == http.StatusForbidden:
+	case IsNotFound(err), grafanaAnswered(err, http.StatusForbidden):
 		return nil, nil
 	case err != nil:
 		return nil, explain(err)
@@ -68,6 +68,5 @@ func (c *Client) FolderCounts(ctx context.Context, uid string) (map[string]int64
 
 // DeleteFolder deletes the folder and all that is inside, whoever made it.
 func (c *Client) DeleteFolder(ctx context.Context, uid string) error {
-	_, err := c.api.Folders.DeleteFolder(folders.NewDeleteFolderParamsWithContext(ctx).WithFolderUID(uid))
-	return explain(err)
+	return c.call(ctx, http.MethodDelete, c.Link("api", "folders", uid), nil, nil)
 }

@@ -24,6 +24,10 @@ func (c *Client) Health(ctx context.Context) (version string, err error) {
 	if err != nil {
 		return "", explain(err)
 	}
+	// A proxy that answers the check itself may give its own version.
+	if reply.Payload.Database == "" {
+		return "", nil
+	}
 	return fault.Clip(reply.Payload.Version, 64), nil
 }
 

@@ -28,7 +28,7 @@ func (c *crowded) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "0")
 		w.WriteHeader(c.code)
 	}
-	_, _ = w.Write([]byte("{}"))
+	_, _ = w.Write([]byte(`{"uid":"a","version":1}`))
 }
 
 func flood(ctx context.Context, client *Client, writes int) {

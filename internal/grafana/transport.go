@@ -23,8 +23,8 @@ import (
 // maxReply is twice the largest dashboard that Grafana accepts.
 const maxReply = 32 << 20
 
-// transport authenticates each request and turns every reply but a success into
-// an error. So no redirect is ever followed, and no credential travels with one.
+// transport authenticates each request and turns every reply but a success of Grafana's
+// into an error. So no redirect is ever followed, and no credential travels with one.
 type transport struct {
 	pool    *http.Transport
 	config  Config
@@ -112,14 +112,17 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 		return nil, unreachable(request.URL.Host, err)
 	}
 
+	believed := isGrafanas(request, response.StatusCode, body)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		refusal := newRefusal(response, body, t.redact)
+		if !believed {
+			refusal.foreign = notGrafanas(request, refusal.Code, refusal.Message)
+		}
 		t.pause.extend(retryAfter(response), refusal)
 		return nil, refusal
 	}
-	// The generated client would read no body as an empty list, and so as proof that nothing is there.
-	if request.Method == http.MethodGet && len(bytes.TrimSpace(body)) == 0 {
-		return nil, errNotGrafana
+	if !believed {
+		return nil, notGrafanas(request, response.StatusCode, "")
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil

@@ -1,0 +1,147 @@
+package grafana
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// replies holds, by status, the shape of what Grafana 10 to 13 answers on one route. A proxy can
+// answer in its place with the same status, so only the body shows that an object was saved,
+// deleted or is missing. The shapes ask for little, because refusing a real reply stops a sync.
+//
+// The entry for 200 covers every success. A 404 is missingObject unless it has an entry.
+// Any other status without an entry is only ever reported as a failure, so it needs no proof.
+type replies map[int]shape
+
+func success(s shape) replies { return replies{http.StatusOK: s} }
+
+// optional is for a route that callers can do without, so it doesn't matter who answers 404.
+func optional(s shape) replies { return replies{http.StatusOK: s, http.StatusNotFound: anything} }
+
+var (
+	// Grafana's newer errors carry an id, and their message may be no more than "Not found".
+	errorWithID = object(fields{"messageId": isText, "statusCode": isNumber})
+
+	// Grafana names the kind of object that is missing. A proxy names a route or a host, or nothing.
+	missingObject = either(
+		errorWithID,
+		saying(`(^|\s)(dashboard|folder|data ?source|library (element|panel)|annotation)( version)? (not|could not be) found`),
+		saying(`\.grafana\.app ".*" not found|^no versions found|activate nested folder`),
+	)
+	// Under /apis Grafana answers with a Status. So does Kubernetes, when it is the proxy and has lost the Service or pod.
+	missingResource = either(
+		missingObject,
+		object(fields{"kind": exactly(`"Status"`), "details": not(object(fields{"kind": matching(`^(services|endpoints|pods)$`)}))}),
+	)
+	// Grafana has no routes for public links while the feature is off, and then answers as for any unknown route.
+	missingShare = either(missingObject, object(fields{"message": exactly(`"Not found"`)}))
+	// Grafana may deny a folder that doesn't exist, so this 403 is read as absence.
+	deniedFolder = either(errorWithID, saying(`access denied|additional permissions|\.grafana\.app`))
+
+	withUID          = object(fields{"uid": isText})
+	aFolder          = object(fields{"uid": isText, "title": isText})
+	aShare           = object(fields{"uid": isText, "accessToken": isText})
+	aLibraryPanel    = object(fields{"result": withUID})
+	aConnection      = either(object(fields{"connectionUid": isText}), object(fields{"connectionId": isNumber}))
+	aResource        = object(fields{"metadata": object(fields{"name": isText}), "spec": present})
+	savedDatasource  = object(fields{"id": isNumber, "datasource": isAnObject})
+	permissions      = listOf(object(fields{"permission": isNumber}))
+	savedPermissions = saying(`permissions updated`)
+	versions         = listOf(object(fields{"version": isNumber}))
+)
+
+const resourcesPath = "/apis/" + dashboardGroup + "/*/namespaces/*/dashboards"
+
+// routes has every route that the client calls. A * stands for one segment of the path.
+var routes = map[string]replies{
+	// A proxy may answer health checks itself.
+	"GET " + healthPath:          optional(isAnObject),
+	"GET /api/frontend/settings": success(object(fields{"buildInfo": isAnObject})),
+	"GET /api/org":               success(object(fields{"id": isNumber, "name": isText})),
+	// Every preference may be left out, so this reply is known only by what it lacks.
+	"GET /api/org/preferences":   success(object(fields{"message": absent, "status": absent, "error": absent})),
+	"PATCH /api/org/preferences": success(saying(`preferences updated`)),
+	"PUT /api/user/password":     success(saying(`password changed`)),
+	"GET /api/search":            success(listOf(withUID)),
+
+	"POST /api/dashboards/db":                success(object(fields{"uid": isText, "version": isNumber})),
+	"GET /api/dashboards/uid/*":              success(either(object(fields{"dashboard": isAnObject}), object(fields{"meta": object(fields{"isFolder": exactly("true")})}))),
+	"DELETE /api/dashboards/uid/*":           success(saying(`dashboard.*deleted`)),
+	"GET /api/dashboards/uid/*/versions":     success(either(versions, object(fields{"versions": versions}))),
+	"GET /api/dashboards/uid/*/versions/*":   success(object(fields{"version": isNumber, "data": present})),
+	"GET /api/dashboards/uid/*/permissions":  success(permissions),
+	"POST /api/dashboards/uid/*/permissions": success(savedPermissions),
+
+	// Grafana 10.0 can answer null for a dashboard that has no public link.
+	"GET /api/dashboards/uid/*/public-dashboards":     {http.StatusOK: either(aShare, exactly("null")), http.StatusNotFound: missingShare},
+	"POST /api/dashboards/uid/*/public-dashboards":    {http.StatusOK: aShare, http.StatusNotFound: missingShare},
+	"PATCH /api/dashboards/uid/*/public-dashboards/*": success(aShare),
+	// This reply proves nothing, so DeleteShare reads the link again.
+	"DELETE /api/dashboards/uid/*/public-dashboards/*": success(either(exactly(""), exactly("null"))),
+
+	"GET /api/folders":   success(listOf(withUID)),
+	"POST /api/folders":  success(aFolder),
+	"GET /api/folders/*": {http.StatusOK: aFolder, http.StatusForbidden: deniedFolder},
+	"PUT /api/folders/*": success(aFolder),
+	// Grafana 11 answers with an empty string where a feature toggle sends this route to /apis.
+	"DELETE /api/folders/*":           success(either(saying(`folder.*deleted`), exactly(`""`))),
+	"POST /api/folders/*/move":        success(aFolder),
+	"GET /api/folders/*/counts":       success(either(counting("dashboard"), counting("dashboards"), counting("folder"), counting("folders"))),
+	"GET /api/folders/*/permissions":  success(permissions),
+	"POST /api/folders/*/permissions": success(savedPermissions),
+
+	"GET /api/annotations":      optional(listOf(either(object(fields{"id": isNumber}), object(fields{"text": isText})))),
+	"POST /api/annotations":     optional(object(fields{"id": isNumber, "message": matching(`annotation`)})),
+	"DELETE /api/annotations/*": success(saying(`annotation.*deleted`)),
+
+	"GET /api/datasources":          success(listOf(withUID)),
+	"POST /api/datasources":         success(savedDatasource),
+	"GET /api/datasources/uid/*":    success(object(fields{"uid": isText, "type": isText})),
+	"PUT /api/datasources/uid/*":    success(savedDatasource),
+	"DELETE /api/datasources/uid/*": success(saying(`data ?source.*deleted`)),
+
+	"POST /api/library-elements":              success(aLibraryPanel),
+	"GET /api/library-elements/*":             success(aLibraryPanel),
+	"PATCH /api/library-elements/*":           success(aLibraryPanel),
+	"DELETE /api/library-elements/*":          success(saying(`library.*deleted`)),
+	"GET /api/library-elements/*/connections": success(object(fields{"result": listOf(aConnection)})),
+
+	"GET /apis/" + dashboardGroup: optional(object(fields{"versions": listOf(object(fields{"version": isText}))})),
+	// An empty list may have no items at all.
+	"GET " + resourcesPath:        {http.StatusOK: object(fields{"kind": matching(`List$`)}), http.StatusNotFound: missingResource},
+	"POST " + resourcesPath:       {http.StatusOK: aResource, http.StatusNotFound: missingResource},
+	"GET " + resourcesPath + "/*": {http.StatusOK: aResource, http.StatusNotFound: missingResource},
+	"PUT " + resourcesPath + "/*": {http.StatusOK: aResource, http.StatusNotFound: missingResource},
+}
+
+// counting accepts a folder's counts, which have a kind even where there is none of it.
+func counting(kind string) shape { return object(fields{kind: isNumber}) }
+
+// isGrafanas reports whether Grafana could have sent this reply to the request.
+// No success is believed on a route that routes lacks.
+func isGrafanas(request *http.Request, code int, body []byte) bool {
+	if code < http.StatusMultipleChoices {
+		code = http.StatusOK
+	}
+	switch s := repliesTo(request)[code]; {
+	case s != nil:
+		return s(body)
+	case code == http.StatusNotFound:
+		return missingObject(body)
+	}
+	return code != http.StatusOK
+}
+
+// repliesTo compares the end of the path, because Grafana may be served under a sub-path.
+func repliesTo(request *http.Request) replies {
+	path := strings.Split(request.URL.EscapedPath(), "/")
+	for route, known := range routes {
+		pattern, sameMethod := strings.CutPrefix(route, request.Method+" /")
+		if start := len(path) - 1 - strings.Count(pattern, "/"); sameMethod && start > 0 &&
+			slices.EqualFunc(strings.Split(pattern, "/"), path[start:], func(want, got string) bool { return want == got || want == "*" }) {
+			return known
+		}
+	}
+	return nil
+}
