@@ -15,6 +15,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -38,6 +39,7 @@ type Cluster struct {
 	Served []metav1.APIResource
 
 	options Options
+	aliases render.AliasBudget
 	sources *source.Resolver
 	// holders has the manifest of each ConfigMap and Secret, by its Object's UID.
 	holders    map[string]*Manifest

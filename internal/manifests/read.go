@@ -41,6 +41,7 @@ func (m *Manifest) Is(coreKind string) bool {
 
 // A reading is what has been found in one file.
 type reading struct {
+	aliases   *render.AliasBudget
 	manifests []*Manifest
 	// isKubernetes is set by any document that kubectl or kustomize would take.
 	isKubernetes bool
@@ -55,7 +56,7 @@ var hintsAtManifests = regexp.MustCompile(`apiVersion|kind"?: *["']?Grafana`)
 func (c *Cluster) parse(file File) []*Manifest {
 	text := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file.Text())) // YAML's three line ends
 
-	var r reading
+	r := reading{aliases: &c.aliases}
 	switch {
 	case slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // it needs no apiVersion
 		r.unbuilt(Position{File: file.Name})
@@ -110,7 +111,7 @@ func documentsIn(section []byte) (documents [][]byte) {
 }
 
 func (r *reading) read(at Position, document []byte) {
-	fields, root, err := decodeDocument(document)
+	fields, root, err := r.decode(document)
 	if err != nil {
 		r.findings, r.broken = append(r.findings, syntaxFinding(at, document, err)), true
 		return
@@ -129,11 +130,13 @@ func (r *reading) read(at Position, document []byte) {
 	}
 }
 
-// decodeDocument returns the fields as kubectl reads them, and the nodes that show repeated keys.
+// decode returns the fields as kubectl reads them, and the nodes that show repeated keys.
 // JSON has none of those: it can't have run together, and YAML lacks some of its escapes.
-func decodeDocument(document []byte) (fields map[string]any, root yaml.Node, err error) {
+func (r *reading) decode(document []byte) (fields map[string]any, root yaml.Node, err error) {
 	if json.Valid(document) {
 		err = utiljson.Unmarshal(document, &fields)
+	} else if err = r.aliases.Admit(document); err != nil {
+		return nil, root, err
 	} else if err = utilyaml.Unmarshal(document, &fields); err == nil {
 		_ = yaml.Unmarshal(document, &root) // it has just been parsed
 	}
@@ -173,6 +176,9 @@ var hintsAtSecrets = regexp.MustCompile(`(?i)secret|secure|stringData|password|t
 
 // syntaxFinding asks our own parser, which gives a column and quotes nothing of what may be a Secret.
 func syntaxFinding(at Position, document []byte, fallback error) Finding {
+	if _, isOurs := errors.AsType[*render.SyntaxError](fallback); isOurs {
+		return located(at, fallback)
+	}
 	_, err := render.ParseValues(render.Document{Origin: at.File, Bytes: document, Secret: hintsAtSecrets.Match(document)})
 	return located(at, cmp.Or(err, fallback))
 }

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/render"
 )
 
 func files(contents ...string) (all []lint.File) {
@@ -45,7 +46,7 @@ func convert(t *testing.T, input string, live ...string) outcome {
 	o.Expect(again.Manifests).To(Equal(o.Manifests))
 	o.Expect(again.Converted).To(BeZero())
 
-	documents, err := read("output", o.Manifests)
+	documents, err := read("output", o.Manifests, new(render.AliasBudget))
 	o.Expect(err).NotTo(HaveOccurred())
 	for _, object := range objectsOf(documents) {
 		o.objects = append(o.objects, object.value)

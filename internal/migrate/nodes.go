@@ -67,7 +67,7 @@ func updatedItems(nodes []*yaml.Node, before, after []any) (content []*yaml.Node
 }
 
 // standalone returns a copy with aliases and merges written out. fromJSON gives it YAML's usual look.
-// The value has been decoded already, which refuses cycles and alias bombs.
+// Reading the document has already refused cycles, and aliases that expand too far.
 func standalone(node *yaml.Node, fromJSON bool) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return standalone(node.Alias, fromJSON)

@@ -42,13 +42,14 @@ func firstLine(text string) string {
 
 // readAll leaves out what a folder holds beside manifests, since the output is to be applied.
 func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err error) {
+	var aliases render.AliasBudget
 	for _, file := range files {
 		content := file.Text()
 		mentionsOld := strings.Contains(content, "integreatly.org")
 		var documents []*document
 		if file.Named || mentionsOld || apiVersion.MatchString(content) {
 			var readErr error
-			documents, readErr = read(file.Name, content)
+			documents, readErr = read(file.Name, content, &aliases)
 			err = errors.Join(err, readErr)
 		}
 		if file.Named || slices.ContainsFunc(documents, (*document).hasResource) {
@@ -71,7 +72,7 @@ func (d *document) hasResource() bool {
 	})
 }
 
-func read(name, content string) (documents []*document, err error) {
+func read(name, content string, aliases *render.AliasBudget) (documents []*document, err error) {
 	if !utf8.ValidString(content) {
 		return nil, fmt.Errorf("%s is not UTF-8 text", name)
 	}
@@ -92,7 +93,7 @@ func read(name, content string) (documents []*document, err error) {
 			end = len(rest)
 		}
 		d := &document{Position: lint.Position{File: name, Line: line}, text: rest[:end], lineEnd: lineEnd}
-		if err := d.parse(); err != nil {
+		if err := d.parse(aliases); err != nil {
 			return nil, d.explain(err, content)
 		}
 		documents, rest, line = append(documents, d), rest[end:], line+strings.Count(d.text, "\n")
@@ -103,13 +104,20 @@ func read(name, content string) (documents []*document, err error) {
 // source is the text that node's positions refer to.
 func (d *document) source() string { return lineEnds.ReplaceAllString(d.text, "\n") }
 
-func (d *document) parse() error {
+func (d *document) parse(aliases *render.AliasBudget) error {
 	var nodes []yaml.Node
 	var value any
 	source := []byte(d.source())
+	body := bytes.TrimPrefix(source, []byte("---"))
+	isJSON := json.Valid(body)
+	if !isJSON {
+		if err := aliases.Admit(source); err != nil {
+			return err
+		}
+	}
 	err := yaml.Load(source, &nodes, yaml.WithAllDocuments())
-	switch body := bytes.TrimPrefix(source, []byte("---")); {
-	case json.Valid(body):
+	switch {
+	case isJSON:
 		err = utiljson.Unmarshal(body, &value)
 	case err == nil && len(nodes) > 1:
 		err = errors.New("separate documents with ---")
@@ -177,6 +185,9 @@ func (d *document) explain(err error, file string) error {
 	if at := goTemplate.FindStringIndex(file); at != nil {
 		return fmt.Errorf("%s:%d: this is a template, not YAML; render it first: helm template CHART | hashboard migrate -",
 			d.File, 1+strings.Count(file[:at[0]], "\n"))
+	}
+	if syntax, ok := errors.AsType[*render.SyntaxError](err); ok {
+		return fmt.Errorf("%s:%d:%d: %s", d.File, d.Line+syntax.Line-1, syntax.Column, syntax.Problem)
 	}
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok && load.Mark.Line > 0 {
 		// Our own parser adds the likely cause, such as a tab.

@@ -38,6 +38,10 @@ func admitYAML(text []byte, b *budget) error {
 	} else if marks > maxYAMLMarks/16 {
 		b.turn.take()
 	}
+	return refuseTagDirectives(text)
+}
+
+func refuseTagDirectives(text []byte) error {
 	if bytes.Contains(text, []byte("%TAG")) {
 		if at := tagDirective.FindSubmatchIndex(text); at != nil {
 			return syntaxError(text, at[2], "YAML tag directives are not supported")
@@ -75,6 +79,9 @@ func parseYAMLObject(text []byte, b *budget) (map[string]any, error) {
 		return nil, errEmpty
 	} else if root.Kind != yaml.MappingNode {
 		return nil, nodeError(root, "it is not a JSON or YAML object")
+	}
+	if err := new(AliasBudget).charge(root, len(text)); err != nil {
+		return nil, err
 	}
 	value, err := readYAML(root, "", b, 0)
 	object, _ := value.(map[string]any)
@@ -117,7 +124,7 @@ func readYAML(node *yaml.Node, key string, b *budget, depth int) (any, error) {
 	case node.Kind == yaml.MappingNode && tag == "!!map":
 		return readMapping(node, b, depth)
 	case node.Kind == yaml.SequenceNode && tag == "!!seq":
-		list := []any{} // not sized ahead, or a cycle of aliases would allocate uncharged
+		list := []any{} // not sized ahead, which would allocate before the items are charged
 		for _, item := range node.Content {
 			value, err := readYAML(item, "", b, depth+1)
 			if err != nil {

@@ -1,0 +1,114 @@
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const useFewerAliases = "use fewer aliases, or alias smaller values"
+
+// AliasBudget limits what YAML aliases add to the documents that one command reads. A decoder
+// copies an anchor's value at each alias, so a small file can otherwise fill the memory.
+// The zero value is ready.
+type AliasBudget struct{ spent extent }
+
+// An extent is the size of some YAML with its aliases written out.
+type extent struct{ bytes, values int }
+
+func (e extent) plus(other extent) extent {
+	return extent{e.bytes + other.bytes, e.values + other.values}
+}
+
+// Admit must be called before a document goes to a decoder that has no limits of its own, such as
+// Kubernetes'. A refusal is a *SyntaxError. Any other error is the parser's, and may quote the text.
+func (b *AliasBudget) Admit(text []byte) error {
+	if err := refuseTagDirectives(text); err != nil {
+		return err
+	}
+	if !bytes.Contains(text, []byte("&")) || !bytes.Contains(text, []byte("*")) {
+		return nil
+	}
+	var root yaml.Node
+	err := yaml.Unmarshal(text, &root)
+	if err == nil {
+		return b.charge(&root, len(text))
+	}
+	// Another parser may accept the text, which is safe only if it has no alias.
+	if mayHaveAlias(text) {
+		return err
+	}
+	return nil
+}
+
+var anchorOrAlias = regexp.MustCompile(`[&*][\w-]+`)
+
+// mayHaveAlias looks for one name after both & and *. It can't search UTF-16, which has zero bytes.
+func mayHaveAlias(text []byte) bool {
+	seen := map[string]bool{}
+	for _, match := range anchorOrAlias.FindAll(text, -1) {
+		if seen[string(match)] = true; match[0] == '*' && seen["&"+string(match[1:])] {
+			return true
+		}
+	}
+	return bytes.IndexByte(text, 0) >= 0
+}
+
+// charge measures the aliases of a parsed document without expanding them.
+// A document that is refused costs the budget nothing.
+func (b *AliasBudget) charge(root *yaml.Node, textBytes int) error {
+	// Growth in proportion to the text is free, so that ordinary anchors never add up across a large repository.
+	free := extent{bytes: 10 * textBytes, values: textBytes}
+	m := measurement{anchors: map[*yaml.Node]extent{}, spent: extent{b.spent.bytes - free.bytes, b.spent.values - free.values}}
+	if _, err := m.measure(root); err != nil {
+		return err
+	}
+	b.spent = extent{max(b.spent.bytes, m.spent.bytes), max(b.spent.values, m.spent.values)}
+	return nil
+}
+
+type measurement struct {
+	// anchors has each anchored node that has been measured to its end.
+	anchors map[*yaml.Node]extent
+	spent   extent
+}
+
+func (m *measurement) measure(node *yaml.Node) (extent, error) {
+	if node.Kind == yaml.AliasNode {
+		return m.measureAlias(node)
+	}
+	// Comments and tags count because migrate copies them along with the value.
+	total := extent{bytes: len(node.Value) + len(node.HeadComment) + len(node.LineComment) + len(node.FootComment), values: 1}
+	if node.Style&yaml.TaggedStyle != 0 {
+		total.bytes += len(node.Tag)
+	}
+	if node.Kind == yaml.MappingNode {
+		total.values -= len(node.Content) / 2 // a key is not a value
+	}
+	for _, inner := range node.Content {
+		size, err := m.measure(inner)
+		if err != nil {
+			return extent{}, err
+		}
+		total = total.plus(size)
+	}
+	if node.Anchor != "" {
+		m.anchors[node] = total
+	}
+	return total, nil
+}
+
+func (m *measurement) measureAlias(alias *yaml.Node) (extent, error) {
+	size, ended := m.anchors[alias.Alias]
+	switch m.spent = m.spent.plus(size); {
+	case !ended:
+		return size, nodeError(alias, fmt.Sprintf("this alias means that its anchor contains itself, so %s; remove the alias", errTooDeep))
+	case m.spent.bytes > maxBytes:
+		return size, nodeError(alias, fmt.Sprintf("YAML aliases expand the input by more than %d MiB; %s", maxBytes>>20, useFewerAliases))
+	case m.spent.values > maxValues:
+		return size, nodeError(alias, fmt.Sprintf("YAML aliases expand the input by more than %d values; %s", maxValues, useFewerAliases))
+	}
+	return size, nil
+}

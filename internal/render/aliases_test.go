@@ -1,0 +1,33 @@
+package render
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func aliased(size, times int) []byte {
+	return []byte("a: &a " + strings.Repeat("x", size) + "\nb: [" + strings.Repeat("*a,", times) + "]\n")
+}
+
+func TestOrdinaryAliasesNeverAddUp(t *testing.T) {
+	var budget AliasBudget
+	for range 30 {
+		NewWithT(t).Expect(budget.Admit(aliased(100_000, 9))).To(Succeed())
+	}
+}
+
+func TestDocumentsShareTheAliasBudgetUnlessTheyAreRefused(t *testing.T) {
+	g, budget := NewWithT(t), AliasBudget{}
+	g.Expect(budget.Admit(aliased(200_000, 20_000))).To(MatchError(ContainSubstring(useFewerAliases)))
+	g.Expect(budget.Admit(aliased(10_000, 1000))).To(Succeed())
+	g.Expect(budget.Admit(aliased(10_000, 1000))).To(MatchError(ContainSubstring(useFewerAliases)))
+	g.Expect(budget.Admit(aliased(10_000, 100))).To(Succeed())
+}
+
+func TestTextThatCannotBeMeasuredIsAdmittedOnlyWithoutAliases(t *testing.T) {
+	g, budget := NewWithT(t), AliasBudget{}
+	g.Expect(budget.Admit([]byte("url: /d?a&b\nexpr: x*100\nc: [\n"))).To(Succeed())
+	g.Expect(budget.Admit([]byte("a: &a x\nb: [*a\n"))).NotTo(Succeed())
+}
