@@ -34,6 +34,9 @@ func (b *AliasBudget) Admit(text []byte) error {
 	var root yaml.Node
 	err := yaml.Unmarshal(text, &root)
 	if err == nil {
+		if node := oddAnchor(&root); node != nil {
+			return nodeError(node, "name this anchor with only letters, digits, - and _, and put a space after it")
+		}
 		return b.charge(&root, len(text))
 	}
 	// Another parser may accept the text, which is safe only if it has no alias.
@@ -43,7 +46,24 @@ func (b *AliasBudget) Admit(text []byte) error {
 	return nil
 }
 
-var anchorOrAlias = regexp.MustCompile(`[&*][\w-]+`)
+var (
+	anchorOrAlias = regexp.MustCompile(`[&*][\w-]+`)
+	notInAnchor   = regexp.MustCompile(`[^\w-]`)
+)
+
+// oddAnchor finds an anchor whose name Kubernetes would end sooner than our parser does.
+// Its aliases would then stand for another value than the one that was measured.
+func oddAnchor(node *yaml.Node) *yaml.Node {
+	if notInAnchor.MatchString(node.Anchor) {
+		return node
+	}
+	for _, inner := range node.Content {
+		if found := oddAnchor(inner); found != nil {
+			return found
+		}
+	}
+	return nil
+}
 
 // mayHaveAlias looks for one name after both & and *. It can't search UTF-16, which has zero bytes.
 func mayHaveAlias(text []byte) bool {

@@ -31,3 +31,10 @@ func TestTextThatCannotBeMeasuredIsAdmittedOnlyWithoutAliases(t *testing.T) {
 	g.Expect(budget.Admit([]byte("url: /d?a&b\nexpr: x*100\nc: [\n"))).To(Succeed())
 	g.Expect(budget.Admit([]byte("a: &a x\nb: [*a\n"))).NotTo(Succeed())
 }
+
+func TestAnAnchorThatParsersReadDifferentlyIsRefused(t *testing.T) {
+	// Kubernetes takes the second anchor for &a on a long string, and so expands that at each alias.
+	text := "z: &a s\na: &a?" + strings.Repeat("x", 200_000) + "\nb: [" + strings.Repeat("*a,", 200) + "]\n"
+	NewWithT(t).Expect(new(AliasBudget).Admit([]byte(text))).To(MatchError(HavePrefix("line 2, column 4: name this anchor")))
+	NewWithT(t).Expect(new(AliasBudget).Admit([]byte("a: &my_key-1 k\nb:\n  *my_key-1: 1\n"))).To(Succeed())
+}
