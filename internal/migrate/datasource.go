@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
 func (c *conversion) datasource() error {
@@ -23,17 +21,6 @@ func (c *conversion) datasource() error {
 			c.note("spec.valuesFrom[%d].targetPath has to be corrected by hand: Hashboard takes no JSONPath query, so write one entry for each field", i)
 		} else if !bracePlaceholder(child(c.spec, "datasource"), path, key) {
 			c.note("spec.valuesFrom[%d] finds no ${%s} at its targetPath; the old operator then did nothing, and Hashboard sets the whole field", i, key)
-		}
-	}
-
-	var typed api.GrafanaDatasource
-	_ = decodeInto(c.object, &typed) // fit reports what is wrong
-	if typed.CarriesSecrets() && c.spec["allowCrossNamespaceImport"] == true {
-		grafanas := c.all.find(v5, "Grafana", func(o *object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
-		if namespaces := distinct(grafanas, (*object).namespace); len(namespaces) > 0 && namespaces[0] != "" {
-			c.spec["instanceNamespaces"] = anys(namespaces)
-		} else {
-			c.note("it carries secrets, so it reaches another namespace only if spec.instanceNamespaces lists it; add that, or pass --live the Grafanas")
 		}
 	}
 	return nil

@@ -178,6 +178,7 @@ func (c *conversion) run() error {
 	if err := rule(c); err != nil {
 		return err
 	}
+	c.listNamespaces()
 	for _, made := range append([]tree{c.object}, c.more...) {
 		if made["apiVersion"] == api.GroupVersion.String() {
 			c.fit(made)

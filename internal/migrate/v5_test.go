@@ -83,6 +83,8 @@ func TestDatasources(t *testing.T) {
 		crossing = "uid: a, allowCrossNamespaceImport: true, datasource: {type: loki, secureJsonData: {a: b}}"
 		secure   = `, uid: a, allowCrossNamespaceImport: true, valuesFrom: [{targetPath: secureJsonData.a, valueFrom: {configMapKeyRef: {name: s, key: token, optional: true}}}]`
 		values   = `, uid: a, valuesFrom: [{targetPath: "jsonData['a.b'][0]", valueFrom: {secretKeyRef: {name: s, key: token}}}]`
+		download = "uid: a, allowCrossNamespaceImport: true, url: 'https://example.com/a.json', " +
+			"urlAuthorization: {basicAuth: {username: {name: s, key: u}, password: {name: s, key: p}}}"
 	)
 	check(t, map[string]example{
 		"the live uid": {datasource(plain), manifest(v5, "GrafanaDatasource", isLive, ""), adopted + plain + ", " + isLive, nil},
@@ -91,7 +93,11 @@ func TestDatasources(t *testing.T) {
 			datasource("datasource: {type: loki, uid: a, editable: false, orgId: 1}"), "", adopted + "datasource: {type: loki, uid: a}",
 			[]string{"spec.datasource.editable", "spec.datasource.orgId"},
 		},
-		"secrets that cross":     {datasource(crossing), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""), adopted + crossing + ", instanceNamespaces: [ops]", nil},
+		"secrets that cross": {datasource(crossing), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""), adopted + crossing + ", instanceNamespaces: [ops]", nil},
+		"a download with a password": {
+			dashboard(download), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""),
+			adopted + download + ", instanceNamespaces: [ops]", nil,
+		},
 		"to an unknown instance": {datasource(crossing), "", adopted + crossing, []string{"instanceNamespaces"}},
 		"a secure value from a ConfigMap": {
 			datasource(plain + secure), "", adopted + plain + secure, []string{"instanceNamespaces", "finds no ${token}"},

@@ -14,8 +14,8 @@ import (
 // Anyone can create a Grafana that has another's labels and admits all namespaces. So what
 // is made from a Secret goes to another namespace only if instanceNamespaces names it.
 
-// needsListing reports whether a resource would send secrets to namespaces that it does not name.
-func needsListing(resource api.Resource) bool {
+// NeedsListing reports whether a resource would send secrets to namespaces that it does not name.
+func NeedsListing(resource api.Resource) bool {
 	if spec := resource.GetSyncSpec(); !spec.AllowCrossNamespaceImport || len(spec.InstanceNamespaces) > 0 {
 		return false
 	}
@@ -32,7 +32,7 @@ func needsListing(resource api.Resource) bool {
 // dashboard would also get the Secret that is added to it later.
 func SecretStatus(resource api.Resource) *api.SecretStatus {
 	// The rule has always applied to a SecretCarrier.
-	if _, isCarrier := resource.(api.SecretCarrier); isCarrier || !needsListing(resource) {
+	if _, isCarrier := resource.(api.SecretCarrier); isCarrier || !NeedsListing(resource) {
 		return nil
 	}
 	status, secrets := resource.GetSyncStatus(), &api.SecretStatus{}

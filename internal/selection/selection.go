@@ -29,7 +29,7 @@ type Targets struct {
 func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Grafana) Targets {
 	var t Targets
 	spec, namespace := resource.GetSyncSpec(), resource.GetNamespace()
-	confined, exceptions := needsListing(resource), cmp.Or(SecretStatus(resource), &api.SecretStatus{}).UnlistedInstances
+	confined, exceptions := NeedsListing(resource), cmp.Or(SecretStatus(resource), &api.SecretStatus{}).UnlistedInstances
 	selector, selectorErr := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
 	var notAsked, neither, excluded []string
 	for i := range grafanas {

@@ -1,0 +1,30 @@
+package migrate
+
+import (
+	"reflect"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/selection"
+)
+
+// listNamespaces lets a resource that is made from a Secret go on reaching the Grafanas that it selects.
+func (c *conversion) listNamespaces() {
+	kind, known := kinds[text(c.object, "kind")]
+	if !known {
+		return
+	}
+	typed, isResource := reflect.New(kind).Interface().(api.Resource)
+	if !isResource {
+		return
+	}
+	_ = decodeInto(c.object, typed) // fit reports what is wrong
+	if !selection.NeedsListing(typed) {
+		return
+	}
+	grafanas := c.all.find(v5, "Grafana", func(o *object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
+	if namespaces := distinct(grafanas, (*object).namespace); len(namespaces) > 0 && namespaces[0] != "" {
+		c.spec["instanceNamespaces"] = anys(namespaces)
+	} else {
+		c.note("it carries secrets, so it reaches another namespace only if spec.instanceNamespaces lists it; add that, or pass --live the Grafanas")
+	}
+}
