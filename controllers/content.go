@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
@@ -64,6 +66,7 @@ func (p *pass) resolve(ctx context.Context, c *content) {
 			c.err = cmp.Or(c.err, notAReader(p.name.Namespace))
 			continue
 		}
+		ref = p.markMember(ctx, ref)
 		past, recorded := choiceFor(p.memory.choices, ref)
 		pick, err := p.sources.Resolve(ctx, ref, past)
 		if rivalled := len(pick.Choice.Generations) > 1; !recorded && rivalled {
@@ -87,6 +90,16 @@ func (p *pass) resolve(ctx context.Context, c *content) {
 		choices, c.err = append(choices, pick.Choice), cmp.Or(c.err, err)
 	}
 	p.memory.choices = choices
+}
+
+// markMember has the source of a set's member tell ConfigMaps apart exactly as its set does.
+func (p *pass) markMember(ctx context.Context, ref source.Ref) source.Ref {
+	if name, isMember := setOf(p.resource); isMember && p.isSource(ref) {
+		var set api.GrafanaDashboardSet
+		_ = p.cache.Get(ctx, name, &set, client.UnsafeDisableDeepCopy) // a set that is gone has no annotation of its own
+		ref.OfMember, ref.FolderAnnotation = true, set.Spec.FolderAnnotation
+	}
+	return ref
 }
 
 // checkOptional fails for a layer that has only just vanished, so that a prune gap publishes nothing.

@@ -85,7 +85,7 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	if o.brief, err = newMetadataClient(manager); err != nil {
 		return nil, err
 	}
-	o.sources = source.NewResolver(&source.Catalog{}, o.readSource)
+	o.sources = source.NewResolver(&source.Catalog{}, o.readBody)
 	o.pool = instance.NewPool(instance.Options{Workers: o.Workers, ProbeInterval: o.ProbeInterval, IndexLag: o.IndexLag, Sharded: !o.Shard.Empty()}, o)
 	o.grafanas, o.sets, o.removals = &grafanaReconciler{operator: o}, &setReconciler{operator: o}, &removalReconciler{operator: o}
 	for _, kind := range kinds.All {

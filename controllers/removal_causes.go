@@ -60,11 +60,7 @@ func (r *setReconciler) declares(ctx context.Context, set *api.GrafanaDashboardS
 	namespaces, err := r.namespacesOf(ctx, set)
 	absent := !slices.Contains(namespaces, id.Family.Namespace)
 	if err == nil && !absent {
-		ref := familyRef(set, id.Family)
-		ref.Key = id.Key
-		past, _ := choiceFor(member.Status.Choices, ref)
-		pick, resolveErr := r.sources.Resolve(ctx, ref, past)
-		absent, err = r.sources.Absent(ctx, pick, resolveErr)
+		absent, err = r.lacksKey(ctx, set, member)
 	}
 	if fault.Unexpected(err) {
 		return false, err

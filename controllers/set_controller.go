@@ -90,7 +90,7 @@ func (r *setReconciler) run(ctx context.Context, set *api.GrafanaDashboardSet, m
 		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, maxRetry), maxRetry)
 	}
 	if result.IsZero() && surveyErr == nil && len(plan.Create)+len(plan.Update)+plan.Leaving == 0 {
-		m.rest(set, families, existing)
+		m.rest(set, existing)
 	}
 	return result, nil
 }

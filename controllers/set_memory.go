@@ -24,9 +24,11 @@ const memberBatch, batchPerMember = 250 * time.Millisecond, time.Millisecond
 type setMemory struct {
 	// Passes of one set never overlap, so these need no lock.
 	readings map[types.NamespacedName]readings
+	// surveyed has the families into which the last whole pass divided each base.
+	surveyed map[types.NamespacedName]map[types.NamespacedName]members.Family
 	// restingAt is the set's resourceVersion, if the last whole pass left nothing to do.
 	restingAt string
-	// outlines has all that this pass knew of each family.
+	// outlines has all that this pass knew of each base.
 	outlines map[types.NamespacedName]string
 
 	size atomic.Int64
@@ -73,8 +75,8 @@ func (r *setReconciler) stillAtRest(ctx context.Context, set *api.GrafanaDashboa
 		if listErr != nil || err != nil || len(candidates) == 0 {
 			return false
 		}
-		var family members.Family
-		if family, m.readings[name] = r.surveyFamily(ctx, set, name, candidates, existing, m.readings[name]); outline(family, existing) != before {
+		var families map[types.NamespacedName]members.Family
+		if families, m.readings[name] = r.surveyBase(ctx, set, name, candidates, existing, m.readings[name]); outline(families, existing) != before {
 			return false
 		}
 	}
@@ -82,17 +84,17 @@ func (r *setReconciler) stillAtRest(ctx context.Context, set *api.GrafanaDashboa
 }
 
 // rest records a whole pass that left nothing to do.
-func (m *setMemory) rest(set *api.GrafanaDashboardSet, families map[types.NamespacedName]members.Family, existing []*api.GrafanaDashboard) {
+func (m *setMemory) rest(set *api.GrafanaDashboardSet, existing []*api.GrafanaDashboard) {
 	m.restingAt, m.outlines = set.ResourceVersion, map[types.NamespacedName]string{}
-	for name, followers := range byFamily(existing) {
-		m.outlines[name] = outline(families[name], followers)
+	for base, followers := range byBase(existing) {
+		m.outlines[base] = outline(m.surveyed[base], followers)
 	}
 }
 
-// outline is all about one family that a plan with no removals, and the set's status, depend on.
-func outline(family members.Family, followers []*api.GrafanaDashboard) string {
+// outline is all about one base that a plan with no removals, and the set's status, depend on.
+func outline(families map[types.NamespacedName]members.Family, followers []*api.GrafanaDashboard) string {
 	var text strings.Builder
-	fmt.Fprint(&text, family)
+	fmt.Fprint(&text, families)
 	for _, member := range followers {
 		fmt.Fprintln(&text, member.UID, member.Generation)
 		if ready := meta.FindStatusCondition(member.Status.Conditions, api.ConditionReady); ready != nil {

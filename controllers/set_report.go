@@ -33,6 +33,9 @@ func (r *setReconciler) report(ctx context.Context, set *api.GrafanaDashboardSet
 	result := suspended
 	if !set.Spec.Suspend {
 		result = t.count(set)
+		if advice := t.advice(); advice != "" && result.ready == metav1.ConditionTrue {
+			result.message += "; " + advice
+		}
 	}
 	return r.writeStatus(ctx, set, before, result)
 }
@@ -108,6 +111,17 @@ func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 		return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready; %d more will be removed", status.Members, plan.Leaving))
 	}
 	return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready", status.Members))
+}
+
+// advice names the ConfigMaps that may or may not be generations of one another.
+func (t tally) advice() string {
+	var unsure []string
+	for _, family := range t.families {
+		if family.Unsure {
+			unsure = append(unsure, family.Names...)
+		}
+	}
+	return members.Advice(unsure)
 }
 
 // membersFailed stalls the set only if some member is stalled.

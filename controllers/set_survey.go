@@ -1,10 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -40,11 +42,11 @@ func familyRef(set *api.GrafanaDashboardSet, family types.NamespacedName) source
 	return ref
 }
 
-func byFamily(existing []*api.GrafanaDashboard) map[types.NamespacedName][]*api.GrafanaDashboard {
+func byBase(existing []*api.GrafanaDashboard) map[types.NamespacedName][]*api.GrafanaDashboard {
 	followers := map[types.NamespacedName][]*api.GrafanaDashboard{}
 	for _, member := range existing {
-		family := members.IDOf(member).Family
-		followers[family] = append(followers[family], member)
+		base := members.BaseOf(member)
+		followers[base] = append(followers[base], member)
 	}
 	return followers
 }
@@ -55,45 +57,98 @@ func (r *setReconciler) survey(ctx context.Context, set *api.GrafanaDashboardSet
 	if err != nil {
 		return nil, err
 	}
-	followers, known := byFamily(existing), m.readings
+	followers, known := byBase(existing), m.readings
 	families := map[types.NamespacedName]members.Family{}
-	m.readings = map[types.NamespacedName]readings{}
+	m.readings, m.surveyed = map[types.NamespacedName]readings{}, map[types.NamespacedName]map[types.NamespacedName]members.Family{}
 
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(r.Workers)
-	for name, candidates := range generations {
+	for base, candidates := range generations {
 		group.Go(func() error {
-			family, read := r.surveyFamily(ctx, set, name, candidates, followers[name], known[name])
+			found, read := r.surveyBase(ctx, set, base, candidates, followers[base], known[base])
 			mu.Lock()
 			defer mu.Unlock()
-			families[name], m.readings[name] = family, read
+			m.surveyed[base], m.readings[base] = found, read
+			maps.Copy(families, found)
 			return nil
 		})
 	}
 	return families, group.Wait()
 }
 
-// surveyFamily reads only the ConfigMaps that aren't known. followers are oldest first.
-func (r *setReconciler) surveyFamily(ctx context.Context, set *api.GrafanaDashboardSet, name types.NamespacedName,
+// surveyBase returns the families that a base is divided into. It reads only the ConfigMaps that aren't known.
+// followers are oldest first.
+func (r *setReconciler) surveyBase(ctx context.Context, set *api.GrafanaDashboardSet, base types.NamespacedName,
 	candidates []source.Object, followers []*api.GrafanaDashboard, known readings,
-) (members.Family, readings) {
-	// The members choose for themselves. The oldest that has reached Grafana has the longest memory.
-	var elder *api.GrafanaDashboard
-	for _, member := range followers {
-		if !terminating(member) && (elder == nil || elder.Status.Source == nil && member.Status.Source != nil) {
-			elder = member
-		}
-	}
-	used := readings{}
-	return currentOf(familyRef(set, name), candidates, elder, func(object source.Object) members.Family {
+) (map[types.NamespacedName]members.Family, readings) {
+	families, used := map[types.NamespacedName]members.Family{}, readings{}
+	read := func(object source.Object) members.Family {
 		found := known[object.UID]
 		if found.version != object.Version || found.annotation != set.Spec.FolderAnnotation {
 			found = r.read(ctx, object, set.Spec.FolderAnnotation)
 		}
 		used[object.UID] = found
 		return found.family
-	}), used
+	}
+
+	groups, err := r.sources.Groups(ctx, candidates, set.Spec.FolderAnnotation)
+	if err != nil {
+		families[base] = members.Family{Err: err}
+		for _, member := range followers {
+			families[members.IDOf(member).Family] = families[base]
+		}
+		return families, known
+	}
+	if keys := members.KeysToAsk(groups, followers); len(keys) > 0 {
+		families[base] = members.Family{Keys: map[string]bool{}, Unsettled: len(followers) > 0}
+		for _, key := range keys {
+			families[base].Keys[key] = true
+		}
+		return families, known
+	}
+	for partName, part := range members.Divide(base.Name, groups, followers, r.sources.Catalog.HasFamily(setRef(set, base.Namespace))) {
+		name := types.NamespacedName{Namespace: base.Namespace, Name: partName}
+		family := currentOf(familyRef(set, name), part.Objects, elderOf(name, followers), read)
+		family.Names, family.Unsure = part.Names, part.Unsure
+		// Helm and Flux create a generation before they prune the last one, which may be about to go.
+		if at := part.Objects[0].Declared.Add(r.SuccessorWait); part.New && time.Now().Before(at) {
+			family.Unsettled, family.SettlesAt = true, at
+		}
+		families[name] = family
+	}
+	return families, used
+}
+
+// lacksKey reports that the ConfigMaps that a set would now give a member don't have its key.
+func (r *setReconciler) lacksKey(ctx context.Context, set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) (bool, error) {
+	id, base := members.IDOf(member), members.BaseOf(member)
+	followers, listErr := r.membersOf(ctx, set, familyKey(set.UID, base))
+	candidates, selectorErr := r.sources.Catalog.Candidates(familyRef(set, base))
+	groups, readErr := r.sources.Groups(ctx, candidates, set.Spec.FolderAnnotation)
+	if err := cmp.Or(listErr, selectorErr, readErr); err != nil {
+		return false, err
+	}
+	part, found := members.Divide(base.Name, groups, followers, r.sources.Catalog.HasFamily(setRef(set, base.Namespace)))[id.Family.Name]
+	if !found && id.Family == base {
+		return true, nil
+	}
+	ref := familyRef(set, id.Family)
+	ref.Key, ref.Names = id.Key, part.Names
+	past, _ := choiceFor(member.Status.Choices, ref)
+	pick, err := r.sources.Resolve(ctx, ref, past)
+	return r.sources.Absent(ctx, pick, err)
+}
+
+// elderOf returns the oldest member of a family that has reached Grafana, or nil if it has no members.
+// The members choose generations for themselves, and this one has the longest memory.
+func elderOf(family types.NamespacedName, followers []*api.GrafanaDashboard) (elder *api.GrafanaDashboard) {
+	for _, member := range followers {
+		if members.IDOf(member).Family == family && !terminating(member) && (elder == nil || elder.Status.Source == nil && member.Status.Source != nil) {
+			elder = member
+		}
+	}
+	return elder
 }
 
 // currentOf returns what the current generation of one family holds. elder may be nil.
@@ -134,7 +189,7 @@ func (r *setReconciler) read(ctx context.Context, object source.Object, annotati
 	} else if err != nil {
 		return reading{family: members.Family{Err: err}}
 	}
-	family := members.Family{Keys: map[string]bool{}, Folder: members.Folder(configMap.Annotations, annotation)}
+	family := members.Family{Keys: map[string]bool{}, Folder: source.Folder(configMap.Annotations, annotation)}
 	for key, content := range source.DataOf(&configMap) {
 		family.Keys[key] = render.LooksLikeDashboard(key, content)
 	}

@@ -13,7 +13,7 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// byOwner files a member under its set's uid, and under its familyKey.
+// byOwner files a member under its set's uid, and under the familyKey of its base.
 const byOwner = "owner"
 
 func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) error {
@@ -22,7 +22,7 @@ func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) erro
 	}
 	err := r.cache.IndexField(ctx, &api.GrafanaDashboard{}, byOwner, func(member client.Object) []string {
 		if owner := metav1.GetControllerOfNoCopy(member); owner != nil {
-			return []string{string(owner.UID), familyKey(owner.UID, members.IDOf(member.(*api.GrafanaDashboard)).Family)}
+			return []string{string(owner.UID), familyKey(owner.UID, members.BaseOf(member.(*api.GrafanaDashboard)))}
 		}
 		return nil
 	})
@@ -53,7 +53,7 @@ func (r *setReconciler) wakeOwner(_ context.Context, c change, queue requestQueu
 	r.connect(queue)
 	for _, member := range c.states() {
 		if set, isMember := setOf(member); isMember {
-			r.stir(set, members.IDOf(member.(*api.GrafanaDashboard)).Family)
+			r.stir(set, members.BaseOf(member.(*api.GrafanaDashboard)))
 		}
 	}
 }

@@ -83,8 +83,14 @@ func (o *operator) wakeReaders(ctx context.Context, priority int, states ...*sou
 	}
 }
 
-// readSource fetches a body from the API server. None is ever cached.
+// readSource returns the keys of an object.
 func (o *operator) readSource(ctx context.Context, object source.Object) (source.Data, error) {
+	body, err := o.readBody(ctx, object)
+	return body.Data, err
+}
+
+// readBody fetches a body from the API server. None is ever cached.
+func (o *operator) readBody(ctx context.Context, object source.Object) (source.Body, error) {
 	name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
 	var secret corev1.Secret
 	var configMap corev1.ConfigMap
@@ -94,13 +100,13 @@ func (o *operator) readSource(ctx context.Context, object source.Object) (source
 	}
 	switch err := o.live.Get(ctx, name, into); {
 	case apierrors.IsNotFound(err):
-		return nil, fault.New(api.ReasonSourceNotFound, "%s %s is gone", object.Kind, object.Name)
+		return source.Body{}, fault.New(api.ReasonSourceNotFound, "%s %s is gone", object.Kind, object.Name)
 	case err != nil:
-		return nil, fmt.Errorf("reading %s %s: %w", object.Kind, object.Name, err)
+		return source.Body{}, fmt.Errorf("reading %s %s: %w", object.Kind, object.Name, err)
 	case object.Kind == source.Secret:
-		return secret.Data, nil
+		return source.Body{Data: secret.Data}, nil
 	}
-	return source.DataOf(&configMap), nil
+	return source.Body{Data: source.DataOf(&configMap), Annotations: configMap.Annotations}, nil
 }
 
 // mayRead reports whether resources of one namespace may read the ConfigMaps of another.

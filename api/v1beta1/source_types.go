@@ -40,6 +40,13 @@ type ConfigMapSelector struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Family string `json:"family,omitempty"`
+
+	// Limits the matches to the ConfigMaps of these names. A set fills it in for its members where
+	// ConfigMaps only look like generations of one another.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:items:MaxLength=253
+	Names []string `json:"names,omitempty"`
 }
 
 // KeyRef names one key of a ConfigMap or Secret in this namespace.

@@ -56,13 +56,13 @@ func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
 }
 
 // readConfigMap is the only way to a body, so no Secret's is ever fetched.
-func (e *explainer) readConfigMap(ctx context.Context, object source.Object) (source.Data, error) {
+func (e *explainer) readConfigMap(ctx context.Context, object source.Object) (source.Body, error) {
 	var configMap corev1.ConfigMap
 	err := e.kube.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, &configMap)
 	if apierrors.IsNotFound(err) {
-		return nil, fault.New(api.ReasonSourceNotFound, "ConfigMap %s is gone", object.Name)
+		return source.Body{}, fault.New(api.ReasonSourceNotFound, "ConfigMap %s is gone", object.Name)
 	}
-	return source.DataOf(&configMap), err
+	return source.Body{Data: source.DataOf(&configMap), Annotations: configMap.Annotations}, err
 }
 
 // elsewhere finds the ConfigMaps that would match but for their namespace, for a user who may look.

@@ -40,7 +40,7 @@ func nearMisses(ref source.Ref, entries []entry, family string, similar []string
 			continue
 		}
 		why, far := mismatch(ref, o.Object)
-		if o.Family == family {
+		if o.Family == family && (len(ref.Names) == 0 || slices.Contains(ref.Names, o.Name)) {
 			far = sameFamily
 		} else if slices.Contains(similar, o.Name) {
 			far = min(far, similarName)
@@ -66,7 +66,9 @@ func mismatch(ref source.Ref, o source.Object) (string, distance) {
 		return "another generation, and a name with a hash is exact", sameFamily
 	case ref.Selector == nil:
 		return "its name is only similar", unrelated
-	case ref.Family != "" && o.Family != ref.Family:
+	case len(ref.Names) > 0 && !slices.Contains(ref.Names, o.Name):
+		return "it is not among the selector's names", unrelated
+	case len(ref.Names) == 0 && ref.Family != "" && o.Family != ref.Family:
 		return fmt.Sprintf("its family is %s, not %s", o.Family, ref.Family), unrelated
 	}
 	selector, err := metav1.LabelSelectorAsSelector(ref.Selector)

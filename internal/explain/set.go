@@ -7,8 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -24,24 +22,22 @@ func (e *explainer) explainSet(ctx context.Context, set *api.GrafanaDashboardSet
 	if err := e.kube.List(ctx, &dashboards, client.InNamespace(set.Namespace), client.HasLabels{api.SetLabel}); err != nil {
 		return err
 	}
-	statuses := map[types.NamespacedName]api.SyncStatus{}
+	var existing []*api.GrafanaDashboard
 	for _, member := range dashboards.Items {
 		if !metav1.IsControlledBy(&member, set) {
 			continue
 		}
-		status := member.GetSyncStatus()
-		e.report.Members = append(e.report.Members, Member{member.Name, verdictOf(&member, status.Status)})
-		if family := members.IDOf(&member).Family; statuses[family].Source == nil {
-			statuses[family] = *status
-		}
+		e.report.Members = append(e.report.Members, Member{member.Name, verdictOf(&member, member.GetSyncStatus().Status)})
+		existing = append(existing, &member)
 	}
+	slices.SortStableFunc(existing, func(a, b *api.GrafanaDashboard) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 
 	namespaces, err := e.namespacesOf(ctx, set)
 	if err != nil {
 		return err
 	}
 	for _, namespace := range namespaces {
-		if err := e.explainFamilies(ctx, set, namespace, statuses); err != nil {
+		if err := e.explainFamilies(ctx, set, namespace, existing); err != nil {
 			return err
 		}
 	}
@@ -50,28 +46,29 @@ func (e *explainer) explainSet(ctx context.Context, set *api.GrafanaDashboardSet
 
 func (e *explainer) isSet() bool { return e.report.Kind == "GrafanaDashboardSet" }
 
-func (e *explainer) explainFamilies(ctx context.Context, set *api.GrafanaDashboardSet, namespace string, statuses map[types.NamespacedName]api.SyncStatus) error {
+func (e *explainer) explainFamilies(ctx context.Context, set *api.GrafanaDashboardSet, namespace string, existing []*api.GrafanaDashboard) error {
 	whole := source.Selecting("configMapSelector", namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
 	listed, err := e.list(ctx, whole)
 	if err != nil {
 		return err
 	}
-	families := sets.New[string]()
-	for family := range statuses {
-		if family.Namespace == namespace {
-			families.Insert(family.Name)
+	whole.FolderAnnotation = set.Spec.FolderAnnotation
+	families, statuses, followers := map[string][]string{}, map[string]api.SyncStatus{}, map[string][]*api.GrafanaDashboard{}
+	for _, member := range existing {
+		if family := members.IDOf(member).Family; family.Namespace == namespace {
+			base := members.BaseOf(member).Name
+			families[family.Name], followers[base] = member.Spec.ConfigMapSelector.Names, append(followers[base], member)
+			if statuses[family.Name].Source == nil {
+				statuses[family.Name] = *member.GetSyncStatus()
+			}
 		}
 	}
-	for _, o := range listed.entries {
-		if whole.Matches(o.Object) {
-			families.Insert(o.Family)
-		}
-	}
+	maps.Copy(families, e.divide(ctx, whole, listed.entries, followers))
 
-	for _, family := range sets.List(families) {
+	for _, family := range slices.Sorted(maps.Keys(families)) {
 		ref := whole
-		ref.Family = family
-		status, hasMember := statuses[types.NamespacedName{Namespace: namespace, Name: family}]
+		ref.Family, ref.Names = family, families[family]
+		status, hasMember := statuses[family]
 		explained, err := e.explainRef(ctx, ref, status)
 		if err != nil {
 			return err
@@ -83,18 +80,51 @@ func (e *explainer) explainFamilies(ctx context.Context, set *api.GrafanaDashboa
 		e.report.Sources = append(e.report.Sources, explained)
 	}
 
-	strangers := slices.DeleteFunc(slices.Clone(listed.entries), func(o entry) bool { return families.Has(o.Family) })
+	strangers := slices.DeleteFunc(slices.Clone(listed.entries), func(o entry) bool {
+		_, explained := families[o.Family]
+		return explained || whole.Matches(o.Object)
+	})
 	if misses := nearMisses(whole, strangers, "", nil, true); len(misses) > 0 {
 		e.report.Sources = append(e.report.Sources, Source{Field: whole.Field, Wants: e.describe(whole), Message: "these are left out", Candidates: misses})
 	}
 	return nil
 }
 
+// divide returns the names that each family is narrowed to, as the set's next pass would. followers are by base.
+func (e *explainer) divide(ctx context.Context, whole source.Ref, entries []entry, followers map[string][]*api.GrafanaDashboard) map[string][]string {
+	bases := map[string][]source.Object{}
+	for _, o := range entries {
+		if whole.Matches(o.Object) {
+			bases[o.Family] = append(bases[o.Family], o.Object)
+		}
+	}
+	families := map[string][]string{}
+	var unsure []string
+	for _, base := range slices.Sorted(maps.Keys(bases)) {
+		candidates := slices.DeleteFunc(bases[base], func(o source.Object) bool { return o.Terminating })
+		groups, err := e.resolver.Groups(ctx, candidates, whole.FolderAnnotation)
+		if err != nil {
+			e.note("The ConfigMaps of family %s can't be compared: %v.", base, err)
+			continue
+		}
+		for family, part := range members.Divide(base, groups, followers[base], e.resolver.Catalog.HasFamily(whole)) {
+			if families[family] = part.Names; part.Unsure {
+				unsure = append(unsure, part.Names...)
+			}
+		}
+	}
+	if advice := members.Advice(unsure); advice != "" {
+		e.note("The set %s.", advice)
+	}
+	return families
+}
+
 func (e *explainer) skippedKeys(ctx context.Context, namespace, name string) string {
-	data, err := e.readConfigMap(ctx, source.Object{Namespace: namespace, Name: name})
+	body, err := e.readConfigMap(ctx, source.Object{Namespace: namespace, Name: name})
 	if err != nil {
 		return "; " + err.Error()
 	}
+	data := body.Data
 	maps.DeleteFunc(data, render.LooksLikeDashboard)
 	if len(data) == 0 {
 		return ""

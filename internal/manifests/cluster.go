@@ -66,7 +66,10 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 		Report: Report{Findings: []Finding{}}, Served: schemas.served(), options: options,
 		holders: map[string]*Manifest{}, wasRead: map[*Manifest]bool{}, namespaces: map[string]labels.Set{},
 	}
-	c.sources = source.NewResolver(&source.Catalog{}, func(_ context.Context, o source.Object) (source.Data, error) { return c.holders[o.UID].Data() })
+	c.sources = source.NewResolver(&source.Catalog{}, func(_ context.Context, o source.Object) (source.Body, error) {
+		data, err := c.holders[o.UID].Data()
+		return source.Body{Data: data, Annotations: c.holders[o.UID].GetAnnotations()}, err
+	})
 	var read []*Manifest
 	for _, file := range files {
 		read = append(read, c.parse(file)...)
@@ -100,7 +103,7 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 		}
 	}
 	for _, m := range declaring {
-		c.declare(m)
+		c.declare(ctx, m)
 	}
 	return c, nil
 }

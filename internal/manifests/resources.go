@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"context"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -52,13 +53,13 @@ func (c *Cluster) FolderNamed(r *Resource) *Resource {
 	return nil
 }
 
-func (c *Cluster) declare(m *Manifest) {
+func (c *Cluster) declare(ctx context.Context, m *Manifest) {
 	if i := slices.IndexFunc(kinds.All, func(kind kinds.Kind) bool { return kind.Name == m.GetKind() }); i >= 0 {
 		if object := kinds.All[i].New(); c.decode(m, object) {
 			c.addResource(m, m.String(), kinds.All[i], object)
 		}
 	} else if set := new(api.GrafanaDashboardSet); c.decode(m, set) {
-		c.addMembers(m, set)
+		c.addMembers(ctx, m, set)
 	}
 }
 
@@ -68,8 +69,10 @@ func (c *Cluster) addResource(m *Manifest, label string, kind kinds.Kind, object
 	})
 }
 
-func (c *Cluster) addMembers(m *Manifest, set *api.GrafanaDashboardSet) {
+func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set *api.GrafanaDashboardSet) {
 	matched := false
+	var unsure []string
+	divisions := map[types.NamespacedName]map[string]members.Part{}
 	for _, uid := range slices.Sorted(maps.Keys(c.holders)) {
 		holder, namespace := c.holders[uid], set.Namespace
 		if c.maySelect(set.Spec.NamespaceSelector, holder.GetNamespace()) {
@@ -78,18 +81,28 @@ func (c *Cluster) addMembers(m *Manifest, set *api.GrafanaDashboardSet) {
 			continue
 		}
 		object := source.Describe(holder.GetKind(), holder)
-		if !source.Selecting("", namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector}).Matches(object) {
+		selected := source.Selecting("", namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
+		if !selected.Matches(object) {
 			continue
 		}
 		matched = true
+		base := types.NamespacedName{Namespace: namespace, Name: object.Family}
+		if divisions[base] == nil {
+			divisions[base] = c.divide(ctx, set, selected, base.Name)
+		}
+		family, part := partOf(object, divisions[base])
+		if part.Unsure {
+			unsure = append(unsure, object.Name)
+		}
 		data, err := holder.Data()
 		if err != nil {
 			c.About(holder, Error, "%v", err)
 		}
 		for _, key := range slices.Sorted(maps.Keys(data)) {
 			if render.LooksLikeDashboard(key, data[key]) {
-				id := members.ID{Family: types.NamespacedName{Namespace: namespace, Name: object.Family}, Key: key}
-				member := members.New(set, id, members.Folder(holder.GetAnnotations(), set.Spec.FolderAnnotation))
+				id := members.ID{Family: types.NamespacedName{Namespace: namespace, Name: family}, Key: key}
+				member := members.New(set, id, source.Folder(holder.GetAnnotations(), set.Spec.FolderAnnotation))
+				member.Spec.ConfigMapSelector.Names = part.Names
 				c.addResource(m, "key "+key+" of "+holder.String(), kinds.Dashboard, member)
 			}
 		}
@@ -97,6 +110,28 @@ func (c *Cluster) addMembers(m *Manifest, set *api.GrafanaDashboardSet) {
 	if !matched {
 		c.About(m, Error, "spec.configMapSelector matches no ConfigMap")
 	}
+	if advice := members.Advice(unsure); advice != "" {
+		c.About(m, Warning, "%s", advice)
+	}
+}
+
+// divide returns the parts of a base, as a set finds them when it meets all the ConfigMaps at once.
+func (c *Cluster) divide(ctx context.Context, set *api.GrafanaDashboardSet, selected source.Ref, base string) map[string]members.Part {
+	narrowed := selected
+	narrowed.Family = base
+	// The selector has matched, so it is valid, and addMembers reports a body that can't be read.
+	candidates, _ := c.sources.Catalog.Candidates(narrowed)
+	groups, _ := c.sources.Groups(ctx, candidates, set.Spec.FolderAnnotation)
+	return members.Divide(base, groups, nil, c.sources.Catalog.HasFamily(selected))
+}
+
+func partOf(object source.Object, parts map[string]members.Part) (string, members.Part) {
+	for family, part := range parts {
+		if slices.Contains(part.Names, object.Name) {
+			return family, part
+		}
+	}
+	return object.Family, members.Part{}
 }
 
 // addBare takes a file as the content of a dashboard that is named after it.

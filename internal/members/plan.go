@@ -23,6 +23,17 @@ type Family struct {
 	Unsettled bool
 	// Err is why nothing is known of the family.
 	Err error
+	// Names and Unsure are those of its Part.
+	Names  []string
+	Unsure bool
+	// SettlesAt is when it stops being Unsettled, if that is a matter of time.
+	SettlesAt time.Time
+}
+
+func (f Family) member(set *api.GrafanaDashboardSet, id ID) *api.GrafanaDashboard {
+	member := New(set, id, f.Folder)
+	member.Spec.ConfigMapSelector.Names = f.Names
+	return member
 }
 
 // Plan is what to do about a set's members.
@@ -73,20 +84,26 @@ func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Fami
 		if !found || family.Err != nil {
 			family.Folder = member.Spec.Folder
 		}
+		if !found || family.Err != nil && family.Names == nil {
+			family.Names = namesOf(member)
+		}
 		if id != (ID{}) {
-			plan.update(member, New(set, id, family.Folder))
+			plan.update(member, family.member(set, id))
 		}
 	}
 
 	for _, familyName := range slices.SortedFunc(maps.Keys(families), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
 		family := families[familyName]
+		if at := family.SettlesAt; !at.IsZero() && (plan.Next.IsZero() || at.Before(plan.Next)) {
+			plan.Next = at
+		}
 		for _, key := range slices.Sorted(maps.Keys(family.Keys)) {
 			switch id := (ID{familyName, key}); {
 			case have.Has(id):
 			case !family.Keys[key]:
 				plan.Skipped++
 			case !family.Unsettled:
-				plan.Create = append(plan.Create, New(set, id, family.Folder))
+				plan.Create = append(plan.Create, family.member(set, id))
 			}
 		}
 	}

@@ -101,16 +101,6 @@ func TestAMemberKeepsItsNameAndUID(t *testing.T) {
 	g.Expect(member.Spec.DefaultUID).To(Equal("233582be49dafae1046c5dcb"))
 }
 
-func TestFolderAnnotations(t *testing.T) {
-	g := NewWithT(t)
-	for written, path := range map[string]string{
-		"Team/Shop": "Team/Shop", "/tmp/dashboards/Team/Shop/": "Team/Shop", "/tmp/dashboards": "General",
-		"/tmp/dashboards-old": "/tmp/dashboards-old", "": "",
-	} {
-		g.Expect(Folder(map[string]string{"k8s-sidecar-target-directory": written}, "")).To(Equal(path))
-	}
-}
-
 func TestNewcomersDoNotMakeALossLookSmall(t *testing.T) {
 	g := NewWithT(t)
 	set, families, existing := settled(8, 8)

@@ -77,6 +77,16 @@ func (c *Catalog) Candidates(r Ref) ([]Object, error) {
 	return slices.CompactFunc(found, func(a, b Object) bool { return a.Name == b.Name }), nil
 }
 
+// HasFamily returns a function that reports whether a selector matches any object of a family.
+func (c *Catalog) HasFamily(r Ref) func(family string) bool {
+	return func(family string) bool {
+		narrowed := r
+		narrowed.Family = family
+		found, _ := c.Candidates(narrowed) // an invalid selector matches nothing
+		return len(found) > 0
+	}
+}
+
 // NearMisses returns the names that a reference by name may have meant: other
 // hashes, a kustomize prefix or suffix, or a typo.
 func (c *Catalog) NearMisses(r Ref) []string {
@@ -98,10 +108,13 @@ func (c *Catalog) NearMisses(r Ref) []string {
 
 // bucketsFor returns the smallest buckets that together hold every match.
 func (c *Catalog) bucketsFor(r Ref) []sets.Set[*Object] {
-	if r.Selector == nil || r.Family != "" {
-		return []sets.Set[*Object]{c.buckets[nameKey(r.Kind, r.Namespace, r.familyName())]}
-	}
 	var buckets []sets.Set[*Object]
+	for _, key := range r.nameKeys() {
+		buckets = append(buckets, c.buckets[key])
+	}
+	if buckets != nil {
+		return buckets
+	}
 	for _, required := range r.requiredLabels() {
 		smallest := c.buckets[labelKey(r.Kind, r.Namespace, nil)]
 		for name := range required {

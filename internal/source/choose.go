@@ -26,6 +26,9 @@ type Pick struct {
 	Contested bool
 	// Choice is what to remember for next time. It is valid even beside an error.
 	Choice api.Choice
+
+	// groups divides the winner's family. It is nil where nothing depends on that.
+	groups []Group
 }
 
 // Choose picks the most recently declared of the candidates. past is the Choice

@@ -21,10 +21,10 @@ type Index struct {
 
 // Filing returns the keys to file a reference under.
 func (x *Index) Filing(r Ref) []string {
-	if r.Selector == nil || r.Family != "" {
-		return []string{nameKey(r.Kind, r.Namespace, r.familyName())}
+	keys := r.nameKeys()
+	if keys != nil {
+		return keys
 	}
-	var keys []string
 	for _, required := range r.requiredLabels() {
 		shape := slices.Sorted(maps.Keys(required))
 		x.shapes.Store(strings.Join(shape, ","), shape)

@@ -1,6 +1,6 @@
 // Package source turns a reference to a ConfigMap or Secret into the bytes of
 // its current generation. Choosing looks at metadata alone; bodies are read
-// only for the winner.
+// only for the winner, and where names don't show which objects are its generations.
 package source
 
 import (
@@ -33,6 +33,8 @@ type Object struct {
 	Family                     string
 	Labels                     labels.Set
 	Terminating                bool
+	// Annotated means that Family comes from the annotation, and not from the name.
+	Annotated bool
 	// salt is a Secret's real uid. Only those who may read the Secret know it, so it stays out of UID and the status.
 	salt string
 
@@ -54,8 +56,10 @@ type Object struct {
 	HoldsKey bool
 }
 
-// kustomize's hash alphabet, or the hex digest that Helm charts and Pulumi append.
-var hashSuffix = regexp.MustCompile(`-([2456789bcdfghkmt]{10}|[0-9a-f]{8,})$`)
+const kustomizeHash = `[2456789bcdfghkmt]{10}`
+
+// kustomize's hash, or the hex digest that Helm charts and Pulumi append.
+var hashSuffix = regexp.MustCompile(`-(` + kustomizeHash + `|[0-9a-f]{8,})$`)
 
 // Family is a name without its hash suffix.
 func Family(name string) string {
@@ -77,7 +81,7 @@ func Describe(kind string, meta metav1.Object) Object {
 	if kind == Secret && o.UID != "" {
 		o.salt, o.UID = o.UID, fmt.Sprintf("%.16x", sha256.Sum256([]byte(o.UID)))
 	}
-	if o.Family == "" {
+	if o.Annotated = o.Family != ""; !o.Annotated {
 		o.Family = Family(o.Name)
 	}
 	// An object from a file has no version, and a user may have mangled the note. Zero values do.

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -21,19 +22,25 @@ type Ref struct {
 	Selector *metav1.LabelSelector
 	// Family narrows a selector to one family.
 	Family string
+	// Names narrows a selector to these objects. Family may then be the name of one of them.
+	Names []string
 	// Optional allows the object or its key to be absent.
 	Optional bool
 
 	// Key is empty where the object's only key is meant.
 	Key        string
 	Superseded api.SupersededPolicy
+
+	// OfMember marks the source of a set's member. FolderAnnotation is then the set's.
+	OfMember         bool
+	FolderAnnotation string
 }
 
 // Selecting is the Ref for a configMapSelector field.
 func Selecting(field, namespace string, spec *api.ConfigMapSelector) Ref {
 	return Ref{
 		Field: field, Kind: ConfigMap, Namespace: namespace,
-		Selector: &spec.LabelSelector, Family: spec.Family, Key: spec.Key, Superseded: spec.Superseded,
+		Selector: &spec.LabelSelector, Family: spec.Family, Names: spec.Names, Key: spec.Key, Superseded: spec.Superseded,
 	}
 }
 
@@ -56,9 +63,17 @@ func (r Ref) matcher() (func(Object) bool, error) {
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.%s: %w", r.Field, err)
 		}
-		matches = func(o Object) bool { return (r.Family == "" || o.Family == r.Family) && selector.Matches(o.Labels) }
+		matches = func(o Object) bool { return r.narrowsTo(o) && selector.Matches(o.Labels) }
 	}
 	return func(o Object) bool { return o.Kind == r.Kind && o.Namespace == r.Namespace && matches(o) }, nil
+}
+
+func (r Ref) narrowsTo(o Object) bool {
+	inFamily := r.Family == "" || o.Family == r.Family
+	if len(r.Names) == 0 {
+		return inFamily
+	}
+	return slices.Contains(r.Names, o.Name) && (inFamily || o.Family == Family(r.Family))
 }
 
 // Tidies reports whether r lets us write to the generations that lost.
@@ -67,6 +82,9 @@ func (r Ref) Tidies() bool {
 }
 
 func (r Ref) String() string {
+	if len(r.Names) > 0 {
+		return fmt.Sprintf("%s named %s matching %s", r.Kind, fault.List(r.Names), metav1.FormatLabelSelector(r.Selector))
+	}
 	if r.Family != "" {
 		return fmt.Sprintf("%s of family %s matching %s", r.Kind, r.Family, metav1.FormatLabelSelector(r.Selector))
 	}
@@ -76,8 +94,16 @@ func (r Ref) String() string {
 	return fmt.Sprintf("%s named %s", r.Kind, r.Name)
 }
 
-// familyName is the name or family that every match has, or "" if only labels tell.
-func (r Ref) familyName() string { return cmp.Or(r.Name, r.Family) }
+// nameKeys returns keys under one of which every match is filed, or nil if only labels tell.
+func (r Ref) nameKeys() (keys []string) {
+	for _, name := range r.Names {
+		keys = append(keys, nameKey(r.Kind, r.Namespace, name))
+	}
+	if keys == nil && (r.Selector == nil || r.Family != "") {
+		return []string{nameKey(r.Kind, r.Namespace, cmp.Or(r.Name, r.Family))}
+	}
+	return keys
+}
 
 // requiredLabels lists label sets of which every match carries at least one whole.
 func (r Ref) requiredLabels() []labels.Set {

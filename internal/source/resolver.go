@@ -27,8 +27,14 @@ func DataOf(configMap *corev1.ConfigMap) Data {
 	return data
 }
 
+// Body is what the catalog doesn't keep of an object.
+type Body struct {
+	Data        Data
+	Annotations map[string]string
+}
+
 // ReadFunc fetches an object's body. For one that is gone it returns a SourceNotFound fault.
-type ReadFunc func(ctx context.Context, o Object) (Data, error)
+type ReadFunc func(ctx context.Context, o Object) (Body, error)
 
 // Content is the bytes that a reference led to.
 type Content struct {
@@ -53,6 +59,8 @@ type Resolver struct {
 	read    ReadFunc
 	// keys spares a selector that matches several families from reading them all on every pass.
 	keys *lru.Cache[revision, []string]
+	// contents does the same for a family whose names don't show that it is one group.
+	contents *lru.Cache[inspection, Contents]
 }
 
 // revision has the name too, since objects from a file have neither uid nor version.
@@ -61,13 +69,23 @@ type revision struct {
 	version   uint64
 }
 
+func revisionOf(o Object) revision {
+	return revision{nameKey(o.Kind, o.Namespace, o.Name), o.UID, o.Version}
+}
+
+type inspection struct {
+	revision
+	folderAnnotation string
+}
+
 // NewResolver returns a resolver that chooses from catalog and fetches bodies with read.
 func NewResolver(catalog *Catalog, read ReadFunc) *Resolver {
 	keys, _ := lru.New[revision, []string](16384) // fails only for a size below 1
-	return &Resolver{Catalog: catalog, read: read, keys: keys}
+	contents, _ := lru.New[inspection, Contents](16384)
+	return &Resolver{Catalog: catalog, read: read, keys: keys, contents: contents}
 }
 
-// Resolve picks the current generation. It reads bodies only to tell families apart by key.
+// Resolve picks the current generation. It reads bodies only to tell families apart by key, and groups by their dashboards.
 func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick, error) {
 	candidates, err := r.Catalog.Candidates(ref)
 	if err == nil && ref.Key != "" && needsHolders(ref, candidates, past) {
@@ -83,7 +101,48 @@ func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick,
 			err = fmt.Errorf("%w; similar names: %s", err, fault.List(near))
 		}
 	}
+	family := candidates
+	if !ref.OfMember {
+		if err != nil || !ref.Tidies() {
+			return pick, err
+		}
+		family = append([]Object{pick.Winner}, pick.Older...)
+	}
+	var readErr error
+	if pick.groups, readErr = r.Groups(ctx, family, ref.FolderAnnotation); readErr != nil {
+		return Pick{Ref: ref, Choice: past}, readErr
+	}
+	if ref.OfMember && Readable(pick.groups) > 1 {
+		// The set sees the same groups, and narrows the member to one. It learns from Winner which that is.
+		pick.Choice.Winner = past.Winner
+		return Pick{Ref: ref, Choice: pick.Choice}, fault.New(api.ReasonProgressing, "waiting for the set to tell %s apart", fault.List(names(family)))
+	}
 	return pick, err
+}
+
+// Groups sorts the ConfigMaps of one family into those that are generations of one another.
+// It reads no body where their names or annotations show that they all are.
+func (r *Resolver) Groups(ctx context.Context, family []Object, folderAnnotation string) ([]Group, error) {
+	if !needsContents(family) {
+		return []Group{{Objects: family}}, nil
+	}
+	var all []inspected
+	for _, o := range family {
+		at := inspection{revisionOf(o), folderAnnotation}
+		contents, known := r.contents.Get(at)
+		if !known {
+			body, err := r.read(ctx, o)
+			if fault.Reason(err) == api.ReasonSourceNotFound {
+				continue // it has just been pruned, and the catalog is about to hear of that
+			} else if err != nil {
+				return nil, err
+			}
+			contents = ContentsOf(body, folderAnnotation)
+			r.contents.Add(at, contents)
+		}
+		all = append(all, inspected{o, contents})
+	}
+	return group(all), nil
 }
 
 // Read returns the key that the pick's reference asks for.
@@ -113,19 +172,20 @@ func (r *Resolver) Read(ctx context.Context, pick Pick) (Content, error) {
 
 // ReadAll returns every key of the winner.
 func (r *Resolver) ReadAll(ctx context.Context, pick Pick) (Data, error) {
-	return r.read(ctx, pick.Winner)
+	body, err := r.read(ctx, pick.Winner)
+	return body.Data, err
 }
 
 func (r *Resolver) markHolders(ctx context.Context, candidates []Object, key string) error {
 	for i, o := range candidates {
-		at := revision{nameKey(o.Kind, o.Namespace, o.Name), o.UID, o.Version}
+		at := revisionOf(o)
 		keys, known := r.keys.Get(at)
 		if !known {
-			data, err := r.read(ctx, o)
+			body, err := r.read(ctx, o)
 			if err != nil {
 				return err
 			}
-			keys = slices.Collect(maps.Keys(data))
+			keys = slices.Collect(maps.Keys(body.Data))
 			r.keys.Add(at, keys)
 		}
 		candidates[i].HoldsKey = slices.Contains(keys, key)

@@ -32,9 +32,9 @@ func resolverOf(files ...file) (resolver *Resolver, reads *int) {
 			bodies[f.name][key] = []byte("body of " + key)
 		}
 	}
-	return NewResolver(catalog, func(_ context.Context, o Object) (Data, error) {
+	return NewResolver(catalog, func(_ context.Context, o Object) (Body, error) {
 		*reads++
-		return bodies[o.Name], nil
+		return Body{Data: bodies[o.Name]}, nil
 	}), reads
 }
 

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 )
 
 // unlabelNote is the value of the superseded annotation.
@@ -27,7 +28,19 @@ func (p Pick) Losers() []Object {
 	if !p.Ref.Tidies() || p.Guess || p.Contested || p.cannotUnlabel() {
 		return nil
 	}
-	return p.Older
+	return slices.DeleteFunc(slices.Clone(p.Older), p.spares)
+}
+
+// spares reports that nothing shows an older object to be a generation of the winner.
+func (p Pick) spares(older Object) bool {
+	// A broken release has to be revertible, and the next apply puts a removed label back.
+	if p.groups == nil || p.Ref.Superseded == api.SupersededUnlabel && Readable(p.groups) == 1 {
+		return false
+	}
+	return !slices.ContainsFunc(p.groups, func(g Group) bool {
+		names := g.Names()
+		return slices.Contains(names, older.Name) && slices.Contains(names, p.Winner.Name)
+	})
 }
 
 // UnlabelPatch is the merge patch that takes loser out of the selector. It fails
@@ -51,11 +64,15 @@ func (p Pick) Advice() string {
 	if len(p.Older) == 1 {
 		older = "1 older generation"
 	}
+	spared := slices.DeleteFunc(slices.Clone(p.Older), func(o Object) bool { return !p.spares(o) })
 	switch {
 	case len(p.Older) == 0:
 		return ""
 	case p.Guess:
 		return fmt.Sprintf("the order of %d generations is not known for sure, so none is touched until a new one is applied", len(p.Older)+1)
+	case len(spared) > 0 && p.Ref.Tidies():
+		return fmt.Sprintf("cannot tell whether %s supersedes %s, so each is kept; set the annotation %s on them",
+			p.Winner.Name, fault.List(names(spared)), api.FamilyAnnotation)
 	case p.cannotUnlabel():
 		return older + " left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"
 	case p.Ref.Selector == nil:

@@ -232,6 +232,15 @@ spec:
                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                             operator is "In", and the values array contains only "value". The requirements are ANDed.
                           type: object
+                        names:
+                          description: |-
+                            Limits the matches to the ConfigMaps of these names. A set fills it in for its members where
+                            ConfigMaps only look like generations of one another.
+                          items:
+                            maxLength: 253
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
                         superseded:
                           description: |-
                             What happens to older generations. Keep, the default, never writes to them, so a revert is seen
