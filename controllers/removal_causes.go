@@ -62,10 +62,10 @@ func (r *setReconciler) declares(ctx context.Context, set *api.GrafanaDashboardS
 	if err == nil && !absent {
 		absent, err = r.lacksKey(ctx, set, member)
 	}
-	if fault.Unexpected(err) {
-		return false, err
+	if err == nil || fault.Unexpected(err) {
+		return !absent, err
 	}
-	return err != nil || !absent, nil
+	return true, nil
 }
 
 // isTerminating is false where namespaces aren't watched.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -44,8 +45,8 @@ func (r *resourceReconciler) current(ctx context.Context, name types.NamespacedN
 	vanished, _ = known.(api.Resource)
 	resource = r.kind.New()
 	err = r.cache.Get(ctx, name, resource)
-	if vanished != nil && (err != nil || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer)) {
-		return vanished.DeepCopyObject().(api.Resource), vanished, nil
+	if vanished != nil && (apierrors.IsNotFound(err) || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer)) {
+		resource, err = vanished.DeepCopyObject().(api.Resource), nil
 	}
 	return resource, vanished, err
 }

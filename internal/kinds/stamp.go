@@ -51,8 +51,9 @@ func forgetCopiedStamp(s *converge.Session, live *converge.Live, found *stamp, v
 }
 
 // isForeign reports whether a mark names an owner other than this one, under its present or its last ID.
+// A session with no owner, as diff may have, takes every mark for its own.
 func isForeign(s *converge.Session, mark *ownership.Mark, record api.InstanceStatus) bool {
-	return mark.Owner != s.Owner && mark.Owner != record.OwnerID
+	return s.Owner != "" && mark.Owner != s.Owner && mark.Owner != record.OwnerID
 }
 
 // restamp gives an object a new mark, without vouching for an edit that someone made.

@@ -124,6 +124,7 @@ func TestOnlyWhatIsShownToBeAGenerationLoses(t *testing.T) {
 		{"one uid", dashboardIn(older, "a", "A"), dashboardIn(newer, "a", "B"), true, true},
 		{"two uids", dashboardIn(older, "a", "A"), dashboardIn(newer, "b", "B"), false, false},
 		{"layers show nothing", values(older), values(newer), false, false},
+		{"hashed layers can be reverted", values("1a2b3c4d"), values(newer[:7] + "f"), true, false},
 		{"a broken release can be reverted", dashboardIn(older, "a", "A"), brokenIn(newer), true, false},
 		{"and the revert can be undone", brokenIn(older), dashboardIn(newer, "a", "A"), true, false},
 	} {
@@ -132,7 +133,7 @@ func TestOnlyWhatIsShownToBeAGenerationLoses(t *testing.T) {
 				g := NewWithT(t)
 				resolver, _ := resolverOfSamples(test.older, test.newer)
 				pick, err := resolver.Resolve(t.Context(), shopSelector(policy), api.Choice{})
-				g.Expect(outcome(pick, err)).To(Equal("shop-" + newer))
+				g.Expect(outcome(pick, err)).To(Equal("shop-" + test.newer.suffix))
 				g.Expect(len(pick.Losers()) == 1).To(Equal(loses))
 				g.Expect(strings.Contains(pick.Advice(), api.FamilyAnnotation)).To(Equal(!loses))
 			})

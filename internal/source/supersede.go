@@ -33,8 +33,10 @@ func (p Pick) Losers() []Object {
 
 // spares reports that nothing shows an older object to be a generation of the winner.
 func (p Pick) spares(older Object) bool {
-	// A broken release has to be revertible, and the next apply puts a removed label back.
-	if p.groups == nil || p.Ref.Superseded == api.SupersededUnlabel && Readable(p.groups) == 1 {
+	// The next apply puts a removed label back, so Unlabel needs less proof. Without it, a broken release
+	// could not be reverted, and neither could a hashed layer, which holds no dashboard to go by.
+	likely := Readable(p.groups) == 1 || !p.Ref.OfMember && p.Winner.endsInLetters() && older.endsInLetters()
+	if p.groups == nil || p.Ref.Superseded == api.SupersededUnlabel && likely {
 		return false
 	}
 	return !slices.ContainsFunc(p.groups, func(g Group) bool {
