@@ -34,8 +34,8 @@ func (p *pass) claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.predecessor != nil && (!p.hasVanished() || len(p.claims) == 0) {
-		p.vanished.CompareAndDelete(p.name, p.predecessor)
+	if p.vanishedCopy != nil && (!p.hasVanished() || len(p.claims) == 0) {
+		p.vanished.CompareAndDelete(p.name, p.vanishedCopy)
 		p.dueAt(p.now)
 	}
 	p.announceDropped(ctx, dropped)
@@ -82,8 +82,8 @@ func (p *pass) storeClaims(ctx context.Context) error {
 		// The copy takes the annotation in place of the API server.
 		encoded, err := ownership.Encode(p.resource, p.claims)
 		p.resource.SetAnnotations(map[string]string{api.ClaimsAnnotation: encoded})
-		if p.vanished.CompareAndSwap(p.name, p.predecessor, p.resource) {
-			p.predecessor = p.resource
+		if p.vanished.CompareAndSwap(p.name, p.vanishedCopy, p.resource) {
+			p.vanishedCopy = p.resource
 		}
 		return err
 	case terminating(p.resource) && len(p.claims) == 0:

@@ -24,6 +24,7 @@ const (
 	byProvision = "provision"
 	byFolder    = "folder"
 	byDeletion  = "deletion"
+	byGrafana   = "grafana"
 	byRemoval   = "removal"
 )
 
@@ -33,6 +34,12 @@ func (r *resourceReconciler) indexes() map[string]func(api.Resource) []string {
 		byClaim:    claimKeys,
 		byDeletion: deletionKeys,
 		byRemoval:  removalKeys,
+		byGrafana: func(resource api.Resource) (keys []string) {
+			for _, claim := range ownership.ClaimsOf(resource) {
+				keys = append(keys, claim.Grafana)
+			}
+			return keys
+		},
 		byNeed: func(resource api.Resource) []string {
 			return append(r.kind.Declare(resource).Needs(resource.GetNamespace()), kinds.Awaited(resource.GetSyncStatus())...)
 		},

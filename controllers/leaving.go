@@ -45,11 +45,11 @@ func (p *pass) decideRemoval(ctx context.Context, claims []ownership.Claim, clai
 	object := removal.Object{Kind: p.kind.Name, UID: claim.UID}
 	f := removal.Facts{
 		Cause: cause, Since: p.waitingSince(claim, state), Grace: p.SuccessorWait,
-		Guarded: g.Spec.RemovalGuard, Record: removal.RecordOf(g.Status.MassRemoval, object, terminating(p.resource)),
+		Guarded: p.guarded(ctx, &g), State: removal.StateOf(g.Status.MassRemoval, object, terminating(p.resource)),
 		AwaitsReplacement: p.awaitsReplacement(claim),
 		AwaitsOthers:      p.newcomers.concern(p.name.Namespace) || p.dependantsAreLeaving(ctx, claim),
 	}
-	if f.Record == removal.Unrecorded && cause.MayBeHeld(f.Guarded) {
+	if f.State == removal.Unlisted && cause.MayBeHeld(f.Guarded) {
 		if f.Batch, err = p.removals.batchOf(ctx, &g, object, claim.Leaving.Time, p.now); err != nil {
 			return decidedRemoval{}, err
 		}
@@ -57,7 +57,7 @@ func (p *pass) decideRemoval(ctx context.Context, claims []ownership.Claim, clai
 
 	decision := removal.Decide(f, p.now)
 	switch {
-	case decision.Action == removal.Hold && f.Record == removal.Unrecorded:
+	case decision.Action == removal.Hold && f.State == removal.Unlisted:
 		// The Grafana's status wakes the resource once it lists the object, but the batch may shrink first.
 		p.dueAt(p.now.Add(maxRetry))
 	case decision.Until.IsZero():

@@ -16,7 +16,7 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/ownership"
-	"hashboard.dev/hashboard/internal/selection"
+	"hashboard.dev/hashboard/internal/removal"
 )
 
 // peers implements converge.Peers for one resource. Two Grafana resources may
@@ -90,17 +90,19 @@ func (p peers) Holder(ctx context.Context, s *converge.Session, resource, uid st
 	case claimed(true):
 		return converge.HolderLeaving, nil
 	}
-	return p.stateOfGoneHolder(ctx, s, name.Namespace)
+	return p.stateOfGoneHolder(ctx, s, name.Namespace, uid)
 }
 
-func (p peers) stateOfGoneHolder(ctx context.Context, s *converge.Session, namespace string) (converge.HolderState, error) {
+func (p peers) stateOfGoneHolder(ctx context.Context, s *converge.Session, namespace, uid string) (converge.HolderState, error) {
 	var list api.GrafanaList
 	if err := p.cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return converge.HolderWants, err
 	}
 	for i := range list.Items {
 		g := &list.Items[i]
-		if reaches(p.pool.Get(client.ObjectKeyFromObject(g)), s) && (g.Namespace == namespace || selection.Admits(g, p.namespaceLabels(ctx, namespace))) {
+		// A held object stays its namespace's even if that was pruned too, and has no labels to be admitted by.
+		listed := removal.StateOf(g.Status.MassRemoval, removal.Object{Kind: p.kind.Name, UID: uid}, false) == removal.Held
+		if reaches(p.pool.Get(client.ObjectKeyFromObject(g)), s) && (listed || p.mayWriteTo(ctx, namespace, g)) {
 			return converge.HolderGone, nil
 		}
 	}

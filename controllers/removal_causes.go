@@ -48,7 +48,7 @@ func (o *operator) causeOfMemberDeletion(ctx context.Context, member *api.Grafan
 	if declared, err := o.sets.declares(ctx, &set, member); declared || err != nil {
 		return removal.StillDeclared, err
 	}
-	if slices.ContainsFunc(set.Status.Missing, func(m api.MissingMember) bool { return m.Name == member.Name && m.Held }) {
+	if members.IsHeld(&set, member) {
 		return removal.KeyRemovalAsked, nil
 	}
 	return removal.KeyLeftSet, nil

@@ -95,7 +95,7 @@ func (r *removalReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	}
 	mass := removal.ReadMass(g.Status.MassRemoval)
 	next := mass.Revise(inventory, removal.Policy{
-		Guarded: g.Spec.RemovalGuard, Confirmation: g.Annotations[api.ConfirmRemovalAnnotation],
+		Guarded: r.guarded(ctx, &g), Confirmation: g.Annotations[api.ConfirmRemovalAnnotation],
 		Delay: r.MassRemovalDelay, SettledAt: r.lastChange(request.NamespacedName).Add(r.applyGap()),
 	}, time.Now())
 	// An approval is stored before anything is removed on the strength of it.

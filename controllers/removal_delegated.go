@@ -31,7 +31,7 @@ func (r *removalReconciler) removeDelegated(ctx context.Context, g *api.Grafana,
 	}
 	// The manifests may have been restored while the operator or Grafana was down.
 	if removal.Decide(removal.Facts{
-		Cause: removal.MassApproved, Record: removal.Approved, Since: i.State().ReadySince, Grace: r.SuccessorWait,
+		Cause: removal.MassApproved, State: removal.Approved, Since: i.State().ReadySince, Grace: r.SuccessorWait,
 		AwaitsOthers: slices.ContainsFunc(r.resources, func(kind *resourceReconciler) bool { return kind.newcomers.concern("") }),
 	}, now).Action != removal.Remove {
 		return now.Add(firstRetry)

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -53,7 +54,16 @@ func (r *removalReconciler) batchOf(ctx context.Context, g *api.Grafana, object 
 	return count.batch, nil
 }
 
-// inventoryOf reads what the resources of every shard hold in a Grafana.
+// guarded reports whether removalGuard is set on a Grafana resource, or on another that leads to the same server.
+func (o *operator) guarded(ctx context.Context, g *api.Grafana) bool {
+	var list api.GrafanaList
+	_ = o.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) // g has just come from there
+	return g.Spec.RemovalGuard || slices.ContainsFunc(list.Items, func(other api.Grafana) bool {
+		return other.Spec.RemovalGuard && o.sameServer(client.ObjectKeyFromObject(g).String(), client.ObjectKeyFromObject(&other).String())
+	})
+}
+
+// inventoryOf reads what the resources of every shard have in a Grafana.
 func (r *removalReconciler) inventoryOf(ctx context.Context, g *api.Grafana) (removal.Inventory, error) {
 	inventory := removal.Inventory{Wanted: sets.New[removal.Object](), Pending: map[removal.Object]removal.Pending{}}
 	for _, kind := range r.resources {
@@ -61,43 +71,57 @@ func (r *removalReconciler) inventoryOf(ctx context.Context, g *api.Grafana) (re
 			return inventory, err
 		}
 	}
+	// Another resource has adopted these, though their last holder's status doesn't show it yet.
+	maps.DeleteFunc(inventory.Pending, func(object removal.Object, _ removal.Pending) bool { return inventory.Wanted.Has(object) })
 	return inventory, nil
 }
 
 func (r *resourceReconciler) addToInventory(ctx context.Context, g *api.Grafana, inventory *removal.Inventory) error {
-	grafana := client.ObjectKeyFromObject(g).String()
-	for _, resource := range r.list(ctx) {
-		claims, holds := ownership.ClaimsOf(resource), false
+	grafana, guarded := client.ObjectKeyFromObject(g).String(), r.guarded(ctx, g)
+	for _, resource := range r.list(ctx, client.MatchingFields{byGrafana: grafana}) {
+		claims, created, counts := ownership.ClaimsOf(resource), resource.GetCreationTimestamp().Time, false
 		for _, claim := range claims {
-			if claim.Grafana != grafana || !recordAt(resource, claim.Place).Held() {
-				continue
-			}
-			object := removal.Object{Kind: r.kind.Name, UID: claim.UID}
-			if holds = true; claim.Leaving == nil {
-				inventory.Wanted.Insert(object)
-				continue
-			}
-			cause, err := r.causeOf(ctx, resource, claims, claim)
-			if err != nil {
-				return err
-			}
-			deletes := resource.GetSyncSpec().DeletionPolicy != api.DeletionOrphan && !r.hasSuccessor(ctx, resource, claim.Place)
-			if deletes && cause.MayBeHeld(g.Spec.RemovalGuard) {
-				inventory.Pending[object] = removal.Pending{Cause: cause, Since: claim.Leaving.Time, ResourceDeleted: terminating(resource)}
+			object, record := removal.Object{Kind: r.kind.Name, UID: claim.UID}, recordAt(resource, claim.Place)
+			switch {
+			case claim.Grafana != grafana:
+			case claim.Leaving == nil:
+				if record.Held() {
+					inventory.Wanted.Insert(object)
+					counts = true
+				}
+			// A status can be lost in a restore, and the mark in Grafana would still allow the removal.
+			case record.Held(), !isSomeoneElses(record) && r.mayWriteTo(ctx, resource.GetNamespace(), g):
+				cause, err := r.causeOf(ctx, resource, claims, claim)
+				if err != nil {
+					return err
+				}
+				deletes := resource.GetSyncSpec().DeletionPolicy != api.DeletionOrphan && !r.hasSuccessor(ctx, resource, claim.Place)
+				if counts = true; deletes && cause.MayBeHeld(guarded) {
+					inventory.Pending[object] = removal.Pending{Cause: cause, Since: claim.Leaving.Time, ResourceCreated: created, ResourceDeleted: terminating(resource)}
+				}
 			}
 		}
-		if holds {
-			inventory.Holders++
+		if counts {
+			inventory.Resources = append(inventory.Resources, created)
 		}
 	}
 	return nil
 }
 
-// hasSuccessor reports whether an object would be handed over with no loss to its namespace: to another
+// isSomeoneElses reports that the last visit found an object that the resource has no right to remove.
+func isSomeoneElses(record api.InstanceStatus) bool {
+	return slices.Contains([]string{
+		api.ReasonNotOwned, api.ReasonOtherOwner, api.ReasonUIDConflict, api.ReasonProvisioned, api.ReasonStandby, api.ReasonBorrowed,
+	}, record.Reason)
+}
+
+// hasSuccessor reports whether an object would be handed over with no loss to its namespace: to a
 // resource there, or to one that declares the same content.
 func (r *resourceReconciler) hasSuccessor(ctx context.Context, holder api.Resource, place ownership.Place) bool {
 	return slices.ContainsFunc(r.lookUp(ctx, byClaim, place.UID), func(other api.Resource) bool {
-		related := other.GetNamespace() == holder.GetNamespace() || recordAt(other, place).Reason == api.ReasonStandby
-		return related && slices.Contains(ownership.ClaimsOf(other), ownership.Claim{Place: place})
+		return slices.ContainsFunc(ownership.ClaimsOf(other), func(claim ownership.Claim) bool {
+			related := other.GetNamespace() == holder.GetNamespace() || recordAt(other, claim.Place).Reason == api.ReasonStandby
+			return related && claim.UID == place.UID && claim.Leaving == nil && r.sameServer(claim.Grafana, place.Grafana)
+		})
 	})
 }

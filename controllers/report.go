@@ -79,6 +79,8 @@ func (p *pass) recordFor(claim ownership.Claim, v visit) api.InstanceStatus {
 	case p.decided[claim.Place].action == removal.Hold:
 		record.Reason, record.Message = api.ReasonRemoving, "it is part of a mass removal; see this Grafana's RemovalHeld condition"
 		p.notes = append(p.notes, fmt.Sprintf("the removal of uid %s from %s is held; see that Grafana", claim.UID, claim.Grafana))
+	case claim.Leaving != nil && isSomeoneElses(record):
+		// There is nothing to remove, and the count of pending removals goes by this reason.
 	case claim.Leaving != nil && !v.failedToLeave():
 		record.Reason, record.Message = api.ReasonRemoving, ""
 	case slices.Contains(p.wanted, claim.Place) && !p.answered(v):

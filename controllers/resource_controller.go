@@ -40,13 +40,13 @@ type resourceReconciler struct {
 type pass struct {
 	*resourceReconciler
 	resource api.Resource
-	// predecessor is a vanished resource of this name, or nil. It may be what resource is a copy of.
-	predecessor api.Resource
-	name        types.NamespacedName
-	spec        *api.SyncSpec
-	declaration kinds.Declaration
-	memory      *memory
-	now         time.Time
+	// vanishedCopy is a vanished resource of this name, or nil. It may be what resource is a copy of.
+	vanishedCopy api.Resource
+	name         types.NamespacedName
+	spec         *api.SyncSpec
+	declaration  kinds.Declaration
+	memory       *memory
+	now          time.Time
 	// news is read before the sources are, so that a change during the pass stays news for the next.
 	news *news
 
@@ -65,7 +65,7 @@ type pass struct {
 }
 
 func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	resource, predecessor, err := r.current(ctx, request.NamespacedName)
+	resource, vanishedCopy, err := r.current(ctx, request.NamespacedName)
 	if client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	} else if apierrors.IsNotFound(err) || terminating(resource) && !controllerutil.ContainsFinalizer(resource, api.Finalizer) {
@@ -80,7 +80,7 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	}
 
 	p := &pass{
-		resourceReconciler: r, resource: resource, predecessor: predecessor, name: request.NamespacedName, now: time.Now(),
+		resourceReconciler: r, resource: resource, vanishedCopy: vanishedCopy, name: request.NamespacedName, now: time.Now(),
 		spec: resource.GetSyncSpec(), declaration: r.kind.Declare(resource), memory: r.memoryOf(resource),
 	}
 	p.news = p.memory.news.Load()

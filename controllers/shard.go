@@ -28,23 +28,27 @@ func (o *operator) inShard(ctx context.Context, object client.Object) bool {
 	var set api.GrafanaDashboardSet
 	if name, isMember := setOf(object); isMember && o.cache.Get(ctx, name, &set, client.UnsafeDisableDeepCopy) == nil {
 		object = &set
+	} else if isMember && terminating(object) {
+		return true // its set is gone, so any shard releases its finalizer
 	}
 	return o.Shard.Matches(labels.Set(object.GetLabels()))
 }
 
 func setOf(member client.Object) (name types.NamespacedName, isMember bool) {
 	owner := metav1.GetControllerOfNoCopy(member)
-	if owner == nil || owner.Kind != "GrafanaDashboardSet" {
+	if owner == nil || owner.Kind != setKind {
 		return name, false
 	}
 	return types.NamespacedName{Namespace: member.GetNamespace(), Name: owner.Name}, true
 }
 
-// setChanged takes a set's members along to its new shard.
+// setChanged takes a set's members along to its new shard. It goes by the set's name, since a restore changes its uid.
 func (r *resourceReconciler) setChanged(ctx context.Context, c change) {
 	if !c.initial && c.differs(labelsOf) {
-		for _, member := range r.lookUp(ctx, byOwner, string(c.states()[0].GetUID())) {
-			r.wake(client.ObjectKeyFromObject(member), priorityNew)
+		for _, member := range r.list(ctx, client.InNamespace(c.name().Namespace)) {
+			if set, isMember := setOf(member); isMember && set == c.name() {
+				r.wake(client.ObjectKeyFromObject(member), priorityNew)
+			}
 		}
 	}
 }

@@ -21,6 +21,11 @@ func (o *operator) targetsOf(ctx context.Context, resource api.Resource) (select
 	return selection.Select(resource, o.namespaceLabels(ctx, resource.GetNamespace()), list.Items), nil
 }
 
+// mayWriteTo reports whether a Grafana takes resources from a namespace.
+func (o *operator) mayWriteTo(ctx context.Context, namespace string, g *api.Grafana) bool {
+	return g.Namespace == namespace || selection.Admits(g, o.namespaceLabels(ctx, namespace))
+}
+
 // namespaceLabels knows only the name's label where the operator has Roles alone.
 func (o *operator) namespaceLabels(ctx context.Context, name string) labels.Set {
 	if namespace := o.namespace(ctx, name); namespace != nil {

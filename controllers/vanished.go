@@ -53,14 +53,14 @@ func (r *resourceReconciler) current(ctx context.Context, name types.NamespacedN
 
 // hasVanished reports that the pass works on a copy, which can't be written to.
 func (p *pass) hasVanished() bool {
-	return p.predecessor != nil && p.predecessor.GetUID() == p.resource.GetUID()
+	return p.vanishedCopy != nil && p.vanishedCopy.GetUID() == p.resource.GetUID()
 }
 
 // storedClaims returns the resource's claims, and those of a vanished resource of its name.
 func (p *pass) storedClaims() []ownership.Claim {
 	claims := ownership.ClaimsOf(p.resource)
-	if p.predecessor != nil {
-		for _, claim := range ownership.ClaimsOf(p.predecessor) {
+	if p.vanishedCopy != nil {
+		for _, claim := range ownership.ClaimsOf(p.vanishedCopy) {
 			if !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Place == claim.Place }) {
 				claims = append(claims, claim)
 			}

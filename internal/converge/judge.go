@@ -92,7 +92,7 @@ func judge(f facts) (standing, error) {
 // mayTakeFromOthers reports whether the resource may have what was made for another namespace.
 // One that held this very place before may: after a wipe, the others can get there first.
 func (f facts) mayTakeFromOthers() bool {
-	return f.adopt || f.record.Held() && f.record.Digest == f.want.Digest
+	return f.adopt || f.record.Held() && f.record.Digest == f.want.Digest && f.record.FolderUID == f.want.Folder
 }
 
 // unlessMadeForOthers is for an object of ours that no resource holds.

@@ -11,9 +11,9 @@ import (
 	"hashboard.dev/hashboard/internal/grafana"
 )
 
-// checkDefaultPermissions returns a FolderKept fault for a folder whose permissions someone has set.
+// CheckDefaultPermissions returns a FolderKept fault for a folder whose permissions someone has set.
 // If it were removed, the next dashboard with its path would make it again, open to everyone.
-func (t *Tree) checkDefaultPermissions(ctx context.Context, folder *models.Folder) error {
+func (t *Tree) CheckDefaultPermissions(ctx context.Context, folder *models.Folder) error {
 	granted, err := t.grafana.FolderPermissions(ctx, folder.UID)
 	switch {
 	case grafana.Code(err) == http.StatusForbidden:

@@ -150,7 +150,7 @@ func (t *Tree) sweepOne(ctx context.Context, uid string) error {
 	}
 	// A retired folder had a GrafanaFolder, whose deletion asked for the removal.
 	if note == nil {
-		if err := t.checkDefaultPermissions(ctx, folder); err != nil {
+		if err := t.CheckDefaultPermissions(ctx, folder); err != nil {
 			return err
 		}
 	}

@@ -31,10 +31,11 @@ var Folder = Kind{
 func declareFolder(f *api.GrafanaFolder) Declaration {
 	spec := f.Spec
 	model := folder{
-		uid:     cmp.Or(spec.UID, render.DeriveUID("folder", f.Namespace, f.Name)),
-		title:   cmp.Or(strings.TrimSpace(spec.Title), f.Name),
-		byTitle: spec.UID == "",
-		adopt:   spec.Adopt,
+		uid:       cmp.Or(spec.UID, render.DeriveUID("folder", f.Namespace, f.Name)),
+		title:     cmp.Or(strings.TrimSpace(spec.Title), f.Name),
+		namespace: f.Namespace,
+		byTitle:   spec.UID == "",
+		adopt:     spec.Adopt,
 	}
 	return Declaration{
 		UID:       spec.UID,
@@ -53,7 +54,7 @@ func declareFolder(f *api.GrafanaFolder) Declaration {
 }
 
 type folder struct {
-	uid, title string
+	uid, title, namespace string
 	// permissions is nil to leave them alone.
 	permissions    permissions
 	byTitle, adopt bool
@@ -79,8 +80,12 @@ func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID s
 	heldByAnother := note != nil && !note.Mark.Released && (note.Mark.Resource != "" || note.Mark.Owner != s.Owner)
 	switch {
 	case note == nil && s.Folders.Implicit(found.UID):
-		live.Mark = &ownership.Mark{Owner: s.Owner}
-		live.MadeFor, err = namespacesIn(ctx, s, found.UID)
+		var personal bool
+		if live.MadeFor, personal, err = f.usersOf(ctx, s, found); personal {
+			live.Borrowed = f.permissions == nil && !f.adopt
+		} else {
+			live.Mark = &ownership.Mark{Owner: s.Owner}
+		}
 	case heldByAnother:
 		live.Borrowed = f.permissions == nil
 	case note == nil || note.Mark.Released:
@@ -88,34 +93,6 @@ func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID s
 	}
 	live.Borrowable = f.permissions == nil
 	return live, err
-}
-
-// namespacesIn says for whom a path folder was made. It has no mark to tell, so this goes by what is inside, at any depth.
-func namespacesIn(ctx context.Context, s *converge.Session, uid string) (namespaces []string, err error) {
-	uids, err := s.Folders.Subtree(ctx, uid)
-	for _, uid := range uids {
-		namespaces = append(namespaces, s.FolderUsers(uid)...)
-	}
-	return namespaces, err
-}
-
-// checkNamesake refuses the title of a folder that was made for other namespaces' paths.
-// Paths prefer a GrafanaFolder's folder, so their dashboards would move in under its permissions.
-func (f folder) checkNamesake(ctx context.Context, s *converge.Session, write converge.Write) error {
-	inPlace := write.Live != nil && write.Live.Title == f.title && write.Live.FolderUID == write.Mark.Folder
-	if write.MayDisplace || inPlace {
-		return nil
-	}
-	found, note, err := f.namesake(ctx, s, write.Mark.Folder)
-	if found == nil || err != nil || note != nil || !s.Folders.Implicit(found.UID) || write.Live != nil && write.Live.UID == found.UID {
-		return err
-	}
-	namespaces, err := namespacesIn(ctx, s, found.UID)
-	if others := converge.OtherNamespaces(namespaces, write.Mark.Resource); len(others) > 0 {
-		return fault.New(api.ReasonNotOwned,
-			"folder %q (uid %s) was made for namespace %s; set spec.adopt: true to take its place, or use another title", found.Title, found.UID, fault.List(others))
-	}
-	return err
 }
 
 func (f folder) namesake(ctx context.Context, s *converge.Session, parentUID string) (*models.Folder, *folders.Note, error) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/removal"
 )
 
 // Family is what the current generation of one ConfigMap holds.
@@ -94,9 +95,7 @@ func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Fami
 
 	for _, familyName := range slices.SortedFunc(maps.Keys(families), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
 		family := families[familyName]
-		if at := family.SettlesAt; !at.IsZero() && (plan.Next.IsZero() || at.Before(plan.Next)) {
-			plan.Next = at
-		}
+		plan.Next = removal.Earliest(plan.Next, family.SettlesAt)
 		for _, key := range slices.Sorted(maps.Keys(family.Keys)) {
 			switch id := (ID{familyName, key}); {
 			case have.Has(id):
@@ -117,6 +116,7 @@ func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Fami
 	plan.keepHolds(set, unsure)
 	// A held member is deleted only when a person asks for it. Its entry tells the member so, until it has gone.
 	plan.keepHolds(set, terminating)
+	slices.SortFunc(plan.Missing, byName)
 	return plan
 }
 

@@ -1,6 +1,7 @@
 package members
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -51,7 +52,7 @@ func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.Namespace
 		if confirmed && (missing[i].Held || batch.IsMass()) {
 			facts, missing[i].Held = removal.Facts{Cause: removal.KeyRemovalAsked}, true
 		} else if missing[i].Held {
-			facts.Record = removal.Held
+			facts.State = removal.Held
 		}
 
 		decision := removal.Decide(facts, now)
@@ -129,12 +130,20 @@ func (p *Plan) keepHolds(set *api.GrafanaDashboardSet, members []*api.GrafanaDas
 	}
 }
 
+// IsHeld reports whether a set's status holds a member's removal.
+func IsHeld(set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) bool {
+	i, found := slices.BinarySearchFunc(set.Status.Missing, api.MissingMember{Name: member.Name}, byName)
+	return found && set.Status.Missing[i].Held
+}
+
+func byName(a, b api.MissingMember) int { return cmp.Compare(a.Name, b.Name) }
+
 func missingByName(set *api.GrafanaDashboardSet) map[string]api.MissingMember {
-	byName := make(map[string]api.MissingMember, len(set.Status.Missing))
+	known := make(map[string]api.MissingMember, len(set.Status.Missing))
 	for _, missing := range set.Status.Missing {
-		byName[missing.Name] = missing
+		known[missing.Name] = missing
 	}
-	return byName
+	return known
 }
 
 // maySucceed reports whether a member could be another's key under a new name.

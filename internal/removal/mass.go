@@ -19,19 +19,44 @@ type Object struct{ Kind, UID string }
 
 // Pending is a removal that counts towards a mass removal.
 type Pending struct {
-	Cause           Cause
-	Since           time.Time
-	ResourceDeleted bool
+	Cause Cause
+	// Since is when it was asked for, and ResourceCreated when its resource came.
+	Since, ResourceCreated time.Time
+	ResourceDeleted        bool
 }
 
 // Inventory is what the cluster's resources hold in one Grafana.
 type Inventory struct {
-	// Holders counts resources and not objects. A resource that changes its uid holds two for a
-	// while, and counting both would make a change of every uid look like a loss of only half.
-	Holders int
+	// Resources has the creation time of each resource that has an object there. Objects are not counted:
+	// a resource that changes its uid has two for a while, so a change of every uid would look like a loss of half.
+	Resources []time.Time
 	// Wanted has the objects that a resource holds and still declares.
 	Wanted  sets.Set[Object]
 	Pending map[Object]Pending
+}
+
+const (
+	// applySpread is how far apart the resources of one apply may be created and still count as equally old.
+	applySpread = 5 * time.Second
+	// pruneLag is how long after an apply its prune may come. Argo CD can wait for health in between.
+	pruneLag = 10 * time.Minute
+)
+
+// established counts the resources, but for those that came with the pending removals. A commit
+// that gives everything a new name and uid creates as many as it prunes, and they must not hide that loss.
+func (i Inventory) established() (count int) {
+	var first, youngest time.Time
+	for _, pending := range i.Pending {
+		if first = Earliest(first, pending.Since); pending.ResourceCreated.After(youngest) {
+			youngest = pending.ResourceCreated
+		}
+	}
+	for _, created := range i.Resources {
+		if first.IsZero() || !created.After(youngest.Add(applySpread)) || created.Before(first.Add(-pruneLag)) {
+			count++
+		}
+	}
+	return count
 }
 
 // Mass is a Grafana's status.massRemoval, in a form that is easy to change.
@@ -78,8 +103,8 @@ func (m Mass) Status() *api.MassRemoval {
 	return status
 }
 
-// RecordOf looks an object up in a status, for a resource that is or isn't being deleted.
-func RecordOf(status *api.MassRemoval, object Object, resourceDeleted bool) Record {
+// StateOf looks an object up in a status, for a resource that is or isn't being deleted.
+func StateOf(status *api.MassRemoval, object Object, resourceDeleted bool) State {
 	for _, group := range cmp.Or(status, &api.MassRemoval{}).Objects {
 		switch _, listed := slices.BinarySearch(group.UIDs, object.UID); {
 		case !listed || group.Kind != object.Kind:
@@ -91,7 +116,7 @@ func RecordOf(status *api.MassRemoval, object Object, resourceDeleted bool) Reco
 			return Held
 		}
 	}
-	return Unrecorded
+	return Unlisted
 }
 
 // Where returns, in order, the objects whose entries pass a test.
@@ -115,7 +140,7 @@ func (m Mass) Confirmation() string {
 
 // Batch counts the removals that are not approved, and adds the listed objects that no resource holds any more.
 func (m Mass) Batch(inventory Inventory) Batch {
-	batch := Batch{Total: inventory.Holders}
+	batch := Batch{Total: inventory.established()}
 	for object := range inventory.Pending {
 		if !m.Entries[object].Approved {
 			batch.Size++

@@ -18,7 +18,7 @@ func dashboard(i int) Object { return Object{"GrafanaDashboard", fmt.Sprint("d",
 
 // losing returns an inventory of eight in which the first few are still declared.
 func losing(declared int, cause Cause) Inventory {
-	inventory := Inventory{Holders: 8, Wanted: sets.New[Object](), Pending: map[Object]Pending{}}
+	inventory := Inventory{Resources: make([]time.Time, 8), Wanted: sets.New[Object](), Pending: map[Object]Pending{}}
 	for i := range 8 {
 		if i < declared {
 			inventory.Wanted.Insert(dashboard(i))
@@ -42,18 +42,18 @@ func TestEachStepOfARevertRestartsTheDelay(t *testing.T) {
 }
 
 func TestTheDelayApprovesOnlyWhatNoGuardHeld(t *testing.T) {
-	for guarded, want := range map[bool]Record{false: Approved, true: Held} {
+	for guarded, want := range map[bool]State{false: Approved, true: Held} {
 		mass := ReadMass(nil)
 		mass.Revise(losing(0, UIDChanged), Policy{Delay: delay, Guarded: guarded}, now)
 		mass.Revise(losing(0, UIDChanged), Policy{Delay: delay}, now.Add(delay))
-		NewWithT(t).Expect(RecordOf(mass.Status(), dashboard(3), false)).To(Equal(want))
+		NewWithT(t).Expect(StateOf(mass.Status(), dashboard(3), false)).To(Equal(want))
 	}
 }
 
 func TestTheListOutlastsDeletedResourcesAndAConfirmationWorksOnce(t *testing.T) {
 	g, mass, policy := NewWithT(t), ReadMass(nil), Policy{Guarded: true}
 	mass.Revise(losing(0, ResourceDeleted), policy, now)
-	g.Expect(RecordOf(mass.Status(), dashboard(0), true)).To(Equal(Delegated))
+	g.Expect(StateOf(mass.Status(), dashboard(0), true)).To(Equal(Delegated))
 	mass.Revise(Inventory{}, policy, now.Add(time.Hour))
 	g.Expect(mass.Batch(Inventory{})).To(Equal(Batch{Size: 8, Total: 8}))
 
@@ -64,6 +64,25 @@ func TestTheListOutlastsDeletedResourcesAndAConfirmationWorksOnce(t *testing.T) 
 	again := ReadMass(nil)
 	again.Revise(losing(0, ResourceDeleted), policy, now.Add(2*time.Hour))
 	g.Expect(again.Held()).To(HaveLen(8))
+}
+
+func TestResourcesThatCameWithALossDoNotHideIt(t *testing.T) {
+	for _, test := range []struct {
+		why                string
+		lostAge, othersAge time.Duration
+		total              int
+	}{
+		{"a rename of everything", time.Hour, time.Second, 8},
+		{"resources that have been there a while", time.Hour, 11 * time.Minute, 16},
+		{"resources of one recent apply", time.Minute, 58 * time.Second, 16},
+	} {
+		inventory := losing(0, ResourceDeleted)
+		for object, pending := range inventory.Pending {
+			pending.ResourceCreated = now.Add(-test.lostAge)
+			inventory.Pending[object], inventory.Resources = pending, append(inventory.Resources, now.Add(-test.othersAge))
+		}
+		NewWithT(t).Expect(ReadMass(nil).Batch(inventory)).To(Equal(Batch{Size: 8, Total: test.total}), test.why)
+	}
 }
 
 // Grafana resources carry this status, and it may be all that remembers the objects. Never change it.

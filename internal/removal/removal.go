@@ -58,13 +58,13 @@ type Batch struct {
 // IsMass reports that more than five would go, and more than half.
 func (b Batch) IsMass() bool { return b.Size > smallLoss && 2*b.Size > b.Total }
 
-// Record is what a status says about a removal. A hold is stored so that it outlasts
+// State is what a status says about a removal. A hold is stored so that it outlasts
 // the mass removal: while a revert is applied, fewer and fewer are missing.
-type Record int
+type State int
 
-// The records.
+// The states.
 const (
-	Unrecorded Record = iota
+	Unlisted State = iota
 	Held
 	// Approved removals were confirmed, or have waited long enough.
 	Approved
@@ -82,7 +82,7 @@ type Facts struct {
 	// Batch is zero for a removal that loses nothing, such as a hand-over.
 	Batch   Batch
 	Guarded bool
-	Record  Record
+	State   State
 
 	// AwaitsReplacement means that what may take its place is not there yet.
 	AwaitsReplacement bool
@@ -111,13 +111,13 @@ type Decision struct {
 
 // Decide says whether a removal goes ahead now.
 func Decide(f Facts, now time.Time) Decision {
-	if f.Cause == Uninstalled || f.Record == Delegated {
+	if f.Cause == Uninstalled || f.State == Delegated {
 		return Decision{Action: Keep}
 	}
-	if f.Cause.MayBeHeld(f.Guarded) && f.Record != Approved {
+	if f.Cause.MayBeHeld(f.Guarded) && f.State != Approved {
 		settledAt := slices.MinFunc([]time.Time{f.Batch.SettledAt, f.Since.Add(maxWaitForApply)}, time.Time.Compare)
 		switch {
-		case f.Record == Held:
+		case f.State == Held:
 			return Decision{Action: Hold}
 		case f.Batch.Total > smallLoss && now.Before(settledAt):
 			return Decision{Wait, settledAt}

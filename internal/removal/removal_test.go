@@ -22,7 +22,7 @@ func TestDecide(t *testing.T) {
 		{"which they may never do", Facts{Cause: ResourceDeleted, AwaitsOthers: true, Since: now.Add(-time.Minute)}, Decision{Action: Remove}},
 		{"an old uid outlasts a new one that is refused", Facts{Cause: UIDChanged, AwaitsReplacement: true}, Decision{Action: Wait}},
 
-		{"an uninstall keeps everything, at once", Facts{Cause: Uninstalled, Grace: time.Hour, Record: Approved}, Decision{Action: Keep}},
+		{"an uninstall keeps everything, at once", Facts{Cause: Uninstalled, Grace: time.Hour, State: Approved}, Decision{Action: Keep}},
 		{"a declared member keeps its dashboard", Facts{Cause: StillDeclared, Guarded: true, Batch: mass}, Decision{Action: Keep}},
 		{"once its set has had time to be deleted too", Facts{Cause: StillDeclared, Grace: time.Second}, Decision{Wait, soon}},
 		{"so does one that lost its set", Facts{Cause: SetMissing}, Decision{Action: Keep}},
@@ -40,9 +40,9 @@ func TestDecide(t *testing.T) {
 		{"where it could grow to a mass", Facts{Cause: UIDChanged, Batch: Batch{1, 5, soon}}, Decision{Action: Remove}},
 		{"but not for ever", Facts{Cause: UIDChanged, Batch: Batch{1, 6, soon}, Since: now.Add(-time.Hour)}, Decision{Action: Remove}},
 
-		{"a hold outlasts its mass", Facts{Cause: KeyLeftSet, Record: Held, Since: now.Add(-time.Hour)}, Decision{Action: Hold}},
-		{"until it is approved", Facts{Cause: UIDChanged, Batch: mass, Guarded: true, Record: Approved}, Decision{Action: Remove}},
-		{"a deleted resource goes once the Grafana lists its object", Facts{Cause: ResourceDeleted, Record: Delegated}, Decision{Action: Keep}},
+		{"a hold outlasts its mass", Facts{Cause: KeyLeftSet, State: Held, Since: now.Add(-time.Hour)}, Decision{Action: Hold}},
+		{"until it is approved", Facts{Cause: UIDChanged, Batch: mass, Guarded: true, State: Approved}, Decision{Action: Remove}},
+		{"a deleted resource goes once the Grafana lists its object", Facts{Cause: ResourceDeleted, State: Delegated}, Decision{Action: Keep}},
 	} {
 		if test.facts.Since.IsZero() {
 			test.facts.Since = now

@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -306,6 +307,48 @@ func TestTheRemovalGuardLetsRenamesAndSmallRemovalsThrough(t *testing.T) {
 	w.Expect(w.Events(mainGrafana)).NotTo(ContainElement(ContainSubstring("RemovalHeld")))
 }
 
+func TestTheRemovalGuardSeesThroughReplacementsAndASecondConnection(t *testing.T) {
+	w := newPatientWorld(t, time.Hour)
+	w.Patch(mainGrafana, "spec: {removalGuard: true}")
+	w.Connect("unguarded", w.Grafana)
+	applyAll(w, eight, namedAfterItself)
+	// Resources that are created within five seconds of each other count as equally old.
+	time.Sleep(6 * time.Second)
+	for _, name := range eight {
+		w.ExpectReady(w.Apply(Dashboard("new-"+name), namedAfterItself("new-"+name)))
+	}
+	for _, name := range eight {
+		w.Delete(Dashboard(name))
+	}
+	w.Eventually(dashboardNames(w)).Should(HaveLen(8))
+	w.Expect(w.Org.DashboardCount()).To(Equal(16))
+	w.Expect(removalHeld(w, mainGrafana)()).To(HavePrefix("ConfirmationNeeded: 8 of"))
+}
+
+func TestAHoldSurvivesALostStatusAndAnAdoption(t *testing.T) {
+	w, _, tenant := newTenants(t)
+	w.Options.SuccessorWait = 2 * time.Second
+	w.StartOperator()
+	applyAll(w, eight, namedAfterItself)
+	applyAll(w, eight, withoutUID)
+	w.Eventually(removalHeld(w, mainGrafana)).Should(HavePrefix("Delayed: 8 of 8"))
+
+	w.StopOperator()
+	noStatus := client.RawPatch(types.JSONPatchType, []byte(`[{"op": "replace", "path": "/status", "value": {}}]`))
+	w.Expect(Kube.Status().Patch(w.Ctx, w.Object(mainGrafana), noStatus)).To(Succeed())
+	for _, name := range eight {
+		w.Expect(Kube.Status().Patch(w.Ctx, w.Object(Dashboard(name)), noStatus)).To(Succeed())
+	}
+	w.StartOperator()
+	w.Eventually(removalHeld(w, mainGrafana)).Should(HavePrefix("Delayed: 8 of 8"))
+
+	tenant.ExpectReady(tenant.Apply(shop, Inline("a", "Adopted")+crossing+"adopt: true"))
+	w.Eventually(removalHeld(w, mainGrafana)).Should(HavePrefix("Delayed: 7 of"))
+	w.Expect(w.Org.DashboardCount()).To(Equal(16))
+	confirm(w, removalHeld(w, mainGrafana)())
+	w.Eventually(w.Org.DashboardCount).Should(Equal(9))
+}
+
 func TestEveryRemovalLeavesAnEventAndALogLineWithItsCause(t *testing.T) {
 	w := New(t, latest)
 	w.NewGrafana("second", latest)
@@ -362,6 +405,9 @@ func TestAPathFolderWithChangedPermissionsIsKept(t *testing.T) {
 		w.ExpectEvent(mainGrafana, `^Warning FolderKept: folder "Payroll" .* someone has changed its permissions`)
 		w.Expect(w.Paths()).To(ConsistOf("Payroll"))
 		w.ExpectGone(shop)
+		w.ExpectFailure(w.Apply(Folder("payroll"), `{title: Payroll, permissions: '{"items": []}'}`), "NotOwned")
+		w.Delete(Folder("payroll"))
+		w.ExpectGone(Folder("payroll"))
 		w.ExpectReady(w.Apply(shop, Inline("shop", "A")+"folder: Payroll"))
 		payroll, _ := w.Org.Folder(w.Held("shop").FolderUID)
 		w.Expect(payroll.Permissions).To(Equal(restricted))

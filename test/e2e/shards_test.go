@@ -235,3 +235,20 @@ func TestARenameAcrossShardsThatWereBothDownKeepsTheDashboard(t *testing.T) {
 	w.ExpectReady(store)
 	w.Expect(w.Requested("DELETE", "/")).To(BeZero())
 }
+
+func TestAnyShardReleasesAMemberWhoseSetIsGone(t *testing.T) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	w.Patch(mainGrafana, inBlue)
+	blue := w.Shard("shard=blue")
+	publish(w, "keys", "a")
+	w.ExpectReady(applyInBlue(w, all, likeTheSidecar))
+	member := Dashboard(dashboardNames(w)()[0])
+
+	blue.StopOperator()
+	w.Vanish(all)
+	w.Delete(member)
+	blue.StartOperator()
+	w.ExpectGone(member)
+	w.Expect(heldUIDs(w)()).To(ConsistOf("a"))
+}

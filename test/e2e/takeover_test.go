@@ -84,10 +84,26 @@ func TestAnotherNamespacesPathFolderIsTakenOnlyByAdoption(t *testing.T) {
 	second.ExpectReady(second.Apply(Folder("by-title"), team), "Borrowed")
 	w.Expect(w.Org.Folders()).To(Equal(before))
 
+	// After a reinstall, the folder is declared before the dashboard inside it is.
+	w.StopOperator()
+	first.Vanish(shop)
+	w.StartOperator()
+	second.ExpectFailure(second.Apply(Folder("by-title"), team+locked), "NotOwned", first.Namespace)
+	first.ExpectReady(first.Apply(shop, Inline("shop", "A")+crossing+"folder: Team/Shop"))
+
 	taken := second.ExpectReady(second.Apply(Folder("by-title"), team+locked+"adopt: true"), "Synced").Instances[0].UID
 	folder, _ := w.Org.Folder(taken)
 	w.Expect(folder.Permissions).To(ConsistOf(HaveField("TeamID", int64(9))))
 	w.Expect(w.PathOf("shop")).To(Equal("Team > Shop"))
+}
+
+func TestMovingAFolderBesideAnotherNamespacesPathFolderNeedsAdoption(t *testing.T) {
+	w, first, second := newTenants(t)
+	w.StartOperator()
+	first.ExpectReady(first.Apply(shop, Inline("shop", "A")+crossing+"folder: Team"))
+	second.Apply(Folder("parent"), "uid: parent"+crossing)
+	second.ExpectReady(second.Apply(Folder("team"), "uid: team\ntitle: Team\nparentFolderRef: parent"+crossing))
+	second.ExpectFailure(second.Apply(Folder("team"), "uid: team\ntitle: Team"+crossing), "NotOwned", first.Namespace)
 }
 
 func TestAFolderThatOutlivedItsResourceWaitsForItsNamespace(t *testing.T) {

@@ -1,0 +1,69 @@
+package kinds
+
+import (
+	"context"
+	"slices"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// usersOf says for whom a path folder was made. It has no mark to tell, so this goes by what is
+// inside, at any depth. The list is complete unless it has a namespace other than the resource's.
+// personal means that no namespace uses the folder and that a person has set its permissions.
+func (f folder) usersOf(ctx context.Context, s *converge.Session, found *models.Folder) (namespaces []string, personal bool, err error) {
+	uids, err := s.Folders.Subtree(ctx, found.UID)
+	for _, uid := range uids {
+		namespaces = append(namespaces, s.FolderUsers(uid)...)
+	}
+	hasOthers := func() bool { return slices.ContainsFunc(namespaces, func(n string) bool { return n != f.namespace }) }
+	if err != nil || hasOthers() {
+		return namespaces, false, err
+	}
+
+	// After a reinstall or a rebuild, only the marks know whose the dashboards are.
+	hits, err := s.Grafana.SearchDashboards(ctx)
+	for _, hit := range hits {
+		if !slices.Contains(uids, hit.FolderUID) || hasOthers() {
+			continue
+		}
+		live, err := dashboards{}.Observe(ctx, s, api.InstanceStatus{UID: hit.UID})
+		if err != nil {
+			return nil, false, err
+		} else if live != nil && live.Mark != nil {
+			namespaces = append(namespaces, ownership.NamespaceOf(live.Mark.Resource))
+		}
+	}
+	if err != nil || len(namespaces) > 0 {
+		return namespaces, false, err
+	}
+	if err = s.Folders.CheckDefaultPermissions(ctx, found); fault.Reason(err) == api.ReasonFolderKept {
+		return nil, true, nil
+	}
+	return nil, false, err
+}
+
+// checkNamesake refuses the title of a path folder that is not this namespace's to replace.
+// Paths prefer a GrafanaFolder's folder, so their dashboards would move in under its permissions.
+func (f folder) checkNamesake(ctx context.Context, s *converge.Session, write converge.Write) error {
+	inPlace := write.Live != nil && write.Live.Title == f.title && write.Live.FolderUID == write.Mark.Folder
+	if write.MayDisplace || inPlace {
+		return nil
+	}
+	found, note, err := f.namesake(ctx, s, write.Mark.Folder)
+	if found == nil || err != nil || note != nil || !s.Folders.Implicit(found.UID) || write.Live != nil && write.Live.UID == found.UID {
+		return err
+	}
+	const remedy = "set spec.adopt: true to take its place, or use another title"
+	namespaces, personal, err := f.usersOf(ctx, s, found)
+	if others := converge.OtherNamespaces(namespaces, write.Mark.Resource); len(others) > 0 {
+		return fault.New(api.ReasonNotOwned, "folder %q (uid %s) was made for namespace %s; %s", found.Title, found.UID, fault.List(others), remedy)
+	} else if personal {
+		return fault.New(api.ReasonNotOwned, "someone has set the permissions of folder %q (uid %s); %s", found.Title, found.UID, remedy)
+	}
+	return err
+}
