@@ -93,7 +93,11 @@ func (r *resourceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	if err := p.run(ctx); err != nil {
 		return r.afterFailedPass(ctx, resource, err, func(v verdict) error { return p.reportFailure(ctx, v) })
 	}
-	if fault.Reason(p.content.err) != api.ReasonProgressing {
+	switch {
+	case fault.Reason(p.content.err) == api.ReasonProgressing:
+	case p.content.undecided && p.targets.Err == nil:
+		r.newcomers.noteFailure(p.name) // it says what it wants once Grafana is back
+	default:
 		r.newcomers.remove(p.name)
 	}
 	if p.next.IsZero() {
