@@ -54,8 +54,9 @@ demo: tools ## Follow a dashboard through an edit and a revert (KEEP=1 leaves it
 	@exec bin/demo $(if $(filter-out 0 false no,$(KEEP)),-keep)
 
 # -count=1 because every run draws new seeds, which Go's test cache can't see.
-soak: tools ## Run the simulation for 10,000 steps
-	HASHBOARD_SOAK_STEPS=10000 go test -count=1 ./test/simulation -timeout 2h -v
+# -p 1 because each simulation runs a control plane of its own.
+soak: tools ## Run both simulations on fresh seeds
+	HASHBOARD_SOAK_STEPS=10000 go test -count=1 -p 1 ./test/simulation/... -timeout 2h -v
 
 bench: tools ## Measure the operator against the floor (BENCHFLAGS=-help lists the options)
 	@go build -o bin/bench ./test/bench

@@ -7,4 +7,6 @@
 //	HASHBOARD_SEEDS=7 go test ./test/simulation -count 5
 //
 // HASHBOARD_SOAK_STEPS=10000 runs at least that many steps, on fresh seeds.
+//
+// It has one namespace, no sets and no uninstall. Package accidents has those.
 package simulation
