@@ -107,8 +107,10 @@ func Decide(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Fami
 		}
 	}
 
-	// No match at all is a typo or a prune gap, never a wish to empty Grafana.
-	if plan.Leaving = len(undeclared); len(families) == 0 {
+	// No match at all is a typo or a prune gap, never a wish to empty Grafana. If it is a mass
+	// removal it is held all the same, or the last few of a slow revert would go as a small one.
+	plan.Leaving = len(undeclared)
+	if mass := (removal.Batch{Size: plan.Leaving, Total: plan.Leaving}).IsMass(); len(families) == 0 && (!mass || set.Spec.Suspend) {
 		plan.keepHolds(set, undeclared)
 	} else {
 		plan.remove(set, families, undeclared, now, settle)

@@ -48,7 +48,7 @@ func TestOnlyALossOfMoreThanHalfAndMoreThanFiveIsHeld(t *testing.T) {
 		{kept: 6, lost: 6, deleted: 6},
 		{kept: 5, lost: 6, held: true},
 		{kept: 0, lost: 1},
-		{kept: 0, lost: 9},
+		{kept: 0, lost: 9, held: true},
 	} {
 		set, families, existing := settled(c.kept, c.lost)
 		plan := Decide(set, families, existing, now, 0)
