@@ -50,7 +50,7 @@ func (p *pass) dropEnded(ctx context.Context, claims []ownership.Claim) (dropped
 		if claim.Leaving != nil {
 			if ended, why := p.ended(ctx, claim); ended {
 				if why != "" {
-					dropped = append(dropped, p.leftBehind(claim, why))
+					dropped = append(dropped, p.leftBehind(ctx, claims, claim, why))
 				}
 				continue
 			}

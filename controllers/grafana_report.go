@@ -84,6 +84,9 @@ func (p *grafanaPass) readiness(state instance.State) verdict {
 	if err := cmp.Or(p.problem, rollout, state.Err); err != nil {
 		return failed(err)
 	}
+	if meta.IsStatusConditionTrue(p.grafana.Status.Conditions, api.ConditionRemovalHeld) {
+		p.notes = append(p.notes, "a mass removal is held; see the RemovalHeld condition")
+	}
 	return succeeded(api.ReasonConnected, strings.Join(slices.Concat([]string{"Grafana answers and accepts the credentials"}, p.notes, p.memory.notSuperseded), "; "))
 }
 

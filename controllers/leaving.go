@@ -170,13 +170,17 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 // droppedClaim tells of a claim that ended with its object still in Grafana.
 type droppedClaim struct{ eventType, reason, note string }
 
-func (p *pass) leftBehind(claim ownership.Claim, why string) droppedClaim {
+func (p *pass) leftBehind(ctx context.Context, claims []ownership.Claim, claim ownership.Claim, why string) droppedClaim {
+	// An uninstall takes the Grafana resources first, and the object is meant to stay.
+	if cause, err := p.removalCause(ctx, claims, claim); err == nil && !cause.Removes() {
+		return p.kept(claim, cause)
+	}
 	fate := "may be left"
 	if p.spec.DeletionPolicy == api.DeletionOrphan {
 		fate = "may still be marked as ours"
 	}
 	return droppedClaim{corev1.EventTypeWarning, api.ReasonLeftBehind,
-		fmt.Sprintf("%s %s %s in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, fate, claim.Grafana, why)}
+		fmt.Sprintf("%s %s %s in Grafana %s: %s", p.kind.Remote.Noun(), p.memory.visitOf(claim.Place).record.UID, fate, claim.Grafana, why)}
 }
 
 func (p *pass) kept(claim ownership.Claim, cause removal.Cause) droppedClaim {
@@ -185,7 +189,7 @@ func (p *pass) kept(claim ownership.Claim, cause removal.Cause) droppedClaim {
 		why = "it is part of a mass removal; see that Grafana's RemovalHeld condition"
 	}
 	return droppedClaim{corev1.EventTypeNormal, api.ReasonKept,
-		fmt.Sprintf("%s %s stays in Grafana %s: %s", p.kind.Remote.Noun(), claim.UID, claim.Grafana, why)}
+		fmt.Sprintf("%s %s stays in Grafana %s: %s", p.kind.Remote.Noun(), p.memory.visitOf(claim.Place).record.UID, claim.Grafana, why)}
 }
 
 func (p *pass) announceDropped(ctx context.Context, dropped []droppedClaim) {

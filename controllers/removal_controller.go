@@ -114,9 +114,7 @@ func (r *removalReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 
 func (r *removalReconciler) report(ctx context.Context, g *api.Grafana, mass removal.Mass, total int) error {
 	before := g.Status.DeepCopy()
-	if g.Status.MassRemoval = mass.Status(); equality.Semantic.DeepEqual(before, &g.Status) {
-		return nil
-	}
+	g.Status.MassRemoval = mass.Status()
 	held := mass.Held()
 	reason, message := r.describe(g, mass, total)
 	if len(held) == 0 {
@@ -126,6 +124,9 @@ func (r *removalReconciler) report(ctx context.Context, g *api.Grafana, mass rem
 			Type: api.ConditionRemovalHeld, Status: metav1.ConditionTrue, ObservedGeneration: max(g.Status.ObservedGeneration, 0),
 			Reason: reason, Message: message,
 		})
+	}
+	if equality.Semantic.DeepEqual(before, &g.Status) {
+		return nil
 	}
 	if err := r.writer.Status().Update(ctx, g); err != nil {
 		return err
@@ -144,6 +145,9 @@ func (r *removalReconciler) describe(g *api.Grafana, mass removal.Mass, total in
 		uids = append(uids, object.UID)
 	}
 	message = fmt.Sprintf("%d of %d objects are no longer declared for this Grafana (%s)", len(uids), total, fault.List(uids))
+	if g.Annotations[api.ConfirmRemovalAnnotation] != "" {
+		message += "; the confirmation on this resource was for another list"
+	}
 	command := fmt.Sprintf("run: kubectl annotate -n %s hbg %s --overwrite %s=%s", g.Namespace, g.Name, api.ConfirmRemovalAnnotation, mass.Confirmation())
 	if mass.NeedsConfirmation {
 		return api.ReasonConfirmationNeeded, message + "; they stay until they are declared again; to remove them, " + command

@@ -105,7 +105,15 @@ func (f facts) unlessMadeForOthers(namespaces []string) (standing, error) {
 		return borrowing, nil
 	}
 	return refused, fault.New(api.ReasonNotOwned,
-		"%s %s was made for namespace %s; set spec.adopt: true to take it over, or use another uid", f.noun, f.live.UID, fault.List(others))
+		"%s %s was made for namespace %s; set spec.adopt: true to take it over, or use another %s", f.noun, f.live.UID, fault.List(others), f.clash())
+}
+
+// clash names the field by which the resource has met the object. A folder can be met by its title.
+func (f facts) clash() string {
+	if f.live != nil && f.live.UID != "" && f.live.UID != f.want.UID {
+		return "title"
+	}
+	return "uid"
 }
 
 // OtherNamespaces returns, in order, those of the namespaces that are not a resource's own.
@@ -140,8 +148,8 @@ func (f facts) judgeUnheld() (standing, error) {
 		return standing, err
 	}
 	return refused, fault.New(api.ReasonNotOwned,
-		"%s %q (uid %s) exists in Grafana and is not Hashboard's; set spec.adopt: true to take it over, or use another uid",
-		f.noun, f.live.Title, f.live.UID)
+		"%s %q (uid %s) exists in Grafana and is not this resource's; set spec.adopt: true to take it over, or use another %s",
+		f.noun, f.live.Title, f.live.UID, f.clash())
 }
 
 // unlessRivalHolds keeps the first holder first when the object, and its mark with it, is lost.
@@ -157,24 +165,25 @@ func (f facts) unlessRivalHolds(otherwise standing) (standing, error) {
 }
 
 func (f facts) yieldTo(holder ownership.Mark) (standing, error) {
+	uid := cmp.Or(cmp.Or(f.live, &Live{}).UID, f.want.UID)
 	// Argo CD's PruneLast removes a renamed resource only once its successor is healthy.
 	if holder.Owner == f.want.Owner && holder.Digest == f.want.Digest && holder.Folder == f.want.Folder {
 		same := "the same content"
 		if f.want.Seal != "" {
 			same = "the same settings, and its own secrets"
 		}
-		return standingBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with %s", holder.Resource, f.want.UID, same)
+		return standingBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with %s", holder.Resource, uid, same)
 	}
 	if f.holder == HolderDeleting || f.holder == HolderLeaving {
 		return refused, fault.New(api.ReasonUIDConflict,
-			"uid %s is held by %s until that has given it up; wait for that, or give this %s another spec.uid", f.want.UID, holder.Resource, f.noun)
+			"uid %s is held by %s until that has given it up; wait for that, or give this %s another spec.%s", uid, holder.Resource, f.noun, f.clash())
 	}
 	via := ""
 	if holder.Owner != f.want.Owner {
 		via = " (owner " + holder.Owner + ")"
 	}
 	return refused, fault.New(api.ReasonUIDConflict,
-		"uid %s is held by %s%s; give this %s another spec.uid, or delete that resource", f.want.UID, holder.Resource, via, f.noun)
+		"uid %s is held by %s%s; give this %s another spec.%s, or delete that resource", uid, holder.Resource, via, f.noun, f.clash())
 }
 
 // describes reports whether a record is of this very object. Ids start at 1 in every Grafana, so the address counts too.

@@ -132,7 +132,7 @@ func (c inspected) isGenerationOf(other inspected) bool {
 		for _, b := range other.Dashboards {
 			sameUID := a.UID != "" && a.UID == b.UID
 			sameTitle := a.Title != "" && a.Title == b.Title && c.Folder == other.Folder
-			if sameUID || sameTitle && (hashed || a.UID == "" || b.UID == "") {
+			if sameUID || sameTitle && hashed {
 				return true
 			}
 		}

@@ -64,7 +64,7 @@ func TestGroups(t *testing.T) {
 		{"one digest happens to have no letter", []sample{dashboardIn(one, "a", "A"), dashboardIn(hexB, "b", "A")}, "2"},
 		{"hex with nothing in common", []sample{dashboardIn(hexA, "a", "A"), dashboardIn(hexB, "b", "B")}, "1? 1?"},
 		{"one title in two folders", []sample{dashboardIn(hexA, "a", "A").with("grafana_folder", "X"), dashboardIn(hexB, "b", "A")}, "1? 1?"},
-		{"no uids and one title", []sample{dashboardIn(one, "", "A"), dashboardIn(two, "", "A")}, "2"},
+		{"no uids and one title", []sample{dashboardIn(one, "", "A"), dashboardIn(two, "", "A")}, "1? 1?"},
 		{"no uids and two titles", []sample{dashboardIn(one, "", "A"), dashboardIn(two, "", "B")}, "1? 1?"},
 		{"a third links two", []sample{dashboardIn(one, "a", "A"), dashboardIn(two, "b", "B"), dashboardIn(hexA, "a", "B")}, "3"},
 		{"a broken one links none", []sample{dashboardIn(one, "a", "A"), dashboardIn(two, "b", "B"), brokenIn(three)}, "1? 1? 1?!"},

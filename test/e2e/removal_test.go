@@ -168,7 +168,7 @@ func TestATypoInAGrafanasLabelsIsForgottenWhenItIsUndone(t *testing.T) {
 	w.Patch(mainGrafana, "metadata: {labels: {instance: mian}}")
 	w.Eventually(removalHeld(w, mainGrafana)).Should(HavePrefix("Delayed: 8 of 8 objects"))
 	w.ExpectEvent(mainGrafana, "^Warning RemovalHeld: 8 of 8 .* they are removed at")
-	w.ExpectReady(mainGrafana)
+	w.ExpectReady(mainGrafana, "a mass removal is held")
 	w.ExpectReady(Dashboard("a"), "is held")
 	w.Eventually(func(g Gomega) {
 		w.ResetRequests()
@@ -282,6 +282,7 @@ func TestTheRemovalGuardKeepsWhatIsPrunedUntilItIsConfirmed(t *testing.T) {
 
 	message := prune()
 	confirm(w, firstMessage)
+	w.Eventually(removalHeld(w, mainGrafana)).Should(ContainSubstring("was for another list"))
 	w.Patch(mainGrafana, "spec: {removalGuard: false}")
 	w.Consistently(everything, 2*time.Second).Should(Equal(before), "neither an old confirmation nor turning the guard off releases anything")
 	confirm(w, message)
