@@ -71,7 +71,7 @@ func (p *grafanaPass) supersede(ctx context.Context) {
 			if p.userOf(ctx, loser, pick.Ref.Superseded, "") != "" {
 				p.dueIn(p.pollInterval())
 			} else if err := p.putAside(ctx, p.grafana, pick, loser); err != nil {
-				failures = append(failures, fault.Stable(err).Error())
+				failures = append(failures, err.Error())
 				p.dueIn(p.pollInterval())
 			}
 		}

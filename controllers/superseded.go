@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -42,8 +43,8 @@ func (o *operator) putAside(ctx context.Context, about client.Object, pick sourc
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		// It has changed since it lost, and that change wakes us.
 	default:
-		err = fmt.Errorf("%s could not be %s: %w", loser.Name, done, err)
-		o.event(about, corev1.EventTypeWarning, api.ReasonKubernetesError, err.Error())
+		err = fault.Stable(fmt.Errorf("%s could not be %s: %w", loser.Name, done, err))
+		o.event(about, corev1.EventTypeWarning, fault.Reason(err), err.Error())
 		return err
 	}
 	return nil

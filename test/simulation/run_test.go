@@ -22,8 +22,9 @@ const stepsPerCheckpoint = 15
 type run struct {
 	*harness.World
 	*model
-	seed    int
-	stopped bool
+	seed     int
+	stopped  bool
+	lastWipe time.Time
 
 	started time.Time
 	journal []string

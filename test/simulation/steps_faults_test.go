@@ -46,7 +46,7 @@ func (r *run) wipe(d *dice) {
 	for _, at := range s.slots {
 		at.lose()
 	}
-	s.lastDeletion = time.Now()
+	s.lastDeletion, r.lastWipe = time.Now(), time.Now()
 }
 
 func (r *run) heal(*dice) {
@@ -60,7 +60,12 @@ func (r *run) heal(*dice) {
 	}
 }
 
+// awaitFolderNotes keeps a crash from following a wipe at once. A folder's mark is written before and
+// after the folder is created, and if a wipe takes the first and a crash the second, no client can know the folder.
+func (r *run) awaitFolderNotes() { time.Sleep(time.Until(r.lastWipe.Add(requestGap))) }
+
 func (r *run) restartOperator(*dice) {
+	r.awaitFolderNotes()
 	r.say("the operator restarts")
 	r.RestartOperator()
 	r.stopped = false
@@ -68,6 +73,7 @@ func (r *run) restartOperator(*dice) {
 
 func (r *run) stopOperator(*dice) {
 	if !r.stopped {
+		r.awaitFolderNotes()
 		r.say("the operator stops")
 		r.StopOperator()
 		r.stopped = true
