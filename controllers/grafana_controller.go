@@ -65,6 +65,10 @@ func (r *grafanaReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 	}
 
 	p := &grafanaPass{grafanaReconciler: r, grafana: &grafana, memory: r.memoryOf(&grafana), now: time.Now()}
+	if versionOf(&grafana) < p.memory.written {
+		// The cache doesn't show the last status write yet, so this pass would only repeat it.
+		return ctrl.Result{RequeueAfter: retrySoon}, nil
+	}
 	if err := p.run(ctx); err != nil {
 		return afterFailedWrite(err)
 	}

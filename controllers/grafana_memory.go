@@ -20,6 +20,8 @@ import (
 type grafanaMemory struct {
 	uid    types.UID
 	demand workload.Demand
+	// written is the resourceVersion that the last status write gave the Grafana.
+	written uint64
 	// noRoute spares a cluster without the Gateway API a discovery on every pass.
 	noRoute  bool
 	refusals map[string]refusedWrite

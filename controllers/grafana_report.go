@@ -35,6 +35,7 @@ func (p *grafanaPass) report(ctx context.Context, running *instance.Instance) er
 
 	after := slices.Clone(status.Conditions)
 	err := p.writer.Status().Update(ctx, p.grafana)
+	p.memory.written = versionOf(p.grafana)
 	switch {
 	case outOfDate(err):
 		return err

@@ -133,7 +133,7 @@ func (m *memory) wrote(resource api.Resource) { m.written = versionOf(resource) 
 
 func (m *memory) isAheadOf(resource api.Resource) bool { return versionOf(resource) < m.written }
 
-func versionOf(resource api.Resource) uint64 {
+func versionOf(resource client.Object) uint64 {
 	version, _ := strconv.ParseUint(resource.GetResourceVersion(), 10, 64) // always a number
 	return version
 }

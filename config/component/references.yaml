@@ -7,6 +7,9 @@ nameReference:
       - {group: hashboard.dev, path: spec/valuesFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/valuesFrom/valueFrom/configMapKeyRef/name}
       - {group: hashboard.dev, path: spec/configFrom/configMapRef/name}
+      - {group: hashboard.dev, path: spec/configMapSelector/names}
+      - {group: hashboard.dev, path: spec/valuesFrom/configMapSelector/names}
+      - {group: hashboard.dev, path: spec/configFrom/configMapSelector/names}
   - kind: Secret
     version: v1
     fieldSpecs:

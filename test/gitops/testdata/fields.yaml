@@ -2,7 +2,7 @@
 
 # The names of these kinds of object. config/component must rewrite them.
 references:
-  v1/ConfigMap: [configMapRef/name, configMapKeyRef/name, configMap/name, fastcgi-params-configmap]
+  v1/ConfigMap: [configMapRef/name, configMapSelector/names, configMapKeyRef/name, configMap/name, fastcgi-params-configmap]
   v1/Secret:
     [secretRef/name, secretKeyRef/name, secret/name, secretName, imagePullSecrets/name, nodePublishSecretRef/name,
      basicAuth/username/name, basicAuth/password/name, pullSecretRef/name, certSecretRef/name,
