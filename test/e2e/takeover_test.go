@@ -211,7 +211,11 @@ func TestAnotherTenantsDefaultDatasourceRepointsNothing(t *testing.T) {
 }
 
 func TestADatasourceChangeRechecksOnlyItsOwnGrafana(t *testing.T) {
-	w := New(t, latest)
+	t.Parallel()
+	w := Prepare(t, latest)
+	// The probe reads a dashboard too, and would look like a recheck.
+	w.Options.ProbeInterval = time.Hour
+	w.StartOperator()
 	w.NewGrafana("second", latest)
 	w.Expect(w.Org.AddDatasource(standin.Datasource{UID: "p", Name: "P", Type: "prometheus"})).To(Succeed())
 	w.ExpectReady(w.Apply(shop, inline(exported)+"instanceSelector: {matchLabels: {instance: main}}"))
@@ -219,8 +223,7 @@ func TestADatasourceChangeRechecksOnlyItsOwnGrafana(t *testing.T) {
 
 	logs := Ref{Kind: "GrafanaDatasource", Name: "logs"}
 	w.ExpectReady(w.Apply(logs, "datasource: {type: loki}\ninstanceSelector: {matchLabels: {instance: second}}"))
-	// The probe reads the dashboard too, but only a recheck lists the datasources.
-	w.Consistently(w.Requested).WithArguments("GET", "/api/datasources").Should(BeZero())
+	w.Consistently(w.Requested).WithArguments("GET", "/api/d").Should(BeZero(), "neither dashboards nor datasources are read")
 }
 
 func TestJSONCopiedFromAnotherGrafanaIsDrift(t *testing.T) {
