@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,12 +15,12 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// controllerOptions retries a failed pass at least every maxPoll. No watch shows a right being
+// controllerOptions retries a failed pass at least every longestWait. No watch shows a right being
 // granted or a webhook coming back, and the default backoff grows to 16 minutes.
-func (o *operator) controllerOptions() controller.Options {
+func (o *operator) controllerOptions(longestWait time.Duration) controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: o.Workers, ReconciliationTimeout: passTimeout,
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, maxPoll),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, longestWait),
 	}
 }
 

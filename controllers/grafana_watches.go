@@ -11,12 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -62,11 +60,7 @@ func (r *grafanaReconciler) register(ctx context.Context, manager ctrl.Manager) 
 		For(&api.Grafana{}, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
 		WatchesRawSource(r.source(r.sourcesReady)).
 		Watches(&api.Grafana{}, r.onChange(r.neighbourChanged)).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: r.Workers, ReconciliationTimeout: passTimeout,
-			// No watch shows a right being granted or a webhook coming back, and the default backoff grows to 16 minutes.
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetry, r.pollInterval()),
-		})
+		WithOptions(r.controllerOptions(r.pollInterval()))
 	for _, kind := range workloadKinds {
 		b = b.Watches(metadataOfKind(kind), r.onChange(r.workloadChanged))
 	}

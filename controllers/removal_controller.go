@@ -41,7 +41,7 @@ func (r *removalReconciler) register(manager ctrl.Manager) error {
 		Named("massremoval").
 		For(&api.Grafana{}).
 		WatchesRawSource(r.source(r.sourcesReady)).
-		WithOptions(r.controllerOptions()).
+		WithOptions(r.controllerOptions(maxPoll)).
 		Complete(r)
 }
 

@@ -34,7 +34,7 @@ func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) erro
 		WatchesRawSource(r.source(r.sourcesReady)).
 		Watches(&api.GrafanaDashboardSet{}, changeHandler(r.noteVanished)).
 		Watches(&api.GrafanaDashboard{}, changeHandler(r.wakeOwner)).
-		WithOptions(r.controllerOptions())
+		WithOptions(r.controllerOptions(maxPoll))
 	if len(r.Namespaces) == 0 && len(r.CrossNamespaceReaders) > 0 {
 		b = b.Watches(metadataOf("Namespace"), changeHandler(func(ctx context.Context, c change, _ requestQueue) {
 			if !c.initial && c.differs(labelsOf) {

@@ -27,7 +27,7 @@ func (r *resourceReconciler) register(ctx context.Context, manager ctrl.Manager)
 	}
 	b := ctrl.NewControllerManagedBy(manager).
 		Named(strings.ToLower(r.kind.Name)).
-		WithOptions(r.controllerOptions()).
+		WithOptions(r.controllerOptions(maxPoll)).
 		WatchesRawSource(r.source(r.sourcesReady)).
 		Watches(r.kind.New(), r.onChange(r.resourceChanged)).
 		Watches(&api.Grafana{}, r.onChange(r.grafanaChanged))
