@@ -66,8 +66,9 @@ func (o *operator) guarded(ctx context.Context, g *api.Grafana) bool {
 // inventoryOf reads what the resources of every shard have in a Grafana.
 func (r *removalReconciler) inventoryOf(ctx context.Context, g *api.Grafana) (removal.Inventory, error) {
 	inventory := removal.Inventory{Wanted: sets.New[removal.Object](), Pending: map[removal.Object]removal.Pending{}}
+	guarded := r.guarded(ctx, g)
 	for _, kind := range r.resources {
-		if err := kind.addToInventory(ctx, g, &inventory); err != nil {
+		if err := kind.addToInventory(ctx, g, guarded, &inventory); err != nil {
 			return inventory, err
 		}
 	}
@@ -76,8 +77,8 @@ func (r *removalReconciler) inventoryOf(ctx context.Context, g *api.Grafana) (re
 	return inventory, nil
 }
 
-func (r *resourceReconciler) addToInventory(ctx context.Context, g *api.Grafana, inventory *removal.Inventory) error {
-	grafana, guarded := client.ObjectKeyFromObject(g).String(), r.guarded(ctx, g)
+func (r *resourceReconciler) addToInventory(ctx context.Context, g *api.Grafana, guarded bool, inventory *removal.Inventory) error {
+	grafana := client.ObjectKeyFromObject(g).String()
 	for _, resource := range r.list(ctx, client.MatchingFields{byGrafana: grafana}) {
 		claims, created, counts := ownership.ClaimsOf(resource), resource.GetCreationTimestamp().Time, false
 		for _, claim := range claims {
