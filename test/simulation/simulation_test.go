@@ -3,9 +3,6 @@ package simulation
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,7 +27,7 @@ func TestSimulation(t *testing.T) {
 	var steps, seeds atomic.Int64
 	var running sync.WaitGroup
 	slots := make(chan struct{}, concurrentRuns)
-	for _, seed := range chooseSeeds(t) {
+	for _, seed := range harness.Seeds(t, quickSeeds, rand.N(1_000_000_000), stepsPerSeed) {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
@@ -42,27 +39,4 @@ func TestSimulation(t *testing.T) {
 	}
 	running.Wait()
 	t.Logf("%d steps passed, on %d seeds", steps.Load(), seeds.Load())
-}
-
-func chooseSeeds(t *testing.T) (seeds []int) {
-	number := func(text string) int {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 0 {
-			t.Fatalf("%q is not a whole number", text)
-		}
-		return n
-	}
-	switch listed, soak := os.Getenv("HASHBOARD_SEEDS"), os.Getenv("HASHBOARD_SOAK_STEPS"); {
-	case listed != "":
-		for text := range strings.SplitSeq(listed, ",") {
-			seeds = append(seeds, number(text))
-		}
-	case soak != "":
-		for first := rand.N(1_000_000_000); len(seeds)*stepsPerSeed < number(soak); {
-			seeds = append(seeds, first+len(seeds))
-		}
-	default:
-		return quickSeeds
-	}
-	return seeds
 }

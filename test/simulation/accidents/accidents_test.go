@@ -3,10 +3,7 @@ package accidents
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
@@ -25,7 +22,7 @@ var quickSeeds = []int{0, 1, 2, 3, 4}
 func TestMain(m *testing.M) { harness.Main(m, cluster.Options{ControllerManager: true}) }
 
 func TestAccidents(t *testing.T) {
-	for seeds := range slices.Chunk(chooseSeeds(t), seedsPerGroup) {
+	for seeds := range slices.Chunk(harness.Seeds(t, quickSeeds, rand.N(100_000_000)*seedsPerGroup, soakStepsPerSeed), seedsPerGroup) {
 		u, err := newUninstall(t.Context(), seeds[0]/seedsPerGroup, len(seeds))
 		if err != nil {
 			t.Fatal(err)
@@ -43,27 +40,4 @@ func TestAccidents(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-}
-
-func chooseSeeds(t *testing.T) (seeds []int) {
-	number := func(text string) int {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 0 {
-			t.Fatalf("%q is not a whole number", text)
-		}
-		return n
-	}
-	switch listed, soak := os.Getenv("HASHBOARD_SEEDS"), os.Getenv("HASHBOARD_SOAK_STEPS"); {
-	case listed != "":
-		for text := range strings.SplitSeq(listed, ",") {
-			seeds = append(seeds, number(text))
-		}
-	case soak != "":
-		for first := rand.N(100_000_000) * seedsPerGroup; len(seeds)*soakStepsPerSeed < number(soak); {
-			seeds = append(seeds, first+len(seeds))
-		}
-	default:
-		return quickSeeds
-	}
-	return seeds
 }
