@@ -7,6 +7,7 @@ import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1
 // +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretRef, json, gzipJson, url, grafanaCom and oci"
 // +kubebuilder:validation:XValidation:rule="!has(self.urlAuthorization) || has(self.url)",message="urlAuthorization needs url"
 // +kubebuilder:validation:XValidation:rule="!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="contentCacheDuration needs url, grafanaCom or oci"
+// +kubebuilder:validation:XValidation:rule="!has(self.sha256) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="sha256 needs url, grafanaCom or oci"
 type ContentSource struct {
 	// Follows the current generation among the ConfigMaps that match by label.
 	// +optional
@@ -50,6 +51,11 @@ type ContentSource struct {
 	// +optional
 	OCI *OCI `json:"oci,omitempty"`
 
+	// The SHA-256 that the downloaded file must have, as sha256sum prints it. Any other content is refused.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^(sha256:)?[0-9a-fA-F]{64}$`
+	SHA256 string `json:"sha256,omitempty"`
+
 	// How long a download is used before the server is asked whether it has changed. Omitted or zero,
 	// it is used for as long as the operator runs.
 	// +optional
@@ -68,9 +74,16 @@ type SourceSelector struct {
 }
 
 // URLAuthorization holds the credentials for a download.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.basicAuth) != has(self.bearerToken)",message="set either basicAuth or bearerToken"
 type URLAuthorization struct {
 	// HTTP basic authentication.
-	BasicAuth BasicAuth `json:"basicAuth"`
+	// +optional
+	BasicAuth BasicAuth `json:"basicAuth,omitzero"`
+
+	// A token to send in the header Authorization: Bearer.
+	// +optional
+	BearerToken *SecretKeyRef `json:"bearerToken,omitempty"`
 }
 
 // BasicAuth is a user name and a password.

@@ -19,6 +19,13 @@ type GrafanaDashboardSetSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=317
 	FolderAnnotation string `json:"folderAnnotation,omitempty"`
+
+	// The directory that stands for the top level, where that annotation holds an absolute path. It is
+	// what the sidecar's FOLDER was. The usual ones, such as /tmp/dashboards, are known without it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:Pattern=`^/`
+	FolderRoot string `json:"folderRoot,omitempty"`
 }
 
 // GrafanaDashboardSetStatus counts a set's members.

@@ -19,6 +19,7 @@ nameReference:
       - {group: hashboard.dev, path: spec/configFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/username/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/password/name}
+      - {group: hashboard.dev, path: spec/urlAuthorization/bearerToken/name}
       - {group: hashboard.dev, path: spec/oci/pullSecretRef/name}
       - {group: hashboard.dev, path: spec/external/apiKey/name}
       - {group: hashboard.dev, path: spec/external/adminUser/name}

@@ -191,6 +191,13 @@ spec:
                 description: The name of a GrafanaFolder in this namespace.
                 maxLength: 253
                 type: string
+              folderRoot:
+                description: |-
+                  The directory that stands for the top level, where that annotation holds an absolute path. It is
+                  what the sidecar's FOLDER was. The usual ones, such as /tmp/dashboards, are known without it.
+                maxLength: 2048
+                pattern: ^/
+                type: string
               folderUID:
                 description: The uid of a folder that exists in Grafana.
                 maxLength: 40

@@ -5,7 +5,7 @@ references:
   v1/ConfigMap: [configMapRef/name, configMapSelector/names, configMapKeyRef/name, configMap/name, fastcgi-params-configmap]
   v1/Secret:
     [secretRef/name, secretKeyRef/name, secret/name, secretName, imagePullSecrets/name, nodePublishSecretRef/name,
-     basicAuth/username/name, basicAuth/password/name, pullSecretRef/name, certSecretRef/name,
+     basicAuth/username/name, basicAuth/password/name, bearerToken/name, pullSecretRef/name, certSecretRef/name,
      apiKey/name, adminUser/name, adminPassword/name, auth-secret, auth-tls-secret]
   hashboard.dev/v1beta1/GrafanaFolder: [folderRef, parentFolderRef]
   v1/PersistentVolumeClaim: [existingClaim, persistentVolumeClaim/claimName, dataSource/name, dataSourceRef/name]
@@ -58,6 +58,7 @@ others:
   - datasource/type
   - datasource/user
   - folderAnnotation
+  - folderRoot
   - gracePeriod
   - gzipJson
   - json
@@ -69,6 +70,7 @@ others:
   - permissions
   - replaceClaimUID
   - resyncPeriod
+  - sha256
   - targetPath
   - url
   - variables/value

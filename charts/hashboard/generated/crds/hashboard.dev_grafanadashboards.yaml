@@ -494,6 +494,11 @@ spec:
                 required:
                 - name
                 type: object
+              sha256:
+                description: The SHA-256 that the downloaded file must have, as sha256sum
+                  prints it. Any other content is refused.
+                pattern: ^(sha256:)?[0-9a-fA-F]{64}$
+                type: string
               suspend:
                 description: Stops all writes for this resource. Deleting the resource
                   still follows deletionPolicy.
@@ -560,9 +565,28 @@ spec:
                     - password
                     - username
                     type: object
-                required:
-                - basicAuth
+                  bearerToken:
+                    description: 'A token to send in the header Authorization: Bearer.'
+                    properties:
+                      key:
+                        description: The key to read.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: A name with a hash suffix is exact. A name without
+                          one also follows its hashed generations.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
                 type: object
+                x-kubernetes-validations:
+                - message: set either basicAuth or bearerToken
+                  rule: has(self.basicAuth) != has(self.bearerToken)
               values:
                 description: The last layer. Client-side apply drops a null from it;
                   put removals in valuesFrom or patches.
@@ -737,6 +761,9 @@ spec:
             - message: contentCacheDuration needs url, grafanaCom or oci
               rule: '!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom)
                 || has(self.oci)'
+            - message: sha256 needs url, grafanaCom or oci
+              rule: '!has(self.sha256) || has(self.url) || has(self.grafanaCom) ||
+                has(self.oci)'
             - message: set at most one of folder, folderUID and folderRef
               rule: '[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given,
                 given).size() <= 1'
