@@ -87,3 +87,34 @@ func TestDatasourceVersionGuardsOnlyAgainstWritersThatSendOne(t *testing.T) {
 		g.Expect(write(2, "stale")).To(answer(http.StatusOK), "the write in between reset the version")
 	})
 }
+
+func TestAFormerPluginIDIsReadBackAsTheCurrentOne(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.skipBetween(10, 0, 10, 3)
+		path, datasource := g.newDatasource()
+		g.ok(g.post("/api/datasources", with(datasource, object{"type": "postgres"})))
+		g.Expect(g.ok(g.get(path)).text("type")).To(Equal("grafana-postgresql-datasource"))
+	})
+}
+
+func TestAnUpdateCannotEmptyADatasourcesURLOrBasicAuthUser(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		path, datasource := g.newDatasource()
+		g.ok(g.post("/api/datasources", with(datasource, object{"basicAuthUser": "reader", "user": "reader", "database": "shop"})))
+		g.ok(g.put(path, with(datasource, object{"url": ""})))
+		g.Expect(g.ok(g.get(path)).at()).To(And(
+			HaveKeyWithValue("url", datasource["url"]), HaveKeyWithValue("basicAuthUser", "reader"),
+			HaveKeyWithValue("user", ""), HaveKeyWithValue("database", "")))
+	})
+}
+
+func TestTheFirstDatasourceIsTheDefaultUntilItIsUpdated(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		first := len(g.ok(g.get("/api/datasources")).column("uid")) == 0
+		path, datasource := g.newDatasource()
+		g.ok(g.post("/api/datasources", datasource))
+		g.Expect(g.ok(g.get(path)).at("isDefault")).To(Equal(first))
+		g.ok(g.put(path, datasource))
+		g.Expect(g.ok(g.get(path)).at("isDefault")).To(BeFalse())
+	})
+}

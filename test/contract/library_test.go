@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -57,8 +58,10 @@ func TestLibraryPanelInUseProtectsItselfAndItsFolder(t *testing.T) {
 		g.eventually(func() int64 { return g.get(libraryPath(panel)).number("result", "meta", "connectedDashboards") }).
 			Should(BeEquivalentTo(1))
 
-		g.Expect(g.delete(libraryPath(panel))).To(answer(http.StatusForbidden))
 		g.Expect(g.delete(folderPath(folder))).To(answer(http.StatusForbidden))
+		// Grafana 12.4 deletes a panel that is in use, and the fix may have reached any release before 13.1.
+		g.skipBetween(12, 4, 13, 1)
+		g.Expect(g.delete(libraryPath(panel))).To(answer(http.StatusForbidden))
 
 		g.ok(g.delete(dashboardPath(uid)))
 		g.eventually(func() response { return g.delete(libraryPath(panel)) }).Should(answer(http.StatusOK))
@@ -95,5 +98,37 @@ func TestConnectionsNameEachDashboardThatUsesAPanel(t *testing.T) {
 
 		g.ok(g.save(dashboard, overwrite))
 		g.eventually(connections).Should(BeEmpty())
+	})
+}
+
+func TestALibraryPanelMovesToTheTopLevelOnlyFrom131(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		folder := g.folder("")
+		path := libraryPath(g.libraryPanelIn(folder))
+		atTheTop := BeElementOf("", "general")
+		g.Expect(g.ok(g.patch(path, object{"kind": 1, "version": 1, "folderUid": ""})).text("result", "folderUid")).To(atTheTop)
+		if read := g.ok(g.get(path)).text("result", "folderUid"); g.atLeast(13, 1) {
+			g.Expect(read).To(atTheTop)
+		} else {
+			g.Expect(read).To(Equal(folder))
+		}
+	})
+}
+
+func TestAMovedLibraryPanelIsFoundByItsNewFoldersID(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		from, to := g.folder(""), g.folder("")
+		uid := g.libraryPanelIn(from)
+		g.ok(g.patch(libraryPath(uid), object{"kind": 1, "version": 1, "folderUid": to}))
+		g.Expect(g.ok(g.get(libraryPath(uid))).text("result", "folderUid")).To(Equal(to))
+
+		listed := func(query string) []any { return g.ok(g.get("/api/library-elements?"+query)).column("uid", "result", "elements") }
+		g.Expect(listed(fmt.Sprint("folderFilter=", g.ok(g.get(folderPath(to))).number("id")))).To(ConsistOf(uid))
+		g.Expect(listed("searchString=" + uid)).To(ConsistOf(uid))
+		if g.atLeast(11, 6) && !g.atLeast(13, 1) {
+			from, to = to, from // the list goes on showing the old folder
+		}
+		g.Expect(listed("folderFilterUIDs=" + to)).To(ConsistOf(uid))
+		g.Expect(listed("folderFilterUIDs=" + from)).To(BeEmpty())
 	})
 }

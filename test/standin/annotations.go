@@ -81,6 +81,9 @@ func (st *store) postAnnotation(c *call) (any, error) {
 	}
 	a.Created, a.Login = time.Now().UnixMilli(), c.user.login
 	a.Time = cmp.Or(a.Time, a.Created)
+	if retention := st.opts.AnnotationRetention; retention > 0 && time.Since(time.UnixMilli(a.Time)) > retention {
+		return nil, badRequest("time cannot be older than retention TTL (" + retention.String() + ")")
+	}
 	if err := a.settle(); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// pluginAliases maps the former ids of plugins to those that every reply has instead.
+var pluginAliases = map[string]string{"postgres": "grafana-postgresql-datasource", "testdata": "grafana-testdata-datasource"}
+
 // datasourceSummary is an item of the list, which has fewer fields than a single read.
 type datasourceSummary struct {
 	ID        int64          `json:"id"`
@@ -39,7 +42,7 @@ type datasourceWritten struct {
 func (st *store) describeDatasource(d *Datasource) datasourceDetail {
 	out := datasourceDetail{
 		datasourceSummary: datasourceSummary{
-			ID: d.ID, UID: d.UID, OrgID: st.org, Name: d.Name, Type: d.Type, Access: d.Access, URL: d.URL, User: d.User,
+			ID: d.ID, UID: d.UID, OrgID: st.org, Name: d.Name, Type: cmp.Or(pluginAliases[d.Type], d.Type), Access: d.Access, URL: d.URL, User: d.User,
 			Database: d.Database, BasicAuth: d.BasicAuth, IsDefault: d.IsDefault, JSONData: d.JSONData, ReadOnly: d.ReadOnly,
 		},
 		BasicAuthUser: d.BasicAuthUser, WithCredentials: d.WithCredentials, SecureJSONFields: map[string]bool{}, Version: d.Version,
@@ -75,6 +78,9 @@ func (st *store) postDatasource(c *call) (any, error) {
 	if err := c.bind(&d); err != nil {
 		return nil, err
 	}
+	if st.opts.TeamHeaders && d.JSONData[teamHeaders] != nil {
+		return nil, errTeamHeaders
+	}
 	if err := st.createDatasource(&d); err != nil {
 		return nil, err
 	}
@@ -89,6 +95,9 @@ func (st *store) putDatasource(c *call) (any, error) {
 	old, err := st.findDatasource(c.params["uid"], "")
 	if err != nil {
 		return nil, err
+	}
+	if st.opts.TeamHeaders && d.JSONData != nil {
+		d.JSONData[teamHeaders] = old.JSONData[teamHeaders]
 	}
 	if err := st.replaceDatasource(old, &d); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,7 +16,10 @@ var (
 	errDatasourceUIDTaken  = refusal(http.StatusConflict, "data source with the same uid already exists")
 	errDatasourceChanged   = refusal(http.StatusConflict, "Datasource has already been updated by someone else. Please reload and try again")
 	errDatasourceUID       = &Error{Code: http.StatusBadRequest, MessageID: "datasource.uidInvalid", Message: "Invalid datasource UID."}
+	errTeamHeaders         = refusal(http.StatusForbidden, "Cannot update team HTTP headers for data source, need to use updateDatasourceLBACRules API")
 )
+
+const teamHeaders = "teamHttpHeaders"
 
 // Datasource is a data source with its secrets, which no route returns.
 type Datasource struct {
@@ -57,8 +61,9 @@ func (st *store) findDatasource(uid, name string) (*Datasource, error) {
 	return nil, errDatasourceNotFound
 }
 
+// createDatasource makes an organisation's first data source the default, whatever was asked for.
 func (st *store) createDatasource(d *Datasource) error {
-	d.UID, d.Version = uidOrNew(d.UID), 1
+	d.UID, d.Version, d.IsDefault = uidOrNew(d.UID), 1, d.IsDefault || len(st.datasources) == 0
 	if err := st.putDatasourceOver(nil, d); err != nil {
 		return err
 	}
@@ -76,6 +81,8 @@ func (st *store) replaceDatasource(old, d *Datasource) error {
 	case d.UID == "":
 		d.UID = old.UID
 	}
+	// The update skips these two columns when they are empty.
+	d.URL, d.BasicAuthUser = cmp.Or(d.URL, old.URL), cmp.Or(d.BasicAuthUser, old.BasicAuthUser)
 	secrets := map[string]string{}
 	maps.Copy(secrets, old.SecureJSONData)
 	maps.Copy(secrets, d.SecureJSONData)

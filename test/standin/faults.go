@@ -17,6 +17,8 @@ type Fault struct {
 	// Method, PathPrefix and Containing select requests; empty matches all.
 	// The path has no sub-path, and Containing is looked for in the body.
 	Method, PathPrefix, Containing string
+	// Route selects the requests that have it as their Request.Route.
+	Route string
 	// Times is how many requests to disturb; 0 means all, until the fault is removed.
 	Times int
 	// Status, Body and Header replace the reply, and nothing is handled.
@@ -59,11 +61,12 @@ type faultList struct {
 }
 
 // take returns the fault for a request, or one that does nothing.
-func (l *faultList) take(method, path string, body []byte) activeFault {
+func (l *faultList) take(r *Request, body []byte) activeFault {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, f := range l.active {
-		matches := (f.Method == "" || f.Method == method) && strings.HasPrefix(path, f.PathPrefix) && bytes.Contains(body, []byte(f.Containing))
+		matches := (f.Method == "" || f.Method == r.Method) && (f.Route == "" || f.Route == r.Route) &&
+			strings.HasPrefix(r.Path, f.PathPrefix) && bytes.Contains(body, []byte(f.Containing))
 		if matches && (f.Times == 0 || f.used < f.Times) {
 			f.used++
 			return *f

@@ -141,12 +141,14 @@ func (st *store) getFolderCounts(c *call) (any, error) {
 		}
 	}
 	for _, panel := range st.libraryPanels {
-		if inside[panel.FolderUID] > 0 {
+		if inside[panel.listedIn] > 0 && !st.opts.NoSQLCounts {
 			panels++
 		}
 	}
+	// In 13.1 and 13.2 a zero from unified storage hides the number of rules.
+	missesRules := st.opts.NoSQLCounts || st.forwardsSaves
 	for _, folderUID := range st.alertRules {
-		if inside[folderUID] > 0 {
+		if inside[folderUID] > 0 && !missesRules {
 			rules++
 		}
 	}

@@ -172,19 +172,19 @@ func (st *store) dropFolder(uid string, forceDeleteRules bool) error {
 		return errFolderNotFound
 	}
 	for _, panel := range st.libraryPanels {
-		if doomed[panel.FolderUID] > 0 && st.connections(panel.UID) > 0 {
+		if doomed[panel.listedIn] > 0 && st.connections(panel.UID) > 0 {
 			return errFolderInUse
 		}
 	}
 	// The folder's own library panels go before the check for rules, and stay gone if it refuses.
-	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return p.FolderUID == uid })
+	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return p.listedIn == uid })
 	for _, folderUID := range st.alertRules {
 		if doomed[folderUID] > 0 && !forceDeleteRules {
 			return errFolderNotEmpty
 		}
 	}
 
-	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return doomed[p.FolderUID] > 0 })
+	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return doomed[p.listedIn] > 0 })
 	maps.DeleteFunc(st.alertRules, func(_, folderUID string) bool { return doomed[folderUID] > 0 })
 	for _, d := range st.dashboards {
 		if doomed[d.folderUID] > 0 {

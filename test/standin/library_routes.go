@@ -65,10 +65,16 @@ func (st *store) describeLibraryPanel(p *libraryPanel) libraryElement {
 }
 
 func (st *store) listLibraryPanels(c *call) (any, error) {
+	byID, byUID := int64(c.number("folderFilter", 0)), c.query.Get("folderFilterUIDs")
 	var found []*libraryPanel
 	for _, p := range st.libraryPanels {
-		if strings.Contains(strings.ToLower(p.Name), strings.ToLower(c.query.Get("searchString"))) {
-			found = append(found, p)
+		switch {
+		case byID != 0 && (p.FolderUID == "" || p.FolderUID != st.folderUIDByID(byID)):
+		case byUID != "" && p.listedIn != rootAsEmpty(byUID):
+		case strings.Contains(strings.ToLower(p.Name), strings.ToLower(c.query.Get("searchString"))):
+			listed := *p
+			listed.FolderUID = p.listedIn
+			found = append(found, &listed)
 		}
 	}
 	slices.SortFunc(found, func(a, b *libraryPanel) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
@@ -101,6 +107,9 @@ func (st *store) getLibraryPanel(c *call) (any, error) {
 	p, err := st.findLibraryPanel(c.params["uid"])
 	if err != nil {
 		return nil, err
+	}
+	if !st.folderExists(p.FolderUID) {
+		return nil, errFolderNotFound
 	}
 	return result{st.describeLibraryPanel(p)}, nil
 }
@@ -153,14 +162,19 @@ func (st *store) updateLibraryPanel(c *call) (any, error) {
 	if req.Model == nil {
 		req.Model = mustDecode(p.model)
 	}
+	asked := patched.FolderUID
 	if err := st.patchLibraryPanel(p.UID, &patched, req.Model, c.user); err != nil {
 		return nil, err
 	}
-	return result{st.describeLibraryPanel(&patched)}, nil
+	// The reply has the folder that was asked for, whether or not the panel went there.
+	answered := patched
+	answered.FolderUID = asked
+	return result{st.describeLibraryPanel(&answered)}, nil
 }
 
 func (st *store) deleteLibraryPanel(c *call) (any, error) {
-	p, err := st.dropLibraryPanel(c.params["uid"])
+	// Grafana 12.4 looks for users in a table that unified storage doesn't fill.
+	p, err := st.dropLibraryPanel(c.params["uid"], !st.unified || st.forwardsSaves)
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,12 @@ var (
 type libraryPanel struct {
 	ID, Version          int64
 	UID, Name, FolderUID string
-	model                json.RawMessage
-	kind, description    string
-	created, updated     stamp
+	// listedIn is the column folder_uid, which lists, counts and the deletion of a folder go by.
+	// FolderUID stands for the column folder_id, which a read of one panel goes by.
+	listedIn          string
+	model             json.RawMessage
+	kind, description string
+	created, updated  stamp
 }
 
 // putLibraryPanel stores p in place of the panel that had oldUID, if any.
@@ -50,6 +53,7 @@ func (st *store) putLibraryPanel(oldUID string, p *libraryPanel, m model) error 
 func (st *store) createLibraryPanel(uid, name, folderUID string, m model, by identity) (*libraryPanel, error) {
 	now := stampNow(by)
 	p := &libraryPanel{Version: 1, UID: uidOrNew(uid), Name: name, FolderUID: rootAsEmpty(folderUID), created: now, updated: now}
+	p.listedIn = p.FolderUID
 	return p, st.putLibraryPanel("", p, m)
 }
 
@@ -63,15 +67,24 @@ func (st *store) findLibraryPanel(uid string) (*libraryPanel, error) {
 // patchLibraryPanel stores patched as the next version of the panel that has the uid.
 func (st *store) patchLibraryPanel(uid string, patched *libraryPanel, m model, by identity) error {
 	patched.Version, patched.updated = patched.Version+1, stampNow(by)
+	if !st.forwardsSaves {
+		// Before 13.1 the update skips an empty folder, so a move to the top level changes nothing.
+		patched.FolderUID = cmp.Or(patched.FolderUID, st.libraryPanels[uid].FolderUID)
+	}
+	// From 11.6 to 13.0 no move reaches the column that lists go by.
+	if !st.apis || st.forwardsSaves {
+		patched.listedIn = patched.FolderUID
+	}
 	return st.putLibraryPanel(uid, patched, m)
 }
 
-func (st *store) dropLibraryPanel(uid string) (*libraryPanel, error) {
+// dropLibraryPanel refuses a panel that is in use, if guarded.
+func (st *store) dropLibraryPanel(uid string, guarded bool) (*libraryPanel, error) {
 	p, err := st.findLibraryPanel(uid)
 	if err != nil {
 		return nil, err
 	}
-	if st.connections(uid) > 0 {
+	if guarded && st.connections(uid) > 0 {
 		return nil, refusal(http.StatusForbidden, "the library element has connections")
 	}
 	delete(st.libraryPanels, uid)

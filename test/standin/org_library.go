@@ -75,6 +75,19 @@ func (o *Org) EditLibraryPanel(uid string, edit func(model map[string]any)) erro
 func (o *Org) DeleteLibraryPanel(uid string) error {
 	st, done := o.open()
 	defer done()
-	_, err := st.dropLibraryPanel(uid)
+	_, err := st.dropLibraryPanel(uid, true)
 	return err
+}
+
+// MoveLibraryPanel patches a panel's folder.
+func (o *Org) MoveLibraryPanel(uid, folderUID string) error {
+	st, done := o.open()
+	defer done()
+	p, err := st.findLibraryPanel(uid)
+	if err != nil {
+		return err
+	}
+	patched := *p
+	patched.FolderUID = folderUID
+	return st.patchLibraryPanel(uid, &patched, mustDecode(p.model), person)
 }

@@ -15,8 +15,11 @@ func TestAlertRulesKeepAFolderButNotItsLibraryPanels(t *testing.T) {
 		f.Expect(f.org.AddAlertRule("rule", "folder")).To(Succeed())
 		f.Expect(f.org.AddLibraryPanel("panel", "folder")).To(Succeed())
 		want := `{"folders": 0, "dashboards": 0, "library_elements": 1, "alertrules": 1}`
-		if profile == standin.Grafana11 {
+		switch profile {
+		case standin.Grafana11:
 			want = `{"folder": 0, "dashboard": 0, "librarypanel": 1, "alertrule": 1}`
+		case standin.Grafana131:
+			want = `{"folders": 0, "dashboards": 0, "library_elements": 1, "alertrules": 0}`
 		}
 		f.Expect(f.get("/api/folders/folder/counts").Text).To(MatchJSON(want))
 

@@ -12,6 +12,8 @@ type Request struct {
 	Time time.Time
 	// Path has no sub-path.
 	Method, Path string
+	// Route is the method and the pattern that the path fits, such as "GET /api/folders/:uid".
+	Route string
 	// FullPath is the path as sent. Grafana also answers /api without its sub-path, so only this
 	// shows that a client kept it.
 	FullPath string
@@ -45,7 +47,7 @@ type requestLog struct {
 }
 
 func (l *requestLog) begin(r *http.Request, path string) *Request {
-	entry := &Request{Method: r.Method, Path: path, FullPath: r.URL.Path, Query: r.URL.Query(), Header: r.Header.Clone()}
+	entry := &Request{Method: r.Method, Path: path, Route: routeOf(r, path), FullPath: r.URL.Path, Query: r.URL.Query(), Header: r.Header.Clone()}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	entry.Time = time.Now()

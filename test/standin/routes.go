@@ -14,6 +14,7 @@ import (
 type handler func(*store, *call) (any, error)
 
 type route struct {
+	pattern  string
 	method   string
 	segments []string
 	handle   handler
@@ -21,7 +22,7 @@ type route struct {
 
 func on(pattern string, handle handler) route {
 	method, path, _ := strings.Cut(pattern, " ")
-	return route{method: method, segments: segments(path), handle: handle}
+	return route{pattern: pattern, method: method, segments: segments(path), handle: handle}
 }
 
 var routes = []route{
@@ -54,6 +55,8 @@ var routes = []route{
 	on("GET /api/folders/:uid/counts", (*store).getFolderCounts),
 	on("GET /api/folders/:uid/permissions", (*store).getPermissions),
 	on("POST /api/folders/:uid/permissions", (*store).postPermissions),
+
+	on("GET /api/ruler/grafana/api/v1/rules/:uid", (*store).listFolderRules),
 
 	on("GET /api/annotations", (*store).listAnnotations),
 	on("POST /api/annotations", (*store).postAnnotation),
@@ -148,9 +151,23 @@ func (s *Server) route(table []route, c *call) (any, error) {
 			}
 			return nil, errInternal
 		}
+		if s.opts.Rewrites {
+			rewrite(c)
+		}
 		return r.handle(s.orgs[c.user.org], c)
 	}
 	return nil, errNoRoute
+}
+
+// routeOf returns the pattern of the route that serves a request, or else its method and path.
+func routeOf(r *http.Request, path string) string {
+	c, parts := &call{Request: r}, segments(path)
+	for _, table := range [][]route{routes, resourceRoutes} {
+		if i := slices.IndexFunc(table, func(candidate route) bool { return candidate.match(c, parts) }); i >= 0 {
+			return table[i].pattern
+		}
+	}
+	return r.Method + " " + path
 }
 
 func segments(path string) []string { return strings.Split(strings.Trim(path, "/"), "/") }

@@ -27,6 +27,14 @@ type Options struct {
 	NoNestedFolders bool
 	// HideVersion removes the version from /api/health.
 	HideVersion bool
+	// Rewrites changes harmless parts of everything that is written.
+	Rewrites bool
+	// AnnotationRetention imitates the new annotation store, which refuses any older annotation.
+	AnnotationRetention time.Duration
+	// NoSQLCounts leaves library panels and alert rules out of a folder's counts, as Grafana Cloud may.
+	NoSQLCounts bool
+	// TeamHeaders imitates Grafana Enterprise, where only another API changes a datasource's teamHttpHeaders.
+	TeamHeaders bool
 }
 
 // Server is one imitated Grafana. It is safe for concurrent use.
@@ -112,7 +120,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	// net/http notices that a client has left only once the body has been read.
 	body, err := readBody(r)
-	fault := s.faults.take(r.Method, path, body)
+	fault := s.faults.take(logged, body)
 	if err != nil || !s.wait(r.Context(), fault) || fault.Drop {
 		hangUp(w)
 		return

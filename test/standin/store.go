@@ -22,6 +22,7 @@ func next(sequence *int64) int64 {
 // store is the content of one organisation. Server.mu guards it.
 type store struct {
 	traits
+	opts    Options
 	org     int64
 	subPath string
 	ids     *sequences
@@ -52,6 +53,7 @@ type siblingTitle struct{ parentUID, title string }
 func (s *Server) newStore(org int64) *store {
 	st := &store{
 		traits:         s.traits,
+		opts:           s.opts,
 		org:            org,
 		subPath:        s.opts.SubPath,
 		accounts:       &s.accounts,
