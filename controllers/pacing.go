@@ -1,11 +1,14 @@
 package controllers
 
 import (
+	"errors"
 	"math/rand/v2"
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
 )
 
 const (
@@ -25,13 +28,18 @@ func routineWait(resync time.Duration, repeated bool) time.Duration {
 	return resync - rand.N(resync*2/3)
 }
 
-// nextVisit says how long an outcome stands if nothing changes.
+// nextVisit says how long an outcome stands if nothing changes. A refusal backs off however short the resync period is.
 func nextVisit(err error, instanceDown bool, failures int, routine time.Duration) time.Duration {
 	backoff := firstRetry << min(failures, 10)
 	switch reason := fault.Reason(err); {
-	case err == nil, instanceDown, reason == api.ReasonRejected, reason == api.ReasonInvalidContent:
+	case err == nil, instanceDown, reason == api.ReasonInvalidContent:
 		return routine
-	case reason == api.ReasonUnauthorized, fault.Passing(reason) && reason != api.ReasonFolderNotFound:
+	case reason == api.ReasonRejected:
+		return max(routine, grafana.WaitAfterRefusal(failures)) // only another version of the content is likely to help
+	case reason == api.ReasonFolderNotFound, reason == api.ReasonTitleConflict, reason == api.ReasonInUse:
+	case grafana.IsRefused(err), errors.Is(err, converge.ErrKeepsChanging):
+		return grafana.WaitAfterRefusal(failures)
+	case reason == api.ReasonUnauthorized, fault.Passing(reason):
 		return min(backoff, maxRetry, routine)
 	}
 	return min(backoff, maxPoll, routine)

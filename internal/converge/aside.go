@@ -10,7 +10,10 @@ import (
 )
 
 // AsideTitle is for an object that has to make room for its successor.
-func AsideTitle(live *Live) string { return live.Title + " (replaced, " + live.UID + ")" }
+func AsideTitle(live *Live) string {
+	const room = 95 // a library panel's name has at most 150 characters, and a uid 40
+	return fault.Clip(live.Title, room) + " (replaced, " + live.UID + ")"
+}
 
 // put writes a model. A new uid is created before the old one is removed, so
 // where Grafana allows a title only once, the old one has to give it up first.

@@ -62,6 +62,20 @@ func (s *Session) Unshare(name string) {
 	delete(s.answers, name)
 }
 
+// Remember notes something that was learnt about this Grafana, until the next Forget.
+func (s *Session) Remember(fact string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answers[fact] = answer{at: time.Now()}
+}
+
+// Remembers reports whether Remember was called with this fact.
+func (s *Session) Remembers(fact string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.answers[fact].at.IsZero()
+}
+
 // Shared returns what fetch last returned under this name, unless that is older
 // than maxAge. It lets a thousand dashboards ask Grafana one question once.
 func Shared[T any](ctx context.Context, s *Session, name string, maxAge time.Duration, fetch func(context.Context) (T, error)) (T, error) {

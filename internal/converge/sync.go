@@ -38,6 +38,9 @@ type Claimant struct {
 // ErrWithdrawn is the outcome of work that was given up, and says nothing about the place.
 var ErrWithdrawn = errors.New("the work was withdrawn")
 
+// ErrKeepsChanging is the outcome of a sync whose every attempt ended in a conflict.
+var ErrKeepsChanging = errors.New("keeps changing while it is being saved; look for another program that writes it")
+
 // stillWanted is asked after a read, which may already show the work of whoever has taken over.
 func (c Claimant) stillWanted() error {
 	if c.Withdrawn != nil && c.Withdrawn() {
@@ -105,7 +108,7 @@ func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
 		pathVanished := len(want.Folder.Path) > 0 && fault.Reason(outcome.Err) == api.ReasonFolderNotFound
 		switch {
 		case stale && attempt == attempts:
-			return Failed(c.Record, fault.New(api.ReasonGrafanaError, "%s %s keeps changing while it is being saved", c.Remote.Noun(), c.uid()))
+			return Failed(c.Record, fault.New(api.ReasonGrafanaError, "%s %s %w", c.Remote.Noun(), c.uid(), ErrKeepsChanging))
 		case !stale && !pathVanished, attempt == attempts:
 			return guard(ctx, s, c, want.Guard, outcome)
 		}

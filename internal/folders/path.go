@@ -2,6 +2,8 @@
 package folders
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"hashboard.dev/hashboard/internal/render"
@@ -44,11 +46,29 @@ func ParsePath(path string) []string {
 		}
 	}
 	finish()
-	if len(titles) > 0 && strings.EqualFold(titles[0], "General") {
+	if len(titles) > 0 && isTopLevel(titles[0]) {
 		return titles[1:]
 	}
 	return titles
 }
+
+// CheckTitles refuses the title that Grafana keeps for the top level, which no folder at any depth may have.
+func CheckTitles(titles ...string) error {
+	if i := slices.IndexFunc(titles, isTopLevel); i >= 0 {
+		return fmt.Errorf("the name %q is reserved for Grafana's top level; give the folder another title", titles[i])
+	}
+	return nil
+}
+
+// CheckUID refuses the uids that Grafana keeps for the top level and for "Shared with me".
+func CheckUID(uid string) error {
+	if uid == "general" || uid == "sharedwithme" {
+		return fmt.Errorf("the uid %q is reserved by Grafana; give the folder another", uid)
+	}
+	return nil
+}
+
+func isTopLevel(title string) bool { return strings.EqualFold(title, "General") }
 
 // A folder created for a path has no resource of its own, so its uid is its
 // mark: a prefix for the owner, then a hash of its place. That also makes two

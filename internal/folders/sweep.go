@@ -40,57 +40,76 @@ func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid s
 		case <-t.sweeping.wake:
 			wait = settle
 		}
-		// Taken first: the listing may not show a folder yet that was made and vacated during the pause.
-		vacated := t.sweeping.takeVacated()
-		// The pause gathers a burst of deletions into one sweep, and parts the two looks.
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(settle):
+		// The second look at a folder follows the first at once, and is no reason to start the backoff anew.
+		outcome := sweepSettling
+		for looks := 0; looks < 2 && outcome == sweepSettling; looks++ {
+			// Taken first: the listing may not show a folder yet that was made and vacated during the pause.
+			vacated := t.sweeping.takeVacated()
+			// The pause gathers a burst of deletions into one sweep, and parts the two looks.
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(settle):
+			}
+			if !ready() {
+				t.sweeping.putBack(vacated)
+				outcome = sweepDone
+				break
+			}
+			outcome = t.sweep(ctx, vacated, inUse, kept, removed)
 		}
-		if again = nil; !ready() {
-			t.sweeping.putBack(vacated)
-			continue
-		}
-		if unfinished, err := t.sweep(ctx, vacated, inUse, kept, removed); unfinished || err != nil {
+		if again = nil; outcome != sweepDone {
 			again = time.After(wait)
 		}
 	}
 }
 
-func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error), removed func(string)) (unfinished bool, err error) {
+// sweepOutcome says how soon another sweep is needed. A later value is a sooner one.
+type sweepOutcome int
+
+const (
+	sweepDone sweepOutcome = iota
+	// sweepUnfinished means that a folder was kept, or that a request failed.
+	sweepUnfinished
+	// sweepSettling means that a folder awaits its second look.
+	sweepSettling
+)
+
+func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error), removed func(string)) (outcome sweepOutcome) {
 	defer t.sweeping.noteLength(time.Now())
 	unexplained := sets.New[string]()
-	idle, unfinished, err := t.idleFolders(ctx, inUse)
+	idle, propped, err := t.idleFolders(ctx, inUse)
 	if err != nil {
 		t.sweeping.putBack(vacated)
-		return true, err
+		return sweepUnfinished
+	} else if propped {
+		outcome = sweepUnfinished
 	}
 	defer t.sweeping.putBack(unexplained)
 	for _, folder := range idle {
-		switch outcome := t.sweepOne(ctx, folder.UID); {
-		case outcome == nil:
+		switch err := t.sweepOne(ctx, folder.UID); {
+		case err == nil:
 			removed(fmt.Sprintf("removed folder %q (uid %s): it is empty, and no resource needs it", folder.Title, folder.UID))
 			t.Vacated(folder.FolderUID)
 			continue
-		case errors.Is(outcome, errWanted):
+		case errors.Is(err, errWanted):
 			continue
-		case fault.Reason(outcome) == api.ReasonFolderKept:
-			unfinished = true
+		case fault.Reason(err) == api.ReasonFolderKept:
+			outcome = max(outcome, sweepUnfinished)
 			if vacated.Has(folder.UID) {
-				kept(outcome)
+				kept(err)
 			}
 			continue
-		case errors.Is(outcome, ErrSettling):
-			t.sweeping.soon()
+		case errors.Is(err, ErrSettling):
+			outcome = sweepSettling
 		default:
-			err = outcome
+			outcome = max(outcome, sweepUnfinished)
 		}
 		if vacated.Has(folder.UID) {
 			unexplained.Insert(folder.UID)
 		}
 	}
-	return unfinished, err
+	return outcome
 }
 
 // idleFolders lists our implicit and retired folders that no resource needs, at any depth.
@@ -154,5 +173,5 @@ func (t *Tree) sweepOne(ctx context.Context, uid string) error {
 			return err
 		}
 	}
-	return t.removeIfEmpty(ctx, uid, folder.Title)
+	return t.removeIfEmpty(ctx, uid, folder.ID, folder.Title)
 }

@@ -2,6 +2,7 @@ package grafana
 
 import (
 	"context"
+	"net/http"
 	"strconv"
 
 	"github.com/grafana/grafana-openapi-client-go/client/annotations"
@@ -18,10 +19,19 @@ func (c *Client) Annotations(ctx context.Context, tag string) ([]*models.Annotat
 	return withoutNulls(reply.Payload), nil
 }
 
-// Annotate adds an annotation, dated 1970 so that no graph shows it.
+// Annotate adds an annotation, dated 1970 so that no graph shows it. Grafana's newer annotation
+// store refuses a time from before its retention period, and then Grafana's own time is used.
 func (c *Client) Annotate(ctx context.Context, text string, tags []string) (id int64, err error) {
-	reply, err := c.api.Annotations.PostAnnotationWithParams(annotations.NewPostAnnotationParamsWithContext(ctx).WithBody(
-		&models.PostAnnotationsCmd{Text: &text, Tags: tags, Time: 1000}))
+	id, err = c.annotate(ctx, &models.PostAnnotationsCmd{Text: &text, Tags: tags, Time: 1000})
+	// The route in front of that store may pass its refusal on as a 500.
+	if code := Code(err); code == http.StatusBadRequest || code == http.StatusInternalServerError {
+		return c.annotate(ctx, &models.PostAnnotationsCmd{Text: &text, Tags: tags})
+	}
+	return id, err
+}
+
+func (c *Client) annotate(ctx context.Context, annotation *models.PostAnnotationsCmd) (id int64, err error) {
+	reply, err := c.api.Annotations.PostAnnotationWithParams(annotations.NewPostAnnotationParamsWithContext(ctx).WithBody(annotation))
 	if err != nil {
 		return 0, explain(err)
 	}

@@ -91,6 +91,8 @@ var routes = map[string]replies{
 	"GET /api/folders/*/permissions":  success(permissions),
 	"POST /api/folders/*/permissions": success(savedPermissions),
 
+	"GET /api/ruler/grafana/api/v1/rules/*": optional(everyField(listOf(object(fields{"name": isText})))),
+
 	"GET /api/annotations":      optional(listOf(either(object(fields{"id": isNumber}), object(fields{"text": isText})))),
 	"POST /api/annotations":     optional(object(fields{"id": isNumber, "message": matching(`annotation`)})),
 	"DELETE /api/annotations/*": success(saying(`annotation.*deleted`)),
@@ -101,6 +103,7 @@ var routes = map[string]replies{
 	"PUT /api/datasources/uid/*":    success(savedDatasource),
 	"DELETE /api/datasources/uid/*": success(saying(`data ?source.*deleted`)),
 
+	"GET /api/library-elements":               success(object(fields{"result": object(fields{"elements": listOf(withUID)})})),
 	"POST /api/library-elements":              success(aLibraryPanel),
 	"GET /api/library-elements/*":             success(aLibraryPanel),
 	"PATCH /api/library-elements/*":           success(aLibraryPanel),

@@ -2,6 +2,7 @@ package grafana
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -58,6 +59,14 @@ func object(wanted fields) shape {
 			}
 		}
 		return true
+	}
+}
+
+// everyField accepts an object whose fields all have one shape, whatever their names.
+func everyField(s shape) shape {
+	return func(value jsontext.Value) bool {
+		var found map[string]jsontext.Value
+		return isAnObject(value) && json.Unmarshal(value, &found) == nil && !slices.ContainsFunc(slices.Collect(maps.Values(found)), not(s))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -41,6 +42,9 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 
 	defaultUID := cmp.Or(spec.DefaultUID, render.DeriveUID("dashboard", d.Namespace, d.Name))
 	declaration.Render = func(content source.Content, layers []source.Content) (converge.Model, error) {
+		if err := folders.CheckTitles(declaration.Folder.Path...); err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.folder: %w", err)
+		}
 		if _, err := parsePermissions(spec.Permissions); err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)
 		}
@@ -118,15 +122,23 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 	}
 
 	saved, err := d.save(ctx, s, bound.JSON, form, write)
+	var former []string
+	if write.Live != nil && write.Live.Mark != nil {
+		former = write.Live.Mark.Parts
+	}
 	switch {
-	case err == nil && write.Live != nil && write.Live.Mark != nil:
-		dropped := slices.DeleteFunc(slices.Clone(write.Live.Mark.Parts), func(uid string) bool { return slices.Contains(write.Mark.Parts, uid) })
-		dropPanels(ctx, s, dropped, "dashboard "+d.UID()+" no longer brings it")
+	case err == nil && len(former) > 0:
+		dropPanels(ctx, s, without(former, write.Mark.Parts, d.rendered.BorrowedPanels()), "dashboard "+d.UID()+" no longer brings it", d.UID())
 	case err != nil && !fault.Passing(fault.Reason(err)):
 		// No dashboard will remember the panels that were made for this one.
-		dropPanels(ctx, s, write.Mark.Parts, "Grafana refused dashboard "+d.UID()+", which brought it")
+		dropPanels(ctx, s, without(write.Mark.Parts, former), "Grafana refused dashboard "+d.UID()+", which brought it")
 	}
 	return saved, err
+}
+
+// without returns the uids that are in none of the other lists.
+func without(uids []string, others ...[]string) []string {
+	return sets.List(sets.New(uids...).Delete(slices.Concat(others...)...))
 }
 
 func (d dashboard) save(ctx context.Context, s *converge.Session, content []byte, form string, write converge.Write) (*converge.Live, error) {

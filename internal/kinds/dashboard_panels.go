@@ -24,6 +24,15 @@ type panelMark struct {
 	Digest    string `json:"digest"`
 	// Version is the one that our write gave the panel. Any other means that someone has edited it.
 	Version int64 `json:"version"`
+	// TopLevel means that our write asked for the top level. Before 13.1 Grafana
+	// moves no panel there, and asking again would only cost another write.
+	TopLevel bool `json:"topLevel,omitempty"`
+}
+
+// isCurrent reports whether a panel with this mark, in this folder, needs no write.
+func (m panelMark) isCurrent(want panelMark, folderUID, wantedFolderUID string) bool {
+	inPlace := folderUID == wantedFolderUID || m.TopLevel && want.TopLevel
+	return inPlace && m.Dashboard == want.Dashboard && m.Digest == want.Digest && m.Version == want.Version
 }
 
 // ownPanelMark returns nil for a panel that didn't come with one of this owner's dashboards.
@@ -53,14 +62,17 @@ func stalePanels(ctx context.Context, s *converge.Session, panels []render.Libra
 			return nil, err
 		}
 		write := grafana.LibraryPanel{UID: panel.UID, Name: panel.Name, FolderUID: dashboard.Folder}
-		want := panelMark{Owner: s.Owner, UID: panel.UID, Dashboard: dashboard.UID, Digest: render.Digest(append([]byte(panel.Name), panel.Model...))}
+		want := panelMark{
+			Owner: s.Owner, UID: panel.UID, Dashboard: dashboard.UID,
+			Digest: render.Digest(append([]byte(panel.Name), panel.Model...)), TopLevel: dashboard.Folder == "",
+		}
 		if live != nil {
 			write.Version, want.Version = live.Version, live.Version
 			mark := ownPanelMark(s, live)
 			if lostItsMark(live, dashboard) {
 				mark = &panelMark{Dashboard: dashboard.UID}
 			}
-			if mark == nil || *mark == want && folderByUID(live.FolderUID).UID == dashboard.Folder {
+			if mark == nil || mark.isCurrent(want, folderByUID(live.FolderUID).UID, dashboard.Folder) {
 				continue
 			}
 			if mark.Dashboard != dashboard.UID {
@@ -96,33 +108,47 @@ func (d dashboard) Require(ctx context.Context, s *converge.Session) error {
 
 // putPanels goes before saving the dashboard, and returns its mark with the panels in it.
 func putPanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) (ownership.Mark, error) {
-	writes, err := stalePanels(ctx, s, panels, dashboard)
-	if err != nil {
-		return dashboard, err
-	}
 	ids := map[string]int64{}
 	for _, panel := range panels {
 		dashboard.Parts = append(dashboard.Parts, panel.UID)
 		if id, brought := dashboard.PartIDs[panel.UID]; brought {
 			ids[panel.UID] = id
 		}
-	}
-	for _, write := range writes {
-		saved, err := savePanel(ctx, s, write)
+		// Each is read just before its write, since it may have been renamed for an earlier one.
+		writes, err := stalePanels(ctx, s, []render.LibraryPanel{panel}, dashboard)
 		if err != nil {
-			return dashboard, fmt.Errorf("library panel %s: %w", write.UID, err)
+			return dashboard, err
 		}
-		ids[write.UID] = saved.ID
+		for _, write := range writes {
+			if ids[write.UID], err = putPanel(ctx, s, write, dashboard); err != nil {
+				return dashboard, fmt.Errorf("library panel %s: %w", write.UID, err)
+			}
+		}
 	}
 	dashboard.PartIDs = ids
 	return dashboard, nil
 }
 
-// dropPanels deletes those of the panels that are ours. Grafana refuses for any
-// that is still in use, and one that stays for another reason does no harm.
-func dropPanels(ctx context.Context, s *converge.Session, uids []string, cause string) {
+func putPanel(ctx context.Context, s *converge.Session, write grafana.LibraryPanel, dashboard ownership.Mark) (id int64, err error) {
+	saved, err := savePanel(ctx, s, write)
+	if fault.Reason(err) == api.ReasonTitleConflict {
+		if freed, freeErr := freeName(ctx, s, write, dashboard); freeErr != nil {
+			return 0, freeErr
+		} else if freed {
+			saved, err = savePanel(ctx, s, write)
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	return saved.ID, nil
+}
+
+// dropPanels deletes those of the panels that are ours and that no dashboard shows. One that stays does no harm.
+// formerUsers are dashboards that are known not to show them any more, which Grafana's index may not have seen yet.
+func dropPanels(ctx context.Context, s *converge.Session, uids []string, cause string, formerUsers ...string) {
 	for _, uid := range uids {
-		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && ownPanelMark(s, live) != nil && s.Grafana.DeleteLibraryPanel(ctx, uid) == nil {
+		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && ownPanelMark(s, live) != nil && deleteUnusedPanel(ctx, s, uid, formerUsers...) == nil {
 			s.Removed("removed library panel " + uid + ": " + cause)
 		}
 	}

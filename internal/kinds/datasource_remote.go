@@ -3,7 +3,6 @@ package kinds
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"time"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
@@ -70,7 +69,7 @@ func saveDatasource(ctx context.Context, s *converge.Session, datasource grafana
 	}
 	// Grafana or a plugin may quote the settings that it refuses, and any of them may be a secret.
 	if code, mark := grafana.Code(err), readStamp(datasource.JSONData, datasource.UID).mark(); code != 0 && mark != nil && mark.Seal != "" {
-		return 0, fault.New(fault.Reason(err), "Grafana answered %d %s to saving the datasource; its log says why, unless a proxy in front of it answered", code, http.StatusText(code))
+		return 0, fault.New(fault.Reason(err), "saving the datasource: %w; Grafana's log says why, unless a proxy in front of it answered", &grafana.Refusal{Code: code})
 	}
 	return id, err
 }

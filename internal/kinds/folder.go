@@ -44,7 +44,10 @@ func declareFolder(f *api.GrafanaFolder) Declaration {
 		Provides:  []string{folderNamed(f.Namespace, f.Name), folderWithUID(model.uid), folderTitled(model.title)},
 		Render: func(source.Content, []source.Content) (converge.Model, error) {
 			rendered := model
-			var err error
+			err := cmp.Or(folders.CheckTitles(model.title), folders.CheckUID(model.uid))
+			if err != nil {
+				return nil, fault.New(api.ReasonInvalidSpec, "%w", err)
+			}
 			if rendered.permissions, err = parsePermissions(spec.Permissions); err != nil {
 				return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)
 			}

@@ -75,7 +75,7 @@ func (folderRemote) Delete(ctx context.Context, s *converge.Session, uid string,
 		}
 		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept because it was adopted, not created", live.Title, live.UID)
 	}
-	err := s.Folders.RemoveIfEmpty(ctx, live.UID, live.Title)
+	err := s.Folders.RemoveIfEmpty(ctx, live.UID, live.ID, live.Title)
 	if fault.Reason(err) == api.ReasonFolderKept {
 		if err := s.Folders.Retire(ctx, folders.Note{Mark: *live.Mark, FolderUID: live.UID, FolderID: live.ID}); err != nil {
 			return err

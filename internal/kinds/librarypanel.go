@@ -3,7 +3,6 @@ package kinds
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +33,9 @@ func declareLibraryPanel(p *api.GrafanaLibraryPanel) Declaration {
 	declaration.Folder.Path = folders.ParsePath(spec.Folder)
 	declaration.declareSource(p.Namespace, spec.ContentSource)
 	declaration.Render = func(content source.Content, _ []source.Content) (converge.Model, error) {
+		if err := folders.CheckTitles(declaration.Folder.Path...); err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.folder: %w", err)
+		}
 		rendered, err := render.RenderPanel(document(content), p.Name, render.Options{
 			UID: spec.UID, DefaultUID: render.DeriveUID("library panel", p.Namespace, p.Name), Datasources: mappings(spec.Datasources),
 		})
@@ -73,11 +75,50 @@ func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write conver
 	if err != nil {
 		return nil, err
 	}
+	if write.Live != nil && write.Live.FolderUID != "" && panel.FolderUID == "" {
+		return moveToTopLevel(ctx, s, panel)
+	}
 	saved, err := savePanel(ctx, s, panel)
 	if err != nil {
 		return nil, err
 	}
 	return livePanel(s, saved), nil
+}
+
+// moveToTopLevel reads the panel back, because Grafana before 13.1 answers with success and leaves it in its folder.
+// Once that has happened it writes no more, until Grafana has been down and so may have been upgraded.
+func moveToTopLevel(ctx context.Context, s *converge.Session, panel grafana.LibraryPanel) (*converge.Live, error) {
+	const ignored = "library panels don't move to the top level"
+	if !s.Remembers(ignored) {
+		if _, err := savePanel(ctx, s, panel); err != nil {
+			return nil, err
+		}
+		switch held, err := s.Grafana.LibraryPanel(ctx, panel.UID); {
+		case err != nil:
+			return nil, err
+		case held == nil, held.Version != panel.Version+1:
+			return nil, converge.ErrStale
+		case folderByUID(held.FolderUID).UID == "":
+			return livePanel(s, held), nil
+		}
+		s.Remember(ignored)
+	}
+	return nil, fault.New(api.ReasonUnsupported,
+		"this Grafana cannot move a library panel to the top level; name a folder in the spec, or upgrade Grafana to 13.1")
+}
+
+// panelNamed returns the panel that has a name in a folder, or nil.
+func panelNamed(ctx context.Context, s *converge.Session, name, folderUID string) (*grafana.LibraryPanel, error) {
+	listed, err := s.Grafana.SearchLibraryPanels(ctx, name)
+	for _, candidate := range listed {
+		if candidate.Name != name {
+			continue
+		}
+		if panel, err := s.Grafana.LibraryPanel(ctx, candidate.UID); err != nil || panel != nil && folderByUID(panel.FolderUID).UID == folderUID {
+			return panel, err
+		}
+	}
+	return nil, err
 }
 
 func (libraryPanel) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
@@ -148,13 +189,16 @@ func (libraryPanels) Delete(ctx context.Context, s *converge.Session, uid string
 	if live == nil {
 		return nil
 	}
-	// Asking first keeps a panel that stays in use from costing a refused write on every try.
+	return deleteUnusedPanel(ctx, s, uid)
+}
+
+// deleteUnusedPanel asks first who shows a panel, because Grafana 12.4 deletes one that is in use.
+func deleteUnusedPanel(ctx context.Context, s *converge.Session, uid string, formerUsers ...string) error {
 	users, err := s.Grafana.LibraryPanelUsers(ctx, uid)
 	if err != nil && !grafana.IsNotFound(err) {
 		return err
 	}
-	if len(users) > 0 {
-		slices.Sort(users)
+	if users = without(users, formerUsers); len(users) > 0 {
 		return fault.New(api.ReasonInUse, "library panel %s is not deleted while these dashboards use it: %s", uid, fault.List(users))
 	}
 	err = s.Grafana.DeleteLibraryPanel(ctx, uid)

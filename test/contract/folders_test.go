@@ -211,3 +211,20 @@ func TestPostingPermissionsReplacesThemAll(t *testing.T) {
 		g.Expect(g.ok(g.get(path)).at()).To(BeEmpty())
 	})
 }
+
+func TestAFolderWithNoRulesListsNone(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		const rules = "/api/ruler/grafana/api/v1/rules/"
+		g.skipBetween(10, 0, 10, 4)
+		listed := g.get(rules + g.folder(""))
+		g.Expect(listed).To(answer(http.StatusAccepted))
+		g.Expect(listed.Text).To(MatchJSON("{}"))
+	})
+}
+
+func TestANestedFolderCannotBeCalledGeneralEither(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		_, created := g.createFolder("general", g.folder(""))
+		g.Expect(created).To(answer(http.StatusBadRequest))
+	})
+}

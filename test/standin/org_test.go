@@ -90,3 +90,12 @@ func TestDashboardPermissionsMakeNoVersion(t *testing.T) {
 	f.Expect(f.stored("one")).To(And(HaveField("Permissions", grants), HaveField("Version", int64(1))))
 	f.Expect(f.org.SetDashboardPermissions("none", grants)).To(MatchError(ContainSubstring("not found")))
 }
+
+func TestAFoldersRulesAreListedWhetherOrNotTheyAreCounted(t *testing.T) {
+	onEachProfile(t, func(f fixture, _ standin.Profile) {
+		f.Expect(f.org.CreateFolder("folder", "Folder", "")).To(Succeed())
+		f.Expect(f.org.AddAlertRule("rule", "folder")).To(Succeed())
+		f.Expect(f.get("/api/ruler/grafana/api/v1/rules/folder").Text).To(
+			MatchJSON(`{"Folder": [{"name": "rule", "rules": [{"grafana_alert": {"uid": "rule", "namespace_uid": "folder"}}]}]}`))
+	})
+}
