@@ -57,6 +57,7 @@ const (
 	ReasonUIDConflict         = "UIDConflict"
 	ReasonTitleConflict       = "TitleConflict"
 	ReasonAddressNotAllowed   = "AddressNotAllowed"
+	ReasonChecksumMismatch    = "ChecksumMismatch"
 	ReasonUnsupported         = "Unsupported"
 	ReasonMembersFailed       = "MembersFailed"
 	ReasonRemovalHeld         = "RemovalHeld"
@@ -66,6 +67,7 @@ const (
 // Reasons that only Events carry.
 const (
 	ReasonSourceSwitched = "SourceSwitched"
+	ReasonContentChanged = "ContentChanged"
 	ReasonSuperseded     = "Superseded"
 	ReasonDriftCorrected = "DriftCorrected"
 	ReasonAdopted        = "Adopted"

@@ -57,7 +57,8 @@ type ContentSource struct {
 	SHA256 string `json:"sha256,omitempty"`
 
 	// How long a download is used before the server is asked whether it has changed. Omitted or zero,
-	// it is used for as long as the operator runs.
+	// it is used until the address or its credentials change, or hashboard.dev/sync-now asks for another.
+	// A restart of the operator does not shorten this.
 	// +optional
 	ContentCacheDuration *Duration `json:"contentCacheDuration,omitempty"`
 }

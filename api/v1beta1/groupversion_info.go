@@ -48,6 +48,10 @@ const (
 	// ConfirmRemovalAnnotation, on a GrafanaDashboardSet or a Grafana, confirms one mass removal.
 	ConfirmRemovalAnnotation = "hashboard.dev/confirm-removal"
 
+	// SyncNowAnnotation, on a resource, asks for a fresh download and a look at Grafana each time it
+	// gets a new value. Status.LastHandledSyncNow has that value once both are done.
+	SyncNowAnnotation = "hashboard.dev/sync-now"
+
 	// ClaimsAnnotation, on a resource, lists where in Grafana it may have written.
 	ClaimsAnnotation = "hashboard.dev/claims"
 )

@@ -129,6 +129,10 @@ type Status struct {
 	// +optional
 	// +listType=atomic
 	Choices []Choice `json:"choices,omitempty"`
+
+	// The last value of the annotation hashboard.dev/sync-now that was acted on. Ready has the outcome.
+	// +optional
+	LastHandledSyncNow string `json:"lastHandledSyncNow,omitempty"`
 }
 
 // SyncStatus is the status of every kind written to Grafana. It never holds content.
@@ -148,6 +152,10 @@ type SyncStatus struct {
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
+	// The download in use, so that a restart of the operator keeps to it.
+	// +optional
+	Download *DownloadStatus `json:"download,omitempty"`
+
 	// The state on each Grafana.
 	// +optional
 	// +listType=atomic
@@ -156,6 +164,31 @@ type SyncStatus struct {
 	// Present while the resource is made from a Secret and may cross namespaces with no instanceNamespaces.
 	// +optional
 	Secrets *SecretStatus `json:"secrets,omitempty"`
+}
+
+// DownloadStatus identifies the last successful download, whether or not Grafana accepted it.
+type DownloadStatus struct {
+	// Changes when url, grafanaCom or oci names another file.
+	AddressHash string `json:"addressHash"`
+
+	// The digest of the file.
+	Revision string `json:"revision"`
+
+	// The grafana.com revision or OCI manifest digest under which this very file can be downloaded again.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// When this file was first downloaded. The server is asked for changes at every multiple of
+	// contentCacheDuration after it.
+	Since metav1.Time `json:"since"`
+
+	// The server is due to be asked for changes, and has yet to give a usable answer.
+	// +optional
+	Overdue bool `json:"overdue,omitempty"`
+
+	// Stands for the spec, download and layers from which status.digest was rendered.
+	// +optional
+	InputsHash string `json:"inputsHash,omitempty"`
 }
 
 // SecretStatus holds the exceptions to the rule that secrets go only to listed namespaces.

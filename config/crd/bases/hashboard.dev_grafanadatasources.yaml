@@ -494,6 +494,40 @@ spec:
                 description: Changes when the content that Grafana last accepted does,
                   apart from a datasource's secrets.
                 type: string
+              download:
+                description: The download in use, so that a restart of the operator
+                  keeps to it.
+                properties:
+                  addressHash:
+                    description: Changes when url, grafanaCom or oci names another
+                      file.
+                    type: string
+                  inputsHash:
+                    description: Stands for the spec, download and layers from which
+                      status.digest was rendered.
+                    type: string
+                  overdue:
+                    description: The server is due to be asked for changes, and has
+                      yet to give a usable answer.
+                    type: boolean
+                  revision:
+                    description: The digest of the file.
+                    type: string
+                  since:
+                    description: |-
+                      When this file was first downloaded. The server is asked for changes at every multiple of
+                      contentCacheDuration after it.
+                    format: date-time
+                    type: string
+                  version:
+                    description: The grafana.com revision or OCI manifest digest under
+                      which this very file can be downloaded again.
+                    type: string
+                required:
+                - addressHash
+                - revision
+                - since
+                type: object
               instances:
                 description: The state on each Grafana.
                 items:
@@ -589,6 +623,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              lastHandledSyncNow:
+                description: The last value of the annotation hashboard.dev/sync-now
+                  that was acted on. Ready has the outcome.
+                type: string
               layers:
                 description: The layers of values that went into that content, in
                   order.

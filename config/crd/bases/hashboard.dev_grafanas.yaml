@@ -912,6 +912,10 @@ spec:
                 description: The home dashboard that was last set, which is unset
                   when the spec no longer names one.
                 type: string
+              lastHandledSyncNow:
+                description: The last value of the annotation hashboard.dev/sync-now
+                  that was acted on. Ready has the outcome.
+                type: string
               massRemoval:
                 description: The objects of a mass removal, until they are declared
                   again or removed.

@@ -764,6 +764,10 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              lastHandledSyncNow:
+                description: The last value of the annotation hashboard.dev/sync-now
+                  that was acted on. Ready has the outcome.
+                type: string
               leaving:
                 description: The number of dashboards that are no longer declared
                   and not yet removed.
