@@ -25,8 +25,15 @@ func (a *imaginedApply) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	addNamespaceFlag(command, &a.namespace, "default")
 	flags.StringVar(&a.grafana, "grafana", "", "which of the manifests' Grafana resources is meant, as name or namespace/name")
-	flags.StringSliceVar(&a.downloads.Allow, "allow-download-from", nil, "private addresses that content may be downloaded from: CIDRs, IPs, host names or *.suffixes")
-	flags.StringVar(&a.downloads.GrafanaComURL, "grafana-com-url", "https://grafana.com", "where grafanaCom dashboards come from, for a mirror")
+	addDownloadFlags(command, &a.downloads)
+}
+
+// addDownloadFlags gives the operator and the commands that download the same flags.
+func addDownloadFlags(command *cobra.Command, options *download.Options) {
+	flags := command.Flags()
+	flags.StringSliceVar(&options.Allow, "allow-download-from", nil, "private addresses that content may be downloaded from: CIDRs, IPs, host names or *.suffixes")
+	flags.StringVar(&options.CAFile, "download-ca-file", "", "PEM file of certificate authorities that downloads trust beside the system's")
+	flags.StringVar(&options.GrafanaComURL, "grafana-com-url", "https://grafana.com", "where grafanaCom dashboards come from, for a mirror")
 }
 
 func (a *imaginedApply) load(command *cobra.Command, crds fs.FS, paths []string) (*manifests.Cluster, error) {

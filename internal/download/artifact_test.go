@@ -111,7 +111,7 @@ func TestFilesInArtifacts(t *testing.T) {
 		s.oci(":image", "d/gone.json"): "the artifact has no such file",
 		s.oci(":image", "o/gone.json"): "the artifact has no such file",
 		s.oci(":image", "dir"):         "the path is a directory or a link, not a file",
-		s.oci(":other", "a.json"):      "the server answered 404 Not Found",
+		s.oci(":other", "a.json"):      "the server answered 404 Not Found; check spec.oci.reference and, if the file is private, spec.oci.pullSecretRef",
 	} {
 		expectFailure(t, d, r, api.ReasonDownloadFailed, why)
 	}
@@ -200,7 +200,7 @@ func TestRegistryLogin(t *testing.T) {
 		ambient := t.TempDir()
 		g.Expect(os.WriteFile(filepath.Join(ambient, "config.json"), []byte(strings.Replace(config, `"credsStore":"none",`, "", 1)), 0o600)).To(Succeed())
 		t.Setenv("DOCKER_CONFIG", ambient)
-		expectFailure(t, d, r, api.ReasonDownloadFailed, "the server answered 401 Unauthorized")
+		expectFailure(t, d, r, api.ReasonDownloadFailed, "the server answered 401 Unauthorized; give credentials that may read it in spec.oci.pullSecretRef")
 
 		r.DockerConfig = config
 		expectBody(t, d, r, "A")

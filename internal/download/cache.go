@@ -95,7 +95,7 @@ func (c *cache) confirm(key string, v version, body packed) file {
 	for c.used > c.limit {
 		c.bodies.RemoveOldest()
 	}
-	now := record{Result{body.revision, time.Now()}, v}
+	now := record{Result{Revision: body.revision, Version: v.id, At: time.Now()}, v}
 	c.records.Add(key, now)
 	return file{now, body}
 }

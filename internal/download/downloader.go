@@ -5,8 +5,10 @@ package download
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/x509"
 	"errors"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -21,6 +23,10 @@ type Options struct {
 	GrafanaComURL string
 	// RootCAs are the system's if nil.
 	RootCAs *x509.CertPool
+	// CAFile names a PEM file of authorities to trust beside RootCAs.
+	CAFile string
+	// CacheBytes bounds the compressed files that are kept. The default is 24 MiB.
+	CacheBytes int
 	// Timeout covers one whole download, waiting included. The default is 30 seconds.
 	Timeout time.Duration
 }
@@ -29,7 +35,9 @@ type Options struct {
 type Result struct {
 	// Revision is "sha256:" and the hash of the bytes.
 	Revision string
-	// At is when the server last confirmed them. It stands still for a pinned request.
+	// Version is the grafana.com revision or the manifest's digest that led to them. A URL has none.
+	Version string
+	// At is when the server last confirmed them. It stands still for an immutable request.
 	At time.Time
 }
 
@@ -56,13 +64,17 @@ func New(o Options) (*Downloader, error) {
 	if o.Timeout < 0 {
 		return nil, errors.New("the download timeout cannot be negative")
 	}
+	roots, err := o.roots()
+	if err != nil {
+		return nil, err
+	}
 	timeout := cmp.Or(o.Timeout, 30*time.Second)
 	return &Downloader{
 		grafanaCom: grafanaCom,
 		timeout:    timeout,
-		network:    newNetwork(rule, o.RootCAs, timeout),
+		network:    newNetwork(rule, roots, timeout),
 		slots:      newSlots(),
-		cache:      newCache(cacheBytes),
+		cache:      newCache(cmp.Or(o.CacheBytes, cacheBytes)),
 	}, nil
 }
 
@@ -70,18 +82,56 @@ func New(o Options) (*Downloader, error) {
 // maxAge ago (0 means for ever), else after a conditional request. The bytes
 // are the caller's own.
 func (d *Downloader) Fetch(ctx context.Context, r Request, maxAge time.Duration) (Result, []byte, error) {
+	key, asked := r.key(), time.Now()
+	if known, ok := d.cache.lookup(key); ok && (maxAge == 0 || r.Immutable() || asked.Sub(known.At) < maxAge) {
+		// The server may have put right by now what makes a cached file unacceptable.
+		if body := known.body.unpack(); r.accept(known.Revision, body) == nil {
+			return known.Result, body, nil
+		}
+	}
+	return d.await(ctx, r, key, func(ctx context.Context) (file, error) {
+		known, ok := d.cache.lookup(key)
+		if ok && known.At.After(asked) {
+			return known, nil // another flight landed since the caller looked
+		}
+		return d.refresh(ctx, r, known.record)
+	})
+}
+
+// FetchFresh downloads the whole file, whatever the cache has and whichever download is under way.
+func (d *Downloader) FetchFresh(ctx context.Context, r Request) (Result, []byte, error) {
+	return d.await(ctx, r, rand.Text(), func(ctx context.Context) (file, error) { return d.refresh(ctx, r, record{}) })
+}
+
+// ErrReplaced means that the server has another file in place of an earlier one.
+var ErrReplaced = errors.New("the server has other content now")
+
+// Restore brings the file of an earlier Result back into the cache, or fails with ErrReplaced.
+func (d *Downloader) Restore(ctx context.Context, r Request, revision, version string) error {
+	if d.Has(revision) {
+		return nil
+	}
+	earlier, versioned := r.atVersion(version)
+	result, _, err := d.Fetch(ctx, earlier, 0)
+	if versioned && errors.Is(err, statusProblem(http.StatusNotFound)) {
+		result, _, err = d.Fetch(ctx, r, 0) // a registry deletes what no tag points to
+	}
+	if err == nil && result.Revision != revision {
+		return ErrReplaced
+	}
+	return err
+}
+
+// await runs one download for all callers that come with the same name while it lasts.
+func (d *Downloader) await(ctx context.Context, r Request, name string, get func(context.Context) (file, error)) (Result, []byte, error) {
 	if err := r.validate(); err != nil {
 		return Result{}, nil, d.explain(r, err)
 	}
-	key, asked := r.key(), time.Now()
-	if known, ok := d.cache.lookup(key); ok && (maxAge == 0 || r.pinned() || asked.Sub(known.At) < maxAge) {
-		return known.Result, known.body.unpack(), nil
-	}
-	flight := d.flights.DoChan(key, func() (any, error) {
+	flight := d.flights.DoChan(name, func() (any, error) {
 		// Others may be waiting for this download, so it outlives its first caller.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), d.timeout)
 		defer cancel()
-		return d.refresh(ctx, r, key, asked)
+		return get(ctx)
 	})
 	select {
 	case <-ctx.Done():
@@ -91,8 +141,18 @@ func (d *Downloader) Fetch(ctx context.Context, r Request, maxAge time.Duration)
 			return Result{}, nil, d.explain(r, landed.Err)
 		}
 		got := landed.Val.(file)
-		return got.Result, got.body.unpack(), nil
+		body := got.body.unpack()
+		if err := r.accept(got.Revision, body); err != nil {
+			return Result{}, nil, err
+		}
+		return got.Result, body, nil
 	}
+}
+
+// Has reports whether the cache has the bytes of an earlier Result.
+func (d *Downloader) Has(revision string) bool {
+	_, ok := d.cache.body(revision)
+	return ok
 }
 
 // Body returns the bytes of an earlier Result, while the cache has them.
@@ -131,16 +191,12 @@ func (d *Downloader) origin(r Request) (origin, error) {
 	return newWebFile(d.network, r)
 }
 
-func (d *Downloader) refresh(ctx context.Context, r Request, key string, asked time.Time) (file, error) {
-	known, ok := d.cache.lookup(key)
-	if ok && known.At.After(asked) {
-		return known, nil // another flight landed since the caller looked
-	}
+// refresh asks the server. It takes the previous answer without its body, which a slow host must not keep from eviction.
+func (d *Downloader) refresh(ctx context.Context, r Request, previous record) (file, error) {
 	from, err := d.origin(r)
 	if err != nil {
 		return file{}, err
 	}
-	previous := known.record // without the body, which a slow host must not keep from eviction
 	slot, err := d.slots.take(ctx, from.host())
 	if err != nil {
 		return file{}, err
@@ -150,7 +206,7 @@ func (d *Downloader) refresh(ctx context.Context, r Request, key string, asked t
 	data, current, err := from.get(ctx, slot, previous.version)
 	if errors.Is(err, errUnchanged) {
 		if body, ok := d.cache.body(previous.Revision); ok {
-			return d.cache.confirm(key, previous.version, body), nil
+			return d.cache.confirm(r.key(), previous.version, body), nil
 		}
 		data, current, err = from.get(ctx, slot, version{}) // evicted meanwhile
 	}
@@ -158,5 +214,5 @@ func (d *Downloader) refresh(ctx context.Context, r Request, key string, asked t
 		// A timeout surfaces in many shapes, and the message should have one.
 		return file{}, cmp.Or(ctx.Err(), err)
 	}
-	return d.cache.confirm(key, current, pack(data)), nil
+	return d.cache.confirm(r.key(), current, pack(data)), nil
 }

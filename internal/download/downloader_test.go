@@ -84,7 +84,7 @@ func TestCacheIsPerCredentialAndSurvivesFailure(t *testing.T) {
 	right := Request{URL: s.URL, User: "me", Password: "right"}
 	good, _ := fetch(t, d, right, 0)
 	_, _, err := d.Fetch(t.Context(), Request{URL: s.URL, User: "me", Password: "wrong"}, 0)
-	g.Expect(err).To(MatchError(HaveSuffix("401 Unauthorized")))
+	g.Expect(err).To(MatchError(HaveSuffix("401 Unauthorized; give credentials that may read it in spec.urlAuthorization")))
 
 	s.Close()
 	expectFailure(t, d, right, api.ReasonDownloadFailed, "the connection was refused")
@@ -121,11 +121,12 @@ func TestEvictedBodyIsDownloadedAgain(t *testing.T) {
 }
 
 func TestFailuresShowNothingFromTheWire(t *testing.T) {
+	const notFound = "the server answered 404 Not Found; check spec.url and, if the file is private, spec.urlAuthorization"
 	d := downloader(t, Options{})
 	for why, handler := range map[string]http.HandlerFunc{
-		"the server answered 404 Not Found":                              func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "secret", 404) },
-		"the server answered 304 Not Modified":                           func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(304) },
-		"the server redirects more than 8 times":                         redirect("/?token=secret"),
+		notFound:                                 func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "secret", 404) },
+		"the server answered 304 Not Modified":   func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(304) },
+		"the server redirects more than 8 times": redirect("/?token=secret"),
 		"the server points to something other than an http or https URL": redirect("ftp://good.test/secret"),
 		"the host gone.test was not found":                               redirect("http://gone.test/?token=secret"),
 		"the answer broke off": func(w http.ResponseWriter, _ *http.Request) {

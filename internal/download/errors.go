@@ -29,8 +29,30 @@ func problemf(format string, args ...any) error { return problem(fmt.Sprintf(for
 
 var errTooLarge = problemf("the file is larger than %d MiB", maxBody>>20)
 
-func statusProblem(code int) error {
-	return problem(strings.TrimSpace(fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))))
+// statusProblem is an HTTP status code that brings no file.
+type statusProblem int
+
+func (code statusProblem) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", int(code), http.StatusText(int(code))))
+}
+
+// advice says what to do about the status, and is empty if only the server's owner can tell.
+func (code statusProblem) advice(r Request) string {
+	address, credentials := "spec.url", "spec.urlAuthorization"
+	if r.Kind() == kindOCI {
+		address, credentials = "spec.oci.reference", "spec.oci.pullSecretRef"
+	}
+	switch {
+	case code == http.StatusNotFound && r.Kind() == kindGrafanaCom:
+		return "; check the id and the revision in spec.grafanaCom"
+	case r.Kind() == kindGrafanaCom:
+	case code == http.StatusNotFound:
+		// Git hosts hide a private file behind a 404.
+		return "; check " + address + " and, if the file is private, " + credentials
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		return "; give credentials that may read it in " + credentials
+	}
+	return ""
 }
 
 // shown bounds a name that a server chose.
@@ -47,6 +69,9 @@ func (d *Downloader) explain(r Request, err error) error {
 		return fault.New(api.ReasonAddressNotAllowed, "cannot download %s: %w", r, refused)
 	}
 	if cause := recognize(err); cause != nil {
+		if code, ok := cause.(statusProblem); ok { //nolint:errorlint // recognize has unwrapped it
+			cause = fmt.Errorf("%w%s", code, code.advice(r))
+		}
 		return failed(r, cause)
 	}
 	if slow, ok := errors.AsType[net.Error](err); errors.Is(err, context.DeadlineExceeded) || ok && slow.Timeout() {
@@ -59,6 +84,9 @@ func (d *Downloader) explain(r Request, err error) error {
 func recognize(err error) error {
 	if own, ok := errors.AsType[problem](err); ok {
 		return own
+	}
+	if code, ok := errors.AsType[statusProblem](err); ok {
+		return code
 	}
 	if status, ok := errors.AsType[*transport.Error](err); ok {
 		return statusProblem(status.StatusCode)
@@ -77,7 +105,8 @@ func recognize(err error) error {
 	}
 	switch {
 	case is[x509.UnknownAuthorityError](err):
-		return problem("the server's certificate is signed by an unknown authority")
+		return problem("the server's certificate is signed by an unknown authority; " +
+			"to trust a private one, give its certificate to --download-ca-file, or to the Helm chart's downloadCA")
 	case is[x509.HostnameError](err):
 		return problem("the server's certificate is for another host")
 	case is[*tls.CertificateVerificationError](err):

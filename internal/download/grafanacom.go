@@ -23,14 +23,14 @@ func (p published) get(ctx context.Context, slot *slot, known version) ([]byte, 
 	current := version{id: strconv.FormatInt(p.revision, 10)}
 	if p.revision == 0 {
 		var err error
-		if current, err = latest(ctx, slot, webFile{p.network, revisions}, known); err != nil {
+		if current, err = latest(ctx, slot, webFile{network: p.network, url: revisions}, known); err != nil {
 			return nil, version{}, err
 		}
 	}
 	if current.id == known.id {
 		return nil, version{}, errUnchanged
 	}
-	data, _, err := webFile{p.network, revisions.JoinPath(current.id, "download")}.get(ctx, slot, version{})
+	data, _, err := webFile{network: p.network, url: revisions.JoinPath(current.id, "download")}.get(ctx, slot, version{})
 	return data, current, err
 }
 

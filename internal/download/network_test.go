@@ -99,5 +99,6 @@ func TestTLSIsVerified(t *testing.T) {
 	trusting := downloader(t, Options{RootCAs: roots})
 	expectBody(t, trusting, Request{URL: s.URL}, "ok")
 	expectFailure(t, trusting, Request{URL: s.named("good.test")}, api.ReasonDownloadFailed, "the server's certificate is for another host")
-	expectFailure(t, downloader(t, Options{}), Request{URL: s.URL}, api.ReasonDownloadFailed, "the server's certificate is signed by an unknown authority")
+	expectFailure(t, downloader(t, Options{}), Request{URL: s.URL}, api.ReasonDownloadFailed,
+		"the server's certificate is signed by an unknown authority; to trust a private one, give its certificate to --download-ca-file, or to the Helm chart's downloadCA")
 }

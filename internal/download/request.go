@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -14,6 +15,9 @@ type Request struct {
 	URL string
 	// User and Password are the basic authentication for URL.
 	User, Password string
+	// Bearer sends Token in their place.
+	Bearer bool
+	Token  string
 
 	GrafanaComID int64
 	// GrafanaComRevision is 0 for the latest.
@@ -26,6 +30,9 @@ type Request struct {
 	DockerConfig string
 	// PlainHTTP lets the registry go without TLS.
 	PlainHTTP bool
+
+	// SHA256, if set, is the only content that is accepted. It is hex, with or without "sha256:".
+	SHA256 string
 }
 
 const (
@@ -100,12 +107,15 @@ func (r Request) validate() error {
 		return problem("the id and the revision cannot be negative")
 	case r.OCIReference != "" && cleanPath(r.OCIPath) == "":
 		return problem("the path of a file in the artifact is needed")
+	case r.Bearer && (r.Token == "" || strings.ContainsFunc(r.Token, func(c rune) bool { return c <= ' ' || c > '~' })):
+		return problem("the bearer token is empty, or has a space or a character that is not printable ASCII; " +
+			"put the token alone in the Secret, without the word Bearer")
 	}
 	return nil
 }
 
-// pinned reports whether the request names content that cannot change.
-func (r Request) pinned() bool {
+// Immutable reports whether the request names content that cannot change.
+func (r Request) Immutable() bool {
 	switch r.Kind() {
 	case kindGrafanaCom:
 		return r.GrafanaComRevision != 0
@@ -115,8 +125,38 @@ func (r Request) pinned() bool {
 	return false
 }
 
+// atVersion names the file of an earlier Result for good, where the server keeps old versions.
+func (r Request) atVersion(version string) (earlier Request, ok bool) {
+	switch {
+	case version == "" || r.Immutable():
+	case r.Kind() == kindGrafanaCom:
+		revision, err := strconv.ParseInt(version, 10, 64)
+		if err != nil {
+			return r, false
+		}
+		r.GrafanaComRevision = revision
+		return r, true
+	case r.Kind() == kindOCI:
+		r.OCIReference += "@" + version
+		return r, true
+	}
+	return r, false
+}
+
+// AddressHash tells one file from another, whatever the credentials and the checksum.
+// It is stored in the status, so a later release must derive the same.
+func (r Request) AddressHash() string {
+	address := fmt.Appendf(nil, "%q %d %d %q %q", r.URL, r.GrafanaComID, r.GrafanaComRevision, r.OCIReference, r.OCIPath)
+	return fmt.Sprintf("%.8x", sha256.Sum256(address))
+}
+
+// SameAccess reports whether two requests ask for the same file with the same credentials.
+func (r Request) SameAccess(other Request) bool { return r.key() == other.key() }
+
 // key covers the credentials, so that nobody is served what another's password
-// fetched, and is a hash, so that the cache keeps none.
+// fetched, and is a hash, so that the cache keeps none. The checksum is not
+// sent, so it makes no difference to the server's answer.
 func (r Request) key() string {
+	r.SHA256 = ""
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", r)))
 }

@@ -13,6 +13,8 @@ const maxValidator = 256
 type webFile struct {
 	network *network
 	url     *url.URL
+	// token is a bearer token, or empty.
+	token string
 }
 
 func newWebFile(n *network, r Request) (origin, error) {
@@ -23,7 +25,7 @@ func newWebFile(n *network, r Request) (origin, error) {
 	if r.User != "" || r.Password != "" {
 		u.User = url.UserPassword(r.User, r.Password)
 	}
-	return webFile{n, u}, nil
+	return webFile{n, u, r.Token}, nil
 }
 
 func (w webFile) host() string { return hostPort(w.url) }
@@ -41,6 +43,9 @@ func (w webFile) getUpTo(ctx context.Context, slot *slot, known version, limit i
 	if user := w.url.User; user != nil {
 		password, _ := user.Password()
 		req.SetBasicAuth(user.Username(), password)
+	}
+	if w.token != "" {
+		req.Header.Set("Authorization", "Bearer "+w.token)
 	}
 	// Only one of the two: a date cannot tell apart two changes in one second.
 	conditional := true

@@ -38,7 +38,7 @@ func (d *Declaration) declareSource(namespace string, spec api.ContentSource) {
 
 func declareDownload(namespace string, spec api.ContentSource) *Download {
 	d := &Download{MaxAge: spec.ContentCacheDuration.Or(0)}
-	request := download.Request{URL: spec.URL}
+	request := download.Request{URL: spec.URL, SHA256: spec.SHA256}
 	d.Request = func([]string) download.Request { return request }
 
 	if spec.GrafanaCom != nil {
@@ -55,14 +55,25 @@ func declareDownload(namespace string, spec api.ContentSource) *Download {
 			}
 		}
 	}
-	if spec.URLAuthorization != nil {
-		user, password := spec.URLAuthorization.BasicAuth.Username, spec.URLAuthorization.BasicAuth.Password
+	switch auth := spec.URLAuthorization; {
+	case auth == nil:
+	case auth.BearerToken != nil:
+		d.Secrets = []source.Ref{source.Naming("urlAuthorization.bearerToken", source.Secret, namespace, auth.BearerToken.Name, auth.BearerToken.Key)}
+		d.Request = func(secrets []string) download.Request {
+			authorized := request
+			authorized.Bearer, authorized.Token = true, strings.TrimSpace(secrets[0])
+			return authorized
+		}
+	default:
+		user, password := auth.BasicAuth.Username, auth.BasicAuth.Password
 		d.Secrets = []source.Ref{
 			source.Naming("urlAuthorization.basicAuth.username", source.Secret, namespace, user.Name, user.Key),
 			source.Naming("urlAuthorization.basicAuth.password", source.Secret, namespace, password.Name, password.Key),
 		}
 		d.Request = func(secrets []string) download.Request {
-			return download.Request{URL: spec.URL, User: secrets[0], Password: secrets[1]}
+			authorized := request
+			authorized.User, authorized.Password = secrets[0], secrets[1]
+			return authorized
 		}
 	}
 	return d

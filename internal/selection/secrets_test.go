@@ -27,6 +27,7 @@ func TestWhichResourcesReachAnUnlistedNamespace(t *testing.T) {
 		{"a Secret as the source", &api.GrafanaDashboard{}, "secretRef: {name: s}", "", false},
 		{"a Secret as a layer", &api.GrafanaDashboard{}, "json: '{}', valuesFrom: [{secretRef: {name: s}}]", "", false},
 		{"a download with a password", &api.GrafanaLibraryPanel{}, download, "", false},
+		{"a download with a token", &api.GrafanaDashboard{}, "url: 'https://x.invalid', urlAuthorization: {bearerToken: " + key + "}", "", false},
 		{"a pull secret", &api.GrafanaDashboard{}, "oci: {reference: 'r/a:1', pullSecretRef: {name: s}}", "", false},
 		{"a listed namespace", &api.GrafanaDashboard{}, "secretRef: {name: s}, instanceNamespaces: [ops]", "", true},
 
