@@ -56,6 +56,16 @@ flags: {}
   # leaderElectionLeaseDuration: 15s
   # zapLogLevel: debug
 
+# Certificate authorities that url, grafanaCom and oci downloads trust beside the system's. Set one
+# of pem, configMap and secret. The operator reads it as it starts.
+downloadCA:
+  # The certificates themselves, as with --set-file downloadCA.pem=ca.crt.
+  pem: ""
+  # The name of a ConfigMap or a Secret in the release's namespace, and the key that has them.
+  configMap: ""
+  secret: ""
+  key: ca.crt
+
 # Any other flags. They come last.
 extraArgs: []
 

@@ -24,6 +24,21 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 {{- end }}
 
+{{/* The volume with downloadCA as its file ca.crt, in JSON. It is empty if there is none. */}}
+{{- define "hashboard.downloadCAVolume" -}}
+{{- $ca := .Values.downloadCA | default dict }}
+{{- if gt (list $ca.pem $ca.configMap $ca.secret | compact | len) 1 }}
+{{- fail "set only one of downloadCA.pem, downloadCA.configMap and downloadCA.secret" }}
+{{- end }}
+{{- $items := list (dict "key" ($ca.key | default "ca.crt") "path" "ca.crt") }}
+{{- if $ca.secret }}
+{{- dict "name" "download-ca" "secret" (dict "secretName" $ca.secret "items" $items) | toJson }}
+{{- else if or $ca.configMap $ca.pem }}
+{{- $name := $ca.configMap | default (print (include "hashboard.name" .) "-download-ca") }}
+{{- dict "name" "download-ca" "configMap" (dict "name" $name "items" $items) | toJson }}
+{{- end }}
+{{- end }}
+
 {{/*
 Takes the root context and the text of a generated object, and adds the release's labels. Unless
 the object is .shared, it is named for the shard. Each field of .spec replaces the object's.

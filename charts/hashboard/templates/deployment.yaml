@@ -1,3 +1,6 @@
+{{- $ca := include "hashboard.downloadCAVolume" . }}
+{{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
+{{- with (.Values.downloadCA).pem }}{{ $_ := set $annotations "checksum/download-ca" (sha256sum .) }}{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -17,7 +20,7 @@ spec:
         {{- with .Values.podLabels }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      {{- with .Values.podAnnotations }}
+      {{- with $annotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -31,6 +34,9 @@ spec:
       {{- with get $.Values $key }}
       {{ $key }}: {{ toJson . }}
       {{- end }}
+      {{- end }}
+      {{- with $ca }}
+      volumes: [{{ . }}]
       {{- end }}
       containers:
         - name: hashboard
@@ -54,11 +60,20 @@ spec:
             - {{ printf "--%s=%s" (kebabcase $name) (join "," $value) | quote }}
             {{- end }}
             {{- end }}
+            {{- if $ca }}
+            - --download-ca-file=/etc/hashboard/download-ca/ca.crt
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           {{- with .Values.env }}
           env: {{ toJson . }}
+          {{- end }}
+          {{- if $ca }}
+          volumeMounts:
+            - name: download-ca
+              mountPath: /etc/hashboard/download-ca
+              readOnly: true
           {{- end }}
           ports:
             - name: metrics
