@@ -2,7 +2,7 @@ package controllers
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -23,6 +23,8 @@ type edition struct {
 	layers            []api.SourceStatus
 	model             func(context.Context) (converge.Model, error)
 	binder            converge.Binder
+	// inputs is the fingerprint of what it was rendered from. The last good edition has none.
+	inputs string
 }
 
 // rendering remembers what some inputs rendered to, so an unchanged pass reads no body.
@@ -38,10 +40,16 @@ type rendering struct {
 }
 
 func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
-	fingerprint := fmt.Sprint(p.resource.GetGeneration(), " ", in.fingerprint())
+	if in.accepted != nil {
+		return in.accepted, nil
+	}
+	fingerprint := p.fingerprintOf(in)
 	r := p.memory.rendering
 	if r == nil || r.inputs != fingerprint {
 		model, key, err := p.build(ctx, in)
+		if errors.Is(err, errNotCached) {
+			p.dueAt(p.now) // it was evicted during this pass, and the next has it restored
+		}
 		if fault.Passing(fault.Reason(err)) {
 			return nil, err
 		}
@@ -58,19 +66,23 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 		return nil, r.err
 	}
 
-	e := &edition{uid: r.uid, digest: r.digest, seal: r.seal, size: r.size, sourceUID: in.main.uid, binder: r.binder}
+	e := &edition{
+		uid: r.uid, digest: r.digest, seal: r.seal, size: r.size, binder: r.binder,
+		sourceUID: in.main.uid, layers: in.layerStatuses(), inputs: fingerprint,
+	}
 	if from := in.main.status; from.Kind != "" {
 		from.Key = r.key
 		e.source = &from
 	}
-	for _, layer := range in.layers {
-		e.layers = append(e.layers, layer.status)
-	}
+	fetch := p.memory.fetch
 	e.model = func(ctx context.Context) (converge.Model, error) {
 		if kept := r.kept.Load(); kept != nil {
 			return *kept, nil
 		}
 		model, _, err := p.build(ctx, in)
+		if errors.Is(err, errNotCached) {
+			return p.modelWithoutFile(fetch, r)
+		}
 		if err == nil && (model.Digest() != r.digest || sealOf(model) != r.seal) {
 			return nil, fault.New(api.ReasonProgressing, "the source has changed again")
 		}
@@ -129,6 +141,9 @@ func (p *pass) lastGood() *edition {
 	}
 	e.model = func(ctx context.Context) (converge.Model, error) {
 		model, _, err := p.build(ctx, in)
+		if errors.Is(err, errNotCached) {
+			return p.unloaded(e.uid, e.digest, func() error { return errLastGoodGone }), nil
+		}
 		if fault.Unexpected(err) || err == nil && model.Digest() == e.digest && sealOf(model) == e.seal {
 			return model, err
 		}

@@ -15,7 +15,9 @@ type visit struct {
 	record api.InstanceStatus
 	// answers is the declaration that record is the outcome of.
 	answers declared
-	err     error
+	// syncedOn is the latest sync-now request from before the job that made record.
+	syncedOn syncRequest
+	err      error
 
 	// asked is what the latest job was given. It is pending until that job is done.
 	asked   errand
@@ -50,6 +52,7 @@ type errand struct {
 	folder  string
 	epoch   uint64
 	doubts  int64
+	syncNow syncRequest
 	leaving time.Time
 	policy  api.DeletionPolicy
 }

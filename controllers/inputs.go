@@ -27,17 +27,27 @@ type input struct {
 type inputs struct {
 	main   input
 	layers []input
+	// accepted is set if main is a download that can't be read, and the status says what these inputs render to.
+	accepted *edition
 }
 
-func (in inputs) fingerprint() string {
-	text := fmt.Sprint(in.main.uid, in.main.version, in.main.status.Revision)
+func (in inputs) layerStatuses() (statuses []api.SourceStatus) {
+	for _, layer := range in.layers {
+		statuses = append(statuses, layer.status)
+	}
+	return statuses
+}
+
+// fingerprintOf changes whenever the rendering may. Its hash is stored in the status of a resource that downloads.
+func (p *pass) fingerprintOf(in inputs) string {
+	text := fmt.Sprint(p.resource.GetGeneration(), " ", in.main.uid, in.main.version, in.main.status.Revision)
 	for _, layer := range in.layers {
 		text += fmt.Sprint(" ", layer.status.Field, " ", layer.uid, layer.version)
 	}
 	return text
 }
 
-func (p *pass) inputsOf(ctx context.Context, picks []source.Pick) (in inputs, err error) {
+func (p *pass) inputsOf(ctx context.Context, picks []source.Pick) (in inputs, _ error) {
 	d := p.declaration
 	var secrets []source.Pick
 	in.main = p.inlineInput()
@@ -54,9 +64,10 @@ func (p *pass) inputsOf(ctx context.Context, picks []source.Pick) (in inputs, er
 		}
 	}
 	if d.Download != nil {
-		in.main, err = p.downloadInput(ctx, secrets)
+		return p.addDownload(ctx, in, secrets)
 	}
-	return in, err
+	p.memory.fetch, p.memory.wantsFreshDownload = nil, false
+	return in, nil
 }
 
 func (p *pass) isSource(ref source.Ref) bool {
@@ -102,12 +113,10 @@ func (p *pass) pastInput(from api.SourceStatus) input {
 	if from.Kind == inlineSource {
 		return p.inlineInput()
 	}
-	return input{status: from, read: func(context.Context) (source.Content, error) {
-		if body, kept := p.downloader.Body(from.Revision); kept {
-			return source.Content{Origin: from.Name, Bytes: body}, nil
-		}
-		return source.Content{}, errLastGoodGone
-	}}
+	if from.Revision != "" {
+		return p.cachedInput(from)
+	}
+	return input{status: from, read: func(context.Context) (source.Content, error) { return source.Content{}, errLastGoodGone }}
 }
 
 // origin names a source in Grafana's version history.

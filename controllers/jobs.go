@@ -39,7 +39,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	}
 	priority, latest := priorityRoutine, newsOf(p.news, v.asked.declared, e.declared, p.now)
 	switch {
-	case v.answers == e.declared && e.leaving.IsZero() && v.asked.doubts == e.doubts:
+	case v.answers == e.declared && e.leaving.IsZero() && v.asked.doubts == e.doubts && v.asked.syncNow == e.syncNow:
 	case latest.urgent:
 		priority = priorityEdit
 	default:
@@ -183,7 +183,7 @@ func (j *job) settle(before api.InstanceStatus, outcome converge.Outcome, instan
 	if outcome.Record.Reason == api.ReasonUIDConflict && before.Reason != api.ReasonUIDConflict {
 		v.conflicted = time.Now()
 	}
-	v.record, v.answers, v.err = outcome.Record, j.errand.declared, outcome.Err
+	v.record, v.answers, v.syncedOn, v.err = outcome.Record, j.errand.declared, j.errand.syncNow, outcome.Err
 	if v.asked == j.errand {
 		v.pending, v.due = false, time.Now().Add(nextVisit(outcome.Err, instanceDown, v.failures, routineWait(j.resync, j.repeated)))
 		if v.failures++; outcome.Err == nil {

@@ -15,13 +15,18 @@ import (
 )
 
 // memory is what the loop keeps about a resource between passes. Losing it costs
-// one look at Grafana and nothing else.
+// one look at Grafana and one download.
 type memory struct {
 	// Passes of one resource never overlap, so these need no lock.
 	uid       types.UID
 	written   uint64
 	choices   []api.Choice
 	rendering *rendering
+	// fetch is nil for a resource that downloads nothing.
+	fetch       *fetch
+	syncRequest syncRequest
+	// wantsFreshDownload holds a sync-now request until a pass gets as far as the download.
+	wantsFreshDownload bool
 
 	// doubts counts the reasons, other than its own content, to look at Grafana again.
 	doubts atomic.Int64
@@ -31,8 +36,6 @@ type memory struct {
 	mu sync.Mutex
 	// visits is no map, as most resources have one place and the smallest map has room for eight.
 	visits []*visit
-	// fetch is nil for a resource that downloads nothing.
-	fetch *fetch
 }
 
 // news is a change that the operator has seen.

@@ -56,6 +56,10 @@ func (p *pass) report(ctx context.Context) error {
 	if current := p.content.current; current != nil && slices.ContainsFunc(wanted, p.accepted) {
 		status.Source, status.Layers, status.Digest = current.source, current.layers, current.digest
 	}
+	p.recordDownload(status)
+	if p.syncedOnRequest(wanted) {
+		status.LastHandledSyncNow = p.memory.syncRequest.value
+	}
 	return p.writeStatus(ctx, status, p.judge(wanted, status))
 }
 
@@ -217,8 +221,11 @@ func (p *pass) writeStatus(ctx context.Context, status *api.SyncStatus, v verdic
 	if before.Secrets == nil && status.Secrets != nil && len(status.Secrets.UnlistedInstances) > 0 {
 		p.event(p.resource, corev1.EventTypeWarning, api.ReasonNamespaceNotAllowed, selection.UnlistedWarning(status.Secrets.UnlistedInstances))
 	}
-	if from, to := before.Source, status.Source; from != nil && to != nil && from.Name != to.Name {
-		p.event(p.resource, corev1.EventTypeNormal, api.ReasonSourceSwitched, fmt.Sprintf("switched from %s to %s", from.Name, to.Name))
+	if from, to := before.Source, status.Source; from != nil && to != nil {
+		if from.Name != to.Name {
+			p.event(p.resource, corev1.EventTypeNormal, api.ReasonSourceSwitched, fmt.Sprintf("switched from %s to %s", from.Name, to.Name))
+		}
+		p.announceChangedDownload(*from, *to)
 	}
 	return nil
 }

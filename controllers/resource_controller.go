@@ -111,6 +111,9 @@ func (p *pass) run(ctx context.Context) (err error) {
 		p.memory.cancelVisits()
 		return p.reportSuspended(ctx)
 	}
+	if p.memory.syncRequest.notice(p.resource, &p.resource.GetSyncStatus().Status, p.now) {
+		p.memory.wantsFreshDownload = true
+	}
 	if p.targets, err = p.targetsOf(ctx, p.resource); err != nil {
 		return err
 	}

@@ -79,6 +79,10 @@ func (r *setReconciler) run(ctx context.Context, set *api.GrafanaDashboardSet, m
 	if err := r.report(ctx, set, tally{plan, families, failures, surveyErr}); err != nil {
 		return ctrl.Result{}, err
 	}
+	syncing, err := r.passOnSyncNow(ctx, set, plan.Declared)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
 
 	var result ctrl.Result
 	if !plan.Next.IsZero() {
@@ -89,7 +93,7 @@ func (r *setReconciler) run(ctx context.Context, set *api.GrafanaDashboardSet, m
 	}) {
 		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, maxRetry), maxRetry)
 	}
-	if result.IsZero() && surveyErr == nil && len(plan.Create)+len(plan.Update)+plan.Leaving == 0 {
+	if result.IsZero() && surveyErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Leaving == 0 {
 		m.rest(set, existing)
 	}
 	return result, nil

@@ -20,7 +20,7 @@ func (p *pass) visit(ctx context.Context) {
 		if i == nil || i.State().Epoch == 0 {
 			continue // its first epoch wakes us
 		}
-		e := errand{epoch: i.State().Epoch, doubts: p.memory.doubts.Load()}
+		e := errand{epoch: i.State().Epoch, doubts: p.memory.doubts.Load(), syncNow: p.memory.syncRequest}
 		switch {
 		case slices.Contains(p.wanted, claim.Place):
 			sync := p.syncWork(ctx, claim.Place, p.content.served(), &e)
@@ -66,7 +66,10 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 			want.Replaces = append(want.Replaces, p.memory.visitOf(claim.Place).record)
 		}
 	}
+	request := e.syncNow
 	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {
+		want := want
+		want.ListAge = request.limitAge(want.ListAge)
 		c.Record.PendingFolderUID = "" // only a try that gets as far claims it again
 		if folderErr != nil {
 			return converge.Failed(c.Record, folderErr)

@@ -113,7 +113,7 @@ func (r *resourceReconciler) resourceChanged(ctx context.Context, c change) {
 		r.wake(c.name(), priorityNew)
 	case c.after == nil:
 		r.wake(c.name(), priorityNew)
-	case c.differs(generation):
+	case c.differs(generation), c.differs(syncNowOf):
 		r.wake(c.name(), priorityEdit)
 	case !r.Shard.Empty() && (c.differs(labelsOf) || c.differs(owners)):
 		r.wake(c.name(), priorityNew)

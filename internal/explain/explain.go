@@ -103,6 +103,9 @@ func (e *explainer) explainStatus(object metav1.Object, status api.Status) {
 	if status.ObservedGeneration != object.GetGeneration() {
 		e.note("If this lasts, check that the operator runs, and that its --watch-namespaces and --watch-label-selector take this resource in.")
 	}
+	if value := object.GetAnnotations()[api.SyncNowAnnotation]; value != "" && value != status.LastHandledSyncNow {
+		e.note("The request %s=%s has not been handled yet.", api.SyncNowAnnotation, value)
+	}
 	if object.GetDeletionTimestamp() != nil {
 		e.note("It is being deleted.")
 	}

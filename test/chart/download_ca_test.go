@@ -25,7 +25,7 @@ func TestTheDownloadCAIsMountedWhereTheFlagSays(t *testing.T) {
 		"{secret: corp}":                      {Secret: &corev1.SecretVolumeSource{SecretName: "corp", Items: items("ca.crt")}},
 		fmt.Sprintf("{pem: %q}", certificate): configMap("hashboard-download-ca", "ca.crt"),
 	} {
-		pod := render(t, system, "downloadCA: "+values).deployment(t, system).Template.Spec
+		pod := render(t, "shop", "downloadCA: "+values).deployment(t, "shop").Template.Spec
 		mount := pod.Containers[0].VolumeMounts[0]
 		g.Expect(pod.Volumes).To(Equal([]corev1.Volume{{Name: mount.Name, VolumeSource: want}}), values)
 

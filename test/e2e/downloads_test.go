@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -49,6 +51,10 @@ func newSite(w *World, guard func(*http.Request) bool) *site {
 	return s
 }
 
+func anyone(*http.Request) bool { return true }
+
+func checksum(content string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))) }
+
 func allowingLoopback(t *testing.T) *World {
 	t.Parallel()
 	w := Prepare(t, latest)
@@ -85,7 +91,7 @@ urlAuthorization: {basicAuth: {username: {name: login, key: user}, password: {na
 
 func TestAPrivateAddressNeedsTheAdminsFlag(t *testing.T) {
 	w := New(t, latest)
-	s := newSite(w, func(*http.Request) bool { return true })
+	s := newSite(w, anyone)
 	w.ExpectFailure(w.Apply(shop, "url: "+s.URL), "AddressNotAllowed", "--allow-download-from")
 	w.Expect(s.downloads.Load()).To(BeZero())
 }
@@ -120,4 +126,70 @@ func TestGrafanaComAndOCI(t *testing.T) {
 	w.SetSecret("pull", map[string]string{".dockerconfigjson": `{"auths": {}}`})
 	w.ExpectReady(w.Apply(shop, "oci: {reference: '"+reference+"', path: shop/shop.json, insecurePlainHTTP: true, pullSecretRef: {name: pull}}"))
 	w.ExpectTitle("shop", "From OCI")
+}
+
+func TestAPinnedDownloadRefusesOtherContent(t *testing.T) {
+	a, b := checksum(shopWithInput("A")), checksum(shopWithInput("B"))
+	w, s := downloadedShop(t, "contentCacheDuration: 1s\nsha256: "+strings.ToUpper(strings.TrimPrefix(a, "sha256:")))
+	s.content.Store(shopWithInput("B"))
+	w.ExpectFailure(shop, "ChecksumMismatch", a, b, "set spec.sha256", "Grafana keeps the last good version")
+	retitleShop(w, "Edited")
+	w.ExpectTitle("shop", "A")
+
+	// With the file lost in a restart, not even a need for it lets the other in.
+	w.RestartOperator()
+	w.Expect(w.Org.DeleteDashboard("shop")).To(Succeed())
+	w.ExpectFailure(shop, "ChecksumMismatch", "cannot be restored")
+	w.Expect(w.Held("shop").Title).To(BeEmpty())
+
+	w.Patch(shop, "spec: {sha256: '"+b+"', contentCacheDuration: null}")
+	w.ExpectTitle("shop", "B")
+	w.ExpectReady(shop)
+}
+
+func TestANewPinIsLookedForOnTheServerAndNotInTheCache(t *testing.T) {
+	w, s := downloadedShop(t, "sha256: "+checksum(shopWithInput("A")))
+	s.content.Store(shopWithInput("B"))
+	w.Patch(shop, "spec: {sha256: '"+checksum("a typo")+"'}")
+	w.ExpectFailure(shop, "ChecksumMismatch", checksum(shopWithInput("B")))
+	w.Patch(shop, "spec: {sha256: '"+checksum(shopWithInput("A"))+"'}")
+	w.ExpectReady(shop)
+	s.content.Store(shopWithInput("C"))
+	w.Patch(shop, "spec: {sha256: '"+checksum(shopWithInput("C"))+"'}")
+	w.ExpectTitle("shop", "C")
+}
+
+func TestABearerTokenIsSentAndFollowed(t *testing.T) {
+	w := allowingLoopback(t)
+	w.StartOperator()
+	s := newSite(w, func(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer hunter2" })
+	w.SetSecret("git", map[string]string{"token": "hunter1"})
+	w.Apply(shop, "url: "+s.URL+"\nurlAuthorization: {bearerToken: {name: git, key: token}}")
+	w.ExpectFailure(shop, "DownloadFailed", "403", "urlAuthorization")
+	w.SetSecret("git", map[string]string{"token": "hunter2\n"})
+	w.ExpectReady(shop)
+	w.Expect(fmt.Sprint(w.Status(shop)) + fmt.Sprint(w.Events(shop)) + w.Log()).NotTo(ContainSubstring("hunter"))
+}
+
+func TestAPrivateAuthorityNeedsTheAdminsFlag(t *testing.T) {
+	w := allowingLoopback(t)
+	w.StartOperator()
+	server := httptest.NewUnstartedServer(newSite(w, anyone).Config.Handler)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	w.ExpectFailure(w.Apply(shop, "url: "+server.URL), "DownloadFailed", "unknown authority", "--download-ca-file")
+
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	w.Options.Downloads.CAFile = filepath.Join(w.Files(map[string]string{"ca.crt": string(authority)}), "ca.crt")
+	w.RestartOperator()
+	w.ExpectReady(shop)
+}
+
+func TestAWebPageAsTheURLNamesTheRawAddress(t *testing.T) {
+	w := allowingLoopback(t)
+	w.StartOperator()
+	s := newSite(w, anyone)
+	s.content.Store("\n<!DOCTYPE html>\n<html lang=\"en\"></html>")
+	w.ExpectFailure(w.Apply(shop, "url: "+s.URL+"/team/repo/-/blob/main/shop.json"), "InvalidContent", "HTML page", s.URL+"/team/repo/-/raw/main/shop.json")
 }
