@@ -76,10 +76,13 @@ func servedFrom(resource api.Resource) []api.SourceStatus {
 	return all
 }
 
-// claimKeys includes the uids of objects that stand in for the claimed ones.
+// claimKeys includes the uids of objects that stand in for the claimed ones, and of those whose titles are waited for.
 func claimKeys(resource api.Resource) (keys []string) {
 	for _, claim := range ownership.ClaimsOf(resource) {
-		keys = append(keys, claim.UID, recordAt(resource, claim.Place).UID)
+		record := recordAt(resource, claim.Place)
+		if keys = append(keys, claim.UID, record.UID); record.TitleHeldBy != "" {
+			keys = append(keys, record.TitleHeldBy)
+		}
 	}
 	return slices.Compact(keys)
 }

@@ -180,7 +180,7 @@ func (j *job) settle(before api.InstanceStatus, outcome converge.Outcome, instan
 	j.memory.mu.Lock()
 	defer j.memory.mu.Unlock()
 	v := j.visit
-	if outcome.Record.Reason == api.ReasonUIDConflict && before.Reason != api.ReasonUIDConflict {
+	if waitsForAnother(outcome.Record) && !waitsForAnother(before) {
 		v.conflicted = time.Now()
 	}
 	v.record, v.answers, v.syncedOn, v.err = outcome.Record, j.errand.declared, j.errand.syncNow, outcome.Err

@@ -40,6 +40,10 @@ func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]c
 				continue
 			}
 			record := recordAt(other, claim.Place)
+			// A suspended resource, or one with a newer spec, may no longer be waiting for the title.
+			if other.GetSyncSpec().Suspend || other.GetSyncStatus().ObservedGeneration != other.GetGeneration() {
+				record.TitleHeldBy = ""
+			}
 			heldHere := record.Held() && strings.HasPrefix(record.URL, s.Grafana.Link()+"/")
 			if heldHere && (i == nil || i.State().Epoch == 0) {
 				return nil, fault.New(api.ReasonProgressing, "waiting for Grafana %s", claim.Grafana)

@@ -89,12 +89,17 @@ func (p *pass) recordFor(claim ownership.Claim, v visit) api.InstanceStatus {
 		record.Reason, record.Message = api.ReasonRemoving, ""
 	case slices.Contains(p.wanted, claim.Place) && !p.answered(v):
 		record.Reason, record.Message = api.ReasonProgressing, ""
-	case record.Reason == api.ReasonUIDConflict && p.now.Before(v.conflicted.Add(p.SuccessorWait)):
-		// In a rename, the holder is about to go, or to get the same edit. Stalling now would fail that sync.
+	case waitsForAnother(record) && p.now.Before(v.conflicted.Add(p.SuccessorWait)):
+		// In a rename or a swap, the other is about to go or to change. Stalling now would fail that sync.
 		record.Reason = api.ReasonProgressing
 		p.dueAt(v.conflicted.Add(p.SuccessorWait))
 	}
 	return record
+}
+
+// waitsForAnother reports whether another resource has the uid or the title that this one needs.
+func waitsForAnother(record api.InstanceStatus) bool {
+	return record.Reason == api.ReasonUIDConflict || record.Reason == api.ReasonTitleConflict && record.TitleHeldBy != ""
 }
 
 // worthWaiting reports whether outcomes are on their way and nobody is waiting to hear that.

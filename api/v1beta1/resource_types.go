@@ -272,6 +272,14 @@ type InstanceStatus struct {
 	// +optional
 	Seal string `json:"seal,omitempty"`
 
+	// Stands for what Grafana held after the last write, where its version doesn't show every edit.
+	// +optional
+	Fingerprint string `json:"fingerprint,omitempty"`
+
+	// The uid of another resource's object that has the title which this one needs.
+	// +optional
+	TitleHeldBy string `json:"titleHeldBy,omitempty"`
+
 	// The address at which the object is shared publicly.
 	// +optional
 	PublicURL string `json:"publicURL,omitempty"`

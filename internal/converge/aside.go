@@ -12,12 +12,14 @@ import (
 // AsideTitle is for an object that has to make room for its successor.
 func AsideTitle(live *Live) string {
 	const room = 95 // a library panel's name has at most 150 characters, and a uid 40
-	return fault.Clip(live.Title, room) + " (replaced, " + live.UID + ")"
+	return fault.Clip(live.Title, room) + asideSuffix(live)
 }
+
+func asideSuffix(live *Live) string { return " (replaced, " + live.UID + ")" }
 
 // put writes a model. A new uid is created before the old one is removed, so
 // where Grafana allows a title only once, the old one has to give it up first.
-func (y syncing) put(ctx context.Context, model Model, write Write) (*Live, error) {
+func (y syncing) put(ctx context.Context, model Model, write Write, record *api.InstanceStatus) (*Live, error) {
 	written, err := model.Put(ctx, y.session, write)
 	titled, ok := model.(Titled)
 	if !ok || fault.Reason(err) != api.ReasonTitleConflict {
@@ -27,15 +29,23 @@ func (y syncing) put(ctx context.Context, model Model, write Write) (*Live, erro
 	if findErr != nil {
 		return nil, findErr
 	} else if old == nil {
-		return nil, err
+		return nil, y.waitForTitle(ctx, titled, write, record, err)
 	}
-	// With no digest it is written anew if it is wanted again, whatever the drift policy.
-	mark := *old.Mark
-	mark.Digest = ""
-	if err := titled.Retitle(ctx, y.session, old, mark, AsideTitle(old)); err != nil {
+	if err := y.setAside(ctx, titled, old); err != nil {
 		return nil, err
 	}
 	return model.Put(ctx, y.session, write)
+}
+
+// setAside has an object that the resource holds give up its title.
+func (y syncing) setAside(ctx context.Context, titled Titled, live *Live) error {
+	if err := y.stillWanted(); err != nil {
+		return err
+	}
+	// With no digest it is written anew if it is wanted again, whatever the drift policy.
+	mark := *live.Mark
+	mark.Digest = ""
+	return titled.Retitle(ctx, y.session, live, mark, AsideTitle(live))
 }
 
 // predecessorTitled returns the object in the way, if the resource holds it and is leaving it.
@@ -49,7 +59,7 @@ func (y syncing) predecessorTitled(ctx context.Context, title string, want owner
 			continue
 		}
 		if old.Mark.Owner == want.Owner && old.Mark.Resource == want.Resource && old.Title == title && old.FolderUID == want.Folder {
-			return old, y.stillWanted()
+			return old, nil
 		}
 	}
 	return nil, nil

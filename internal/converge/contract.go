@@ -49,11 +49,18 @@ type Model interface {
 	Digest() string
 	// Size is about how many bytes the model holds.
 	Size() int
-	// Matches reports whether live has this content, apart from what Grafana itself rewrites.
+	// Matches reports whether live has this content, apart from what Grafana is known to rewrite.
 	Matches(ctx context.Context, s *Session, live *Live) (bool, error)
 	// Put creates or updates the object. If it is not as Write.Live says, Put
 	// changes nothing and returns ErrStale.
 	Put(ctx context.Context, s *Session, write Write) (*Live, error)
+}
+
+// Fingerprinted is a Model whose object can be edited while its version stays. Grafana may rewrite
+// what it is sent, so drift is a difference from the Live.Fingerprint that Put returned.
+type Fingerprinted interface {
+	// Fingerprint changes with every edit, and gives no secret away. It is "" for an object that can't be as Put left it.
+	Fingerprint(ctx context.Context, s *Session, live *Live) (string, error)
 }
 
 // Dependent is a Model that can't be written until other objects exist. It is asked before
@@ -65,7 +72,9 @@ type Dependent interface {
 // Titled is a Model whose title Grafana may allow only once in a folder. Put then fails with TitleConflict.
 type Titled interface {
 	Title() string
-	// Retitle changes the title and the mark of another object of its kind, and nothing else.
+	// Namesake returns the uid of the object that has the title in a folder, or "".
+	Namesake(ctx context.Context, s *Session, folderUID string) (string, error)
+	// Retitle changes the title and the mark of an object of its kind, and nothing else.
 	Retitle(ctx context.Context, s *Session, live *Live, mark ownership.Mark, title string) error
 }
 
@@ -130,6 +139,11 @@ type Live struct {
 	Form string
 	// Untouched means that Version has not moved since the object was last written or found equal.
 	Untouched bool
+	// Unrecorded means that the status doesn't know the version of our last write, and that the
+	// drift policy rules out another. Only the object's history can then tell an edit from a rewrite.
+	Unrecorded bool
+	// Fingerprint is set for a Fingerprinted model.
+	Fingerprint string
 
 	// Mark is the last one written to the object, or nil.
 	Mark *ownership.Mark

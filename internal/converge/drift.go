@@ -41,8 +41,9 @@ func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outco
 	case drift == "":
 		return y.inSync(f.live, f)
 	case y.toleratesDrift():
-		// The version stays the last one known to be equal, so the next visit compares again.
+		// The version and the fingerprint stay the last ones known to be equal, so the next visit compares again.
 		f.want.Folder = f.live.Mark.Folder
+		f.live.Fingerprint = y.Record.Fingerprint
 		record := y.held(f.live, f.want)
 		if record.Version = y.Record.Version; record.ID != y.Record.ID || y.Record.Digest != f.want.Digest {
 			record.Version = 0
@@ -73,6 +74,13 @@ func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string,
 	}
 	// A mark from the first release lacks this, and the comparison must use the same datasources.
 	f.live.Mark.Inputs = f.want.Inputs
+	if fingerprinted, ok := model.(Fingerprinted); ok {
+		f.live.Fingerprint, err = fingerprinted.Fingerprint(ctx, y.session, f.live)
+		if err != nil || f.live.Fingerprint != "" && f.live.Fingerprint == y.Record.Fingerprint {
+			return "", err
+		}
+	}
+	f.live.Unrecorded = y.toleratesDrift() && (y.Record.Version == 0 || !recorded(y.Record, f.want))
 	if same, err := model.Matches(ctx, y.session, f.live); same || err != nil {
 		return "", err
 	}

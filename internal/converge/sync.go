@@ -101,6 +101,7 @@ func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
 	}
 	defer s.lock(c.uid())()
 
+	c.Record.TitleHeldBy = "" // only a try that meets the conflict again says so
 	assumeFree := s.probablyFree(ctx, c.Remote, c.uid())
 	for attempt := 1; ; attempt++ {
 		outcome := syncing{s, c, want}.run(ctx, assumeFree && attempt == 1)
@@ -259,7 +260,7 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 	resident := f.live != nil && f.live.Mark != nil && f.live.Mark.Path == f.want.Path
 	reached, err := y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
-		written, err = y.put(ctx, model, Write{Live: f.live, Mark: f.want, Origin: y.Origin, MayDisplace: f.mayTakeFromOthers(), StillWanted: y.stillWanted})
+		written, err = y.put(ctx, model, Write{Live: f.live, Mark: f.want, Origin: y.Origin, MayDisplace: f.mayTakeFromOthers(), StillWanted: y.stillWanted}, &y.Record)
 		return err
 	})
 	if err == nil {
@@ -301,7 +302,7 @@ func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
 	record := y.describe(live, true)
 	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
 	record.Bindings, record.Seal, record.PathHash = mark.Bindings, mark.Seal, mark.Path
-	record.Inputs, record.Writer = mark.Inputs, cmp.Or(live.Mark, &mark).Writer
+	record.Inputs, record.Writer, record.Fingerprint = mark.Inputs, cmp.Or(live.Mark, &mark).Writer, live.Fingerprint
 	return record
 }
 

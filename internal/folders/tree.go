@@ -32,7 +32,28 @@ type Tree struct {
 	// titleRefused is when Grafana last refused a second folder of one title.
 	titleRefused time.Time
 
+	// rewritten maps each rewrittenTitle to the title that was asked for.
+	rewritten sync.Map
+
 	sweeping sweeping
+}
+
+// rewrittenTitle is the title that Grafana gave a folder in place of ours. The folder still stands for ours.
+type rewrittenTitle struct{ uid, stored string }
+
+func (t *Tree) noteTitle(folder *models.Folder, asked string) {
+	if folder.Title != asked {
+		t.rewritten.Store(rewrittenTitle{folder.UID, folder.Title}, asked)
+	}
+}
+
+// Create makes a folder, and returns it as Grafana stored it.
+func (t *Tree) Create(ctx context.Context, uid, title, parentUID string) (*models.Folder, error) {
+	folder, err := t.grafana.CreateFolder(ctx, uid, title, parentUID)
+	if err == nil {
+		t.noteTitle(folder, title)
+	}
+	return folder, err
 }
 
 // level is what was last listed under one parent.
@@ -75,6 +96,11 @@ func (t *Tree) Wrote(uid, title, parentUID string) {
 func (t *Tree) withRecent(children []*models.FolderSearchHit, parentUID string) []*models.FolderSearchHit {
 	maps.DeleteFunc(t.recent, func(_ string, w written) bool { return time.Since(w.at) > t.sweeping.settle })
 	children = slices.DeleteFunc(children, func(f *models.FolderSearchHit) bool { return !t.recent[f.UID].at.IsZero() })
+	for _, child := range children {
+		if asked, ok := t.rewritten.Load(rewrittenTitle{child.UID, child.Title}); ok {
+			child.Title = asked.(string)
+		}
+	}
 	for _, w := range t.recent {
 		if w.folder.Title != "" && w.folder.ParentUID == parentUID {
 			children = append(children, &w.folder)
@@ -160,7 +186,7 @@ func (t *Tree) create(ctx context.Context, parentUID, title string, resident boo
 
 	for attempt := 0; ; attempt++ {
 		uid := implicitUID(t.owner, parentUID, title, attempt)
-		_, createErr := t.grafana.CreateFolder(ctx, uid, title, parentUID)
+		_, createErr := t.Create(ctx, uid, title, parentUID)
 		if grafana.IsConflict(createErr) {
 			folder, note, err := t.Inspect(ctx, uid)
 			switch {
@@ -218,15 +244,21 @@ func (t *Tree) Subtree(ctx context.Context, uid string) ([]string, error) {
 	return uids, nil
 }
 
-// Arrange gives a folder this title and parent, in place.
+// Arrange gives a folder this title and parent, in place, and updates folder to what Grafana stored.
 func (t *Tree) Arrange(ctx context.Context, folder *models.Folder, title, parentUID string) error {
 	if folder.ParentUID != parentUID {
 		if err := t.grafana.MoveFolder(ctx, folder.UID, parentUID); err != nil {
 			return TitleTaken(folder.Title, err)
 		}
+		folder.ParentUID = parentUID
 	}
 	if folder.Title != title {
-		return TitleTaken(title, t.grafana.RenameFolder(ctx, folder.UID, title))
+		stored, err := t.grafana.RenameFolder(ctx, folder.UID, title)
+		if err != nil {
+			return TitleTaken(title, err)
+		}
+		folder.Title = stored
+		t.noteTitle(folder, title)
 	}
 	return nil
 }

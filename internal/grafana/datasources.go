@@ -60,14 +60,12 @@ func (c *Client) Datasource(ctx context.Context, uid string) (*Datasource, error
 
 // SaveDatasource replaces the datasource at its Version or, with no ID, creates it.
 // A taken uid, a taken name and a newer version are all the same conflict.
-func (c *Client) SaveDatasource(ctx context.Context, datasource Datasource) (id int64, err error) {
+func (c *Client) SaveDatasource(ctx context.Context, datasource Datasource) error {
 	method, address := http.MethodPut, c.Link("api", "datasources", "uid", datasource.UID)
 	if datasource.ID == 0 {
 		method, address = http.MethodPost, c.Link("api", "datasources")
 	}
-	var reply struct{ ID int64 }
-	err = c.call(ctx, method, address, datasource, &reply)
-	return reply.ID, err
+	return c.call(ctx, method, address, datasource, nil)
 }
 
 // DeleteDatasource answers 404 for one that is already gone.

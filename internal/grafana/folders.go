@@ -42,11 +42,14 @@ func (c *Client) CreateFolder(ctx context.Context, uid, title, parentUID string)
 	return reply.Payload, nil
 }
 
-// RenameFolder sets a folder's title.
-func (c *Client) RenameFolder(ctx context.Context, uid, title string) error {
-	_, err := c.api.Folders.UpdateFolderWithParams(folders.NewUpdateFolderParamsWithContext(ctx).WithFolderUID(uid).WithBody(
+// RenameFolder sets a folder's title, and returns it as Grafana stored it.
+func (c *Client) RenameFolder(ctx context.Context, uid, title string) (stored string, err error) {
+	reply, err := c.api.Folders.UpdateFolderWithParams(folders.NewUpdateFolderParamsWithContext(ctx).WithFolderUID(uid).WithBody(
 		&models.UpdateFolderCommand{Title: title, Overwrite: true}))
-	return explain(err)
+	if err != nil {
+		return "", explain(err)
+	}
+	return reply.Payload.Title, nil
 }
 
 // MoveFolder gives a folder another parent.

@@ -64,7 +64,7 @@ func callEverything(ctx context.Context, c *Client, uid string) map[string]error
 		"CreateFolder":         errorOf(c.CreateFolder(ctx, uid, "Team", "")),
 		"Folder":               errorOf(c.Folder(ctx, uid)),
 		"Subfolders":           errorOf(c.Subfolders(ctx, uid)),
-		"RenameFolder":         c.RenameFolder(ctx, uid, "Team"),
+		"RenameFolder":         errorOf(c.RenameFolder(ctx, uid, "Team")),
 		"MoveFolder":           c.MoveFolder(ctx, uid, ""),
 		"FolderCounts":         errorOf(c.FolderCounts(ctx, uid)),
 		"FolderPermissions":    errorOf(c.FolderPermissions(ctx, uid)),

@@ -28,14 +28,16 @@ func callEveryRoute(ctx context.Context, c *Client) map[string]error {
 		"DeleteShare":             c.DeleteShare(ctx, "a", "s"),
 		"Datasources":             errorOf(c.Datasources(ctx)),
 		"Datasource":              errorOf(c.Datasource(ctx, "a")),
-		"SaveDatasource, new":     errorOf(c.SaveDatasource(ctx, Datasource{UID: "a"})),
-		"SaveDatasource":          errorOf(c.SaveDatasource(ctx, Datasource{UID: "a", ID: 1})),
+		"SaveDatasource, new":     c.SaveDatasource(ctx, Datasource{UID: "a"}),
+		"SaveDatasource":          c.SaveDatasource(ctx, Datasource{UID: "a", ID: 1}),
 		"DeleteDatasource":        c.DeleteDatasource(ctx, "a"),
 		"LibraryPanel":            errorOf(c.LibraryPanel(ctx, "a")),
 		"SaveLibraryPanel, new":   errorOf(c.SaveLibraryPanel(ctx, LibraryPanel{UID: "a"})),
 		"SaveLibraryPanel":        errorOf(c.SaveLibraryPanel(ctx, LibraryPanel{UID: "a", Version: 1})),
 		"LibraryPanelUsers":       errorOf(c.LibraryPanelUsers(ctx, "a")),
 		"DeleteLibraryPanel":      c.DeleteLibraryPanel(ctx, "a"),
+		"CountRules":              errorOf(c.CountRules(ctx, "a")),
+		"CountLibraryPanels":      errorOf(c.CountLibraryPanels(ctx, "a", 1)),
 		"ChangePassword":          c.ChangePassword(ctx, "new"),
 		"HomeDashboard":           errorOf(c.HomeDashboard(ctx)),
 		"SetHomeDashboard":        c.SetHomeDashboard(ctx, "a"),
@@ -75,8 +77,8 @@ func TestAProxysSuccessIsBelievedOnNoRoute(t *testing.T) {
 		`{"status":"ok","result":"done"}`:   {"DashboardAPI", "Health"},
 		`{"status":200,"version":2,"id":7}`: {"DashboardAPI"},
 		`{"error":null,"result":{}}`:        {"DashboardAPI", "Health"},
-		// An organisation that has set no preferences has this reply too.
-		`{}`: {"DashboardAPI", "Health", "HomeDashboard"},
+		// An organisation that has set no preferences has this reply too, and so has a folder with no rules.
+		`{}`: {"CountRules", "DashboardAPI", "Health", "HomeDashboard"},
 	} {
 		t.Run(body, func(t *testing.T) {
 			NewWithT(t).Expect(believed(callEveryRoute(t.Context(), answeredWith(t, http.StatusOK, body)))).To(Equal(tolerated))
@@ -103,7 +105,7 @@ func TestAProxys404IsBelievedOnlyOnOptionalRoutes(t *testing.T) {
 	} {
 		t.Run(body, func(t *testing.T) {
 			NewWithT(t).Expect(believed(callEveryRoute(t.Context(), answeredWith(t, http.StatusNotFound, body)))).To(
-				ConsistOf("Health", "DashboardAPI", "Annotations", "Annotate"))
+				ConsistOf("Health", "DashboardAPI", "Annotations", "Annotate", "CountRules"))
 		})
 	}
 }

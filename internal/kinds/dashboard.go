@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -92,12 +93,14 @@ func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *conve
 	if err != nil {
 		return false, err
 	}
-	switch {
-	case live.Untouched:
-	case bound.V2 && (live.Form == "" || !render.SameDashboard(bound.JSON, live.Body)):
-		return false, nil
-	case !bound.V2 && (readHead(live.Body).markFor(live.UID) == nil || !render.SameDashboard(bound.JSON, live.Body)):
-		return false, nil
+	// A save from the browser drops the mark from a classic dashboard.
+	ownForm := bound.V2 && live.Form != "" || !bound.V2 && readHead(live.Body).markFor(live.UID) != nil
+	same := live.Untouched || ownForm && render.SameDashboard(bound.JSON, live.Body)
+	if !same && ownForm && live.Unrecorded {
+		same, err = View{model: d}.Untouched(ctx, s, live)
+	}
+	if !same || err != nil {
+		return false, err
 	}
 	stale, err := stalePanels(ctx, s, bound.Panels, *live.Mark)
 	return len(stale) == 0, err
@@ -154,6 +157,16 @@ func (d dashboard) save(ctx context.Context, s *converge.Session, content []byte
 }
 
 func (d dashboard) Title() string { return d.rendered.Title }
+
+func (d dashboard) Namesake(ctx context.Context, s *converge.Session, folderUID string) (string, error) {
+	hits, err := s.Grafana.SearchTitle(ctx, d.Title())
+	for _, hit := range hits {
+		if hit.Title == strings.TrimSpace(d.Title()) && folderByUID(hit.FolderUID).UID == folderUID {
+			return hit.UID, err
+		}
+	}
+	return "", err
+}
 
 func (d dashboard) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
 	return resave(ctx, s, live, mark, title, "replaced by uid "+d.rendered.UID)

@@ -73,13 +73,12 @@ func declareDatasource(d *api.GrafanaDatasource) Declaration {
 func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []byte, values []source.Content) (model datasource, err error) {
 	// It is built twice: whole, and with no secret in it for the digest, which anyone may see.
 	whole, public := make([]render.Insertion, len(refs)), make([]render.Insertion, len(refs))
-	salt := ""
 	for i, ref := range refs {
 		whole[i] = render.Insertion{Path: d.Spec.ValuesFrom[i].TargetPath, Key: ref.Key, Absent: true}
 		public[i] = whole[i]
 		if at := slices.IndexFunc(values, func(value source.Content) bool { return value.Field == ref.Field }); at >= 0 {
 			whole[i].Value, whole[i].Absent = oneValue(values[at].Bytes), false
-			if salt += values[at].Salt; !values[at].Secret {
+			if model.salt += values[at].Salt; !values[at].Secret {
 				public[i] = whole[i]
 			}
 		}
@@ -98,7 +97,7 @@ func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []by
 	}
 
 	// Whoever knows the key can already read the secrets: those in a Secret, or else those in the spec.
-	seal := hmac.New(sha256.New, []byte(cmp.Or(salt, string(d.UID))))
+	seal := hmac.New(sha256.New, []byte(cmp.Or(model.salt, string(d.UID))))
 	err = json.NewEncoder(seal).Encode(model.want)
 	model.seal = hex.EncodeToString(seal.Sum(nil)[:16])
 	return model, err
@@ -139,6 +138,8 @@ func fillDatasource(settings []byte, insertions []render.Insertion) (filled graf
 type datasource struct {
 	want         grafana.Datasource
 	digest, seal string
+	// salt is known only to those who can read the Secrets that went into the settings.
+	salt string
 }
 
 func (d datasource) UID() string    { return d.want.UID }
@@ -187,81 +188,4 @@ func (d datasource) Binder() converge.Binder {
 		}
 		return converge.Binding{Description: interimDefault, Note: "the default until " + rival.Resource + ", which asked first, takes it back"}, nil
 	}
-}
-
-func (d datasource) Matches(_ context.Context, _ *converge.Session, live *converge.Live) (bool, error) {
-	var found grafana.Datasource
-	if err := json.Unmarshal(live.Body, &found); err != nil {
-		return false, err
-	}
-	want := d.bound(*live.Mark)
-	for key := range want.SecureJSONData {
-		if !found.SecureJSONFields[key] {
-			return false, nil
-		}
-	}
-	// Only the version shows that a secret was changed or added: some servers go on listing one that
-	// was cleared. But an update can leave the version as it was, so the rest is compared too.
-	return readStamp(found.JSONData, found.UID).unedited(found.Version) && found.DatasourceSettings == want.DatasourceSettings &&
-		render.SameObject(want.JSONData, found.JSONData), nil
-}
-
-func (d datasource) bound(mark ownership.Mark) grafana.Datasource {
-	want := d.want
-	want.IsDefault = mark.Bindings == isDefault || mark.Bindings == interimDefault
-	return want
-}
-
-func (d datasource) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	var found grafana.Datasource
-	if write.Live != nil {
-		if err := json.Unmarshal(write.Live.Body, &found); err != nil {
-			return nil, err
-		}
-	}
-	want := d.bound(write.Mark)
-	want.ID, want.Version, want.SecureJSONData = found.ID, found.Version, map[string]string{}
-	for key := range found.SecureJSONFields {
-		want.SecureJSONData[key] = "" // Grafana would keep one that is left out
-	}
-	maps.Copy(want.SecureJSONData, d.want.SecureJSONData)
-	var err error
-	if want.JSONData, err = withMark(want.JSONData, stamp{write.Mark, want.Version + 1}); err != nil {
-		return nil, err
-	}
-
-	if err := checkName(ctx, s, want, write.Live); err != nil {
-		return nil, err
-	}
-	if want.ID, err = saveDatasource(ctx, s, want); err != nil {
-		return nil, err
-	}
-	return &converge.Live{UID: want.UID, URL: datasourceLink(s, want.UID), ID: want.ID}, nil
-}
-
-// checkName fails if another datasource has the name. Grafana's own refusal looks like a lost race.
-func checkName(ctx context.Context, s *converge.Session, want grafana.Datasource, live *converge.Live) error {
-	if live != nil && live.Title == want.Name {
-		return nil
-	}
-	listed, err := listDatasources(ctx, s, 0)
-	for _, other := range listed {
-		if other.Name == want.Name && other.UID != want.UID {
-			return fault.New(api.ReasonTitleConflict,
-				"datasource %s has the same name and is left alone; to take it over, set spec.uid to that and spec.adopt: true", other.UID)
-		}
-	}
-	return err
-}
-
-func (datasource) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) (err error) {
-	var found grafana.Datasource
-	if err := json.Unmarshal(live.Body, &found); err != nil {
-		return err
-	}
-	found.Name, found.SecureJSONFields = title, nil
-	if found.JSONData, err = restamp(found.JSONData, found.Version, mark); err == nil {
-		_, err = saveDatasource(ctx, s, found)
-	}
-	return err
 }

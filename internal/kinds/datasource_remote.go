@@ -39,14 +39,18 @@ func (datasources) Observe(ctx context.Context, s *converge.Session, record api.
 	if found == nil {
 		return nil, err
 	}
+	live, err := liveDatasource(s, found)
+	forgetCopiedStamp(s, live, readStamp(found.JSONData, found.UID), found.Version, record)
+	return live, err
+}
+
+func liveDatasource(s *converge.Session, found *grafana.Datasource) (*converge.Live, error) {
 	body, err := json.Marshal(found)
-	live := &converge.Live{
+	return &converge.Live{
 		UID: found.UID, URL: datasourceLink(s, found.UID), Title: found.Name, ID: found.ID, Body: body, Provisioned: found.ReadOnly,
 		// An edit may drop the stamp. One that was just created has not been edited.
 		Mark: readStamp(found.JSONData, found.UID).mark(), MarkMayBeLost: found.Version > 1,
-	}
-	forgetCopiedStamp(s, live, readStamp(found.JSONData, found.UID), found.Version, record)
-	return live, err
+	}, err
 }
 
 func (datasources) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
@@ -61,15 +65,15 @@ func (datasources) Delete(ctx context.Context, s *converge.Session, uid string, 
 	return s.Grafana.DeleteDatasource(ctx, uid)
 }
 
-func saveDatasource(ctx context.Context, s *converge.Session, datasource grafana.Datasource) (id int64, err error) {
+func saveDatasource(ctx context.Context, s *converge.Session, datasource grafana.Datasource) error {
 	defer s.Unshare(sharedDatasources)
-	id, err = s.Grafana.SaveDatasource(ctx, datasource)
+	err := s.Grafana.SaveDatasource(ctx, datasource)
 	if grafana.IsConflict(err) {
-		return 0, converge.ErrStale
+		return converge.ErrStale
 	}
 	// Grafana or a plugin may quote the settings that it refuses, and any of them may be a secret.
 	if code, mark := grafana.Code(err), readStamp(datasource.JSONData, datasource.UID).mark(); code != 0 && mark != nil && mark.Seal != "" {
-		return 0, fault.New(fault.Reason(err), "saving the datasource: %w; Grafana's log says why, unless a proxy in front of it answered", &grafana.Refusal{Code: code})
+		return fault.New(fault.Reason(err), "saving the datasource: %w; Grafana's log says why, unless a proxy in front of it answered", &grafana.Refusal{Code: code})
 	}
-	return id, err
+	return err
 }

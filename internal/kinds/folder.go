@@ -106,6 +106,30 @@ func (f folder) namesake(ctx context.Context, s *converge.Session, parentUID str
 	return s.Folders.Inspect(ctx, uid)
 }
 
+// Namesake returns the uid that the namesake's resource declares, which differs if the folder stands in for that.
+func (f folder) Namesake(ctx context.Context, s *converge.Session, parentUID string) (string, error) {
+	switch found, note, err := f.namesake(ctx, s, parentUID); {
+	case found == nil:
+		return "", err
+	case note == nil:
+		return found.UID, err
+	default:
+		return note.Mark.UID, err
+	}
+}
+
+func (f folder) Fingerprint(ctx context.Context, s *converge.Session, live *converge.Live) (_ string, err error) {
+	var granted permissions
+	if f.permissions != nil {
+		granted, err = s.Grafana.FolderPermissions(ctx, live.UID)
+	}
+	return f.fingerprint(live.Title, granted), blamePermissions(err)
+}
+
+func (f folder) fingerprint(title string, granted permissions) string {
+	return render.Digest([]byte(f.title + "\x00" + title + "\x00" + f.permissions.fingerprint(granted)))
+}
+
 func (f folder) Matches(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
 	if live.Title != f.title || f.permissions == nil {
 		return live.Title == f.title, nil
@@ -135,6 +159,7 @@ func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Wri
 	}
 	s.Folders.Wrote(saved.UID, f.title, write.Mark.Folder)
 	note := folders.Note{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
+	var granted permissions
 	if f.permissions != nil {
 		// The folder is ours even if its permissions are refused. With no digest, the next visit tries again.
 		unfinished := note
@@ -142,11 +167,13 @@ func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Wri
 		if err := s.Folders.WriteNote(ctx, unfinished); err != nil {
 			return nil, err
 		}
-		if err := s.Grafana.SetFolderPermissions(ctx, saved.UID, f.permissions); err != nil {
-			return nil, err
+		if granted, err = folderPermissions(s).set(ctx, saved.UID, f.permissions); err != nil {
+			return nil, blamePermissions(err)
 		}
 	}
-	return liveFolder(s, saved, &note), s.Folders.WriteNote(ctx, note)
+	live := liveFolder(s, saved, &note)
+	live.Fingerprint = f.fingerprint(saved.Title, granted)
+	return live, s.Folders.WriteNote(ctx, note)
 }
 
 func (f folder) create(ctx context.Context, s *converge.Session, write converge.Write) (*models.Folder, error) {
@@ -160,7 +187,7 @@ func (f folder) create(ctx context.Context, s *converge.Session, write converge.
 	if err := s.Folders.WriteNote(ctx, ahead); err != nil {
 		return nil, err
 	}
-	created, err := s.Grafana.CreateFolder(ctx, f.uid, f.title, write.Mark.Folder)
+	created, err := s.Folders.Create(ctx, f.uid, f.title, write.Mark.Folder)
 	if code := grafana.Code(err); code < 400 || code >= 500 {
 		return created, err
 	}
@@ -191,11 +218,7 @@ func (f folder) update(ctx context.Context, s *converge.Session, write converge.
 			return nil, err
 		}
 	}
-	if err := s.Folders.Arrange(ctx, current, f.title, write.Mark.Folder); err != nil {
-		return nil, err
-	}
-	current.Title, current.ParentUID = f.title, write.Mark.Folder
-	return current, nil
+	return current, s.Folders.Arrange(ctx, current, f.title, write.Mark.Folder)
 }
 
 // moveUnheldAside retitles a namesake that is ours and no resource's, such as one made for a path.
@@ -211,12 +234,14 @@ func (f folder) moveUnheldAside(ctx context.Context, s *converge.Session, parent
 	if !unheld {
 		return false, nil
 	}
-	return true, s.Grafana.RenameFolder(ctx, found.UID, converge.AsideTitle(liveFolder(s, found, note)))
+	_, err = s.Grafana.RenameFolder(ctx, found.UID, converge.AsideTitle(liveFolder(s, found, note)))
+	return true, err
 }
 
 func (folder) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
 	if err := (folderRemote{}).Remark(ctx, s, live, mark); err != nil {
 		return err
 	}
-	return s.Grafana.RenameFolder(ctx, live.UID, title)
+	_, err := s.Grafana.RenameFolder(ctx, live.UID, title)
+	return err
 }

@@ -121,6 +121,14 @@ func panelNamed(ctx context.Context, s *converge.Session, name, folderUID string
 	return nil, err
 }
 
+func (p libraryPanel) Namesake(ctx context.Context, s *converge.Session, folderUID string) (string, error) {
+	found, err := panelNamed(ctx, s, p.Title(), folderUID)
+	if found == nil {
+		return "", err
+	}
+	return found.UID, err
+}
+
 func (libraryPanel) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
 	model, err := restamp(live.Body, live.Version, mark)
 	if err == nil {

@@ -37,6 +37,8 @@ func heldDatasource(w *World) func() standin.Datasource {
 func TestADatasourceFollowsItsSecrets(t *testing.T) {
 	OnEveryProfile(t, func(w *World) {
 		held := heldDatasource(w)
+		// Grafana makes its first datasource the default, and undoing that would cost ours a version.
+		w.Expect(w.Org.AddDatasource(standin.Datasource{Name: "First", Type: "loki"})).To(Succeed())
 		w.SetConfigMap("db", nil, map[string]string{"host": "db.example.com"})
 		w.SetSecret("db-mmmmmmmmmm", map[string]string{"user": "reader\n", "password": `hunter"${user}`})
 		before := w.ExpectReady(w.Apply(postgres, often+withSecrets+alsoThePassword))

@@ -753,6 +753,10 @@ spec:
                     digest:
                       description: The digest of the content that was written.
                       type: string
+                    fingerprint:
+                      description: Stands for what Grafana held after the last write,
+                        where its version doesn't show every edit.
+                      type: string
                     folderUID:
                       description: The uid of the folder that the object belongs in.
                         Empty is the top level.
@@ -797,6 +801,10 @@ spec:
                     seal:
                       description: Changes when the secrets that were written do.
                         It is keyed, so it can't be used to guess them.
+                      type: string
+                    titleHeldBy:
+                      description: The uid of another resource's object that has the
+                        title which this one needs.
                       type: string
                     uid:
                       description: The object's uid in Grafana.
