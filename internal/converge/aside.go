@@ -2,6 +2,7 @@ package converge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -22,7 +23,7 @@ func asideSuffix(live *Live) string { return " (replaced, " + live.UID + ")" }
 func (y syncing) put(ctx context.Context, model Model, write Write, record *api.InstanceStatus) (*Live, error) {
 	written, err := model.Put(ctx, y.session, write)
 	titled, ok := model.(Titled)
-	if !ok || fault.Reason(err) != api.ReasonTitleConflict {
+	if _, inPart := errors.AsType[PartError](err); !ok || inPart || fault.Reason(err) != api.ReasonTitleConflict {
 		return written, err
 	}
 	old, findErr := y.predecessorTitled(ctx, titled.Title(), write.Mark)

@@ -124,6 +124,15 @@ type Sealed interface {
 // stillWanted is asked between a read and any write.
 type Guard func(ctx context.Context, s *Session, uid string, shared bool, stillWanted func() error) (changed bool, publicURL string, err error)
 
+// PartError is a failure to write something that comes with an object, such as a dashboard's library panel.
+type PartError struct {
+	Part string
+	Err  error
+}
+
+func (e PartError) Error() string { return e.Part + ": " + e.Err.Error() }
+func (e PartError) Unwrap() error { return e.Err }
+
 // ErrStale means that the object changed between reading and writing.
 var ErrStale = errors.New("the object changed in the meantime")
 

@@ -101,16 +101,19 @@ func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
 	}
 	defer s.lock(c.uid())()
 
+	knownConflict := hasUnexplainedTitleConflict(c.Record)
 	c.Record.TitleHeldBy = "" // only a try that meets the conflict again says so
 	assumeFree := s.probablyFree(ctx, c.Remote, c.uid())
 	for attempt := 1; ; attempt++ {
 		outcome := syncing{s, c, want}.run(ctx, assumeFree && attempt == 1)
 		stale := errors.Is(outcome.Err, ErrStale)
 		pathVanished := len(want.Folder.Path) > 0 && fault.Reason(outcome.Err) == api.ReasonFolderNotFound
+		// The object in the way may have been renamed before it could be looked for.
+		titleMayBeFree := hasUnexplainedTitleConflict(outcome.Record) && !knownConflict
 		switch {
 		case stale && attempt == attempts:
 			return Failed(c.Record, fault.New(api.ReasonGrafanaError, "%s %s %w", c.Remote.Noun(), c.uid(), ErrKeepsChanging))
-		case !stale && !pathVanished, attempt == attempts:
+		case !stale && !pathVanished && !titleMayBeFree, attempt == attempts:
 			return guard(ctx, s, c, want.Guard, outcome)
 		}
 	}

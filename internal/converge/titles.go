@@ -11,6 +11,11 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
+// hasUnexplainedTitleConflict reports a title that is taken, and not by a resource that is known.
+func hasUnexplainedTitleConflict(record api.InstanceStatus) bool {
+	return record.Reason == api.ReasonTitleConflict && record.TitleHeldBy == ""
+}
+
 // waitForTitle is for a title that another object has. If a resource holds that object, the record
 // says so. Resources that wait for each other's titles would wait for ever, so the one that sees
 // this gives up its own title. Only their statuses are shared, so it works between shards too.

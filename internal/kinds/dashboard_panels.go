@@ -3,7 +3,6 @@ package kinds
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
@@ -121,7 +120,7 @@ func putPanels(ctx context.Context, s *converge.Session, panels []render.Library
 		}
 		for _, write := range writes {
 			if ids[write.UID], err = putPanel(ctx, s, write, dashboard); err != nil {
-				return dashboard, fmt.Errorf("library panel %s: %w", write.UID, err)
+				return dashboard, converge.PartError{Part: "library panel " + write.UID, Err: err}
 			}
 		}
 	}
