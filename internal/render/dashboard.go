@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -48,8 +47,6 @@ func (d Dashboard) Digest() string {
 	}
 	return Digest(parts)
 }
-
-var validUID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
 
 // Retitle makes a dashboard that Grafana returned canonical again, under this title.
 func Retitle(stored []byte, title string) ([]byte, error) {

@@ -5,7 +5,16 @@ import (
 	"strings"
 )
 
-const resourceGroup = "dashboard.grafana.app/"
+// The API groups of the resources that wrap a dashboard.
+const (
+	resourceGroup = "dashboard.grafana.app/"
+	grizzlyGroup  = "grizzly.grafana.com/"
+)
+
+// IsWrapper reports whether a document that looks like a Kubernetes manifest is meant for Grafana or grizzly, and holds a dashboard.
+func IsWrapper(apiVersion, kind string) bool {
+	return strings.HasPrefix(apiVersion, resourceGroup) || strings.HasPrefix(apiVersion, grizzlyGroup) && strings.EqualFold(kind, "Dashboard")
+}
 
 // exportKeys are what "export for sharing" adds to a dashboard.
 var exportKeys = []string{"__inputs", "__requires", "__elements"}
@@ -33,17 +42,17 @@ func isV2Spec(tree map[string]any) bool {
 }
 
 func unwrapResource(resource map[string]any) (form, error) {
-	version, inGroup := strings.CutPrefix(textAt(resource, "apiVersion"), resourceGroup)
+	apiVersion, kind := textAt(resource, "apiVersion"), textAt(resource, "kind")
 	// The second kind is what Grafana's own pages fetch.
-	if kind := textAt(resource, "kind"); !inGroup || kind != "" && kind != "Dashboard" && kind != "DashboardWithAccessInfo" {
-		return form{}, errors.New(`it has an "apiVersion" but is not a Dashboard of dashboard.grafana.app`)
+	if !IsWrapper(apiVersion, kind) || kind != "" && kind != "Dashboard" && kind != "DashboardWithAccessInfo" {
+		return form{}, errors.New(`it has an "apiVersion" but is not a Dashboard of dashboard.grafana.app or grizzly.grafana.com; give the dashboard without what wraps it`)
 	}
 	f := form{tree: objectAt(resource, "spec")}
 	if f.tree == nil {
 		return form{}, errors.New(`a Dashboard resource needs a "spec" object`)
 	}
-	switch version {
-	case "v0alpha1", "v1alpha1", "v1beta1", "v1":
+	switch version := strings.TrimPrefix(apiVersion, resourceGroup); version {
+	case grizzlyGroup + "v1alpha1", "v0alpha1", "v1alpha1", "v1beta1", "v1":
 		if isV2Spec(f.tree) {
 			return form{}, errors.New(`its "spec" is schema v2, but its "apiVersion" is not`)
 		}

@@ -25,5 +25,5 @@ func Identify(content []byte) Identity {
 	if err != nil {
 		return Identity{}
 	}
-	return Identity{textAt(f.tree, "uid"), strings.TrimSpace(textAt(f.tree, "title"))}
+	return Identity{ownUID(f.tree), strings.TrimSpace(textAt(f.tree, "title"))}
 }

@@ -20,12 +20,15 @@ type element struct {
 func usedElements(exported any, dashboard map[string]any) ([]element, error) {
 	byUID := map[string]map[string]any{}
 	for _, fields := range jsonlist.Objects(exported) {
-		byUID[textAt(fields, "uid")] = fields
+		byUID[cmp.Or(textAt(fields, "uid"), numericUID(fields))] = fields
 	}
 	keyed, _ := exported.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(keyed)) {
 		if fields := objectAt(keyed, key); fields != nil {
 			byUID[cmp.Or(textAt(fields, "uid"), key)] = fields
+			if uid := numericUID(fields); uid != "" && byUID[uid] == nil {
+				byUID[uid] = fields
+			}
 		}
 	}
 	if len(byUID) == 0 {
@@ -47,19 +50,27 @@ func usedElements(exported any, dashboard map[string]any) ([]element, error) {
 	return used, nil
 }
 
-// findLibraryPanels looks everywhere, which covers collapsed rows and both schemas.
-func findLibraryPanels(value any, found map[string]bool) {
-	switch value := value.(type) {
-	case map[string]any:
-		if uid := textAt(objectAt(value, "libraryPanel"), "uid"); uid != "" {
+func findLibraryPanels(dashboard map[string]any, found map[string]bool) {
+	eachPanelReference(dashboard, func(reference map[string]any) {
+		if uid := textAt(reference, "uid"); uid != "" {
 			found[uid] = true
 		}
+	})
+}
+
+// eachPanelReference looks everywhere, which covers collapsed rows and both schemas.
+func eachPanelReference(value any, visit func(reference map[string]any)) {
+	switch value := value.(type) {
+	case map[string]any:
+		if reference := objectAt(value, "libraryPanel"); reference != nil {
+			visit(reference)
+		}
 		for _, item := range value {
-			findLibraryPanels(item, found)
+			eachPanelReference(item, visit)
 		}
 	case []any:
 		for _, item := range value {
-			findLibraryPanels(item, found)
+			eachPanelReference(item, visit)
 		}
 	}
 }

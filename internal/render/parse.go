@@ -43,7 +43,9 @@ func parseJSONObject(text []byte, b *budget) (map[string]any, error) {
 		return nil, err
 	}
 	object, ok := value.(map[string]any)
-	if !ok {
+	if _, isList := value.([]any); isList {
+		return nil, errors.New("it is not a JSON object, but a list; give each item its own file or key")
+	} else if !ok {
 		return nil, errors.New("it is not a JSON object")
 	}
 	return object, nil

@@ -27,11 +27,11 @@ func renderPlain(text []byte, options Options) (Dashboard, bool) {
 	s.input = *bytes.NewBuffer(text)
 	s.tokens.Reset(&s.input, likeGrafana...)
 	s.out, s.members, s.objects = s.out[:0], s.members[:0], 0
-	if s.tokens.PeekKind() != '{' || !s.readMembers(0) || !atEnd(&s.tokens) {
+	if s.tokens.PeekKind() != '{' || !s.readMembers(0) || !atEnd(&s.tokens) || mayHaveNumericPanelUID(s.out) {
 		return Dashboard{}, false
 	}
 
-	var title, ownUID string
+	var title, uid string
 	kept := s.members[:0]
 	for _, m := range s.members {
 		value, ok := s.out[m.colon+1:m.end], true
@@ -44,7 +44,7 @@ func renderPlain(text []byte, options Options) (Dashboard, bool) {
 			ok = inputsUnused(value, s.out)
 		case "id", "version", MarkKey, "__requires":
 		case "uid":
-			ownUID, ok = unquote(value)
+			uid, ok = unquote(value)
 			ok = ok || string(value) == "null"
 		case "title":
 			title, ok = unquote(value)
@@ -56,7 +56,7 @@ func renderPlain(text []byte, options Options) (Dashboard, bool) {
 			return Dashboard{}, false
 		}
 	}
-	d := Dashboard{UID: cmp.Or(options.UID, ownUID, options.DefaultUID), Title: strings.TrimSpace(title)}
+	d := Dashboard{UID: cmp.Or(options.UID, uid, options.DefaultUID), Title: strings.TrimSpace(title)}
 	if d.Title == "" || !validUID.MatchString(d.UID) {
 		return Dashboard{}, false
 	}

@@ -56,7 +56,7 @@ func (d draft) blame(key string, err error) error {
 }
 
 func renderTree(main Document, text []byte, options Options, b *budget) (Dashboard, error) {
-	tree, err := parseObject(text, b)
+	tree, err := main.parse(text, b)
 	if err != nil {
 		return Dashboard{}, main.blame(err)
 	}
@@ -118,6 +118,7 @@ func (d *draft) finish(options Options, t *turn) (Dashboard, error) {
 	if options.UID != "" {
 		delete(d.tree, "uid") // an input that only it uses must block nothing
 	}
+	quotePanelUIDs(d.tree)
 	elements, err := usedElements(exported, d.tree)
 	if err != nil {
 		return Dashboard{}, d.blame("__elements", err)
@@ -134,9 +135,8 @@ func (d *draft) finish(options Options, t *turn) (Dashboard, error) {
 	if out.Title = strings.TrimSpace(textAt(d.tree, "title")); out.Title == "" {
 		return Dashboard{}, d.blame("title", errors.New(`a dashboard needs a "title" that is text`))
 	}
-	own, isText := d.tree["uid"].(string)
-	out.UID = cmp.Or(options.UID, own, options.DefaultUID)
-	if !validUID.MatchString(out.UID) || d.tree["uid"] != nil && !isText {
+	out.UID = cmp.Or(options.UID, ownUID(d.tree), options.DefaultUID)
+	if !validUID.MatchString(out.UID) {
 		return Dashboard{}, d.blame("uid", errors.New(`"uid" must be text of at most 40 letters, digits, - and _; correct it or set spec.uid`))
 	}
 	if d.tree["uid"] = out.UID; d.v2 {

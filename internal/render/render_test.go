@@ -110,7 +110,6 @@ func TestFaultsInDocuments(t *testing.T) {
 		"a: 089":                               `line 1, column 4: "089" could be text, octal or decimal`,
 		"a: .inf":                              `line 1, column 4: ".inf" is not a number`,
 		`{"title":" "}`:                        `a dashboard needs a "title"`,
-		`{"title":"T","uid":7}`:                `"uid" must be text`,
 		`{"title":"T","uid":"a/b"}`:            `"uid" must be text`,
 		"apiVersion: v1\nkind: ConfigMap":      `it has an "apiVersion" but is not a Dashboard`,
 		"apiVersion: dashboard.grafana.app/v1": `a Dashboard resource needs a "spec"`,

@@ -17,14 +17,24 @@ var (
 	keyPattern = `["']?(?:(?:` + strings.Join(dashboardKeys, "|") + `)["']?\s*:|apiVersion["']?\s*:\s*["']?` + regexp.QuoteMeta(resourceGroup) + `)`
 	keyAtStart = regexp.MustCompile(`^` + keyPattern)
 	keyInFlow  = regexp.MustCompile(`[\s{,]` + keyPattern)
+
+	// These find a resource of the kind Dashboard, or a key that only a dashboard has, at any depth or within a string.
+	wrappedInJSON = regexp.MustCompile(`"(?:panels|schemaVersion)\\?"\s*:|"kind"\s*:\s*"Dashboard"`)
+	wrappedInYAML = regexp.MustCompile(`(?:^|[\s{,"'])(?:(?:panels|schemaVersion)\\?["']?\s*:|kind["']?\s*:\s*["']?Dashboard\b)`)
 )
 
 // sniffBytes is how much is unpacked, converted or searched as text.
 const sniffBytes = 64 << 10
 
-// LooksLikeDashboard is false for a ConfigMap's key that is plainly something
-// else. When in doubt it is true, so that a broken dashboard is reported.
-func LooksLikeDashboard(key string, content []byte) bool {
+// LooksLikeDashboard is false for a ConfigMap's key that is plainly something else. When in doubt
+// it is true, so that a dashboard that is broken, or wrapped in an unknown way, is reported.
+func LooksLikeDashboard(key string, content []byte) bool { return sniff(key, content, true) }
+
+// LooksLikeDashboardFile is for a file that was found in a folder. No label says that
+// it is for Grafana, so a dashboard deep inside it may be another tool's, and doesn't count.
+func LooksLikeDashboardFile(name string, content []byte) bool { return sniff(name, content, false) }
+
+func sniff(key string, content []byte, anyWrapper bool) bool {
 	extension := path.Ext(strings.TrimSuffix(strings.ToLower(key), ".gz"))
 	if slices.Contains(otherExtensions, extension) {
 		return false
@@ -42,13 +52,14 @@ func LooksLikeDashboard(key string, content []byte) bool {
 	searchOn := len(head) > sniffBytes && !isGzip(content)
 
 	if !isJSON(text) {
-		return extension == ".json" || hasYAMLKey(text) || searchOn && hasYAMLKey(content)
+		return extension == ".json" || hasYAMLKey(text) || searchOn && hasYAMLKey(content) || anyWrapper && wrappedInYAML.Match(text)
 	}
 	found, valid := hasJSONKey(text)
 	if !found && searchOn {
 		found, valid = hasJSONKey(content)
 	}
-	return found || !valid && (extension == ".json" || keyInFlow.Match(text))
+	return found || !valid && (extension == ".json" || keyInFlow.Match(text)) ||
+		anyWrapper && (wrappedInJSON.Match(text) || searchOn && wrappedInJSON.Match(content))
 }
 
 // hasJSONKey stops at the first of a dashboard's keys.

@@ -18,7 +18,7 @@ func parseValues(document Document, b *budget) (map[string]any, error) {
 	if err != nil {
 		return nil, document.blame(err)
 	}
-	values, err := parseObject(text, b)
+	values, err := document.parse(text, b)
 	if errors.Is(err, errEmpty) {
 		return map[string]any{}, nil
 	} else if err != nil {
