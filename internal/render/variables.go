@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
@@ -70,11 +71,16 @@ func (f form) setVariables(variables []Variable) error {
 // choose sets a variable that offers a list.
 func choose(kind string, fields map[string]any, value string) {
 	label := ""
-	if value == allValue || value == "All" && fields["includeAll"] == true {
+	switch query, hasQuery := fields["query"].(string); {
+	case value == allValue || value == "All" && fields["includeAll"] == true:
 		label, value = "All", allValue
-	} else if query, ok := fields["query"].(string); ok && (kind == "custom" || kind == "interval") && fields["valuesFormat"] != "json" {
+	case kind == "interval" && (isAutoValue(value) || strings.EqualFold(value, "auto") && fields["auto"] == true):
+		label, value = "auto", offerAuto(fields)
+	case hasQuery && (kind == "custom" || kind == "interval") && fields["valuesFormat"] != "json":
 		// Grafana rebuilds the list from the query, and forgets a choice that isn't in it.
-		if label, ok = labelIn(query, value); !ok && value != "" {
+		if found, listed := optionIn(query, value); listed {
+			label, value = found.label, found.value
+		} else if value != "" {
 			fields["query"] = strings.TrimPrefix(query+","+strings.ReplaceAll(value, ",", `\,`), ",")
 		}
 	}
@@ -97,21 +103,53 @@ func choose(kind string, fields map[string]any, value string) {
 	}
 }
 
+// autoPrefix and an interval variable's name make the value of its option "auto". Newer
+// versions of Grafana write $__auto, but this is the form that all read, in both schemas.
+const autoPrefix = "$__auto_interval_"
+
+func isAutoValue(value string) bool {
+	return value == "$__auto" || strings.HasPrefix(value, autoPrefix)
+}
+
+// offerAuto makes sure that an interval variable has the option "auto", and returns its value.
+func offerAuto(fields map[string]any) string {
+	if fields["auto"] != true {
+		fields["auto"] = true
+		// These are Grafana's defaults.
+		if count := fields["auto_count"]; count == nil || count == json.Number("0") {
+			fields["auto_count"] = json.Number("30")
+		}
+		fields["auto_min"] = cmp.Or(textAt(fields, "auto_min"), "10s")
+	}
+	value := autoPrefix + textAt(fields, "name")
+	for _, option := range jsonlist.Objects(fields["options"]) {
+		if isAutoValue(textAt(option, "value")) {
+			option["value"] = value
+		}
+	}
+	return value
+}
+
 func selectedOption(label, value string) map[string]any {
 	return map[string]any{"selected": true, "text": label, "value": value}
 }
 
-// labelIn looks for value in a query such as `a, Label : b, c\,d`.
-func labelIn(query, value string) (string, bool) {
+type queryOption struct{ label, value string }
+
+// optionIn looks in a query such as `a, Label : b, c\,d` for the option with this value, or else with this label.
+func optionIn(query, wanted string) (byLabel queryOption, listed bool) {
 	for item := range strings.SplitSeq(strings.ReplaceAll(query, `\,`, "\x00"), ",") {
 		item = strings.ReplaceAll(item, "\x00", ",")
 		label, own, labelled := strings.Cut(item, " : ")
 		if !labelled {
 			own = item
 		}
-		if strings.TrimSpace(own) == value {
-			return strings.TrimSpace(label), true
+		switch found := (queryOption{strings.TrimSpace(label), strings.TrimSpace(own)}); {
+		case found.value == wanted:
+			return found, true
+		case found.label == wanted && wanted != "" && !listed:
+			byLabel, listed = found, true
 		}
 	}
-	return "", false
+	return byLabel, listed
 }
