@@ -99,7 +99,8 @@ type Datasource struct {
 // DatasourceValue puts one value into a datasource.
 type DatasourceValue struct {
 	// A path within datasource, such as secureJsonData.password or jsonData.links[0].url. The value
-	// replaces ${key} in the text there or, with no such placeholder, sets the path.
+	// replaces ${key} in the text there or, with no such placeholder, sets the path. It then takes the
+	// type of what it replaces: text, a number, a boolean, an object or a list.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	TargetPath string `json:"targetPath"`

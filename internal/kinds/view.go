@@ -14,7 +14,7 @@ import (
 )
 
 // Withheld is shown in place of a secret.
-const Withheld = "(secret)"
+const Withheld = render.Withheld
 
 // View is a model as one Grafana would get it, for people to look at.
 type View struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/kinds"
@@ -99,7 +100,7 @@ func datasourceChanges(s sighting, was, will map[string]any) []changes.Change {
 	// A value with a secret in it is unknown here, and can't be compared.
 	found := slices.DeleteFunc(changes.Fields(was, will), func(c changes.Change) bool {
 		text, _ := c.New.(string)
-		return c.Type == changes.Changed && strings.Contains(text, kinds.Withheld)
+		return c.Type == changes.Changed && strings.Contains(text, kinds.Withheld) || isSwitchFromSecret(s, c)
 	})
 	mark := s.Live.Mark
 	sealed := mark != nil && mark.Seal != ""
@@ -112,4 +113,11 @@ func datasourceChanges(s sighting, was, will map[string]any) []changes.Change {
 		}
 	}
 	return found
+}
+
+// isSwitchFromSecret reports that a Secret sets a boolean field, such as basicAuth, which can't hold kinds.Withheld.
+func isSwitchFromSecret(s sighting, c changes.Change) bool {
+	return (c.Old == true || c.New == true) && slices.ContainsFunc(s.Object.(*api.GrafanaDatasource).Spec.ValuesFrom, func(value api.DatasourceValue) bool {
+		return value.ValueFrom.SecretKeyRef != nil && strings.Trim(value.TargetPath, `$.[]'" `) == c.Field
+	})
 }

@@ -21,11 +21,11 @@ type Insertion struct {
 }
 
 // Insert puts each value in place of its placeholder or, where the path has
-// none, sets the path. A value is never searched for placeholders itself.
-// Errors quote no value.
+// none, sets the path to a value of the type that was there. A value is never
+// searched for placeholders itself. Errors quote no value.
 func Insert(tree map[string]any, insertions []Insertion) error {
 	type target struct {
-		template string
+		original any
 		pairs    []string
 	}
 	targets := map[string]*target{}
@@ -36,16 +36,18 @@ func Insert(tree map[string]any, insertions []Insertion) error {
 		}
 		id := fmt.Sprintf("%q", steps)
 		if targets[id] == nil {
-			template, _ := valueAt(tree, steps).(string)
-			targets[id] = &target{template: template}
+			targets[id] = &target{original: valueAt(tree, steps)}
 		}
-		t, placeholder, value := targets[id], "${"+insertion.Key+"}", insertion.Value
-		if strings.Contains(t.template, placeholder) {
+		var value any
+		t, placeholder := targets[id], "${"+insertion.Key+"}"
+		if template, _ := t.original.(string); strings.Contains(template, placeholder) {
 			// The first pair that matches wins, and so does the later insertion.
-			t.pairs = append([]string{placeholder, value}, t.pairs...)
-			value = strings.NewReplacer(t.pairs...).Replace(t.template)
+			t.pairs = append([]string{placeholder, insertion.Value}, t.pairs...)
+			value = strings.NewReplacer(t.pairs...).Replace(template)
 		} else if insertion.Absent {
 			continue
+		} else if value, err = replacement(steps, t.original, insertion.Value); err != nil {
+			return fmt.Errorf("the value for targetPath %q %w", insertion.Path, err)
 		}
 		if !setAt(tree, steps, value) {
 			return fmt.Errorf("targetPath %q leads through something that is not an object, or past the end of a list", insertion.Path)

@@ -51,6 +51,27 @@ func refuseTagDirectives(text []byte) error {
 }
 
 func parseYAMLObject(text []byte, b *budget) (map[string]any, error) {
+	root, err := loadYAML(text, b)
+	if err != nil {
+		return nil, err
+	} else if root.Kind != yaml.MappingNode {
+		return nil, nodeError(root, "it is not a JSON or YAML object")
+	}
+	value, err := readYAML(root, "", b, 0)
+	object, _ := value.(map[string]any)
+	return object, err
+}
+
+func parseYAMLValue(text []byte, b *budget) (any, error) {
+	root, err := loadYAML(text, b)
+	if err != nil {
+		return nil, err
+	}
+	return readYAML(root, "", b, 0)
+}
+
+// loadYAML returns the only document that isn't empty, if it is within the limits.
+func loadYAML(text []byte, b *budget) (*yaml.Node, error) {
 	if err := admitYAML(text, b); err != nil {
 		return nil, err
 	}
@@ -77,15 +98,8 @@ func parseYAMLObject(text []byte, b *budget) (map[string]any, error) {
 	}
 	if root == nil {
 		return nil, errEmpty
-	} else if root.Kind != yaml.MappingNode {
-		return nil, nodeError(root, "it is not a JSON or YAML object")
 	}
-	if err := new(AliasBudget).charge(root, len(text)); err != nil {
-		return nil, err
-	}
-	value, err := readYAML(root, "", b, 0)
-	object, _ := value.(map[string]any)
-	return object, err
+	return root, new(AliasBudget).charge(root, len(text))
 }
 
 func yamlFault(text []byte, err error) error {

@@ -257,7 +257,8 @@ spec:
                     targetPath:
                       description: |-
                         A path within datasource, such as secureJsonData.password or jsonData.links[0].url. The value
-                        replaces ${key} in the text there or, with no such placeholder, sets the path.
+                        replaces ${key} in the text there or, with no such placeholder, sets the path. It then takes the
+                        type of what it replaces: text, a number, a boolean, an object or a list.
                       maxLength: 512
                       minLength: 1
                       type: string

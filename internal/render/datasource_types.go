@@ -1,0 +1,76 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Withheld is shown in place of a secret. It stands for a value of any type.
+const Withheld = "(secret)"
+
+// switches are a datasource's boolean fields. One that is off is missing from the settings.
+var switches = []string{"isDefault", "basicAuth", "withCredentials"}
+
+// replacement returns what text becomes at a path that held old. Its errors quote no value.
+func replacement(steps []string, old any, text string) (any, error) {
+	if len(steps) == 1 && (steps[0] == "jsonData" || steps[0] == "secureJsonData") {
+		return nil, errors.New("cannot replace all of it; name a key in it, such as " + steps[0] + ".token")
+	}
+	if len(steps) == 1 && slices.Contains(switches, steps[0]) {
+		if old = old == true; text == Withheld {
+			return old, nil // the field can't hold text
+		}
+	}
+	if text == Withheld {
+		return text, nil
+	}
+	value, wanted := withTypeOf(old, text)
+	if value == nil {
+		return nil, errors.New("must be " + wanted + ", the type that spec.datasource has there; correct one of the two")
+	}
+	return value, nil
+}
+
+// withTypeOf reads text as a value of old's type. If it is none, it returns nil and names the type.
+func withTypeOf(old any, text string) (value any, wanted string) {
+	switch old.(type) {
+	case json.Number:
+		if number := strings.TrimSpace(text); jsonNumber.MatchString(number) {
+			return json.Number(number), ""
+		}
+		return nil, "a number"
+	case bool:
+		if on, err := strconv.ParseBool(strings.TrimSpace(text)); err == nil {
+			return on, ""
+		}
+		return nil, "true or false"
+	case map[string]any:
+		if object, ok := parsed(text).(map[string]any); ok {
+			return object, ""
+		}
+		return nil, "an object in JSON or YAML"
+	case []any:
+		if list, ok := parsed(text).([]any); ok {
+			return list, ""
+		}
+		return nil, "a list in JSON or YAML"
+	}
+	return text, ""
+}
+
+// parsed returns nil for text that is neither JSON nor YAML. The parser's error may quote a secret.
+func parsed(text string) any {
+	var t turn
+	defer t.end()
+	parse := parseYAMLValue
+	if isJSON([]byte(text)) {
+		parse = parseJSONValue
+	}
+	if value, err := parse([]byte(text), t.budget()); err == nil {
+		return value
+	}
+	return nil
+}
