@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/render"
 )
@@ -15,39 +17,54 @@ import (
 // permissions is a whole list, in a fixed order.
 type permissions []grafana.Permission
 
+const exampleItem = `{"role": "Viewer", "permission": 1}`
+
+var errNoItems = errors.New(`expected {"items": [` + exampleItem + `]}`)
+
 // parsePermissions returns nil for no text, and an empty list for one that grants nothing.
 func parsePermissions(text string) (permissions, error) {
 	if text == "" {
 		return nil, nil
 	}
+	if strings.HasPrefix(strings.TrimSpace(text), "[") {
+		return nil, errNoItems
+	}
 	tree, err := render.ParseJSON([]byte(text))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; %w", err, errNoItems)
 	}
 	canonical, err := render.Canonical(tree)
 	if err != nil {
 		return nil, err
 	}
-	// A misspelt key must not be read as a list that locks everyone out.
-	var list struct{ Items permissions }
-	decoder := json.NewDecoder(bytes.NewReader(canonical))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&list); err != nil {
-		return nil, err
+	var given struct{ Items []json.RawMessage }
+	if decodeStrictly(canonical, &given) != nil || given.Items == nil {
+		return nil, errNoItems
 	}
-	if list.Items == nil {
-		return nil, errors.New(`expected {"items": [...]}`)
-	}
-	for i, item := range list.Items {
+	list := make(permissions, len(given.Items))
+	for i, encoded := range given.Items {
+		item := &list[i]
+		err := decodeStrictly(encoded, item)
+		// A permission of the wrong type, such as "Edit", gets the message that lists the numbers.
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field != "permission") {
+			return nil, fmt.Errorf("item %d: %s; an item looks like %s, or has a numeric teamId or userId in place of role", i+1, fault.Decoding("", err), exampleItem)
+		}
 		named := slices.DeleteFunc([]bool{item.Role != "", item.TeamID != 0, item.UserID != 0}, func(set bool) bool { return !set })
-		if len(named) != 1 {
+		if err == nil && len(named) != 1 {
 			return nil, fmt.Errorf("item %d needs exactly one of role, teamId and userId", i+1)
 		}
-		if item.Permission != 1 && item.Permission != 2 && item.Permission != 4 {
-			return nil, fmt.Errorf("item %d needs a permission of 1 (view), 2 (edit) or 4 (admin)", i+1)
+		if err != nil || item.Permission != 1 && item.Permission != 2 && item.Permission != 4 {
+			return nil, fmt.Errorf("item %d needs a permission of 1 (view), 2 (edit) or 4 (admin), as a number", i+1)
 		}
 	}
-	return list.Items.sorted(), nil
+	return list.sorted(), nil
+}
+
+// decodeStrictly refuses unknown keys, since a misspelt one must not be read as a list that locks everyone out.
+func decodeStrictly(encoded []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }
 
 func (p permissions) sorted() permissions {

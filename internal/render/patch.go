@@ -118,7 +118,8 @@ func applyRound(operations jsonpatch.Patch, document []byte) (patched []byte, er
 		}
 	}()
 	if patched, err = operations.ApplyWithOptions(document, &jsonpatch.ApplyOptions{}); err != nil {
-		return nil, fmt.Errorf("%.300s", err.Error()) // it quotes the operation, never the document
+		// It quotes the operation, never the document. One of its messages wraps a nil error.
+		return nil, fmt.Errorf("%.300s", strings.TrimSuffix(err.Error(), ": %!w(<nil>)"))
 	}
 	return patched, nil
 }
