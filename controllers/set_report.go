@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -33,8 +34,8 @@ func (r *setReconciler) report(ctx context.Context, set *api.GrafanaDashboardSet
 	result := suspended
 	if !set.Spec.Suspend {
 		result = t.count(set)
-		if advice := t.advice(); advice != "" && result.ready == metav1.ConditionTrue {
-			result.message += "; " + advice
+		if result.ready == metav1.ConditionTrue {
+			result.message = strings.Join(append([]string{result.message}, t.warnings()...), "; ")
 		}
 	}
 	return r.writeStatus(ctx, set, before, result)
@@ -113,15 +114,19 @@ func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 	return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready", status.Members))
 }
 
-// advice names the ConfigMaps that may or may not be generations of one another.
-func (t tally) advice() string {
+// warnings says what in the ConfigMaps may not work out as their authors meant.
+func (t tally) warnings() []string {
 	var unsure []string
 	for _, family := range t.families {
 		if family.Unsure {
 			unsure = append(unsure, family.Names...)
 		}
 	}
-	return members.Advice(unsure)
+	warnings := members.Warnings(t.families)
+	if advice := members.Advice(unsure); advice != "" {
+		return slices.Insert(warnings, 0, advice)
+	}
+	return warnings
 }
 
 // membersFailed stalls the set only if some member is stalled.

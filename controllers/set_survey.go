@@ -18,15 +18,14 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/members"
-	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
 // reading is what one version of a ConfigMap was found to hold.
 type reading struct {
-	version    uint64
-	annotation string
-	family     members.Family
+	version uint64
+	rule    source.FolderRule
+	family  members.Family
 }
 
 // readings are by the ConfigMap's uid.
@@ -83,10 +82,11 @@ func (r *setReconciler) surveyBase(ctx context.Context, set *api.GrafanaDashboar
 	candidates []source.Object, followers []*api.GrafanaDashboard, known readings,
 ) (map[types.NamespacedName]members.Family, readings) {
 	families, used := map[types.NamespacedName]members.Family{}, readings{}
+	rule := members.FolderRule(set)
 	read := func(object source.Object) members.Family {
 		found := known[object.UID]
-		if found.version != object.Version || found.annotation != set.Spec.FolderAnnotation {
-			found = r.read(ctx, object, set.Spec.FolderAnnotation)
+		if found.version != object.Version || found.rule != rule {
+			found = r.read(ctx, object, rule)
 		}
 		used[object.UID] = found
 		return found.family
@@ -182,18 +182,14 @@ func currentOf(ref source.Ref, candidates []source.Object, elder *api.GrafanaDas
 	return family
 }
 
-func (r *setReconciler) read(ctx context.Context, object source.Object, annotation string) reading {
+func (r *setReconciler) read(ctx context.Context, object source.Object, rule source.FolderRule) reading {
 	var configMap corev1.ConfigMap
 	if err := r.live.Get(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, &configMap); apierrors.IsNotFound(err) {
 		return reading{family: members.Family{Err: fault.New(api.ReasonProgressing, "ConfigMap %s is gone", object.Name)}}
 	} else if err != nil {
 		return reading{family: members.Family{Err: err}}
 	}
-	family := members.Family{Keys: map[string]bool{}, Folder: source.Folder(configMap.Annotations, annotation)}
-	for key, content := range source.DataOf(&configMap) {
-		family.Keys[key] = render.LooksLikeDashboard(key, content)
-	}
-	return reading{object.Version, annotation, family}
+	return reading{object.Version, rule, members.Read(source.Body{Data: source.DataOf(&configMap), Annotations: configMap.Annotations}, rule)}
 }
 
 func (r *setReconciler) generationsOf(ctx context.Context, set *api.GrafanaDashboardSet) (map[types.NamespacedName][]source.Object, error) {

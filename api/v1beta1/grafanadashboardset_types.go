@@ -21,7 +21,7 @@ type GrafanaDashboardSetSpec struct {
 	FolderAnnotation string `json:"folderAnnotation,omitempty"`
 
 	// The directory that stands for the top level, where that annotation holds an absolute path. It is
-	// what the sidecar's FOLDER was. The usual ones, such as /tmp/dashboards, are known without it.
+	// the chart's sidecar.dashboards.folder. The usual ones, such as /tmp/dashboards, are known without it.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Pattern=`^/`

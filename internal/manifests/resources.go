@@ -13,7 +13,6 @@ import (
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/members"
-	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -72,6 +71,7 @@ func (c *Cluster) addResource(m *Manifest, label string, kind kinds.Kind, object
 func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set *api.GrafanaDashboardSet) {
 	matched := false
 	var unsure []string
+	families := map[types.NamespacedName]members.Family{}
 	divisions := map[types.NamespacedName]map[string]members.Part{}
 	for _, uid := range slices.Sorted(maps.Keys(c.holders)) {
 		holder, namespace := c.holders[uid], set.Namespace
@@ -98,10 +98,11 @@ func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set *api.GrafanaD
 		if err != nil {
 			c.About(holder, Error, "%v", err)
 		}
+		name := types.NamespacedName{Namespace: namespace, Name: family}
+		families[name] = members.Read(source.Body{Data: data, Annotations: holder.GetAnnotations()}, members.FolderRule(set))
 		for _, key := range slices.Sorted(maps.Keys(data)) {
-			if render.LooksLikeDashboard(key, data[key]) {
-				id := members.ID{Family: types.NamespacedName{Namespace: namespace, Name: family}, Key: key}
-				member := members.New(set, id, source.Folder(holder.GetAnnotations(), set.Spec.FolderAnnotation))
+			if families[name].Keys[key] {
+				member := members.New(set, members.ID{Family: name, Key: key}, families[name].Folder)
 				member.Spec.ConfigMapSelector.Names = part.Names
 				c.addResource(m, "key "+key+" of "+holder.String(), kinds.Dashboard, member)
 			}
@@ -112,6 +113,9 @@ func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set *api.GrafanaD
 	}
 	if advice := members.Advice(unsure); advice != "" {
 		c.About(m, Warning, "%s", advice)
+	}
+	for _, warning := range members.Warnings(families) {
+		c.About(m, Warning, "%s", warning)
 	}
 }
 

@@ -2,18 +2,71 @@ package source
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"strings"
 )
 
-// Folder returns the folder path that a ConfigMap's annotations ask for, or "".
-func Folder(annotations map[string]string, custom string) string {
-	path := cmp.Or(annotations["grafana_folder"], annotations["k8s-sidecar-target-directory"])
-	if custom != "" {
-		path = annotations[custom]
-	}
-	// The sidecar's annotation is a directory on its own disk.
-	if below, ok := strings.CutPrefix(strings.TrimSpace(path)+"/", "/tmp/dashboards/"); ok {
-		return cmp.Or(strings.Trim(below, "/"), "General")
-	}
-	return strings.TrimSpace(path)
+// usualRoots are where Grafana's chart, image and manual keep dashboard files. The first is the chart's sidecar's.
+var usualRoots = []string{"/tmp/dashboards", "/var/lib/grafana/dashboards", "/etc/dashboards", "/etc/grafana/dashboards", "/etc/grafana/provisioning/dashboards"}
+
+// FolderRule says how a set finds a folder in a ConfigMap's annotations. Either field may be empty.
+type FolderRule struct {
+	// Annotation is read in place of the usual two.
+	Annotation string
+	// Root stands for the top level, as the usual roots do.
+	Root string
 }
+
+// Folder returns the folder path that the annotations ask for, or "". The sidecar takes the annotation
+// for a directory on its disk, absolute or relative to its root. An absolute path below no known root
+// is returned whole, with its first slash, as nothing shows which part of it is meant.
+func (r FolderRule) Folder(annotations map[string]string) string {
+	written := cmp.Or(annotations["grafana_folder"], annotations["k8s-sidecar-target-directory"])
+	if r.Annotation != "" {
+		written = annotations[r.Annotation]
+	}
+	if written = strings.TrimSpace(written); written == "" {
+		return ""
+	}
+	roots := usualRoots
+	if r.Root != "" {
+		roots = append([]string{r.Root}, usualRoots...)
+	}
+	absolute, full := strings.HasPrefix(written, "/"), directories(written)
+	if !absolute {
+		full = directories(roots[0] + "/" + written)
+	}
+	for _, root := range roots {
+		if above := directories(root); len(above) <= len(full) && slices.Equal(above, full[:len(above)]) {
+			return folderPath(full[len(above):])
+		}
+	}
+	if absolute && len(full) > 0 {
+		return "/" + folderPath(full)
+	}
+	// With the chart's defaultFolderName the sidecar starts one level down, and ../shop leaves that.
+	return folderPath(directories(written))
+}
+
+// HasUnknownRoot reports whether a path that Folder returned may start with directories that aren't meant as folders.
+func HasUnknownRoot(folder string) bool { return strings.HasPrefix(folder, "/") }
+
+// As in any folder path, \/ is a slash within a title.
+var directoryName = regexp.MustCompile(`(?:\\[\\/]|[^/])+`)
+
+// directories returns the names along a path, with . and .. resolved.
+func directories(path string) (names []string) {
+	for _, name := range directoryName.FindAllString(path, -1) {
+		switch name {
+		case ".":
+		case "..":
+			names = names[:max(len(names)-1, 0)]
+		default:
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func folderPath(titles []string) string { return cmp.Or(strings.Join(titles, "/"), "General") }

@@ -46,9 +46,10 @@ func Readable(groups []Group) (count int) {
 	return count
 }
 
-// ContentsOf reads a ConfigMap's body. folderAnnotation is as for Folder.
+// ContentsOf reads a ConfigMap's body. folderAnnotation is as in a FolderRule. A set's
+// root is left out, so that changing it doesn't change which ConfigMaps are generations.
 func ContentsOf(body Body, folderAnnotation string) Contents {
-	c := Contents{Keys: map[string]bool{}, Dashboards: map[string]render.Identity{}, Folder: Folder(body.Annotations, folderAnnotation)}
+	c := Contents{Keys: map[string]bool{}, Dashboards: map[string]render.Identity{}, Folder: FolderRule{Annotation: folderAnnotation}.Folder(body.Annotations)}
 	for key, content := range body.Data {
 		if c.Keys[key] = render.LooksLikeDashboard(key, content); !c.Keys[key] {
 			continue

@@ -194,7 +194,7 @@ spec:
               folderRoot:
                 description: |-
                   The directory that stands for the top level, where that annotation holds an absolute path. It is
-                  what the sidecar's FOLDER was. The usual ones, such as /tmp/dashboards, are known without it.
+                  the chart's sidecar.dashboards.folder. The usual ones, such as /tmp/dashboards, are known without it.
                 maxLength: 2048
                 pattern: ^/
                 type: string
