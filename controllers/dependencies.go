@@ -2,8 +2,6 @@ package controllers
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -33,32 +31,31 @@ func (p *pass) folderOn(ctx context.Context, grafana string) (folders.Ref, error
 	return folders.Ref{}, fault.New(api.ReasonFolderNotFound, "GrafanaFolder %s is not on this Grafana yet; see its status", name)
 }
 
-// findCycle reports a resource that needs itself, through others of its kind and namespace.
+// findCycle reports a folder that is its own ancestor. Folders of other namespaces
+// don't count, or one tenant could stop another's by declaring its parent's uid.
 func (p *pass) findCycle(ctx context.Context) error {
 	if p.kind.Stage != kinds.Foundation {
 		return nil
 	}
-	seen := sets.New[string]()
-	var walk func(api.Resource, []string) []string
-	walk = func(from api.Resource, path []string) []string {
-		for _, needed := range p.lookUp(ctx, byProvision, p.kind.Declare(from).Needs(from.GetNamespace())...) {
-			name := needed.GetName()
-			if needed.GetNamespace() != p.name.Namespace || terminating(needed) || seen.Has(name) {
-				continue
-			}
-			seen.Insert(name)
-			if name == p.name.Name {
-				return append(path, name)
-			}
-			if cycle := walk(needed, append(slices.Clone(path), name)); cycle != nil {
-				return cycle
+	parentsOf := func(child api.Resource) (parents []api.Resource) {
+		declaration := p.kind.Declare(child)
+		for _, parent := range p.lookUp(ctx, byProvision, declaration.Needs(p.name.Namespace)...) {
+			// A uid may stand for another resource on each Grafana.
+			if parent.GetNamespace() == p.name.Namespace && !terminating(parent) && (declaration.FolderRef != "" || p.sharesAGrafanaWith(ctx, parent)) {
+				parents = append(parents, parent)
 			}
 		}
-		return nil
+		return parents
 	}
-	if cycle := walk(p.resource, []string{p.name.Name}); cycle != nil {
+	if cycle := folders.Cycle(p.resource, parentsOf, api.Resource.GetName); cycle != "" {
 		p.dueAt(p.now.Add(maxRetry)) // the edit that ends it wakes only that folder's children
-		return fault.New(api.ReasonCycle, "the parents form a cycle: %s", strings.Join(cycle, " → "))
+		return fault.New(api.ReasonCycle, "%s; give one of them another parent, or none", cycle)
 	}
 	return nil
+}
+
+// sharesAGrafanaWith is also true if that can't be found out.
+func (p *pass) sharesAGrafanaWith(ctx context.Context, other api.Resource) bool {
+	theirs, err := p.targetsOf(ctx, other)
+	return err != nil || sets.New(theirs.Names...).HasAny(p.targets.Names...)
 }

@@ -34,7 +34,7 @@ if it couldn't run or found nothing to check.`,
 			}
 			// A wrong path must not pass for clean manifests.
 			if report.Checked == 0 && report.Errors == 0 {
-				return errors.New("the input has no manifest and no dashboard; for a kustomization, pipe in the output of kustomize build")
+				return errors.New("the input has no manifest and no dashboard; for a kustomization, pipe in the output of kustomize build, and for Jsonnet that of jsonnet")
 			}
 			if err := format.print(command, report); err != nil {
 				return err

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,30 +31,32 @@ func checkSize(r *Report, m *manifests.Manifest) {
 			size += len(content)
 		}
 	}
-	if severity, message := judgeSize(size, len(encoded)); severity != "" {
+	if severity, message := judgeSize(size, m.ClientSideSize); severity != "" {
 		r.About(m, severity, "%s", message)
 	}
 }
 
 // checkFileSize takes a bare dashboard for the content of a ConfigMap.
 func checkFileSize(r *Report, file File) {
-	var value any = file.Content
+	key := filepath.Base(file.Name)
+	configMap := map[string]any{"apiVersion": "v1", "kind": source.ConfigMap, "metadata": map[string]any{"name": strings.TrimSuffix(key, filepath.Ext(key))}}
 	if utf8.Valid(file.Content) {
-		value = string(file.Content)
+		configMap["data"] = map[string]string{key: string(file.Content)}
+	} else {
+		configMap["binaryData"] = map[string][]byte{key: file.Content}
 	}
-	encoded, _ := json.Marshal(value) // text, or bytes as base64
-	if severity, message := judgeSize(len(file.Content), len(encoded)); severity != "" {
+	if severity, message := judgeSize(len(file.Content), manifests.ClientSideSize(configMap)); severity != "" {
 		r.Add(Finding{Position: Position{File: file.Name}, Severity: severity, Message: "in a ConfigMap, " + message})
 	}
 }
 
-// judgeSize takes the bytes that an object holds, and those of its manifest as JSON.
-func judgeSize(held, encoded int) (severity, message string) {
+// judgeSize takes the bytes that an object holds, and those of its annotations after a client-side apply.
+func judgeSize(held, annotated int) (severity, message string) {
 	switch {
 	case held > corev1.MaxSecretSize:
 		return manifests.Error, fmt.Sprintf("it holds %d KiB, and Kubernetes takes 1024; gzip the dashboard", (held+1023)>>10)
-	case encoded > apivalidation.TotalAnnotationSizeLimitB:
-		return manifests.Warning, fmt.Sprintf("at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (encoded+1023)>>10)
+	case annotated > apivalidation.TotalAnnotationSizeLimitB:
+		return manifests.Warning, fmt.Sprintf("at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (annotated+1023)>>10)
 	}
 	return "", ""
 }

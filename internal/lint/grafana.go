@@ -14,7 +14,8 @@ import (
 	"hashboard.dev/hashboard/internal/workload"
 )
 
-func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, claims []metav1.ObjectMeta) {
+// checkGrafana returns a managed Grafana's config, or nil if that isn't known.
+func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, claims []metav1.ObjectMeta) workload.Config {
 	if err := workload.LintClaim(g.Grafana, claims); err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
 	}
@@ -27,7 +28,7 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	}
 	contents, ok := cluster.ReadAll(ctx, g.Manifest, workload.LayerRefs(g.Grafana))
 	if !ok || g.Spec.External != nil {
-		return
+		return nil
 	}
 	layers := make([]render.Document, len(contents))
 	for i, content := range contents {
@@ -36,7 +37,7 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	config, err := workload.MergeConfig(g.Grafana, layers)
 	if err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
-		return
+		return nil
 	}
 	if _, err := workload.Build(g.Grafana, workload.Inputs{Config: config}); err != nil {
 		severity := manifests.Error
@@ -45,6 +46,7 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 		}
 		cluster.About(g.Manifest, severity, "%v", err)
 	}
+	return config
 }
 
 // stemsFromVariable reports whether a Grafana fails differently, or not at all, without

@@ -43,8 +43,9 @@ func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (R
 			claims = append(claims, metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName()})
 		}
 	}
+	refreshLimits := map[string]refreshLimit{}
 	for _, g := range cluster.Grafanas {
-		checkGrafana(ctx, cluster, g, claims)
+		refreshLimits[g.Key()] = refreshLimitOf(g, checkGrafana(ctx, cluster, g, claims))
 	}
 	report := &cluster.Report
 	for _, m := range cluster.Manifests {
@@ -57,6 +58,7 @@ func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (R
 		}
 	}
 	for _, r := range cluster.Resources {
+		checkRefresh(report, r, refreshLimits)
 		if r.Manifest == nil {
 			checkFileSize(report, files[slices.IndexFunc(files, func(file File) bool { return file.Name == r.Label })])
 		}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -28,6 +29,9 @@ func (c *Cluster) addManifests(all []*Manifest) {
 	for _, m := range all {
 		if m.GetNamespace() == "" && c.options.Namespace != "" {
 			m.SetNamespace(c.options.Namespace)
+		}
+		if m.Matters() {
+			m.ClientSideSize = ClientSideSize(m.Object) // before validation adds defaults and drops fields
 		}
 		switch earlier := first[m.String()]; {
 		case !m.Matters() || m.GetName() == "":
@@ -47,7 +51,10 @@ func basicProblems(m *Manifest) (problems []string) {
 	}
 	for _, path := range []string{"metadata.labels", "metadata.annotations", "data", "stringData", "binaryData"} {
 		value, _, _ := unstructured.NestedFieldNoCopy(m.Object, strings.Split(path, ".")...) // a wrong type is reported below
-		entries, _ := value.(map[string]any)
+		entries, isObject := value.(map[string]any)
+		if !isObject && value != nil && !strings.HasPrefix(path, "metadata") && !m.Ours() {
+			problems = append(problems, path+": it must be an object of keys and their texts")
+		}
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			if _, isText := entries[key].(string); !isText && entries[key] != nil {
 				problems = append(problems, fmt.Sprintf("%s[%s]: it must be text; quote it", path, key))
@@ -78,6 +85,12 @@ func bodyProblems(m *Manifest) (problems []string) {
 			problems = append(problems, "unknown field "+name)
 		}
 	}
+	if _, ok := m.Object["immutable"].(bool); !ok && m.Object["immutable"] != nil && !HasVariable(m.Object["immutable"]) {
+		problems = append(problems, "immutable: it must be true or false, without quotes")
+	}
+	if _, ok := m.Object["type"].(string); !ok && m.Object["type"] != nil && m.Is(source.Secret) {
+		problems = append(problems, "type: it must be text, such as Opaque")
+	}
 	encodedField, plainField := "binaryData", "data"
 	if m.Is(source.Secret) {
 		encodedField, plainField = "data", "stringData"
@@ -100,7 +113,7 @@ func metadataProblems(m *Manifest) (problems []string) {
 	metadata, _, unknown, err := objectmeta.GetObjectMetaWithOptions(m.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	switch {
 	case err != nil:
-		return []string{"metadata: " + err.Error()}
+		return []string{fault.Decoding("metadata", err)}
 	case m.GetName() == "":
 		return []string{"metadata.name: Required value"}
 	}

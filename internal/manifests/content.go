@@ -18,29 +18,13 @@ func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
 			continue
 		}
 		if r.Manifest != nil {
-			c.checkFolderRef(r)
+			c.checkFolder(r)
 			c.render(ctx, r)
 		}
 		if r.Model != nil {
 			place := [2]string{r.Kind.Name, r.Model.UID()}
 			c.checkUID(r, claimants[place])
 			claimants[place] = append(claimants[place], r)
-		}
-	}
-}
-
-func (c *Cluster) checkFolderRef(r *Resource) {
-	if r.FolderRef == "" {
-		return
-	}
-	above := c.FolderNamed(r)
-	if above == nil {
-		c.About(r.Manifest, Error, "no GrafanaFolder named %s", r.FolderRef)
-	}
-	for seen := 0; above != nil && seen < len(c.Resources); above, seen = c.FolderNamed(above), seen+1 {
-		if above == r {
-			c.About(r.Manifest, Error, "spec.parentFolderRef makes it its own ancestor")
-			return
 		}
 	}
 }
@@ -63,23 +47,56 @@ func (c *Cluster) checkUID(r *Resource, earlier []*Resource) {
 
 func (c *Cluster) render(ctx context.Context, r *Resource) {
 	main, found := c.mainContent(ctx, r)
-	var layers []source.Content
-	for _, ref := range r.Layers {
-		layer, ok := c.Read(ctx, r.Manifest, ref)
-		// A datasource's other settings can be known without its secrets, and shown.
-		if r.Kind.Name == kinds.Datasource.Name && isSecret(ref) {
-			layer, ok = &source.Content{Field: ref.Field, Bytes: []byte(kinds.Withheld), Secret: true}, true
-		}
-		if found = found && ok; layer != nil {
-			layers = append(layers, *layer)
-		}
+	if r.Kind.Name == kinds.Datasource.Name {
+		c.renderDatasource(ctx, r, main)
+		return
 	}
-	if !found {
+	layers, ok := c.ReadAll(ctx, r.Manifest, r.Layers)
+	if !found || !ok {
 		return
 	}
 	var err error
 	if r.Model, err = r.Render(main, layers); err != nil {
 		c.About(r.Manifest, Error, "%v", err)
+	}
+}
+
+// renderDatasource checks all the values that are known. It then leaves out those from Secrets, so that the other settings can be shown.
+func (c *Cluster) renderDatasource(ctx context.Context, r *Resource, settings source.Content) {
+	var values []source.Content
+	found := true
+	for _, ref := range r.Layers {
+		value, ok := c.Read(ctx, r.Manifest, ref)
+		if value == nil && isSecret(ref) {
+			value, ok = &source.Content{Field: ref.Field, Bytes: []byte(kinds.Withheld), Secret: true}, true
+		}
+		if found = found && ok; value != nil {
+			values = append(values, *value)
+		}
+	}
+	if !found {
+		return
+	}
+	_, err := r.Render(settings, values)
+	if err != nil {
+		// Text that Flux will fill in is no number or boolean yet.
+		withhold(values, func(value source.Content) bool { return HasVariable(string(value.Bytes)) })
+		_, err = r.Render(settings, values)
+	}
+	if err == nil {
+		withhold(values, func(value source.Content) bool { return value.Secret })
+		r.Model, err = r.Render(settings, values)
+	}
+	if err != nil {
+		c.About(r.Manifest, Error, "%v", err)
+	}
+}
+
+func withhold(values []source.Content, hidden func(source.Content) bool) {
+	for i, value := range values {
+		if hidden(value) {
+			values[i] = source.Content{Field: value.Field, Bytes: []byte(kinds.Withheld), Secret: true}
+		}
 	}
 }
 

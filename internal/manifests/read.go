@@ -25,6 +25,8 @@ import (
 type Manifest struct {
 	*unstructured.Unstructured
 	Position
+	// ClientSideSize is that of the manifest as it was written. It is set only if it Matters.
+	ClientSideSize int
 }
 
 func (m *Manifest) identity() Identity { return Identity{m.GetKind(), m.GetNamespace(), m.GetName()} }
@@ -48,6 +50,10 @@ type reading struct {
 	// findings count only in a file that is no dashboard. broken means that one of them is bad syntax.
 	findings []Finding
 	broken   bool
+	// wrapsDashboard is set by a dashboard in Grafana's or grizzly's resource.
+	wrapsDashboard bool
+	// loneMarkers are about documents that have only an end marker. They count if kubectl fails on the file.
+	loneMarkers []Finding
 }
 
 var hintsAtManifests = regexp.MustCompile(`apiVersion|kind"?: *["']?Grafana`)
@@ -62,6 +68,9 @@ func (c *Cluster) parse(file File) []*Manifest {
 		r.unbuilt(Position{File: file.Name})
 	case hintsAtManifests.Match(text):
 		r.readAll(file.Name, text)
+		if len(r.loneMarkers) > 0 && !r.broken && kubectlFailsOn(text) {
+			r.findings = append(r.findings, r.loneMarkers...)
+		}
 	}
 	switch {
 	case r.isKubernetes || r.broken:
@@ -69,7 +78,7 @@ func (c *Cluster) parse(file File) []*Manifest {
 			c.Add(finding)
 		}
 		c.Checked += len(r.manifests)
-	case file.Named || render.LooksLikeDashboard(filepath.Base(file.Name), file.Content):
+	case file.Named || r.wrapsDashboard || render.LooksLikeDashboardFile(filepath.Base(file.Name), file.Content):
 		c.Checked++
 		c.addBare(file)
 	}
@@ -90,8 +99,10 @@ func (r *reading) readAll(name string, text []byte) {
 		for _, document := range documentsIn(section) {
 			start := searched + max(0, bytes.Index(text[searched:], bytes.TrimSuffix(document, []byte("\n"))))
 			line += bytes.Count(text[searched:start], []byte("\n"))
-			r.read(Position{File: name, Line: line}, document)
 			searched = min(start+len(document), len(text))
+			if at := (Position{File: name, Line: line}); r.checkEndMarker(at, document, text[searched:]) {
+				r.read(at, document)
+			}
 			line += bytes.Count(text[start:searched], []byte("\n"))
 		}
 	}
@@ -144,12 +155,14 @@ func (r *reading) decode(document []byte) (fields map[string]any, root yaml.Node
 }
 
 func (r *reading) take(at Position, fields map[string]any) {
-	m := &Manifest{&unstructured.Unstructured{Object: fields}, at}
+	m := &Manifest{Unstructured: &unstructured.Unstructured{Object: fields}, Position: at}
 	switch group := m.GroupVersionKind().Group; {
 	case m.GetKind() == "" || m.GetAPIVersion() == "":
 		r.isKubernetes = r.isKubernetes || m.Ours() || strings.HasPrefix(m.GetKind(), "Grafana")
 		r.refuse(at, "a manifest needs both apiVersion and kind")
-	case group == "dashboard.grafana.app":
+	case render.IsWrapper(m.GetAPIVersion(), m.GetKind()):
+		const advice = "this dashboard is left out, as it is among other resources; give it a file or a ConfigMap's key of its own"
+		r.wrapsDashboard, r.findings = true, append(r.findings, Finding{Position: at, Severity: Warning, Message: advice})
 	case group == "kustomize.config.k8s.io":
 		r.unbuilt(at)
 	case m.IsList():

@@ -68,7 +68,7 @@ func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err err
 func (d *document) hasResource() bool {
 	return slices.ContainsFunc(d.objects, func(o *object) bool {
 		group, _, _ := strings.Cut(text(o.value, "apiVersion"), "/")
-		return group != "" && o.kind() != "" && group != "kustomize.config.k8s.io" && group != "dashboard.grafana.app"
+		return group != "" && o.kind() != "" && group != "kustomize.config.k8s.io" && !render.IsWrapper(text(o.value, "apiVersion"), o.kind())
 	})
 }
 
@@ -92,7 +92,7 @@ func read(name, content string, aliases *render.AliasBudget) (documents []*docum
 		} else {
 			end = len(rest)
 		}
-		d := &document{Position: lint.Position{File: name, Line: line}, text: rest[:end], lineEnd: lineEnd}
+		d := &document{Position: lint.Position{File: name, Line: line}, text: manifests.WithoutLoneEndMarker(rest[:end]), lineEnd: lineEnd}
 		if err := d.parse(aliases); err != nil {
 			return nil, d.explain(err, content)
 		}
@@ -185,6 +185,9 @@ func (d *document) explain(err error, file string) error {
 	if at := goTemplate.FindStringIndex(file); at != nil {
 		return fmt.Errorf("%s:%d: this is a template, not YAML; render it first: helm template CHART | hashboard migrate -",
 			d.File, 1+strings.Count(file[:at[0]], "\n"))
+	}
+	if _, own := render.ParseValues(render.Document{Origin: d.File, Bytes: []byte(file)}); errors.Is(own, render.ErrJsonnet) {
+		return own
 	}
 	if syntax, ok := errors.AsType[*render.SyntaxError](err); ok {
 		return fmt.Errorf("%s:%d:%d: %s", d.File, d.Line+syntax.Line-1, syntax.Column, syntax.Problem)

@@ -5,11 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
-	"time"
 )
-
-// minimumRefresh is what Grafana, by default, raises a shorter or unreadable refresh to.
-const minimumRefresh = 5 * time.Second
 
 // SameDashboard reports whether live is what Grafana makes of want when it is
 // saved. Numbers are compared as float64, because Grafana passes them through one.
@@ -18,8 +14,9 @@ func SameDashboard(want, live []byte) bool {
 	if wanted == nil || found == nil {
 		return false
 	}
-	if refresh, _ := wanted["refresh"].(string); refresh != "" && refresh != "auto" && found["refresh"] == minimumRefresh.String() {
-		if interval, err := time.ParseDuration(refresh); interval < minimumRefresh && (err == nil || !strings.ContainsAny(refresh, "dwMy")) {
+	if refresh, _ := wanted["refresh"].(string); refresh != "" && refresh != "auto" && found["refresh"] == MinimumRefresh.String() {
+		// Grafana raises a refresh that is shorter than its minimum, or unreadable.
+		if interval, _ := ParseInterval(refresh); interval < MinimumRefresh {
 			wanted["refresh"] = found["refresh"]
 		}
 	}

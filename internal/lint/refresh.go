@@ -1,0 +1,74 @@
+package lint
+
+import (
+	"fmt"
+	"time"
+
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/workload"
+)
+
+// A refreshLimit is the shortest refresh interval that one Grafana takes.
+type refreshLimit struct {
+	least time.Duration
+	// described doesn't quote a configured value, which may come from a Secret.
+	described string
+}
+
+var defaultRefreshLimit = refreshLimit{render.MinimumRefresh, render.MinimumRefresh.String() + ", the default of dashboards.min_refresh_interval"}
+
+// refreshLimitOf takes a nil config for a Grafana whose settings aren't known.
+func refreshLimitOf(g manifests.Grafana, config workload.Config) refreshLimit {
+	if least, ok := render.ParseInterval(config["dashboards"]["min_refresh_interval"]); ok {
+		return refreshLimit{least, "the dashboards.min_refresh_interval of " + g.Manifest.String()}
+	}
+	return defaultRefreshLimit
+}
+
+// checkRefresh only warns, since what happens depends on a Grafana's version and settings. limits are by its Key.
+func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refreshLimit) {
+	if r.Kind.Name != kinds.Dashboard.Name || r.Model == nil {
+		return
+	}
+	view, _ := kinds.Show(r.Model, nil, converge.Binding{}) // the refresh waits for no datasource
+	refresh := render.RefreshOf(view.JSON, view.V2)
+	if refresh == "" || manifests.HasVariable(refresh) {
+		return
+	}
+	subject := fmt.Sprintf("its refresh %.40q", refresh)
+	if r.Confidential() {
+		subject = "its refresh"
+	}
+	if r.Manifest != nil && r.Label != r.Manifest.String() { // a set's member
+		subject = r.Label + ": " + subject
+	}
+	warn := func(problem, advice string) {
+		message := fmt.Sprintf("%s %s, so Grafana saves its minimum instead or, from 13.1, refuses the dashboard; %s", subject, problem, advice)
+		if r.Manifest == nil {
+			report.Add(Finding{Position: Position{File: r.Label}, Severity: manifests.Warning, Message: message})
+		} else {
+			report.About(r.Manifest, manifests.Warning, "%s", message)
+		}
+	}
+
+	interval, ok := render.ParseInterval(refresh)
+	if !ok {
+		warn("is not an interval", `write one such as "30s", or "" for none`)
+		return
+	}
+	applying := []refreshLimit{defaultRefreshLimit}
+	if len(r.Targets) > 0 {
+		applying = nil
+	}
+	for _, grafana := range r.Targets {
+		applying = append(applying, limits[grafana])
+	}
+	for _, limit := range applying {
+		if interval < limit.least {
+			warn("is below "+limit.described, "raise the refresh, or lower that setting")
+		}
+	}
+}

@@ -1,0 +1,46 @@
+package render
+
+import (
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// MinimumRefresh is Grafana's default for dashboards.min_refresh_interval.
+const MinimumRefresh = 5 * time.Second
+
+// RefreshOf returns the interval at which a rendered dashboard of either schema reloads. It is "" if Grafana has none to check.
+func RefreshOf(dashboard []byte, v2 bool) string {
+	var fields struct {
+		Refresh      string `json:"refresh"`
+		TimeSettings struct {
+			AutoRefresh string `json:"autoRefresh"`
+		} `json:"timeSettings"`
+	}
+	_ = json.Unmarshal(dashboard, &fields) // Grafana ignores what isn't text, such as false
+	refresh := fields.Refresh
+	if v2 {
+		refresh = fields.TimeSettings.AutoRefresh
+	}
+	if refresh == "auto" {
+		return ""
+	}
+	return refresh
+}
+
+var (
+	calendarInterval = regexp.MustCompile(`^(\d{1,9})([dwMy])$`)
+	daysIn           = map[string]int{"d": 1, "w": 7, "M": 30, "y": 365}
+)
+
+// ParseInterval reads a duration as Grafana does, which also knows days, weeks, months and years.
+func ParseInterval(text string) (_ time.Duration, ok bool) {
+	if match := calendarInterval.FindStringSubmatch(text); match != nil {
+		count, _ := strconv.Atoi(match[1]) // it has at most nine digits
+		const mostDays = 100_000           // more would overflow a Duration
+		return time.Duration(min(count*daysIn[match[2]], mostDays)) * 24 * time.Hour, true
+	}
+	interval, err := time.ParseDuration(text)
+	return interval, err == nil
+}
