@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,8 @@ func newRender(crds fs.FS) *cobra.Command {
 Datasource inputs are filled from the manifests' datasources and, given its address,
 from a live Grafana's. ` + credentialsHelp + `
 
-Nothing that comes from a Secret is printed.`,
+Nothing that comes from a Secret is printed. If some dashboards can't be rendered, it
+prints the others and exits with 2.`,
 		Example: `  kustomize build overlays/prod | hashboard render - | jq .title
   hashboard render manifests/ --only shop --url https://grafana.example.com
   hashboard render manifests/ --only datasource/prometheus`,
@@ -60,8 +62,10 @@ Nothing that comes from a Secret is printed.`,
 			}
 			shown = slices.DeleteFunc(slices.Clone(shown), func(r *manifests.Resource) bool { return !isNamed(r, kind, name) })
 			datasources := slices.DeleteFunc(all, func(r *manifests.Resource) bool { return r.Kind.Name != kinds.Datasource.Name })
-			if err := renderAll(command, cluster, slices.Concat(shown, datasources)); err != nil {
-				return err
+			// What is wrong with one resource doesn't keep the others from being printed.
+			broken := renderAll(command, cluster, slices.Concat(shown, datasources))
+			if broken != nil && (len(shown) == 0 || undecided != nil && !errors.Is(undecided, errWhichGrafana)) {
+				return broken
 			}
 			if len(shown) == 0 && only != "" {
 				return fmt.Errorf("the input has no %s; it has %s", only, namesOf(cluster.Resources))
@@ -76,7 +80,10 @@ Nothing that comes from a Secret is printed.`,
 					return err
 				}
 			}
-			return printModels(command, shown, available, apply.address() != "")
+			if broken != nil {
+				shown = slices.DeleteFunc(shown, func(r *manifests.Resource) bool { return r.Model == nil && !r.Confidential() })
+			}
+			return cmp.Or(broken, printModels(command, shown, available, apply.address() != ""))
 		},
 	}
 	apply.addFlags(command)
@@ -112,9 +119,10 @@ func availableDatasources(command *cobra.Command, to connection, declared []*man
 	return preview.Datasources(command.Context(), client, declared)
 }
 
-// printModels prints nothing if it fails. live means that available is all that there is.
+// printModels prints those that it can, and fails if any is missing for an error. live means that available is all that there is.
 func printModels(command *cobra.Command, resources []*manifests.Resource, available []render.Datasource, live bool) error {
 	var out bytes.Buffer
+	failed := 0
 	for _, r := range resources {
 		if r.Model == nil || r.Confidential() {
 			command.PrintErrf("warning: %s is left out, as it is made from a Secret\n", r.Label)
@@ -124,16 +132,20 @@ func printModels(command *cobra.Command, resources []*manifests.Resource, availa
 		if fault.Reason(err) == api.ReasonDatasourceNotFound && !live {
 			command.PrintErrf("warning: %s: its inputs stay as ${NAME}, since the manifests' datasources don't fill them; give --url to use Grafana's\n", r.Label)
 		} else if err != nil {
-			return fmt.Errorf("%s: %w", r.Label, err)
+			command.PrintErrf("error: %s: %v\n", r.Label, err)
+			failed++
+			continue
 		}
 		if err := json.Indent(&out, view.JSON, "", "  "); err != nil {
 			return err
 		}
 		out.WriteByte('\n')
 	}
-	if out.Len() == 0 {
+	if out.Len() == 0 && failed == 0 {
 		return errors.New("the input has no dashboard to print")
 	}
-	_, err := out.WriteTo(command.OutOrStdout())
-	return err
+	if _, err := out.WriteTo(command.OutOrStdout()); err != nil || failed == 0 {
+		return err
+	}
+	return fmt.Errorf("%d of %d could not be rendered", failed, len(resources))
 }
