@@ -37,8 +37,12 @@ func parsePermissions(text string) (permissions, error) {
 	if err != nil {
 		return nil, err
 	}
-	var given struct{ Items []json.RawMessage }
-	if decodeStrictly(canonical, &given) != nil || given.Items == nil {
+	var given struct {
+		Items []json.RawMessage `json:"items"`
+	}
+	if err := decodeStrictly(canonical, &given); err != nil {
+		return nil, fmt.Errorf("%s; %w", fault.Decoding("", err), errNoItems)
+	} else if given.Items == nil {
 		return nil, errNoItems
 	}
 	list := make(permissions, len(given.Items))
