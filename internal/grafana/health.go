@@ -41,7 +41,7 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 // SignIn checks the credentials. With no organisation chosen, it settles on a token's own.
 func (c *Client) SignIn(ctx context.Context) error {
 	_, err := c.api.Folders.GetFolders(folders.NewGetFoldersParamsWithContext(ctx).WithLimit(new(int64(1))))
-	if refusal := new(Refusal); !c.orgChosen && errors.As(err, &refusal) && refusal.Status == "api-key.organization-mismatch" {
+	if !c.orgChosen && c.transport.config.Token != "" && mayBeOrgMismatch(err) {
 		var org struct{ ID int64 }
 		if c.get(context.WithValue(ctx, withoutOrg{}, true), c.Link("api", "org"), &org) == nil && org.ID != 0 {
 			c.transport.org.Store(org.ID)
@@ -49,4 +49,12 @@ func (c *Client) SignIn(ctx context.Context) error {
 		}
 	}
 	return explain(err)
+}
+
+const orgMismatch = "api-key.organization-mismatch"
+
+// mayBeOrgMismatch includes a 401 without an id, which is all that a Grafana with anonymous access sends.
+func mayBeOrgMismatch(err error) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && refusal.Code == http.StatusUnauthorized && (refusal.Status == orgMismatch || refusal.Status == "")
 }

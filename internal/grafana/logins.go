@@ -23,19 +23,22 @@ const (
 	refusedPause, refusedBudget = 75 * time.Second, 2
 	// Any request may fail, so those in flight count against this too.
 	failureBudget = 4
+	// Grafana answers a database error during a login as it does a wrong password. So a password
+	// that it had accepted gets one early retry, this long after it is refused.
+	retryPause = time.Second
 )
 
 // Logins rations password attempts for each user of each Grafana. The zero value is ready.
 type Logins struct {
-	// Shared means that other processes sign in as the same users. Each then risks one try of a password, not three.
+	// Shared means that other processes sign in as the same users. Each then risks one try of a password, and no early retry.
 	Shared bool
 	users  sync.Map
 }
 
 func (l *Logins) of(address, user string) *login {
-	fresh := &login{slots: make(chan struct{}, passwordRequests), refusedBudget: refusedBudget, landed: make(chan struct{})}
+	fresh := &login{slots: make(chan struct{}, passwordRequests), refusedBudget: refusedBudget, retries: true, landed: make(chan struct{})}
 	if l.Shared {
-		fresh.slots, fresh.refusedBudget = make(chan struct{}, 1), 1
+		fresh.slots, fresh.refusedBudget, fresh.retries = make(chan struct{}, 1), 1, false
 	}
 	known, _ := l.users.LoadOrStore([2]string{address, strings.ToLower(user)}, fresh)
 	return known.(*login)
@@ -48,11 +51,15 @@ type failure struct {
 	password fingerprint
 	// reply is nil where none came, so Grafana may or may not have counted it.
 	reply error
+	// mayBeDatabase marks the refusal of a password that had been accepted. It earns an early retry
+	// and is outside refusedBudget. It stays within failureBudget, because Grafana may have counted it.
+	mayBeDatabase bool
 }
 
 type login struct {
 	slots         chan struct{}
 	refusedBudget int
+	retries       bool
 
 	mu       sync.Mutex
 	failures []failure
@@ -62,15 +69,17 @@ type login struct {
 	landed   chan struct{}
 }
 
-// try waits for a turn to send password. The caller reports to finish whether it was sent, and the outcome.
-func (l *login) try(ctx context.Context, password string) (finish func(sent bool, outcome error), err error) {
+// try waits for a turn to send password. The caller reports to finish whether it was sent, and the
+// outcome. finish returns whether the request should ask for a second turn.
+func (l *login) try(ctx context.Context, password string) (finish func(sent bool, outcome error) (retry bool), err error) {
 	select {
 	case l.slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, unreachable("Grafana", ctx.Err())
 	}
 	hash := sha256.Sum256([]byte(password))
-	for wait, err := l.admit(hash); wait != nil || err != nil; wait, err = l.admit(hash) {
+	proven, wait, err := l.admit(hash)
+	for ; wait != nil || err != nil; proven, wait, err = l.admit(hash) {
 		if err == nil {
 			select {
 			case <-wait:
@@ -83,33 +92,58 @@ func (l *login) try(ctx context.Context, password string) (finish func(sent bool
 		return nil, err
 	}
 	began := time.Now()
-	return func(sent bool, outcome error) {
-		l.note(hash, began, sent, outcome)
+	return func(sent bool, outcome error) bool {
+		mayBeDatabase := l.retries && proven && Code(outcome) == http.StatusUnauthorized
+		l.note(hash, began, sent, mayBeDatabase, outcome)
 		<-l.slots
+		return mayBeDatabase
 	}, nil
 }
 
 // admit lets a request go, refuses it, or returns what to wait for before asking again.
-func (l *login) admit(password fingerprint) (wait <-chan struct{}, err error) {
+// proven means that Grafana accepted the password when it last answered.
+func (l *login) admit(password fingerprint) (proven bool, wait <-chan struct{}, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
 	l.failures = slices.DeleteFunc(l.failures, func(f failure) bool { return time.Since(f.at) > lockoutWindow })
-	proven := password == l.accepted
-	if f := l.lastRefusal(password); !proven && f != nil && (time.Since(f.at) < refusedPause || len(l.failures) >= l.refusedBudget) {
-		return nil, f.reply
+	if proven = password == l.accepted; !proven {
+		if wait, err := l.holdBack(password); wait != nil || err != nil {
+			return false, wait, err
+		}
 	}
 	switch {
 	case len(l.failures) >= failureBudget:
-		return nil, fault.New(api.ReasonUnauthorized, "this password waits up to five minutes for its try, because one more wrong one would lock the user out")
-	case len(l.failures)+len(l.inFlight) >= failureBudget, !proven && slices.Contains(l.inFlight, password):
-		return l.landed, nil
+		return proven, nil, fault.New(api.ReasonUnauthorized, "this password waits up to five minutes for its try, because one more wrong one would lock the user out")
+	case len(l.failures)+len(l.inFlight) >= failureBudget:
+		return proven, l.landed, nil
 	}
 	l.inFlight = append(l.inFlight, password)
+	return proven, nil, nil
+}
+
+// holdBack is admit for a password that is new or was refused. It returns zero values if that may be tried.
+func (l *login) holdBack(password fingerprint) (wait <-chan struct{}, err error) {
+	if slices.Contains(l.inFlight, password) {
+		return l.landed, nil
+	}
+	wrong := slices.DeleteFunc(slices.Clone(l.failures), func(f failure) bool { return f.mayBeDatabase })
+	switch last := l.lastRefusal(password); {
+	case last == nil:
+	// The password may have been changed after all, so the early retry must leave a try for the new one.
+	case last.mayBeDatabase && len(l.failures)+1 < failureBudget:
+		if left := retryPause - time.Since(last.at); left > 0 {
+			due := make(chan struct{})
+			time.AfterFunc(left, func() { close(due) })
+			return due, nil
+		}
+	case time.Since(last.at) < refusedPause, len(wrong) >= l.refusedBudget, len(l.failures) >= failureBudget:
+		return nil, last.reply
+	}
 	return nil, nil
 }
 
-func (l *login) note(password fingerprint, began time.Time, sent bool, outcome error) {
+func (l *login) note(password fingerprint, began time.Time, sent, mayBeDatabase bool, outcome error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
@@ -126,12 +160,12 @@ func (l *login) note(password fingerprint, began time.Time, sent bool, outcome e
 			l.failures = slices.DeleteFunc(l.failures, func(f failure) bool { return f.password == password && f.reply == nil })
 		}
 	case Code(outcome) == http.StatusUnauthorized:
-		l.failures = append(l.failures, failure{time.Now(), password, outcome})
+		l.failures = append(l.failures, failure{time.Now(), password, outcome, mayBeDatabase})
 		if l.accepted == password {
 			l.accepted = fingerprint{}
 		}
 	case sent && Code(outcome) == 0 && password != l.accepted:
-		l.failures = append(l.failures, failure{time.Now(), password, nil})
+		l.failures = append(l.failures, failure{time.Now(), password, nil, false})
 	}
 }
 

@@ -71,29 +71,51 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 		request.Header.Set(orgHeader, strconv.FormatInt(t.org.Load(), 10))
 	}
 
-	switch {
-	case t.login == nil:
+	if t.login == nil {
 		request.Header.Set("Authorization", "Bearer "+t.config.Token)
-	case !strings.HasSuffix(path, healthPath):
-		return t.sendPassword(request)
 	}
-	return t.send(request)
+	if strings.HasSuffix(path, healthPath) {
+		return t.send(request)
+	}
+	// Without this, a Grafana with anonymous access serves a request whose login fails as the anonymous user.
+	request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&forceLogin=true", "&")
+	if t.login == nil {
+		return t.send(request)
+	}
+	return t.sendPassword(request)
 }
 
-func (t *transport) sendPassword(request *http.Request) (response *http.Response, err error) {
+// sendPassword repeats a request once if Grafana refuses a password that it had accepted.
+// Grafana has not acted on a request that it answers with 401, so a write can be repeated too.
+func (t *transport) sendPassword(request *http.Request) (*http.Response, error) {
+	request.SetBasicAuth(t.config.User, t.config.Password)
+	response, retry, err := t.tryPassword(request)
+	if !retry {
+		return response, err
+	}
+	again := request.Clone(request.Context())
+	if request.GetBody != nil {
+		if again.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	response, _, err = t.tryPassword(again)
+	return response, err
+}
+
+func (t *transport) tryPassword(request *http.Request) (response *http.Response, retry bool, err error) {
 	finish, err := t.login.try(request.Context(), t.config.Password)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	var sent atomic.Bool
-	defer func() { finish(sent.Load(), err) }()
 	// A pause may have begun while this request waited for its turn.
 	if _, cause := t.pause.left(); cause != nil {
-		return nil, cause
+		return nil, finish(false, cause), cause
 	}
-	request.SetBasicAuth(t.config.User, t.config.Password)
+	var sent atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }}
-	return t.send(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+	response, err = t.send(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+	return response, finish(sent.Load(), err), err
 }
 
 func (t *transport) send(request *http.Request) (*http.Response, error) {

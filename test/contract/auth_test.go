@@ -1,18 +1,22 @@
 package contract
 
 import (
+	"encoding/base64"
 	"net/http"
+	"os"
 	"strconv"
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/test/standin"
 )
 
 func TestHealthSaysNothingAboutCredentials(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		g.token, g.user = "", ""
 		g.Expect(g.ok(g.get("/api/health")).text("database")).To(Equal("ok"))
-		g.Expect(g.get("/api/search?limit=1")).To(answer(http.StatusUnauthorized))
+		g.Expect(g.get("/api/search?limit=1&forceLogin=true")).To(answer(http.StatusUnauthorized))
 	})
 }
 
@@ -20,7 +24,7 @@ func TestWrongTokenIsUnauthorizedAndLocksNoOneOut(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		wrong := http.Header{"Authorization": {"Bearer " + random()}}
 		for range 6 {
-			g.Expect(g.doWith(wrong, http.MethodGet, "/api/search?limit=1", nil)).To(answer(http.StatusUnauthorized))
+			g.Expect(g.doWith(wrong, http.MethodGet, "/api/search?limit=1&forceLogin=true", nil)).To(answer(http.StatusUnauthorized))
 		}
 		g.Expect(g.get("/api/search?limit=1")).To(answer(http.StatusOK))
 	})
@@ -28,7 +32,7 @@ func TestWrongTokenIsUnauthorizedAndLocksNoOneOut(t *testing.T) {
 
 func TestOrgHeaderMustNameAnOrgOfTheCaller(t *testing.T) {
 	onEach(t, func(g *grafana) {
-		path := dashboardPath(g.dashboardIn(""))
+		path := dashboardPath(g.dashboardIn("")) + "?forceLogin=true"
 		readIn := func(org int64) response {
 			return g.doWith(http.Header{"X-Grafana-Org-Id": {strconv.FormatInt(org, 10)}}, http.MethodGet, path, nil)
 		}
@@ -40,6 +44,60 @@ func TestOrgHeaderMustNameAnOrgOfTheCaller(t *testing.T) {
 		} else {
 			g.Expect(readIn(noSuchOrg)).To(Or(answer(http.StatusUnauthorized), answer(http.StatusForbidden)))
 		}
+	})
+}
+
+func TestForceLoginChangesNothingForAValidLogin(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		uid, dashboard := g.newDashboard()
+		g.ok(g.post("/api/dashboards/db?forceLogin=true", object{"dashboard": dashboard}))
+		paths := []string{dashboardPath(uid), "/api/folders", "/api/org", "/api/frontend/settings"}
+		if g.servesAPIs() {
+			dashboards := "/apis/dashboard.grafana.app/v0alpha1/namespaces/" + g.ok(g.get("/api/frontend/settings")).text("namespace") + "/dashboards"
+			paths = append(paths, "/apis/dashboard.grafana.app", dashboards, dashboards+"/"+uid)
+		}
+		for _, path := range paths {
+			g.Expect(g.get(path+"?forceLogin=true")).To(answer(http.StatusOK), path)
+		}
+	})
+}
+
+// A server in the environment needs auth.anonymous for this test.
+func TestAnonymousAccessHidesAWrongLoginUnlessOneIsForced(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		if os.Getenv("GRAFANA_URL") == "" {
+			open := standin.Start(standin.Options{})
+			g.t.Cleanup(open.Close)
+			open.AllowAnonymous()
+			g.url = open.URL()
+		}
+		if g.token, g.user = "", ""; g.get("/api/folders").Code != http.StatusOK {
+			g.Expect(os.Getenv("GRAFANA_URL")).NotTo(BeEmpty())
+			g.t.Skip("anonymous access is off")
+		}
+		for _, authorization := range []string{"Bearer " + random(), unknownUser()} {
+			wrong := http.Header{"Authorization": {authorization}}
+			g.Expect(g.doWith(wrong, http.MethodGet, "/api/folders", nil)).To(answer(http.StatusOK))
+			refused := g.doWith(wrong, http.MethodGet, "/api/folders?forceLogin=true", nil)
+			g.Expect(refused).To(answer(http.StatusUnauthorized))
+			g.Expect(refused.text("messageId")).To(BeEmpty(), "the reply does not say what was wrong")
+		}
+	})
+}
+
+// unknownUser is an Authorization header whose failures lock no real user out.
+func unknownUser() string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(random()+":"+random()))
+}
+
+// A database error can't be provoked in a real server. A user who doesn't exist fails the same lookup.
+func TestAFailedUserLookupIsReportedAsAWrongPassword(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		if g.token, g.user = "", ""; g.get("/api/folders").Code == http.StatusOK {
+			g.t.Skip("anonymous access hides the reason")
+		}
+		g.expectMessage(g.doWith(http.Header{"Authorization": {unknownUser()}}, http.MethodGet, "/api/folders", nil),
+			http.StatusUnauthorized, "invalid username or password")
 	})
 }
 

@@ -22,6 +22,8 @@ const (
 )
 
 var (
+	// errAnonymous has no id, because Grafana drops the reason for a failed login once the anonymous one succeeds.
+	errAnonymous     = refusal(http.StatusUnauthorized, "Unauthorized")
 	errNoCredentials = unauthorized("auth.unauthorized", "Unauthorized")
 	errInvalidToken  = unauthorized("api-key.invalid", "Invalid API key")
 	errOrgMismatch   = unauthorized("api-key.organization-mismatch", "API key does not belong to the requested organization")
@@ -46,14 +48,20 @@ type identity struct {
 var person = identity{id: 3, login: "person"}
 
 type accounts struct {
+	login      string
 	password   string
 	currentOrg int64
 	tokens     map[string]identity
 	failures   map[string][]time.Time
+	// anonymous is who a request without a valid login acts as, or nil.
+	anonymous *identity
+	// failingLookups is how many of the next password logins meet a database error.
+	failingLookups int
 }
 
 func newAccounts() accounts {
 	return accounts{
+		login:      AdminUser,
 		password:   AdminPassword,
 		currentOrg: 1,
 		tokens:     map[string]identity{Token: serviceAccount(1)},
@@ -96,12 +104,34 @@ func (s *Server) SetAdminPassword(password string) {
 	s.accounts.password = password
 }
 
+// RenameAdmin gives the admin another user name in place of AdminUser.
+func (s *Server) RenameAdmin(login string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accounts.login = login
+}
+
 // SwitchAdminOrg is the admin picking an organisation in the browser. Requests with the admin's
 // password and no organisation header go there.
 func (s *Server) SwitchAdminOrg(org int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.accounts.currentOrg = org
+}
+
+// AllowAnonymous is auth.anonymous with the Viewer role in organisation 1.
+func (s *Server) AllowAnonymous() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accounts.anonymous = &identity{org: 1, viewer: true}
+}
+
+// FailUserLookups has the next password logins meet a database error, such as a locked SQLite file.
+// Grafana answers those as it does a wrong password. Later releases also count them as one, and so does this.
+func (s *Server) FailUserLookups(times int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accounts.failingLookups = times
 }
 
 // LockedOut reports whether even the right password of the user is refused.
@@ -122,7 +152,21 @@ func (a *accounts) recentFailures(user string) int {
 	return len(a.failures[user])
 }
 
+// authenticate falls back to the anonymous user after any failed login. The routes under /api/user
+// refuse that user, and so does every route if the request has forceLogin.
 func (s *Server) authenticate(r *http.Request) (identity, error) {
+	user, err := s.signIn(r)
+	if err == nil || s.accounts.anonymous == nil {
+		return user, err
+	}
+	path, _ := s.stripSubPath(r.URL.Path)
+	if forced, _ := strconv.ParseBool(r.URL.Query().Get("forceLogin")); forced || strings.HasPrefix(path+"/", "/api/user/") {
+		return identity{}, errAnonymous
+	}
+	return *s.accounts.anonymous, nil
+}
+
+func (s *Server) signIn(r *http.Request) (identity, error) {
 	// Grafana ignores a header that is not a number.
 	org, _ := strconv.ParseInt(r.Header.Get("X-Grafana-Org-Id"), 10, 64)
 	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
@@ -149,14 +193,18 @@ func (a *accounts) byPassword(user, password string, org int64) (identity, error
 	if a.recentFailures(user) >= maxFailedLogins {
 		return identity{}, errWrongPassword
 	}
-	if user != AdminUser || password != a.password {
+	lookupFailed := a.failingLookups > 0
+	if lookupFailed {
+		a.failingLookups--
+	}
+	if lookupFailed || user != a.login || password != a.password {
 		a.failures[user] = append(a.failures[user], time.Now())
 		return identity{}, errWrongPassword
 	}
 	if org == 0 {
 		org = a.currentOrg
 	}
-	return identity{id: 1, login: AdminUser, org: org}, nil
+	return identity{id: 1, login: a.login, org: org}, nil
 }
 
 func (s *Server) authorize(c *call) error {

@@ -41,6 +41,23 @@ func TestFiveWrongPasswordsLockOutForFiveMinutes(t *testing.T) {
 	})
 }
 
+func TestAnonymousAccessHidesAWrongPasswordThatStillCounts(t *testing.T) {
+	g, s := NewWithT(t), standin.New(standin.Options{})
+	s.AllowAnonymous()
+	g.Expect(serve(s, "/api/org", "wrong").Code).To(Equal(http.StatusOK))
+	g.Expect(serve(s, "/api/org?forceLogin=true", "wrong").Code).To(Equal(http.StatusUnauthorized))
+	g.Expect(serve(s, "/api/org?forceLogin=true", standin.AdminPassword).Code).To(Equal(http.StatusOK))
+	g.Expect(s.FailedLogins(standin.AdminUser)).To(Equal(2))
+}
+
+func TestAFailedLookupLooksLikeAWrongPassword(t *testing.T) {
+	g, s := NewWithT(t), standin.New(standin.Options{})
+	s.FailUserLookups(1)
+	g.Expect(serve(s, "/api/org", standin.AdminPassword)).To(Equal(serve(s, "/api/org", "wrong")))
+	g.Expect(serve(s, "/api/org", standin.AdminPassword).Code).To(Equal(http.StatusOK))
+	g.Expect(s.FailedLogins(standin.AdminUser)).To(Equal(2))
+}
+
 func TestCredentialsRotate(t *testing.T) {
 	f := start(t, standin.Options{})
 	f.AddToken("next", 1)
