@@ -5,16 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
 
 	"hashboard.dev/hashboard/internal/grafana"
 )
 
-const credentialsHelp = "Credentials come from GRAFANA_TOKEN, or from GRAFANA_USER and GRAFANA_PASSWORD."
+const credentialsHelp = "Credentials come from GRAFANA_TOKEN, or from GRAFANA_USER and GRAFANA_PASSWORD.\n" +
+	"GRAFANA_HEADERS adds headers for a proxy, one \"Name: value\" to a line."
 
 // connection is how to reach a live Grafana. Its address never comes from the
 // manifests, or a pull request could have the credentials sent anywhere.
@@ -33,12 +36,41 @@ func (c connection) address() string {
 	return strings.TrimRight(strings.TrimSpace(cmp.Or(c.url, os.Getenv("GRAFANA_URL"))), "/")
 }
 
+// parseHeaders quotes no line in an error, as any part of a mistyped one may be a secret.
+func parseHeaders(text string) (map[string]string, error) {
+	headers := map[string]string{}
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(line, ":")
+		name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
+		switch {
+		case !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) || value == "":
+			return nil, fmt.Errorf(`line %d of GRAFANA_HEADERS is no header; write one "Name: value" to a line`, i+1)
+		case headers[name] != "":
+			return nil, fmt.Errorf("line %d of GRAFANA_HEADERS repeats a header; keep one of the two", i+1)
+		}
+		headers[name] = value
+	}
+	return headers, nil
+}
+
 // open returns a client whose credentials Grafana has accepted.
 func (c connection) open(ctx context.Context) (client *grafana.Client, err error) {
 	env := func(name string) string { return strings.Trim(os.Getenv(name), "\uFEFF\r\n") }
 	config := grafana.Config{
 		URL: c.address(), OrgID: c.org, Timeout: time.Minute,
 		Token: strings.TrimSpace(env("GRAFANA_TOKEN")), User: env("GRAFANA_USER"), Password: env("GRAFANA_PASSWORD"),
+		Names: grafana.SettingNames{
+			URL: "--url or GRAFANA_URL", Credentials: "GRAFANA_TOKEN", Org: "--org", Headers: "GRAFANA_HEADERS", CA: "a PEM file named by --ca-file",
+		},
+	}
+	if config.Token == "" {
+		config.Names.Credentials = "GRAFANA_USER and GRAFANA_PASSWORD"
+	}
+	if config.SecretHeaders, err = parseHeaders(env("GRAFANA_HEADERS")); err != nil {
+		return nil, err
 	}
 	switch {
 	case config.URL == "":

@@ -38,7 +38,9 @@ type Config struct {
 	// OrgID is 0 for the token's own organisation, or 1 with a password.
 	OrgID   int64
 	Headers map[string]string
-	Timeout time.Duration
+	// SecretHeaders replace Headers of the same name. No error shows their values.
+	SecretHeaders map[string]string
+	Timeout       time.Duration
 
 	InsecureSkipVerify bool
 	// CA, Cert and Key are PEM.
@@ -51,6 +53,8 @@ type Config struct {
 	MaxWrites int
 	// Name labels the client's metrics. Without one, it has none.
 	Name string
+	// Names are what errors call the settings.
+	Names SettingNames
 }
 
 // Dialer opens connections, as net.Dialer does.
@@ -70,6 +74,7 @@ type Client struct {
 
 // New checks config and makes a client. Clients that may share a user name must share logins.
 func New(config Config, logins *Logins) (*Client, error) {
+	config.Names = config.Names.orPlainWords()
 	base, err := config.base()
 	if err != nil {
 		return nil, err
@@ -127,17 +132,19 @@ func canonicalHost(address *url.URL) string {
 
 func (c Config) header() (http.Header, error) {
 	header := http.Header{"User-Agent": {"hashboard"}}
-	for name, value := range c.Headers {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fault.New(api.ReasonInvalidSpec, "header %q has a character that HTTP does not allow", name)
+	for _, headers := range []map[string]string{c.Headers, c.SecretHeaders} {
+		for name, value := range headers {
+			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+				return nil, fault.New(api.ReasonInvalidSpec, "header %q has a character that HTTP does not allow, such as a line break; remove it", name)
+			}
+			header.Set(name, value)
 		}
-		header.Set(name, value)
 	}
 	if header.Get("Authorization") != "" {
-		return nil, fault.New(api.ReasonInvalidSpec, "the Authorization header is made from the credentials and cannot be set")
+		return nil, fault.New(api.ReasonInvalidSpec, "the Authorization header is made from the credentials, so remove it from %s", c.Names.Headers)
 	}
 	if !httpguts.ValidHeaderFieldValue(c.Token) {
-		return nil, fault.New(api.ReasonInvalidSpec, "the token has a line break or control character inside it")
+		return nil, fault.New(api.ReasonInvalidSpec, "the token has a line break or control character inside it; correct %s", c.Names.Credentials)
 	}
 	return header, nil
 }

@@ -19,15 +19,24 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-var errNotGrafana = fault.New(api.ReasonGrafanaError,
-	"the reply is not what Grafana's API sends; check the URL, and any proxy or login page in front of Grafana")
+// notGrafanaError holds what the user calls the URL. Each one matches errNotGrafana.
+type notGrafanaError struct{ url string }
+
+var errNotGrafana error = notGrafanaError{"the URL"}
+
+func (e notGrafanaError) Error() string {
+	return "the reply is not what Grafana's API sends; check " + e.url + ", and any proxy or login page in front of Grafana"
+}
+
+func (notGrafanaError) Reason() string       { return api.ReasonGrafanaError }
+func (notGrafanaError) Is(target error) bool { return target == errNotGrafana }
 
 // notGrafanas names the request, because a proxy may mishandle only one path or method.
-func notGrafanas(request *http.Request, code int, message string) error {
+func (n SettingNames) notGrafanas(request *http.Request, code int, message string) error {
 	if message != "" {
 		message = " " + strconv.Quote(message)
 	}
-	return fault.New(api.ReasonGrafanaError, "%s %s got %d%s: %w", request.Method, request.URL.EscapedPath(), code, message, errNotGrafana)
+	return fault.New(api.ReasonGrafanaError, "%s %s got %d%s: %w", request.Method, request.URL.EscapedPath(), code, message, notGrafanaError{n.URL})
 }
 
 // Refusal is a reply other than a success.
@@ -39,6 +48,8 @@ type Refusal struct {
 
 	// foreign is set where the reply is not Grafana's, and so says nothing about an object.
 	foreign error
+	// advice says what to do next, or is empty.
+	advice string
 }
 
 func newRefusal(response *http.Response, body []byte, redact func(string) string) *Refusal {
@@ -58,10 +69,14 @@ func (r *Refusal) Error() string {
 	if r.foreign != nil {
 		return r.foreign.Error()
 	}
+	text := fmt.Sprintf("Grafana answered %d: %s", r.Code, r.Message)
 	if r.Message == "" {
-		return fmt.Sprintf("Grafana answered %d %s", r.Code, http.StatusText(r.Code))
+		text = fmt.Sprintf("Grafana answered %d %s", r.Code, http.StatusText(r.Code))
 	}
-	return fmt.Sprintf("Grafana answered %d: %s", r.Code, r.Message)
+	if r.advice == "" {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + "; " + r.advice
 }
 
 // Reason gives the condition reason. The code decides, since wording differs between versions.
@@ -119,9 +134,26 @@ var (
 	quoted = regexp.MustCompile(`(?s):? *".*`)
 )
 
-// unreachable leaves out ports and stream numbers, which would rewrite a status
-// on every try, and the server's own bytes, which may echo a credential.
+const (
+	causeTimeout = "no answer in time"
+	causeClosed  = "the connection was closed"
+)
+
+// plainHTTPRefused matches the 400 with which Go, nginx and Apache answer HTTP on an HTTPS port.
+var plainHTTPRefused = regexp.MustCompile(`HTTP request (was sent )?to (an )?HTTPS|plain HTTP to an SSL`)
+
 func unreachable(host string, err error) error {
+	return fault.New(api.ReasonUnreachable, "cannot reach %s: %s", host, causeOf(err))
+}
+
+// cannotConnect is unreachable with advice, for a request that was tried.
+func (c Config) cannotConnect(host string, err error) error {
+	return fault.New(api.ReasonUnreachable, "%w; %s", unreachable(host, err), c.adviceOnConnection(err, causeOf(err)))
+}
+
+// causeOf leaves out ports and stream numbers, which would rewrite a status
+// on every try, and the server's own bytes, which may echo a credential.
+func causeOf(err error) string {
 	var (
 		dns         *net.DNSError
 		certificate *tls.CertificateVerificationError
@@ -130,10 +162,10 @@ func unreachable(host string, err error) error {
 	cause := fault.Clip(quoted.ReplaceAllString(err.Error(), ""), 300)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		cause = "no answer in time"
+		cause = causeTimeout
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),
 		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), hungUp.MatchString(cause):
-		cause = "the connection was closed"
+		cause = causeClosed
 	case errors.As(err, &dns):
 		cause = "the name does not resolve"
 	case errors.As(err, &certificate):
@@ -141,7 +173,7 @@ func unreachable(host string, err error) error {
 	case errors.As(err, &operation):
 		cause = operation.Err.Error()
 	}
-	return fault.New(api.ReasonUnreachable, "cannot reach %s: %s", host, cause)
+	return cause
 }
 
 // explain strips what the HTTP and generated clients wrap around the transport's errors.

@@ -22,15 +22,16 @@ func TestRefusals(t *testing.T) {
 		code               int
 		body, reason, text string
 	}{
-		{503, "<html>Your instance is loading</html>", api.ReasonUnreachable, "503 Service Unavailable"},
-		{401, "<html>Sign in</html>", api.ReasonUnauthorized, "401 Unauthorized"},
-		{413, "<html>nginx</html>", api.ReasonRejected, "413 Request Entity Too Large"},
-		{429, "", api.ReasonRateLimited, "429 Too Many Requests"},
-		{403, `{"message":"Access denied"}`, api.ReasonForbidden, "403: Access denied"},
+		{503, "<html>Your instance is loading</html>", api.ReasonUnreachable, "503 Service Unavailable; check that Grafana and its database are running, and that any proxy in front of it reaches it"},
+		{401, "<html>Sign in</html>", api.ReasonUnauthorized, "401 Unauthorized; a proxy in front of Grafana may have refused, so send what it needs in the headers, or check the credentials"},
+		{413, "<html>nginx</html>", api.ReasonRejected, "413 Request Entity Too Large; raise the limit on a request's size in the proxy in front of Grafana, or make the content smaller"},
+		{429, "", api.ReasonRateLimited, "429 Too Many Requests; wait, or raise the rate limit of Grafana or the proxy in front of it"},
+		{403, `{"message":"Access denied"}`, api.ReasonForbidden, "403: Access denied; give the account in the credentials the Admin role in this organisation, or the permission that it lacks"},
+		{403, `{"message":"Quota reached"}`, api.ReasonForbidden, "403: Quota reached"},
 		{400, `{"message":"Folder not found"}`, api.ReasonFolderNotFound, "400: Folder not found"},
 		{412, `{"message":"Taken","status":"name-exists"}`, api.ReasonTitleConflict, "412: Taken"},
-		{500, `{"status":500,"message":"Locked","traceID":"1f"}`, api.ReasonGrafanaError, "500: Locked"},
-		{500, `{"message":"` + strings.Repeat("x", 999) + `"}`, api.ReasonGrafanaError, "500: " + strings.Repeat("x", 297) + "…"},
+		{500, `{"status":500,"message":"Locked","traceID":"1f"}`, api.ReasonGrafanaError, "500: Locked; Grafana's log says why"},
+		{500, `{"message":"` + strings.Repeat("x", 999) + `"}`, api.ReasonGrafanaError, "500: " + strings.Repeat("x", 297) + "…; Grafana's log says why"},
 	} {
 		client := connect(t, Config{URL: serve(t, answering(test.code, "text/html", test.body)), Token: standin.Token})
 		_, _, err := client.SaveDashboard(t.Context(), json.RawMessage(`{}`), "", "")
@@ -59,7 +60,7 @@ func TestNoRedirectIsFollowed(t *testing.T) {
 			http.Redirect(w, r, fmt.Sprint(elsewhere.URL(), "/login?state=", time.Now().UnixNano()), code)
 		})
 		g.Expect(callEverything(t.Context(), connect(t, Config{URL: address, Token: standin.Token}), "a")).To(HaveEach(And(
-			haveReason(api.ReasonUnreachable), MatchError(HaveSuffix("this one leads to "+elsewhere.URL()+"/login")))))
+			haveReason(api.ReasonUnreachable), MatchError(ContainSubstring("this one leads to "+elsewhere.URL()+"/login; check that the URL")))))
 	}
 	g.Expect(elsewhere.Requests()).To(BeEmpty())
 }
@@ -106,6 +107,7 @@ func TestNoErrorHoldsACredential(t *testing.T) {
 
 // Text that differs between tries would rewrite a status on each.
 func TestTheSameTroubleHasTheSameText(t *testing.T) {
+	const closed = "the connection was closed; check the logs of Grafana and any proxy in front of it, and the scheme and port in the URL"
 	abort := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	for name, test := range map[string]struct {
 		handler http.HandlerFunc
@@ -113,16 +115,16 @@ func TestTheSameTroubleHasTheSameText(t *testing.T) {
 		timeout time.Duration
 		cause   string
 	}{
-		"closed":       {abort, (*httptest.Server).Start, 0, "the connection was closed"},
-		"stream reset": {abort, (*httptest.Server).StartTLS, 0, "the connection was closed"},
+		"closed":       {abort, (*httptest.Server).Start, 0, closed},
+		"stream reset": {abort, (*httptest.Server).StartTLS, 0, closed},
 		"reset": {func(w http.ResponseWriter, _ *http.Request) {
 			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 				_ = conn.(*net.TCPConn).SetLinger(0)
 				_ = conn.Close()
 			}
-		}, (*httptest.Server).Start, 0, "the connection was closed"},
+		}, (*httptest.Server).Start, 0, closed},
 		"hanging": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
-			(*httptest.Server).Start, 20 * time.Millisecond, "no answer in time"},
+			(*httptest.Server).Start, 20 * time.Millisecond, "no answer in time; check that Grafana is running and that no firewall is in the way"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := unstarted(t, test.handler)

@@ -3,6 +3,7 @@ package grafana
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/grafana/grafana-openapi-client-go/client/folders"
@@ -47,6 +48,10 @@ func (c *Client) SignIn(ctx context.Context) error {
 			c.transport.org.Store(org.ID)
 			return nil
 		}
+	}
+	// Every Grafana has this route, so its absence means that the address is wrong.
+	if Code(err) == http.StatusNotFound {
+		return fmt.Errorf("%w; the address has to end in Grafana's sub-path if it has one, without /api or the path of a page", explain(err))
 	}
 	return explain(err)
 }

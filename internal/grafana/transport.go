@@ -2,14 +2,18 @@ package grafana
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -124,27 +128,32 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 	response, err := t.pool.RoundTrip(request.WithContext(ctx))
 	t.count(request, response)
 	if err != nil {
-		return nil, unreachable(request.URL.Host, err)
+		return nil, t.config.cannotConnect(request.URL.Host, err)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReply))
 	_ = response.Body.Close()
 	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
 		return nil, fault.New(api.ReasonGrafanaError, "Grafana's reply is larger than %d MiB", maxReply>>20)
 	} else if err != nil {
-		return nil, unreachable(request.URL.Host, err)
+		return nil, t.config.cannotConnect(request.URL.Host, err)
+	}
+
+	if response.StatusCode == http.StatusBadRequest && request.URL.Scheme == "http" && !json.Valid(body) && plainHTTPRefused.Match(body) {
+		return nil, fault.New(api.ReasonUnreachable, "cannot reach %s: this port speaks TLS, so use https:// or another port in %s", request.URL.Host, t.config.Names.URL)
 	}
 
 	believed := isGrafanas(request, response.StatusCode, body)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		refusal := newRefusal(response, body, t.redact)
+		refusal.advice = t.config.adviceOnRefusal(refusal)
 		if !believed {
-			refusal.foreign = notGrafanas(request, refusal.Code, refusal.Message)
+			refusal.foreign = t.config.Names.notGrafanas(request, refusal.Code, refusal.Message)
 		}
 		t.pause.extend(retryAfter(response), refusal)
 		return nil, refusal
 	}
 	if !believed {
-		return nil, notGrafanas(request, response.StatusCode, "")
+		return nil, t.config.Names.notGrafanas(request, response.StatusCode, "")
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
@@ -168,10 +177,19 @@ func (t *transport) noteLimit(limit int) {
 	}
 }
 
+// headerPart finds what may be a credential in a longer value, as in "Bearer token" or "session=cookie".
+var headerPart = regexp.MustCompile(`[^\s=;,"]{8,}`)
+
 // redact guards against a proxy that echoes a request's headers in its error.
 func (t *transport) redact(text string) string {
 	basic := base64.StdEncoding.EncodeToString([]byte(t.config.User + ":" + t.config.Password))
-	for _, secret := range []string{t.config.Token, basic, t.config.Password} {
+	secrets := []string{t.config.Token, basic, t.config.Password}
+	for _, value := range t.config.SecretHeaders {
+		secrets = append(append(secrets, value), headerPart.FindAllString(value, -1)...)
+	}
+	// Longest first, so that a secret inside another does not leave the rest of that one showing.
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	for _, secret := range secrets {
 		if secret != "" {
 			// A redirect's address has it escaped.
 			for _, form := range []string{secret, (&url.URL{Path: secret}).EscapedPath()} {
