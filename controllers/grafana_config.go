@@ -16,7 +16,7 @@ import (
 func (p *grafanaPass) loadInputs(ctx context.Context) (in workload.Inputs, layers []source.Pick, err error) {
 	var documents []render.Document
 	for _, ref := range workload.LayerRefs(p.grafana) {
-		pick, content, err := p.readLayer(ctx, ref)
+		pick, content, err := p.readInput(ctx, ref)
 		if err != nil {
 			return in, nil, fmt.Errorf("spec.%s: %w", ref.Field, err)
 		}
@@ -27,7 +27,17 @@ func (p *grafanaPass) loadInputs(ctx context.Context) (in workload.Inputs, layer
 		return in, nil, err
 	}
 
-	in.Sources = workload.Sources{}
+	for _, ref := range workload.AdminRefs(p.grafana) {
+		_, content, err := p.readInput(ctx, ref)
+		if err == nil {
+			in.Admin, err = in.Admin.With(ref, content)
+		}
+		if err != nil {
+			return in, nil, fmt.Errorf("spec.%s: %w", ref.Field, err)
+		}
+	}
+
+	in.Sources, in.Running = workload.Sources{}, p.found.deployment
 	for _, ref := range workload.PodRefs(p.grafana) {
 		data, err := p.readSource(ctx, source.Object{Kind: ref.Kind, Namespace: p.grafana.Namespace, Name: ref.Name})
 		switch {
@@ -42,7 +52,8 @@ func (p *grafanaPass) loadInputs(ctx context.Context) (in workload.Inputs, layer
 	return in, layers, nil
 }
 
-func (p *grafanaPass) readLayer(ctx context.Context, ref source.Ref) (pick source.Pick, content source.Content, err error) {
+// readInput follows a reference whose past choice is in p.choices, and updates that.
+func (p *grafanaPass) readInput(ctx context.Context, ref source.Ref) (pick source.Pick, content source.Content, err error) {
 	choice := &p.choices[slices.IndexFunc(p.choices, func(c api.Choice) bool { return c.Field == ref.Field })]
 	if pick, err = p.sources.Resolve(ctx, ref, *choice); err == nil {
 		pick = source.Referee(pick, *choice, p.now, p.ContestAfter)

@@ -100,8 +100,9 @@ func (p *grafanaPass) changeLogin(ctx context.Context, config grafana.Config, ap
 		return do(connection)
 	}
 
-	if wanted.User == applied.User {
-		err := as(applied, func(c *grafana.Client) error { return c.ChangePassword(ctx, wanted.Password) })
+	if wanted.Password != applied.Password {
+		// Under the wanted name, so that a user who has been renamed in Grafana gets the new password too.
+		err := as(workload.Admin{User: wanted.User, Password: applied.Password}, func(c *grafana.Client) error { return c.ChangePassword(ctx, wanted.Password) })
 		if fault.Reason(err) != api.ReasonUnauthorized {
 			return err
 		}

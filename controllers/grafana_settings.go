@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +44,7 @@ func (p *grafanaPass) connectTo(settings instance.Settings) *instance.Instance {
 
 // settingsOf reads a Grafana's Secrets, and returns which generation of each it chose.
 func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (instance.Settings, []api.Choice) {
-	settings := instance.Settings{Owner: g.OwnerID()}
+	settings := instance.Settings{Owner: g.OwnerID(), Client: grafana.Config{Names: instance.SettingNames(g)}}
 	if g.Spec.External != nil {
 		settings.Client.URL = g.Spec.External.URL
 	}
@@ -53,12 +55,12 @@ func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (ins
 	}
 
 	var choices []api.Choice
-	for _, ref := range instance.SecretRefs(g) {
+	for _, ref := range instance.ConnectionRefs(g) {
 		past, _ := choiceFor(g.Status.Choices, ref)
 		pick, err := r.sources.Resolve(ctx, ref, past)
 		choices = append(choices, pick.Choice)
 		if err == nil {
-			err = r.readSecret(ctx, pick, &settings.Client)
+			err = r.readSecret(ctx, g, pick, &settings.Client)
 		}
 		if err != nil {
 			settings.Invalid = cmp.Or(settings.Invalid, fmt.Errorf("spec.%s: %w", ref.Field, err))
@@ -67,7 +69,7 @@ func (r *grafanaReconciler) settingsOf(ctx context.Context, g *api.Grafana) (ins
 	return settings, choices
 }
 
-func (r *grafanaReconciler) readSecret(ctx context.Context, pick source.Pick, config *grafana.Config) error {
+func (r *grafanaReconciler) readSecret(ctx context.Context, g *api.Grafana, pick source.Pick, config *grafana.Config) error {
 	if pick.Ref.Field == instance.CertificateField {
 		data, err := r.sources.ReadAll(ctx, pick)
 		config.CA, config.Cert, config.Key = data[corev1.ServiceAccountRootCAKey], data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]
@@ -89,9 +91,16 @@ func (r *grafanaReconciler) readSecret(ctx context.Context, pick source.Pick, co
 		config.User = strings.TrimSpace(value)
 	case instance.PasswordField:
 		config.Password = value
+	default:
+		headers := g.Spec.Client.HeadersFrom
+		header := headers[slices.IndexFunc(headers, func(h api.HeaderFrom) bool { return instance.HeaderField(h) == pick.Ref.Field })]
+		if config.SecretHeaders == nil {
+			config.SecretHeaders = map[string]string{}
+		}
+		config.SecretHeaders[http.CanonicalHeaderKey(header.Name)] = strings.TrimSpace(value)
 	}
 	if strings.TrimSpace(value) == "" {
-		return fault.New(api.ReasonKeyNotFound, "%s is empty", content.Origin)
+		return fault.New(api.ReasonKeyNotFound, "%s is empty; give it a value", content.Origin)
 	}
 	return nil
 }

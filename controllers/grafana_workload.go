@@ -21,7 +21,7 @@ import (
 // manage runs a Grafana, and completes the settings for reaching it. Those come from the objects
 // that exist, so a broken spec doesn't cut dashboards off from a pod that still serves.
 func (p *grafanaPass) manage(ctx context.Context, settings *instance.Settings) {
-	for _, ref := range workload.LayerRefs(p.grafana) {
+	for _, ref := range slices.Concat(workload.LayerRefs(p.grafana), workload.AdminRefs(p.grafana)) {
 		past, _ := choiceFor(p.grafana.Status.Choices, ref)
 		p.choices = append(p.choices, past)
 	}

@@ -5,6 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // GrafanaSpec says how to run or reach a Grafana, and who may write to it.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.external) || !(has(self.version) || has(self.config) || has(self.configFrom) || has(self.plugins) || has(self.deployment) || has(self.service) || has(self.serviceAccount) || has(self.ingress) || has(self.httpRoute) || has(self.persistentVolumeClaim))",message="with external, the operator runs nothing: remove version, config, configFrom, plugins, deployment, service, serviceAccount, ingress, httpRoute and persistentVolumeClaim"
+// +kubebuilder:validation:XValidation:rule="!has(self.external) || !(has(self.adminUser) || has(self.adminPassword))",message="with external, the login goes in external.adminUser and external.adminPassword"
 type GrafanaSpec struct {
 	// A Grafana that runs elsewhere. Omitted, the operator runs one.
 	// +optional
@@ -89,10 +90,29 @@ type GrafanaClient struct {
 	// +kubebuilder:validation:MaxProperties=64
 	Headers map[string]string `json:"headers,omitempty"`
 
+	// Headers whose values come from Secrets. They replace those of the same name in headers.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	HeadersFrom []HeaderFrom `json:"headersFrom,omitempty"`
+
 	// The organisation to write to. Omitted, it is the token's own, or 1 with a password.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	OrgID int64 `json:"orgID,omitempty"`
+}
+
+// HeaderFrom is an HTTP header whose value is in a Secret.
+type HeaderFrom struct {
+	// The header's name.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`
+	// +kubebuilder:validation:XValidation:rule="self.lowerAscii() != 'authorization'",message="the Authorization header is made from the credentials; have the proxy read another, such as Proxy-Authorization"
+	Name string `json:"name"`
+
+	// The header's value. Spaces and line breaks around it are ignored.
+	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
 }
 
 // TLSConfig says how the server is verified and which certificate the client shows.

@@ -28,6 +28,16 @@ type Workload struct {
 	// +kubebuilder:validation:MaxItems=32
 	ConfigFrom []ConfigLayer `json:"configFrom,omitempty"`
 
+	// The admin's user name, from a Secret that is only read. It wins over security.admin_user in
+	// the config. Once Grafana has a database, rename the user there before you change this.
+	// +optional
+	AdminUser *SecretKeyRef `json:"adminUser,omitempty"`
+
+	// The admin's password, from a Secret that is only read. It wins over security.admin_password
+	// in the config. A change is made in Grafana, without a restart.
+	// +optional
+	AdminPassword *SecretKeyRef `json:"adminPassword,omitempty"`
+
 	// Plugins to install, beside those that dashboards and other resources ask for.
 	// +optional
 	// +listType=atomic

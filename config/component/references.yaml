@@ -24,6 +24,9 @@ nameReference:
       - {group: hashboard.dev, path: spec/external/apiKey/name}
       - {group: hashboard.dev, path: spec/external/adminUser/name}
       - {group: hashboard.dev, path: spec/external/adminPassword/name}
+      - {group: hashboard.dev, path: spec/adminUser/name}
+      - {group: hashboard.dev, path: spec/adminPassword/name}
+      - {group: hashboard.dev, path: spec/client/headersFrom/secretKeyRef/name}
       - {group: hashboard.dev, path: spec/client/tls/certSecretRef/name}
       - {group: hashboard.dev, path: spec/serviceAccount/imagePullSecrets/name}
   - kind: GrafanaFolder

@@ -1,8 +1,11 @@
 package instance
 
 import (
+	"fmt"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/workload"
 )
 
 // The fields of a Grafana that name a Secret to connect with. All but the certificate name one key.
@@ -13,8 +16,18 @@ const (
 	CertificateField = "client.tls.certSecretRef"
 )
 
-// SecretRefs returns the references in those fields.
+// HeaderField is the field that names the Secret for a header.
+func HeaderField(header api.HeaderFrom) string {
+	return fmt.Sprintf("client.headersFrom[%s].secretKeyRef", header.Name)
+}
+
+// SecretRefs returns ConnectionRefs, and the references to a managed Grafana's admin login.
 func SecretRefs(g *api.Grafana) []source.Ref {
+	return append(ConnectionRefs(g), workload.AdminRefs(g)...)
+}
+
+// ConnectionRefs returns the references without which nothing can be sent to Grafana.
+func ConnectionRefs(g *api.Grafana) []source.Ref {
 	var refs []source.Ref
 	add := func(field string, ref *api.SecretKeyRef) {
 		if ref != nil {
@@ -26,8 +39,13 @@ func SecretRefs(g *api.Grafana) []source.Ref {
 		add(UserField, external.AdminUser)
 		add(PasswordField, external.AdminPassword)
 	}
-	if c := g.Spec.Client; c != nil && c.TLS != nil && c.TLS.CertSecretRef != nil {
-		add(CertificateField, &api.SecretKeyRef{SecretRef: *c.TLS.CertSecretRef})
+	if c := g.Spec.Client; c != nil {
+		if c.TLS != nil && c.TLS.CertSecretRef != nil {
+			add(CertificateField, &api.SecretKeyRef{SecretRef: *c.TLS.CertSecretRef})
+		}
+		for _, header := range c.HeadersFrom {
+			add(HeaderField(header), &header.SecretKeyRef)
+		}
 	}
 	return refs
 }

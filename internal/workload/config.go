@@ -89,7 +89,7 @@ func flatten(values tree, secret bool) (Config, error) {
 				return nil, refuse(name, "has a line break; mount the text as a file and use $__file{path}")
 			case name == "security.admin_password" || name == "security.admin_user":
 				if expansion.MatchString(value) {
-					return nil, refuse(name, "cannot be expanded by Grafana, because the operator has to know the admin's credentials")
+					return nil, refuse(name, "cannot be expanded by Grafana, because the operator has to know the admin's credentials; name your Secret in spec.adminUser and spec.adminPassword")
 				}
 			}
 			config[section][key] = strings.TrimRight(value, "\r\n")

@@ -121,7 +121,7 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 		applied = former[claim].or(applied)
 	}
 	delete(former, claim)
-	wanted := Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}.or(AdminIn(live.Wanted))
+	wanted := in.Admin.or(Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}).or(AdminIn(live.Wanted))
 	if wanted.Password == "" && live.Wanted != nil {
 		return live, Admin{}, fault.New(api.ReasonKeyNotFound, "Secret %s has no %s", names.Credentials, passwordKey)
 	}
@@ -147,8 +147,16 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 		return secret
 	}
 	next := Credentials{Wanted: live.Wanted, Applied: prepare(live.Applied, names.Applied, applied.or(wanted))}
-	if live.Wanted == nil || CheckOurs(g, "Secret", live.Wanted) == nil {
-		next.Wanted = prepare(live.Wanted, names.Credentials, wanted)
+	if !referencesCredentials(g) && (live.Wanted == nil || CheckOurs(g, "Secret", live.Wanted) == nil) {
+		// What comes from the user's Secret is copied only once Grafana has it, so that removing the reference changes nothing.
+		kept := wanted
+		if in.Admin.User != "" {
+			kept.User = AdminIn(next.Applied).User
+		}
+		if in.Admin.Password != "" {
+			kept.Password = AdminIn(next.Applied).Password
+		}
+		next.Wanted = prepare(live.Wanted, names.Credentials, kept)
 	}
 	if len(next.Salt()) == 0 {
 		next.Applied.Data[saltKey] = []byte(random())

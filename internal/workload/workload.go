@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -48,6 +49,10 @@ type Inputs struct {
 	Config  Config
 	Sources Sources
 	Plugins []api.Plugin
+	// Admin holds the parts of the login that AdminRefs lead to.
+	Admin Admin
+	// Running is the Deployment that exists, or nil.
+	Running *appsv1.Deployment
 	// Salt keeps the pod's annotation from confirming a guess at a Secret.
 	Salt []byte
 	// Claim is the one that the admin login is for.

@@ -58,6 +58,46 @@ spec:
             default: {}
             description: How to run or reach the instance, and who may write to it.
             properties:
+              adminPassword:
+                description: |-
+                  The admin's password, from a Secret that is only read. It wins over security.admin_password
+                  in the config. A change is made in Grafana, without a restart.
+                properties:
+                  key:
+                    description: The key to read.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  name:
+                    description: A name with a hash suffix is exact. A name without
+                      one also follows its hashed generations.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - key
+                - name
+                type: object
+              adminUser:
+                description: |-
+                  The admin's user name, from a Secret that is only read. It wins over security.admin_user in
+                  the config. Once Grafana has a database, rename the user there before you change this.
+                properties:
+                  key:
+                    description: The key to read.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  name:
+                    description: A name with a hash suffix is exact. A name without
+                      one also follows its hashed generations.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - key
+                - name
+                type: object
               allowedNamespaces:
                 description: |-
                   Selects, by label, the other namespaces whose resources may write here. Omitted, none may;
@@ -115,6 +155,50 @@ spec:
                     description: Headers to add to every request.
                     maxProperties: 64
                     type: object
+                  headersFrom:
+                    description: Headers whose values come from Secrets. They replace
+                      those of the same name in headers.
+                    items:
+                      description: HeaderFrom is an HTTP header whose value is in
+                        a Secret.
+                      properties:
+                        name:
+                          description: The header's name.
+                          maxLength: 256
+                          pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.-]*$
+                          type: string
+                          x-kubernetes-validations:
+                          - message: the Authorization header is made from the credentials;
+                              have the proxy read another, such as Proxy-Authorization
+                            rule: self.lowerAscii() != 'authorization'
+                        secretKeyRef:
+                          description: The header's value. Spaces and line breaks
+                            around it are ignored.
+                          properties:
+                            key:
+                              description: The key to read.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: A name with a hash suffix is exact. A name
+                                without one also follows its hashed generations.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                      required:
+                      - name
+                      - secretKeyRef
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   orgID:
                     description: The organisation to write to. Omitted, it is the
                       token's own, or 1 with a password.
@@ -740,6 +824,8 @@ spec:
                 || has(self.configFrom) || has(self.plugins) || has(self.deployment)
                 || has(self.service) || has(self.serviceAccount) || has(self.ingress)
                 || has(self.httpRoute) || has(self.persistentVolumeClaim))'
+            - message: with external, the login goes in external.adminUser and external.adminPassword
+              rule: '!has(self.external) || !(has(self.adminUser) || has(self.adminPassword))'
           status:
             default:
               observedGeneration: -1

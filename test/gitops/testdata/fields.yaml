@@ -61,6 +61,7 @@ others:
   - folderRoot
   - gracePeriod
   - gzipJson
+  - headersFrom/name
   - json
   - oci/path
   - oci/reference
