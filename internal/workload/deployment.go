@@ -39,7 +39,7 @@ func deploymentOf(g *api.Grafana, in Inputs, l listener) (*appsv1ac.DeploymentAp
 		return nil, err
 	}
 	spec.Template.WithLabels(Labels(g)).WithAnnotations(labels.Set{inputsAnnotation: in.digest()})
-	if err := install(grafanaContainer(spec), in.Plugins); err != nil {
+	if err := install(grafanaContainer(spec), keepBundledPlugins(g, in, spec)); err != nil {
 		return nil, err
 	}
 	if in.Stopped {
@@ -69,7 +69,8 @@ func deploymentSpec(g *api.Grafana, l listener) (*appsv1ac.DeploymentSpecApplyCo
 	for _, variable := range []string{userKey, passwordKey, userKey + "__FILE", passwordKey + "__FILE"} {
 		if jsonlist.Named(containerOverride["env"], variable) != nil {
 			return nil, fault.New(api.ReasonInvalidSpec,
-				"spec.deployment sets %s, which the operator could not follow; put the login in the Secret %s", variable, NamesOf(g).Credentials)
+				"spec.deployment sets %s, which the operator could not follow; name your Secret in spec.adminUser and spec.adminPassword, "+
+					"or put the login in the Secret %s", variable, NamesOf(g).Credentials)
 		}
 	}
 

@@ -108,7 +108,7 @@ func install(container *corev1ac.ContainerApplyConfiguration, plugins []api.Plug
 		return nil
 	}
 	variable, separator := "GF_PLUGINS_PREINSTALL_SYNC", "@"
-	if predatesPreinstall(text(container.Image)) {
+	if rank(releaseOf(text(container.Image))).LessThan(rank("12.1")) {
 		variable, separator = "GF_INSTALL_PLUGINS", " "
 	}
 	var entries []string
@@ -130,8 +130,10 @@ func install(container *corev1ac.ContainerApplyConfiguration, plugins []api.Plug
 
 var versionTag = regexp.MustCompile(`:v?([0-9]+\.[0-9]+)[^/:]*(@.*)?$`)
 
-// predatesPreinstall takes a tag that is no version for a recent one.
-func predatesPreinstall(image string) bool {
-	tag := versionTag.FindStringSubmatch(image)
-	return tag != nil && rank(tag[1]).LessThan(rank("12.1"))
+// releaseOf returns the major and minor version in an image's tag. Without one it returns "", which ranks as the newest.
+func releaseOf(image string) string {
+	if tag := versionTag.FindStringSubmatch(image); tag != nil {
+		return tag[1]
+	}
+	return ""
 }

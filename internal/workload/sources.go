@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -106,16 +107,16 @@ func (in Inputs) digest() string {
 	return fmt.Sprintf("%x", mac.Sum(nil))
 }
 
-// OnSQLite reports whether Grafana keeps its database in the data folder.
-func OnSQLite(g *api.Grafana, in Inputs) bool {
-	env := map[string]string{"GF_DATABASE_TYPE": in.Config["database"]["type"], "GF_DATABASE_URL": in.Config["database"]["url"]}
+// setting returns the value that the user has given Grafana in the container's environment, or else in the config.
+func setting(g *api.Grafana, in Inputs, section, key string) string {
+	env := map[string]string{}
 	for _, container := range overriddenPod(g).Containers {
 		if container.Name != containerName {
 			continue
 		}
 		for _, from := range container.EnvFrom {
-			for key, value := range in.Sources[envFromRef(from)] {
-				env[from.Prefix+key] = string(value)
+			for name, value := range in.Sources[envFromRef(from)] {
+				env[from.Prefix+name] = string(value)
 			}
 		}
 		for _, variable := range container.Env {
@@ -123,8 +124,14 @@ func OnSQLite(g *api.Grafana, in Inputs) bool {
 			env[variable.Name] = variable.Value + string(in.Sources[ref][ref.Key])
 		}
 	}
-	if url := env["GF_DATABASE_URL"]; url != "" {
+	// Grafana takes an empty variable for none.
+	return cmp.Or(env[strings.ToUpper("GF_"+section+"_"+key)], in.Config[section][key])
+}
+
+// OnSQLite reports whether Grafana keeps its database in the data folder.
+func OnSQLite(g *api.Grafana, in Inputs) bool {
+	if url := setting(g, in, "database", "url"); url != "" {
 		return strings.HasPrefix(url, "sqlite")
 	}
-	return env["GF_DATABASE_TYPE"] == "" || env["GF_DATABASE_TYPE"] == "sqlite3"
+	return cmp.Or(setting(g, in, "database", "type"), "sqlite3") == "sqlite3"
 }
