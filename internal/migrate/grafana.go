@@ -54,10 +54,10 @@ func (c *conversion) external() {
 func (c *conversion) externalLogin() {
 	name, login := credentialsOf(c.from.name()), tree{}
 	for _, part := range loginParts {
-		if get(c.spec, part.external) != nil {
+		if get(c.spec, "external."+part.field) != nil {
 			continue
 		}
-		set(c.spec, part.external, tree{"name": name, "key": part.variable})
+		set(c.spec, "external."+part.field, tree{"name": name, "key": part.variable})
 		if set(login, part.variable, take(c.spec, part.setting)); login[part.variable] == nil {
 			c.note("it has no login that Hashboard can use; put %s in the Secret %s, or set spec.external.apiKey", part.variable, name)
 		}

@@ -63,7 +63,11 @@ func (c *conversion) grafanaV4() error {
 	}
 	c.podV4(old)
 	c.ingressV4(old)
-	c.managed(take(old, "deployment.skipCreateAdminAccount") == true)
+	ownLogin := take(old, "deployment.skipCreateAdminAccount") == true
+	if !ownLogin {
+		c.dropOutrankedLogin()
+	}
+	c.managed(ownLogin)
 	c.reportRest(old, "spec")
 	if image := text(c.spec, "version"); oldImage.MatchString(image) {
 		c.note("Hashboard needs Grafana 10 or later; upgrade %s first", image)

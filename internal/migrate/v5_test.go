@@ -160,8 +160,8 @@ func TestGrafanas(t *testing.T) {
 		"OpenShift": {grafana("version: 12.0.0, route: {spec: {}}"), "", admitted + pod("securityContext: {$patch: replace}"), []string{open, ends, "spec.route is not"}},
 		"a login in the environment": {
 			grafana(env("{name: GF_SECURITY_ADMIN_USER, value: root}, {name: GF_SECURITY_ADMIN_PASSWORD, valueFrom: {secretKeyRef: {name: mine, key: pw}}}")), "",
-			admitted + "config: {security: {admin_user: root}}, " + pod(nothing),
-			[]string{open, ends, "copy the key pw of the Secret mine to the key GF_SECURITY_ADMIN_PASSWORD of the Secret shop-admin-credentials"},
+			admitted + "config: {security: {admin_user: root}}, adminPassword: {name: mine, key: pw}, " + pod(nothing),
+			[]string{open, ends},
 		},
 		"ini quotes": {
 			grafana(`version: 12.0.0, config: {smtp: {password: '"""a#b"""', user: me}, security: {admin_password: 'a#b'}}`), "",

@@ -14,13 +14,6 @@ const (
 	oldUser = int64(10001)
 )
 
-var loginParts = []struct{ variable, setting, external string }{
-	{"GF_SECURITY_ADMIN_USER", "config.security.admin_user", "external.adminUser"},
-	{"GF_SECURITY_ADMIN_PASSWORD", "config.security.admin_password", "external.adminPassword"},
-}
-
-func credentialsOf(grafana string) string { return grafana + "-admin-credentials" }
-
 // container returns the override of Grafana's container, which it adds if there is none.
 func (c *conversion) container() tree {
 	if named(c.spec, podPath+".containers", "grafana") == nil {
@@ -65,30 +58,6 @@ func (c *conversion) managed(ownLogin bool) {
 	hasSidecar := slices.ContainsFunc(children(c.spec, podPath+".containers"), func(container tree) bool { return container["name"] != "grafana" })
 	if token := "serviceAccount.automountServiceAccountToken"; hasSidecar && get(c.spec, token) == nil {
 		set(c.spec, token, true) // it was the default, and proxies and sidecars rely on it
-	}
-}
-
-// keepLogin moves the admin's login out of the container's environment, where the operator could not follow it.
-func (c *conversion) keepLogin(ownLogin bool) {
-	secret, container := credentialsOf(text(c.object, "metadata.name")), named(c.spec, podPath+".containers", "grafana")
-	for _, part := range loginParts {
-		if setting := text(c.spec, part.setting); strings.Contains(setting, "${") || strings.Contains(setting, "$__") {
-			c.drop(part.setting, "the operator can't expand it; put the login in the Secret "+secret)
-		}
-		variable, fromFile := takeNamed(container, "env", part.variable), takeNamed(container, "env", part.variable+"__FILE")
-		ref := child(variable, "valueFrom.secretKeyRef")
-		if variable != nil || fromFile != nil {
-			c.drop(part.setting, "the container's "+part.variable+" took precedence")
-		}
-		switch {
-		case !blank(variable["value"]):
-			set(c.spec, part.setting, variable["value"])
-		case ref["name"] == secret && ref["key"] == part.variable:
-		case ref != nil:
-			c.note("before you apply it, copy the key %s of the Secret %s to the key %s of the Secret %s", ref["key"], ref["name"], part.variable, secret)
-		case variable != nil || fromFile != nil || ownLogin && get(c.spec, part.setting) == nil:
-			c.note("before you apply it, put the admin's %s in the Secret %s, from which the pod now reads it", part.variable, secret)
-		}
 	}
 }
 

@@ -1,0 +1,185 @@
+package migrate
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// loginPart is the admin's user name or password, by the places where it can be set.
+type loginPart struct{ variable, setting, field string }
+
+var (
+	userPart     = loginPart{"GF_SECURITY_ADMIN_USER", "config.security.admin_user", "adminUser"}
+	passwordPart = loginPart{"GF_SECURITY_ADMIN_PASSWORD", "config.security.admin_password", "adminPassword"}
+	loginParts   = []loginPart{userPart, passwordPart}
+
+	// otherVariable matches a value that is only a variable, as Kubernetes or Grafana expands it.
+	otherVariable = regexp.MustCompile(`^\$(?:\(|(?:__env)?\{)(\w+)[)}]$`)
+)
+
+func credentialsOf(grafana string) string { return grafana + "-admin-credentials" }
+
+// grafanaContainer returns the override of Grafana's container, or nil.
+func (c *conversion) grafanaContainer() tree { return named(c.spec, podPath+".containers", "grafana") }
+
+// keepLogin moves the admin's login out of the container's environment, where the operator could not follow it.
+// ownLogin means that the old operator made no Secret. Otherwise its variables outranked envFrom.
+func (c *conversion) keepLogin(ownLogin bool) {
+	for _, part := range loginParts {
+		variable := takeNamed(c.grafanaContainer(), "env", part.variable)
+		fromFile := takeNamed(c.grafanaContainer(), "env", part.variable+"__FILE")
+		if variable != nil || fromFile != nil {
+			c.drop(part.setting, "the container's "+part.variable+" took precedence")
+		}
+		switch {
+		case variable != nil:
+			c.keepVariable(part, variable, ownLogin)
+		case fromFile != nil:
+			c.askForLogin(part)
+		case ownLogin:
+			c.keepEnvFrom(part)
+		}
+		c.keepExpansion(part)
+	}
+	c.dropLoginEnvFrom()
+}
+
+// dropOutrankedLogin is for v4, which added the variables of its own Secret after the user's.
+func (c *conversion) dropOutrankedLogin() {
+	for _, part := range loginParts {
+		if takeNamed(c.grafanaContainer(), "env", part.variable) != nil {
+			c.note("%s in spec.deployment.env is not carried over: without skipCreateAdminAccount it had no effect", part.variable)
+		}
+	}
+}
+
+func (c *conversion) askForLogin(part loginPart) {
+	c.note("before you apply it, set spec.%s to the Secret and key that hold the admin's %s", part.field, part.variable)
+}
+
+// keepVariable carries over an entry of env that holds a part of the login.
+func (c *conversion) keepVariable(part loginPart, variable tree, ownLogin bool) {
+	generated := credentialsOf(text(c.object, "metadata.name"))
+	ref, fromMap := child(variable, "valueFrom.secretKeyRef"), child(variable, "valueFrom.configMapKeyRef")
+	name, key := cmp.Or(text(ref, "name"), generated), text(ref, "key")
+	switch {
+	case !blank(variable["value"]):
+		set(c.spec, part.setting, variable["value"])
+	case ref != nil && !ownLogin && name == generated && key == part.variable:
+		// That Secret is read without being named.
+	case ref != nil:
+		set(c.spec, part.field, tree{"name": name, "key": key})
+		if ref["optional"] == true {
+			c.note("the key %s of the Secret %s is no longer optional; remove spec.%s if it does not exist", key, name, part.field)
+		}
+	default:
+		value := c.dataOf("ConfigMap", text(fromMap, "name"))[text(fromMap, "key")]
+		if set(c.spec, part.setting, value); blank(value) {
+			c.askForLogin(part)
+		}
+	}
+}
+
+// keepExpansion replaces a setting that Grafana or Kubernetes expanded, which the operator can't.
+func (c *conversion) keepExpansion(part loginPart) {
+	setting := text(c.spec, part.setting)
+	if match := otherVariable.FindStringSubmatch(setting); match != nil {
+		if variable := named(c.grafanaContainer(), "env", match[1]); variable != nil {
+			take(c.spec, part.setting)
+			c.keepVariable(part, variable, true)
+			c.noteRestart(text(variable, "valueFrom.secretKeyRef.name"))
+			setting = text(c.spec, part.setting)
+		}
+	}
+	if strings.Contains(setting, "${") || strings.Contains(setting, "$__") {
+		c.drop(part.setting, "the operator can't expand it; set spec."+part.field+" to the Secret and key that hold it")
+	}
+}
+
+// keepEnvFrom looks for a part of the login in envFrom, where the last source that has a variable wins.
+func (c *conversion) keepEnvFrom(part loginPart) {
+	// unknown holds the sources that may have it and are not in the input, as references. A ConfigMap's has no name.
+	var unknown []tree
+	for _, from := range slices.Backward(children(c.grafanaContainer(), "envFrom")) {
+		key, fits := strings.CutPrefix(part.variable, text(from, "prefix"))
+		secret := text(from, "secretRef.name")
+		data := c.dataOf("Secret", secret)
+		if secret == "" {
+			data = c.dataOf("ConfigMap", text(from, "configMapRef.name"))
+		}
+		switch {
+		case fits && data == nil:
+			unknown = append(unknown, tree{"name": secret, "key": key})
+		case fits && data[key] != nil:
+			c.drop(part.setting, "the container's "+part.variable+" took precedence")
+			if secret == "" {
+				set(c.spec, part.setting, data[key])
+			} else {
+				set(c.spec, part.field, tree{"name": secret, "key": key})
+			}
+			return
+		}
+	}
+
+	secrets := slices.DeleteFunc(slices.Clone(unknown), func(ref tree) bool { return blank(ref["name"]) })
+	switch inConfig := !blank(get(c.spec, part.setting)); {
+	case inConfig && len(unknown) > 0:
+		c.note("spec.%s is used; if envFrom also sets %s, which took precedence, set spec.%s to that Secret and key", part.setting, part.variable, part.field)
+	case inConfig:
+	case len(secrets) == 1:
+		set(c.spec, part.field, secrets[0])
+		c.note("spec.%s names the Secret %s, which is not in the input; check that it has the key %s", part.field, secrets[0]["name"], secrets[0]["key"])
+	// A user name that is set nowhere is admin, here as in Grafana.
+	case len(unknown) > 0 || part == passwordPart:
+		c.askForLogin(part)
+	}
+}
+
+// dropLoginEnvFrom removes a source that held only the login. A change to a Secret that the pod reads restarts it.
+func (c *conversion) dropLoginEnvFrom() {
+	container := c.grafanaContainer()
+	sources, _ := get(container, "envFrom").([]any)
+	kept := slices.DeleteFunc(slices.Clone(sources), func(source any) bool {
+		from, _ := source.(tree)
+		secret := text(from, "secretRef.name")
+		if secret == "" || !slices.ContainsFunc(loginParts, func(part loginPart) bool { return text(c.spec, part.field+".name") == secret }) {
+			return false
+		}
+		data := c.dataOf("Secret", secret)
+		if data == nil || slices.ContainsFunc(keys(data), func(key string) bool {
+			return !slices.ContainsFunc(loginParts, func(part loginPart) bool { return part.variable == text(from, "prefix")+key })
+		}) {
+			c.noteRestart(secret)
+			return false
+		}
+		return true
+	})
+	if len(kept) < len(sources) {
+		delete(container, "envFrom")
+		add(container, "envFrom", kept...)
+	}
+}
+
+func (c *conversion) noteRestart(secret string) {
+	if secret != "" {
+		c.note("the container still reads the Secret %s, so a new password in it restarts the pod; remove that entry if it was only for the login", secret)
+	}
+}
+
+// dataOf returns the keys and values of a ConfigMap or Secret beside this object, or nil if the input lacks it.
+// A Secret's values are left as they are written.
+func (c *conversion) dataOf(kind, name string) tree {
+	found := c.all.find("v1", kind, func(o *object) bool {
+		return o.name() == name && (o.namespace() == c.from.namespace() || o.namespace() == "" || c.from.namespace() == "")
+	})
+	if len(found) != 1 {
+		return nil
+	}
+	data := tree{}
+	maps.Copy(data, child(found[0].value, "data"))
+	maps.Copy(data, child(found[0].value, "stringData"))
+	return data
+}
