@@ -88,9 +88,8 @@ func TestA404IsNeverBare(t *testing.T) {
 }
 
 func TestNoErrorHoldsASecretHeader(t *testing.T) {
-	for _, value := range []string{"s3cret", "Bearer s3cret-token", "a=1; session=s3cret-cookie"} {
-		// A proxy may repeat the whole value, or only the part that it did not accept.
-		part := value[strings.Index(value, "s3cret"):]
+	// A proxy may repeat the whole value, or only the part that it did not accept.
+	for value, part := range map[string]string{"s3cret": "s3cret", "Bearer s3cret-token": "s3cret-token", "a=1; session=s3cret-cookie": "s3cret-cookie"} {
 		for _, handler := range []http.HandlerFunc{
 			answering(http.StatusForbidden, "application/json", fmt.Sprintf(`{"message":"%s is unknown"}`, value)),
 			answering(http.StatusNotFound, "application/json", fmt.Sprintf(`{"message":"%s is unknown"}`, part)),

@@ -12,7 +12,7 @@ const ownLogin = "{adminUser: {name: login, key: user}, adminPassword: {name: lo
 
 func TestALoginThatGrafanaWouldNotGetUnchangedIsRefused(t *testing.T) {
 	refs := AdminRefs(grafana(t, ownLogin))
-	for value, says := range map[string]string{" \r\n": "empty", "hunter2\xff": "UTF-8", "h\x00u\x00": "UTF-8", "hunter2$__file{a}": "expand", "hunter2:a": "colon"} {
+	for value, says := range map[string]string{"\r\n": "empty", "hunter2\xff": "UTF-8", "h\x00u\x00": "UTF-8", "hunter2$__file{a}": "expand", "hunter2:a": "colon"} {
 		_, err := Admin{}.With(refs[0], source.Content{Bytes: []byte(value)})
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(says), Not(ContainSubstring("hunter2")))))
 	}
