@@ -79,6 +79,9 @@ func (r *grafanaReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 // the pass, so the pool always gets an instance and the status always tells of the problem.
 func (p *grafanaPass) run(ctx context.Context) error {
 	ours := p.inShard(ctx, p.grafana)
+	if p.memory.syncRequest.notice(p.grafana, &p.grafana.Status.Status, p.now) {
+		clear(p.memory.refusals)
+	}
 	running := p.connectTo(p.prepare(ctx, ours))
 	switch {
 	case ctx.Err() != nil:

@@ -23,8 +23,9 @@ type grafanaMemory struct {
 	// written is the resourceVersion that the last status write gave the Grafana.
 	written uint64
 	// noRoute spares a cluster without the Gateway API a discovery on every pass.
-	noRoute  bool
-	refusals map[string]refusedWrite
+	noRoute     bool
+	refusals    map[string]refusedWrite
+	syncRequest syncRequest
 	// connection is nil until the first pass has configured the pool.
 	connection *connection
 	// notSuperseded says why older generations of config layers are still there.

@@ -20,8 +20,12 @@ import (
 
 // report writes the status, if it has changed, and emits an Event for each new failure.
 func (p *grafanaPass) report(ctx context.Context, running *instance.Instance) error {
-	status, state := &p.grafana.Status, running.State()
+	status := &p.grafana.Status
 	before := status.DeepCopy()
+	if request := p.memory.syncRequest; request.value != "" && running.CheckedSince(request.at) {
+		status.LastHandledSyncNow = request.value
+	}
+	state := running.State()
 	status.Choices, status.Version = p.choices, cmp.Or(state.Version, status.Version)
 	p.readiness(state).applyTo(&status.Status, p.grafana.Generation)
 	p.reportStorage()

@@ -26,6 +26,8 @@ type State struct {
 	Version string
 	// ReadySince is when the instance last became usable.
 	ReadySince time.Time
+	// epochBegan is when the check began that led to this epoch.
+	epochBegan time.Time
 }
 
 // Ready reports whether the instance answers and accepts the credentials.
@@ -44,11 +46,13 @@ type Instance struct {
 	// Session is nil if the settings are invalid.
 	Session *converge.Session
 
-	state     atomic.Pointer[State]
-	probeNow  chan struct{}
-	lane      *lane
-	witnesses *witnesses
-	home      homeKeeper
+	state    atomic.Pointer[State]
+	probeNow chan struct{}
+	// epochWanted asks for a probe that starts a new epoch whatever it finds.
+	epochWanted chan struct{}
+	lane        *lane
+	witnesses   *witnesses
+	home        homeKeeper
 	// rollCalls maps each converge.Remote to its *rollCall.
 	rollCalls sync.Map
 }
@@ -57,7 +61,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	ctx, stop := context.WithCancel(p.ctx)
 	i := &Instance{
 		name: name, settings: settings, options: p.options, observer: p.observer, stop: stop,
-		probeNow: make(chan struct{}, 1), lane: newLane(), witnesses: newWitnesses(),
+		probeNow: make(chan struct{}, 1), epochWanted: make(chan struct{}, 1), lane: newLane(), witnesses: newWitnesses(),
 		home: homeKeeper{changed: make(chan struct{}, 1)},
 	}
 	i.spawn = func(task func(context.Context)) { p.running.Go(func() { task(ctx) }) }
@@ -125,6 +129,8 @@ func (i *Instance) publish(next State, newEpoch bool) {
 	}
 	if newEpoch {
 		next.Epoch = epochs.Add(1)
+	} else {
+		next.epochBegan = last.epochBegan
 	}
 	i.state.Store(&next)
 	if newEpoch {

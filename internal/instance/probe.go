@@ -7,6 +7,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
 )
 
 // These two add up to less than the ten seconds within which a return is noticed.
@@ -17,23 +18,31 @@ const (
 
 const firstProbeBackoff = 250 * time.Millisecond
 
+// refusedProbeIntervals is the longest wait, in probe intervals, while Grafana refuses the probe.
+const refusedProbeIntervals = 6
+
 // keepProbing checks the instance until ctx ends. Only it decides whether the
 // instance is down, so one request that fails for its own reasons stops no other.
 func (i *Instance) keepProbing(ctx context.Context) {
-	backoff := firstProbeBackoff
-	for {
-		i.probe(ctx)
-		wait, prompted := min(backoff, i.options.ProbeInterval), (<-chan struct{})(nil)
-		if i.State().Ready() {
-			wait, prompted, backoff = i.options.ProbeInterval, i.probeNow, firstProbeBackoff
-		} else {
-			backoff = min(2*backoff, maxProbeBackoff)
+	var requested bool
+	for failures := 0; ; failures++ {
+		requested = !i.probe(ctx, requested) && requested
+		wait, prompted := i.options.ProbeInterval, (<-chan struct{})(nil)
+		switch err := i.State().Err; {
+		case err == nil:
+			prompted, failures = i.probeNow, -1
+		case grafana.IsRefused(err):
+			wait = min(grafana.WaitAfterRefusal(failures), refusedProbeIntervals*wait)
+		default:
+			wait = min(firstProbeBackoff<<min(failures, 10), maxProbeBackoff, wait)
 		}
 
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
+		case <-i.epochWanted:
+			requested = true
 		case <-prompted:
 			sleep(ctx, firstProbeBackoff) // one probe for a burst of failures
 		}
@@ -43,16 +52,27 @@ func (i *Instance) keepProbing(ctx context.Context) {
 	}
 }
 
-func (i *Instance) probe(ctx context.Context) {
-	last := i.State()
+// CheckedSince reports whether the current epoch began after a time. If it didn't, a probe starts a
+// new one at once, so that every resource on the instance is synced, and HealthChanged tells of it.
+func (i *Instance) CheckedSince(at time.Time) bool {
+	checked := i.Session == nil || i.State().epochBegan.After(at)
+	if !checked {
+		nudge(i.epochWanted)
+	}
+	return checked
+}
+
+// probe reports whether it has found out how the instance is.
+func (i *Instance) probe(ctx context.Context, newEpoch bool) bool {
+	last, began := i.State(), time.Now()
 	version, wiped, err := i.check(ctx, last)
 	// A Grafana that asks us to slow down is still there.
 	if reason := fault.Reason(err); ctx.Err() != nil || last.Ready() && reason == api.ReasonRateLimited {
-		return
+		return false
 	}
 
 	recovered := err == nil && !last.Ready()
-	if recovered || wiped {
+	if newEpoch = newEpoch || recovered || wiped; newEpoch {
 		i.Session.Forget()
 		i.witnesses.purge()
 	}
@@ -61,7 +81,8 @@ func (i *Instance) probe(ctx context.Context) {
 	}
 	// Going down wakes nothing: a resource that isn't due has nothing new to report.
 	failsAnotherWay := err != nil && last.Err != nil && fault.Reason(err) != fault.Reason(last.Err)
-	i.publish(State{Err: err, Version: cmp.Or(version, last.Version)}, last.Epoch == 0 || recovered || wiped || failsAnotherWay)
+	i.publish(State{Err: err, Version: cmp.Or(version, last.Version), epochBegan: began}, newEpoch || last.Epoch == 0 || failsAnotherWay)
+	return true
 }
 
 func (i *Instance) check(ctx context.Context, last State) (version string, wiped bool, err error) {

@@ -105,3 +105,17 @@ func TestAReturnIsNoticedWithinTenSeconds(t *testing.T) {
 		})
 	}
 }
+
+func TestARefusedProbeSettlesAtOneAMinute(t *testing.T) {
+	for _, status := range []int{400, 403, 406} {
+		atDefaults(t, func(g *WithT, server *standin.Server, _ *instance.Instance, seen epochs) {
+			allow := server.Inject(standin.Fault{PathPrefix: "/api/", Status: status, Body: `{"message": "no"}`})
+			time.Sleep(5 * time.Minute)
+			server.ResetRequests()
+			time.Sleep(10 * time.Minute)
+			g.Expect(len(server.Requests())).To(BeNumerically("~", 15, 6), "after a %d", status)
+			allow()
+			g.Expect(seen.untilNext()).To(BeNumerically("<=", time.Minute))
+		})
+	}
+}

@@ -128,7 +128,7 @@ func fillDatasource(settings []byte, insertions []render.Insertion) (filled graf
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&api.Datasource{}); err != nil {
-		return filled, fmt.Errorf("a targetPath names no text field of spec.datasource: %w", err)
+		return filled, fmt.Errorf("a targetPath doesn't fit spec.datasource: %s", fault.Decoding("", err))
 	}
 	err = json.Unmarshal(encoded, &filled)
 	maps.DeleteFunc(filled.SecureJSONData, func(_, value string) bool { return value == "" })

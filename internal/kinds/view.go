@@ -92,7 +92,7 @@ func (v View) Beside(live *converge.Live, mark ownership.Mark) (was, will map[st
 	case datasource:
 		var found grafana.Datasource
 		_ = json.Unmarshal(live.Body, &found) // Observe encoded it
-		want := withoutSecrets(model.bound(mark))
+		want := withoutSecrets(asStored(model.bound(mark), found))
 		// Some servers go on listing a secret that was cleared, so only a missing one counts.
 		found.SecureJSONData = maps.Clone(want.SecureJSONData)
 		maps.DeleteFunc(found.SecureJSONData, func(key, _ string) bool { return !found.SecureJSONFields[key] })

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 )
 
 var kinds = map[string]reflect.Type{
@@ -22,7 +23,7 @@ func (c *conversion) fit(object tree) {
 	kind := kinds[text(object, "kind")]
 	c.prune(object, kind, "")
 	if err := decodeInto(object, reflect.New(kind).Interface()); err != nil {
-		c.note("a value has to be corrected by hand: %s", strings.TrimPrefix(err.Error(), "json: "))
+		c.note("a value has to be corrected by hand: %s", fault.Decoding("", err))
 	}
 }
 

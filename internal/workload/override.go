@@ -72,7 +72,7 @@ func merge[Schema, T any](field string, defaults, override tree) (spec *T, err e
 		err = errors.Join(append(unknown, err)...)
 	}
 	if err != nil {
-		return nil, fault.New(api.ReasonInvalidSpec, "spec.%s.spec: %w", field, err)
+		return nil, fault.New(api.ReasonInvalidSpec, "%s", fault.Decoding("spec."+field+".spec", err))
 	}
 	return spec, nil
 }

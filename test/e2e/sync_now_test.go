@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -105,4 +106,23 @@ func TestSyncNowOnASetReachesAllItsMembers(t *testing.T) {
 		w.Expect(w.Held("a").Title + w.Held("b").Title).To(Equal("AB"))
 		w.Expect(w.Ready(set)).To(HavePrefix("True "))
 	}
+}
+
+func TestSyncNowOnAGrafanaProbesItAndSyncsEverythingOnIt(t *testing.T) {
+	t.Parallel()
+	w := Prepare(t, latest)
+	w.Options.ProbeInterval = time.Hour
+	w.StartOperator()
+	request := func(value string) {
+		w.Patch(mainGrafana, "metadata: {annotations: {hashboard.dev/sync-now: "+value+"}}")
+		w.Eventually(func() string { status, _ := w.Status(mainGrafana); return status.LastHandledSyncNow }).Should(Equal(value))
+	}
+	w.ExpectReady(w.Apply(shop, Inline("shop", "Shop")))
+	retitleShop(w, "Edited")
+	request("first")
+	w.ExpectTitle("shop", "Shop")
+
+	w.Grafana.FailDatabase(true)
+	request("second")
+	w.Expect(w.Ready(mainGrafana)).To(HavePrefix("False"))
 }
