@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/test/standin"
 )
 
 const group = "dashboard.grafana.app"
@@ -42,9 +44,13 @@ func v2Spec(title any) object {
 }
 
 func TestDiscoveryListsTheServedVersions(t *testing.T) {
-	onEach(t, func(g *grafana) {
-		g.skipBetween(11, 3, 12, 0)
+	onEachAnd(t, []standin.Profile{standin.Grafana115, standin.Grafana120}, func(g *grafana) {
+		g.skipBetween(11, 3, 11, 5)
 		discovery := g.get("/apis/" + group)
+		if g.atLeast(11, 5) && !g.servesAPIs() {
+			g.Expect(g.ok(discovery).column("version", "versions")).To(HaveEach(ContainSubstring("alpha")))
+			return
+		}
 		if !g.servesAPIs() {
 			g.Expect(discovery).To(answer(http.StatusNotFound))
 			return
@@ -174,5 +180,49 @@ func TestChangingOnlyAnnotationsMakesAVersionOnlyInSQLStorage(t *testing.T) {
 		} else {
 			g.Expect(after.number("metadata", "generation")).To(BeEquivalentTo(3))
 		}
+	})
+}
+
+// Unified storage can go on naming the version that a dashboard had first. Hashboard believes the
+// name only if a read in that version shows no conversion.
+func TestAStoredVersionIsRightIfItsOwnReadShowsNoConversion(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		g.skipBetween(12, 0, 12, 2)
+		v2 := g.collection("v2beta1")
+		uid := g.saveThrice()
+		conversionIn := func(version string) any {
+			return g.ok(g.get(g.collection(version)+"/"+uid)).at("status", "conversion")
+		}
+		g.Expect(conversionIn("v2beta1")).To(HaveKeyWithValue("storedVersion", "v0alpha1"))
+		g.Expect(conversionIn("v0alpha1")).To(BeNil())
+
+		g.ok(g.put(v2+"/"+uid+"?fieldValidation=Ignore", resource("v2beta1", object{"name": uid}, v2Spec(random()))))
+		g.Expect(conversionIn("v0alpha1")).NotTo(BeNil())
+		if !g.atLeast(12, 4) {
+			g.Expect(conversionIn("v2beta1")).To(BeNil())
+		}
+	})
+}
+
+func TestAToolsDashboardShowsItsManagerOnlyUnderAPIs(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		if !g.unifiedStorage() {
+			g.t.Skip("SQL storage keeps no manager")
+		}
+		collection := g.collection("v0alpha1")
+		uid, dashboard := g.newDashboard()
+		manager := object{"grafana.app/managedBy": "terraform", "grafana.app/managerId": "contract"}
+		g.Expect(g.post(collection, resource("v0alpha1", object{"name": uid, "annotations": manager}, dashboard))).To(answer(http.StatusCreated))
+
+		g.Expect(g.read(uid).at("meta", "provisioned")).To(BeFalse())
+		g.Expect(g.ok(g.get(collection+"/"+uid)).at("metadata", "annotations")).To(HaveKeyWithValue("grafana.app/managerId", "contract"))
+		if g.forwardsSaves() {
+			g.Expect(g.save(dashboard, overwrite)).To(answer(http.StatusBadRequest, "Cannot save provisioned dashboard"))
+		}
+
+		// Without the annotations it is anyone's again.
+		released := g.ok(g.put(collection+"/"+uid, resource("v0alpha1", object{"name": uid}, dashboard)))
+		g.Expect(released.number("metadata", "generation")).To(BeEquivalentTo(1))
+		g.ok(g.save(dashboard, overwrite))
 	})
 }

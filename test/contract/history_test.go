@@ -2,6 +2,7 @@ package contract
 
 import (
 	"net/http"
+	"net/url"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -70,5 +71,16 @@ func TestV2MessageShowsInTheHistory(t *testing.T) {
 
 		g.Expect(g.history(uid, "", "message")).To(Equal([]any{"two", "Initial save"}))
 		g.Expect(g.ok(g.get(dashboardPath(uid) + "/versions/1")).text("message")).To(Equal("one"))
+	})
+}
+
+func TestHistoryIsPagedByOffsetOrByToken(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		uid := g.saveThrice()
+		token := g.ok(g.get(dashboardPath(uid) + "/versions?limit=2")).text("continueToken")
+		g.Expect(g.history(uid, "?limit=2&start=2&continueToken="+url.QueryEscape(token), "version")).To(Equal([]any{1.0}))
+		if !g.servesAPIs() {
+			g.Expect(g.get(dashboardPath(uid) + "/versions?limit=2&start=3")).To(answer(http.StatusNotFound, "No versions found"))
+		}
 	})
 }

@@ -153,11 +153,11 @@ func TestSaveKeepsTheJSONAsSent(t *testing.T) {
 
 func TestRefreshBelowTheMinimum(t *testing.T) {
 	onEach(t, func(g *grafana) {
-		for _, refresh := range []string{"1s", "often"} {
+		for refresh, refusal := range map[string]string{"1s": "refresh interval is too low", "often": "parsing refresh duration"} {
 			uid, dashboard := g.newDashboard()
 			saved := g.save(with(dashboard, object{"refresh": refresh}), nil)
 			if g.forwardsSaves() {
-				g.Expect(saved).To(answer(http.StatusBadRequest))
+				g.Expect(saved).To(answer(http.StatusBadRequest, refusal))
 			} else {
 				g.Expect(g.read(uid).text("dashboard", "refresh")).To(Equal("5s"))
 			}

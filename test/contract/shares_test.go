@@ -3,7 +3,9 @@ package contract
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -92,5 +94,39 @@ func TestShareOutlivesASaveButNotItsDashboardOrFolder(t *testing.T) {
 		g.eventually(func() []any { return g.get("/api/search?dashboardUIDs=" + uid).column("folderUid") }).Should(ConsistOf(folder))
 		g.eventually(func() response { return g.delete(folderPath(folder)) }).Should(answer(http.StatusOK))
 		g.Expect(g.post(sharePath(g.dashboardIn("")), share)).To(answer(http.StatusOK), "the uid and the token are free again")
+	})
+}
+
+// Which of the two happens depends on the database, which the API doesn't tell.
+func TestATokenWithDashesIsKeptAsSentOrDoesNotFit(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		_, share := g.newShare()
+		bare := fmt.Sprint(share["accessToken"])
+		dashed := strings.Join([]string{bare[:8], bare[8:12], bare[12:16], bare[16:20], bare[20:]}, "-")
+		path := sharePath(g.dashboardIn(""))
+
+		if created := g.post(path, object{"accessToken": dashed}); created.Code == http.StatusOK {
+			g.Expect(created.text("accessToken")).To(Equal(dashed))
+			g.Expect(g.get("/api/public/dashboards/"+bare)).To(refusedAs(http.StatusNotFound, "notFound"), "the dashes are part of the link")
+		} else {
+			g.Expect(created).To(refusedAs(http.StatusInternalServerError, "internalServerError"))
+			g.ok(g.post(path, share))
+		}
+	})
+}
+
+func TestALinksPageShowsWhetherItsTokenIsTaken(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		uid, share := g.newShare()
+		path, page := sharePath(g.dashboardIn("")), fmt.Sprint("/api/public/dashboards/", share["accessToken"])
+		g.Expect(g.get(page)).To(refusedAs(http.StatusNotFound, "notFound"))
+		g.ok(g.post(path, share))
+		g.Expect(g.get(page)).To(refusedAs(http.StatusForbidden, "notEnabled"))
+		g.ok(g.patch(path+"/"+uid, object{"isEnabled": true}))
+		g.Expect(g.ok(g.get(page)).at()).To(HaveKey("dashboard"))
+
+		g.ok(g.delete(path + "/" + uid))
+		g.Expect(g.get(page)).To(refusedAs(http.StatusNotFound, "notFound"))
+		g.Expect(g.ok(g.post(path, share)).text("uid")).To(Equal(uid), "a deleted link can be made again as it was")
 	})
 }

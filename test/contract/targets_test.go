@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -71,7 +72,10 @@ func (t target) identified() (target, error) {
 }
 
 // onEach runs a test against the server in the environment, or else against each stand-in.
-func onEach(t *testing.T, test func(g *grafana)) {
+func onEach(t *testing.T, test func(g *grafana)) { onEachAnd(t, nil, test) }
+
+// onEachAnd is onEach with further profiles of the stand-in.
+func onEachAnd(t *testing.T, further []standin.Profile, test func(g *grafana)) {
 	run := func(t *testing.T, server target, err error) {
 		g := &grafana{WithT: NewWithT(t), t: t, target: server}
 		g.Expect(err).NotTo(HaveOccurred())
@@ -96,7 +100,7 @@ func onEach(t *testing.T, test func(g *grafana)) {
 	}
 	byPassword := target{user: standin.AdminUser, password: standin.AdminPassword}
 	against("10.4", standin.Options{NoNestedFolders: true, SubPath: "/grafana"}, byPassword)
-	for _, profile := range standin.Profiles {
+	for _, profile := range slices.Concat(standin.Profiles, further) {
 		against(string(profile), standin.Options{Profile: profile}, target{token: standin.Token})
 	}
 }

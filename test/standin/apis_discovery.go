@@ -16,6 +16,10 @@ func (t traits) apiVersions() []string {
 	switch {
 	case t.unified:
 		return []string{"v2", "v2beta1", "v2alpha1", "v1", "v1beta1", classicVersion}
+	case t.alphaAPIs:
+		return []string{classicVersion, "v1alpha1", "v2alpha1"}
+	case t.earlyV2:
+		return []string{"v1beta1", classicVersion, "v2alpha1"}
 	case t.apis:
 		return []string{"v1beta1", classicVersion, "v2beta1", "v2alpha1"}
 	}

@@ -74,8 +74,10 @@ func (st *store) metadata(d *dashboard) objectMeta {
 	labels := map[string]string{labelInternalID: strconv.FormatInt(d.id, 10)}
 	maps.Copy(labels, d.labels)
 
-	annotations := map[string]string{
-		annotationFolder: d.folderUID, annotationMessage: d.message, annotationCreatedBy: d.created.by.reference(),
+	annotations := map[string]string{annotationFolder: d.folderUID, annotationCreatedBy: d.created.by.reference()}
+	// SQL storage has the message only in the history table.
+	if st.unified {
+		annotations[annotationMessage] = d.message
 	}
 	if d.version > 1 {
 		annotations[annotationUpdatedBy], annotations[annotationUpdatedAt] = d.by.reference(), d.at.Format(time.RFC3339)
@@ -105,7 +107,14 @@ func (st *store) describeResource(d *dashboard, version string) resource {
 		typeMeta: typeMeta{"Dashboard", dashboardGroup + "/" + version},
 		Metadata: st.metadata(d), Spec: d.as(version), Status: &resourceStatus{},
 	}
-	if d.apiVersion != version {
+	switch {
+	case st.alphaAPIs:
+		out.Spec, out.Status = d.spec, nil
+	case isV2(d.apiVersion) != isV2(version) && !st.convertsSchemas():
+		out.Spec, out.Status.Conversion = json.RawMessage("null"), &conversion{Failed: true, StoredVersion: d.apiVersion}
+	case d.staleVersion != "":
+		out.Status.Conversion = &conversion{StoredVersion: d.staleVersion}
+	case d.apiVersion != version:
 		out.Status.Conversion = &conversion{StoredVersion: d.apiVersion}
 	}
 	return out
@@ -134,6 +143,8 @@ func (st *store) listResources(c *call) (any, error) {
 		return nil, badRequest("invalid continue token")
 	case c.query.Get("watch") == "true":
 		return nil, refusal(http.StatusMethodNotAllowed, "watch is not supported on dashboards")
+	case strings.HasPrefix(c.query.Get("labelSelector"), labelGetHistory+"="):
+		return st.listHistory(c, string(after))
 	case c.query.Get("labelSelector") != "" || c.query.Get("fieldSelector") != "":
 		// Ignoring a selector would return the wrong items and hide that from a test.
 		return nil, refusal(http.StatusNotImplemented, "the stand-in does not imitate selectors")

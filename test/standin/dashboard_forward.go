@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -10,7 +11,6 @@ import (
 
 var (
 	errSpecNeedsTitle = badRequest("Dashboard spec is missing required title property")
-	errLowRefresh     = badRequest("Dashboard refresh interval is too low")
 	errAlreadyExists  = refusal(http.StatusConflict, "Dashboard already exists. Use overwrite flag to update.")
 )
 
@@ -98,8 +98,8 @@ func (st *store) admit(ch change) error {
 	if isV2(ch.apiVersion) {
 		refresh = asModel(ch.model["timeSettings"]).text("autoRefresh")
 	}
-	if !refreshAllowed(refresh) {
-		return errLowRefresh
+	if err := checkRefresh(refresh, cmp.Or(st.ownMinRefresh, minRefresh)); err != nil {
+		return err
 	}
 	if isV2(ch.apiVersion) {
 		// A v2 spec is decoded into a struct, which has no room for other keys.

@@ -2,6 +2,8 @@ package standin
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -80,6 +82,10 @@ func (st *store) getDashboard(c *call) (any, error) {
 	d, err := st.findDashboard(c.params["uid"])
 	if err != nil {
 		return nil, err
+	}
+	if isV2(d.apiVersion) && !st.convertsSchemas() {
+		return nil, refusal(http.StatusNotAcceptable, fmt.Sprintf(
+			"dashboard api version not supported, use /apis/%s/%s/namespaces/%s/dashboards/%s instead", dashboardGroup, d.apiVersion, st.namespace(), d.uid))
 	}
 	meta := dashboardMeta{
 		access: accessOf(c.user, d.created, d.stamp), Type: "db", Slug: slug(d.title),

@@ -83,7 +83,7 @@ func (st *store) save(req saveRequest) (*dashboard, error) {
 func (st *store) saveThroughService(ch change, overwrite bool) (*dashboard, error) {
 	m := ch.model
 	m["title"] = strings.TrimSpace(m.text("title"))
-	if !refreshAllowed(m.text("refresh")) {
+	if checkRefresh(m.text("refresh"), minRefresh) != nil {
 		m["refresh"] = minRefresh.String()
 	}
 	ch.uid, ch.sentVersion = strings.TrimSpace(m.text("uid")), m.number("version")

@@ -41,6 +41,9 @@ type dashboard struct {
 	created               stamp
 	provisioned           bool
 	plugin                string
+	// staleVersion is the API version that the dashboard had before it was first saved in another. Unified
+	// storage converts the old object for an update and keeps that one's status, which then names this for good.
+	staleVersion string
 	// permissions is replaced, never edited, so a copy of the dashboard can be read without the lock.
 	permissions []Permission
 	share       *share
@@ -112,6 +115,9 @@ func (st *store) commit(ch change) (*dashboard, error) {
 		d.uid = ch.uid
 	}
 
+	if st.unified && ch.target != nil && d.staleVersion == "" && d.apiVersion != rev.apiVersion {
+		d.staleVersion = d.apiVersion
+	}
 	rev.serial = next(&st.ids.revision)
 	d.revision = rev
 	d.history = append(slices.Clone(d.history[max(0, len(d.history)+1-versionsKept):]), rev)

@@ -231,3 +231,21 @@ func BenchmarkSave(b *testing.B) {
 		})
 	}
 }
+
+func TestReleasingAProvisionedDashboardMakesAVersionOnlyInGrafana12(t *testing.T) {
+	onEachProfile(t, func(f fixture, profile standin.Profile) {
+		f.save(titled("a"))
+		f.Expect(f.org.SetProvisioned("a", true)).To(Succeed())
+		f.Expect(f.org.SetProvisioned("a", false)).To(Succeed())
+		f.Expect(f.stored("a").Version == 2).To(Equal(profile == standin.Grafana12))
+	})
+}
+
+// A later Grafana may mend this, so the contract suite pins only what holds either way.
+func TestUnifiedStorageGoesOnNamingTheFirstStoredVersion(t *testing.T) {
+	f := start(t, standin.Options{})
+	f.save(titled("a"))
+	f.Expect(f.org.SaveAsV2InBrowser("a", func(map[string]any) {})).To(Succeed())
+	f.Expect(f.stored("a").APIVersion).To(Equal("v2"))
+	f.Expect(f.get("/apis/dashboard.grafana.app/v2/namespaces/default/dashboards/a")).To(answer(http.StatusOK, `"storedVersion":"v0alpha1"`))
+}

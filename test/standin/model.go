@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -130,14 +129,21 @@ const minRefresh = 5 * time.Second
 // calendarDuration matches the units that Grafana adds to Go's.
 var calendarDuration = regexp.MustCompile(`^(\d+)[dwMy]$`)
 
-func refreshAllowed(refresh string) bool {
+func checkRefresh(refresh string, minimum time.Duration) error {
 	if refresh == "" || refresh == "auto" {
-		return true
-	}
-	if match := calendarDuration.FindStringSubmatch(refresh); match != nil {
-		count, err := strconv.Atoi(match[1])
-		return err == nil && count > 0
+		return nil
 	}
 	interval, err := time.ParseDuration(refresh)
-	return err == nil && interval >= minRefresh
+	if match := calendarDuration.FindStringSubmatch(refresh); match != nil {
+		// As days: the longer units are above any minimum too.
+		interval, err = time.ParseDuration(match[1] + "h")
+		interval *= 24
+	}
+	switch {
+	case err != nil:
+		return badRequest(fmt.Sprintf("parsing refresh duration %q failed: %v", refresh, err))
+	case interval < minimum:
+		return badRequest("Dashboard refresh interval is too low")
+	}
+	return nil
 }

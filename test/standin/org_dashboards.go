@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 )
 
 // Dashboard is a copy of a stored dashboard.
@@ -116,6 +117,20 @@ func (o *Org) EditInBrowser(uid string, edit func(json map[string]any)) error {
 	})
 }
 
+// SaveAsV2InBrowser is EditInBrowser with dynamic dashboards on: the dashboard is loaded and saved in schema v2.
+func (o *Org) SaveAsV2InBrowser(uid string, edit func(spec map[string]any)) error {
+	return o.withDashboard(uid, func(st *store, d *dashboard) error {
+		newest := slices.IndexFunc(st.apiVersions(), isV2)
+		if newest < 0 {
+			return errNoResource
+		}
+		apiVersion := st.apiVersions()[newest]
+		m := mustDecode(d.as(apiVersion))
+		edit(m)
+		return st.resave(d, m, apiVersion, saveRequest{FolderUID: d.folderUID, alwaysNew: true})
+	})
+}
+
 // RestoreVersion saves an earlier version's content as the newest.
 func (o *Org) RestoreVersion(uid string, version int64) error {
 	return o.withDashboard(uid, func(st *store, d *dashboard) error {
@@ -155,8 +170,39 @@ func (o *Org) SetDashboardPermissions(uid string, p []Permission) error {
 }
 
 // SetProvisioned hands a dashboard to file provisioning without allowUiUpdates, or releases it.
+// From Grafana 12 a release saves the dashboard again, which in SQL storage makes a version.
 func (o *Org) SetProvisioned(uid string, provisioned bool) error {
-	return o.withDashboard(uid, func(_ *store, d *dashboard) error { d.provisioned = provisioned; return nil })
+	return o.withDashboard(uid, func(st *store, d *dashboard) (err error) {
+		if d.provisioned && !provisioned && st.apis && !st.unified {
+			_, err = st.commit(change{target: d, uid: uid, folderUID: d.folderUID, apiVersion: d.apiVersion, model: mustDecode(d.spec)})
+		}
+		d.provisioned = provisioned
+		return err
+	})
+}
+
+// Manager is a tool that has claimed a dashboard through /apis.
+type Manager struct {
+	// Kind is terraform, kubectl, or repo for Git Sync.
+	Kind, ID    string
+	AllowsEdits bool
+}
+
+// SetManager is a tool's save of a dashboard, content unchanged, which makes no version. The zero Manager
+// releases it. SQL storage keeps no manager.
+func (o *Org) SetManager(uid string, manager Manager) error {
+	return o.withDashboard(uid, func(st *store, d *dashboard) error {
+		var annotations map[string]string
+		if manager.ID != "" {
+			annotations = map[string]string{
+				annotationManagedBy: manager.Kind, annotationManagerID: manager.ID, annotationAllowsEdits: strconv.FormatBool(manager.AllowsEdits),
+			}
+		}
+		_, err := st.commit(change{
+			target: d, uid: uid, folderUID: d.folderUID, apiVersion: d.apiVersion, model: mustDecode(d.spec), annotations: annotations, by: person,
+		})
+		return err
+	})
 }
 
 // SetPlugin makes a dashboard belong to the named plugin. Up to 13.0, only an overwrite then changes it.

@@ -1,6 +1,9 @@
 package standin
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Profile selects the Grafana release line whose behaviour is imitated.
 type Profile string
@@ -16,7 +19,17 @@ const (
 	Grafana131 Profile = "13.1"
 )
 
-// Profiles lists every profile, oldest first.
+// These differ from one of the above only in how they serve dashboards, so only the tests of that ask for them.
+const (
+	// Grafana115 has the /apis of 11.5, whose versions all hold classic JSON. Its other routes are those of Grafana12.
+	Grafana115 Profile = "11.5"
+	// Grafana120 is Grafana12 before v2beta1. Its history routes fail on a version that was saved as v2.
+	Grafana120 Profile = "12.0"
+	// GrafanaCloud is Grafana131 with the standalone dashboard server, whose minimum refresh is 10s whatever the settings say.
+	GrafanaCloud Profile = "cloud"
+)
+
+// Profiles lists the profiles that most tests run on, oldest first.
 var Profiles = []Profile{Grafana11, Grafana12, Grafana13, Grafana131}
 
 // traits names the ways in which releases differ, so that handlers never compare versions.
@@ -30,6 +43,14 @@ type traits struct {
 	unified bool
 	// forwardsSaves means that POST /api/dashboards/db skips the dashboard service.
 	forwardsSaves bool
+	// alphaAPIs means that /apis has only alpha versions, which convert nothing and don't say which one is stored.
+	alphaAPIs bool
+	// earlyV2 means that v2alpha1 is the only v2, and that the classic history routes can't read it.
+	earlyV2 bool
+	// sqlite means that the database takes text that is longer than its column. MySQL and Postgres refuse it.
+	sqlite bool
+	// ownMinRefresh, if set, is what /apis goes by in place of min_refresh_interval.
+	ownMinRefresh time.Duration
 }
 
 func traitsOf(opts Options) traits {
@@ -39,15 +60,26 @@ func traitsOf(opts Options) traits {
 	switch opts.Profile {
 	case Grafana11:
 		return traits{version: "11.2.0", nestedFolders: true}
+	case Grafana115:
+		return traits{version: "11.5.0", nestedFolders: true, apis: true, alphaAPIs: true}
+	case Grafana120:
+		return traits{version: "12.0.1", nestedFolders: true, apis: true, earlyV2: true}
 	case Grafana12:
-		return traits{version: "12.3.0", nestedFolders: true, apis: true}
+		return traits{version: "12.3.0", nestedFolders: true, apis: true, sqlite: true}
 	case Grafana13:
 		return traits{version: "13.0.1", nestedFolders: true, apis: true, unified: true}
 	case Grafana131, "":
 		return traits{version: "13.1.0", nestedFolders: true, apis: true, unified: true, forwardsSaves: true}
+	case GrafanaCloud:
+		cloud := traitsOf(Options{Profile: Grafana131})
+		cloud.ownMinRefresh = 10 * time.Second
+		return cloud
 	}
 	panic(fmt.Sprintf("standin: unknown profile %q", opts.Profile))
 }
 
 // uniqueTitles reports whether siblings, dashboards and folders alike, must differ in title.
 func (t traits) uniqueTitles() bool { return !t.apis }
+
+// convertsSchemas reports whether a dashboard can be read in the other schema, classic or v2, than the one it is stored in.
+func (t traits) convertsSchemas() bool { return t.unified }

@@ -7,6 +7,10 @@ import (
 	"time"
 )
 
+func init() {
+	routes = append(routes, on("GET /api/public/dashboards/:accessToken", (*store).viewShare))
+}
+
 type shareRequest struct {
 	UID                  string `json:"uid"`
 	AccessToken          string `json:"accessToken"`
@@ -66,6 +70,24 @@ func (st *store) getShare(c *call) (any, error) {
 	return describeShare(d), nil
 }
 
+// viewShare is what a public link's page asks for. It finds a token in any organisation.
+func (st *store) viewShare(c *call) (any, error) {
+	token := c.params["accessToken"]
+	d := st.sharedDashboard(func(s *share) bool { return s.AccessToken == token })
+	switch {
+	case !accessTokenPattern.MatchString(token):
+		return nil, errShareToken
+	case d == nil:
+		return nil, errShareNotFound
+	case !d.share.Enabled:
+		return nil, errSharePaused
+	}
+	return dashboardReply{
+		Meta:      dashboardMeta{Type: "db", Slug: slug(d.title), Version: d.version, FolderUID: d.folderUID},
+		Dashboard: withIdentity(d.as(classicVersion), d.id, d.uid, d.version),
+	}, nil
+}
+
 func (st *store) postShare(c *call) (any, error) {
 	req, err := bindShare(c)
 	if err != nil {
@@ -84,6 +106,9 @@ func (st *store) postShare(c *call) (any, error) {
 	}
 	if err := st.checkShareIsFree(d, wanted); err != nil {
 		return nil, err
+	}
+	if len(wanted.AccessToken) > accessTokenColumn && !st.sqlite {
+		return nil, errShareDatabaseDown
 	}
 	d.share = &share{Share: wanted, audience: "public", created: stampNow(c.user)}
 	req.applyTo(d.share, c.user)

@@ -17,12 +17,16 @@ var (
 	errAlreadyShared     = shareError(http.StatusBadRequest, "dashboardIsPublic", "Dashboard is already public")
 	errShareUIDTaken     = shareError(http.StatusBadRequest, "uidExists", "Public Dashboard Uid already exists")
 	errShareTokenTaken   = shareError(http.StatusBadRequest, "accessTokenExists", "Public Dashboard Access Token already exists")
+	errSharePaused       = shareError(http.StatusForbidden, "notEnabled", "Public dashboard paused")
 	errShareDatabaseDown = shareError(http.StatusInternalServerError, "internalServerError", "Internal server error")
 )
 
 func shareError(code int, id, message string) *Error {
 	return &Error{Code: code, MessageID: "publicdashboards." + id, Message: message}
 }
+
+// accessTokenColumn is the width of the column that holds a token. A UUID fits only without its dashes.
+const accessTokenColumn = 32
 
 // accessTokenPattern matches a UUID, with or without its dashes.
 var accessTokenPattern = regexp.MustCompile(`^(?i:[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)

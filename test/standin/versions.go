@@ -38,6 +38,11 @@ func (st *store) describeVersion(d *dashboard, rev *revision) versionReply {
 	return out
 }
 
+// errNoVersions stands for any failure to list them, and in SQL storage for an empty page too.
+func errNoVersions(d *dashboard) *Error {
+	return refusal(http.StatusNotFound, fmt.Sprintf("No versions found for dashboardId %d", d.id))
+}
+
 func (st *store) listVersions(c *call) (any, error) {
 	d, err := st.findDashboard(c.params["uid"])
 	if err != nil {
@@ -53,6 +58,9 @@ func (st *store) listVersions(c *call) (any, error) {
 
 	versions := []versionReply{}
 	for _, rev := range page(newestFirst[offset:], c.number("limit", defaultListLimit), 1) {
+		if st.earlyV2 && isV2(rev.apiVersion) {
+			return nil, errNoVersions(d)
+		}
 		version := st.describeVersion(d, rev)
 		// Only the list hides the message of a first save; reading that one version shows it.
 		if rev.parentVersion == 0 {
@@ -60,7 +68,10 @@ func (st *store) listVersions(c *call) (any, error) {
 		}
 		versions = append(versions, version)
 	}
-	if !st.apis {
+	switch {
+	case !st.apis && len(versions) == 0:
+		return nil, errNoVersions(d)
+	case !st.apis:
 		return versions, nil
 	}
 
@@ -81,7 +92,7 @@ func (st *store) getVersion(c *call) (any, error) {
 	}
 	n, _ := strconv.ParseInt(c.params["n"], 10, 64)
 	rev := d.findRevision(n)
-	if rev == nil {
+	if rev == nil || st.earlyV2 && isV2(rev.apiVersion) {
 		// Grafana answers 500, not 404.
 		return nil, refusal(http.StatusInternalServerError, fmt.Sprintf("Dashboard version %d not found for dashboardId %d", n, d.id))
 	}
