@@ -2,7 +2,9 @@ package grafana
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/grafana/grafana-openapi-client-go/client/dashboards"
 	"github.com/grafana/grafana-openapi-client-go/client/folders"
@@ -73,6 +75,8 @@ type Share struct {
 	IsEnabled            bool   `json:"isEnabled"`
 	AnnotationsEnabled   bool   `json:"annotationsEnabled"`
 	TimeSelectionEnabled bool   `json:"timeSelectionEnabled"`
+	// Audience is "public", the default, or "email" for a link that only invited people can open.
+	Audience string `json:"share,omitempty"`
 }
 
 func (c *Client) shareLink(dashboardUID string, shareUID ...string) string {
@@ -89,6 +93,26 @@ func (c *Client) Share(ctx context.Context, dashboardUID string) (*Share, error)
 		return nil, nil
 	}
 	return &share, nil
+}
+
+func init() {
+	routes["GET /api/public/dashboards/*"] = replies{
+		http.StatusOK: object(fields{"dashboard": present}), http.StatusForbidden: errorWithID, http.StatusNotFound: errorWithID,
+	}
+}
+
+// TokenIsTaken reports whether a public link of any organisation has this access token. It asks as the link's page would.
+func (c *Client) TokenIsTaken(ctx context.Context, accessToken string) (bool, error) {
+	err := c.get(ctx, c.Link("api", "public", "dashboards", accessToken), nil)
+	switch refusal, _ := errors.AsType[*Refusal](err); {
+	case IsNotFound(err):
+		// A link that has outlived its dashboard has another id, and still holds its token.
+		return refusal.Status != "publicdashboards.notFound", nil
+	case err == nil, refusal != nil && refusal.Status == "publicdashboards.notEnabled":
+		return true, nil
+	}
+	// The error may name the path.
+	return false, fault.New(fault.Reason(err), "%s", strings.ReplaceAll(err.Error(), accessToken, "[redacted]"))
 }
 
 // SaveShare changes the link of that UID or, with none, creates one. An access token can't be changed.

@@ -9,7 +9,6 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/grafana"
 )
 
 func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converge.Guard {
@@ -46,43 +45,4 @@ func grant(ctx context.Context, s *converge.Session, uid, declared string, still
 		return false, err
 	}
 	return true, s.Grafana.SetDashboardPermissions(ctx, uid, want)
-}
-
-func share(ctx context.Context, s *converge.Session, uid string, spec api.PublicSharing, defaultToken string, stillWanted func() error) (changed bool, publicURL string, err error) {
-	want := grafana.Share{
-		AccessToken: cmp.Or(spec.AccessToken, defaultToken), IsEnabled: spec.Enabled == nil || *spec.Enabled,
-		AnnotationsEnabled: spec.AnnotationsEnabled, TimeSelectionEnabled: spec.TimeSelectionEnabled,
-	}
-	live, err := s.Grafana.Share(ctx, uid)
-	switch err = cmp.Or(err, stillWanted()); {
-	case live == nil, err != nil:
-	case spec.AccessToken == "" || spec.AccessToken == live.AccessToken:
-		// A link that people already have stays, through a rename or an adoption.
-		want.UID, want.AccessToken = live.UID, live.AccessToken
-	default:
-		err = deleteShare(ctx, s, uid, live.UID, "its resource declares another access token")
-	}
-	if changed = live == nil || *live != want; changed && err == nil {
-		err = s.Grafana.SaveShare(ctx, uid, want)
-	}
-	if err != nil {
-		return false, "", err
-	}
-	return changed, s.Grafana.Link("public-dashboards", want.AccessToken), nil
-}
-
-func endSharing(ctx context.Context, s *converge.Session, uid string, stillWanted func() error) error {
-	live, err := s.Grafana.Share(ctx, uid)
-	if err = cmp.Or(err, stillWanted()); err != nil || live == nil {
-		return err
-	}
-	return deleteShare(ctx, s, uid, live.UID, "its resource no longer declares publicSharing")
-}
-
-func deleteShare(ctx context.Context, s *converge.Session, dashboardUID, shareUID, cause string) error {
-	err := s.Grafana.DeleteShare(ctx, dashboardUID, shareUID)
-	if err == nil {
-		s.Removed("removed the public link of dashboard " + dashboardUID + ": " + cause)
-	}
-	return err
 }

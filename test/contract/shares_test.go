@@ -127,6 +127,7 @@ func TestALinksPageShowsWhetherItsTokenIsTaken(t *testing.T) {
 
 		g.ok(g.delete(path + "/" + uid))
 		g.Expect(g.get(page)).To(refusedAs(http.StatusNotFound, "notFound"))
-		g.Expect(g.ok(g.post(path, share)).text("uid")).To(Equal(uid), "a deleted link can be made again as it was")
+		again := g.ok(g.post(path, object{"accessToken": share["accessToken"], "share": "public"}))
+		g.Expect(again.text("accessToken")).To(Equal(share["accessToken"]), "a deleted link can be made again")
 	})
 }

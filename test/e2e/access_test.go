@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -9,9 +10,11 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
+// One UUID, as Kubernetes writes it and as Grafana does.
+const dashedToken, token = "0f8fad5b-d9cb-469f-a165-70867728950e", "0f8fad5bd9cb469fa16570867728950e"
+
 func TestPermissionsAndSharingAreKeptThroughEditsAndAWipe(t *testing.T) {
 	OnEveryProfile(t, func(w *World) {
-		const token = "0f8fad5b-d9cb-469f-a165-70867728950e"
 		spec := Inline("shop", "Shop") + often + `driftPolicy: Ignore
 permissions: '{"items": [{"role": "Editor", "permission": 1}]}'
 `
@@ -23,7 +26,7 @@ permissions: '{"items": [{"role": "Editor", "permission": 1}]}'
 		permissions := []standin.Permission{{Role: "Editor", Permission: 1}}
 		want := []any{permissions, standin.Share{AccessToken: token, Enabled: true, TimeSelectionEnabled: true}}
 
-		status := w.ExpectReady(w.Apply(shop, spec+"publicSharing: {accessToken: "+token+", timeSelectionEnabled: true}"))
+		status := w.ExpectReady(w.Apply(shop, spec+"publicSharing: {accessToken: "+strings.ToUpper(dashedToken)+", timeSelectionEnabled: true}"))
 		w.Expect(access()).To(Equal(want))
 		w.Expect(status.Instances[0].PublicURL).To(Equal(w.Grafana.URL() + "/public-dashboards/" + token))
 		expectQuiet(w, "shop")
