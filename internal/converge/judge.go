@@ -53,8 +53,7 @@ func judge(f facts) (standing, error) {
 	case f.live.Borrowed:
 		return borrowing, nil
 	case f.live.Provisioned:
-		return refused, fault.New(api.ReasonProvisioned,
-			"%s %s is provisioned from a file; it is taken over once that file no longer supplies it", f.noun, f.live.UID)
+		return refused, RefuseProvisioned(f.noun, f.live.UID)
 	}
 
 	mark := f.live.Mark
@@ -87,6 +86,12 @@ func judge(f facts) (standing, error) {
 		return f.unlessMadeForOthers([]string{namespace})
 	}
 	return inheriting, nil
+}
+
+// RefuseProvisioned is the error for an object that something other than a person or Hashboard keeps.
+func RefuseProvisioned(noun, uid string) error {
+	return fault.New(api.ReasonProvisioned, "%s %s is provisioned from a file, or managed by Git Sync, Terraform or kubectl; "+
+		"it is taken over once the file no longer supplies it, or the tool's annotation grafana.app/managerId is removed", noun, uid)
 }
 
 // mayTakeFromOthers reports whether the resource may have what was made for another namespace.
@@ -135,7 +140,7 @@ func successor(holder string, rivals []Rival, policy api.DeletionPolicy) *Rival 
 // judgeUnheld is for an object that a person made, or that its holder orphaned.
 func (f facts) judgeUnheld() (standing, error) {
 	mark := f.live.Mark
-	unprovisioned := f.record.Provisioned && describes(f.record, f.live) && f.record.Version == f.live.Version
+	unprovisioned := f.record.Provisioned && describes(f.record, f.live) && (f.record.Version == f.live.Version || f.live.Untouched)
 	switch {
 	case mark != nil && mark.Owner == f.want.Owner && mark.Resource == f.want.Resource:
 		return inheriting, nil

@@ -41,6 +41,7 @@ func TestJudge(t *testing.T) {
 
 		{"a file's object can't be adopted", facts{live: &Live{Provisioned: true}, adopt: true}, refused, api.ReasonProvisioned},
 		{"it is taken over once released", facts{live: &Live{ID: 4, Version: 2}, record: wasProvisioned}, adopting, ""},
+		{"even if the release made a version", facts{live: &Live{ID: 4, Version: 3, Untouched: true}, record: wasProvisioned}, adopting, ""},
 		{"but not once edited", facts{live: &Live{ID: 4, Version: 3}, record: wasProvisioned}, refused, api.ReasonNotOwned},
 		{"nor on another server", facts{live: &Live{ID: 4, Version: 2, URL: "elsewhere"}, record: wasProvisioned}, refused, api.ReasonNotOwned},
 		{"nor once replaced", facts{live: &Live{ID: 5, Version: 2}, record: wasProvisioned}, refused, api.ReasonNotOwned},

@@ -15,6 +15,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/kinds"
@@ -109,8 +110,12 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 			live, err := kinds.Dashboard.Remote.Observe(groupCtx, e.session, api.InstanceStatus{UID: hit.UID})
 			e.mu.Lock()
 			defer e.mu.Unlock()
-			if err == nil {
+			switch {
+			case err == nil:
 				err = e.addDashboard(groupCtx, hit, live)
+			case fault.Reason(err) == api.ReasonUnsupported:
+				e.note(Object{Kind: kinds.Dashboard.Name, UID: hit.UID, Title: hit.Title}, Failed, err.Error())
+				err = nil
 			}
 			if err != nil {
 				return fmt.Errorf("dashboard %s: %w", hit.UID, err)

@@ -31,7 +31,7 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *conv
 		e.note(object, Failed, "Grafana lists it and doesn't return it")
 		return nil
 	case live.Provisioned:
-		e.note(object, Skipped, "it is provisioned from a file")
+		e.note(object, Skipped, "it is provisioned from a file, or managed by Git Sync, Terraform or kubectl")
 		return nil
 	case holderOf(live) != "":
 		e.note(object, Skipped, "it is held by Hashboard, for "+holderOf(live))

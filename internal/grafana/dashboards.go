@@ -1,12 +1,10 @@
 package grafana
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/grafana/grafana-openapi-client-go/client/dashboards"
 	"github.com/grafana/grafana-openapi-client-go/client/search"
@@ -19,6 +17,10 @@ import (
 // MaxMessage is the longest version message that Grafana accepts, in bytes.
 const MaxMessage = 500
 
+func init() {
+	routes["GET /api/dashboards/uid/*"][http.StatusNotAcceptable] = saying(`api version not supported`)
+}
+
 // Dashboard is a dashboard as Grafana holds it.
 type Dashboard struct {
 	JSON json.RawMessage `json:"dashboard"`
@@ -29,6 +31,8 @@ type Dashboard struct {
 		Provisioned           bool
 		ProvisionedExternalID string
 	}
+	// V2Only means that the rest is empty: up to 12.3, only Resource can read a dashboard that is stored as v2.
+	V2Only bool `json:"-"`
 }
 
 // Dashboard returns nil for a 404, which Grafana also answers when its database fails.
@@ -37,14 +41,16 @@ func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) 
 	switch err := c.get(ctx, c.Link("api", "dashboards", "uid", uid), &dashboard); {
 	case IsNotFound(err):
 		return nil, nil
+	case grafanaAnswered(err, http.StatusNotAcceptable):
+		return &Dashboard{V2Only: true}, nil
 	case err != nil:
 		return nil, err
 	}
 	return &dashboard, nil
 }
 
-// SaveDashboard never overwrites blindly: dashboard's "version" must be the
-// stored one, or 0 to create. Otherwise the error is a conflict.
+// SaveDashboard needs dashboard's "version" to be the stored one, or 0 to create. Otherwise the error is a conflict.
+// From 13.1 Grafana checks that just before it writes, and not in the same step.
 func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, folderUID, message string) (id, version int64, err error) {
 	rest, err := json.Marshal(map[string]string{"folderUid": folderUID, "message": fault.Clip(message, MaxMessage)})
 	if err != nil {
@@ -61,38 +67,6 @@ func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, f
 func (c *Client) DeleteDashboard(ctx context.Context, uid string) error {
 	_, err := c.api.Dashboards.DeleteDashboardByUIDWithParams(dashboards.NewDeleteDashboardByUIDParamsWithContext(ctx).WithUID(uid))
 	return explain(err)
-}
-
-// Version is an entry in a dashboard's history.
-type Version struct {
-	Version int64
-	Message string
-}
-
-// History returns the newest hundred versions of a dashboard. Grafana keeps twenty by default.
-func (c *Client) History(ctx context.Context, uid string) ([]Version, error) {
-	var reply json.RawMessage
-	if err := c.get(ctx, c.Link("api", "dashboards", "uid", uid, "versions")+"?limit=100", &reply); err != nil {
-		return nil, err
-	}
-	// Up to 11.4 the list comes bare.
-	var page struct{ Versions []Version }
-	var into any = &page
-	if bytes.HasPrefix(reply, []byte("[")) {
-		into = &page.Versions
-	}
-	err := json.Unmarshal(reply, into)
-	return page.Versions, explain(err)
-}
-
-// DashboardAt returns a dashboard as it was at one version, and that version's message.
-func (c *Client) DashboardAt(ctx context.Context, uid string, version int64) (dashboard json.RawMessage, message string, err error) {
-	var reply struct {
-		Data    json.RawMessage
-		Message string
-	}
-	err = c.get(ctx, c.Link("api", "dashboards", "uid", uid, "versions", strconv.FormatInt(version, 10)), &reply)
-	return reply.Data, reply.Message, err
 }
 
 // SearchDashboards lists all dashboards, or those of the given uids. Search may lag behind writes.

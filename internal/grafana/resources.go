@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,6 +22,16 @@ type DashboardAPI struct {
 	// Versions is empty before Grafana 12.
 	Versions  []string
 	Namespace string
+	// BrowserSavesV2 means that a save in the browser may turn a classic dashboard into a v2 one.
+	BrowserSavesV2 bool
+}
+
+// Unmigrated returns the version to read metadata in. Any other has Grafana migrate each classic dashboard that it reads.
+func (a DashboardAPI) Unmigrated() string {
+	if slices.Contains(a.Versions, "v0alpha1") {
+		return "v0alpha1"
+	}
+	return a.Versions[0]
 }
 
 // DashboardAPI discovers which versions are served, and under which namespace.
@@ -38,15 +49,23 @@ func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 	for _, version := range group.Versions {
 		found.Versions = append(found.Versions, version.Version)
 	}
+	// Grafana 11.5 and 11.6 serve alpha versions only, and 11.5's v2alpha1 is classic JSON under another name.
+	if !slices.ContainsFunc(found.Versions, func(version string) bool { return !strings.Contains(version, "alpha") }) {
+		return DashboardAPI{}, nil
+	}
 	if org := c.transport.org.Load(); org != 1 {
 		found.Namespace = "org-" + strconv.FormatInt(org, 10)
 	}
-	// Grafana Cloud names it after the stack.
-	var settings struct{ Namespace string }
+	var settings struct {
+		// Grafana Cloud names it after the stack.
+		Namespace      string
+		FeatureToggles struct{ DashboardNewLayouts bool }
+	}
 	if err := c.get(ctx, c.Link("api", "frontend", "settings"), &settings); err != nil && Code(err)/100 != 4 {
 		return DashboardAPI{}, err
 	}
 	found.Namespace = cmp.Or(settings.Namespace, found.Namespace)
+	found.BrowserSavesV2 = settings.FeatureToggles.DashboardNewLayouts || slices.Contains(found.Versions, "v2")
 	return found, nil
 }
 
@@ -56,8 +75,11 @@ type Resource struct {
 	Metadata        metav1.ObjectMeta `json:"metadata"`
 	Spec            json.RawMessage   `json:"spec"`
 	Status          struct {
-		// StoredVersion is set where the spec was converted from another version.
-		Conversion struct{ StoredVersion string }
+		// Conversion is set where the spec was converted from another version, in this read or for an earlier save.
+		Conversion struct {
+			StoredVersion string
+			Failed        bool
+		}
 	} `json:"status,omitzero"`
 }
 
@@ -85,19 +107,19 @@ func (c *Client) Resource(ctx context.Context, api DashboardAPI, version, uid st
 
 // ListResources shows each dashboard's metadata to each.
 func (c *Client) ListResources(ctx context.Context, api DashboardAPI, each func(*Resource)) error {
-	// Any other version has Grafana migrate every dashboard that it lists.
-	version := "v0alpha1"
-	if !slices.Contains(api.Versions, version) {
-		version = api.Versions[0]
-	}
+	const metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json"
 	// A page also ends at 2 MiB of dashboards, even where they are left out.
-	query := url.Values{"limit": {"500"}}
+	return c.listResources(ctx, api, url.Values{"limit": {"500"}}, metadataOnly, func(r *Resource) bool { each(r); return true })
+}
+
+// listResources goes on for as long as each returns true.
+func (c *Client) listResources(ctx context.Context, api DashboardAPI, query url.Values, accept string, each func(*Resource) bool) error {
 	for seen := sets.New[string](); ; {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.resourceLink(api, version)+"?"+query.Encode(), nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.resourceLink(api, api.Unmigrated())+"?"+query.Encode(), nil)
 		if err != nil {
 			return explain(err)
 		}
-		request.Header.Set("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json")
+		request.Header.Set("Accept", accept)
 		var page struct {
 			Metadata metav1.ListMeta
 			Items    []struct{ Metadata metav1.ObjectMeta }
@@ -106,7 +128,9 @@ func (c *Client) ListResources(ctx context.Context, api DashboardAPI, each func(
 			return err
 		}
 		for _, item := range page.Items {
-			each(&Resource{Metadata: item.Metadata})
+			if !each(&Resource{Metadata: item.Metadata}) {
+				return nil
+			}
 		}
 		switch next := page.Metadata.Continue; {
 		case next == "":

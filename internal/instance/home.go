@@ -80,9 +80,9 @@ func grantHome(ctx context.Context, client *grafana.Client, wish Home) error {
 	case wish.Unset || isHome:
 		return nil
 	}
-	if exists, err := client.CanBeHome(ctx, wish.UID); err != nil {
+	if found, err := client.Dashboard(ctx, wish.UID); err != nil {
 		return err
-	} else if !exists {
+	} else if found == nil {
 		return fault.New(api.ReasonDashboardNotFound, "Grafana has no dashboard %s yet to make the home page", wish.UID)
 	}
 	return client.SetHomeDashboard(ctx, wish.UID)

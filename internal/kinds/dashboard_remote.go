@@ -3,8 +3,8 @@ package kinds
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	json "github.com/go-json-experiment/json/v1" // encoding/json, but three times as fast
@@ -66,10 +66,22 @@ func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.I
 		Provisioned: found.Meta.Provisioned || found.Meta.ProvisionedExternalID != "",
 		Mark:        head.markFor(record.UID),
 	}
-	if live.Mark == nil && !live.Provisioned {
-		if err := observeResource(ctx, s, live); err != nil {
-			return nil, err
+	switch {
+	case live.Provisioned:
+	case live.Mark == nil:
+		// If it went between the two reads, there is nothing of a v2 dashboard to go by.
+		if err = observeResource(ctx, s, live, found.V2Only); err == nil && found.V2Only && live.Form == "" {
+			return nil, nil
 		}
+	case record.Provisioned, record.Reason == api.ReasonProvisioned, record.Held() && live.Version != record.Version:
+		// A tool may have taken it over, mark and all. Without one of these signs, that isn't worth a request.
+		live.Provisioned, err = isManagedElsewhere(ctx, s, live.UID)
+	}
+	if err == nil && record.Provisioned && !live.Provisioned {
+		live.Untouched, err = savedUnchanged(ctx, s, live, record)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if mark := live.Mark; mark != nil && !live.Provisioned && (isForeign(s, mark, record) || record.Held() && mark.Writer != record.Writer) {
 		if err := forgetCopiedMark(ctx, s, live); err != nil {
@@ -84,52 +96,6 @@ func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.I
 	return live, err
 }
 
-// forgetCopiedMark drops a mark that Hashboard did not save here. JSON that is copied from
-// another Grafana through the API brings that one's mark along, and is an edit like any other.
-func forgetCopiedMark(ctx context.Context, s *converge.Session, live *converge.Live) error {
-	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
-	if fault.Reason(err) == api.ReasonForbidden || grafana.IsNotFound(err) {
-		return nil // without the history, the mark has to be believed
-	}
-	if err == nil && !strings.HasPrefix(message, messagePrefix) {
-		live.Mark = nil
-	}
-	return err
-}
-
-// recoverMark takes the mark from the last version that we saved.
-func recoverMark(ctx context.Context, s *converge.Session, live *converge.Live, record api.InstanceStatus) error {
-	history, err := s.Grafana.History(ctx, live.UID)
-	if fault.Reason(err) == api.ReasonForbidden {
-		live.MarkMayBeLost = true
-		return nil
-	} else if err != nil {
-		return err
-	}
-	slices.SortFunc(history, func(a, b grafana.Version) int { return cmp.Compare(b.Version, a.Version) })
-	for _, version := range history {
-		// The list shows "Initial save" in place of the first version's message.
-		if version.Version > 1 && !strings.HasPrefix(version.Message, messagePrefix) {
-			continue
-		}
-		if mark := markInMessage(version.Message, live.UID); mark != nil {
-			live.Mark = mark
-			return nil
-		}
-		saved, message, err := s.Grafana.DashboardAt(ctx, live.UID, version.Version)
-		mark := cmp.Or(readHead(saved).markFor(live.UID), markInMessage(message, live.UID))
-		if mark != nil && !strings.HasPrefix(message, messagePrefix) && isForeign(s, mark, record) {
-			continue // the dashboard began as a copy from another Grafana
-		}
-		if mark != nil || err != nil {
-			live.Mark = mark
-			return err
-		}
-	}
-	live.MarkMayBeLost = len(history) == 0 || history[len(history)-1].Version > max(record.Version, 1)
-	return nil
-}
-
 func (dashboards) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
 	if mark.Released {
 		return resave(ctx, s, live, mark, live.Title, "orphaned")
@@ -139,6 +105,12 @@ func (dashboards) Remark(ctx context.Context, s *converge.Session, live *converg
 
 func (dashboards) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
 	if live != nil {
+		// Grafana doesn't refuse to delete a tool's dashboard. For Git Sync it deletes the file in the repository too.
+		if managed, err := isManagedElsewhere(ctx, s, uid); err != nil {
+			return err
+		} else if managed {
+			return converge.RefuseProvisioned(dashboards{}.Noun(), uid)
+		}
 		if err := s.Grafana.DeleteDashboard(ctx, uid); err == nil {
 			dropPanels(ctx, s, live.Mark.Parts, "dashboard "+uid+", which brought it, was removed")
 			return nil
@@ -189,12 +161,26 @@ func saveDashboard(ctx context.Context, s *converge.Session, content []byte, liv
 	stamped := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodedMark, replacing, content[1:])
 
 	id, version, err := s.Grafana.SaveDashboard(ctx, stamped, folderUID, versionMessage(why, mark))
-	if grafana.IsConflict(err) {
-		return nil, converge.ErrStale
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, explainSave(err, mark.UID, "{refresh: 1m}")
 	}
 	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID, Mark: &mark}, nil
+}
+
+// explainSave says what to do about a refused save. slowRefresh is a layer of values for the dashboard's schema.
+func explainSave(err error, uid, slowRefresh string) error {
+	refusal, _ := errors.AsType[*grafana.Refusal](err)
+	switch {
+	case grafana.IsConflict(err):
+		return converge.ErrStale
+	case refusal == nil, fault.Reason(err) != api.ReasonRejected:
+	case strings.Contains(refusal.Message, "refresh interval"), strings.Contains(refusal.Message, "refresh duration"):
+		return fmt.Errorf("%w; the refresh must be no shorter than Grafana's min_refresh_interval (5s by default, and it can be 10s on Grafana Cloud), "+
+			"so change it in the dashboard or set spec.values: %s", err, slowRefresh)
+	case strings.Contains(refusal.Message, "provisioned dashboard"):
+		return converge.RefuseProvisioned(dashboards{}.Noun(), uid)
+	}
+	return err
 }
 
 func versionMessage(why string, mark ownership.Mark) string {

@@ -53,32 +53,6 @@ func formFor(ctx context.Context, s *converge.Session, rendered render.Dashboard
 	return form, nil
 }
 
-// observeResource finds out whether a dashboard is stored as v2. The classic
-// route shows such a one converted, with loss, and that must never be saved back.
-func observeResource(ctx context.Context, s *converge.Session, live *converge.Live) error {
-	served, err := dashboardAPI(ctx, s)
-	i := slices.IndexFunc(served.Versions, isV2)
-	if err != nil || i < 0 {
-		return err
-	}
-	form := served.Versions[i]
-	resource, err := s.Grafana.Resource(ctx, served, form, live.UID)
-	if resource != nil {
-		if stored := cmp.Or(resource.Status.Conversion.StoredVersion, form); !isV2(stored) {
-			return nil
-		} else if stored != form {
-			form = stored
-			resource, err = s.Grafana.Resource(ctx, served, form, live.UID)
-		}
-	}
-	if resource == nil {
-		return err
-	}
-	live.Form, live.Body = form, resource.Spec
-	live.Mark = decodeMark(resource.Metadata.Annotations[markAnnotation], live.UID)
-	return nil
-}
-
 func isV2(version string) bool { return strings.HasPrefix(version, "v2") }
 
 func decodeMark(text, uid string) *ownership.Mark {
@@ -132,6 +106,9 @@ func saveResource(ctx context.Context, s *converge.Session, form string, spec []
 		if current == nil || current.Metadata.Generation != live.Version {
 			return nil, converge.ErrStale
 		}
+		if hasOtherManager(current) {
+			return nil, converge.RefuseProvisioned(dashboards{}.Noun(), mark.UID)
+		}
 		metadata.ResourceVersion, metadata.Labels, metadata.Annotations = current.Metadata.ResourceVersion, current.Metadata.Labels, current.Metadata.Annotations
 	}
 	message, excess := markedMessage(why, mark)
@@ -148,10 +125,8 @@ func saveResource(ctx context.Context, s *converge.Session, form string, spec []
 	}
 
 	saved, err := s.Grafana.SaveResource(ctx, served, form, metadata, spec)
-	if grafana.IsConflict(err) {
-		return nil, converge.ErrStale
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, explainSave(err, mark.UID, "{timeSettings: {autoRefresh: 1m}}")
 	}
 	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID, Mark: &mark}, nil
 }

@@ -1,0 +1,91 @@
+package kinds
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+)
+
+// These read what only /apis shows of a dashboard: the schema that it is stored in, and its annotations.
+
+// observeResource adds that to live. If the dashboard is stored as v2 it replaces the rest too: the classic
+// route shows such a one converted, with loss, and that must never be saved back. v2Only says that the route refused it.
+func observeResource(ctx context.Context, s *converge.Session, live *converge.Live, v2Only bool) error {
+	served, err := dashboardAPI(ctx, s)
+	forms := slices.DeleteFunc(slices.Clone(served.Versions), func(form string) bool { return !isV2(form) })
+	switch {
+	case err == nil && len(forms) == 0 && v2Only:
+		return fault.New(api.ReasonUnsupported,
+			"dashboard %s is stored in schema v2, which needs Grafana 12 or later; upgrade Grafana, or let requests for /apis through to it", live.UID)
+	case err != nil, len(forms) == 0:
+		return err
+	}
+	newest := slices.MaxFunc(forms, version.CompareKubeAwareVersionStrings)
+	resource, err := s.Grafana.Resource(ctx, served, newest, live.UID)
+	if resource == nil {
+		return err
+	}
+	live.Provisioned = hasOtherManager(resource)
+	live.Mark = decodeMark(resource.Metadata.Annotations[markAnnotation], live.UID)
+
+	// Once a dashboard has been saved in a second version, unified storage goes on naming the first. A read in
+	// the named version then shows a conversion too. Which one it has is unknown, and the newest loses nothing.
+	form, conversion := newest, resource.Status.Conversion
+	if named := cmp.Or(conversion.StoredVersion, newest); named != newest {
+		mayBeV2 := v2Only || isV2(named) || !conversion.Failed && resource.Metadata.Generation > 1 && (served.BrowserSavesV2 || live.Mark != nil)
+		if !mayBeV2 {
+			return nil
+		}
+		switch inNamed, err := s.Grafana.Resource(ctx, served, named, live.UID); {
+		case fault.Reason(err) == api.ReasonForbidden && !conversion.Failed:
+			// It stays unknown.
+		case inNamed == nil:
+			return err
+		case inNamed.Status.Conversion.StoredVersion == "", conversion.Failed && isV2(named):
+			form, resource = named, inNamed
+		}
+	}
+	if isV2(form) {
+		live.Form, live.Body, live.Title = form, resource.Spec, readHead(resource.Spec).Title
+		live.ID, live.Version = resource.ID(), resource.Metadata.Generation
+		live.FolderUID = folderByUID(resource.Metadata.Annotations["grafana.app/folder"]).UID
+	}
+	return nil
+}
+
+// isManagedElsewhere reads a dashboard's annotations for hasOtherManager. The classic route shows only a file's claim.
+func isManagedElsewhere(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+	served, err := dashboardAPI(ctx, s)
+	if err != nil || len(served.Versions) == 0 {
+		return false, err
+	}
+	resource, err := s.Grafana.Resource(ctx, served, served.Unmigrated(), uid)
+	if fault.Reason(err) == api.ReasonForbidden {
+		return false, nil // a classic dashboard has to work without /apis
+	}
+	return resource != nil && hasOtherManager(resource), err
+}
+
+// hasOtherManager reports whether a file or a tool keeps the dashboard, so that Hashboard must not write to it.
+func hasOtherManager(resource *grafana.Resource) bool {
+	annotations := resource.Metadata.Annotations
+	if annotations["grafana.app/managerId"] == "" {
+		return false
+	}
+	switch annotations["grafana.app/managedBy"] {
+	case "plugin":
+		return false // the plugin only installed it
+	case "classic-file-provisioning", "repo":
+		// Even where edits are allowed: the file undoes them, and Git Sync commits them to its repository.
+		return true
+	}
+	// Adopting a v2 dashboard leaves the tool's annotations beside the mark.
+	return annotations["grafana.app/managerAllowsEdits"] != "true" && annotations[markAnnotation] == ""
+}
