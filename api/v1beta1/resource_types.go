@@ -309,7 +309,7 @@ type InstanceStatus struct {
 	// +optional
 	Adopted bool `json:"adopted,omitempty"`
 
-	// The object is provisioned from a file, and is taken over once it is not.
+	// The object is provisioned from a file or managed by another tool, and is taken over once it is not.
 	// +optional
 	Provisioned bool `json:"provisioned,omitempty"`
 

@@ -20,3 +20,9 @@ func TestLintChecksTheSecretsForALoginAndForHeaders(t *testing.T) {
 		g.Expect(out).To(And(ContainSubstring(field), Not(ContainSubstring("hunter2"))))
 	}
 }
+
+func TestLintRefusesAnEmptyAdminPassword(t *testing.T) {
+	out, err := lintText(ours("Grafana", "main", "adminPassword: {name: s, key: a}")+secret(`stringData: {a: "\n"}`), "-")
+	NewWithT(t).Expect(err).To(HaveOccurred())
+	NewWithT(t).Expect(out).To(MatchRegexp("spec.adminPassword: .* is empty"))
+}

@@ -120,9 +120,16 @@ type Sealed interface {
 
 // Guard sets who may see an object that the resource holds. It runs on every
 // visit, whatever the drift policy, and writes only what differs.
-// shared says that the object was last known to have a public link.
-// stillWanted is asked between a read and any write.
-type Guard func(ctx context.Context, s *Session, uid string, shared bool, stillWanted func() error) (changed bool, publicURL string, err error)
+// stillWanted is asked between a read and any write. After an error, the Access has what is still known.
+type Guard func(ctx context.Context, s *Session, uid string, last Access, stillWanted func() error) (now Access, changed bool, err error)
+
+// Access is what the status keeps of a Guard's work.
+type Access struct {
+	// PublicURL is the object's public link, if it has one.
+	PublicURL string
+	// Fingerprint stands for the permissions that Grafana made of the declared ones.
+	Fingerprint string
+}
 
 // PartError is a failure to write something that comes with an object, such as a dashboard's library panel.
 type PartError struct {
@@ -146,7 +153,7 @@ type Live struct {
 	// Body and Form are the kind's own.
 	Body []byte
 	Form string
-	// Untouched means that Version has not moved since the object was last written or found equal.
+	// Untouched means that nobody has changed the object since it was last written or found equal.
 	Untouched bool
 	// Unrecorded means that the status doesn't know the version of our last write, and that the
 	// drift policy rules out another. Only the object's history can then tell an edit from a rewrite.
@@ -158,7 +165,7 @@ type Live struct {
 	Mark *ownership.Mark
 	// MarkMayBeLost means that a nil Mark doesn't rule out that we wrote the object.
 	MarkMayBeLost bool
-	// Provisioned objects belong to a file on Grafana's disk.
+	// Provisioned objects belong to a file on Grafana's disk, or to a tool such as Git Sync or Terraform.
 	Provisioned bool
 	// Borrowed objects are used as they are and never written to.
 	Borrowed bool

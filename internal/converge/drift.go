@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -94,9 +93,9 @@ func guard(ctx context.Context, s *Session, c Claimant, guard Guard, outcome Out
 	if guard == nil || !reachable || !outcome.Record.Held() {
 		return outcome
 	}
-	changed, publicURL, err := guard(ctx, s, outcome.Record.UID, c.Record.PublicURL != "", c.stillWanted)
-	if outcome.Record.PublicURL = publicURL; err != nil {
-		outcome.Record.PublicURL = cmp.Or(publicURL, c.Record.PublicURL)
+	last := Access{PublicURL: c.Record.PublicURL, Fingerprint: c.Record.Fingerprint}
+	now, changed, err := guard(ctx, s, outcome.Record.UID, last, c.stillWanted)
+	if outcome.Record.PublicURL, outcome.Record.Fingerprint = now.PublicURL, now.Fingerprint; err != nil {
 		outcome.Record, outcome.Err = Failed(outcome.Record, err).Record, err
 		return outcome
 	}

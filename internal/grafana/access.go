@@ -95,12 +95,6 @@ func (c *Client) Share(ctx context.Context, dashboardUID string) (*Share, error)
 	return &share, nil
 }
 
-func init() {
-	routes["GET /api/public/dashboards/*"] = replies{
-		http.StatusOK: object(fields{"dashboard": present}), http.StatusForbidden: errorWithID, http.StatusNotFound: errorWithID,
-	}
-}
-
 // TokenIsTaken reports whether a public link of any organisation has this access token. It asks as the link's page would.
 func (c *Client) TokenIsTaken(ctx context.Context, accessToken string) (bool, error) {
 	err := c.get(ctx, c.Link("api", "public", "dashboards", accessToken), nil)

@@ -17,10 +17,6 @@ import (
 // MaxMessage is the longest version message that Grafana accepts, in bytes.
 const MaxMessage = 500
 
-func init() {
-	routes["GET /api/dashboards/uid/*"][http.StatusNotAcceptable] = saying(`api version not supported`)
-}
-
 // Dashboard is a dashboard as Grafana holds it.
 type Dashboard struct {
 	JSON json.RawMessage `json:"dashboard"`

@@ -20,12 +20,3 @@ func (c *Client) HomeDashboard(ctx context.Context) (string, error) {
 func (c *Client) SetHomeDashboard(ctx context.Context, uid string) error {
 	return c.call(ctx, http.MethodPatch, c.Link("api", "org", "preferences"), preferences{uid}, nil)
 }
-
-// CanBeHome reports whether Grafana knows a dashboard of this uid.
-func (c *Client) CanBeHome(ctx context.Context, uid string) (bool, error) {
-	err := c.get(ctx, c.Link("api", "dashboards", "uid", uid), nil)
-	if IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
-}

@@ -41,6 +41,7 @@ var (
 
 	withUID          = object(fields{"uid": isText})
 	aFolder          = object(fields{"uid": isText, "title": isText})
+	aDashboard       = either(object(fields{"dashboard": isAnObject}), object(fields{"meta": object(fields{"isFolder": exactly("true")})}))
 	aShare           = object(fields{"uid": isText, "accessToken": isText})
 	aLibraryPanel    = object(fields{"result": withUID})
 	aConnection      = either(object(fields{"connectionUid": isText}), object(fields{"connectionId": isNumber}))
@@ -66,7 +67,7 @@ var routes = map[string]replies{
 	"GET /api/search":            success(listOf(withUID)),
 
 	"POST /api/dashboards/db":                success(object(fields{"uid": isText, "version": isNumber})),
-	"GET /api/dashboards/uid/*":              success(either(object(fields{"dashboard": isAnObject}), object(fields{"meta": object(fields{"isFolder": exactly("true")})}))),
+	"GET /api/dashboards/uid/*":              {http.StatusOK: aDashboard, http.StatusNotAcceptable: saying(`api version not supported`)},
 	"DELETE /api/dashboards/uid/*":           success(saying(`dashboard.*deleted`)),
 	"GET /api/dashboards/uid/*/versions":     success(either(versions, object(fields{"versions": versions}))),
 	"GET /api/dashboards/uid/*/versions/*":   success(object(fields{"version": isNumber, "data": present})),
@@ -79,6 +80,7 @@ var routes = map[string]replies{
 	"PATCH /api/dashboards/uid/*/public-dashboards/*": success(aShare),
 	// This reply proves nothing, so DeleteShare reads the link again.
 	"DELETE /api/dashboards/uid/*/public-dashboards/*": success(either(exactly(""), exactly("null"))),
+	"GET /api/public/dashboards/*":                     {http.StatusOK: object(fields{"dashboard": present}), http.StatusForbidden: errorWithID, http.StatusNotFound: errorWithID},
 
 	"GET /api/folders":   success(listOf(withUID)),
 	"POST /api/folders":  success(aFolder),

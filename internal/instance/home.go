@@ -43,18 +43,27 @@ func (i *Instance) KeepHome(wish Home) (tried bool, outcome error) {
 
 func (i *Instance) keepHome(ctx context.Context) {
 	h := &i.home
-	for {
+	for wait, refusals := i.options.ProbeInterval, 0; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-h.changed:
-		case <-time.After(i.options.ProbeInterval):
+		case <-time.After(wait):
 		}
 		h.mu.Lock()
 		wish := h.wish
 		h.mu.Unlock()
-		if wish.UID != "" && i.State().Ready() && h.note(wish, grantHome(ctx, i.Session.Grafana, wish)) {
+		if wait = i.options.ProbeInterval; wish.UID == "" || !i.State().Ready() {
+			continue
+		}
+		outcome := grantHome(ctx, i.Session.Grafana, wish)
+		if h.note(wish, outcome) {
 			i.observer.HealthChanged(i.name)
+		}
+		if grafana.IsRefused(outcome) {
+			wait, refusals = max(wait, grafana.WaitAfterRefusal(refusals)), refusals+1
+		} else {
+			refusals = 0
 		}
 	}
 }

@@ -58,6 +58,7 @@ func (i *Instance) CheckedSince(at time.Time) bool {
 	checked := i.Session == nil || i.State().epochBegan.After(at)
 	if !checked {
 		nudge(i.epochWanted)
+		nudge(i.home.changed)
 	}
 	return checked
 }

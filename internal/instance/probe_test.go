@@ -3,6 +3,7 @@ package instance_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -118,4 +119,18 @@ func TestARefusedProbeSettlesAtOneAMinute(t *testing.T) {
 			g.Expect(seen.untilNext()).To(BeNumerically("<=", time.Minute))
 		})
 	}
+}
+
+func TestARefusedHomeDashboardIsTriedEveryTwoMinutes(t *testing.T) {
+	atDefaults(t, func(g *WithT, server *standin.Server, i *instance.Instance, _ epochs) {
+		allow := server.Inject(standin.Fault{Method: "PATCH", Status: 403, Body: `{"message": "no"}`})
+		home := func() error { _, outcome := i.KeepHome(instance.Home{UID: "d1"}); return outcome }
+		g.Eventually(home).Should(MatchError(ContainSubstring("403")))
+		time.Sleep(5 * time.Minute)
+		server.ResetRequests()
+		time.Sleep(10 * time.Minute)
+		g.Expect(slices.DeleteFunc(server.Requests(), func(r standin.Request) bool { return r.Method != "PATCH" })).To(HaveLen(5))
+		allow()
+		g.Eventually(home, 2*time.Minute, time.Second).Should(Succeed())
+	})
 }

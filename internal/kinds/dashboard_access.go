@@ -12,15 +12,21 @@ import (
 )
 
 func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converge.Guard {
-	return func(ctx context.Context, s *converge.Session, uid string, shared bool, stillWanted func() error) (changed bool, publicURL string, err error) {
+	return func(ctx context.Context, s *converge.Session, uid string, last converge.Access, stillWanted func() error) (now converge.Access, changed bool, err error) {
 		// Neither waits for the other to succeed.
-		granted, grantErr := grant(ctx, s, uid, spec.Permissions, stillWanted)
+		fingerprint, granted, grantErr := grant(ctx, s, uid, spec.Permissions, last.Fingerprint, stillWanted)
+		if now.Fingerprint = fingerprint; grantErr != nil {
+			now.Fingerprint = last.Fingerprint
+		}
 		if spec.PublicSharing != nil {
-			changed, publicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken, stillWanted)
-		} else if shared {
+			changed, now.PublicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken, last.PublicURL, stillWanted)
+		} else if last.PublicURL != "" {
 			err = endSharing(ctx, s, uid, stillWanted)
 		}
-		return changed || granted, publicURL, cmp.Or(blameField("publicSharing", err), blameField("permissions", grantErr))
+		if err != nil {
+			now.PublicURL = last.PublicURL
+		}
+		return now, changed || granted, cmp.Or(blameField("publicSharing", err), blameField("permissions", grantErr))
 	}
 }
 
@@ -35,14 +41,18 @@ func blameField(field string, err error) error {
 	return fmt.Errorf("spec.%s: %w", field, err)
 }
 
-func grant(ctx context.Context, s *converge.Session, uid, declared string, stillWanted func() error) (changed bool, err error) {
+func grant(ctx context.Context, s *converge.Session, uid, declared, lastFingerprint string, stillWanted func() error) (fingerprint string, changed bool, err error) {
 	want, err := parsePermissions(declared)
 	if want == nil {
-		return false, err
+		return "", false, err
 	}
-	granted, err := s.Grafana.DashboardPermissions(ctx, uid)
-	if err = cmp.Or(err, stillWanted()); err != nil || want.equal(granted) {
-		return false, err
+	routes := permissionRoutes{s.Grafana.DashboardPermissions, s.Grafana.SetDashboardPermissions}
+	held, err := routes.read(ctx, uid)
+	if err = cmp.Or(err, stillWanted()); err != nil {
+		return "", false, err
 	}
-	return true, s.Grafana.SetDashboardPermissions(ctx, uid, want)
+	if changed = want.fingerprint(held) != lastFingerprint && !want.equal(held); changed {
+		held, err = routes.set(ctx, uid, want)
+	}
+	return want.fingerprint(held), changed, err
 }

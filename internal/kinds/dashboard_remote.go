@@ -112,7 +112,7 @@ func (dashboards) Delete(ctx context.Context, s *converge.Session, uid string, l
 			return converge.RefuseProvisioned(dashboards{}.Noun(), uid)
 		}
 		if err := s.Grafana.DeleteDashboard(ctx, uid); err == nil {
-			dropPanels(ctx, s, live.Mark.Parts, "dashboard "+uid+", which brought it, was removed")
+			dropPanels(ctx, s, live.Mark.Parts, "dashboard "+uid+", which brought it, was removed", uid)
 			return nil
 		} else if !grafana.IsNotFound(err) {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -18,14 +19,21 @@ var errTokenTaken = fault.New(api.ReasonInvalidSpec, "another public link in thi
 // bareToken writes a UUID as Grafana does. With dashes it doesn't fit Grafana's column, except on SQLite.
 func bareToken(token string) string { return strings.ToLower(strings.ReplaceAll(token, "-", "")) }
 
-func share(ctx context.Context, s *converge.Session, uid string, spec api.PublicSharing, defaultToken string, stillWanted func() error) (changed bool, publicURL string, err error) {
+func share(ctx context.Context, s *converge.Session, uid string, spec api.PublicSharing, defaultToken, lastURL string, stillWanted func() error) (changed bool, publicURL string, err error) {
+	declared := cmp.Or(spec.AccessToken, defaultToken)
 	want := grafana.Share{
-		AccessToken: bareToken(cmp.Or(spec.AccessToken, defaultToken)), IsEnabled: spec.Enabled == nil || *spec.Enabled,
+		AccessToken: bareToken(declared), IsEnabled: spec.Enabled == nil || *spec.Enabled,
 		AnnotationsEnabled: spec.AnnotationsEnabled, TimeSelectionEnabled: spec.TimeSelectionEnabled,
 	}
 	live, err := s.Grafana.Share(ctx, uid)
 	switch err = cmp.Or(err, stillWanted()); {
 	case err != nil:
+	case live == nil && declared != want.AccessToken && lastURL == s.Grafana.Link("public-dashboards", declared):
+		// A link that had the token as it is written, dashes and all, comes back with the same URL.
+		want.AccessToken = declared
+		if changed, err = true, createShare(ctx, s, uid, want); grafana.Code(err) == http.StatusInternalServerError {
+			err = fmt.Errorf("%w; if Grafana has moved to MySQL or Postgres, set an accessToken without dashes", err)
+		}
 	case live == nil:
 		changed, err = true, createShare(ctx, s, uid, want)
 	default:

@@ -167,7 +167,8 @@ func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Wri
 		if err := s.Folders.WriteNote(ctx, unfinished); err != nil {
 			return nil, err
 		}
-		if granted, err = folderPermissions(s).set(ctx, saved.UID, f.permissions); err != nil {
+		routes := permissionRoutes{s.Grafana.FolderPermissions, s.Grafana.SetFolderPermissions}
+		if granted, err = routes.set(ctx, saved.UID, f.permissions); err != nil {
 			return nil, blamePermissions(err)
 		}
 	}

@@ -84,7 +84,7 @@ func (p permissions) sorted() permissions {
 // equal ignores the Admin role, which has full access whatever the list says.
 func (p permissions) equal(granted permissions) bool {
 	isAdmin := func(item grafana.Permission) bool { return item.Role == "Admin" }
-	return slices.Equal(slices.DeleteFunc(slices.Clone(p), isAdmin), slices.DeleteFunc(granted.sorted(), isAdmin))
+	return slices.Equal(slices.DeleteFunc(slices.Clone(p), isAdmin), slices.DeleteFunc(slices.Clone(granted).sorted(), isAdmin))
 }
 
 func (p permissions) String() string {

@@ -1,7 +1,6 @@
 package kinds
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -18,10 +17,6 @@ type permissionRoutes struct {
 	write func(ctx context.Context, uid string, items []grafana.Permission) error
 }
 
-func folderPermissions(s *converge.Session) permissionRoutes {
-	return permissionRoutes{s.Grafana.FolderPermissions, s.Grafana.SetFolderPermissions}
-}
-
 // set writes a list and returns what Grafana holds then. A difference may be Grafana's rewrite or
 // someone's edit just after the write, so it is accepted only if a second write leads to the same.
 func (r permissionRoutes) set(ctx context.Context, uid string, want permissions) (held permissions, err error) {
@@ -29,7 +24,7 @@ func (r permissionRoutes) set(ctx context.Context, uid string, want permissions)
 		if err := r.write(ctx, uid, want); err != nil {
 			return nil, err
 		}
-		if held, err = r.read(ctx, uid); err != nil || expected.equal(append(permissions{}, held...)) {
+		if held, err = r.read(ctx, uid); err != nil || expected.equal(held) {
 			return held, err
 		}
 	}
@@ -38,7 +33,7 @@ func (r permissionRoutes) set(ctx context.Context, uid string, want permissions)
 
 // fingerprint stands for the list that Grafana holds while this one is declared.
 func (p permissions) fingerprint(held permissions) string {
-	return render.Digest([]byte(p.String() + "\x00" + cmp.Or(held.sorted().String(), "items")))
+	return render.Digest([]byte(p.String() + "\x00" + append(permissions{}, held...).sorted().String()))
 }
 
 // blamePermissions names the field, and the role that a service account needs for it.

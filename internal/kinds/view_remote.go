@@ -113,7 +113,7 @@ func Access(ctx context.Context, s *converge.Session, resource api.Resource, liv
 		return was, will, nil
 	}
 	granted, err := read(ctx, live.UID)
-	if err == nil && !want.equal(slices.Clone(granted)) {
+	if err == nil && !want.equal(granted) {
 		was["permissions"], will["permissions"] = permissions(granted).sorted(), want
 	}
 	return was, will, err

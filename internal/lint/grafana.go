@@ -19,11 +19,19 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	if err := workload.LintClaim(g.Grafana, claims); err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
 	}
-	for _, ref := range instance.SecretRefs(g.Grafana) {
+	for _, ref := range instance.ConnectionRefs(g.Grafana) {
 		if ref.Field == instance.CertificateField {
 			cluster.Find(ctx, g.Manifest, ref)
 		} else {
 			cluster.Read(ctx, g.Manifest, ref)
+		}
+	}
+	for _, ref := range workload.AdminRefs(g.Grafana) {
+		// Flux may have yet to fill a variable in.
+		if content, _ := cluster.Read(ctx, g.Manifest, ref); content != nil && !manifests.HasVariable(string(content.Bytes)) {
+			if _, err := (workload.Admin{}).With(ref, *content); err != nil {
+				cluster.About(g.Manifest, manifests.Error, "spec.%s: %v", ref.Field, err)
+			}
 		}
 	}
 	contents, ok := cluster.ReadAll(ctx, g.Manifest, workload.LayerRefs(g.Grafana))

@@ -186,3 +186,14 @@ func TestDiffConnectsAsToldAndFailsWithTwo(t *testing.T) {
 	server.Inject(standin.Fault{PathPrefix: "/api/dashboards", Status: 500})
 	expect(g, run(admin, content, ca), 2, "500")
 }
+
+func TestDiffKnowsGrafanasRewritesOfADatasourceAndASwapOfNames(t *testing.T) {
+	w := New(t, standin.Options{TeamHeaders: true})
+	pair := func(first, second string) string {
+		return ours("GrafanaDatasource", "a", "datasource: {type: postgres, "+first+"}") + ours("GrafanaDatasource", "b", "datasource: {type: loki, "+second+"}")
+	}
+	apply(w, pair("name: One, url: db", "name: Two"))
+	expect(w, diff(w, pair("name: Two", "name: One")), 1, "update: 2,", `~ name: "One" → "Two"`)
+	apply(w, pair("name: Two", "name: One"))
+	expect(w, diff(w, pair("name: Two", "name: One")), 0, nothing)
+}

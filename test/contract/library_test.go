@@ -122,7 +122,9 @@ func TestAMovedLibraryPanelIsFoundByItsNewFoldersID(t *testing.T) {
 		g.ok(g.patch(libraryPath(uid), object{"kind": 1, "version": 1, "folderUid": to}))
 		g.Expect(g.ok(g.get(libraryPath(uid))).text("result", "folderUid")).To(Equal(to))
 
-		listed := func(query string) []any { return g.ok(g.get("/api/library-elements?"+query)).column("uid", "result", "elements") }
+		listed := func(query string) []any {
+			return g.ok(g.get("/api/library-elements?"+query)).column("uid", "result", "elements")
+		}
 		g.Expect(listed(fmt.Sprint("folderFilter=", g.ok(g.get(folderPath(to))).number("id")))).To(ConsistOf(uid))
 		g.Expect(listed("searchString=" + uid)).To(ConsistOf(uid))
 		if g.atLeast(11, 6) && !g.atLeast(13, 1) {

@@ -54,6 +54,17 @@ func TestALinkWithDashesKeepsItsURL(t *testing.T) {
 	}
 }
 
+func TestALinkWithDashesKeepsItsURLThroughAWipe(t *testing.T) {
+	w := New(t, standin.Options{Profile: standin.Grafana12})
+	sharedByHand(w, 1, "shop", dashedToken)
+	for _, declared := range []string{dashedToken, token} {
+		w.ExpectReady(w.Apply(shop, Inline("shop", "Shop")+"adopt: true\npublicSharing: {accessToken: "+declared+"}"))
+		w.Grafana.Wipe()
+		w.Eventually(func() string { return linkOfShop(w).AccessToken }).ShouldNot(BeEmpty())
+		w.Expect(linkOfShop(w).AccessToken).To(Equal(declared))
+	}
+}
+
 func TestALinkOfGrafanaOperatorSurvivesMigrate(t *testing.T) {
 	w := New(t, latest)
 	link := sharedByHand(w, 1, "shop", token)

@@ -2,6 +2,7 @@ package migration
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -131,6 +132,14 @@ func TestLeavingTheSidecarLosesNothing(t *testing.T) {
 			c.follow(3, 4)
 			c.Eventually(func() map[string]string { return c.ConfigMap(older).Labels }).Should(BeEmpty())
 			c.look()
+			if profile == standin.Grafana12 {
+				// Grafana itself saves each dashboard once more, unchanged, as its file releases it.
+				for i, old := range c.dashboards {
+					released := standin.Version{Version: old.Version + 1, JSON: maps.Clone(old.JSON)}
+					released.JSON["version"] = float64(released.Version)
+					c.dashboards[i].History = append(c.dashboards[i].History, released)
+				}
+			}
 			c.expectKept(c.dashboards)
 		})
 	}

@@ -45,6 +45,7 @@ var routes = []route{
 	on("POST /api/dashboards/uid/:uid/public-dashboards", (*store).postShare),
 	on("PATCH /api/dashboards/uid/:uid/public-dashboards/:shareUid", (*store).patchShare),
 	on("DELETE /api/dashboards/uid/:uid/public-dashboards/:shareUid", (*store).deleteShare),
+	on("GET /api/public/dashboards/:accessToken", (*store).viewShare),
 
 	on("GET /api/folders", (*store).listFolders),
 	on("POST /api/folders", (*store).postFolder),

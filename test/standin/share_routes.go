@@ -7,10 +7,6 @@ import (
 	"time"
 )
 
-func init() {
-	routes = append(routes, on("GET /api/public/dashboards/:accessToken", (*store).viewShare))
-}
-
 type shareRequest struct {
 	UID                  string `json:"uid"`
 	AccessToken          string `json:"accessToken"`

@@ -593,8 +593,8 @@ spec:
                         the object can't be saved there. It is kept for the next try.
                       type: string
                     provisioned:
-                      description: The object is provisioned from a file, and is taken
-                        over once it is not.
+                      description: The object is provisioned from a file or managed
+                        by another tool, and is taken over once it is not.
                       type: boolean
                     publicURL:
                       description: The address at which the object is shared publicly.
