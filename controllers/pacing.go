@@ -1,12 +1,10 @@
 package controllers
 
 import (
-	"errors"
 	"math/rand/v2"
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 )
@@ -37,7 +35,7 @@ func nextVisit(err error, instanceDown bool, failures int, routine time.Duration
 	case reason == api.ReasonRejected:
 		return max(routine, grafana.WaitAfterRefusal(failures)) // only another version of the content is likely to help
 	case reason == api.ReasonFolderNotFound, reason == api.ReasonTitleConflict, reason == api.ReasonInUse:
-	case grafana.IsRefused(err), errors.Is(err, converge.ErrKeepsChanging):
+	case grafana.IsRefused(err):
 		return grafana.WaitAfterRefusal(failures)
 	case reason == api.ReasonUnauthorized, fault.Passing(reason):
 		return min(backoff, maxRetry, routine)

@@ -3,7 +3,9 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +16,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/removal"
 )
@@ -44,26 +47,37 @@ func (r *removalReconciler) removeDelegated(ctx context.Context, g *api.Grafana,
 	kinds := slices.SortedFunc(slices.Values(r.resources), func(a, b *resourceReconciler) int { return cmp.Compare(b.kind.Stage, a.kind.Stage) })
 	for _, kind := range kinds {
 		ofKind := slices.DeleteFunc(slices.Clone(objects), func(o removal.Object) bool { return o.Kind != kind.kind.Name })
-		failures := make([]error, len(ofKind))
+		// A round ends at the first refusal. In a random order, one refused object holds up no other for long.
+		rand.Shuffle(len(ofKind), func(a, b int) { ofKind[a], ofKind[b] = ofKind[b], ofKind[a] })
+		removed := make([]bool, len(ofKind))
+		var refused atomic.Bool
 		var group errgroup.Group
 		group.SetLimit(r.Workers)
 		for n, object := range ofKind {
 			group.Go(func() error {
-				failures[n] = kind.removeWithoutResource(ctx, g, i, object.UID)
-				return failures[n]
+				if refused.Load() {
+					return nil
+				}
+				err := kind.removeWithoutResource(ctx, g, i, object.UID)
+				if removed[n] = err == nil; grafana.IsRefused(err) {
+					refused.Store(true)
+				}
+				return err
 			})
 		}
 		err := group.Wait()
 		for n, object := range ofKind {
-			if failures[n] == nil {
+			if removed[n] {
 				delete(mass.Entries, object)
 			}
 		}
-		switch {
-		case fault.Reason(err) == api.ReasonRemoving:
+		if fault.Reason(err) == api.ReasonRemoving && !refused.Load() {
 			return time.Now().Add(time.Second)
-		case err != nil:
+		} else if err != nil {
 			r.event(g, corev1.EventTypeWarning, fault.Reason(err), "an approved removal has failed, and is tried again: "+err.Error())
+			if refused.Load() {
+				return time.Now().Add(grafana.LongestWaitAfterRefusal)
+			}
 			return time.Now().Add(maxPoll)
 		}
 	}

@@ -167,6 +167,8 @@ type Live struct {
 	MarkMayBeLost bool
 	// Provisioned objects belong to a file on Grafana's disk, or to a tool such as Git Sync or Terraform.
 	Provisioned bool
+	// SharedWithTool means that such a tool still manages the object, but lets others edit it.
+	SharedWithTool bool
 	// Borrowed objects are used as they are and never written to.
 	Borrowed bool
 	// MadeFor lists the namespaces that an object was made for, if it is ours and no resource holds it.

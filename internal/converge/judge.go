@@ -140,7 +140,7 @@ func successor(holder string, rivals []Rival, policy api.DeletionPolicy) *Rival 
 // judgeUnheld is for an object that a person made, or that its holder orphaned.
 func (f facts) judgeUnheld() (standing, error) {
 	mark := f.live.Mark
-	unprovisioned := f.record.Provisioned && describes(f.record, f.live) && (f.record.Version == f.live.Version || f.live.Untouched)
+	unprovisioned := f.record.Provisioned && !f.live.SharedWithTool && describes(f.record, f.live) && (f.record.Version == f.live.Version || f.live.Untouched)
 	switch {
 	case mark != nil && mark.Owner == f.want.Owner && mark.Resource == f.want.Resource:
 		return inheriting, nil

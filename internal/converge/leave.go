@@ -31,7 +31,7 @@ func Leave(ctx context.Context, s *Session, c Claimant, how Removal) Outcome {
 	case err == nil && removed != nil:
 		c.Record.FolderUID = removed.FolderUID
 		return Outcome{Record: c.Record}.telling(api.ReasonRemoved, "removed %s %s: %s", c.Remote.Noun(), removed.UID, how.Cause)
-	case err == nil:
+	case err == nil, fault.Reason(err) == api.ReasonProvisioned: // another tool has taken it over
 		return Outcome{Record: c.Record}
 	case fault.Reason(err) == api.ReasonFolderKept:
 		return Outcome{Record: c.Record}.telling(api.ReasonFolderKept, "%s", err)

@@ -10,6 +10,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -39,7 +40,7 @@ type Claimant struct {
 var ErrWithdrawn = errors.New("the work was withdrawn")
 
 // ErrKeepsChanging is the outcome of a sync whose every attempt ended in a conflict.
-var ErrKeepsChanging = errors.New("keeps changing while it is being saved; look for another program that writes it")
+var ErrKeepsChanging = grafana.LikeRefusal(errors.New("keeps changing while it is being saved; look for another program that writes it"))
 
 // stillWanted is asked after a read, which may already show the work of whoever has taken over.
 func (c Claimant) stillWanted() error {

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 )
 
 const libraryPanel, alertRule = "library panel", "alert rule"
@@ -35,13 +38,14 @@ func (t *Tree) contents(ctx context.Context, uid string, id int64) (string, erro
 	}
 
 	// Several versions of Grafana leave rules or library panels out of the counts, so these are listed too.
+	// Grafana refuses to delete a folder with rules, so that list can be done without. Nothing protects unused panels.
 	if held[alertRule], err = t.grafana.CountRules(ctx, uid); err != nil && !unavailable(err) {
 		return "", err
 	}
-	if held[libraryPanel], err = t.grafana.CountLibraryPanels(ctx, uid, id); err != nil && !unavailable(err) {
-		return "", err
+	if held[libraryPanel], err = t.grafana.CountLibraryPanels(ctx, uid, id); fault.Reason(err) == api.ReasonForbidden {
+		return "what may be library panels, which these credentials may not list", nil
 	}
-	return describe(held), nil
+	return describe(held), err
 }
 
 func describe(held map[string]int64) string {

@@ -106,7 +106,11 @@ func (c *Client) TokenIsTaken(ctx context.Context, accessToken string) (bool, er
 		return true, nil
 	}
 	// The error may name the path.
-	return false, fault.New(fault.Reason(err), "%s", strings.ReplaceAll(err.Error(), accessToken, "[redacted]"))
+	redacted := fault.New(fault.Reason(err), "%s", strings.ReplaceAll(err.Error(), accessToken, "[redacted]"))
+	if IsRefused(err) {
+		redacted = LikeRefusal(redacted)
+	}
+	return false, redacted
 }
 
 // SaveShare changes the link of that UID or, with none, creates one. An access token can't be changed.

@@ -193,7 +193,7 @@ func TestTheStandInsRefusalsAreBelievedOnEveryProfile(t *testing.T) {
 		served, err := client.DashboardAPI(t.Context())
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
 		for method, err := range callEveryRoute(t.Context(), client) {
-			needsAPI := slices.Contains([]string{"Resource", "ListResources", "SaveResource", "SaveResource, new"}, method)
+			needsAPI := slices.Contains([]string{"Resource", "ResourceHistory", "ListResources", "SaveResource", "SaveResource, new"}, method)
 			if err != nil && (!needsAPI || len(served.Versions) > 0) {
 				NewWithT(t).Expect(err).NotTo(MatchError(ContainSubstring("proxy")), "%s on %+v", method, options)
 			}

@@ -120,21 +120,28 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 			return nil, err
 		}
 	}
-	if write.Mark, err = putPanels(ctx, s, bound.Panels, write.Mark); err != nil {
-		return nil, err
-	}
-
-	saved, err := d.save(ctx, s, bound.JSON, form, write)
 	var former []string
 	if write.Live != nil && write.Live.Mark != nil {
 		former = write.Live.Mark.Parts
 	}
-	switch {
-	case err == nil && len(former) > 0:
+	var saved *converge.Live
+	var namesPending bool
+	if write.Mark, namesPending, err = putPanels(ctx, s, bound.Panels, write.Mark, saveUnderAnotherName); err == nil {
+		saved, err = d.save(ctx, s, bound.JSON, form, write)
+	}
+	if err != nil {
+		if !fault.Passing(fault.Reason(err)) {
+			// No dashboard will remember the panels that were made for this one.
+			dropPanels(ctx, s, without(write.Mark.Parts, former), "Grafana refused dashboard "+d.UID()+", which brought it")
+		}
+		return nil, err
+	}
+
+	if len(former) > 0 {
 		dropPanels(ctx, s, without(former, write.Mark.Parts, d.rendered.BorrowedPanels()), "dashboard "+d.UID()+" no longer brings it", d.UID())
-	case err != nil && !fault.Passing(fault.Reason(err)):
-		// No dashboard will remember the panels that were made for this one.
-		dropPanels(ctx, s, without(write.Mark.Parts, former), "Grafana refused dashboard "+d.UID()+", which brought it")
+	}
+	if namesPending {
+		_, _, err = putPanels(ctx, s, bound.Panels, write.Mark, takeName)
 	}
 	return saved, err
 }

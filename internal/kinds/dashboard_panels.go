@@ -105,42 +105,36 @@ func (d dashboard) Require(ctx context.Context, s *converge.Session) error {
 	return nil
 }
 
-// putPanels goes before saving the dashboard, and returns its mark with the panels in it.
-func putPanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) (ownership.Mark, error) {
+// putPanels returns the dashboard's mark with the panels in it, and whether it had to resolve a conflict of names.
+func putPanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark, resolve nameConflict) (_ ownership.Mark, resolved bool, err error) {
 	ids := map[string]int64{}
 	for _, panel := range panels {
 		dashboard.Parts = append(dashboard.Parts, panel.UID)
 		if id, brought := dashboard.PartIDs[panel.UID]; brought {
 			ids[panel.UID] = id
 		}
-		// Each is read just before its write, since it may have been renamed for an earlier one.
-		writes, err := stalePanels(ctx, s, []render.LibraryPanel{panel}, dashboard)
-		if err != nil {
-			return dashboard, err
-		}
-		for _, write := range writes {
-			if ids[write.UID], err = putPanel(ctx, s, write, dashboard); err != nil {
-				return dashboard, converge.PartError{Part: "library panel " + write.UID, Err: err}
+	}
+	writes, err := stalePanels(ctx, s, panels, dashboard)
+	if err != nil {
+		return dashboard, false, err
+	}
+	for _, write := range writes {
+		saved, err := savePanel(ctx, s, write)
+		if fault.Reason(err) == api.ReasonTitleConflict {
+			if other, findErr := replacedNamesake(ctx, s, write, panels, dashboard); findErr != nil {
+				err = findErr
+			} else if other != nil {
+				saved, err = resolve(ctx, s, write, *other)
+				resolved = true
 			}
 		}
+		if err != nil {
+			return dashboard, resolved, converge.PartError{Part: "library panel " + write.UID, Err: err}
+		}
+		ids[write.UID] = saved.ID
 	}
 	dashboard.PartIDs = ids
-	return dashboard, nil
-}
-
-func putPanel(ctx context.Context, s *converge.Session, write grafana.LibraryPanel, dashboard ownership.Mark) (id int64, err error) {
-	saved, err := savePanel(ctx, s, write)
-	if fault.Reason(err) == api.ReasonTitleConflict {
-		if freed, freeErr := freeName(ctx, s, write, dashboard); freeErr != nil {
-			return 0, freeErr
-		} else if freed {
-			saved, err = savePanel(ctx, s, write)
-		}
-	}
-	if err != nil {
-		return 0, err
-	}
-	return saved.ID, nil
+	return dashboard, resolved, nil
 }
 
 // dropPanels deletes those of the panels that are ours and that no dashboard shows. One that stays does no harm.

@@ -33,19 +33,21 @@ func observeResource(ctx context.Context, s *converge.Session, live *converge.Li
 		return err
 	}
 	live.Provisioned = hasOtherManager(resource)
+	live.SharedWithTool = !live.Provisioned && resource.Metadata.Annotations["grafana.app/managerId"] != ""
 	live.Mark = decodeMark(resource.Metadata.Annotations[markAnnotation], live.UID)
 
 	// Once a dashboard has been saved in a second version, unified storage goes on naming the first. A read in
 	// the named version then shows a conversion too. Which one it has is unknown, and the newest loses nothing.
 	form, conversion := newest, resource.Status.Conversion
 	if named := cmp.Or(conversion.StoredVersion, newest); named != newest {
-		mayBeV2 := v2Only || isV2(named) || !conversion.Failed && resource.Metadata.Generation > 1 && (served.BrowserSavesV2 || live.Mark != nil)
-		if !mayBeV2 {
+		savedAgain := !conversion.Failed && resource.Metadata.Generation > 1
+		hasV2Writer := served.BrowserSavesV2 || live.Mark != nil // only our v2 saves put the mark in an annotation
+		if mayBeV2 := v2Only || isV2(named) || savedAgain && hasV2Writer; !mayBeV2 {
 			return nil
 		}
 		switch inNamed, err := s.Grafana.Resource(ctx, served, named, live.UID); {
 		case fault.Reason(err) == api.ReasonForbidden && !conversion.Failed:
-			// It stays unknown.
+			// The stored version stays unknown, so the newest is used.
 		case inNamed == nil:
 			return err
 		case inNamed.Status.Conversion.StoredVersion == "", conversion.Failed && isV2(named):
@@ -87,5 +89,7 @@ func hasOtherManager(resource *grafana.Resource) bool {
 		return true
 	}
 	// Adopting a v2 dashboard leaves the tool's annotations beside the mark.
-	return annotations["grafana.app/managerAllowsEdits"] != "true" && annotations[markAnnotation] == ""
+	mark := decodeMark(annotations[markAnnotation], resource.Metadata.Name)
+	adopted := mark != nil && mark.Adopted && !mark.Released
+	return annotations["grafana.app/managerAllowsEdits"] != "true" && !adopted
 }

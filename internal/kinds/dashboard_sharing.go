@@ -78,7 +78,8 @@ func replaceShare(ctx context.Context, s *converge.Session, uid string, old, wan
 	}
 	if err = createShare(ctx, s, uid, want); err != nil {
 		if old.UID = ""; s.Grafana.SaveShare(ctx, uid, old) == nil {
-			return fmt.Errorf("%w; the old link stays until the new one can be made", err)
+			// Each try closes the old link for a moment, so the tries back off.
+			return grafana.LikeRefusal(fmt.Errorf("%w; the old link stays until the new one can be made", err))
 		}
 	}
 	noteEndOfShare(s, uid, "its resource declares another access token")

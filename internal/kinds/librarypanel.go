@@ -76,7 +76,7 @@ func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write conver
 		return nil, err
 	}
 	if write.Live != nil && write.Live.FolderUID != "" && panel.FolderUID == "" {
-		return moveToTopLevel(ctx, s, panel)
+		return p.moveToTopLevel(ctx, s, panel, write.Mark)
 	}
 	saved, err := savePanel(ctx, s, panel)
 	if err != nil {
@@ -87,19 +87,25 @@ func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write conver
 
 // moveToTopLevel reads the panel back, because Grafana before 13.1 answers with success and leaves it in its folder.
 // Once that has happened it writes no more, until Grafana has been down and so may have been upgraded.
-func moveToTopLevel(ctx context.Context, s *converge.Session, panel grafana.LibraryPanel) (*converge.Live, error) {
+func (p libraryPanel) moveToTopLevel(ctx context.Context, s *converge.Session, panel grafana.LibraryPanel, mark ownership.Mark) (*converge.Live, error) {
 	const ignored = "library panels don't move to the top level"
 	if !s.Remembers(ignored) {
 		if _, err := savePanel(ctx, s, panel); err != nil {
 			return nil, err
 		}
-		switch held, err := s.Grafana.LibraryPanel(ctx, panel.UID); {
+		held, err := s.Grafana.LibraryPanel(ctx, panel.UID)
+		switch {
 		case err != nil:
 			return nil, err
 		case held == nil, held.Version != panel.Version+1:
 			return nil, converge.ErrStale
 		case folderByUID(held.FolderUID).UID == "":
 			return livePanel(s, held), nil
+		}
+		// With the mark as it was sent, the panel would count as moved by a person, which a drift policy may allow.
+		mark.Digest, mark.Folder = "", held.FolderUID
+		if err := p.Retitle(ctx, s, livePanel(s, held), mark, held.Name); err != nil {
+			return nil, err
 		}
 		s.Remember(ignored)
 	}

@@ -105,3 +105,48 @@ func TestALastingRefusalOfAnyRouteBacksOff(t *testing.T) {
 		})
 	}
 }
+
+// expectPause waits for ten seconds in which Grafana gets no request that starts with the method and path.
+func expectPause(w *World, method, pathPrefix string) {
+	w.T.Helper()
+	w.Eventually(func() (pause time.Duration) {
+		for _, request := range w.Grafana.Requests() {
+			if request.Method == method && strings.HasPrefix(request.Path, pathPrefix) {
+				pause = time.Since(request.Time)
+			}
+		}
+		return pause
+	}, time.Minute).Should(BeNumerically(">", 10*time.Second))
+}
+
+func TestARefusalOfARarerRouteBacksOff(t *testing.T) {
+	t.Parallel()
+	sharedAs := func(token string) string {
+		return Inline("shop", "Shop") + often + "publicSharing: {accessToken: '" + token + "'}"
+	}
+	for name, c := range map[string]struct {
+		first, second string
+		fault         standin.Fault
+	}{
+		"a v2 save":           {inline(v2Resource("A")), inline(v2Resource("B")) + often, standin.Fault{Method: "PUT", PathPrefix: "/apis/", Status: 406}},
+		"the look at a token": {sharedAs(token), sharedAs(otherToken), standin.Fault{Method: "GET", PathPrefix: "/api/public/", Status: 406}},
+		"a link's replacement": {
+			sharedAs(token), sharedAs(otherToken), standin.Fault{Method: "POST", PathPrefix: shopLink, Containing: otherToken, Status: 500},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := New(t, latest)
+			w.ExpectReady(w.Apply(shop, c.first))
+			w.Grafana.Inject(c.fault)
+			w.ExpectFailure(w.Apply(shop, c.second), "GrafanaError")
+			expectPause(w, c.fault.Method, c.fault.PathPrefix)
+		})
+	}
+	t.Run("the history", func(t *testing.T) {
+		w := New(t, latest)
+		w.ExpectReady(w.Apply(shop, Inline("shop", "Shop")+often))
+		w.Grafana.Inject(standin.Fault{PathPrefix: "/api/dashboards/uid/shop/versions", Status: 406})
+		retitleShop(w, "Edited")
+		expectPause(w, "GET", "/api/dashboards/uid/shop/versions")
+	})
+}

@@ -59,8 +59,10 @@ func TestAnotherToolsDashboardIsTakenOverOnceReleased(t *testing.T) {
 func TestADashboardWhoseToolAllowsEditsCanBeAdopted(t *testing.T) {
 	w := New(t, latest)
 	handmade(w, "shop", "Theirs", "")
+	w.Expect(w.Org.SetManager("shop", standin.Manager{Kind: "kubectl", ID: "cli"})).To(Succeed())
+	w.ExpectFailure(w.Apply(shop, Inline("shop", "Ours")), "Provisioned")
 	w.Expect(w.Org.SetManager("shop", standin.Manager{Kind: "kubectl", ID: "cli", AllowsEdits: true})).To(Succeed())
-	w.ExpectFailure(w.Apply(shop, Inline("shop", "Ours")), "NotOwned")
+	w.ExpectFailure(shop, "NotOwned")
 	w.ExpectReady(w.Apply(shop, Inline("shop", "Ours")+"adopt: true"))
 }
 
@@ -79,4 +81,13 @@ func TestOurDashboardThatGitSyncHasTakenIsNeitherSavedNorDeleted(t *testing.T) {
 	w.ExpectGone(shop)
 	w.ExpectGone(unaware)
 	w.Expect(w.Org.Dashboards()).To(ConsistOf(HaveField("Title", "A"), HaveField("Title", "Unaware")))
+}
+
+func TestOurV2DashboardThatTerraformHasTakenIsNotDeleted(t *testing.T) {
+	w := New(t, latest)
+	w.ExpectReady(w.Apply(shop, inline(v2Resource("A"))))
+	w.Expect(w.Org.SetManager("shop", standin.Manager{Kind: "terraform", ID: "infra"})).To(Succeed())
+	w.Delete(shop)
+	w.ExpectGone(shop)
+	w.Expect(w.Org.Dashboards()).To(HaveLen(1))
 }

@@ -62,6 +62,12 @@ func panelNames(w *World) func() map[string]string {
 func TestAReexportReplacesItsOwnPanelOfTheSameNameAndNobodyElses(t *testing.T) {
 	w := New(t, latest)
 	w.ExpectReady(w.Apply(shop, inline(sharedExport("shop", "Shop", "old", "Orders"))))
+	w.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: save, Containing: "Unwelcome", Status: 400, Body: `{"message": "no"}`})
+	before := w.Org.LibraryPanels()
+	w.ExpectFailure(w.Apply(shop, inline(sharedExport("shop", "Unwelcome", "new", "Orders"))), "Rejected")
+	w.ExpectFailure(w.Apply(shop, inline(sharedExport("shop", "Shop", "old", "Orders", "twin", "Orders"))), "TitleConflict", "rename one")
+	w.Expect(w.Org.LibraryPanels()).To(Equal(before))
+
 	w.ExpectReady(w.Apply(shop, inline(sharedExport("shop", "Shop", "new", "Orders", "other", "Refunds"))))
 	w.Expect(panelNames(w)()).To(Equal(map[string]string{"new": "Orders", "other": "Refunds"}))
 
@@ -102,12 +108,13 @@ func TestAPanelThatCameWithADashboardStaysWhileAnotherShowsIt(t *testing.T) {
 
 func TestAPanelThatGrafanaCannotMoveToTheTopLevelIsReportedAndLeftInPeace(t *testing.T) {
 	w := New(t, standin.Options{Profile: standin.Grafana12})
-	panel := inline(`{"uid": "orders", "type": "stat"}`) + often
+	panel := inline(`{"uid": "orders", "type": "stat"}`) + often + "driftPolicy: Ignore\n"
 	w.ExpectReady(w.Apply(orders, panel+"folder: Shared"))
 	w.ExpectReady(w.Apply(shop, inline(sharedExport("shop", "Shop", "own", "Own"))+often))
 	w.ExpectFailure(w.Apply(orders, panel), "Unsupported", "top level", "13.1")
 	w.ExpectReady(w.Apply(shop, inline(sharedExport("shop", "Shop", "own", "Own"))+often+"folder: General"))
 	expectQuiet(w, "shop")
+	w.Expect(w.Ready(orders)).To(HavePrefix("False Unsupported"))
 	w.ExpectReady(w.Apply(orders, panel+"folder: Shared"))
 }
 
@@ -124,6 +131,9 @@ func TestAFolderIsKeptForWhatItsCountsMiss(t *testing.T) {
 		"an unused panel where no panel is counted": {standin.Options{NoSQLCounts: true}, func(w *World, folderUID string) {
 			w.Expect(w.Org.AddLibraryPanel("theirs", folderUID)).To(Succeed())
 		}, "1 library panel"},
+		"panels that may not be listed": {standin.Options{NoSQLCounts: true}, func(w *World, _ string) {
+			w.Grafana.Inject(standin.Fault{Route: "GET /api/library-elements", Status: 403, Body: `{"message": "Access denied"}`})
+		}, "what may be library panels"},
 		"a panel that was moved in on 12.3": {standin.Options{Profile: standin.Grafana12}, func(w *World, folderUID string) {
 			w.Expect(w.Org.CreateFolder("elsewhere", "Elsewhere", "")).To(Succeed())
 			w.Expect(w.Org.AddLibraryPanel("theirs", "elsewhere")).To(Succeed())

@@ -81,6 +81,8 @@ func (st *store) postDatasource(c *call) (any, error) {
 	if st.opts.TeamHeaders && d.JSONData[teamHeaders] != nil {
 		return nil, errTeamHeaders
 	}
+	// An organisation's first data source is the default, whatever was asked for.
+	d.IsDefault = d.IsDefault || len(st.datasources) == 0
 	if err := st.createDatasource(&d); err != nil {
 		return nil, err
 	}

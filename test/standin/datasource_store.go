@@ -61,9 +61,8 @@ func (st *store) findDatasource(uid, name string) (*Datasource, error) {
 	return nil, errDatasourceNotFound
 }
 
-// createDatasource makes an organisation's first data source the default, whatever was asked for.
 func (st *store) createDatasource(d *Datasource) error {
-	d.UID, d.Version, d.IsDefault = uidOrNew(d.UID), 1, d.IsDefault || len(st.datasources) == 0
+	d.UID, d.Version = uidOrNew(d.UID), 1
 	if err := st.putDatasourceOver(nil, d); err != nil {
 		return err
 	}

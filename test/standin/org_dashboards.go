@@ -192,10 +192,13 @@ type Manager struct {
 // releases it. SQL storage keeps no manager.
 func (o *Org) SetManager(uid string, manager Manager) error {
 	return o.withDashboard(uid, func(st *store, d *dashboard) error {
-		var annotations map[string]string
-		if manager.ID != "" {
-			annotations = map[string]string{
-				annotationManagedBy: manager.Kind, annotationManagerID: manager.ID, annotationAllowsEdits: strconv.FormatBool(manager.AllowsEdits),
+		annotations := map[string]string{}
+		maps.Copy(annotations, d.annotations)
+		for key, value := range map[string]string{
+			annotationManagedBy: manager.Kind, annotationManagerID: manager.ID, annotationAllowsEdits: strconv.FormatBool(manager.AllowsEdits),
+		} {
+			if annotations[key] = value; manager.ID == "" {
+				delete(annotations, key)
 			}
 		}
 		_, err := st.commit(change{
