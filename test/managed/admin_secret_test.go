@@ -56,8 +56,8 @@ func TestTheLoginFollowsHashedSecrets(t *testing.T) {
 	s.run(ownLogin)
 	s.SetSecret("login-bbbbbbbbbb", login("admin", "second-password"))
 	s.expectPassword("second-password")
+	s.Eventually(func() []api.Choice { return s.ExpectReady(team).Choices }).Should(And(HaveLen(2), HaveEach(HaveField("Winner", "login-bbbbbbbbbb"))))
 	s.expectQuiet()
-	s.Expect(s.ExpectReady(team).Choices).To(HaveLen(2))
 
 	s.Kubectl("", "delete", "secret/login-bbbbbbbbbb")
 	s.expectPassword("first-password")

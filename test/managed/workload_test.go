@@ -56,7 +56,10 @@ service: {spec: {ports: [{name: grafana, port: 80}]}}
 serviceAccount: {metadata: {annotations: {role: reader}}}
 ingress: {spec: {rules: [{host: grafana.example.com}]}}`)
 	s.Expect(s.env("TZ")).To(Equal("UTC"))
-	s.Expect(s.pod().Containers[0].Env).To(HaveLen(3))
+	s.Expect(s.pod().Containers[0].Env).To(ConsistOf(
+		HaveField("Name", "TZ"), HaveField("Name", "GF_SECURITY_ADMIN_USER"), HaveField("Name", "GF_SECURITY_ADMIN_PASSWORD"),
+		HaveField("Name", "GF_PLUGINS_PREINSTALL_AUTO_UPDATE"),
+	))
 	s.Expect(s.deployment().Spec.Template.Labels).To(HaveKey("tier"))
 	s.Expect(s.dialled.Load()).To(HaveSuffix(":80"))
 	s.Expect(find[corev1.ServiceAccount](s, "team-sa").Annotations).To(HaveKey("role"))

@@ -6,6 +6,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"hashboard.dev/hashboard/test/standin"
 )
 
 const maxPartsOfAKind = 4
@@ -14,10 +16,18 @@ var (
 	// Uids and names are few, so that resources and people collide.
 	partUIDs    = []string{"p", "q", "r", "s"}
 	partTitles  = []string{"p", "q", "Logs", "Metrics", "Traces", "Errors"}
-	panelPaths  = []string{"", "", "Ops", "Ops/Web"}
 	secretNames = []string{"login-a", "login-b"}
 	partKinds   = []partKind{datasourceKind, panelKind}
 )
+
+// panelPaths has the folders among which each Grafana can move a library panel. Before 13.1 none
+// moves to the top level, and from 11.6 a moved panel keeps its first folder from being removed.
+var panelPaths = map[standin.Profile][]string{
+	standin.Grafana11:  {"Ops", "Ops/Web"},
+	standin.Grafana12:  {""},
+	standin.Grafana13:  {"Ops"},
+	standin.Grafana131: {"", "", "Ops", "Ops/Web"},
+}
 
 // contentOf is what a Grafana must hold for a part.
 func (m *model) contentOf(p *part) map[string]any {
@@ -71,7 +81,7 @@ func (r *run) newRevision() string { return fmt.Sprintf("rev-%d", r.next()) }
 func (r *run) randomPartSpec(d *dice, kind partKind) partSpec {
 	s := partSpec{uid: pick(d, partUIDs), title: pick(d, partTitles), instance: pick(d, instances), revision: r.newRevision()}
 	if kind == panelKind {
-		s.path = pick(d, panelPaths)
+		s.path = pick(d, panelPaths[r.profile])
 	} else {
 		s.secret, s.token, s.isDefault = pick(d, append([]string{""}, secretNames...)), pick(d, []string{"", "inline"}), d.oneIn(2)
 	}
