@@ -16,8 +16,9 @@ var (
 	passwordPart = loginPart{"GF_SECURITY_ADMIN_PASSWORD", "config.security.admin_password", "adminPassword"}
 	loginParts   = []loginPart{userPart, passwordPart}
 
-	// otherVariable matches a value that is only a variable, as Kubernetes or Grafana expands it.
-	otherVariable = regexp.MustCompile(`^\$(?:\(|(?:__env)?\{)(\w+)[)}]$`)
+	// These match a value that is only a variable, as Kubernetes expands it in env, and as Grafana does in any setting.
+	kubernetesVariable = regexp.MustCompile(`^\$\(([^()]+)\)$`)
+	grafanaVariable    = regexp.MustCompile(`^\$(?:__env)?\{(\w+)\}$`)
 )
 
 func credentialsOf(grafana string) string { return grafana + "-admin-credentials" }
@@ -29,6 +30,7 @@ func (c *conversion) grafanaContainer() tree { return named(c.spec, podPath+".co
 // ownLogin means that the old operator made no Secret. Otherwise its variables outranked envFrom.
 func (c *conversion) keepLogin(ownLogin bool) {
 	for _, part := range loginParts {
+		_, earlier := findVariable(children(c.grafanaContainer(), "env"), part.variable)
 		variable := takeNamed(c.grafanaContainer(), "env", part.variable)
 		fromFile := takeNamed(c.grafanaContainer(), "env", part.variable+"__FILE")
 		if variable != nil || fromFile != nil {
@@ -36,11 +38,11 @@ func (c *conversion) keepLogin(ownLogin bool) {
 		}
 		switch {
 		case variable != nil:
-			c.keepVariable(part, variable, ownLogin)
+			c.keepVariable(part, variable, earlier, ownLogin)
 		case fromFile != nil:
 			c.askForLogin(part)
 		case ownLogin:
-			c.keepEnvFrom(part)
+			c.keepEnvFrom(part, part.variable)
 		}
 		c.keepExpansion(part)
 	}
@@ -60,14 +62,29 @@ func (c *conversion) askForLogin(part loginPart) {
 	c.note("before you apply it, set spec.%s to the Secret and key that hold the admin's %s", part.field, part.variable)
 }
 
+// findVariable returns the entry of env with this name, or nil, and the entries before it, which are those that it can refer to.
+func findVariable(env []tree, name string) (variable tree, earlier []tree) {
+	i := slices.IndexFunc(env, func(entry tree) bool { return text(entry, "name") == name })
+	if i < 0 {
+		return nil, nil
+	}
+	return env[i], env[:i]
+}
+
 // keepVariable carries over an entry of env that holds a part of the login.
-func (c *conversion) keepVariable(part loginPart, variable tree, ownLogin bool) {
+func (c *conversion) keepVariable(part loginPart, variable tree, earlier []tree, ownLogin bool) {
 	generated := credentialsOf(text(c.object, "metadata.name"))
 	ref, fromMap := child(variable, "valueFrom.secretKeyRef"), child(variable, "valueFrom.configMapKeyRef")
 	name, key := cmp.Or(text(ref, "name"), generated), text(ref, "key")
-	switch {
+	value := text(variable, "value")
+	switch match := kubernetesVariable.FindStringSubmatch(value); {
+	case match != nil:
+		c.keepReference(part, match[1], earlier)
+	case strings.Contains(strings.ReplaceAll(value, "$$", ""), "$("):
+		c.askForLogin(part) // Kubernetes put it together from other variables
 	case !blank(variable["value"]):
-		set(c.spec, part.setting, variable["value"])
+		// Kubernetes reads $$ as $.
+		set(c.spec, part.setting, mapStrings(variable["value"], strings.NewReplacer("$$", "$").Replace))
 	case ref != nil && !ownLogin && name == generated && key == part.variable:
 		// That Secret is read without being named.
 	case ref != nil:
@@ -83,57 +100,71 @@ func (c *conversion) keepVariable(part loginPart, variable tree, ownLogin bool) 
 	}
 }
 
-// keepExpansion replaces a setting that Grafana or Kubernetes expanded, which the operator can't.
-func (c *conversion) keepExpansion(part loginPart) {
-	setting := text(c.spec, part.setting)
-	if match := otherVariable.FindStringSubmatch(setting); match != nil {
-		if variable := named(c.grafanaContainer(), "env", match[1]); variable != nil {
-			take(c.spec, part.setting)
-			c.keepVariable(part, variable, true)
-			c.noteRestart(text(variable, "valueFrom.secretKeyRef.name"))
-			setting = text(c.spec, part.setting)
-		}
+// keepReference carries over a part of the login that is the value of another variable, from env or else from envFrom.
+func (c *conversion) keepReference(part loginPart, name string, env []tree) {
+	if variable, earlier := findVariable(env, name); variable != nil {
+		c.keepVariable(part, variable, earlier, true)
+		c.noteRestart(text(variable, "valueFrom.secretKeyRef.name"))
+	} else {
+		c.keepEnvFrom(part, name)
 	}
+}
+
+// keepExpansion replaces a setting that Grafana expanded, which the operator can't.
+func (c *conversion) keepExpansion(part loginPart) {
+	if match := grafanaVariable.FindStringSubmatch(text(c.spec, part.setting)); match != nil {
+		take(c.spec, part.setting)
+		c.keepReference(part, match[1], children(c.grafanaContainer(), "env"))
+	}
+	setting := text(c.spec, part.setting)
 	if strings.Contains(setting, "${") || strings.Contains(setting, "$__") {
 		c.drop(part.setting, "the operator can't expand it; set spec."+part.field+" to the Secret and key that hold it")
 	}
 }
 
-// keepEnvFrom looks for a part of the login in envFrom, where the last source that has a variable wins.
-func (c *conversion) keepEnvFrom(part loginPart) {
+// keepEnvFrom looks for the variable with a part of the login in envFrom, where the last source that has a variable wins.
+func (c *conversion) keepEnvFrom(part loginPart, variable string) {
 	// unknown holds the sources that may have it and are not in the input, as references. A ConfigMap's has no name.
 	var unknown []tree
 	for _, from := range slices.Backward(children(c.grafanaContainer(), "envFrom")) {
-		key, fits := strings.CutPrefix(part.variable, text(from, "prefix"))
+		key, fits := strings.CutPrefix(variable, text(from, "prefix"))
 		secret := text(from, "secretRef.name")
 		data := c.dataOf("Secret", secret)
 		if secret == "" {
 			data = c.dataOf("ConfigMap", text(from, "configMapRef.name"))
 		}
-		switch {
-		case fits && data == nil:
+		if fits && data == nil {
 			unknown = append(unknown, tree{"name": secret, "key": key})
-		case fits && data[key] != nil:
-			c.drop(part.setting, "the container's "+part.variable+" took precedence")
-			if secret == "" {
-				set(c.spec, part.setting, data[key])
-			} else {
-				set(c.spec, part.field, tree{"name": secret, "key": key})
+		}
+		if !fits || data[key] == nil {
+			continue
+		}
+		c.drop(part.setting, "the container's "+variable+" took precedence")
+		if secret != "" {
+			set(c.spec, part.field, tree{"name": secret, "key": key})
+			if len(unknown) > 0 {
+				c.note("spec.%s names the Secret %s; if a later source in envFrom also sets %s, which took precedence, name that Secret and key", part.field, secret, variable)
 			}
 			return
 		}
+		// A ConfigMap's value is likely to be a default, if a later source may have replaced it.
+		if len(unknown) == 0 {
+			set(c.spec, part.setting, data[key])
+			return
+		}
+		break
 	}
 
 	secrets := slices.DeleteFunc(slices.Clone(unknown), func(ref tree) bool { return blank(ref["name"]) })
 	switch inConfig := !blank(get(c.spec, part.setting)); {
 	case inConfig && len(unknown) > 0:
-		c.note("spec.%s is used; if envFrom also sets %s, which took precedence, set spec.%s to that Secret and key", part.setting, part.variable, part.field)
+		c.note("spec.%s is used; if envFrom also sets %s, which took precedence, set spec.%s to that Secret and key", part.setting, variable, part.field)
 	case inConfig:
 	case len(secrets) == 1:
 		set(c.spec, part.field, secrets[0])
 		c.note("spec.%s names the Secret %s, which is not in the input; check that it has the key %s", part.field, secrets[0]["name"], secrets[0]["key"])
 	// A user name that is set nowhere is admin, here as in Grafana.
-	case len(unknown) > 0 || part == passwordPart:
+	case len(unknown) > 0 || part == passwordPart || variable != part.variable:
 		c.askForLogin(part)
 	}
 }

@@ -47,6 +47,35 @@ func TestTheAdminLoginIsCarriedOver(t *testing.T) {
 			old(own, "env: [{name: PW, "+fromMine+"}, {name: GF_SECURITY_ADMIN_PASSWORD, value: $(PW)}]"), "",
 			ours(password, "env: [{name: PW, "+fromMine+"}]"), []string{open, unmount, rolls},
 		},
+		"a variable that names one in envFrom": {
+			old(own, allOfIt+", env: [{name: GF_SECURITY_ADMIN_PASSWORD, value: $(pw)}]") + holding("Secret", "mine", "stringData: {pw: hunter2}"), "",
+			ours(password, allOfIt), []string{open, unmount, rolls},
+		},
+		"a setting that names a variable in envFrom": {
+			old(own+"config: {security: {admin_password: '${pw}'}}, ", allOfIt) + holding("Secret", "mine", "stringData: {pw: hunter2}"), "",
+			ours(password, allOfIt), []string{open, unmount, rolls},
+		},
+		"a variable that names a later one": {
+			old(own, "env: [{name: GF_SECURITY_ADMIN_PASSWORD, value: $(PW)}, {name: PW, "+fromMine+"}]"), "",
+			ours("", "env: [{name: PW, "+fromMine+"}]"), []string{open, unmount, "set spec.adminPassword"},
+		},
+		"a variable that is built from another": {
+			old(own, "env: [{name: PW, "+fromMine+"}, {name: GF_SECURITY_ADMIN_PASSWORD, value: x-$(PW)}]"), "",
+			ours("", "env: [{name: PW, "+fromMine+"}]"), []string{open, unmount, "set spec.adminPassword"},
+		},
+		"a variable with an escape": {
+			old(own, "env: [{name: GF_SECURITY_ADMIN_PASSWORD, value: a$$(b)}]"), "", ours("config: {security: {admin_password: a$(b)}}, ", ""), []string{open, unmount},
+		},
+		"envFrom of a ConfigMap under an unknown Secret": {
+			old(own, "envFrom: [{configMapRef: {name: env}}, {secretRef: {name: mine}}]") +
+				holding("ConfigMap", "env", "data: {GF_SECURITY_ADMIN_USER: admin, GF_SECURITY_ADMIN_PASSWORD: changeme}"), "",
+			ours(both, "envFrom: [{configMapRef: {name: env}}, {secretRef: {name: mine}}]"),
+			[]string{open, unmount, rolls, "check that it has the key GF_SECURITY_ADMIN_USER", "check that it has the key GF_SECURITY_ADMIN_PASSWORD"},
+		},
+		"envFrom of a Secret under an unknown one": {
+			old(own, twoOfIt) + login, "", ours(both, "envFrom: [{secretRef: {name: oauth}}]"),
+			[]string{open, unmount, "also sets GF_SECURITY_ADMIN_USER", "also sets GF_SECURITY_ADMIN_PASSWORD"},
+		},
 		"a user name from a ConfigMap": {
 			old("", "env: [{name: GF_SECURITY_ADMIN_USER, valueFrom: {configMapKeyRef: {name: env, key: user}}}]"), holding("ConfigMap", "env", "data: {user: boss}"),
 			ours("config: {security: {admin_user: boss}}, ", ""), []string{open, unmount},
