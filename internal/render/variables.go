@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
@@ -74,13 +73,12 @@ func choose(kind string, fields map[string]any, value string) {
 	switch query, hasQuery := fields["query"].(string); {
 	case value == allValue || value == "All" && fields["includeAll"] == true:
 		label, value = "All", allValue
-	case kind == "interval" && (isAutoValue(value) || strings.EqualFold(value, "auto") && fields["auto"] == true):
-		label, value = "auto", offerAuto(fields)
+	case kind == "interval" && strings.EqualFold(value, "auto") && fields["auto"] == true:
+		label, value = "auto", autoOption(fields)
 	case hasQuery && (kind == "custom" || kind == "interval") && fields["valuesFormat"] != "json":
 		// Grafana rebuilds the list from the query, and forgets a choice that isn't in it.
-		if found, listed := optionIn(query, value); listed {
-			label, value = found.label, found.value
-		} else if value != "" {
+		var listed bool
+		if label, listed = labelIn(query, value); !listed && value != "" {
 			fields["query"] = strings.TrimPrefix(query+","+strings.ReplaceAll(value, ",", `\,`), ",")
 		}
 	}
@@ -107,23 +105,11 @@ func choose(kind string, fields map[string]any, value string) {
 // versions of Grafana write $__auto, but this is the form that all read, in both schemas.
 const autoPrefix = "$__auto_interval_"
 
-func isAutoValue(value string) bool {
-	return value == "$__auto" || strings.HasPrefix(value, autoPrefix)
-}
-
-// offerAuto makes sure that an interval variable has the option "auto", and returns its value.
-func offerAuto(fields map[string]any) string {
-	if fields["auto"] != true {
-		fields["auto"] = true
-		// These are Grafana's defaults.
-		if count := fields["auto_count"]; count == nil || count == json.Number("0") {
-			fields["auto_count"] = json.Number("30")
-		}
-		fields["auto_min"] = cmp.Or(textAt(fields, "auto_min"), "10s")
-	}
+// autoOption returns the value of an interval variable's option "auto", and spells it so in the list of options.
+func autoOption(fields map[string]any) string {
 	value := autoPrefix + textAt(fields, "name")
 	for _, option := range jsonlist.Objects(fields["options"]) {
-		if isAutoValue(textAt(option, "value")) {
+		if listed := textAt(option, "value"); listed == "$__auto" || strings.HasPrefix(listed, autoPrefix) {
 			option["value"] = value
 		}
 	}
@@ -134,22 +120,17 @@ func selectedOption(label, value string) map[string]any {
 	return map[string]any{"selected": true, "text": label, "value": value}
 }
 
-type queryOption struct{ label, value string }
-
-// optionIn looks in a query such as `a, Label : b, c\,d` for the option with this value, or else with this label.
-func optionIn(query, wanted string) (byLabel queryOption, listed bool) {
+// labelIn looks for value in a query such as `a, Label : b, c\,d`.
+func labelIn(query, value string) (string, bool) {
 	for item := range strings.SplitSeq(strings.ReplaceAll(query, `\,`, "\x00"), ",") {
 		item = strings.ReplaceAll(item, "\x00", ",")
 		label, own, labelled := strings.Cut(item, " : ")
 		if !labelled {
 			own = item
 		}
-		switch found := (queryOption{strings.TrimSpace(label), strings.TrimSpace(own)}); {
-		case found.value == wanted:
-			return found, true
-		case found.label == wanted && wanted != "" && !listed:
-			byLabel, listed = found, true
+		if strings.TrimSpace(own) == value {
+			return strings.TrimSpace(label), true
 		}
 	}
-	return byLabel, listed
+	return "", false
 }
