@@ -36,7 +36,7 @@ func Warnings(families map[types.NamespacedName]Family) (warnings []string) {
 	for _, name := range slices.SortedFunc(maps.Keys(families), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
 		family, label := families[name], strings.TrimPrefix(name.String(), "/")
 		for _, key := range slices.Sorted(maps.Keys(family.Keys)) {
-			if !family.Keys[key] && !isDocumentation(key) {
+			if !family.Keys[key] && !render.IsDocumentation(key) {
 				skipped = append(skipped, label+"/"+key)
 			}
 		}
@@ -52,12 +52,6 @@ func Warnings(families map[types.NamespacedName]Family) (warnings []string) {
 			"the folder annotation of %s is an absolute path below no known root, so each of its directories is a folder; set spec.folderRoot", fault.List(unrooted)))
 	}
 	return warnings
-}
-
-func isDocumentation(key string) bool {
-	name := strings.ToLower(key)
-	return slices.Contains([]string{".md", ".markdown", ".rst"}, path.Ext(name)) ||
-		slices.Contains([]string{"readme", "license", "notice"}, strings.TrimSuffix(name, ".txt"))
 }
 
 // adviceOn is for the keys that stand for a dashboard in a form that a set doesn't read.

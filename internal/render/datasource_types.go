@@ -65,11 +65,7 @@ func withTypeOf(old any, text string) (value any, wanted string) {
 func parsed(text string) any {
 	var t turn
 	defer t.end()
-	parse := parseYAMLValue
-	if isJSON([]byte(text)) {
-		parse = parseJSONValue
-	}
-	if value, err := parse([]byte(text), t.budget()); err == nil {
+	if value, err := parseValue([]byte(text), t.budget()); err == nil {
 		return value
 	}
 	return nil

@@ -125,3 +125,11 @@ func jsonFault(text []byte) error {
 	fault.discreet = "not valid JSON"
 	return fault
 }
+
+// parseValue reads JSON or YAML whose top level may be of any type.
+func parseValue(text []byte, b *budget) (any, error) {
+	if isJSON(text) {
+		return parseJSONValue(text, b)
+	}
+	return parseYAMLValue(text, b)
+}

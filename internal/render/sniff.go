@@ -11,16 +11,10 @@ import (
 var (
 	// dashboardKeys are top-level keys of some form. A uid is not one: datasources have it too.
 	dashboardKeys = []string{"title", "panels", "rows", "schemaVersion", "templating", "elements", "layout", "dashboard", "__inputs"}
-	// otherExtensions name files that may well mention those keys.
-	otherExtensions = []string{".md", ".markdown", ".rst", ".jsonnet", ".libsonnet"}
 
 	keyPattern = `["']?(?:(?:` + strings.Join(dashboardKeys, "|") + `)["']?\s*:|apiVersion["']?\s*:\s*["']?` + regexp.QuoteMeta(resourceGroup) + `)`
 	keyAtStart = regexp.MustCompile(`^` + keyPattern)
 	keyInFlow  = regexp.MustCompile(`[\s{,]` + keyPattern)
-
-	// These find a resource of the kind Dashboard, or a key that only a dashboard has, at any depth or within a string.
-	wrappedInJSON = regexp.MustCompile(`"(?:panels|schemaVersion)\\?"\s*:|"kind"\s*:\s*"Dashboard"`)
-	wrappedInYAML = regexp.MustCompile(`(?:^|[\s{,"'])(?:(?:panels|schemaVersion)\\?["']?\s*:|kind["']?\s*:\s*["']?Dashboard\b)`)
 )
 
 // sniffBytes is how much is unpacked, converted or searched as text.
@@ -28,17 +22,32 @@ const sniffBytes = 64 << 10
 
 // LooksLikeDashboard is false for a ConfigMap's key that is plainly something else. When in doubt
 // it is true, so that a dashboard that is broken, or wrapped in an unknown way, is reported.
-func LooksLikeDashboard(key string, content []byte) bool { return sniff(key, content, true) }
+func LooksLikeDashboard(key string, content []byte) bool {
+	return sniff(key, content, !IsDocumentation(key))
+}
+
+// IsDocumentation reports whether a key's name says that it is for people to read.
+func IsDocumentation(key string) bool {
+	name := plainName(key)
+	return isMarkup(name) || slices.Contains([]string{"readme", "license", "notice"}, strings.TrimSuffix(name, ".txt"))
+}
+
+func plainName(key string) string { return strings.TrimSuffix(strings.ToLower(key), ".gz") }
+
+func isMarkup(name string) bool {
+	return slices.Contains([]string{".md", ".markdown", ".rst"}, path.Ext(name))
+}
 
 // LooksLikeDashboardFile is for a file that was found in a folder. No label says that
 // it is for Grafana, so a dashboard deep inside it may be another tool's, and doesn't count.
 func LooksLikeDashboardFile(name string, content []byte) bool { return sniff(name, content, false) }
 
 func sniff(key string, content []byte, anyWrapper bool) bool {
-	extension := path.Ext(strings.TrimSuffix(strings.ToLower(key), ".gz"))
-	if slices.Contains(otherExtensions, extension) {
-		return false
+	name := plainName(key)
+	if isMarkup(name) || jsonnetName.MatchString(name) {
+		return false // these may well mention a dashboard's keys
 	}
+	extension := path.Ext(name)
 	// The extra byte tells a head from the whole.
 	head := content[:min(len(content), sniffBytes+1)]
 	if isGzip(content) {
@@ -52,14 +61,13 @@ func sniff(key string, content []byte, anyWrapper bool) bool {
 	searchOn := len(head) > sniffBytes && !isGzip(content)
 
 	if !isJSON(text) {
-		return extension == ".json" || hasYAMLKey(text) || searchOn && hasYAMLKey(content) || anyWrapper && wrappedInYAML.Match(text)
+		return extension == ".json" || hasYAMLKey(text) || searchOn && hasYAMLKey(content) || anyWrapper && wrapsDashboard(text, content)
 	}
 	found, valid := hasJSONKey(text)
 	if !found && searchOn {
 		found, valid = hasJSONKey(content)
 	}
-	return found || !valid && (extension == ".json" || keyInFlow.Match(text)) ||
-		anyWrapper && (wrappedInJSON.Match(text) || searchOn && wrappedInJSON.Match(content))
+	return found || !valid && (extension == ".json" || keyInFlow.Match(text)) || anyWrapper && wrapsDashboard(text, content)
 }
 
 // hasJSONKey stops at the first of a dashboard's keys.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -23,7 +24,7 @@ func TestAKeyThatWrapsADashboardInAnotherWayIsNotSkipped(t *testing.T) {
 		`[{"title":"T","panels":[]}]`:                                                true,
 		`{"shop.json":{"title":"T","schemaVersion":39}}`:                             true,
 		`"{\"title\":\"T\",\"panels\":[]}"`:                                          true,
-		gzipped(`{"spec":{"panels" : []}}`):                                          true,
+		gzipped(`{"spec":{"title":"T","panels" : []}}`):                              true,
 		"apiVersion: example.com/v1\nkind: Dashboard\nspec: {}":                      true,
 		`{"apiVersion":"example.com/v1","kind":"Dashboard"}`:                         true,
 		"apiVersion: grizzly.grafana.com/v1alpha1\nkind: DashboardFolder\nspec: {}":  false,
@@ -33,6 +34,33 @@ func TestAKeyThatWrapsADashboardInAnotherWayIsNotSkipped(t *testing.T) {
 		g.Expect(LooksLikeDashboard("key", []byte(text))).To(Equal(want), text)
 		_, err := Render(doc(text), Options{DefaultUID: "derived"})
 		g.Expect(err).To(HaveOccurred(), text)
+	}
+}
+
+func TestAWrappedDashboardIsFoundThoughLargeOrBroken(t *testing.T) {
+	long := `[{"panels":[{"description":"` + strings.Repeat("x", 2*sniffBytes) + `"}],"title":"T"}]`
+	for _, text := range []string{
+		long, gzipped(long), "shop:\n  title: T\n  panels:\n  - id: 1\n",
+		"apiVersion: grizzly.grafana.com/v1alpha1\nkind: Dashboard\nspec: {",
+		`{"apiVersion":"grizzly.grafana.com/v1alpha1","kind":"Dashboard","spec":{`,
+	} {
+		NewWithT(t).Expect(LooksLikeDashboard("key", []byte(text))).To(BeTrue(), "%.60q", text)
+	}
+}
+
+func TestProseAndSettingsThatUseADashboardsWordsAreSkipped(t *testing.T) {
+	const prose = "This dashboard has three panels: CPU, memory and disk.\n"
+	for key, text := range map[string]string{
+		"README": prose, "README.txt": prose, "notes.txt": prose,
+		"readme":       "An example:\n\napiVersion: grizzly.grafana.com/v1alpha1\nkind: Dashboard\n",
+		"help":         "Use kind: Dashboard, with schemaVersion: 39",
+		"ui.yaml":      "sidebar:\n  title: Menu\n  panels: [cpu, memory]\n",
+		"refs.yaml":    "targets:\n- {kind: Dashboard, name: shop}\n",
+		"plugin.json":  `{"settings": {"schemaVersion": 2, "panels": 3}}`,
+		"sidebar.json": `{"sidebar": {"panels": [{"name": "cpu"}]}}`,
+		"app.ini":      "; ui\nhint = the panels: all\n",
+	} {
+		NewWithT(t).Expect(LooksLikeDashboard(key, []byte(text))).To(BeFalse(), key)
 	}
 }
 
