@@ -36,7 +36,7 @@ func (p *pass) report(ctx context.Context) error {
 		if fault.Reason(p.content.err) == api.ReasonProgressing {
 			return nil
 		}
-		return p.writeStatus(ctx, status, failed(p.content.err))
+		return p.writeFailure(ctx, status, failed(p.content.err))
 	}
 
 	// One reading of the visits, so that a job finishing now can't split the status.
@@ -71,7 +71,13 @@ func (p *pass) reportSuspended(ctx context.Context) error {
 // reportFailure is for an error that ended the pass, and leaves the rest of the status as it is.
 func (p *pass) reportFailure(ctx context.Context, v verdict) error {
 	p.newcomers.noteFailure(p.name)
-	return p.writeStatus(ctx, p.resource.GetSyncStatus().DeepCopy(), v)
+	return p.writeFailure(ctx, p.resource.GetSyncStatus().DeepCopy(), v)
+}
+
+// writeFailure is for a pass that gets to no visit. The failure is the outcome of a sync-now request too.
+func (p *pass) writeFailure(ctx context.Context, status *api.SyncStatus, v verdict) error {
+	status.LastHandledSyncNow = cmp.Or(p.memory.syncRequest.value, status.LastHandledSyncNow)
+	return p.writeStatus(ctx, status, v)
 }
 
 func (p *pass) answered(v visit) bool { return v.answers == p.declared() }

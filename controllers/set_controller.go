@@ -76,10 +76,11 @@ func (r *setReconciler) run(ctx context.Context, set *api.GrafanaDashboardSet, m
 	plan := members.Decide(set, families, existing, time.Now(), r.SuccessorWait)
 	log.FromContext(ctx).V(1).Info("Compared all members", "members", len(existing), "create", len(plan.Create), "update", len(plan.Update), "delete", len(plan.Delete))
 	failures := r.carryOut(ctx, set, plan)
-	if err := r.report(ctx, set, tally{plan, families, failures, surveyErr}); err != nil {
+	outcome := tally{plan, families, failures, surveyErr}
+	if err := r.report(ctx, set, outcome); err != nil {
 		return ctrl.Result{}, err
 	}
-	syncing, err := r.passOnSyncNow(ctx, set, plan.Declared)
+	syncing, err := r.passOnSyncNow(ctx, set, outcome)
 	if err != nil {
 		return ctrl.Result{}, err
 	}

@@ -126,3 +126,24 @@ func TestSyncNowOnAGrafanaProbesItAndSyncsEverythingOnIt(t *testing.T) {
 	request("second")
 	w.Expect(w.Ready(mainGrafana)).To(HavePrefix("False"))
 }
+
+func TestSyncNowOnANewSetWaitsForItsMembers(t *testing.T) {
+	w := New(t, latest)
+	w.SetConfigMap("all", map[string]string{"set": "all"}, map[string]string{"a.json": JSON("a", "A")})
+	w.StopOperator()
+	set := w.Apply(Ref{Kind: "GrafanaDashboardSet", Name: "all"}, "configMapSelector: {matchLabels: {set: all}}")
+	w.Kubectl("", "annotate", "hbds", "all", api.SyncNowAnnotation+"=1")
+	w.StartOperator()
+	syncNow(w, set, "1")
+	w.Expect(w.Ready(set)).To(HavePrefix("True "))
+}
+
+func TestSyncNowIsEchoedWhenNoGrafanaCanSayWhichGenerationItHolds(t *testing.T) {
+	w := New(t, latest)
+	for _, name := range []string{"shop-2b4c5d6f7g", "shop-8h9k2m4t5b"} {
+		w.SetConfigMap(name, map[string]string{"app": "shop"}, map[string]string{"shop.json": JSON("shop", name)})
+	}
+	w.Apply(shop, "configMapSelector: {matchLabels: {app: shop}}\ninstanceSelector: {matchLabels: {team: none}}")
+	w.ExpectFailure(shop, "NoMatchingInstance")
+	syncNow(w, shop, "1")
+}
