@@ -2,21 +2,16 @@ package controllers
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/kinds"
-	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -40,22 +35,20 @@ func (p *pass) addDownload(ctx context.Context, in inputs, secrets []source.Pick
 	if err != nil {
 		return in, err
 	}
-	in.main = p.cachedInput(api.SourceStatus{Kind: f.request.Kind(), Name: f.request.String(), Revision: revision})
-	if r := p.memory.rendering; r != nil && r.inputs == p.fingerprintOf(in) || p.downloader.Has(revision) {
-		return in, nil
+	in = p.withFile(in, revision)
+	if in.adjustments, err = p.adjustmentsOf(ctx, in); err != nil || p.downloader.Has(revision) {
+		return in, err
 	}
-
-	// There is something to render, and no file to render it from.
-	if err = f.missFile(false); errors.Is(err, errLost) {
-		if in.accepted = p.acceptedEdition(in); in.accepted != nil {
-			return in, nil
-		}
-		err = f.needFile(false)
-	}
-	if errors.Is(err, errAwaitingDownload) {
+	if in, err = p.withoutFile(ctx, in); errors.Is(err, errAwaitingDownload) {
 		err = f.downloading()
 	}
 	return in, err
+}
+
+func (p *pass) withFile(in inputs, revision string) inputs {
+	request := p.memory.fetch.request
+	in.main = p.cachedInput(api.SourceStatus{Kind: request.Kind(), Name: request.String(), Revision: revision})
+	return in
 }
 
 func (p *pass) cachedInput(from api.SourceStatus) input {
@@ -122,53 +115,6 @@ func isReadyForSpec(resource api.Resource) bool {
 	return status.ObservedGeneration == resource.GetGeneration() && meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady)
 }
 
-// inputsHash is the form in which the status stores a rendering's fingerprint.
-func inputsHash(fingerprint string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(fingerprint)))
-}
-
-// acceptedEdition returns the edition that the status names, if it was rendered from these very inputs.
-// It lets a resource whose file is lost go on as before, until something has to be written.
-func (p *pass) acceptedEdition(in inputs) *edition {
-	status, fingerprint := p.resource.GetSyncStatus().DeepCopy(), p.fingerprintOf(in)
-	if status.Source == nil || *status.Source != in.main.status {
-		return nil
-	}
-	if status.Download != nil && status.Download.InputsHash != "" {
-		if status.Download.InputsHash != inputsHash(fingerprint) {
-			return nil
-		}
-	} else if !isReadyForSpec(p.resource) || !slices.Equal(status.Layers, in.layerStatuses()) {
-		return nil // all that an earlier release's status can show
-	}
-	// A place that stands by or borrows records no digest.
-	i := slices.IndexFunc(status.Instances, func(record api.InstanceStatus) bool {
-		return record.Digest == status.Digest || record.Reason == api.ReasonStandby || record.Reason == api.ReasonBorrowed
-	})
-	if i < 0 {
-		return nil
-	}
-
-	f, record := p.memory.fetch, status.Instances[i]
-	model := p.unloaded(ownership.PlaceOf(record).UID, status.Digest, func() error { return f.needFile(true) })
-	return &edition{
-		uid: model.UID(), digest: status.Digest, seal: record.Seal, source: status.Source, layers: status.Layers, inputs: fingerprint,
-		model: func(context.Context) (converge.Model, error) { return model, nil }, binder: model.Binder(),
-	}
-}
-
-func (p *pass) unloaded(uid, digest string, needed func() error) kinds.Unloaded {
-	return kinds.Unloaded{ObjectUID: uid, ContentDigest: digest, Datasources: kinds.MappingsOf(p.resource), Needed: needed}
-}
-
-// modelWithoutFile is what a job gets for a rendering whose file has left the cache.
-func (p *pass) modelWithoutFile(f *fetch, r *rendering) (converge.Model, error) {
-	if err := f.missFile(true); !errors.Is(err, errLost) {
-		return nil, err
-	}
-	return p.unloaded(r.uid, r.digest, func() error { return f.needFile(true) }), nil
-}
-
 // recordDownload puts the download in use in the status.
 func (p *pass) recordDownload(status *api.SyncStatus) {
 	stored, current := status.Download, p.content.current
@@ -181,8 +127,8 @@ func (p *pass) recordDownload(status *api.SyncStatus) {
 	}
 	switch status.Download = p.memory.fetch.status(); {
 	case status.Download == nil:
-	case current != nil && current.digest == status.Digest:
-		status.Download.InputsHash = inputsHash(current.inputs)
+	case current != nil && (current.digest == status.Digest || status.Digest == ""):
+		status.Download.InputsHash = current.adjustments
 	case stored != nil:
 		status.Download.InputsHash = stored.InputsHash
 	}

@@ -23,8 +23,8 @@ type edition struct {
 	layers            []api.SourceStatus
 	model             func(context.Context) (converge.Model, error)
 	binder            converge.Binder
-	// inputs is the fingerprint of what it was rendered from. The last good edition has none.
-	inputs string
+	// adjustments is the hash of what a download was rendered with. The last good edition has none.
+	adjustments string
 }
 
 // rendering remembers what some inputs rendered to, so an unchanged pass reads no body.
@@ -68,7 +68,7 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 
 	e := &edition{
 		uid: r.uid, digest: r.digest, seal: r.seal, size: r.size, binder: r.binder,
-		sourceUID: in.main.uid, layers: in.layerStatuses(), inputs: fingerprint,
+		sourceUID: in.main.uid, layers: in.layerStatuses(), adjustments: in.adjustments,
 	}
 	if from := in.main.status; from.Kind != "" {
 		from.Key = r.key

@@ -56,6 +56,8 @@ type fetch struct {
 	updateErr, restoreErr error
 	failures              int
 	retryAt               time.Time
+	// other is what the server had in place of the file in use, while isReplaced is true.
+	other download.Result
 	// replaced is the last revision that was given up because it was needed and the server no longer had it.
 	replaced string
 }
@@ -153,25 +155,40 @@ func (f *fetch) missFile(byJob bool) error {
 	return errAwaitingDownload
 }
 
-// needFile is for work that can't do without a lost file. If the server has another in its place, that
-// one is taken, as the only alternative is to leave Grafana empty or wrong for good. A checksum prevents this.
-// It returns errAwaitingDownload, or why the server can't be used.
+// errFileGone is the failure of work that needs a lost file, when the server has another in its place.
+var errFileGone = errors.New("the file in use is gone")
+
+// needFile is for work that can't do without a lost file. It returns errAwaitingDownload, or why the file can't be had.
+// A server that has another file is asked again only from here, with backoff, so it is left alone while nothing needs the file.
 func (f *fetch) needFile(byJob bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
-	case f.restoreErr == nil, f.downloader.Has(f.inUse.Revision):
+	case f.restoreErr == nil, f.downloader.Has(f.inUse.Revision), f.isReplaced() && !time.Now().Before(f.retryAt):
+		f.revisit = f.revisit || byJob
 		f.restore()
-	case !f.isReplaced():
-		return f.restoreErr
-	case f.updateErr != nil:
-		return f.updateErr
-	default:
-		f.replaced, f.inUse.Overdue, f.awaited = f.inUse.Revision, true, true
-		f.update()
+		return errAwaitingDownload
+	case f.isReplaced():
+		return fault.New(api.ReasonDownloadFailed, "%w from %s, which has other content now; put it back, or set the annotation %s to take the new one",
+			errFileGone, f.request, api.SyncNowAnnotation)
 	}
-	f.revisit = f.revisit || byJob
-	return errAwaitingDownload
+	return f.restoreErr
+}
+
+// alternative returns the file that the server has in place of the one in use, and when it may be asked again.
+func (f *fetch) alternative() (other download.Result, retryAt time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.other, f.retryAt
+}
+
+// giveUpFor makes another file the one in use.
+func (f *fetch) giveUpFor(other download.Result) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.replaced = f.inUse.Revision
+	f.use(other)
+	f.startOver()
 }
 
 func (f *fetch) update() {
@@ -189,28 +206,34 @@ func (f *fetch) update() {
 		} else {
 			result, _, err = f.downloader.Fetch(f.lifetime, request, maxAge)
 		}
-		return func() error { return f.updated(result, err) }
+		return func() error {
+			f.updated(result, err)
+			return err
+		}
 	})
 }
 
-func (f *fetch) updated(result download.Result, err error) error {
+func (f *fetch) updated(result download.Result, err error) {
 	f.awaited = false
 	if err != nil {
 		// A file that doesn't fit the request is asked for again anyway, and a revert of the spec should end that.
 		f.updateErr, f.inUse.Overdue = err, f.inUse.Overdue || f.fitsRequest()
-		return err
+		return
 	}
 	if result.Revision == f.replaced {
 		f.replaced = ""
 	}
 	// Jobs that failed for want of the file can succeed now.
 	f.revisit = f.revisit || f.updateErr != nil || f.restoreErr != nil
+	f.use(result)
+}
+
+func (f *fetch) use(result download.Result) {
 	if address := f.request.AddressHash(); f.inUse.AddressHash != address || f.inUse.Revision != result.Revision {
 		f.inUse.AddressHash, f.inUse.Revision, f.inUse.Since = address, result.Revision, metav1.NewTime(result.At).Rfc3339Copy()
 	}
 	f.inUse.Version, f.inUse.Overdue = result.Version, false
 	f.checked, f.fresh, f.updateErr, f.restoreErr = result.At, false, nil, nil
-	return nil
 }
 
 func (f *fetch) restore() {
@@ -219,12 +242,10 @@ func (f *fetch) restore() {
 		return // the spec has changed, and the next pass starts an update
 	}
 	f.start(func() (settle func() error) {
-		err := f.downloader.Restore(f.lifetime, request, inUse.Revision, inUse.Version)
+		other, err := f.downloader.Restore(f.lifetime, request, inUse.Revision, inUse.Version)
 		return func() error {
-			f.revisit = f.revisit || f.restoreErr != nil && (err == nil || errors.Is(err, download.ErrReplaced))
-			if f.restoreErr = err; f.isReplaced() {
-				return nil // the server works, so there is nothing to back off from
-			}
+			f.revisit = f.revisit || f.restoreErr != nil && err == nil
+			f.other, f.restoreErr = other, err
 			return err
 		}
 	})

@@ -27,6 +27,8 @@ type input struct {
 type inputs struct {
 	main   input
 	layers []input
+	// adjustments is set if main is a download; see adjustmentsOf.
+	adjustments string
 	// accepted is set if main is a download that can't be read, and the status says what these inputs render to.
 	accepted *edition
 }
@@ -38,7 +40,7 @@ func (in inputs) layerStatuses() (statuses []api.SourceStatus) {
 	return statuses
 }
 
-// fingerprintOf changes whenever the rendering may. Its hash is stored in the status of a resource that downloads.
+// fingerprintOf changes whenever the rendering may.
 func (p *pass) fingerprintOf(in inputs) string {
 	text := fmt.Sprint(p.resource.GetGeneration(), " ", in.main.uid, in.main.version, in.main.status.Revision)
 	for _, layer := range in.layers {

@@ -27,6 +27,8 @@ type memory struct {
 	syncRequest syncRequest
 	// wantsFreshDownload holds a sync-now request until a pass gets as far as the download.
 	wantsFreshDownload bool
+	// adjustments keeps the result of adjustmentsOf for one fingerprint, so an unchanged pass reads no layer.
+	adjustments struct{ inputs, hash string }
 
 	// doubts counts the reasons, other than its own content, to look at Grafana again.
 	doubts atomic.Int64

@@ -66,7 +66,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 			want.Replaces = append(want.Replaces, p.memory.visitOf(claim.Place).record)
 		}
 	}
-	request := e.syncNow
+	request, downloads := e.syncNow, p.declaration.Download != nil
 	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {
 		want := want
 		want.ListAge = request.limitAge(want.ListAge)
@@ -75,6 +75,9 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 			return converge.Failed(c.Record, folderErr)
 		}
 		outcome := converge.Sync(ctx, s, c, served.wanted(want))
+		if downloads {
+			outcome.Err = markIfMissing(ctx, s, c, outcome.Err)
+		}
 		if !fault.Unfit(outcome.Err) || lastGood == nil || lastGood == served || lastGood.uid != served.uid {
 			return outcome
 		}

@@ -186,7 +186,7 @@ type DownloadStatus struct {
 	// +optional
 	Overdue bool `json:"overdue,omitempty"`
 
-	// Stands for the spec, download and layers from which status.digest was rendered.
+	// Stands for the layers' bytes and the fields of the spec with which status.digest was rendered.
 	// +optional
 	InputsHash string `json:"inputsHash,omitempty"`
 }

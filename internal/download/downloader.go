@@ -106,20 +106,22 @@ func (d *Downloader) FetchFresh(ctx context.Context, r Request) (Result, []byte,
 // ErrReplaced means that the server has another file in place of an earlier one.
 var ErrReplaced = errors.New("the server has other content now")
 
-// Restore brings the file of an earlier Result back into the cache, or fails with ErrReplaced.
-func (d *Downloader) Restore(ctx context.Context, r Request, revision, version string) error {
+// Restore brings the file of an earlier Result back into the cache. If the server
+// has another in its place, it returns that one with ErrReplaced.
+func (d *Downloader) Restore(ctx context.Context, r Request, revision, version string) (other Result, err error) {
 	if d.Has(revision) {
-		return nil
+		return Result{}, nil
 	}
+	// The server is always asked, as it may have gone back to the file since its last answer.
 	earlier, versioned := r.atVersion(version)
-	result, _, err := d.Fetch(ctx, earlier, 0)
+	result, _, err := d.Fetch(ctx, earlier, time.Nanosecond)
 	if versioned && errors.Is(err, statusProblem(http.StatusNotFound)) {
-		result, _, err = d.Fetch(ctx, r, 0) // a registry deletes what no tag points to
+		result, _, err = d.Fetch(ctx, r, time.Nanosecond) // a registry deletes what no tag points to
 	}
 	if err == nil && result.Revision != revision {
-		return ErrReplaced
+		return result, ErrReplaced
 	}
-	return err
+	return Result{}, err
 }
 
 // await runs one download for all callers that come with the same name while it lasts.

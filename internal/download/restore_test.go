@@ -28,12 +28,14 @@ func TestRestoreFindsAFileWhoseTagHasMoved(t *testing.T) {
 	push("two")
 
 	restarted := downloader(t, Options{})
-	g.Expect(restarted.Restore(t.Context(), r, first.Revision, first.Version)).To(Succeed())
+	g.Expect(restarted.Restore(t.Context(), r, first.Revision, first.Version)).To(BeZero())
 	body, _ := restarted.Body(first.Revision)
 	g.Expect(string(body)).To(Equal("one"))
 
 	g.Expect(crane.Delete(repository+"@"+first.Version, options...)).To(Succeed())
-	g.Expect(downloader(t, Options{}).Restore(t.Context(), r, first.Revision, first.Version)).To(MatchError(ErrReplaced))
+	other, err := downloader(t, Options{}).Restore(t.Context(), r, first.Revision, first.Version)
+	g.Expect(err).To(MatchError(ErrReplaced))
+	g.Expect(other.Revision).To(Equal(pack([]byte("two")).revision))
 }
 
 func TestAFreshDownloadIgnoresTheCache(t *testing.T) {

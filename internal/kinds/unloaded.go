@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"context"
+	"encoding/json"
 	"net/url"
 	"time"
 
@@ -30,6 +31,26 @@ func MappingsOf(resource api.Resource) []api.DatasourceMapping {
 		return resource.Spec.Datasources
 	}
 	return nil
+}
+
+// RenderSettings returns the fields of a spec that go into the digest of downloaded content.
+// The status stores their hash, so the same spec must give the same bytes in every release.
+func RenderSettings(resource api.Resource) ([]byte, error) {
+	var settings struct {
+		api.Adjustments
+		UID        string `json:"uid,omitempty"`
+		DefaultUID string `json:"defaultUID,omitempty"`
+		Shared     bool   `json:"shared,omitempty"`
+	}
+	switch resource := resource.(type) {
+	case *api.GrafanaDashboard:
+		spec := resource.Spec
+		settings.Adjustments, settings.UID, settings.DefaultUID, settings.Shared = spec.Adjustments, spec.UID, spec.DefaultUID, spec.PublicSharing != nil
+		settings.ValuesFrom = nil // a layer counts by its bytes, whatever it is called
+	case *api.GrafanaLibraryPanel:
+		settings.UID, settings.Datasources = resource.Spec.UID, resource.Spec.Datasources
+	}
+	return json.Marshal(settings)
 }
 
 // UID implements converge.Model.

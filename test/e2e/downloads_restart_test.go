@@ -110,30 +110,6 @@ func TestAfterARestartTheSameFileIsRestoredIfTheServerStillHadIt(t *testing.T) {
 	w.ExpectTitle("shop", "A")
 }
 
-func TestAFileThatIsNeededAndGoneGivesWayToTheServersWithAnEvent(t *testing.T) {
-	t.Parallel()
-	for name, need := range map[string]func(*World){
-		"drift":      func(w *World) { retitleShop(w, "Edited") },
-		"a deletion": func(w *World) { w.Expect(w.Org.DeleteDashboard("shop")).To(Succeed()) },
-		"an edit":    func(w *World) { w.Patch(shop, "spec: {values: {editable: false}}") },
-		"a second Grafana": func(w *World) {
-			w.Expect(w.NewGrafana("second", latest).Org(1).AddDatasource(standin.Datasource{UID: "p", Name: "P", Type: "prometheus"})).To(Succeed())
-		},
-		"a renamed datasource": func(w *World) {
-			w.Expect(w.Org.EditDatasource("prom", func(d *standin.Datasource) { d.Name = "Renamed" })).To(Succeed())
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w, s := downloadedShop(t, "")
-			restartWith(w, s, shopWithInput("B"))
-			w.Eventually(s.downloads.Load).Should(BeEquivalentTo(2))
-			need(w)
-			w.ExpectTitle("shop", "B")
-			w.ExpectEvent(shop, "^Normal ContentChanged: .* the server no longer has it")
-		})
-	}
-}
-
 func TestAFileThatIsNeededWaitsForItsServer(t *testing.T) {
 	w, s := downloadedShop(t, "")
 	restartWith(w, s, "")
@@ -188,6 +164,13 @@ func TestAnEarlierRevisionOnGrafanaComIsDownloadedAgain(t *testing.T) {
 	w.Expect(w.Held("shop").Title).To(Equal("Revision 2"))
 }
 
+// bulky returns a dashboard of which a cache of 3000 bytes has room for one.
+func bulky(uid string) string {
+	noise := make([]byte, 2000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	return strings.Replace(JSON(uid, uid), "{", fmt.Sprintf(`{"description": "%x", `, noise), 1)
+}
+
 func TestAnEvictedFileHoldsUpNoWorker(t *testing.T) {
 	t.Parallel()
 	for name, need := range map[string]func(*World){
@@ -198,12 +181,6 @@ func TestAnEvictedFileHoldsUpNoWorker(t *testing.T) {
 			w := allowingLoopback(t)
 			w.Options.Workers, w.Options.Downloads.CacheBytes, w.Options.Downloads.Timeout = 1, 3000, time.Hour
 			w.StartOperator()
-			// The cache has room for one of these.
-			bulky := func(uid string) string {
-				noise := make([]byte, 2000)
-				_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-				return strings.Replace(JSON(uid, uid), "{", fmt.Sprintf(`{"description": "%x", `, noise), 1)
-			}
 			var requests atomic.Int64
 			answer := make(chan struct{})
 			slow, other := newSite(w, func(*http.Request) bool {

@@ -370,8 +370,8 @@ spec:
                       file.
                     type: string
                   inputsHash:
-                    description: Stands for the spec, download and layers from which
-                      status.digest was rendered.
+                    description: Stands for the layers' bytes and the fields of the
+                      spec with which status.digest was rendered.
                     type: string
                   overdue:
                     description: The server is due to be asked for changes, and has
