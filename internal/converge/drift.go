@@ -88,8 +88,9 @@ func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string,
 
 // guard sets access once the content has been dealt with.
 func guard(ctx context.Context, s *Session, c Claimant, guard Guard, outcome Outcome) Outcome {
-	// Broken content must not keep anyone from closing access.
-	reachable := outcome.Err == nil || fault.Unfit(outcome.Err) || fault.Reason(outcome.Err) == api.ReasonInvalidContent
+	// Content that is broken or can't be had must not keep anyone from closing access.
+	reason := fault.Reason(outcome.Err)
+	reachable := outcome.Err == nil || fault.Unfit(outcome.Err) || reason == api.ReasonInvalidContent || reason == api.ReasonDownloadFailed
 	if guard == nil || !reachable || !outcome.Record.Held() {
 		return outcome
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -143,4 +144,13 @@ func TestALostFileGivesWayAfterAnEvictionToo(t *testing.T) {
 	expectFileGone(w)
 	deleteShop(w)
 	w.ExpectTitle("shop", "B")
+}
+
+func TestAccessCanBeClosedWhileAFileIsLost(t *testing.T) {
+	w, s := downloadedShop(t, viewersOnly)
+	replaceFile(w, s, shopWithInput("B"))
+	editShop(w)
+	expectFileGone(w)
+	w.Expect(w.Org.SetDashboardPermissions("shop", editors)).To(Succeed())
+	w.Eventually(func() []standin.Permission { return w.Held("shop").Permissions }, 15*time.Second).Should(ConsistOf(HaveField("Role", "Viewer")))
 }
