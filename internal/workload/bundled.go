@@ -45,7 +45,9 @@ func keepBundledPlugins(g *api.Grafana, in Inputs, spec *appsv1ac.DeploymentSpec
 	if disabled, _ := strconv.ParseBool(setting(g, in, "plugins", "preinstall_disabled")); disabled {
 		return in.Plugins
 	}
-	if setting(g, in, "plugins", "preinstall_auto_update") == "" && !hasVariable(container, autoUpdateVariable) {
+	// Before 13.2 only Elasticsearch and Zipkin are at stake.
+	postponed := in.postponing && rank(release).LessThan(rank("13.2"))
+	if !postponed && setting(g, in, "plugins", "preinstall_auto_update") == "" && !hasVariable(container, autoUpdateVariable) {
 		container.WithEnv(corev1ac.EnvVar().WithName(autoUpdateVariable).WithValue("false"))
 	}
 

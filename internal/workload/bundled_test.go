@@ -78,6 +78,21 @@ func TestAPodThatKeepsItsPluginsAnywayIsNotRestarted(t *testing.T) {
 	}
 }
 
+// The digests are those of the first release's Deployments.
+func TestARunningGrafanaBefore132GetsTheSettingWithItsNextChange(t *testing.T) {
+	g := NewWithT(t)
+	env := func(spec, digest string) []corev1.EnvVar {
+		running := &appsv1.Deployment{}
+		running.Annotations = map[string]string{digestAnnotation: digest}
+		deployment, _ := built(t, spec, Inputs{Running: running})
+		return deployment.Spec.Template.Spec.Containers[0].Env
+	}
+	const on131, on132 = "e93b254b693697a1de8479fc16a78ca7f3788a8d07d9c5988e5e04ec7d7898d3", "99a9c63ba296ec2619ad2b1ad545f4dc3882f6a5c44b19369c103f950474fb15"
+	g.Expect(env("version: 13.1.3", on131)).NotTo(ContainElement(noAutoUpdate))
+	g.Expect(env("version: 13.1.4", on131)).To(ContainElement(noAutoUpdate))
+	g.Expect(env("version: 13.2.0", on132)).To(ContainElement(noAutoUpdate))
+}
+
 func TestAnImageWithoutAVersionGoesByWhatItHasReported(t *testing.T) {
 	g := NewWithT(t)
 	next := func(running *appsv1.Deployment, image, reported string) *appsv1.Deployment {

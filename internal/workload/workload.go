@@ -59,10 +59,29 @@ type Inputs struct {
 	Claim string
 	// Stopped asks for no pod, so that its claim can go.
 	Stopped bool
+	// postponing leaves out a setting that is not worth a restart of its own.
+	postponing bool
 }
 
 // Build returns a Grafana's objects, with its overrides merged over the defaults.
+// A restart loses the data of a Grafana with no claim, so a setting that can wait does so until the Deployment changes anyway.
 func Build(g *api.Grafana, in Inputs) (Objects, error) {
+	objects, err := build(g, in)
+	if err != nil || in.Running == nil || isRunning(objects, in) {
+		return objects, err
+	}
+	in.postponing = true
+	if unchanged, err := build(g, in); err == nil && isRunning(unchanged, in) {
+		return unchanged, nil
+	}
+	return objects, nil
+}
+
+func isRunning(objects Objects, in Inputs) bool {
+	return objects.Deployment.GetAnnotations()[digestAnnotation] == in.Running.Annotations[digestAnnotation]
+}
+
+func build(g *api.Grafana, in Inputs) (Objects, error) {
 	listener, err := in.Config.listener()
 	if err != nil {
 		return Objects{}, err
