@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/download"
@@ -81,7 +82,7 @@ func (p *pass) prepareDownload(ctx context.Context, secrets []source.Pick) error
 	request := p.declaration.Download.Request(values)
 	if m.fetch == nil {
 		r, name := p.resourceReconciler, p.name // the fetch must not keep the pass
-		m.fetch = &fetch{downloader: p.downloader, lifetime: p.lifetime, inUse: storedDownload(p.resource, request), checked: p.now}
+		m.fetch = &fetch{downloader: p.downloader, lifetime: p.lifetime, logger: log.FromContext(ctx), inUse: storedDownload(p.resource, request), checked: p.now}
 		m.fetch.wake = func(revisit bool) {
 			if revisit {
 				m.doubts.Add(1)

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -29,6 +30,7 @@ var errAwaitingDownload = fmt.Errorf("waiting for a download: %w", converge.ErrW
 type fetch struct {
 	downloader *download.Downloader
 	lifetime   context.Context
+	logger     logr.Logger
 	// wake asks for a pass, and with revisit for one that visits Grafana.
 	wake func(revisit bool)
 	// secrets identifies the spec and Secrets that request was made from. Only passes use it.
@@ -169,7 +171,7 @@ func (f *fetch) needFile(byJob bool) error {
 		f.restore()
 		return errAwaitingDownload
 	case f.isReplaced():
-		return fault.New(api.ReasonDownloadFailed, "%w from %s, which has other content now; put it back, or set the annotation %s to take the new one",
+		return fault.New(api.ReasonDownloadFailed, "%w from %s, which has other content now; put it back, or give the annotation %s a new value to take the new one",
 			errFileGone, f.request, api.SyncNowAnnotation)
 	}
 	return f.restoreErr
@@ -193,18 +195,14 @@ func (f *fetch) giveUpFor(other download.Result) {
 
 func (f *fetch) update() {
 	request, fresh := f.request, f.fresh
-	// A new address may be served from the cache. The file in use is there too, and must be confirmed.
-	maxAge := f.maxAge
-	if f.inUse.AddressHash == request.AddressHash() {
-		maxAge = time.Nanosecond
-	}
 	f.start(func() (settle func() error) {
 		var result download.Result
 		var err error
 		if fresh {
 			result, _, err = f.downloader.FetchFresh(f.lifetime, request)
 		} else {
-			result, _, err = f.downloader.Fetch(f.lifetime, request, maxAge)
+			// The cache may have what another resource downloaded long ago, so the server has to confirm it.
+			result, _, err = f.downloader.Fetch(f.lifetime, request, time.Nanosecond)
 		}
 		return func() error {
 			f.updated(result, err)
@@ -244,6 +242,9 @@ func (f *fetch) restore() {
 	f.start(func() (settle func() error) {
 		other, err := f.downloader.Restore(f.lifetime, request, inUse.Revision, inUse.Version)
 		return func() error {
+			if f.restoreErr == nil && err != nil {
+				f.logger.Info("The downloaded file in use can't be had again, so drift can't be corrected", "address", request.String(), "cause", err.Error())
+			}
 			f.revisit = f.revisit || f.restoreErr != nil && err == nil
 			f.other, f.restoreErr = other, err
 			return err

@@ -42,7 +42,7 @@ func (p *pass) withoutFile(ctx context.Context, in inputs) (inputs, error) {
 				p.memory.doubts.Add(1) // the new file may render to the same digest
 				return successor, nil
 			}
-			err = fmt.Errorf("%w (%s)", err, unfit.Error()) // the reason stays that of err
+			err = fmt.Errorf("the server's present file won't do (%s), and %w", unfit.Error(), err) // the reason stays that of err
 		}
 		p.dueAt(retryAt)
 	}

@@ -84,7 +84,7 @@ func TestCacheIsPerCredentialAndSurvivesFailure(t *testing.T) {
 	right := Request{URL: s.URL, User: "me", Password: "right"}
 	good, _ := fetch(t, d, right, 0)
 	_, _, err := d.Fetch(t.Context(), Request{URL: s.URL, User: "me", Password: "wrong"}, 0)
-	g.Expect(err).To(MatchError(HaveSuffix("401 Unauthorized; give credentials that may read it in spec.urlAuthorization")))
+	g.Expect(err).To(MatchError(HaveSuffix("401 Unauthorized; it refused the credentials in spec.urlAuthorization, so check their Secret")))
 
 	s.Close()
 	expectFailure(t, d, right, api.ReasonDownloadFailed, "the connection was refused")

@@ -49,7 +49,10 @@ func (code statusProblem) advice(r Request) string {
 	case code == http.StatusNotFound:
 		// Git hosts hide a private file behind a 404.
 		return "; check " + address + " and, if the file is private, " + credentials
-	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+	case code != http.StatusUnauthorized && code != http.StatusForbidden:
+	case r.Kind() == kindURL && (r.Bearer || r.User != ""):
+		return "; it refused the credentials in " + credentials + ", so check their Secret"
+	default:
 		return "; give credentials that may read it in " + credentials
 	}
 	return ""

@@ -145,5 +145,5 @@ func expectFailure(t *testing.T, d *Downloader, r Request, reason, why string) {
 }
 
 func refused(host, what string) string {
-	return host + " is " + what + "; the operator's admin can allow it with --allow-download-from"
+	return host + " is " + what + "; whoever runs hashboard can allow it with --allow-download-from"
 }

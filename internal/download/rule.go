@@ -98,5 +98,5 @@ const clusterInternal = "a cluster-internal name"
 type refusal struct{ host, what string }
 
 func (r refusal) Error() string {
-	return fmt.Sprintf("%s is %s; the operator's admin can allow it with %s", shown(r.host), r.what, allowFlag)
+	return fmt.Sprintf("%s is %s; whoever runs hashboard can allow it with %s", shown(r.host), r.what, allowFlag)
 }

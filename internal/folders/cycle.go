@@ -23,7 +23,7 @@ func Cycle[T any](start T, parentsOf func(T) []T, nameOf func(T) string) string 
 		return nil
 	}
 	if names := walk(start); names != nil {
-		return "the parents form a cycle: " + strings.Join(names, " → ")
+		return "the parents form a cycle: " + strings.Join(names, " → ") + "; give one of them another parent"
 	}
 	return ""
 }

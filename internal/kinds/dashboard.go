@@ -44,7 +44,11 @@ func declareDashboard(d *api.GrafanaDashboard) Declaration {
 	defaultUID := cmp.Or(spec.DefaultUID, render.DeriveUID("dashboard", d.Namespace, d.Name))
 	declaration.Render = func(content source.Content, layers []source.Content) (converge.Model, error) {
 		if err := folders.CheckTitles(declaration.Folder.Path...); err != nil {
-			return nil, fault.New(api.ReasonInvalidSpec, "spec.folder: %w", err)
+			field := "spec.folder"
+			if d.Labels[api.SetLabel] != "" {
+				field = fmt.Sprintf("the folder %q, from the ConfigMap's folder annotation or the set", spec.Folder)
+			}
+			return nil, fault.New(api.ReasonInvalidSpec, "%s: %w", field, err)
 		}
 		if _, err := parsePermissions(spec.Permissions); err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)

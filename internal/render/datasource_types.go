@@ -56,7 +56,7 @@ func withTypeOf(old any, text string) (value any, wanted string) {
 		if list, ok := parsed(text).([]any); ok {
 			return list, ""
 		}
-		return nil, "a list in JSON or YAML"
+		return nil, `a list, in JSON as ["a", "b"] or in YAML with a dash on each line`
 	}
 	return text, ""
 }

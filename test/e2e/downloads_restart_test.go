@@ -207,3 +207,16 @@ func TestAnEvictedFileHoldsUpNoWorker(t *testing.T) {
 		})
 	}
 }
+
+func TestANewResourceGetsWhatTheServerHasNow(t *testing.T) {
+	w, s := downloadedShop(t, "")
+	s.content.Store(shopWithInput("B"))
+	w.ExpectReady(w.Apply(Dashboard("later"), "uid: later\nurl: "+s.URL+"/shop.json"))
+	w.Expect([]string{w.Held("shop").Title, w.Held("later").Title}).To(Equal([]string{"A", "B"}))
+}
+
+func TestALostFileIsLogged(t *testing.T) {
+	w, s := downloadedShop(t, "")
+	restartWith(w, s, shopWithInput("B"))
+	w.Eventually(w.Log).Should(MatchRegexp("can't be had again.*shop.json"))
+}

@@ -19,7 +19,7 @@ import (
 )
 
 func main() {
-	listen := flag.String("listen", "127.0.0.1:0", "address to listen on")
+	listen := flag.String("listen", "127.0.0.1:0", "address to listen on; the token is "+standin.Token)
 	profile := flag.String("profile", string(standin.Grafana131), fmt.Sprintf("Grafana release to imitate, one of %v", standin.Profiles))
 	latency := flag.Duration("latency", 0, "delay added to every request")
 	flag.Parse()
