@@ -24,17 +24,19 @@ const refusedProbeIntervals = 6
 // keepProbing checks the instance until ctx ends. Only it decides whether the
 // instance is down, so one request that fails for its own reasons stops no other.
 func (i *Instance) keepProbing(ctx context.Context) {
-	var requested bool
-	for failures := 0; ; failures++ {
-		requested = !i.probe(ctx, requested) && requested
+	backoff, refusals, epochWanted := firstProbeBackoff, 0, false
+	for {
+		if i.probe(ctx, epochWanted) {
+			epochWanted = false
+		}
 		wait, prompted := i.options.ProbeInterval, (<-chan struct{})(nil)
 		switch err := i.State().Err; {
 		case err == nil:
-			prompted, failures = i.probeNow, -1
+			prompted, backoff, refusals = i.probeNow, firstProbeBackoff, 0
 		case grafana.IsRefused(err):
-			wait = min(grafana.WaitAfterRefusal(failures), refusedProbeIntervals*wait)
+			wait, refusals = min(grafana.WaitAfterRefusal(refusals), refusedProbeIntervals*wait), refusals+1
 		default:
-			wait = min(firstProbeBackoff<<min(failures, 10), maxProbeBackoff, wait)
+			wait, backoff = min(backoff, wait), min(2*backoff, maxProbeBackoff)
 		}
 
 		select {
@@ -42,7 +44,7 @@ func (i *Instance) keepProbing(ctx context.Context) {
 			return
 		case <-time.After(wait):
 		case <-i.epochWanted:
-			requested = true
+			epochWanted = true
 		case <-prompted:
 			sleep(ctx, firstProbeBackoff) // one probe for a burst of failures
 		}

@@ -134,3 +134,13 @@ func TestARefusedHomeDashboardIsTriedEveryTwoMinutes(t *testing.T) {
 		g.Eventually(home, 2*time.Minute, time.Second).Should(Succeed())
 	})
 }
+
+func TestOneRefusalAtTheEndOfAnOutageDelaysNoReturn(t *testing.T) {
+	atDefaults(t, func(g *WithT, server *standin.Server, _ *instance.Instance, seen epochs) {
+		end := server.Inject(standin.Fault{Status: 503})
+		time.Sleep(5 * time.Minute)
+		server.Inject(standin.Fault{Status: 400, Times: 1})
+		end()
+		g.Expect(seen.untilNext()+seen.untilNext()).To(BeNumerically("<", 10*time.Second), "the refusal starts an epoch, and so does the return")
+	})
+}
