@@ -61,8 +61,8 @@ func createEditAndDelete(w *World, all []refusing) {
 
 // The waits after a refusal are 1, 4, 16, 64 and then 120 seconds. Every other retry and the resync
 // come at least every 8 seconds, so a pause of 10 shows that nothing but that backoff is at work.
+// It runs apart from the other tests, which its two hundred Grafanas would starve.
 func TestALastingRefusalOfAnyRouteBacksOff(t *testing.T) {
-	t.Parallel()
 	for _, kind := range kinds.All {
 		t.Run(kind.Name, func(t *testing.T) {
 			t.Parallel()

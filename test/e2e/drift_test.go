@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
@@ -165,6 +166,8 @@ func TestTwoResourcesThatBothLeaveAUIDDoNotFightOverIt(t *testing.T) {
 		w.Kubectl("", "patch", "hbd", "twin", "--subresource=status", "--type=merge", "-p",
 			`{"status": {"instances": `+w.Kubectl("", "get", "hbd", "shop", "-o", "jsonpath={.status.instances}")+`}}`)
 		w.StartOperator()
+		w.Eventually(func() []api.InstanceStatus { status, _ := w.Status(refs[1]); return status.Instances }).
+			Should(HaveEach(HaveField("OwnerID", "")), "the twin should find that it holds nothing")
 		expectQuiet(w, "shop")
 		w.Expect(w.Held("shop").Version).To(Equal(int64(1)))
 	})

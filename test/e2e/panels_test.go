@@ -113,6 +113,7 @@ func TestAPanelThatGrafanaCannotMoveToTheTopLevelIsReportedAndLeftInPeace(t *tes
 	w.ExpectReady(w.Apply(shop, inline(sharedExport("shop", "Shop", "own", "Own"))+often))
 	w.ExpectFailure(w.Apply(orders, panel), "Unsupported", "top level", "13.1")
 	w.ExpectReady(w.Apply(shop, inline(sharedExport("shop", "Shop", "own", "Own"))+often+"folder: General"))
+	w.ExpectEvent(mainGrafana, "FolderKept.* holds 1 library panel")
 	expectQuiet(w, "shop")
 	w.Expect(w.Ready(orders)).To(HavePrefix("False Unsupported"))
 	w.ExpectReady(w.Apply(orders, panel+"folder: Shared"))
