@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hashboard.dev/hashboard/internal/kinds"
 	. "hashboard.dev/hashboard/test/harness"
@@ -101,6 +102,14 @@ func TestALastingRefusalOfAnyRouteBacksOff(t *testing.T) {
 			}, 90*time.Second, 250*time.Millisecond).Should(BeEmpty())
 			for _, r := range all {
 				w.Expect(r.grafana.Requests()).To(ContainElement(HaveField("Route", r.fault.Route)), "the route should have been called")
+			}
+
+			// Later tests run operators that watch the whole cluster, and would have all of these to work through.
+			for _, made := range []Ref{mainGrafana, obliging.ref} {
+				w.Expect(Kube.DeleteAllOf(w.Ctx, w.Object(Ref{Kind: made.Kind}), client.InNamespace(w.Namespace))).To(Succeed())
+			}
+			for _, r := range all {
+				w.ExpectGone(r.ref)
 			}
 		})
 	}
