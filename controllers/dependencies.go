@@ -49,7 +49,7 @@ func (p *pass) findCycle(ctx context.Context) error {
 	}
 	if cycle := folders.Cycle(p.resource, parentsOf, api.Resource.GetName); cycle != "" {
 		p.dueAt(p.now.Add(maxRetry)) // the edit that ends it wakes only that folder's children
-		return fault.New(api.ReasonCycle, "%s; give one of them another parent, or none", cycle)
+		return fault.New(api.ReasonCycle, "%s", cycle)
 	}
 	return nil
 }
