@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hashboard.dev/hashboard/internal/download"
-	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 // imaginedApply is what render and diff need to know of an apply that hasn't happened.

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/manifests"
-	"hashboard.dev/hashboard/internal/preview"
+	"hashboard.dev/hashboard/internal/tools/manifests"
+	"hashboard.dev/hashboard/internal/tools/preview"
 )
 
 func newDiff(crds fs.FS) *cobra.Command {

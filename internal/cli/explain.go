@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"hashboard.dev/hashboard/internal/explain"
+	"hashboard.dev/hashboard/internal/tools/explain"
 	"hashboard.dev/hashboard/internal/tuning"
 )
 

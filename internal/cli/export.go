@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hashboard.dev/hashboard/internal/export"
+	"hashboard.dev/hashboard/internal/tools/export"
 )
 
 func newExport() *cobra.Command {

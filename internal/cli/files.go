@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 // maxInput is far above any set of manifests that a cluster would take in one apply.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/tools/lint"
 )
 
 func newLint(crds fs.FS) *cobra.Command {

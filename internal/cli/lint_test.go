@@ -12,7 +12,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/tools/lint"
 	"hashboard.dev/hashboard/test/cluster"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hashboard.dev/hashboard/internal/migrate"
+	"hashboard.dev/hashboard/internal/tools/migrate"
 )
 
 func newMigrate() *cobra.Command {

@@ -17,8 +17,8 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/kinds"
-	"hashboard.dev/hashboard/internal/manifests"
-	"hashboard.dev/hashboard/internal/preview"
+	"hashboard.dev/hashboard/internal/tools/manifests"
+	"hashboard.dev/hashboard/internal/tools/preview"
 	"hashboard.dev/hashboard/internal/render"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/cli"
-	"hashboard.dev/hashboard/internal/explain"
+	"hashboard.dev/hashboard/internal/tools/explain"
 	. "hashboard.dev/hashboard/test/harness"
 )
 

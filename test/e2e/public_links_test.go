@@ -8,8 +8,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/lint"
-	"hashboard.dev/hashboard/internal/migrate"
+	"hashboard.dev/hashboard/internal/tools/lint"
+	"hashboard.dev/hashboard/internal/tools/migrate"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )

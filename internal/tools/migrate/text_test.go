@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
 
-	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/tools/lint"
 )
 
 const (

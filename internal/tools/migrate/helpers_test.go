@@ -8,7 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/tools/lint"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -81,7 +81,7 @@ func check(t *testing.T, examples map[string]example) {
 			o.Expect(o.notes).To(ConsistOf(notes...))
 
 			// The examples leave out what they refer to.
-			report, err := lint.Check(t.Context(), os.DirFS("../../config/crd/bases"), files(o.Manifests))
+			report, err := lint.Check(t.Context(), os.DirFS("../../../config/crd/bases"), files(o.Manifests))
 			o.Expect(err).NotTo(HaveOccurred())
 			for _, finding := range report.Findings {
 				if finding.Severity == "error" {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hashboard.dev/hashboard/internal/changes"
+	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/fault"
 )
 

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/lint"
+	"hashboard.dev/hashboard/internal/tools/lint"
 )
 
 const (

@@ -24,7 +24,7 @@ const withoutUIDs = `
 // These uids are in people's URLs, and a member under another name would be a second resource.
 func TestDerivedUIDsAndNamesNeverChange(t *testing.T) {
 	g := NewWithT(t)
-	c, err := Load(t.Context(), os.DirFS("../../config/crd/bases"), []File{{Name: "all.yaml", Content: []byte(withoutUIDs)}}, Options{Namespace: "web"})
+	c, err := Load(t.Context(), os.DirFS("../../../config/crd/bases"), []File{{Name: "all.yaml", Content: []byte(withoutUIDs)}}, Options{Namespace: "web"})
 	g.Expect(err).NotTo(HaveOccurred())
 	c.Render(t.Context(), nil)
 	g.Expect(c.Findings).To(BeEmpty())

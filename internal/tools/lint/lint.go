@@ -10,7 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 type (

@@ -6,7 +6,7 @@ import (
 
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/kinds"
-	"hashboard.dev/hashboard/internal/manifests"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/workload"
 )

@@ -28,7 +28,7 @@ func TestASetHasBothConfigMapsWhoseEndingsOnlyLookLikeHashes(t *testing.T) {
 	} {
 		g := NewWithT(t)
 		file := File{Name: "all.yaml", Content: fmt.Appendf(nil, twoConfigMaps, test.one, test.two)}
-		c, err := Load(t.Context(), os.DirFS("../../config/crd/bases"), []File{file}, Options{Namespace: "web"})
+		c, err := Load(t.Context(), os.DirFS("../../../config/crd/bases"), []File{file}, Options{Namespace: "web"})
 		g.Expect(err).NotTo(HaveOccurred())
 		c.Render(t.Context(), nil)
 		g.Expect(c.Findings).To(test.findings)

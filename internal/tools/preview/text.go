@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hashboard.dev/hashboard/internal/changes"
+	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/render"
 )
 
