@@ -13,7 +13,7 @@ import (
 
 // claim brings the resource's claims and finalizer up to date, before anything is written to Grafana.
 func (p *pass) claim(ctx context.Context) error {
-	var claimed []ownership.Place
+	var claimed []ownership.Target
 	if served := p.content.served(); served != nil {
 		p.wanted = p.placesOf(served.uid)
 		claimed = p.wanted
@@ -45,7 +45,7 @@ func (p *pass) claim(ctx context.Context) error {
 
 // dropEnded keeps the claims that still need work, and decides on the removal of each that is leaving.
 func (p *pass) dropEnded(ctx context.Context, claims []ownership.Claim) (dropped []droppedClaim, err error) {
-	p.decided = map[ownership.Place]decidedRemoval{}
+	p.decided = map[ownership.Target]decidedRemoval{}
 	for _, claim := range claims {
 		if claim.Leaving != nil {
 			if ended, why := p.ended(ctx, claim); ended {
@@ -54,10 +54,10 @@ func (p *pass) dropEnded(ctx context.Context, claims []ownership.Claim) (dropped
 				}
 				continue
 			}
-			if p.decided[claim.Place], err = p.decideRemoval(ctx, claims, claim); err != nil {
+			if p.decided[claim.Target], err = p.decideRemoval(ctx, claims, claim); err != nil {
 				return nil, err
 			}
-			if decided := p.decided[claim.Place]; decided.action == removal.Keep {
+			if decided := p.decided[claim.Target]; decided.action == removal.Keep {
 				dropped = append(dropped, p.kept(claim, decided.cause))
 				continue
 			}
@@ -67,9 +67,9 @@ func (p *pass) dropEnded(ctx context.Context, claims []ownership.Claim) (dropped
 	return dropped, nil
 }
 
-func (p *pass) placesOf(uid string) (places []ownership.Place) {
+func (p *pass) placesOf(uid string) (places []ownership.Target) {
 	for _, name := range p.targets.Names {
-		places = append(places, ownership.Place{Grafana: name, UID: uid})
+		places = append(places, ownership.Target{Grafana: name, UID: uid})
 	}
 	return places
 }

@@ -32,8 +32,8 @@ func (v verdict) applyTo(status *api.Status, generation int64) {
 		Reason: v.reason, Message: fault.Clip(v.message, maxMessage),
 	})
 	failing := v.ready == metav1.ConditionFalse
-	flag(status, api.ConditionReconciling, failing && fault.Passing(v.reason), v.reason, v.message)
-	flag(status, api.ConditionStalled, failing && !fault.Passing(v.reason), v.reason, v.message)
+	flag(status, api.ConditionReconciling, failing && fault.Transient(v.reason), v.reason, v.message)
+	flag(status, api.ConditionStalled, failing && !fault.Transient(v.reason), v.reason, v.message)
 }
 
 // flag keeps a condition that is present only while it is true.

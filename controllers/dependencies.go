@@ -24,7 +24,7 @@ func (p *pass) folderOn(ctx context.Context, grafana string) (folders.Ref, error
 		return folders.Ref{}, fault.New(api.ReasonFolderNotFound, "no GrafanaFolder named %s", name)
 	}
 	for _, claim := range ownership.ClaimsOf(&folder) {
-		if record := recordAt(&folder, claim.Place); claim.Grafana == grafana && claim.Leaving == nil && record.URL != "" {
+		if record := recordAt(&folder, claim.Target); claim.Grafana == grafana && claim.Leaving == nil && record.URL != "" {
 			return folders.Ref{UID: record.UID}, nil
 		}
 	}

@@ -50,7 +50,7 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 		if errors.Is(err, errNotCached) {
 			p.dueAt(p.now) // it was evicted during this pass, and the next has it restored
 		}
-		if fault.Passing(fault.Reason(err)) {
+		if fault.Transient(fault.Reason(err)) {
 			return nil, err
 		}
 		p.models.release(r)
@@ -136,7 +136,7 @@ func (p *pass) lastGood() *edition {
 	}
 
 	e := &edition{
-		uid: ownership.PlaceOf(status.Instances[i]).UID, digest: status.Digest, seal: status.Instances[i].Seal,
+		uid: ownership.TargetOf(status.Instances[i]).UID, digest: status.Digest, seal: status.Instances[i].Seal,
 		source: status.Source, sourceUID: in.main.uid,
 	}
 	e.model = func(ctx context.Context) (converge.Model, error) {

@@ -11,7 +11,7 @@ import (
 
 // visit is the latest work on one place.
 type visit struct {
-	place  ownership.Place
+	place  ownership.Target
 	record api.InstanceStatus
 	// answers is the declaration that record is the outcome of.
 	answers declared
@@ -74,12 +74,12 @@ func (v *visit) cancel() {
 	v.endTurn()
 }
 
-func blankRecord(place ownership.Place) api.InstanceStatus {
+func blankRecord(place ownership.Target) api.InstanceStatus {
 	return api.InstanceStatus{Name: place.Grafana, UID: place.UID}
 }
 
 // ensureVisit needs m.mu held.
-func (m *memory) ensureVisit(place ownership.Place) *visit {
+func (m *memory) ensureVisit(place ownership.Target) *visit {
 	if i := slices.IndexFunc(m.visits, func(v *visit) bool { return v.place == place }); i >= 0 {
 		return m.visits[i]
 	}
@@ -88,14 +88,14 @@ func (m *memory) ensureVisit(place ownership.Place) *visit {
 	return v
 }
 
-func (m *memory) withVisit(place ownership.Place, use func(*visit)) {
+func (m *memory) withVisit(place ownership.Target, use func(*visit)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	use(m.ensureVisit(place))
 }
 
 // visitOf returns a copy.
-func (m *memory) visitOf(place ownership.Place) (copied visit) {
+func (m *memory) visitOf(place ownership.Target) (copied visit) {
 	m.withVisit(place, func(v *visit) { copied = *v })
 	return copied
 }
@@ -105,7 +105,7 @@ func (m *memory) keepVisits(claims []ownership.Claim) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.visits = slices.DeleteFunc(m.visits, func(v *visit) bool {
-		unclaimed := !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Place == v.place })
+		unclaimed := !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Target == v.place })
 		if unclaimed {
 			v.cancel()
 		}

@@ -117,7 +117,7 @@ func (p *grafanaPass) reportStorage() {
 }
 
 func (p *grafanaPass) announceStorage(before string) {
-	if f := p.storage; f.Reason != "" && !f.Ready && !f.Passing() && f.Reason != fault.Reason(p.problem) && !strings.Contains(before, f.Message) {
+	if f := p.storage; f.Reason != "" && !f.Ready && !f.Transient() && f.Reason != fault.Reason(p.problem) && !strings.Contains(before, f.Message) {
 		p.event(p.grafana, corev1.EventTypeWarning, f.Reason, f.Message)
 	}
 	if !strings.Contains(before, p.stranded) {

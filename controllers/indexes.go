@@ -79,7 +79,7 @@ func servedFrom(resource api.Resource) []api.SourceStatus {
 // claimKeys includes the uids of objects that stand in for the claimed ones, and of those whose titles are waited for.
 func claimKeys(resource api.Resource) (keys []string) {
 	for _, claim := range ownership.ClaimsOf(resource) {
-		record := recordAt(resource, claim.Place)
+		record := recordAt(resource, claim.Target)
 		if keys = append(keys, claim.UID, record.UID); record.TitleHeldBy != "" {
 			keys = append(keys, record.TitleHeldBy)
 		}
@@ -108,26 +108,26 @@ func removalKeys(resource api.Resource) (keys []string) {
 }
 
 // foldersOf returns the folders that a resource is in, is trying to enter, or uses in place of one of its own.
-func foldersOf(resource api.Resource) (places []ownership.Place) {
+func foldersOf(resource api.Resource) (places []ownership.Target) {
 	for _, record := range resource.GetSyncStatus().Instances {
 		for _, uid := range []string{record.FolderUID, record.PendingFolderUID} {
 			if uid != "" {
-				places = append(places, ownership.Place{Grafana: record.Name, UID: uid})
+				places = append(places, ownership.Target{Grafana: record.Name, UID: uid})
 			}
 		}
 		if record.DeclaredUID != "" {
-			places = append(places, ownership.Place{Grafana: record.Name, UID: record.UID})
+			places = append(places, ownership.Target{Grafana: record.Name, UID: record.UID})
 		}
 	}
 	return places
 }
 
-func folderKey(place ownership.Place) string { return place.Grafana + "/" + place.UID }
+func folderKey(place ownership.Target) string { return place.Grafana + "/" + place.UID }
 
 // inFolder returns the resources of every kind that need a folder.
 func (o *operator) inFolder(ctx context.Context, grafana, uid string) (inside []api.Resource) {
 	for _, r := range o.resources {
-		inside = append(inside, r.lookUp(ctx, byFolder, folderKey(ownership.Place{Grafana: grafana, UID: uid}))...)
+		inside = append(inside, r.lookUp(ctx, byFolder, folderKey(ownership.Target{Grafana: grafana, UID: uid}))...)
 	}
 	return inside
 }

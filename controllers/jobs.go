@@ -21,7 +21,7 @@ import (
 type work func(context.Context, *converge.Session, converge.Claimant) converge.Outcome
 
 // submit queues a job unless the place has had, or is waiting for, one with the same errand.
-func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Place, e errand, do work) {
+func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Target, e errand, do work) {
 	m := p.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -68,7 +68,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 	}
 }
 
-func (r *resourceReconciler) jobKey(name types.NamespacedName, place ownership.Place) string {
+func (r *resourceReconciler) jobKey(name types.NamespacedName, place ownership.Target) string {
 	return r.kind.Name + "/" + name.String() + "/" + place.UID
 }
 

@@ -17,9 +17,6 @@ import (
 	"hashboard.dev/hashboard/internal/removal"
 )
 
-// maxHoldBack bounds each wait of a removal for other resources.
-const maxHoldBack = removal.MaxWaitForOthers
-
 // decidedRemoval is what removal.Decide said about a claim in this pass.
 type decidedRemoval struct {
 	cause  removal.Cause
@@ -44,7 +41,8 @@ func (p *pass) decideRemoval(ctx context.Context, claims []ownership.Claim, clai
 	}
 	object := removal.Object{Kind: p.kind.Name, UID: claim.UID}
 	f := removal.Facts{
-		Cause: cause, Since: p.waitingSince(claim, state), Grace: p.SuccessorWait,
+		WaitForOthers: p.WaitForOthers,
+		Cause:         cause, Since: p.waitingSince(claim, state), Grace: p.SuccessorWait,
 		Guarded: p.guarded(ctx, &g), State: removal.StateOf(g.Status.MassRemoval, object, terminating(p.resource)),
 		AwaitsReplacement: p.awaitsReplacement(claim),
 		AwaitsOthers:      p.newcomers.concern(p.name.Namespace) || p.dependantsAreLeaving(ctx, claim),
@@ -108,13 +106,13 @@ func (p *pass) dependantsAreLeaving(ctx context.Context, claim ownership.Claim) 
 			return true
 		}
 	}
-	return slices.ContainsFunc(p.inFolder(ctx, claim.Grafana, p.memory.visitOf(claim.Place).record.UID), func(other api.Resource) bool {
+	return slices.ContainsFunc(p.inFolder(ctx, claim.Grafana, p.memory.visitOf(claim.Target).record.UID), func(other api.Resource) bool {
 		return terminating(other) && other.GetUID() != p.resource.GetUID()
 	})
 }
 
 func (p *pass) leaveWork(i *instance.Instance, claim ownership.Claim) work {
-	how := converge.Removal{Policy: p.spec.DeletionPolicy, Cause: p.decided[claim.Place].cause}
+	how := converge.Removal{Policy: p.spec.DeletionPolicy, Cause: p.decided[claim.Target].cause}
 	if place, ok := p.wantedOn(claim.Grafana); ok {
 		how.Keep = p.memory.visitOf(place).record.UID
 	}
@@ -122,17 +120,17 @@ func (p *pass) leaveWork(i *instance.Instance, claim ownership.Claim) work {
 		i.Dismiss(c.Remote, c.Record.UID)
 		outcome := converge.Leave(ctx, s, c, how)
 		if outcome.Err == nil {
-			outcome.Record = blankRecord(claim.Place)
+			outcome.Record = blankRecord(claim.Target)
 		}
 		return outcome
 	}
 }
 
-func (p *pass) wantedOn(grafana string) (ownership.Place, bool) {
-	if i := slices.IndexFunc(p.wanted, func(place ownership.Place) bool { return place.Grafana == grafana }); i >= 0 {
+func (p *pass) wantedOn(grafana string) (ownership.Target, bool) {
+	if i := slices.IndexFunc(p.wanted, func(place ownership.Target) bool { return place.Grafana == grafana }); i >= 0 {
 		return p.wanted[i], true
 	}
-	return ownership.Place{}, false
+	return ownership.Target{}, false
 }
 
 // ended reports whether there is nothing more to do about a claim, and why if that is not for success.
@@ -140,7 +138,7 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 	if !slices.Contains(p.targets.Existing, claim.Grafana) {
 		return true, "that resource is gone"
 	}
-	v := p.memory.visitOf(claim.Place)
+	v := p.memory.visitOf(claim.Target)
 	if !v.asked.leaving.Equal(claim.Leaving.Time) || v.asked.policy != p.spec.DeletionPolicy || v.pending {
 		return false, ""
 	}
@@ -150,16 +148,16 @@ func (p *pass) ended(ctx context.Context, claim ownership.Claim) (ended bool, wh
 
 	timeout := p.CleanupTimeout
 	if p.spec.DeletionPolicy == api.DeletionOrphan {
-		timeout = min(timeout, maxHoldBack) // only the mark is at stake
+		timeout = min(timeout, p.WaitForOthers) // only the mark is at stake
 	}
 	if p.isTerminating(ctx, parseName(claim.Grafana).Namespace) {
 		timeout = 0
 	}
 	if v.record.Reason == api.ReasonRemoving {
-		timeout += maxHoldBack // Grafana answers, and the removal is under way
+		timeout += p.WaitForOthers // Grafana answers, and the removal is under way
 	}
 	// The time may have run out while the operator was down, or the removal was held back.
-	deadline := slices.MaxFunc([]time.Time{claim.Leaving.Add(timeout), v.firstTry.Add(min(timeout, maxHoldBack))}, time.Time.Compare)
+	deadline := slices.MaxFunc([]time.Time{claim.Leaving.Add(timeout), v.firstTry.Add(min(timeout, p.WaitForOthers))}, time.Time.Compare)
 	if p.now.Before(deadline) {
 		p.dueAt(deadline)
 		return false, ""
@@ -180,7 +178,7 @@ func (p *pass) leftBehind(ctx context.Context, claims []ownership.Claim, claim o
 		fate = "may still be marked as ours"
 	}
 	return droppedClaim{corev1.EventTypeWarning, api.ReasonLeftBehind,
-		fmt.Sprintf("%s %s %s in Grafana %s: %s", p.kind.Remote.Noun(), p.memory.visitOf(claim.Place).record.UID, fate, claim.Grafana, why)}
+		fmt.Sprintf("%s %s %s in Grafana %s: %s", p.kind.Remote.Noun(), p.memory.visitOf(claim.Target).record.UID, fate, claim.Grafana, why)}
 }
 
 func (p *pass) kept(claim ownership.Claim, cause removal.Cause) droppedClaim {
@@ -189,7 +187,7 @@ func (p *pass) kept(claim ownership.Claim, cause removal.Cause) droppedClaim {
 		why = "it is part of a mass removal; see that Grafana's RemovalHeld condition"
 	}
 	return droppedClaim{corev1.EventTypeNormal, api.ReasonKept,
-		fmt.Sprintf("%s %s stays in Grafana %s: %s", p.kind.Remote.Noun(), p.memory.visitOf(claim.Place).record.UID, claim.Grafana, why)}
+		fmt.Sprintf("%s %s stays in Grafana %s: %s", p.kind.Remote.Noun(), p.memory.visitOf(claim.Target).record.UID, claim.Grafana, why)}
 }
 
 func (p *pass) announceDropped(ctx context.Context, dropped []droppedClaim) {

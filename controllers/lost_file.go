@@ -140,7 +140,7 @@ func (p *pass) acceptedEdition(in inputs) *edition {
 	}
 
 	f, record := p.memory.fetch, status.Instances[i]
-	model := p.unloaded(ownership.PlaceOf(record).UID, status.Digest, func() error { return f.needFile(true) })
+	model := p.unloaded(ownership.TargetOf(record).UID, status.Digest, func() error { return f.needFile(true) })
 	return &edition{
 		uid: model.UID(), digest: status.Digest, seal: record.Seal, source: status.Source, layers: in.layerStatuses(), adjustments: in.adjustments,
 		model: func(context.Context) (converge.Model, error) { return model, nil }, binder: model.Binder(),

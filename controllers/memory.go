@@ -69,7 +69,7 @@ func (r *resourceReconciler) memoryOf(resource api.Resource) *memory {
 	status := resource.GetSyncStatus().DeepCopy()
 	m := &memory{uid: resource.GetUID(), choices: status.Choices}
 	for _, record := range status.Instances {
-		v := m.ensureVisit(ownership.PlaceOf(record))
+		v := m.ensureVisit(ownership.TargetOf(record))
 		v.record = record
 		if record.Reason == api.ReasonSynced || record.Reason == api.ReasonDrifted {
 			v.answers = declared{status.ObservedGeneration, record.Digest, record.Seal}

@@ -37,7 +37,7 @@ func nextVisit(err error, instanceDown bool, failures int, routine time.Duration
 	case reason == api.ReasonFolderNotFound, reason == api.ReasonTitleConflict, reason == api.ReasonInUse:
 	case grafana.IsRefused(err):
 		return grafana.WaitAfterRefusal(failures)
-	case reason == api.ReasonUnauthorized, fault.Passing(reason):
+	case reason == api.ReasonUnauthorized, fault.Transient(reason):
 		return min(backoff, maxRetry, routine)
 	}
 	return min(backoff, maxPoll, routine)

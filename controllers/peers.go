@@ -39,7 +39,7 @@ func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]c
 			if claim.UID != uid || claim.Leaving != nil || name == p.self && i != nil && i.Session == s {
 				continue
 			}
-			record := recordAt(other, claim.Place)
+			record := recordAt(other, claim.Target)
 			// A suspended resource, or one with a newer spec, may no longer be waiting for the title.
 			if other.GetSyncSpec().Suspend || other.GetSyncStatus().ObservedGeneration != other.GetGeneration() {
 				record.TitleHeldBy = ""
@@ -128,9 +128,9 @@ func (o *operator) sameServer(a, b string) bool {
 	return a == b || first != nil && second != nil && first.Endpoint() != "" && first.Endpoint() == second.Endpoint()
 }
 
-func recordAt(resource api.Resource, place ownership.Place) api.InstanceStatus {
+func recordAt(resource api.Resource, place ownership.Target) api.InstanceStatus {
 	for _, record := range resource.GetSyncStatus().Instances {
-		if ownership.PlaceOf(record) == place {
+		if ownership.TargetOf(record) == place {
 			return record
 		}
 	}

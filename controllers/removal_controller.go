@@ -56,7 +56,7 @@ func (r *removalReconciler) resourceChanged(c change) {
 	}
 	for _, claim := range after {
 		if !slices.ContainsFunc(before, func(was ownership.Claim) bool {
-			return was.Place == claim.Place && (was.Leaving == nil) == (claim.Leaving == nil)
+			return was.Target == claim.Target && (was.Leaving == nil) == (claim.Leaving == nil)
 		}) {
 			r.changes.Store(parseName(claim.Grafana), time.Now())
 		}

@@ -35,7 +35,8 @@ func (r *removalReconciler) removeDelegated(ctx context.Context, g *api.Grafana,
 	// The manifests may have been restored while the operator or Grafana was down.
 	if removal.Decide(removal.Facts{
 		Cause: removal.MassApproved, State: removal.Approved, Since: i.State().ReadySince, Grace: r.SuccessorWait,
-		AwaitsOthers: slices.ContainsFunc(r.resources, func(kind *resourceReconciler) bool { return kind.newcomers.concern("") }),
+		WaitForOthers: r.WaitForOthers,
+		AwaitsOthers:  slices.ContainsFunc(r.resources, func(kind *resourceReconciler) bool { return kind.newcomers.concern("") }),
 	}, now).Action != removal.Remove {
 		return now.Add(firstRetry)
 	}

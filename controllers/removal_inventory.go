@@ -82,7 +82,7 @@ func (r *resourceReconciler) addToInventory(ctx context.Context, g *api.Grafana,
 	for _, resource := range r.list(ctx, client.MatchingFields{byGrafana: grafana}) {
 		claims, created, counts := ownership.ClaimsOf(resource), resource.GetCreationTimestamp().Time, false
 		for _, claim := range claims {
-			object, record := removal.Object{Kind: r.kind.Name, UID: claim.UID}, recordAt(resource, claim.Place)
+			object, record := removal.Object{Kind: r.kind.Name, UID: claim.UID}, recordAt(resource, claim.Target)
 			switch {
 			case claim.Grafana != grafana:
 			case claim.Leaving == nil:
@@ -96,7 +96,7 @@ func (r *resourceReconciler) addToInventory(ctx context.Context, g *api.Grafana,
 				if err != nil {
 					return err
 				}
-				deletes := resource.GetSyncSpec().DeletionPolicy != api.DeletionOrphan && !r.hasSuccessor(ctx, resource, claim.Place)
+				deletes := resource.GetSyncSpec().DeletionPolicy != api.DeletionOrphan && !r.hasSuccessor(ctx, resource, claim.Target)
 				if counts = true; deletes && cause.MayBeHeld(guarded) {
 					inventory.Pending[object] = removal.Pending{Cause: cause, Since: claim.Leaving.Time, ResourceCreated: created, ResourceDeleted: terminating(resource)}
 				}
@@ -118,10 +118,10 @@ func isSomeoneElses(record api.InstanceStatus) bool {
 
 // hasSuccessor reports whether an object would be handed over with no loss to its namespace: to a
 // resource there, or to one that declares the same content.
-func (r *resourceReconciler) hasSuccessor(ctx context.Context, holder api.Resource, place ownership.Place) bool {
+func (r *resourceReconciler) hasSuccessor(ctx context.Context, holder api.Resource, place ownership.Target) bool {
 	return slices.ContainsFunc(r.lookUp(ctx, byClaim, place.UID), func(other api.Resource) bool {
 		return slices.ContainsFunc(ownership.ClaimsOf(other), func(claim ownership.Claim) bool {
-			related := other.GetNamespace() == holder.GetNamespace() || recordAt(other, claim.Place).Reason == api.ReasonStandby
+			related := other.GetNamespace() == holder.GetNamespace() || recordAt(other, claim.Target).Reason == api.ReasonStandby
 			return related && claim.UID == place.UID && claim.Leaving == nil && r.sameServer(claim.Grafana, place.Grafana)
 		})
 	})

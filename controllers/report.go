@@ -43,8 +43,8 @@ func (p *pass) report(ctx context.Context) error {
 	var wanted []visit
 	status.Instances = nil
 	for _, claim := range p.claims {
-		v := p.memory.visitOf(claim.Place)
-		if slices.Contains(p.wanted, claim.Place) {
+		v := p.memory.visitOf(claim.Target)
+		if slices.Contains(p.wanted, claim.Target) {
 			wanted = append(wanted, v)
 		}
 		status.Instances = append(status.Instances, p.recordFor(claim, v))
@@ -86,14 +86,14 @@ func (p *pass) accepted(v visit) bool { return p.answered(v) && v.err == nil }
 func (p *pass) recordFor(claim ownership.Claim, v visit) api.InstanceStatus {
 	record := v.record
 	switch {
-	case p.decided[claim.Place].action == removal.Hold:
+	case p.decided[claim.Target].action == removal.Hold:
 		record.Reason, record.Message = api.ReasonRemoving, "it is part of a mass removal; see this Grafana's RemovalHeld condition"
 		p.notes = append(p.notes, fmt.Sprintf("the removal of uid %s from %s is held; see that Grafana", claim.UID, claim.Grafana))
 	case claim.Leaving != nil && isSomeoneElses(record):
 		// There is nothing to remove, and the count of pending removals goes by this reason.
 	case claim.Leaving != nil && !v.failedToLeave():
 		record.Reason, record.Message = api.ReasonRemoving, ""
-	case slices.Contains(p.wanted, claim.Place) && !p.answered(v):
+	case slices.Contains(p.wanted, claim.Target) && !p.answered(v):
 		record.Reason, record.Message = api.ReasonProgressing, ""
 	case waitsForAnother(record) && p.now.Before(v.conflicted.Add(p.SuccessorWait)):
 		// In a rename or a swap, the other is about to go or to change. Stalling now would fail that sync.
@@ -113,7 +113,7 @@ func (p *pass) worthWaiting(wanted []visit) bool {
 	if terminating(p.resource) {
 		// A deletion that goes well needs no status at all.
 		return !slices.ContainsFunc(p.claims, func(c ownership.Claim) bool {
-			v := p.memory.visitOf(c.Place)
+			v := p.memory.visitOf(c.Target)
 			return v.failedToLeave() && v.record.Reason != api.ReasonRemoving
 		})
 	}
@@ -159,7 +159,7 @@ func (p *pass) judge(wanted []visit, status *api.SyncStatus) verdict {
 
 	records := status.Instances
 	if !terminating(p.resource) {
-		records = slices.DeleteFunc(slices.Clone(records), func(r api.InstanceStatus) bool { return !slices.Contains(p.wanted, ownership.PlaceOf(r)) })
+		records = slices.DeleteFunc(slices.Clone(records), func(r api.InstanceStatus) bool { return !slices.Contains(p.wanted, ownership.TargetOf(r)) })
 	}
 	worst := slices.MaxFunc(records, func(a, b api.InstanceStatus) int { return cmp.Compare(gravity(a.Reason), gravity(b.Reason)) })
 	switch worst.Reason {
@@ -189,7 +189,7 @@ func gravity(reason string) int {
 		return 1
 	case reason == api.ReasonProgressing, reason == api.ReasonRemoving:
 		return 2
-	case fault.Passing(reason):
+	case fault.Transient(reason):
 		return 3
 	}
 	return 4

@@ -53,10 +53,10 @@ type pass struct {
 	targets selection.Targets
 	content content
 	// wanted is where the content goes; claims adds the places that it may have gone before.
-	wanted []ownership.Place
+	wanted []ownership.Target
 	claims []ownership.Claim
 	// decided has an entry for each of the claims that are leaving.
-	decided map[ownership.Place]decidedRemoval
+	decided map[ownership.Target]decidedRemoval
 
 	// notes are added to the Ready message.
 	notes []string

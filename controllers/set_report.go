@@ -134,7 +134,7 @@ func membersFailed(failures []api.MemberFailure, total int32) verdict {
 	reason, names := failures[0].Reason, make([]string, len(failures))
 	for i, failure := range failures {
 		names[i] = failure.Name + " (" + failure.Reason + ")"
-		if !fault.Passing(failure.Reason) {
+		if !fault.Transient(failure.Reason) {
 			reason = api.ReasonMembersFailed
 		}
 	}

@@ -58,7 +58,7 @@ func (r *resourceReconciler) leaveToItsShard(resource api.Resource) ctrl.Result 
 	name := client.ObjectKeyFromObject(resource)
 	r.forget(name)
 	unheard := len(ownership.ClaimsOf(resource)) == 0 && len(resource.GetSyncStatus().Conditions) == 0
-	if unheard && r.newcomers.cameWithin(name, maxHoldBack) {
+	if unheard && r.newcomers.cameWithin(name, r.WaitForOthers) {
 		return ctrl.Result{RequeueAfter: time.Second, Priority: new(priorityRoutine)}
 	}
 	r.newcomers.remove(name)

@@ -61,7 +61,7 @@ func (p *pass) storedClaims() []ownership.Claim {
 	claims := ownership.ClaimsOf(p.resource)
 	if p.vanishedCopy != nil {
 		for _, claim := range ownership.ClaimsOf(p.vanishedCopy) {
-			if !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Place == claim.Place }) {
+			if !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Target == claim.Target }) {
 				claims = append(claims, claim)
 			}
 		}

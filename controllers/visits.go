@@ -22,17 +22,17 @@ func (p *pass) visit(ctx context.Context) {
 		}
 		e := errand{epoch: i.State().Epoch, doubts: p.memory.doubts.Load(), syncNow: p.memory.syncRequest}
 		switch {
-		case slices.Contains(p.wanted, claim.Place):
-			sync := p.syncWork(ctx, claim.Place, p.content.served(), &e)
-			p.submit(ctx, i, claim.Place, e, sync)
-		case p.decided[claim.Place].action == removal.Remove && p.decided[claim.Place].epoch == e.epoch:
+		case slices.Contains(p.wanted, claim.Target):
+			sync := p.syncWork(ctx, claim.Target, p.content.served(), &e)
+			p.submit(ctx, i, claim.Target, e, sync)
+		case p.decided[claim.Target].action == removal.Remove && p.decided[claim.Target].epoch == e.epoch:
 			e.leaving, e.policy = claim.Leaving.Time, p.spec.DeletionPolicy
-			p.submit(ctx, i, claim.Place, e, p.leaveWork(i, claim))
-		case p.holdsLastGood(claim.Place):
-			sync := p.syncWork(ctx, claim.Place, p.content.lastGood, &e)
-			p.submit(ctx, i, claim.Place, e, sync)
+			p.submit(ctx, i, claim.Target, e, p.leaveWork(i, claim))
+		case p.holdsLastGood(claim.Target):
+			sync := p.syncWork(ctx, claim.Target, p.content.lastGood, &e)
+			p.submit(ctx, i, claim.Target, e, sync)
 		default:
-			p.memory.withVisit(claim.Place, (*visit).cancel)
+			p.memory.withVisit(claim.Target, (*visit).cancel)
 		}
 	}
 	if !p.memory.anyPending() && !slices.ContainsFunc(p.wanted, p.unanswered) {
@@ -42,7 +42,7 @@ func (p *pass) visit(ctx context.Context) {
 
 // holdsLastGood reports whether a place has the last good version, and must be
 // looked after because its successor under another uid is refused or in conflict.
-func (p *pass) holdsLastGood(place ownership.Place) bool {
+func (p *pass) holdsLastGood(place ownership.Target) bool {
 	if good := p.content.lastGood; good == nil || good.uid != place.UID || !p.memory.visitOf(place).record.Held() {
 		return false
 	}
@@ -51,7 +51,7 @@ func (p *pass) holdsLastGood(place ownership.Place) bool {
 }
 
 // syncWork also adds to e what the work depends on.
-func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edition, e *errand) work {
+func (p *pass) syncWork(ctx context.Context, place ownership.Target, served *edition, e *errand) work {
 	lastGood := p.content.lastGood
 	folder, folderErr := p.folderOn(ctx, place.Grafana)
 	e.declared, e.folder = p.declared(), fmt.Sprint(folder.UID, folderErr)
@@ -63,7 +63,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 	}
 	for _, claim := range p.claims {
 		if claim.Grafana == place.Grafana && claim.Leaving != nil && claim.UID != place.UID {
-			want.Replaces = append(want.Replaces, p.memory.visitOf(claim.Place).record)
+			want.Replaces = append(want.Replaces, p.memory.visitOf(claim.Target).record)
 		}
 	}
 	request, downloads := e.syncNow, p.declaration.Download != nil
@@ -84,7 +84,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Place, served *edit
 		// What Grafana refuses is as broken as what we can't parse: the last good version must stay.
 		c.Record = outcome.Record
 		fallback := converge.Sync(ctx, s, c, lastGood.wanted(want))
-		if fault.Passing(fault.Reason(fallback.Err)) && !fault.Unfit(fallback.Err) {
+		if fault.Transient(fault.Reason(fallback.Err)) && !fault.Unfit(fallback.Err) {
 			return fallback
 		}
 		outcome = converge.Failed(fallback.Record, outcome.Err)
@@ -110,6 +110,6 @@ func (p *pass) declared() declared {
 }
 
 // unanswered reports whether a wanted place has no outcome yet for what is declared now.
-func (p *pass) unanswered(place ownership.Place) bool {
+func (p *pass) unanswered(place ownership.Target) bool {
 	return p.memory.visitOf(place).answers != p.declared()
 }

@@ -148,7 +148,7 @@ func (r *resourceReconciler) recheckRelatives(ctx context.Context, resource api.
 	// Those that are inside it may no longer belong there, now that it has another title.
 	var folders []string
 	for _, record := range resource.GetSyncStatus().Instances {
-		folders = append(folders, folderKey(ownership.Place{Grafana: record.Name, UID: record.UID}))
+		folders = append(folders, folderKey(ownership.Target{Grafana: record.Name, UID: record.UID}))
 	}
 	for _, kind := range r.resources {
 		recheck(kind, byNeed, provides)

@@ -17,9 +17,9 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/tools/preview"
-	"hashboard.dev/hashboard/internal/render"
 )
 
 func newRender(crds fs.FS) *cobra.Command {

@@ -67,5 +67,5 @@ func (y syncing) predecessorTitled(ctx context.Context, title string, want owner
 }
 
 func (w Want) replaces(uid string) bool {
-	return slices.ContainsFunc(w.Replaces, func(record api.InstanceStatus) bool { return ownership.PlaceOf(record).UID == uid })
+	return slices.ContainsFunc(w.Replaces, func(record api.InstanceStatus) bool { return ownership.TargetOf(record).UID == uid })
 }

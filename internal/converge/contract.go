@@ -20,8 +20,8 @@ type Remote interface {
 	Observe(ctx context.Context, s *Session, record api.InstanceStatus) (*Live, error)
 	// Exists is the cheapest check that an object is still there.
 	Exists(ctx context.Context, s *Session, uid string) (bool, error)
-	// Remark changes an object's mark and nothing else.
-	Remark(ctx context.Context, s *Session, live *Live, mark ownership.Mark) error
+	// SetMark changes an object's mark and nothing else.
+	SetMark(ctx context.Context, s *Session, live *Live, mark ownership.Mark) error
 	// Delete removes an object that is ours. With live nil, it makes sure that uid is really gone.
 	Delete(ctx context.Context, s *Session, uid string, live *Live) error
 }

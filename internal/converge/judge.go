@@ -200,7 +200,7 @@ func describes(record api.InstanceStatus, live *Live) bool {
 func restoreMark(live *Live, record api.InstanceStatus, resource string) {
 	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && describes(record, live) {
 		live.Mark = &ownership.Mark{
-			Owner: record.OwnerID, Resource: resource, UID: ownership.PlaceOf(record).UID,
+			Owner: record.OwnerID, Resource: resource, UID: ownership.TargetOf(record).UID,
 			Digest: record.Digest, Seal: record.Seal, Shared: record.PublicURL != "",
 			Bindings: record.Bindings, Inputs: record.Inputs, Writer: record.Writer,
 			Folder: record.FolderUID, Path: record.PathHash, Adopted: record.Adopted,

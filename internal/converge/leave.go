@@ -86,7 +86,7 @@ func leave(ctx context.Context, s *Session, c Claimant, how Removal) (removed *L
 		}
 		return live, nil
 	}
-	return nil, c.Remote.Remark(ctx, s, live, mark)
+	return nil, c.Remote.SetMark(ctx, s, live, mark)
 }
 
 // holds reports whether an object is the claimant's to give up.

@@ -50,7 +50,7 @@ func (c Claimant) stillWanted() error {
 	return nil
 }
 
-func (c Claimant) uid() string { return ownership.PlaceOf(c.Record).UID }
+func (c Claimant) uid() string { return ownership.TargetOf(c.Record).UID }
 
 // Want is what a resource declares. The model is loaded only to be written or compared.
 type Want struct {
@@ -181,7 +181,7 @@ func (y syncing) act(ctx context.Context, f facts, folderExists bool) Outcome {
 		// A new holder is no change of source, so people's edits stay.
 		mark := *f.live.Mark
 		mark.Owner, mark.Resource, mark.Writer, mark.Released = f.want.Owner, f.want.Resource, f.want.Writer, false
-		if err := y.Remote.Remark(ctx, y.session, f.live, mark); err != nil {
+		if err := y.Remote.SetMark(ctx, y.session, f.live, mark); err != nil {
 			return Failed(y.Record, err)
 		}
 		return Failed(y.Record, ErrStale) // to look again, as its holder

@@ -45,8 +45,8 @@ func Unexpected(err error) bool {
 	return reason == api.ReasonKubernetesError || reason == api.ReasonInternalError
 }
 
-// Passing reports whether a failure may end without anyone's help.
-func Passing(reason string) bool {
+// Transient reports whether a failure may end without anyone's help.
+func Transient(reason string) bool {
 	switch reason {
 	case api.ReasonSourceNotFound, api.ReasonNoMatchingInstance, api.ReasonFolderNotFound,
 		api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound, api.ReasonInUse, api.ReasonDownloadFailed,

@@ -35,7 +35,7 @@ func TestOnlyTheAPIServersErrorsAreKubernetesErrors(t *testing.T) {
 		g.Expect(Unexpected(err)).To(Equal(reason == api.ReasonKubernetesError || reason == api.ReasonInternalError))
 	}
 	g.Expect(Unexpected(nil)).To(BeFalse())
-	g.Expect(Passing(api.ReasonInternalError)).To(BeTrue())
+	g.Expect(Transient(api.ReasonInternalError)).To(BeTrue())
 }
 
 func TestAFailureToReachTheAPIServerIsAKubernetesError(t *testing.T) {

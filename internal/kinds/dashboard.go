@@ -134,7 +134,7 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 		saved, err = d.save(ctx, s, bound.JSON, form, write)
 	}
 	if err != nil {
-		if !fault.Passing(fault.Reason(err)) {
+		if !fault.Transient(fault.Reason(err)) {
 			// No dashboard will remember the panels that were made for this one.
 			dropPanels(ctx, s, without(write.Mark.Parts, former), "Grafana refused dashboard "+d.UID()+", which brought it")
 		}

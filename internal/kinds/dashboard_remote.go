@@ -96,7 +96,7 @@ func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.I
 	return live, err
 }
 
-func (dashboards) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+func (dashboards) SetMark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
 	if mark.Released {
 		return resave(ctx, s, live, mark, live.Title, "orphaned")
 	}

@@ -53,7 +53,7 @@ func liveDatasource(s *converge.Session, found *grafana.Datasource) (*converge.L
 	}, err
 }
 
-func (datasources) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+func (datasources) SetMark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
 	return datasource{}.Retitle(ctx, s, live, mark, live.Title)
 }
 

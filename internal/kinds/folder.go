@@ -240,7 +240,7 @@ func (f folder) moveUnheldAside(ctx context.Context, s *converge.Session, parent
 }
 
 func (folder) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
-	if err := (folderRemote{}).Remark(ctx, s, live, mark); err != nil {
+	if err := (folderRemote{}).SetMark(ctx, s, live, mark); err != nil {
 		return err
 	}
 	_, err := s.Grafana.RenameFolder(ctx, live.UID, title)

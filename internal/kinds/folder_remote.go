@@ -24,7 +24,7 @@ func (folderRemote) Exists(ctx context.Context, s *converge.Session, uid string)
 }
 
 func (folderRemote) Observe(ctx context.Context, s *converge.Session, record api.InstanceStatus) (*converge.Live, error) {
-	declared := ownership.PlaceOf(record).UID
+	declared := ownership.TargetOf(record).UID
 	notes, err := s.Folders.Notes(ctx, declared)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (folderRemote) Observe(ctx context.Context, s *converge.Session, record api
 	return nil, nil
 }
 
-func (folderRemote) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+func (folderRemote) SetMark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
 	return s.Folders.WriteNote(ctx, folders.Note{Mark: mark, FolderUID: live.UID, FolderID: live.ID})
 }
 

@@ -195,7 +195,7 @@ func (libraryPanels) Observe(ctx context.Context, s *converge.Session, record ap
 	return live, nil
 }
 
-func (libraryPanels) Remark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+func (libraryPanels) SetMark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
 	return libraryPanel{}.Retitle(ctx, s, live, mark, live.Title)
 }
 

@@ -77,7 +77,7 @@ func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.Namespace
 // handOver deletes the members whose dashboards others want, as after a rename, and returns the rest as lost.
 // The unclaimed members are new or broken. They have not said which uid they want, so each may be a successor.
 func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (lost, unclaimed []*api.GrafanaDashboard) {
-	wanted, unclaimed := sets.New[ownership.Place](), slices.Clone(p.Create)
+	wanted, unclaimed := sets.New[ownership.Target](), slices.Clone(p.Create)
 	for _, member := range p.Declared {
 		claims := ownership.ClaimsOf(member)
 		if len(claims) == 0 {
@@ -85,13 +85,13 @@ func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (lost, unclaimed []*
 		}
 		for _, claim := range claims {
 			if claim.Leaving == nil {
-				wanted.Insert(claim.Place)
+				wanted.Insert(claim.Target)
 			}
 		}
 	}
 	for _, member := range undeclared {
 		claims := ownership.ClaimsOf(member)
-		if len(claims) > 0 && !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return !wanted.Has(c.Place) }) {
+		if len(claims) > 0 && !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return !wanted.Has(c.Target) }) {
 			p.Delete = append(p.Delete, member)
 		} else {
 			lost = append(lost, member)

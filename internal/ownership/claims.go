@@ -12,23 +12,23 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// Place is one uid on one Grafana resource.
-type Place struct {
+// Target is one uid on one Grafana resource.
+type Target struct {
 	// Grafana is namespace/name.
 	Grafana string `json:"grafana"`
 	UID     string `json:"uid"`
 }
 
-// PlaceOf returns the place that a status entry describes.
-func PlaceOf(record api.InstanceStatus) Place {
-	return Place{record.Name, cmp.Or(record.DeclaredUID, record.UID)}
+// TargetOf returns the place that a status entry describes.
+func TargetOf(record api.InstanceStatus) Target {
+	return Target{record.Name, cmp.Or(record.DeclaredUID, record.UID)}
 }
 
 // Claim is a place where a resource may have written. It is stored before the
 // first write there, so no crash can leave an object that nobody will clean up.
 // It grants nothing: the mark in Grafana decides what may be touched.
 type Claim struct {
-	Place `json:",inline"`
+	Target `json:",inline"`
 	// Leaving is when the resource stopped wanting the place.
 	Leaving *metav1.Time `json:"leaving,omitempty"`
 	// Reverted means that it is leaving because the resource went back to the uid that it had before.
@@ -54,7 +54,7 @@ func ClaimsOf(resource api.Resource) []Claim {
 	l := readLedger(resource)
 	if l.ResourceUID == "" {
 		for _, record := range resource.GetSyncStatus().Instances {
-			l.Claims = append(l.Claims, Claim{Place: PlaceOf(record)})
+			l.Claims = append(l.Claims, Claim{Target: TargetOf(record)})
 		}
 	}
 	for i := range l.Claims {
@@ -79,20 +79,20 @@ func Encode(resource metav1.Object, claims []Claim) (string, error) {
 
 // Revise returns the claims for a resource that wants these places. Those that it no
 // longer wants start leaving, on the Grafanas for which prune is true.
-func Revise(claims []Claim, wanted []Place, prune func(grafana string) bool, now time.Time) []Claim {
+func Revise(claims []Claim, wanted []Target, prune func(grafana string) bool, now time.Time) []Claim {
 	var revised []Claim
 	for _, place := range wanted {
-		revised = append(revised, Claim{Place: place})
+		revised = append(revised, Claim{Target: place})
 	}
 	for _, claim := range claims {
-		if slices.ContainsFunc(revised, func(c Claim) bool { return c.Place == claim.Place }) {
+		if slices.ContainsFunc(revised, func(c Claim) bool { return c.Target == claim.Target }) {
 			continue
 		}
 		if claim.Leaving == nil && prune(claim.Grafana) {
 			claim.Leaving = new(metav1.NewTime(now).Rfc3339Copy())
 			// Undoing a revert is no revert, or the original uid would lose its protection.
 			claim.Reverted = slices.ContainsFunc(claims, func(earlier Claim) bool {
-				return earlier.Grafana == claim.Grafana && earlier.Leaving != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Place)
+				return earlier.Grafana == claim.Grafana && earlier.Leaving != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Target)
 			})
 		}
 		revised = append(revised, claim)

@@ -15,7 +15,7 @@ const storedClaims = `{"resourceUID":"r1","claims":[{"grafana":"ops/main","uid":
 
 var (
 	earlier, now   = metav1.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), metav1.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)
-	placeA, placeB = Place{"ops/main", "a"}, Place{"ops/main", "b"}
+	placeA, placeB = Target{"ops/main", "a"}, Target{"ops/main", "b"}
 )
 
 func annotated(claims string) *api.GrafanaDashboard {
@@ -27,7 +27,7 @@ func annotated(claims string) *api.GrafanaDashboard {
 }
 
 func TestClaimsKeepTheirFormat(t *testing.T) {
-	g, claims := NewWithT(t), []Claim{{Place: placeA}, {Place: placeB, Leaving: &earlier}}
+	g, claims := NewWithT(t), []Claim{{Target: placeA}, {Target: placeB, Leaving: &earlier}}
 	g.Expect(Encode(annotated(""), claims)).To(Equal(storedClaims))
 	g.Expect(Encode(annotated(""), nil)).To(Equal(`{"resourceUID":"r1","claims":[]}`))
 	g.Expect(ClaimsOf(annotated(storedClaims))).To(BeComparableTo(claims))
@@ -36,7 +36,7 @@ func TestClaimsKeepTheirFormat(t *testing.T) {
 func TestTheStatusStandsInOnlyForALostAnnotation(t *testing.T) {
 	g := NewWithT(t)
 	for _, lost := range []string{"", "{", "[]", "null"} {
-		g.Expect(ClaimsOf(annotated(lost))).To(Equal([]Claim{{Place: Place{"ops/other", "c"}}}), lost)
+		g.Expect(ClaimsOf(annotated(lost))).To(Equal([]Claim{{Target: Target{"ops/other", "c"}}}), lost)
 	}
 	g.Expect(ClaimsOf(annotated(`{"resourceUID":"r1","claims":[]}`))).To(BeEmpty())
 }
@@ -44,7 +44,7 @@ func TestTheStatusStandsInOnlyForALostAnnotation(t *testing.T) {
 func TestATerminatingResourceLeavesEverything(t *testing.T) {
 	resource := annotated(storedClaims)
 	resource.DeletionTimestamp = &now
-	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{Place: placeA, Leaving: &now}, {Place: placeB, Leaving: &earlier}}))
+	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{Target: placeA, Leaving: &now}, {Target: placeB, Leaving: &earlier}}))
 }
 
 func TestRestoredAt(t *testing.T) {
@@ -59,22 +59,22 @@ func TestRevise(t *testing.T) {
 	for _, test := range []struct {
 		reason string
 		claims []Claim
-		wanted []Place
+		wanted []Target
 		prune  bool
 		want   []Claim
 	}{
-		{"order never causes a write", nil, []Place{placeB, placeA}, true, []Claim{{Place: placeA}, {Place: placeB}}},
-		{"an unwanted place starts leaving", []Claim{{Place: placeA}}, []Place{placeB}, true, []Claim{{Place: placeA, Leaving: &now}, {Place: placeB}}},
-		{"unless pruning is off", []Claim{{Place: placeA}}, nil, false, []Claim{{Place: placeA}}},
-		{"the wait doesn't start over", []Claim{{Place: placeA, Leaving: &earlier}}, nil, true, []Claim{{Place: placeA, Leaving: &earlier}}},
-		{"a place that is wanted again stays", []Claim{{Place: placeA, Leaving: &earlier}}, []Place{placeA}, true, []Claim{{Place: placeA}}},
+		{"order never causes a write", nil, []Target{placeB, placeA}, true, []Claim{{Target: placeA}, {Target: placeB}}},
+		{"an unwanted place starts leaving", []Claim{{Target: placeA}}, []Target{placeB}, true, []Claim{{Target: placeA, Leaving: &now}, {Target: placeB}}},
+		{"unless pruning is off", []Claim{{Target: placeA}}, nil, false, []Claim{{Target: placeA}}},
+		{"the wait doesn't start over", []Claim{{Target: placeA, Leaving: &earlier}}, nil, true, []Claim{{Target: placeA, Leaving: &earlier}}},
+		{"a place that is wanted again stays", []Claim{{Target: placeA, Leaving: &earlier}}, []Target{placeA}, true, []Claim{{Target: placeA}}},
 		{
-			"going back to a uid is a revert", []Claim{{Place: placeA, Leaving: &earlier}, {Place: placeB}}, []Place{placeA}, true,
-			[]Claim{{Place: placeA}, {Place: placeB, Leaving: &now, Reverted: true}},
+			"going back to a uid is a revert", []Claim{{Target: placeA, Leaving: &earlier}, {Target: placeB}}, []Target{placeA}, true,
+			[]Claim{{Target: placeA}, {Target: placeB, Leaving: &now, Reverted: true}},
 		},
 		{
-			"undoing that is not", []Claim{{Place: placeA}, {Place: placeB, Leaving: &earlier, Reverted: true}}, []Place{placeB}, true,
-			[]Claim{{Place: placeA, Leaving: &now}, {Place: placeB}},
+			"undoing that is not", []Claim{{Target: placeA}, {Target: placeB, Leaving: &earlier, Reverted: true}}, []Target{placeB}, true,
+			[]Claim{{Target: placeA, Leaving: &now}, {Target: placeB}},
 		},
 	} {
 		// The annotation stores whole seconds.

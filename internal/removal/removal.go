@@ -40,8 +40,6 @@ func (c Cause) MayBeHeld(guarded bool) bool {
 const (
 	// smallLoss is how many may go unquestioned, however few there are.
 	smallLoss = 5
-	// MaxWaitForOthers bounds the wait for resources that may be successors, or that must go first.
-	MaxWaitForOthers = 30 * time.Second
 	// maxWaitForApply keeps an endless stream of changes from putting a small removal off for ever.
 	maxWaitForApply = 10 * time.Minute
 )
@@ -88,6 +86,8 @@ type Facts struct {
 	AwaitsReplacement bool
 	// AwaitsOthers means that some resource has yet to say what it wants, or must be removed first.
 	AwaitsOthers bool
+	// WaitForOthers is the longest that they are waited for.
+	WaitForOthers time.Duration
 }
 
 // Action is what to do about a removal.
@@ -132,8 +132,8 @@ func Decide(f Facts, now time.Time) Decision {
 		return Decision{Action: Keep}
 	case f.AwaitsReplacement:
 		return Decision{Action: Wait}
-	case f.AwaitsOthers && now.Before(f.Since.Add(MaxWaitForOthers)):
-		return Decision{Wait, f.Since.Add(MaxWaitForOthers)}
+	case f.AwaitsOthers && now.Before(f.Since.Add(f.WaitForOthers)):
+		return Decision{Wait, f.Since.Add(f.WaitForOthers)}
 	}
 	return Decision{Action: Remove}
 }

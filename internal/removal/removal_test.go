@@ -18,8 +18,8 @@ func TestDecide(t *testing.T) {
 	}{
 		{"a deletion goes ahead", Facts{Cause: ResourceDeleted}, Decision{Action: Remove}},
 		{"after a successor has had its chance", Facts{Cause: ResourceDeleted, Grace: time.Second}, Decision{Wait, soon}},
-		{"and others have said what they want", Facts{Cause: ResourceDeleted, AwaitsOthers: true}, Decision{Wait, now.Add(MaxWaitForOthers)}},
-		{"which they may never do", Facts{Cause: ResourceDeleted, AwaitsOthers: true, Since: now.Add(-time.Minute)}, Decision{Action: Remove}},
+		{"and others have said what they want", Facts{Cause: ResourceDeleted, AwaitsOthers: true, WaitForOthers: 30 * time.Second}, Decision{Wait, now.Add(30 * time.Second)}},
+		{"which they may never do", Facts{Cause: ResourceDeleted, AwaitsOthers: true, WaitForOthers: 30 * time.Second, Since: now.Add(-time.Minute)}, Decision{Action: Remove}},
 		{"an old uid outlasts a new one that is refused", Facts{Cause: UIDChanged, AwaitsReplacement: true}, Decision{Action: Wait}},
 
 		{"an uninstall keeps everything, at once", Facts{Cause: Uninstalled, Grace: time.Hour, State: Approved}, Decision{Action: Keep}},

@@ -30,6 +30,8 @@ type Options struct {
 	ProbeInterval time.Duration
 	// SuccessorWait is how long an object outlives its resource, in case a renamed one takes it over.
 	SuccessorWait time.Duration
+	// WaitForOthers is the longest that a removal waits for resources that may take its object over, or that must be removed first.
+	WaitForOthers time.Duration
 	// MassRemovalDelay is how long a mass removal that nobody asked for waits.
 	MassRemovalDelay time.Duration
 	// CleanupTimeout is how long a removal is retried before the object is left behind.
@@ -52,6 +54,7 @@ func Defaults() Options {
 		ResyncPeriod:     10 * time.Minute,
 		ProbeInterval:    10 * time.Second,
 		SuccessorWait:    5 * time.Second,
+		WaitForOthers:    30 * time.Second,
 		MassRemovalDelay: 10 * time.Minute,
 		CleanupTimeout:   time.Hour,
 		IndexLag:         2 * time.Second,

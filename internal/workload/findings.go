@@ -20,8 +20,8 @@ type Finding struct {
 	Reason, Message string
 }
 
-// Passing reports a state that ends by itself.
-func (f Finding) Passing() bool {
+// Transient reports a state that ends by itself.
+func (f Finding) Transient() bool {
 	return f.Reason == api.ReasonClaimPending || f.Reason == api.ReasonResizing || f.Reason == api.ReasonReplacing
 }
 

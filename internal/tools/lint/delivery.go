@@ -13,8 +13,8 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 // These checks are about what happens to a manifest on its way to the operator.

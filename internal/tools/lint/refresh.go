@@ -6,8 +6,8 @@ import (
 
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/kinds"
-	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/workload"
 )
 

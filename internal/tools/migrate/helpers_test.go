@@ -8,8 +8,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/tools/lint"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/tools/lint"
 )
 
 func files(contents ...string) (all []lint.File) {

@@ -14,9 +14,9 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/lint"
 	"hashboard.dev/hashboard/internal/tools/manifests"
-	"hashboard.dev/hashboard/internal/render"
 )
 
 // document is one YAML document, from its --- on.

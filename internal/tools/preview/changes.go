@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
 // changesOf lists the changes to an object's folder, content and access.

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
-	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 // A sighting is one resource, and what its place in Grafana holds.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
 // fewPanels is how many panels with the same change are still listed one by one.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
 // valueWidth is how many characters of a value are shown, and lead how many of them precede the first difference.
