@@ -9,7 +9,6 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
-	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -34,7 +33,7 @@ func (p *pass) folderOn(ctx context.Context, grafana string) (folders.Ref, error
 // findCycle reports a folder that is its own ancestor. Folders of other namespaces
 // don't count, or one tenant could stop another's by declaring its parent's uid.
 func (p *pass) findCycle(ctx context.Context) error {
-	if p.kind.Stage != kinds.Foundation {
+	if len(p.kind.After) > 0 {
 		return nil
 	}
 	parentsOf := func(child api.Resource) (parents []api.Resource) {

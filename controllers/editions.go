@@ -8,7 +8,7 @@ import (
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/source"
@@ -21,8 +21,8 @@ type edition struct {
 	sourceUID         string
 	size              int
 	layers            []api.SourceStatus
-	model             func(context.Context) (converge.Model, error)
-	binder            converge.Binder
+	model             func(context.Context) (adapter.Model, error)
+	binder            adapter.Binder
 	// adjustments is the hash of what a download was rendered with. The last good edition has none.
 	adjustments string
 }
@@ -33,10 +33,10 @@ type rendering struct {
 	uid, digest, seal string
 	key               string
 	size              int
-	binder            converge.Binder
+	binder            adapter.Binder
 	err               error
 	// kept is the model, for as long as visits are waiting for it and there is room.
-	kept atomic.Pointer[converge.Model]
+	kept atomic.Pointer[adapter.Model]
 }
 
 func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
@@ -75,7 +75,7 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 		e.source = &from
 	}
 	fetch := p.memory.fetch
-	e.model = func(ctx context.Context) (converge.Model, error) {
+	e.model = func(ctx context.Context) (adapter.Model, error) {
 		if kept := r.kept.Load(); kept != nil {
 			return *kept, nil
 		}
@@ -91,22 +91,22 @@ func (p *pass) render(ctx context.Context, in inputs) (*edition, error) {
 	return e, nil
 }
 
-func sealOf(model converge.Model) string {
-	if sealed, ok := model.(converge.Sealed); ok {
+func sealOf(model adapter.Model) string {
+	if sealed, ok := model.(adapter.Sealed); ok {
 		return sealed.Seal()
 	}
 	return ""
 }
 
-func binderOf(model converge.Model) converge.Binder {
-	if bindable, ok := model.(converge.Bindable); ok {
+func binderOf(model adapter.Model) adapter.Binder {
+	if bindable, ok := model.(adapter.Bindable); ok {
 		return bindable.Binder()
 	}
 	return nil
 }
 
 // build reads and renders. It also returns the key that the source led to.
-func (p *pass) build(ctx context.Context, in inputs) (model converge.Model, key string, err error) {
+func (p *pass) build(ctx context.Context, in inputs) (model adapter.Model, key string, err error) {
 	main, err := in.main.read(ctx)
 	if err != nil {
 		return nil, "", err
@@ -139,7 +139,7 @@ func (p *pass) lastGood() *edition {
 		uid: ownership.TargetOf(status.Instances[i]).UID, digest: status.Digest, seal: status.Instances[i].Seal,
 		source: status.Source, sourceUID: in.main.uid,
 	}
-	e.model = func(ctx context.Context) (converge.Model, error) {
+	e.model = func(ctx context.Context) (adapter.Model, error) {
 		model, _, err := p.build(ctx, in)
 		if errors.Is(err, errNotCached) {
 			return p.unloaded(e.uid, e.digest, func() error { return errLastGoodGone }), nil
@@ -150,13 +150,7 @@ func (p *pass) lastGood() *edition {
 		return nil, errLastGoodGone
 	}
 	if status.Instances[i].Bindings != "" {
-		e.binder = func(ctx context.Context, s *converge.Session, maxAge time.Duration, past converge.Binding) (converge.Binding, error) {
-			model, err := e.model(ctx)
-			if binder := binderOf(model); binder != nil {
-				return binder(ctx, s, maxAge, past)
-			}
-			return converge.Binding{}, err
-		}
+		e.binder = lateBinder{e}
 	}
 	return e
 }
@@ -167,7 +161,7 @@ type modelBudget struct{ bytes atomic.Int64 }
 
 const maxKeptBytes = 4 << 20
 
-func (b *modelBudget) keep(r *rendering, model converge.Model) {
+func (b *modelBudget) keep(r *rendering, model adapter.Model) {
 	if b.bytes.Load() < maxKeptBytes {
 		b.bytes.Add(int64(model.Size()))
 		r.kept.Store(&model)
@@ -181,4 +175,14 @@ func (b *modelBudget) release(r *rendering) {
 	if model := r.kept.Swap(nil); model != nil {
 		b.bytes.Add(-int64((*model).Size()))
 	}
+}
+
+type lateBinder struct{ *edition }
+
+func (e lateBinder) Bind(ctx context.Context, s *adapter.Session, maxAge time.Duration, past adapter.Binding) (adapter.Binding, error) {
+	model, err := e.model(ctx)
+	if binder := binderOf(model); binder != nil {
+		return binder.Bind(ctx, s, maxAge, past)
+	}
+	return adapter.Binding{}, err
 }

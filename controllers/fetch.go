@@ -20,7 +20,7 @@ import (
 const maxDownloadRetry = time.Minute
 
 // errAwaitingDownload ends a job with no outcome. The download has the place visited again.
-var errAwaitingDownload = fmt.Errorf("waiting for a download: %w", converge.ErrWithdrawn)
+var errAwaitingDownload = fmt.Errorf("waiting for a download: %w", converge.ErrCancelled)
 
 // fetch is the state of a resource's download. Every request runs in a goroutine of its
 // own and wakes the resource, so a slow server holds up no pass and no Grafana's worker.

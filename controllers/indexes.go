@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -41,7 +41,7 @@ func (r *resourceReconciler) indexes() map[string]func(api.Resource) []string {
 			return keys
 		},
 		byNeed: func(resource api.Resource) []string {
-			return append(r.kind.Declare(resource).Needs(resource.GetNamespace()), kinds.Awaited(resource.GetSyncStatus())...)
+			return append(r.kind.Declare(resource).Needs(resource.GetNamespace()), adapter.NeedsInStatus(resource.GetSyncStatus())...)
 		},
 		byProvision: func(resource api.Resource) []string { return r.kind.Declare(resource).Provides },
 		byFolder: func(resource api.Resource) (keys []string) {

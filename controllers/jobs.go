@@ -11,14 +11,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/metrics"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
 // work is what a job does at a place.
-type work func(context.Context, *converge.Session, converge.Claimant) converge.Outcome
+type work func(context.Context, *adapter.Session, converge.Request) converge.Result
 
 // submit queues a job unless the place has had, or is waiting for, one with the same errand.
 func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership.Target, e errand, do work) {
@@ -46,7 +48,7 @@ func (p *pass) submit(ctx context.Context, i *instance.Instance, place ownership
 		priority = priorityNew
 	}
 	// What others need goes ahead of them.
-	priority -= int(p.kind.Stage)
+	priority -= p.kind.Depth(kinds.All)
 
 	if !v.asked.leaving.Equal(e.leaving) {
 		v.firstTry = p.now
@@ -106,20 +108,20 @@ func (j *job) run(ctx context.Context, down error) error {
 	before, superseded := j.visit.record, j.visit.asked != j.errand
 	j.memory.mu.Unlock()
 	if superseded {
-		return converge.ErrWithdrawn
+		return converge.ErrCancelled
 	}
 
-	var outcome converge.Outcome
+	var outcome converge.Result
 	if down != nil {
 		outcome = converge.Failed(before, down)
 	} else {
-		outcome = j.do(ctx, j.instance.Session, converge.Claimant{
+		outcome = j.do(ctx, j.instance.Session, converge.Request{
 			Remote: j.kind.Remote, Peers: peers{j.resourceReconciler, j.name}, Resource: j.name.String(), Record: before,
-			Writer:  ownership.WriterOf(j.about.UID),
-			Vouched: j.repeated && j.instance.Vouches(j.kind.Remote, j.key), Withdrawn: j.cancelled,
+			Writer:          ownership.WriterOf(j.about.UID),
+			UnchangedInList: j.repeated && j.instance.Vouches(j.kind.Remote, j.key), Cancelled: j.cancelled,
 		})
 	}
-	if errors.Is(outcome.Err, converge.ErrWithdrawn) {
+	if errors.Is(outcome.Err, converge.ErrCancelled) {
 		return outcome.Err
 	}
 	if ctx.Err() != nil {
@@ -140,17 +142,17 @@ func (j *job) cancelled() bool {
 }
 
 // watchOver has the instance's probes and lists tell of a change to the object.
-func (j *job) watchOver(outcome converge.Outcome) {
+func (j *job) watchOver(outcome converge.Result) {
 	r, name := j.resourceReconciler, j.name // the instance keeps recheck, which must not keep the job
 	recheck := func() { r.recheck(name) }
 	if outcome.Exists {
 		j.instance.Witness(j.kind.Remote, outcome.Record.UID, outcome.Record.Held(), recheck)
 	}
-	j.instance.Enrol(j.kind.Remote, j.key, instance.Enrolment{UID: outcome.Record.UID, Stamp: outcome.Stamp, Period: j.resync, Changed: recheck})
+	j.instance.Enrol(j.kind.Remote, j.key, instance.Enrolment{UID: outcome.Record.UID, Stamp: outcome.Summary, Period: j.resync, Changed: recheck})
 }
 
 // publish puts an outcome in the log, the metrics and an Event.
-func (j *job) publish(ctx context.Context, before api.InstanceStatus, outcome converge.Outcome) {
+func (j *job) publish(ctx context.Context, before api.InstanceStatus, outcome converge.Result) {
 	if outcome.Record != before {
 		j.logger.V(1).Info("Visited Grafana", "grafana", before.Name, "uid", before.UID, "reason", outcome.Record.Reason, "message", outcome.Record.Message)
 	}
@@ -176,7 +178,7 @@ func (j *job) publish(ctx context.Context, before api.InstanceStatus, outcome co
 }
 
 // settle remembers an outcome, and returns the priority of the pass that reports it.
-func (j *job) settle(before api.InstanceStatus, outcome converge.Outcome, instanceDown bool) (priority int) {
+func (j *job) settle(before api.InstanceStatus, outcome converge.Result, instanceDown bool) (priority int) {
 	j.memory.mu.Lock()
 	defer j.memory.mu.Unlock()
 	v := j.visit

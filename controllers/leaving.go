@@ -11,8 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/removal"
 )
@@ -102,7 +104,7 @@ func (p *pass) awaitsReplacement(claim ownership.Claim) bool {
 // dependantsAreLeaving makes what is deleted together go in the reverse order of its creation.
 func (p *pass) dependantsAreLeaving(ctx context.Context, claim ownership.Claim) bool {
 	for _, later := range p.resources {
-		if later.kind.Stage > p.kind.Stage && len(later.lookUp(ctx, byDeletion, claim.Grafana)) > 0 {
+		if later.kind.Depth(kinds.All) > p.kind.Depth(kinds.All) && len(later.lookUp(ctx, byDeletion, claim.Grafana)) > 0 {
 			return true
 		}
 	}
@@ -116,9 +118,9 @@ func (p *pass) leaveWork(i *instance.Instance, claim ownership.Claim) work {
 	if place, ok := p.wantedOn(claim.Grafana); ok {
 		how.Keep = p.memory.visitOf(place).record.UID
 	}
-	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {
+	return func(ctx context.Context, s *adapter.Session, c converge.Request) converge.Result {
 		i.Dismiss(c.Remote, c.Record.UID)
-		outcome := converge.Leave(ctx, s, c, how)
+		outcome := converge.Remove(ctx, s, c, how)
 		if outcome.Err == nil {
 			outcome.Record = blankRecord(claim.Target)
 		}

@@ -3,13 +3,15 @@ package controllers
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
-	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/desired"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -71,7 +73,7 @@ type missingObject struct{ error }
 func (m missingObject) Unwrap() error { return m.error }
 
 // markIfMissing asks Grafana itself, since a sync can need the file before it gets to the write, as for a changed datasource.
-func markIfMissing(ctx context.Context, s *converge.Session, c converge.Claimant, err error) error {
+func markIfMissing(ctx context.Context, s *adapter.Session, c converge.Request, err error) error {
 	if c.Record.Held() && (errors.Is(err, errFileGone) || errors.Is(err, errLastGoodGone)) {
 		if exists, unknown := c.Remote.Exists(ctx, s, c.Record.UID); !exists && unknown == nil {
 			return missingObject{err}
@@ -96,7 +98,7 @@ func (p *pass) adjustmentsOf(ctx context.Context, in inputs) (string, error) {
 	if known.inputs == fingerprint {
 		return known.hash, nil
 	}
-	settings, err := kinds.RenderSettings(p.resource)
+	settings, err := json.Marshal(p.declaration.Download.Settings)
 	if err != nil {
 		return "", err
 	}
@@ -143,16 +145,20 @@ func (p *pass) acceptedEdition(in inputs) *edition {
 	model := p.unloaded(ownership.TargetOf(record).UID, status.Digest, func() error { return f.needFile(true) })
 	return &edition{
 		uid: model.UID(), digest: status.Digest, seal: record.Seal, source: status.Source, layers: in.layerStatuses(), adjustments: in.adjustments,
-		model: func(context.Context) (converge.Model, error) { return model, nil }, binder: model.Binder(),
+		model: func(context.Context) (adapter.Model, error) { return model, nil }, binder: model.Binder(),
 	}
 }
 
-func (p *pass) unloaded(uid, digest string, needed func() error) kinds.Unloaded {
-	return kinds.Unloaded{ObjectUID: uid, ContentDigest: digest, Datasources: kinds.MappingsOf(p.resource), Needed: needed}
+func (p *pass) unloaded(uid, digest string, needed func() error) desired.WithoutFile {
+	m := desired.WithoutFile{ObjectUID: uid, ContentDigest: digest, Needed: needed}
+	if d := p.declaration.Download; d != nil {
+		m.PastBinder = d.BinderWithoutFile
+	}
+	return m
 }
 
 // modelWithoutFile is what a job gets for a rendering whose file has left the cache.
-func (p *pass) modelWithoutFile(f *fetch, r *rendering) (converge.Model, error) {
+func (p *pass) modelWithoutFile(f *fetch, r *rendering) (adapter.Model, error) {
 	if err := f.missFile(true); !errors.Is(err, errLost) {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/instance"
@@ -26,7 +27,7 @@ type peers struct {
 	self types.NamespacedName
 }
 
-func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]converge.Rival, error) {
+func (p peers) Rivals(ctx context.Context, s *adapter.Session, uid string) ([]converge.Rival, error) {
 	others := p.lookUp(ctx, byClaim, uid)
 	slices.SortFunc(others, func(a, b api.Resource) int {
 		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetUID(), b.GetUID()))
@@ -63,7 +64,7 @@ func (p peers) Rivals(ctx context.Context, s *converge.Session, uid string) ([]c
 }
 
 // Holder asks the API server, since the resource may be outside what this operator watches.
-func (p peers) Holder(ctx context.Context, s *converge.Session, resource, uid string) (converge.HolderState, error) {
+func (p peers) Holder(ctx context.Context, s *adapter.Session, resource, uid string) (converge.HolderState, error) {
 	name, other := parseName(resource), p.kind.New()
 	if name.Name == "" {
 		return converge.HolderShutOut, nil
@@ -97,7 +98,7 @@ func (p peers) Holder(ctx context.Context, s *converge.Session, resource, uid st
 	return p.stateOfGoneHolder(ctx, s, name.Namespace, uid)
 }
 
-func (p peers) stateOfGoneHolder(ctx context.Context, s *converge.Session, namespace, uid string) (converge.HolderState, error) {
+func (p peers) stateOfGoneHolder(ctx context.Context, s *adapter.Session, namespace, uid string) (converge.HolderState, error) {
 	var list api.GrafanaList
 	if err := p.cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return converge.HolderWants, err
@@ -113,12 +114,12 @@ func (p peers) stateOfGoneHolder(ctx context.Context, s *converge.Session, names
 	return converge.HolderShutOut, nil
 }
 
-func (p peers) IsLocal(s *converge.Session, owner string) bool {
+func (p peers) IsLocal(s *adapter.Session, owner string) bool {
 	return slices.ContainsFunc(p.pool.All(), func(i *instance.Instance) bool { return i.Owner() == owner && reaches(i, s) })
 }
 
 // reaches reports whether an instance has proven access to the session's Grafana and organisation.
-func reaches(i *instance.Instance, s *converge.Session) bool {
+func reaches(i *instance.Instance, s *adapter.Session) bool {
 	return i != nil && (i.Session == s || i.State().Ready() && i.Endpoint() == s.Grafana.Endpoint())
 }
 

@@ -18,6 +18,7 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/removal"
 )
 
@@ -45,7 +46,9 @@ func (r *removalReconciler) removeDelegated(ctx context.Context, g *api.Grafana,
 	ctx, cancel := context.WithTimeout(ctx, passTimeout/2)
 	defer cancel()
 	// Dashboards go before the panels that they show and the folders that they are in.
-	kinds := slices.SortedFunc(slices.Values(r.resources), func(a, b *resourceReconciler) int { return cmp.Compare(b.kind.Stage, a.kind.Stage) })
+	kinds := slices.SortedFunc(slices.Values(r.resources), func(a, b *resourceReconciler) int {
+		return cmp.Compare(b.kind.Depth(kinds.All), a.kind.Depth(kinds.All))
+	})
 	for _, kind := range kinds {
 		ofKind := slices.DeleteFunc(slices.Clone(objects), func(o removal.Object) bool { return o.Kind != kind.kind.Name })
 		// A round ends at the first refusal. In a random order, one refused object holds up no other for long.
@@ -91,8 +94,8 @@ func (r *resourceReconciler) removeWithoutResource(ctx context.Context, g *api.G
 	}
 	name := client.ObjectKeyFromObject(g)
 	i.Dismiss(r.kind.Remote, uid)
-	claimant := converge.Claimant{Remote: r.kind.Remote, Peers: peers{resourceReconciler: r}, Record: api.InstanceStatus{Name: name.String(), UID: uid}}
-	outcome := converge.Leave(ctx, i.Session, claimant, converge.Removal{Cause: removal.MassApproved})
+	claimant := converge.Request{Remote: r.kind.Remote, Peers: peers{resourceReconciler: r}, Record: api.InstanceStatus{Name: name.String(), UID: uid}}
+	outcome := converge.Remove(ctx, i.Session, claimant, converge.Removal{Cause: removal.MassApproved})
 	switch {
 	case fault.Reason(outcome.Err) == api.ReasonInUse:
 		// No resource is left to wait for the dashboards that use it.

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/selection"
 )
@@ -28,7 +28,7 @@ const passTimeout = time.Minute
 type resourceReconciler struct {
 	*operator
 	doorbell
-	kind kinds.Kind
+	kind adapter.Kind
 	// memories maps each resource's name to its *memory.
 	memories  sync.Map
 	newcomers newcomers
@@ -44,7 +44,7 @@ type pass struct {
 	vanishedCopy api.Resource
 	name         types.NamespacedName
 	spec         *api.SyncSpec
-	declaration  kinds.Declaration
+	declaration  adapter.Declaration
 	memory       *memory
 	now          time.Time
 	// news is read before the sources are, so that a change during the pass stays news for the next.

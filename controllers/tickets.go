@@ -27,14 +27,14 @@ func (r *resourceReconciler) ticket(name types.NamespacedName, m *memory, v *vis
 		}
 		m.mu.Unlock()
 		if !current {
-			return converge.ErrWithdrawn
+			return converge.ErrCancelled
 		}
 
 		r.ring(name, priorityEdit)
 		select {
 		case job, made := <-turn:
 			if !made {
-				return converge.ErrWithdrawn
+				return converge.ErrCancelled
 			}
 			return job(ctx, down)
 		case <-ctx.Done():
@@ -48,7 +48,7 @@ func (r *resourceReconciler) ticket(name types.NamespacedName, m *memory, v *vis
 		}
 		m.mu.Unlock()
 		r.ring(name, priorityNew)
-		return converge.ErrWithdrawn
+		return converge.ErrCancelled
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -58,8 +59,8 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Target, served *edi
 
 	want := converge.Want{
 		Folder: folder, ListAge: min(p.resyncPeriod()/2, time.Minute),
-		Adopt: p.spec.Adopt, DriftPolicy: p.spec.DriftPolicy, Guard: p.declaration.Guard,
-		Caretaking: !slices.Contains(p.wanted, place),
+		Adopt: p.spec.Adopt, DriftPolicy: p.spec.DriftPolicy, SetAccess: p.declaration.SetAccess,
+		NoTakeover: !slices.Contains(p.wanted, place),
 	}
 	for _, claim := range p.claims {
 		if claim.Grafana == place.Grafana && claim.Leaving != nil && claim.UID != place.UID {
@@ -67,7 +68,7 @@ func (p *pass) syncWork(ctx context.Context, place ownership.Target, served *edi
 		}
 	}
 	request, downloads := e.syncNow, p.declaration.Download != nil
-	return func(ctx context.Context, s *converge.Session, c converge.Claimant) converge.Outcome {
+	return func(ctx context.Context, s *adapter.Session, c converge.Request) converge.Result {
 		want := want
 		want.ListAge = request.limitAge(want.ListAge)
 		c.Record.PendingFolderUID = "" // only a try that gets as far claims it again

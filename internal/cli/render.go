@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/kinds"
@@ -128,7 +128,7 @@ func printModels(command *cobra.Command, resources []*manifests.Resource, availa
 			command.PrintErrf("warning: %s is left out, as it is made from a Secret\n", r.Label)
 			continue
 		}
-		view, err := kinds.Show(r.Model, available, converge.Binding{})
+		view, err := kinds.Show(r.Model, available, adapter.Binding{})
 		if fault.Reason(err) == api.ReasonDatasourceNotFound && !live {
 			command.PrintErrf("warning: %s: its inputs stay as ${NAME}, since the manifests' datasources don't fill them; give --url to use Grafana's\n", r.Label)
 		} else if err != nil {

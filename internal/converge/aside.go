@@ -6,24 +6,25 @@ import (
 	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
 // AsideTitle is for an object that has to make room for its successor.
-func AsideTitle(live *Live) string {
+func AsideTitle(live *adapter.Live) string {
 	const room = 95 // a library panel's name has at most 150 characters, and a uid 40
 	return fault.Clip(live.Title, room) + asideSuffix(live)
 }
 
-func asideSuffix(live *Live) string { return " (replaced, " + live.UID + ")" }
+func asideSuffix(live *adapter.Live) string { return " (replaced, " + live.UID + ")" }
 
 // put writes a model. A new uid is created before the old one is removed, so
 // where Grafana allows a title only once, the old one has to give it up first.
-func (y syncing) put(ctx context.Context, model Model, write Write, record *api.InstanceStatus) (*Live, error) {
+func (y syncing) put(ctx context.Context, model adapter.Model, write adapter.Write, record *api.InstanceStatus) (*adapter.Live, error) {
 	written, err := model.Put(ctx, y.session, write)
-	titled, ok := model.(Titled)
-	if _, inPart := errors.AsType[PartError](err); !ok || inPart || fault.Reason(err) != api.ReasonTitleConflict {
+	titled, ok := model.(adapter.Titled)
+	if _, inPart := errors.AsType[adapter.PartError](err); !ok || inPart || fault.Reason(err) != api.ReasonTitleConflict {
 		return written, err
 	}
 	old, findErr := y.predecessorTitled(ctx, titled.Title(), write.Mark)
@@ -39,7 +40,7 @@ func (y syncing) put(ctx context.Context, model Model, write Write, record *api.
 }
 
 // setAside has an object that the resource holds give up its title.
-func (y syncing) setAside(ctx context.Context, titled Titled, live *Live) error {
+func (y syncing) setAside(ctx context.Context, titled adapter.Titled, live *adapter.Live) error {
 	if err := y.stillWanted(); err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (y syncing) setAside(ctx context.Context, titled Titled, live *Live) error 
 }
 
 // predecessorTitled returns the object in the way, if the resource holds it and is leaving it.
-func (y syncing) predecessorTitled(ctx context.Context, title string, want ownership.Mark) (*Live, error) {
+func (y syncing) predecessorTitled(ctx context.Context, title string, want ownership.Mark) (*adapter.Live, error) {
 	for _, record := range y.Replaces {
 		old, err := y.Remote.Observe(ctx, y.session, record)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -24,12 +25,12 @@ func recorded(record api.InstanceStatus, want ownership.Mark) bool {
 		record.Bindings == want.Bindings && record.FolderUID == want.Folder
 }
 
-func stampOf(record api.InstanceStatus) Stamp {
-	return Stamp{ID: record.ID, Version: record.Version, FolderUID: record.FolderUID}
+func stampOf(record api.InstanceStatus) adapter.Summary {
+	return adapter.Summary{ID: record.ID, Version: record.Version, FolderUID: record.FolderUID}
 }
 
 // maintain looks after an object that the resource already holds.
-func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Outcome {
+func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Result {
 	if !sameSource(*f.live.Mark, f.want) {
 		return y.write(ctx, f)
 	}
@@ -73,7 +74,7 @@ func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string,
 	}
 	// A mark from the first release lacks this, and the comparison must use the same datasources.
 	f.live.Mark.Inputs = f.want.Inputs
-	if fingerprinted, ok := model.(Fingerprinted); ok {
+	if fingerprinted, ok := model.(adapter.Fingerprinted); ok {
 		f.live.Fingerprint, err = fingerprinted.Fingerprint(ctx, y.session, f.live)
 		if err != nil || f.live.Fingerprint != "" && f.live.Fingerprint == y.Record.Fingerprint {
 			return "", err
@@ -87,14 +88,14 @@ func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string,
 }
 
 // guard sets access once the content has been dealt with.
-func guard(ctx context.Context, s *Session, c Claimant, guard Guard, outcome Outcome) Outcome {
+func guard(ctx context.Context, s *adapter.Session, c Request, guard adapter.AccessSetter, outcome Result) Result {
 	// Content that is broken or can't be had must not keep anyone from closing access.
 	reason := fault.Reason(outcome.Err)
 	reachable := outcome.Err == nil || fault.Unfit(outcome.Err) || reason == api.ReasonInvalidContent || reason == api.ReasonDownloadFailed
 	if guard == nil || !reachable || !outcome.Record.Held() {
 		return outcome
 	}
-	last := Access{PublicURL: c.Record.PublicURL, Fingerprint: c.Record.Fingerprint}
+	last := adapter.Access{PublicURL: c.Record.PublicURL, Fingerprint: c.Record.Fingerprint}
 	now, changed, err := guard(ctx, s, outcome.Record.UID, last, c.stillWanted)
 	if outcome.Record.PublicURL, outcome.Record.Fingerprint = now.PublicURL, now.Fingerprint; err != nil {
 		outcome.Record, outcome.Err = Failed(outcome.Record, err).Record, err

@@ -3,13 +3,14 @@ package converge
 import (
 	"context"
 
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
 // Forecast is what Sync would find at a place, and whether it would be allowed to write.
 type Forecast struct {
 	// Live is nil if the place is vacant.
-	Live *Live
+	Live *adapter.Live
 	// Mark is the one that would be written.
 	Mark    ownership.Mark
 	Refusal error
@@ -23,7 +24,7 @@ type Forecast struct {
 
 // Foresee judges a place as Sync does, and writes nothing. It takes the secrets to be those that
 // were last written, as only the cluster has the key to their seal.
-func Foresee(ctx context.Context, s *Session, c Claimant, want Want, folderUID string) (Forecast, error) {
+func Foresee(ctx context.Context, s *adapter.Session, c Request, want Want, folderUID string) (Forecast, error) {
 	y := syncing{s, c, want}
 	f, err := y.gather(ctx, y.intend(folderUID), false)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -37,7 +38,7 @@ type facts struct {
 	// note is what the Binder had to say.
 	note string
 
-	live   *Live
+	live   *adapter.Live
 	rivals []Rival
 	// localOwner and holder are about those named in live's mark.
 	localOwner bool
@@ -170,7 +171,7 @@ func (f facts) unlessRivalHolds(otherwise standing) (standing, error) {
 }
 
 func (f facts) yieldTo(holder ownership.Mark) (standing, error) {
-	uid := cmp.Or(cmp.Or(f.live, &Live{}).UID, f.want.UID)
+	uid := cmp.Or(cmp.Or(f.live, &adapter.Live{}).UID, f.want.UID)
 	// Argo CD's PruneLast removes a renamed resource only once its successor is healthy.
 	if holder.Owner == f.want.Owner && holder.Digest == f.want.Digest && holder.Folder == f.want.Folder {
 		same := "the same content"
@@ -192,12 +193,12 @@ func (f facts) yieldTo(holder ownership.Mark) (standing, error) {
 }
 
 // describes reports whether a record is of this very object. Ids start at 1 in every Grafana, so the address counts too.
-func describes(record api.InstanceStatus, live *Live) bool {
+func describes(record api.InstanceStatus, live *adapter.Live) bool {
 	return record.ID == live.ID && record.Created == live.Created && record.URL == live.URL
 }
 
 // restoreMark vouches for an object whose mark has aged out, if it is the very one that the record describes.
-func restoreMark(live *Live, record api.InstanceStatus, resource string) {
+func restoreMark(live *adapter.Live, record api.InstanceStatus, resource string) {
 	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && describes(record, live) {
 		live.Mark = &ownership.Mark{
 			Owner: record.OwnerID, Resource: resource, UID: ownership.TargetOf(record).UID,

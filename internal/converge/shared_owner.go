@@ -5,6 +5,7 @@ import (
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 // writtenByAnother reports whether some other resource with our owner ID has written to an object since the record.
-func writtenByAnother(live *Live, record api.InstanceStatus, writer string) bool {
+func writtenByAnother(live *adapter.Live, record api.InstanceStatus, writer string) bool {
 	mark := live.Mark
 	if mark == nil || mark.Released || mark.Owner != record.OwnerID || mark.Writer == "" || mark.Writer == writer || mark.Writer == record.Writer {
 		return false
@@ -53,7 +54,7 @@ func sharedOwnerID(f facts) error {
 }
 
 // warnOfSharedOwner adds the warning to a visit that left the resource holding its object.
-func warnOfSharedOwner(o Outcome, f facts, now time.Time) Outcome {
+func warnOfSharedOwner(o Result, f facts, now time.Time) Result {
 	switch {
 	case o.Err != nil || !o.Record.Held():
 		return o

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -15,7 +16,7 @@ func overwritten() facts {
 	return facts{
 		want:   ownership.Mark{Owner: "ops/main", Resource: "web/m", Digest: "ours", Writer: "us"},
 		record: api.InstanceStatus{OwnerID: "ops/main", Digest: "ours", Writer: "us", Version: 3},
-		live:   &Live{Version: 4, Mark: &ownership.Mark{Owner: "ops/main", Resource: "web/m", Digest: "theirs", Writer: "them"}},
+		live:   &adapter.Live{Version: 4, Mark: &ownership.Mark{Owner: "ops/main", Resource: "web/m", Digest: "theirs", Writer: "them"}},
 	}
 }
 
@@ -40,14 +41,14 @@ func TestOnlyAnotherClustersWriteIsContested(t *testing.T) {
 func TestAContestedObjectIsTakenBackAfterAPauseAndTheWarningEnds(t *testing.T) {
 	g, f, now := NewWithT(t), overwritten(), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	g.Expect(f.pauses(now)).To(BeFalse(), "the other cluster learns of this one from the first write")
-	f.record = warnOfSharedOwner(Outcome{Record: f.record}, f, now).Record
+	f.record = warnOfSharedOwner(Result{Record: f.record}, f, now).Record
 	g.Expect(f.pauses(now.Add(takeBackPause - time.Second))).To(BeTrue())
 	g.Expect(f.pauses(now.Add(takeBackPause))).To(BeFalse())
 	f.want.Digest = "edited"
 	g.Expect(f.pauses(now)).To(BeFalse())
 
 	f.live.Mark.Writer = "us"
-	synced := Outcome{Record: api.InstanceStatus{OwnerID: "ops/main"}}
+	synced := Result{Record: api.InstanceStatus{OwnerID: "ops/main"}}
 	g.Expect(warnOfSharedOwner(synced, f, now.Add(takeBackPause)).Record.Message).To(ContainSubstring("spec.ownerID"))
 	g.Expect(warnOfSharedOwner(synced, f, now.Add(sharedOwnerMemory))).To(Equal(synced))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -20,9 +21,9 @@ const attempts = 3
 // largeModel is the size from which objects are synced one at a time. Each is copied several times on its way.
 const largeModel = 1 << 20
 
-// Claimant is a resource at one place.
-type Claimant struct {
-	Remote Remote
+// Request is a resource at one place.
+type Request struct {
+	Remote adapter.Remote
 	Peers  Peers
 	// Resource is namespace/name.
 	Resource string
@@ -30,37 +31,37 @@ type Claimant struct {
 	Writer string
 	// Record is what the last visit found. It always names the place.
 	Record api.InstanceStatus
-	// Vouched means that lists show the object unchanged since Record, so it need not be read.
-	Vouched bool
-	// Withdrawn, if set, reports that the work is no longer wanted, as when another shard has taken the resource.
-	Withdrawn func() bool
+	// UnchangedInList means that lists show the object unchanged since Record, so it need not be read.
+	UnchangedInList bool
+	// Cancelled, if set, reports that the work is no longer wanted, as when another shard has taken the resource.
+	Cancelled func() bool
 }
 
-// ErrWithdrawn is the outcome of work that was given up, and says nothing about the place.
-var ErrWithdrawn = errors.New("the work was withdrawn")
+// ErrCancelled is the outcome of work that was given up, and says nothing about the place.
+var ErrCancelled = errors.New("the work was withdrawn")
 
 // ErrKeepsChanging is the outcome of a sync whose every attempt ended in a conflict.
 var ErrKeepsChanging = grafana.LikeRefusal(errors.New("keeps changing while it is being saved; look for another program that writes it"))
 
 // stillWanted is asked after a read, which may already show the work of whoever has taken over.
-func (c Claimant) stillWanted() error {
-	if c.Withdrawn != nil && c.Withdrawn() {
-		return ErrWithdrawn
+func (c Request) stillWanted() error {
+	if c.Cancelled != nil && c.Cancelled() {
+		return ErrCancelled
 	}
 	return nil
 }
 
-func (c Claimant) uid() string { return ownership.TargetOf(c.Record).UID }
+func (c Request) uid() string { return ownership.TargetOf(c.Record).UID }
 
 // Want is what a resource declares. The model is loaded only to be written or compared.
 type Want struct {
 	Digest, Seal      string
 	Source, SourceUID string
 	Origin            string
-	Model             func(context.Context) (Model, error)
+	Model             func(context.Context) (adapter.Model, error)
 	Size              int
-	Binder            Binder
-	Guard             Guard
+	Binder            adapter.Binder
+	SetAccess         adapter.AccessSetter
 
 	Folder folders.Ref
 	// ListAge is how old a list of folders or datasources may be.
@@ -70,44 +71,44 @@ type Want struct {
 	DriftPolicy api.DriftPolicy
 	// Replaces has the records of the places that the resource is leaving on this Grafana.
 	Replaces []api.InstanceStatus
-	// Caretaking looks after a place that the resource is leaving. It takes nothing over,
+	// NoTakeover looks after a place that the resource is leaving. It takes nothing over,
 	// or two that are both leaving would take it from each other for ever.
-	Caretaking bool
+	NoTakeover bool
 }
 
-// Outcome is how a visit went.
-type Outcome struct {
+// Result is how a visit went.
+type Result struct {
 	// Record is the new state, and says why if Err is set.
 	Record api.InstanceStatus
 	Err    error
 	// Exists means that the object was seen or written, and is of use to the resource.
 	Exists bool
-	// Stamp is set if the object is as wanted, and stays so for as long as lists show this.
-	Stamp Stamp
+	// Summary is set if the object is as wanted, and stays so for as long as lists show this.
+	Summary adapter.Summary
 	// Event and Note tell of something that users should know happened.
 	Event, Note string
 }
 
 // Failed is the outcome of a visit that learned nothing.
-func Failed(record api.InstanceStatus, err error) Outcome {
+func Failed(record api.InstanceStatus, err error) Result {
 	record.Reason, record.Message = fault.Reason(err), err.Error()
-	return Outcome{Record: record, Err: err}
+	return Result{Record: record, Err: err}
 }
 
 // Sync makes the place equal to want, if the resource has the right to.
-func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
+func Sync(ctx context.Context, s *adapter.Session, c Request, want Want) Result {
 	if want.Size > largeModel {
-		s.large.Lock()
-		defer s.large.Unlock()
+		s.Large.Lock()
+		defer s.Large.Unlock()
 	}
-	defer s.lock(c.uid())()
+	defer s.Lock(c.uid())()
 
 	knownConflict := hasUnexplainedTitleConflict(c.Record)
 	c.Record.TitleHeldBy = "" // only a try that meets the conflict again says so
-	assumeFree := s.probablyFree(ctx, c.Remote, c.uid())
+	assumeFree := s.ProbablyFree(ctx, c.Remote, c.uid())
 	for attempt := 1; ; attempt++ {
 		outcome := syncing{s, c, want}.run(ctx, assumeFree && attempt == 1)
-		stale := errors.Is(outcome.Err, ErrStale)
+		stale := errors.Is(outcome.Err, adapter.ErrStale)
 		pathVanished := len(want.Folder.Path) > 0 && fault.Reason(outcome.Err) == api.ReasonFolderNotFound
 		// The object in the way may have been renamed before it could be looked for.
 		titleMayBeFree := hasUnexplainedTitleConflict(outcome.Record) && !knownConflict
@@ -115,29 +116,29 @@ func Sync(ctx context.Context, s *Session, c Claimant, want Want) Outcome {
 		case stale && attempt == attempts:
 			return Failed(c.Record, fault.New(api.ReasonGrafanaError, "%s %s %w", c.Remote.Noun(), c.uid(), ErrKeepsChanging))
 		case !stale && !pathVanished && !titleMayBeFree, attempt == attempts:
-			return guard(ctx, s, c, want.Guard, outcome)
+			return guard(ctx, s, c, want.SetAccess, outcome)
 		}
 	}
 }
 
 type syncing struct {
-	session *Session
-	Claimant
+	session *adapter.Session
+	Request
 	Want
 }
 
-func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
+func (y syncing) run(ctx context.Context, assumeFree bool) Result {
 	folderUID, folderExists, err := y.session.Folders.Find(ctx, y.Folder, y.ListAge)
 	if err != nil {
 		return Failed(y.Record, err)
 	}
 	f := y.intend(folderUID)
-	if y.Vouched && folderExists {
+	if y.UnchangedInList && folderExists {
 		if f, err = y.bind(ctx, f); err != nil {
 			return Failed(y.Record, err)
 		} else if recorded(y.Record, f.want) {
 			outcome := succeeded(y.Record, api.ReasonSynced, f.note)
-			outcome.Exists, outcome.Stamp = false, stampOf(y.Record)
+			outcome.Exists, outcome.Summary = false, stampOf(y.Record)
 			return warnOfSharedOwner(outcome, f, time.Now())
 		}
 	}
@@ -152,9 +153,9 @@ func (y syncing) run(ctx context.Context, assumeFree bool) Outcome {
 }
 
 // act does what judge allows.
-func (y syncing) act(ctx context.Context, f facts, folderExists bool) Outcome {
+func (y syncing) act(ctx context.Context, f facts, folderExists bool) Result {
 	standing, why := judge(f)
-	if y.Caretaking && (standing == adopting || standing == inheriting && f.live.Mark.Resource != y.Resource) {
+	if y.NoTakeover && (standing == adopting || standing == inheriting && f.live.Mark.Resource != y.Resource) {
 		standing, why = refused, fault.New(api.ReasonUIDConflict, "uid %s has passed to someone else", y.uid())
 	}
 	switch standing {
@@ -184,7 +185,7 @@ func (y syncing) act(ctx context.Context, f facts, folderExists bool) Outcome {
 		if err := y.Remote.SetMark(ctx, y.session, f.live, mark); err != nil {
 			return Failed(y.Record, err)
 		}
-		return Failed(y.Record, ErrStale) // to look again, as its holder
+		return Failed(y.Record, adapter.ErrStale) // to look again, as its holder
 	default:
 		f.want.Adopted = f.live.Mark.Adopted
 		return y.maintain(ctx, f, folderExists)
@@ -204,11 +205,11 @@ func (y syncing) bind(ctx context.Context, f facts) (facts, error) {
 	if y.Binder == nil {
 		return f, nil
 	}
-	past := Binding{Description: y.Record.Bindings, Inputs: y.Record.Inputs}
-	if past == (Binding{}) && f.live != nil {
-		past = BindingIn(f.live.Mark)
+	past := adapter.Binding{Description: y.Record.Bindings, Inputs: y.Record.Inputs}
+	if past == (adapter.Binding{}) && f.live != nil {
+		past = adapter.BindingIn(f.live.Mark)
 	}
-	binding, err := y.Binder(ctx, y.session, y.ListAge, past)
+	binding, err := y.Binder.Bind(ctx, y.session, y.ListAge, past)
 	f.want.Bindings, f.want.Inputs, f.note = binding.Description, binding.Inputs, binding.Note
 	return f, err
 }
@@ -239,32 +240,32 @@ func (y syncing) gather(ctx context.Context, f facts, assumeFree bool) (_ facts,
 	return f, err
 }
 
-func (y syncing) observe(ctx context.Context, folderUID string) (*Live, error) {
+func (y syncing) observe(ctx context.Context, folderUID string) (*adapter.Live, error) {
 	live, err := y.Remote.Observe(ctx, y.session, y.Record)
 	if live != nil || err != nil {
 		restoreMark(live, y.Record, y.Resource)
 		return live, err
 	}
 	model, err := y.Model(ctx)
-	if substitutable, ok := model.(Substitutable); ok {
+	if substitutable, ok := model.(adapter.Substitutable); ok {
 		return substitutable.Substitute(ctx, y.session, folderUID, y.replaces)
 	}
 	return nil, err
 }
 
-func (y syncing) write(ctx context.Context, f facts) Outcome {
+func (y syncing) write(ctx context.Context, f facts) Result {
 	model, err := y.Model(ctx)
-	if dependent, ok := model.(Dependent); ok && err == nil {
+	if dependent, ok := model.(adapter.Dependent); ok && err == nil {
 		err = dependent.Require(ctx, y.session)
 	}
 	if err != nil {
 		return Failed(y.Record, err)
 	}
-	var written *Live
+	var written *adapter.Live
 	resident := f.live != nil && f.live.Mark != nil && f.live.Mark.Path == f.want.Path
 	reached, err := y.session.Folders.Use(ctx, y.Folder, resident, func(folderUID string) (err error) {
 		f.want.Folder = folderUID
-		written, err = y.put(ctx, model, Write{Live: f.live, Mark: f.want, Origin: y.Origin, MayDisplace: f.mayTakeFromOthers(), StillWanted: y.stillWanted}, &y.Record)
+		written, err = y.put(ctx, model, adapter.Write{Live: f.live, Mark: f.want, Origin: y.Origin, MayDisplace: f.mayTakeFromOthers(), StillWanted: y.stillWanted}, &y.Record)
 		return err
 	})
 	if err == nil {
@@ -278,18 +279,18 @@ func (y syncing) write(ctx context.Context, f facts) Outcome {
 }
 
 // inSync is the outcome for an object that is equal to what is wanted.
-func (y syncing) inSync(live *Live, f facts) Outcome {
+func (y syncing) inSync(live *adapter.Live, f facts) Result {
 	outcome := succeeded(y.held(live, f.want), api.ReasonSynced, f.note)
 	// Its parts can change while it doesn't.
 	if live.Mark != nil && len(live.Mark.Parts) == 0 {
-		outcome.Stamp = stampOf(outcome.Record)
+		outcome.Summary = stampOf(outcome.Record)
 	}
 	return outcome
 }
 
 // describe is the record of a place that the resource doesn't hold. It says
 // nothing of an object that is none of the resource's business.
-func (y syncing) describe(live *Live, concerned bool) api.InstanceStatus {
+func (y syncing) describe(live *adapter.Live, concerned bool) api.InstanceStatus {
 	record := api.InstanceStatus{Name: y.Record.Name, UID: y.uid()}
 	if live == nil || !concerned {
 		return record
@@ -302,7 +303,7 @@ func (y syncing) describe(live *Live, concerned bool) api.InstanceStatus {
 	return record
 }
 
-func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
+func (y syncing) held(live *adapter.Live, mark ownership.Mark) api.InstanceStatus {
 	record := y.describe(live, true)
 	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
 	record.Bindings, record.Seal, record.PathHash = mark.Bindings, mark.Seal, mark.Path
@@ -310,12 +311,12 @@ func (y syncing) held(live *Live, mark ownership.Mark) api.InstanceStatus {
 	return record
 }
 
-func succeeded(record api.InstanceStatus, reason, message string) Outcome {
+func succeeded(record api.InstanceStatus, reason, message string) Result {
 	record.Reason, record.Message = reason, message
-	return Outcome{Record: record, Exists: record.URL != ""}
+	return Result{Record: record, Exists: record.URL != ""}
 }
 
-func (o Outcome) telling(event, format string, args ...any) Outcome {
+func (o Result) telling(event, format string, args ...any) Result {
 	if o.Err == nil {
 		o.Event, o.Note = event, fmt.Sprintf(format, args...)
 	}

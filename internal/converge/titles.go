@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
@@ -19,7 +20,7 @@ func hasUnexplainedTitleConflict(record api.InstanceStatus) bool {
 // waitForTitle is for a title that another object has. If a resource holds that object, the record
 // says so. Resources that wait for each other's titles would wait for ever, so the one that sees
 // this gives up its own title. Only their statuses are shared, so it works between shards too.
-func (y syncing) waitForTitle(ctx context.Context, titled Titled, write Write, record *api.InstanceStatus, conflict error) error {
+func (y syncing) waitForTitle(ctx context.Context, titled adapter.Titled, write adapter.Write, record *api.InstanceStatus, conflict error) error {
 	uid, err := titled.Namesake(ctx, y.session, write.Mark.Folder)
 	if uid == "" || err != nil {
 		return conflict // it says more than a failed search would

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
 )
@@ -44,7 +44,7 @@ type Instance struct {
 	spawn func(task func(context.Context))
 
 	// Session is nil if the settings are invalid.
-	Session *converge.Session
+	Session *adapter.Session
 
 	state    atomic.Pointer[State]
 	probeNow chan struct{}
@@ -53,7 +53,7 @@ type Instance struct {
 	lane        *lane
 	witnesses   *witnesses
 	home        homeKeeper
-	// rollCalls maps each converge.Remote to its *rollCall.
+	// rollCalls maps each adapter.Remote to its *rollCall.
 	rollCalls sync.Map
 }
 
@@ -80,7 +80,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	if invalid != nil {
 		p.running.Go(func() { i.publish(State{Err: invalid}, true) })
 	} else {
-		i.Session = converge.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
+		i.Session = adapter.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
 		i.Session.Removed = func(note string) { p.observer.Removed(name, note) }
 		i.Session.FolderUsers = func(uid string) []string { return p.observer.FolderUsers(name, uid) }
 		context.AfterFunc(ctx, client.Close)

@@ -94,7 +94,7 @@ func (l *lane) slowdown() time.Duration {
 
 // note backs off when Grafana fails for everyone, and not for one object that it chokes on.
 func (i *Instance) note(key string, outcome error) {
-	if errors.Is(outcome, converge.ErrWithdrawn) {
+	if errors.Is(outcome, converge.ErrCancelled) {
 		return
 	}
 	l := i.lane

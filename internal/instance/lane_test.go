@@ -27,7 +27,7 @@ func TestOnlyASuccessEndsABackOff(t *testing.T) {
 	}
 	backoff := i.lane.slowdown()
 	g.Expect(backoff).To(BeNumerically(">", 0))
-	i.note("withdrawn", converge.ErrWithdrawn)
+	i.note("withdrawn", converge.ErrCancelled)
 	g.Expect(i.lane.slowdown()).To(Equal(backoff))
 	i.note("fine", nil)
 	g.Expect(i.lane.slowdown()).To(BeZero())

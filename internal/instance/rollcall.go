@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 )
 
 // A list is worth its pages if it answers for this many objects, and for this share of all that it holds.
@@ -17,7 +17,7 @@ const minRoster, minRosterShare = 3, 0.1
 // Enrolment is an object that was as it should be when it was last visited.
 type Enrolment struct {
 	UID   string
-	Stamp converge.Stamp
+	Stamp adapter.Summary
 	// Period is how soon a change to it must be noticed.
 	Period time.Duration
 	// Changed is called if a list shows it otherwise, or not at all.
@@ -26,7 +26,7 @@ type Enrolment struct {
 
 // rollCall checks the objects of one kind with a list, so that their resyncs need not read each.
 type rollCall struct {
-	lister converge.Lister
+	lister adapter.Lister
 	// repace says that the pace may have changed.
 	repace chan struct{}
 
@@ -46,13 +46,13 @@ type entry struct {
 	reliedOn bool
 }
 
-func newRollCall(lister converge.Lister) *rollCall {
+func newRollCall(lister adapter.Lister) *rollCall {
 	return &rollCall{lister: lister, repace: make(chan struct{}, 1), roster: map[string]*entry{}, periods: map[time.Duration]int{}}
 }
 
 // rollCallOf returns nil for a kind that can't be listed.
-func (i *Instance) rollCallOf(remote converge.Remote) *rollCall {
-	lister, ok := remote.(converge.Lister)
+func (i *Instance) rollCallOf(remote adapter.Remote) *rollCall {
+	lister, ok := remote.(adapter.Lister)
 	if !ok || i.Session == nil {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (i *Instance) rollCallOf(remote converge.Remote) *rollCall {
 }
 
 // Enrol has lists watch over an object, in place of any with that key. With a zero Stamp, it ends that.
-func (i *Instance) Enrol(remote converge.Remote, key string, e Enrolment) {
+func (i *Instance) Enrol(remote adapter.Remote, key string, e Enrolment) {
 	r := i.rollCallOf(remote)
 	if r == nil {
 		return
@@ -81,7 +81,7 @@ func (i *Instance) Enrol(remote converge.Remote, key string, e Enrolment) {
 		return
 	}
 	r.strike(key)
-	if e.Stamp != (converge.Stamp{}) {
+	if e.Stamp != (adapter.Summary{}) {
 		r.roster[key] = &entry{Enrolment: e, since: time.Now(), renewed: time.Now()}
 		r.periods[e.Period]++
 		nudge(r.repace)
@@ -89,7 +89,7 @@ func (i *Instance) Enrol(remote converge.Remote, key string, e Enrolment) {
 }
 
 // Vouches reports that an object is as it was enrolled, or else that a list will tell within its period.
-func (i *Instance) Vouches(remote converge.Remote, key string) bool {
+func (i *Instance) Vouches(remote adapter.Remote, key string) bool {
 	r := i.rollCallOf(remote)
 	if r == nil {
 		return false
@@ -143,7 +143,7 @@ func (r *rollCall) pace() time.Duration {
 const firstCall, nextCall, secondTry = 0.25, 2.0 / 3, 0.05
 
 // keepCalling needs no lists while ready is false, as every object is visited when that ends.
-func (r *rollCall) keepCalling(ctx context.Context, s *converge.Session, ready func() bool) {
+func (r *rollCall) keepCalling(ctx context.Context, s *adapter.Session, ready func() bool) {
 	var pace time.Duration
 	for last, share := time.Now(), firstCall; ; {
 		listed := s.Listed(r.lister)
@@ -178,9 +178,9 @@ func (r *rollCall) keepCalling(ctx context.Context, s *converge.Session, ready f
 	}
 }
 
-func (r *rollCall) call(ctx context.Context, s *converge.Session) (ok bool) {
+func (r *rollCall) call(ctx context.Context, s *adapter.Session) (ok bool) {
 	began := time.Now()
-	stamps, err := r.lister.Stamps(ctx, s)
+	stamps, err := r.lister.Summaries(ctx, s)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

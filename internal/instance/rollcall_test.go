@@ -13,18 +13,18 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 )
 
 const period = time.Minute
 
 // shelf is a kind whose list the test sets. It notes each object that the roll call hands to a visit.
 type shelf struct {
-	converge.Lister
+	adapter.Lister
 	*Instance
 
 	mu      sync.Mutex
-	stamps  map[string]converge.Stamp
+	stamps  map[string]adapter.Summary
 	refusal error
 	lists   int
 	visited map[string]bool
@@ -32,7 +32,7 @@ type shelf struct {
 
 func (*shelf) Noun() string { return "thing" }
 
-func (s *shelf) Stamps(context.Context, *converge.Session) (map[string]converge.Stamp, error) {
+func (s *shelf) Summaries(context.Context, *adapter.Session) (map[string]adapter.Summary, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lists++
@@ -47,7 +47,7 @@ func (s *shelf) locked(do func()) {
 }
 
 // enrol lets the roll call react before it returns, or the outcome of several would be the scheduler's choice.
-func (s *shelf) enrol(uid string, stamp converge.Stamp, period time.Duration) {
+func (s *shelf) enrol(uid string, stamp adapter.Summary, period time.Duration) {
 	defer synctest.Wait()
 	s.Enrol(s, uid, Enrolment{UID: uid, Stamp: stamp, Period: period, Changed: func() {
 		s.mu.Lock()
@@ -58,12 +58,12 @@ func (s *shelf) enrol(uid string, stamp converge.Stamp, period time.Duration) {
 
 // newShelf returns four objects, just after a list that their visits have relied on.
 func newShelf(t *testing.T) *shelf {
-	s := &shelf{stamps: map[string]converge.Stamp{}, visited: map[string]bool{}, Instance: &Instance{
-		Session: converge.NewSession(nil, "", nil), spawn: func(task func(context.Context)) { go task(t.Context()) },
+	s := &shelf{stamps: map[string]adapter.Summary{}, visited: map[string]bool{}, Instance: &Instance{
+		Session: adapter.NewSession(nil, "", nil), spawn: func(task func(context.Context)) { go task(t.Context()) },
 	}}
 	s.state.Store(&State{Epoch: 1})
 	for id := range int64(4) {
-		s.stamps[fmt.Sprint(id)] = converge.Stamp{ID: id, Version: 1}
+		s.stamps[fmt.Sprint(id)] = adapter.Summary{ID: id, Version: 1}
 	}
 	for uid, stamp := range s.stamps {
 		s.enrol(uid, stamp, period)
@@ -85,8 +85,8 @@ func TestAChangeIsVisitedWithinItsPeriodWhateverBecomesOfTheList(t *testing.T) {
 		"the list works":      {func(*shelf) {}, []string{"0"}},
 		"the list is refused": {func(s *shelf) { s.locked(func() { s.refusal = errors.New("refused") }) }, []string{"0", "1", "2", "3"}},
 		"too few remain": {func(s *shelf) {
-			s.enrol("2", converge.Stamp{}, 0)
-			s.enrol("3", converge.Stamp{}, 0)
+			s.enrol("2", adapter.Summary{}, 0)
+			s.enrol("3", adapter.Summary{}, 0)
 		}, []string{"0", "1"}},
 		// Lists slow down with the second, which leaves the third uncovered until its turn.
 		"the others grow patient": {func(s *shelf) {
@@ -98,7 +98,7 @@ func TestAChangeIsVisitedWithinItsPeriodWhateverBecomesOfTheList(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g, s := NewWithT(t), newShelf(t)
-				s.locked(func() { s.stamps["0"] = converge.Stamp{Version: 2} })
+				s.locked(func() { s.stamps["0"] = adapter.Summary{Version: 2} })
 				test.happen(s)
 				time.Sleep(period * 4 / 5)
 				s.locked(func() { g.Expect(slices.Sorted(maps.Keys(s.visited))).To(Equal(test.visited)) })

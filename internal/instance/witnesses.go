@@ -6,7 +6,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 )
 
 // wipeEvidence is how many objects in a row must be missing to suspect an empty database.
@@ -24,7 +24,7 @@ type witnesses struct {
 }
 
 type witness struct {
-	remote converge.Remote
+	remote adapter.Remote
 	uid    string
 }
 
@@ -35,7 +35,7 @@ func newWitnesses() *witnesses {
 }
 
 // Witness notes that an object exists, which a resource holds or only uses. If it may be missing, missed is called.
-func (i *Instance) Witness(remote converge.Remote, uid string, held bool, missed func()) {
+func (i *Instance) Witness(remote adapter.Remote, uid string, held bool, missed func()) {
 	if held {
 		i.witnesses.held.Add(witness{remote, uid}, missed)
 	} else {
@@ -44,7 +44,7 @@ func (i *Instance) Witness(remote converge.Remote, uid string, held bool, missed
 }
 
 // Dismiss forgets an object that is about to be removed.
-func (i *Instance) Dismiss(remote converge.Remote, uid string) {
+func (i *Instance) Dismiss(remote adapter.Remote, uid string) {
 	i.witnesses.held.Remove(witness{remote, uid})
 	i.witnesses.used.Remove(witness{remote, uid})
 }
@@ -56,7 +56,7 @@ func (w *witnesses) purge() {
 	w.used.Purge()
 }
 
-func (w *witnesses) question(ctx context.Context, s *converge.Session) (wiped bool, err error) {
+func (w *witnesses) question(ctx context.Context, s *adapter.Session) (wiped bool, err error) {
 	seen := w.held
 	if seen.Len() == 0 {
 		seen = w.used

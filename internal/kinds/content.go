@@ -10,13 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
 // declareSource fills in where the content comes from.
-func (d *Declaration) declareSource(namespace string, spec api.ContentSource) {
+func declareSource(d *adapter.Declaration, namespace string, spec api.ContentSource, settings renderSettings) {
 	switch {
 	case spec.ConfigMapSelector != nil:
 		d.Source = new(source.Selecting("configMapSelector", cmp.Or(spec.ConfigMapSelector.Namespace, namespace), &spec.ConfigMapSelector.ConfigMapSelector))
@@ -26,18 +27,20 @@ func (d *Declaration) declareSource(namespace string, spec api.ContentSource) {
 		d.Source = new(source.Naming("secretRef", source.Secret, namespace, spec.SecretRef.Name, spec.SecretRef.Key))
 	case spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
 		d.Download = declareDownload(namespace, spec)
+		settings.ValuesFrom = nil // a layer counts by its bytes, whatever it is called
+		d.Download.Settings, d.Download.BinderWithoutFile = settings, pastBinder(settings.Datasources)
 	case spec.JSON != "":
-		d.Inline = &Inline{"spec.json", func() ([]byte, error) { return []byte(spec.JSON), nil }}
+		d.Inline = &adapter.Inline{Field: "spec.json", Bytes: func() ([]byte, error) { return []byte(spec.JSON), nil }}
 	default:
-		d.Inline = &Inline{"spec.gzipJson", func() ([]byte, error) {
+		d.Inline = &adapter.Inline{Field: "spec.gzipJson", Bytes: func() ([]byte, error) {
 			// base64 wraps its lines, and YAML may fold them into spaces.
 			return base64.StdEncoding.DecodeString(strings.Join(strings.Fields(spec.GzipJSON), ""))
 		}}
 	}
 }
 
-func declareDownload(namespace string, spec api.ContentSource) *Download {
-	d := &Download{MaxAge: spec.ContentCacheDuration.Or(0)}
+func declareDownload(namespace string, spec api.ContentSource) *adapter.Download {
+	d := &adapter.Download{MaxAge: spec.ContentCacheDuration.Or(0)}
 	request := download.Request{URL: spec.URL, SHA256: spec.SHA256}
 	d.Request = func([]string) download.Request { return request }
 

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -20,29 +20,29 @@ import (
 )
 
 // Dashboard is the GrafanaDashboard kind.
-var Dashboard = Kind{
+var Dashboard = adapter.Kind{
 	Name:    "GrafanaDashboard",
-	Stage:   Whole,
+	After:   []string{"GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel"},
 	New:     func() api.Resource { return &api.GrafanaDashboard{} },
 	NewList: func() client.ObjectList { return &api.GrafanaDashboardList{} },
-	Declare: declare(declareDashboard),
+	Declare: adapter.Typed(declareDashboard),
 	Remote:  dashboards{},
 }
 
-func declareDashboard(d *api.GrafanaDashboard) Declaration {
+func declareDashboard(d *api.GrafanaDashboard) adapter.Declaration {
 	spec := &d.Spec
-	declaration := Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID)}
+	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID)}
 	if spec.FolderRef == "" && spec.FolderUID == "" {
 		declaration.Folder.Path = folders.ParsePath(cmp.Or(spec.Folder, d.Namespace))
 	}
 
-	declaration.declareSource(d.Namespace, spec.ContentSource)
+	declareSource(&declaration, d.Namespace, spec.ContentSource, renderSettings{spec.Adjustments, spec.UID, spec.DefaultUID, spec.PublicSharing != nil})
 	declaration.Layers, declaration.Grace = declareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
 
-	declaration.Guard = dashboardGuard(spec, string(d.UID))
+	declaration.SetAccess = dashboardGuard(spec, string(d.UID))
 
 	defaultUID := cmp.Or(spec.DefaultUID, render.DeriveUID("dashboard", d.Namespace, d.Name))
-	declaration.Render = func(content source.Content, layers []source.Content) (converge.Model, error) {
+	declaration.Render = func(content source.Content, layers []source.Content) (adapter.Model, error) {
 		if err := folders.CheckTitles(declaration.Folder.Path...); err != nil {
 			field := "spec.folder"
 			if d.Labels[api.SetLabel] != "" {
@@ -82,7 +82,7 @@ func (d dashboard) Digest() string {
 	return d.rendered.Digest()
 }
 
-func (d dashboard) Binder() converge.Binder { return inputBinder(d.rendered.Inputs) }
+func (d dashboard) Binder() adapter.Binder { return binderOf(d.rendered.Inputs) }
 
 func (d dashboard) Size() int {
 	size := len(d.rendered.JSON)
@@ -92,8 +92,8 @@ func (d dashboard) Size() int {
 	return size
 }
 
-func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
-	bound, err := bind(ctx, s, d.rendered, converge.BindingIn(live.Mark))
+func (d dashboard) Matches(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
+	bound, err := bind(ctx, s, d.rendered, adapter.BindingIn(live.Mark))
 	if err != nil {
 		return false, err
 	}
@@ -110,8 +110,8 @@ func (d dashboard) Matches(ctx context.Context, s *converge.Session, live *conve
 	return len(stale) == 0, err
 }
 
-func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	bound, err := bind(ctx, s, d.rendered, converge.BindingIn(&write.Mark))
+func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
+	bound, err := bind(ctx, s, d.rendered, adapter.BindingIn(&write.Mark))
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (d dashboard) Put(ctx context.Context, s *converge.Session, write converge.
 	if write.Live != nil && write.Live.Mark != nil {
 		former = write.Live.Mark.Parts
 	}
-	var saved *converge.Live
+	var saved *adapter.Live
 	var namesPending bool
 	if write.Mark, namesPending, err = putPanels(ctx, s, bound.Panels, write.Mark, saveUnderAnotherName); err == nil {
 		saved, err = d.save(ctx, s, bound.JSON, form, write)
@@ -155,7 +155,7 @@ func without(uids []string, others ...[]string) []string {
 	return sets.List(sets.New(uids...).Delete(slices.Concat(others...)...))
 }
 
-func (d dashboard) save(ctx context.Context, s *converge.Session, content []byte, form string, write converge.Write) (*converge.Live, error) {
+func (d dashboard) save(ctx context.Context, s *adapter.Session, content []byte, form string, write adapter.Write) (*adapter.Live, error) {
 	why := "from " + write.Origin
 	if form != "" {
 		return saveResource(ctx, s, form, content, write.Live, write.Mark, write.Mark.Folder, why)
@@ -169,7 +169,7 @@ func (d dashboard) save(ctx context.Context, s *converge.Session, content []byte
 
 func (d dashboard) Title() string { return d.rendered.Title }
 
-func (d dashboard) Namesake(ctx context.Context, s *converge.Session, folderUID string) (string, error) {
+func (d dashboard) Namesake(ctx context.Context, s *adapter.Session, folderUID string) (string, error) {
 	hits, err := s.Grafana.SearchTitle(ctx, d.Title())
 	for _, hit := range hits {
 		if hit.Title == strings.TrimSpace(d.Title()) && folderByUID(hit.FolderUID).UID == folderUID {
@@ -179,6 +179,6 @@ func (d dashboard) Namesake(ctx context.Context, s *converge.Session, folderUID 
 	return "", err
 }
 
-func (d dashboard) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
+func (d dashboard) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) error {
 	return resave(ctx, s, live, mark, title, "replaced by uid "+d.rendered.UID)
 }

@@ -7,12 +7,13 @@ import (
 	"fmt"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converge.Guard {
-	return func(ctx context.Context, s *converge.Session, uid string, last converge.Access, stillWanted func() error) (now converge.Access, changed bool, err error) {
+func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) adapter.AccessSetter {
+	return func(ctx context.Context, s *adapter.Session, uid string, last adapter.Access, stillWanted func() error) (now adapter.Access, changed bool, err error) {
 		// Neither waits for the other to succeed.
 		fingerprint, granted, grantErr := grant(ctx, s, uid, spec.Permissions, last.Fingerprint, stillWanted)
 		if now.Fingerprint = fingerprint; grantErr != nil {
@@ -33,7 +34,7 @@ func dashboardGuard(spec *api.GrafanaDashboardSpec, defaultToken string) converg
 // blameField keeps a refusal from being taken for one of the dashboard's content.
 func blameField(field string, err error) error {
 	switch reason := fault.Reason(err); {
-	case err == nil, errors.Is(err, converge.ErrWithdrawn):
+	case err == nil, errors.Is(err, converge.ErrCancelled):
 		return err
 	case reason == api.ReasonRejected, fault.Unexpected(err):
 		return fault.New(api.ReasonInvalidSpec, "spec.%s: %w", field, err)
@@ -41,7 +42,7 @@ func blameField(field string, err error) error {
 	return fmt.Errorf("spec.%s: %w", field, err)
 }
 
-func grant(ctx context.Context, s *converge.Session, uid, declared, lastFingerprint string, stillWanted func() error) (fingerprint string, changed bool, err error) {
+func grant(ctx context.Context, s *adapter.Session, uid, declared, lastFingerprint string, stillWanted func() error) (fingerprint string, changed bool, err error) {
 	want, err := parsePermissions(declared)
 	if want == nil {
 		return "", false, err

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/render"
@@ -15,7 +15,7 @@ import (
 
 // forgetCopiedMark drops a mark that Hashboard did not save here. JSON that is copied from
 // another Grafana through the API brings that one's mark along, and is an edit like any other.
-func forgetCopiedMark(ctx context.Context, s *converge.Session, live *converge.Live) error {
+func forgetCopiedMark(ctx context.Context, s *adapter.Session, live *adapter.Live) error {
 	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
 	if fault.Reason(err) == api.ReasonForbidden || grafana.IsNotFound(err) {
 		return nil // without the history, the mark has to be believed
@@ -27,7 +27,7 @@ func forgetCopiedMark(ctx context.Context, s *converge.Session, live *converge.L
 }
 
 // recoverMark takes the mark from the last version that we saved.
-func recoverMark(ctx context.Context, s *converge.Session, live *converge.Live, record api.InstanceStatus) error {
+func recoverMark(ctx context.Context, s *adapter.Session, live *adapter.Live, record api.InstanceStatus) error {
 	history, err := readHistory(ctx, s, live.UID)
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func recoverMark(ctx context.Context, s *converge.Session, live *converge.Live, 
 }
 
 // readHistory returns a dashboard's versions, newest first, or none if Grafana won't show them.
-func readHistory(ctx context.Context, s *converge.Session, uid string) ([]grafana.Version, error) {
+func readHistory(ctx context.Context, s *adapter.Session, uid string) ([]grafana.Version, error) {
 	history, err := s.Grafana.History(ctx, uid)
 	if grafana.HasNoHistory(err) {
 		var served grafana.DashboardAPI
@@ -71,7 +71,7 @@ func readHistory(ctx context.Context, s *converge.Session, uid string) ([]grafan
 
 // savedUnchanged reports whether the one save since the record left the dashboard as it was.
 // Grafana 12.0 to 12.3 makes such a save when a file stops provisioning it.
-func savedUnchanged(ctx context.Context, s *converge.Session, live *converge.Live, record api.InstanceStatus) (bool, error) {
+func savedUnchanged(ctx context.Context, s *adapter.Session, live *adapter.Live, record api.InstanceStatus) (bool, error) {
 	if live.Version != record.Version+1 || live.FolderUID != record.FolderUID {
 		return false, nil
 	}

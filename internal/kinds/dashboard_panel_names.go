@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -16,10 +17,10 @@ import (
 // the name must stay as it is until Grafana has accepted the dashboard, so the name passes in two steps.
 
 // nameConflict saves a panel whose name is held by other, which the same resource brought.
-type nameConflict func(ctx context.Context, s *converge.Session, write, other grafana.LibraryPanel) (*grafana.LibraryPanel, error)
+type nameConflict func(ctx context.Context, s *adapter.Session, write, other grafana.LibraryPanel) (*grafana.LibraryPanel, error)
 
 // saveUnderAnotherName is for before the dashboard is saved. With no digest, the panel is written again afterwards.
-func saveUnderAnotherName(ctx context.Context, s *converge.Session, write, _ grafana.LibraryPanel) (_ *grafana.LibraryPanel, err error) {
+func saveUnderAnotherName(ctx context.Context, s *adapter.Session, write, _ grafana.LibraryPanel) (_ *grafana.LibraryPanel, err error) {
 	mark := *ownPanelMark(s, &write)
 	write.Name, mark.Digest = converge.AsideTitle(livePanel(s, &write)), ""
 	if write.Model, err = withMark(write.Model, mark); err != nil {
@@ -29,7 +30,7 @@ func saveUnderAnotherName(ctx context.Context, s *converge.Session, write, _ gra
 }
 
 // takeName is for after the dashboard is saved. The other panel is still there if another dashboard shows it.
-func takeName(ctx context.Context, s *converge.Session, write, other grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
+func takeName(ctx context.Context, s *adapter.Session, write, other grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
 	other.Name, other.FolderUID = converge.AsideTitle(livePanel(s, &other)), write.FolderUID
 	if _, err := savePanel(ctx, s, other); err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func takeName(ctx context.Context, s *converge.Session, write, other grafana.Lib
 }
 
 // replacedNamesake returns the panel that has the name which write wants, if it is the resource's own and no longer needs that name.
-func replacedNamesake(ctx context.Context, s *converge.Session, write grafana.LibraryPanel, panels []render.LibraryPanel, dashboard ownership.Mark) (*grafana.LibraryPanel, error) {
+func replacedNamesake(ctx context.Context, s *adapter.Session, write grafana.LibraryPanel, panels []render.LibraryPanel, dashboard ownership.Mark) (*grafana.LibraryPanel, error) {
 	other, err := panelNamed(ctx, s, write.Name, write.FolderUID)
 	if other == nil || err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func replacedNamesake(ctx context.Context, s *converge.Session, write grafana.Li
 }
 
 // broughtBySameResource also accepts the dashboard that the resource is leaving for one with another uid.
-func broughtBySameResource(ctx context.Context, s *converge.Session, panel *grafana.LibraryPanel, dashboard ownership.Mark) (bool, error) {
+func broughtBySameResource(ctx context.Context, s *adapter.Session, panel *grafana.LibraryPanel, dashboard ownership.Mark) (bool, error) {
 	mark := ownPanelMark(s, panel)
 	switch {
 	case mark == nil:

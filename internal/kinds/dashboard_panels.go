@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -35,7 +35,7 @@ func (m panelMark) isCurrent(want panelMark, folderUID, wantedFolderUID string) 
 }
 
 // ownPanelMark returns nil for a panel that didn't come with one of this owner's dashboards.
-func ownPanelMark(s *converge.Session, panel *grafana.LibraryPanel) *panelMark {
+func ownPanelMark(s *adapter.Session, panel *grafana.LibraryPanel) *panelMark {
 	var model struct {
 		Mark *panelMark `json:"__hashboard"`
 	}
@@ -53,7 +53,7 @@ func lostItsMark(panel *grafana.LibraryPanel, dashboard ownership.Mark) bool {
 }
 
 // stalePanels returns the writes that would bring a dashboard's panels up to date.
-func stalePanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark) ([]grafana.LibraryPanel, error) {
+func stalePanels(ctx context.Context, s *adapter.Session, panels []render.LibraryPanel, dashboard ownership.Mark) ([]grafana.LibraryPanel, error) {
 	var writes []grafana.LibraryPanel
 	for _, panel := range panels {
 		live, err := s.Grafana.LibraryPanel(ctx, panel.UID)
@@ -93,7 +93,7 @@ func stalePanels(ctx context.Context, s *converge.Session, panels []render.Libra
 
 // Require waits for the library panels that a dashboard shows and doesn't bring.
 // Saved without one, the dashboard would never be connected to it, and nothing would keep it from being deleted.
-func (d dashboard) Require(ctx context.Context, s *converge.Session) error {
+func (d dashboard) Require(ctx context.Context, s *adapter.Session) error {
 	for _, uid := range d.rendered.BorrowedPanels() {
 		if found, err := s.Grafana.LibraryPanel(ctx, uid); err != nil {
 			return err
@@ -106,7 +106,7 @@ func (d dashboard) Require(ctx context.Context, s *converge.Session) error {
 }
 
 // putPanels returns the dashboard's mark with the panels in it, and whether it had to resolve a conflict of names.
-func putPanels(ctx context.Context, s *converge.Session, panels []render.LibraryPanel, dashboard ownership.Mark, resolve nameConflict) (_ ownership.Mark, resolved bool, err error) {
+func putPanels(ctx context.Context, s *adapter.Session, panels []render.LibraryPanel, dashboard ownership.Mark, resolve nameConflict) (_ ownership.Mark, resolved bool, err error) {
 	ids := map[string]int64{}
 	for _, panel := range panels {
 		dashboard.Parts = append(dashboard.Parts, panel.UID)
@@ -129,7 +129,7 @@ func putPanels(ctx context.Context, s *converge.Session, panels []render.Library
 			}
 		}
 		if err != nil {
-			return dashboard, resolved, converge.PartError{Part: "library panel " + write.UID, Err: err}
+			return dashboard, resolved, adapter.PartError{Part: "library panel " + write.UID, Err: err}
 		}
 		ids[write.UID] = saved.ID
 	}
@@ -139,7 +139,7 @@ func putPanels(ctx context.Context, s *converge.Session, panels []render.Library
 
 // dropPanels deletes those of the panels that are ours and that no dashboard shows. One that stays does no harm.
 // formerUsers are dashboards that are known not to show them any more, which Grafana's index may not have seen yet.
-func dropPanels(ctx context.Context, s *converge.Session, uids []string, cause string, formerUsers ...string) {
+func dropPanels(ctx context.Context, s *adapter.Session, uids []string, cause string, formerUsers ...string) {
 	for _, uid := range uids {
 		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && ownPanelMark(s, live) != nil && deleteUnusedPanel(ctx, s, uid, formerUsers...) == nil {
 			s.Removed("removed library panel " + uid + ": " + cause)

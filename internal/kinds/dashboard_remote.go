@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	json "github.com/go-json-experiment/json/v1" // encoding/json, but three times as fast
+	json "github.com/go-json-experiment/json/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -25,7 +26,7 @@ type dashboards struct{}
 
 func (dashboards) Noun() string { return "dashboard" }
 
-func (dashboards) List(ctx context.Context, s *converge.Session) ([]string, error) {
+func (dashboards) List(ctx context.Context, s *adapter.Session) ([]string, error) {
 	hits, err := s.Grafana.SearchDashboards(ctx)
 	uids := make([]string, len(hits))
 	for i, hit := range hits {
@@ -34,33 +35,33 @@ func (dashboards) List(ctx context.Context, s *converge.Session) ([]string, erro
 	return uids, err
 }
 
-func (dashboards) Stamps(ctx context.Context, s *converge.Session) (map[string]converge.Stamp, error) {
+func (dashboards) Summaries(ctx context.Context, s *adapter.Session) (map[string]adapter.Summary, error) {
 	served, err := dashboardAPI(ctx, s)
 	if err != nil || len(served.Versions) == 0 {
 		return nil, err
 	}
-	stamps := map[string]converge.Stamp{}
+	stamps := map[string]adapter.Summary{}
 	return stamps, s.Grafana.ListResources(ctx, served, func(r *grafana.Resource) {
 		// A file that takes over a dashboard, content unchanged, need not move its version.
-		if stamps[r.Metadata.Name] = (converge.Stamp{}); r.Metadata.Annotations["grafana.app/managedBy"] == "" {
+		if stamps[r.Metadata.Name] = (adapter.Summary{}); r.Metadata.Annotations["grafana.app/managedBy"] == "" {
 			folder := folderByUID(r.Metadata.Annotations["grafana.app/folder"])
-			stamps[r.Metadata.Name] = converge.Stamp{ID: r.ID(), Version: r.Metadata.Generation, FolderUID: folder.UID}
+			stamps[r.Metadata.Name] = adapter.Summary{ID: r.ID(), Version: r.Metadata.Generation, FolderUID: folder.UID}
 		}
 	})
 }
 
-func (dashboards) Exists(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+func (dashboards) Exists(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	found, err := s.Grafana.Dashboard(ctx, uid)
 	return found != nil, err
 }
 
-func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.InstanceStatus) (*converge.Live, error) {
+func (dashboards) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
 	found, err := s.Grafana.Dashboard(ctx, record.UID)
 	if found == nil || found.Meta.IsFolder {
 		return nil, err
 	}
 	head := readHead(found.JSON)
-	live := &converge.Live{
+	live := &adapter.Live{
 		UID: record.UID, URL: s.Grafana.Link("d", record.UID), Title: head.Title, Body: found.JSON,
 		ID: head.ID, Version: cmp.Or(found.Meta.Version, head.Version), FolderUID: folderByUID(found.Meta.FolderUID).UID,
 		Provisioned: found.Meta.Provisioned || found.Meta.ProvisionedExternalID != "",
@@ -96,14 +97,14 @@ func (dashboards) Observe(ctx context.Context, s *converge.Session, record api.I
 	return live, err
 }
 
-func (dashboards) SetMark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+func (dashboards) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
 	if mark.Released {
 		return resave(ctx, s, live, mark, live.Title, "orphaned")
 	}
 	return resave(ctx, s, live, mark, live.Title, "handed over")
 }
 
-func (dashboards) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
+func (dashboards) Delete(ctx context.Context, s *adapter.Session, uid string, live *adapter.Live) error {
 	if live != nil {
 		// Grafana doesn't refuse to delete a tool's dashboard. For Git Sync it deletes the file in the repository too.
 		if managed, err := isManagedElsewhere(ctx, s, uid); err != nil {
@@ -148,7 +149,7 @@ func (h head) markFor(uid string) *ownership.Mark {
 }
 
 // saveDashboard writes canonical content over live, or creates it if live is nil.
-func saveDashboard(ctx context.Context, s *converge.Session, content []byte, live *converge.Live, mark ownership.Mark, folderUID, why string) (*converge.Live, error) {
+func saveDashboard(ctx context.Context, s *adapter.Session, content []byte, live *adapter.Live, mark ownership.Mark, folderUID, why string) (*adapter.Live, error) {
 	encodedMark, err := json.Marshal(mark)
 	if err != nil {
 		return nil, err
@@ -164,7 +165,7 @@ func saveDashboard(ctx context.Context, s *converge.Session, content []byte, liv
 	if err != nil {
 		return nil, explainSave(err, mark.UID, "{refresh: 1m}")
 	}
-	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID, Mark: &mark}, nil
+	return &adapter.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID, Mark: &mark}, nil
 }
 
 // explainSave says what to do about a refused save. slowRefresh is a layer of values for the dashboard's schema.
@@ -172,7 +173,7 @@ func explainSave(err error, uid, slowRefresh string) error {
 	refusal, _ := errors.AsType[*grafana.Refusal](err)
 	switch {
 	case grafana.IsConflict(err):
-		return converge.ErrStale
+		return adapter.ErrStale
 	case refusal == nil, fault.Reason(err) != api.ReasonRejected:
 	case strings.Contains(refusal.Message, "refresh interval"), strings.Contains(refusal.Message, "refresh duration"):
 		return fmt.Errorf("%w; the refresh must be no shorter than Grafana's min_refresh_interval (5s by default, and it can be 10s on Grafana Cloud), "+
@@ -188,7 +189,7 @@ func versionMessage(why string, mark ownership.Mark) string {
 }
 
 // resave keeps a dashboard as people left it, but for its mark and title.
-func resave(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title, why string) error {
+func resave(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title, why string) error {
 	if live.Form != "" {
 		// Only servers that allow duplicate titles have this form, so the title never has to change.
 		_, err := saveResource(ctx, s, live.Form, live.Body, live, mark, live.FolderUID, why)

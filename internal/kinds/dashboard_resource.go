@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 )
@@ -17,7 +17,7 @@ import (
 
 // observeResource adds that to live. If the dashboard is stored as v2 it replaces the rest too: the classic
 // route shows such a one converted, with loss, and that must never be saved back. v2Only says that the route refused it.
-func observeResource(ctx context.Context, s *converge.Session, live *converge.Live, v2Only bool) error {
+func observeResource(ctx context.Context, s *adapter.Session, live *adapter.Live, v2Only bool) error {
 	served, err := dashboardAPI(ctx, s)
 	forms := slices.DeleteFunc(slices.Clone(served.Versions), func(form string) bool { return !isV2(form) })
 	switch {
@@ -63,7 +63,7 @@ func observeResource(ctx context.Context, s *converge.Session, live *converge.Li
 }
 
 // isManagedElsewhere reads a dashboard's annotations for hasOtherManager. The classic route shows only a file's claim.
-func isManagedElsewhere(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+func isManagedElsewhere(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	served, err := dashboardAPI(ctx, s)
 	if err != nil || len(served.Versions) == 0 {
 		return false, err

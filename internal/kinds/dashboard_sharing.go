@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 )
@@ -19,7 +19,7 @@ var errTokenTaken = fault.New(api.ReasonInvalidSpec, "another public link in thi
 // bareToken writes a UUID as Grafana does. With dashes it doesn't fit Grafana's column, except on SQLite.
 func bareToken(token string) string { return strings.ToLower(strings.ReplaceAll(token, "-", "")) }
 
-func share(ctx context.Context, s *converge.Session, uid string, spec api.PublicSharing, defaultToken, lastURL string, stillWanted func() error) (changed bool, publicURL string, err error) {
+func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicSharing, defaultToken, lastURL string, stillWanted func() error) (changed bool, publicURL string, err error) {
 	declared := cmp.Or(spec.AccessToken, defaultToken)
 	want := grafana.Share{
 		AccessToken: bareToken(declared), IsEnabled: spec.Enabled == nil || *spec.Enabled,
@@ -56,7 +56,7 @@ func share(ctx context.Context, s *converge.Session, uid string, spec api.Public
 	return changed, s.Grafana.Link("public-dashboards", want.AccessToken), nil
 }
 
-func createShare(ctx context.Context, s *converge.Session, uid string, want grafana.Share) error {
+func createShare(ctx context.Context, s *adapter.Session, uid string, want grafana.Share) error {
 	err := s.Grafana.SaveShare(ctx, uid, want)
 	if refusal, ok := errors.AsType[*grafana.Refusal](err); ok && refusal.Status == "publicdashboards.accessTokenExists" {
 		return errTokenTaken
@@ -66,7 +66,7 @@ func createShare(ctx context.Context, s *converge.Session, uid string, want graf
 
 // replaceShare gives a dashboard's link another token. Grafana can't change one and allows a dashboard
 // only one link, so the old link has to go first. It is put back if the new one then fails.
-func replaceShare(ctx context.Context, s *converge.Session, uid string, old, want grafana.Share, stillWanted func() error) error {
+func replaceShare(ctx context.Context, s *adapter.Session, uid string, old, want grafana.Share, stillWanted func() error) error {
 	taken, err := s.Grafana.TokenIsTaken(ctx, want.AccessToken)
 	if err = cmp.Or(err, stillWanted()); err != nil {
 		return err
@@ -86,7 +86,7 @@ func replaceShare(ctx context.Context, s *converge.Session, uid string, old, wan
 	return err
 }
 
-func endSharing(ctx context.Context, s *converge.Session, uid string, stillWanted func() error) error {
+func endSharing(ctx context.Context, s *adapter.Session, uid string, stillWanted func() error) error {
 	live, err := s.Grafana.Share(ctx, uid)
 	if err = cmp.Or(err, stillWanted()); err != nil || live == nil {
 		return err
@@ -97,6 +97,6 @@ func endSharing(ctx context.Context, s *converge.Session, uid string, stillWante
 	return err
 }
 
-func noteEndOfShare(s *converge.Session, dashboardUID, cause string) {
+func noteEndOfShare(s *adapter.Session, dashboardUID, cause string) {
 	s.Removed("removed the public link of dashboard " + dashboardUID + ": " + cause)
 }

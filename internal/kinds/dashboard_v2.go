@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -28,12 +29,12 @@ const maxMarkInMessage = grafana.MaxMessage - len(messagePrefix+"… ")
 // firstServedBy names the first Grafana that serves each v2 version.
 var firstServedBy = map[string]string{"v2": "13.0", "v2beta1": "12.2", "v2alpha1": "12.0"}
 
-func dashboardAPI(ctx context.Context, s *converge.Session) (grafana.DashboardAPI, error) {
-	return converge.Shared(ctx, s, "dashboard API", time.Minute, s.Grafana.DashboardAPI)
+func dashboardAPI(ctx context.Context, s *adapter.Session) (grafana.DashboardAPI, error) {
+	return adapter.Shared(ctx, s, "dashboard API", time.Minute, s.Grafana.DashboardAPI)
 }
 
 // formFor returns the API version to save a dashboard in, or "" for the classic route.
-func formFor(ctx context.Context, s *converge.Session, rendered render.Dashboard) (string, error) {
+func formFor(ctx context.Context, s *adapter.Session, rendered render.Dashboard) (string, error) {
 	if !rendered.V2 {
 		return "", nil
 	}
@@ -92,7 +93,7 @@ func encodeMark(mark ownership.Mark) string {
 }
 
 // saveResource is saveDashboard for schema v2.
-func saveResource(ctx context.Context, s *converge.Session, form string, spec []byte, live *converge.Live, mark ownership.Mark, folderUID, why string) (*converge.Live, error) {
+func saveResource(ctx context.Context, s *adapter.Session, form string, spec []byte, live *adapter.Live, mark ownership.Mark, folderUID, why string) (*adapter.Live, error) {
 	served, err := dashboardAPI(ctx, s)
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func saveResource(ctx context.Context, s *converge.Session, form string, spec []
 			return nil, err
 		}
 		if current == nil || current.Metadata.Generation != live.Version {
-			return nil, converge.ErrStale
+			return nil, adapter.ErrStale
 		}
 		if hasOtherManager(current) {
 			return nil, converge.RefuseProvisioned(dashboards{}.Noun(), mark.UID)
@@ -128,5 +129,5 @@ func saveResource(ctx context.Context, s *converge.Session, form string, spec []
 	if err != nil {
 		return nil, explainSave(err, mark.UID, "{timeSettings: {autoRefresh: 1m}}")
 	}
-	return &converge.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID, Mark: &mark}, nil
+	return &adapter.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID, Mark: &mark}, nil
 }

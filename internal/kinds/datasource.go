@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -27,26 +27,25 @@ import (
 )
 
 // Datasource is the GrafanaDatasource kind.
-var Datasource = Kind{
+var Datasource = adapter.Kind{
 	Name:    "GrafanaDatasource",
-	Stage:   Foundation,
 	New:     func() api.Resource { return &api.GrafanaDatasource{} },
 	NewList: func() client.ObjectList { return &api.GrafanaDatasourceList{} },
-	Declare: declare(declareDatasource),
+	Declare: adapter.Typed(declareDatasource),
 	Remote:  datasources{},
 }
 
-func declareDatasource(d *api.GrafanaDatasource) Declaration {
+func declareDatasource(d *api.GrafanaDatasource) adapter.Declaration {
 	settings := d.Spec.Datasource
 	givenUID := cmp.Or(d.Spec.UID, settings.UID)
 	settings.UID = cmp.Or(givenUID, render.DeriveUID("datasource", d.Namespace, d.Name))
 	settings.Name, settings.Access = cmp.Or(settings.Name, d.Name), cmp.Or(settings.Access, "proxy")
 
-	declaration := Declaration{
+	declaration := adapter.Declaration{
 		UID:      givenUID,
-		Inline:   &Inline{"spec.datasource", func() ([]byte, error) { return json.Marshal(settings) }},
+		Inline:   &adapter.Inline{Field: "spec.datasource", Bytes: func() ([]byte, error) { return json.Marshal(settings) }},
 		Grace:    api.DefaultGracePeriod,
-		Provides: []string{anyDatasource},
+		Provides: []string{adapter.Resolving(api.ReasonDatasourceNotFound)},
 	}
 	for i, value := range d.Spec.ValuesFrom {
 		kind, from := source.Secret, value.ValueFrom.SecretKeyRef
@@ -57,7 +56,7 @@ func declareDatasource(d *api.GrafanaDatasource) Declaration {
 		ref.Optional = from.Optional
 		declaration.Layers = append(declaration.Layers, ref)
 	}
-	declaration.Render = func(content source.Content, values []source.Content) (converge.Model, error) {
+	declaration.Render = func(content source.Content, values []source.Content) (adapter.Model, error) {
 		model, err := renderDatasource(d, declaration.Layers, content.Bytes, values)
 		if err == nil && model.UID() != settings.UID {
 			err = errors.New("the uid cannot come from a value")
@@ -157,35 +156,40 @@ const (
 )
 
 // Binder lets the first of two resources that ask to be the default keep it.
-func (d datasource) Binder() converge.Binder {
+func (d datasource) Binder() adapter.Binder {
 	if !d.want.IsDefault {
 		return nil
 	}
-	uid := d.want.UID
-	return func(ctx context.Context, s *converge.Session, _ time.Duration, _ converge.Binding) (converge.Binding, error) {
-		listed, err := listDatasources(ctx, s, 0)
-		// Marks say who asked first, whatever people have made the default since.
-		var rival *ownership.Mark
-		first, rivalIsDefault, filledIn := false, false, false
-		for _, other := range listed {
-			jsonData, _ := json.Marshal(other.JSONData) // it was just decoded
-			switch mark := readStamp(jsonData, other.UID).mark(); {
-			case mark == nil || mark.Released:
-			case mark.Bindings != isDefault:
-				filledIn = filledIn || mark.Bindings == interimDefault && other.IsDefault && other.UID != uid
-			case other.UID == uid:
-				first = true
-			case !rivalIsDefault:
-				rival, rivalIsDefault = mark, other.IsDefault
-			}
+	return defaultBinder(d.want.UID)
+}
+
+// defaultBinder is the uid of a datasource that asks to be the default.
+type defaultBinder string
+
+func (b defaultBinder) Bind(ctx context.Context, s *adapter.Session, _ time.Duration, _ adapter.Binding) (adapter.Binding, error) {
+	uid := string(b)
+	listed, err := listDatasources(ctx, s, 0)
+	// Marks say who asked first, whatever people have made the default since.
+	var rival *ownership.Mark
+	first, rivalIsDefault, filledIn := false, false, false
+	for _, other := range listed {
+		jsonData, _ := json.Marshal(other.JSONData) // it was just decoded
+		switch mark := readStamp(jsonData, other.UID).mark(); {
+		case mark == nil || mark.Released:
+		case mark.Bindings != isDefault:
+			filledIn = filledIn || mark.Bindings == interimDefault && other.IsDefault && other.UID != uid
+		case other.UID == uid:
+			first = true
+		case !rivalIsDefault:
+			rival, rivalIsDefault = mark, other.IsDefault
 		}
-		// Two that asked at once are both marked, and the one that Grafana took last stays.
-		switch {
-		case rival == nil, first && !rivalIsDefault:
-			return converge.Binding{Description: isDefault}, err
-		case rivalIsDefault, filledIn:
-			return converge.Binding{Description: notDefault, Note: "not the default, because " + rival.Resource + " asked first"}, nil
-		}
-		return converge.Binding{Description: interimDefault, Note: "the default until " + rival.Resource + ", which asked first, takes it back"}, nil
 	}
+	// Two that asked at once are both marked, and the one that Grafana took last stays.
+	switch {
+	case rival == nil, first && !rivalIsDefault:
+		return adapter.Binding{Description: isDefault}, err
+	case rivalIsDefault, filledIn:
+		return adapter.Binding{Description: notDefault, Note: "not the default, because " + rival.Resource + " asked first"}, nil
+	}
+	return adapter.Binding{Description: interimDefault, Note: "the default until " + rival.Resource + ", which asked first, takes it back"}, nil
 }

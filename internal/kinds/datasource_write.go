@@ -10,7 +10,7 @@ import (
 	"maps"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -19,7 +19,7 @@ import (
 
 // Fingerprint is needed because an update that sends no version sets the version back to 1.
 // Another datasource can also take the default from this one, which changes no version.
-func (d datasource) Fingerprint(_ context.Context, _ *converge.Session, live *converge.Live) (string, error) {
+func (d datasource) Fingerprint(_ context.Context, _ *adapter.Session, live *adapter.Live) (string, error) {
 	var found grafana.Datasource
 	if err := json.Unmarshal(live.Body, &found); err != nil {
 		return "", err
@@ -32,7 +32,7 @@ func (d datasource) Fingerprint(_ context.Context, _ *converge.Session, live *co
 	return hex.EncodeToString(keyed.Sum(nil)[:16]), nil
 }
 
-func (d datasource) Matches(_ context.Context, _ *converge.Session, live *converge.Live) (bool, error) {
+func (d datasource) Matches(_ context.Context, _ *adapter.Session, live *adapter.Live) (bool, error) {
 	var found grafana.Datasource
 	if err := json.Unmarshal(live.Body, &found); err != nil {
 		return false, err
@@ -73,7 +73,7 @@ func (d datasource) bound(mark ownership.Mark) grafana.Datasource {
 	return want
 }
 
-func (d datasource) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
+func (d datasource) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
 	var found grafana.Datasource
 	if write.Live != nil {
 		if err := json.Unmarshal(write.Live.Body, &found); err != nil {
@@ -107,10 +107,10 @@ func (d datasource) Put(ctx context.Context, s *converge.Session, write converge
 }
 
 // readBack returns what Grafana has made of a write.
-func (d datasource) readBack(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
+func (d datasource) readBack(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
 	held, err := s.Grafana.Datasource(ctx, d.UID())
 	if held == nil {
-		return nil, cmp.Or(err, converge.ErrStale)
+		return nil, cmp.Or(err, adapter.ErrStale)
 	}
 	live, err := liveDatasource(s, held)
 	if err != nil {
@@ -126,7 +126,7 @@ func (d datasource) readBack(ctx context.Context, s *converge.Session, write con
 	return live, err
 }
 
-func (d datasource) Namesake(ctx context.Context, s *converge.Session, _ string) (string, error) {
+func (d datasource) Namesake(ctx context.Context, s *adapter.Session, _ string) (string, error) {
 	listed, err := listDatasources(ctx, s, 0)
 	for _, other := range listed {
 		if other.Name == d.want.Name && other.UID != d.want.UID {
@@ -136,7 +136,7 @@ func (d datasource) Namesake(ctx context.Context, s *converge.Session, _ string)
 	return "", err
 }
 
-func (datasource) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) (err error) {
+func (datasource) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) (err error) {
 	var found grafana.Datasource
 	if err := json.Unmarshal(live.Body, &found); err != nil {
 		return err

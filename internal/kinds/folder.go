@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
@@ -19,16 +20,15 @@ import (
 )
 
 // Folder is the GrafanaFolder kind.
-var Folder = Kind{
+var Folder = adapter.Kind{
 	Name:    "GrafanaFolder",
-	Stage:   Foundation,
 	New:     func() api.Resource { return &api.GrafanaFolder{} },
 	NewList: func() client.ObjectList { return &api.GrafanaFolderList{} },
-	Declare: declare(declareFolder),
+	Declare: adapter.Typed(declareFolder),
 	Remote:  folderRemote{},
 }
 
-func declareFolder(f *api.GrafanaFolder) Declaration {
+func declareFolder(f *api.GrafanaFolder) adapter.Declaration {
 	spec := f.Spec
 	model := folder{
 		uid:       cmp.Or(spec.UID, render.DeriveUID("folder", f.Namespace, f.Name)),
@@ -37,12 +37,12 @@ func declareFolder(f *api.GrafanaFolder) Declaration {
 		byTitle:   spec.UID == "",
 		adopt:     spec.Adopt,
 	}
-	return Declaration{
+	return adapter.Declaration{
 		UID:       spec.UID,
 		Folder:    folderByUID(spec.ParentFolderUID),
 		FolderRef: spec.ParentFolderRef,
-		Provides:  []string{folderNamed(f.Namespace, f.Name), folderWithUID(model.uid), folderTitled(model.title)},
-		Render: func(source.Content, []source.Content) (converge.Model, error) {
+		Provides:  []string{adapter.FolderNamed(f.Namespace, f.Name), adapter.FolderWithUID(model.uid), adapter.FolderTitled(model.title)},
+		Render: func(source.Content, []source.Content) (adapter.Model, error) {
 			rendered := model
 			err := cmp.Or(folders.CheckTitles(model.title), folders.CheckUID(model.uid))
 			if err != nil {
@@ -71,7 +71,7 @@ func (f folder) Digest() string {
 }
 
 // Substitute finds the folder that already has this title, so that no second one appears beside it.
-func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID string, leaving func(uid string) bool) (*converge.Live, error) {
+func (f folder) Substitute(ctx context.Context, s *adapter.Session, parentUID string, leaving func(uid string) bool) (*adapter.Live, error) {
 	if !f.byTitle {
 		return nil, nil
 	}
@@ -98,7 +98,7 @@ func (f folder) Substitute(ctx context.Context, s *converge.Session, parentUID s
 	return live, err
 }
 
-func (f folder) namesake(ctx context.Context, s *converge.Session, parentUID string) (*models.Folder, *folders.Note, error) {
+func (f folder) namesake(ctx context.Context, s *adapter.Session, parentUID string) (*models.Folder, *folders.Note, error) {
 	uid, err := s.Folders.Child(ctx, parentUID, f.title)
 	if uid == "" {
 		return nil, nil, err
@@ -107,7 +107,7 @@ func (f folder) namesake(ctx context.Context, s *converge.Session, parentUID str
 }
 
 // Namesake returns the uid that the namesake's resource declares, which differs if the folder stands in for that.
-func (f folder) Namesake(ctx context.Context, s *converge.Session, parentUID string) (string, error) {
+func (f folder) Namesake(ctx context.Context, s *adapter.Session, parentUID string) (string, error) {
 	switch found, note, err := f.namesake(ctx, s, parentUID); {
 	case found == nil:
 		return "", err
@@ -118,7 +118,7 @@ func (f folder) Namesake(ctx context.Context, s *converge.Session, parentUID str
 	}
 }
 
-func (f folder) Fingerprint(ctx context.Context, s *converge.Session, live *converge.Live) (_ string, err error) {
+func (f folder) Fingerprint(ctx context.Context, s *adapter.Session, live *adapter.Live) (_ string, err error) {
 	var granted permissions
 	if f.permissions != nil {
 		granted, err = s.Grafana.FolderPermissions(ctx, live.UID)
@@ -130,7 +130,7 @@ func (f folder) fingerprint(title string, granted permissions) string {
 	return render.Digest([]byte(f.title + "\x00" + title + "\x00" + f.permissions.fingerprint(granted)))
 }
 
-func (f folder) Matches(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
+func (f folder) Matches(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	if live.Title != f.title || f.permissions == nil {
 		return live.Title == f.title, nil
 	}
@@ -138,7 +138,7 @@ func (f folder) Matches(ctx context.Context, s *converge.Session, live *converge
 	return f.permissions.equal(granted), err
 }
 
-func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
+func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
 	if err := f.checkNamesake(ctx, s, write); err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (f folder) Put(ctx context.Context, s *converge.Session, write converge.Wri
 	return live, s.Folders.WriteNote(ctx, note)
 }
 
-func (f folder) create(ctx context.Context, s *converge.Session, write converge.Write) (*models.Folder, error) {
+func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Write) (*models.Folder, error) {
 	// Listing the parent shows that it exists and that this Grafana nests folders.
 	if err := s.Folders.CheckTitle(ctx, write.Mark.Folder, f.title); err != nil {
 		return nil, err
@@ -197,7 +197,7 @@ func (f folder) create(ctx context.Context, s *converge.Session, write converge.
 		return nil, dropErr
 	}
 	if taken, _ := s.Grafana.Folder(ctx, f.uid); taken != nil {
-		return nil, converge.ErrStale
+		return nil, adapter.ErrStale
 	}
 	if err = folders.TitleTaken(f.title, err); fault.Reason(err) == api.ReasonTitleConflict {
 		s.Folders.NoteTitleRefused() // or each retry would write a note and drop it again
@@ -205,13 +205,13 @@ func (f folder) create(ctx context.Context, s *converge.Session, write converge.
 	return nil, err
 }
 
-func (f folder) update(ctx context.Context, s *converge.Session, write converge.Write) (*models.Folder, error) {
+func (f folder) update(ctx context.Context, s *adapter.Session, write adapter.Write) (*models.Folder, error) {
 	current, err := s.Grafana.Folder(ctx, write.Live.UID)
 	if err != nil {
 		return nil, err
 	}
 	if current == nil || current.ID != write.Live.ID {
-		return nil, converge.ErrStale
+		return nil, adapter.ErrStale
 	}
 	// The note that went ahead of the creation knows the folder by its title, which is about to change.
 	if mark := write.Live.Mark; mark != nil && mark.Resource != "" && mark.Digest == "" && current.Title != f.title {
@@ -223,7 +223,7 @@ func (f folder) update(ctx context.Context, s *converge.Session, write converge.
 }
 
 // moveUnheldAside retitles a namesake that is ours and no resource's, such as one made for a path.
-func (f folder) moveUnheldAside(ctx context.Context, s *converge.Session, parentUID string) (moved bool, err error) {
+func (f folder) moveUnheldAside(ctx context.Context, s *adapter.Session, parentUID string) (moved bool, err error) {
 	found, note, err := f.namesake(ctx, s, parentUID)
 	if found == nil || err != nil {
 		return false, err
@@ -239,7 +239,7 @@ func (f folder) moveUnheldAside(ctx context.Context, s *converge.Session, parent
 	return true, err
 }
 
-func (folder) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
+func (folder) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) error {
 	if err := (folderRemote{}).SetMark(ctx, s, live, mark); err != nil {
 		return err
 	}

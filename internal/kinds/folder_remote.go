@@ -8,7 +8,7 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/models"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -18,12 +18,12 @@ type folderRemote struct{}
 
 func (folderRemote) Noun() string { return "folder" }
 
-func (folderRemote) Exists(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+func (folderRemote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	found, err := s.Grafana.Folder(ctx, uid)
 	return found != nil, err
 }
 
-func (folderRemote) Observe(ctx context.Context, s *converge.Session, record api.InstanceStatus) (*converge.Live, error) {
+func (folderRemote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
 	declared := ownership.TargetOf(record).UID
 	notes, err := s.Folders.Notes(ctx, declared)
 	if err != nil {
@@ -61,11 +61,11 @@ func (folderRemote) Observe(ctx context.Context, s *converge.Session, record api
 	return nil, nil
 }
 
-func (folderRemote) SetMark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+func (folderRemote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
 	return s.Folders.WriteNote(ctx, folders.Note{Mark: mark, FolderUID: live.UID, FolderID: live.ID})
 }
 
-func (folderRemote) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
+func (folderRemote) Delete(ctx context.Context, s *adapter.Session, uid string, live *adapter.Live) error {
 	if live == nil {
 		return s.Folders.DropNotes(ctx, uid)
 	}
@@ -85,8 +85,8 @@ func (folderRemote) Delete(ctx context.Context, s *converge.Session, uid string,
 }
 
 // liveFolder has no Version: a folder's does not move with its permissions.
-func liveFolder(s *converge.Session, found *models.Folder, note *folders.Note) *converge.Live {
-	live := &converge.Live{
+func liveFolder(s *adapter.Session, found *models.Folder, note *folders.Note) *adapter.Live {
+	live := &adapter.Live{
 		UID: found.UID, URL: s.Grafana.Link("dashboards", "f", found.UID), Title: found.Title,
 		ID: found.ID, Created: time.Time(found.Created).UTC().Format(time.RFC3339), FolderUID: folderByUID(found.ParentUID).UID,
 	}

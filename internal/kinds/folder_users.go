@@ -7,6 +7,7 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/models"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -15,7 +16,7 @@ import (
 // usersOf says for whom a path folder was made. It has no mark to tell, so this goes by what is
 // inside, at any depth. The list is complete unless it has a namespace other than the resource's.
 // personal means that no namespace uses the folder and that a person has set its permissions.
-func (f folder) usersOf(ctx context.Context, s *converge.Session, found *models.Folder) (namespaces []string, personal bool, err error) {
+func (f folder) usersOf(ctx context.Context, s *adapter.Session, found *models.Folder) (namespaces []string, personal bool, err error) {
 	uids, err := s.Folders.Subtree(ctx, found.UID)
 	for _, uid := range uids {
 		namespaces = append(namespaces, s.FolderUsers(uid)...)
@@ -49,7 +50,7 @@ func (f folder) usersOf(ctx context.Context, s *converge.Session, found *models.
 
 // checkNamesake refuses the title of a path folder that is not this namespace's to replace.
 // Paths prefer a GrafanaFolder's folder, so their dashboards would move in under its permissions.
-func (f folder) checkNamesake(ctx context.Context, s *converge.Session, write converge.Write) error {
+func (f folder) checkNamesake(ctx context.Context, s *adapter.Session, write adapter.Write) error {
 	inPlace := write.Live != nil && write.Live.Title == f.title && write.Live.FolderUID == write.Mark.Folder
 	if write.MayDisplace || inPlace {
 		return nil

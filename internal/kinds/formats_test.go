@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
@@ -27,7 +27,7 @@ spec: {datasource: {type: loki, secureJsonData: {password: p}}}}`), &d)).To(Succ
 	g.Expect(err).NotTo(HaveOccurred())
 	model, err := declaration.Render(source.Content{Bytes: settings}, nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(model.(converge.Sealed).Seal()).To(Equal("1732b60389a92b6c36b995e96b30dd7c"))
+	g.Expect(model.(adapter.Sealed).Seal()).To(Equal("1732b60389a92b6c36b995e96b30dd7c"))
 }
 
 func TestLongBindingsAreBoundedAndStillDiffer(t *testing.T) {

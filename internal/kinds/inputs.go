@@ -9,23 +9,27 @@ import (
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/render"
 )
 
-func inputBinder(inputs []render.Input) converge.Binder {
+func binderOf(inputs []render.Input) adapter.Binder {
 	if len(inputs) == 0 {
 		return nil
 	}
-	return func(ctx context.Context, s *converge.Session, maxAge time.Duration, past converge.Binding) (converge.Binding, error) {
-		_, binding, err := resolveListed(ctx, s, inputs, maxAge, past)
-		if fault.Reason(err) == api.ReasonDatasourceNotFound {
-			// It may have been added since the list was read.
-			_, binding, err = resolveListed(ctx, s, inputs, time.Second, past)
-		}
-		return binding, err
+	return inputBinder(inputs)
+}
+
+type inputBinder []render.Input
+
+func (inputs inputBinder) Bind(ctx context.Context, s *adapter.Session, maxAge time.Duration, past adapter.Binding) (adapter.Binding, error) {
+	_, binding, err := resolveListed(ctx, s, inputs, maxAge, past)
+	if fault.Reason(err) == api.ReasonDatasourceNotFound {
+		// The datasource may have been added since the list was read.
+		_, binding, err = resolveListed(ctx, s, inputs, time.Second, past)
 	}
+	return binding, err
 }
 
 // maxDescription leaves a mark room in a version message.
@@ -50,7 +54,7 @@ func describeOne(input string, d render.Datasource) string {
 }
 
 // bind uses the list of datasources that inputBinder has just used, and keeps to what that chose.
-func bind(ctx context.Context, s *converge.Session, rendered render.Dashboard, chosen converge.Binding) (render.Dashboard, error) {
+func bind(ctx context.Context, s *adapter.Session, rendered render.Dashboard, chosen adapter.Binding) (render.Dashboard, error) {
 	if len(rendered.Inputs) == 0 {
 		return rendered, nil
 	}
@@ -65,10 +69,10 @@ func bind(ctx context.Context, s *converge.Session, rendered render.Dashboard, c
 	return bound, nil
 }
 
-func resolveListed(ctx context.Context, s *converge.Session, inputs []render.Input, maxAge time.Duration, past converge.Binding) (render.Bindings, converge.Binding, error) {
+func resolveListed(ctx context.Context, s *adapter.Session, inputs []render.Input, maxAge time.Duration, past adapter.Binding) (render.Bindings, adapter.Binding, error) {
 	listed, err := listDatasources(ctx, s, maxAge)
 	if err != nil {
-		return nil, converge.Binding{}, err
+		return nil, adapter.Binding{}, err
 	}
 	available := make([]render.Datasource, len(listed))
 	for i, item := range listed {
@@ -81,7 +85,7 @@ func resolveListed(ctx context.Context, s *converge.Session, inputs []render.Inp
 //
 // An input whose datasource is gone gets another, and remembers both. It goes back to the first
 // if that returns, as it does after a revert, or when an emptied Grafana is refilled in another order.
-func resolveInputs(inputs []render.Input, available []render.Datasource, past converge.Binding) (render.Bindings, converge.Binding, error) {
+func resolveInputs(inputs []render.Input, available []render.Datasource, past adapter.Binding) (render.Bindings, adapter.Binding, error) {
 	earlier, _ := url.ParseQuery(past.Inputs) // what is mangled counts as never bound
 	pinned := slices.Clone(inputs)
 	for i, input := range inputs {
@@ -100,7 +104,7 @@ func resolveInputs(inputs []render.Input, available []render.Datasource, past co
 	}
 	bindings, err := render.Resolve(pinned, available)
 	if err != nil {
-		return nil, converge.Binding{}, fault.New(api.ReasonDatasourceNotFound, "%w", err)
+		return nil, adapter.Binding{}, fault.New(api.ReasonDatasourceNotFound, "%w", err)
 	}
 
 	remembered := url.Values{}
@@ -114,5 +118,5 @@ func resolveInputs(inputs []render.Input, available []render.Datasource, past co
 			remembered[input.Name] = []string{first, uid}
 		}
 	}
-	return bindings, converge.Binding{Description: describe(bindings), Inputs: remembered.Encode()}, nil
+	return bindings, adapter.Binding{Description: describe(bindings), Inputs: remembered.Encode()}, nil
 }

@@ -5,7 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -17,20 +17,20 @@ func TestAnInputStaysOnItsDatasourceWhileThatExists(t *testing.T) {
 	for _, test := range []struct {
 		why          string
 		input        render.Input
-		past         converge.Binding
+		past         adapter.Binding
 		available    []render.Datasource
 		want, inputs string
 	}{
-		{"a new input takes the default", input, converge.Binding{}, []render.Datasource{old, newDefault}, "new", "DS=new"},
-		{"a bound one stays", input, converge.Binding{Inputs: "DS=old"}, []render.Datasource{old, newDefault}, "old", "DS=old"},
-		{"also one that the first release bound", input, converge.Binding{Description: "DS=Old (old)"}, []render.Datasource{old, newDefault}, "old", "DS=old"},
-		{"it moves when its datasource goes", input, converge.Binding{Inputs: "DS=old"}, []render.Datasource{third}, "third", "DS=old&DS=third"},
-		{"stays there", input, converge.Binding{Inputs: "DS=old&DS=third"}, []render.Datasource{third, newDefault}, "third", "DS=old&DS=third"},
-		{"and goes back when it returns", input, converge.Binding{Inputs: "DS=old&DS=third"}, []render.Datasource{third, old}, "old", "DS=old"},
-		{"a mapping wins", render.Input{Name: "DS", MappedTo: "Third"}, converge.Binding{Inputs: "DS=old"}, []render.Datasource{old, third}, "third", "DS="},
-		{"and is forgotten when removed", input, converge.Binding{Description: "DS=Third (third)", Inputs: "DS="}, []render.Datasource{third, newDefault}, "new", "DS=new"},
+		{"a new input takes the default", input, adapter.Binding{}, []render.Datasource{old, newDefault}, "new", "DS=new"},
+		{"a bound one stays", input, adapter.Binding{Inputs: "DS=old"}, []render.Datasource{old, newDefault}, "old", "DS=old"},
+		{"also one that the first release bound", input, adapter.Binding{Description: "DS=Old (old)"}, []render.Datasource{old, newDefault}, "old", "DS=old"},
+		{"it moves when its datasource goes", input, adapter.Binding{Inputs: "DS=old"}, []render.Datasource{third}, "third", "DS=old&DS=third"},
+		{"stays there", input, adapter.Binding{Inputs: "DS=old&DS=third"}, []render.Datasource{third, newDefault}, "third", "DS=old&DS=third"},
+		{"and goes back when it returns", input, adapter.Binding{Inputs: "DS=old&DS=third"}, []render.Datasource{third, old}, "old", "DS=old"},
+		{"a mapping wins", render.Input{Name: "DS", MappedTo: "Third"}, adapter.Binding{Inputs: "DS=old"}, []render.Datasource{old, third}, "third", "DS="},
+		{"and is forgotten when removed", input, adapter.Binding{Description: "DS=Third (third)", Inputs: "DS="}, []render.Datasource{third, newDefault}, "new", "DS=new"},
 		{
-			"another type is chosen afresh", render.Input{Name: "DS", PluginID: "loki"}, converge.Binding{Inputs: "DS=old"},
+			"another type is chosen afresh", render.Input{Name: "DS", PluginID: "loki"}, adapter.Binding{Inputs: "DS=old"},
 			[]render.Datasource{old, {UID: "logs", Name: "Logs", Type: "loki"}}, "logs", "DS=old&DS=logs",
 		},
 	} {

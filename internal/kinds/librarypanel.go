@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -18,21 +18,21 @@ import (
 )
 
 // LibraryPanel is the GrafanaLibraryPanel kind.
-var LibraryPanel = Kind{
+var LibraryPanel = adapter.Kind{
 	Name:    "GrafanaLibraryPanel",
-	Stage:   Part,
+	After:   []string{"GrafanaFolder", "GrafanaDatasource"},
 	New:     func() api.Resource { return &api.GrafanaLibraryPanel{} },
 	NewList: func() client.ObjectList { return &api.GrafanaLibraryPanelList{} },
-	Declare: declare(declareLibraryPanel),
+	Declare: adapter.Typed(declareLibraryPanel),
 	Remote:  libraryPanels{},
 }
 
-func declareLibraryPanel(p *api.GrafanaLibraryPanel) Declaration {
+func declareLibraryPanel(p *api.GrafanaLibraryPanel) adapter.Declaration {
 	spec := p.Spec
-	declaration := Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID), Provides: []string{anyLibraryPanel}}
+	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: folderByUID(spec.FolderUID), Provides: []string{adapter.Resolving(api.ReasonLibraryPanelNotFound)}}
 	declaration.Folder.Path = folders.ParsePath(spec.Folder)
-	declaration.declareSource(p.Namespace, spec.ContentSource)
-	declaration.Render = func(content source.Content, _ []source.Content) (converge.Model, error) {
+	declareSource(&declaration, p.Namespace, spec.ContentSource, renderSettings{UID: spec.UID, Adjustments: api.Adjustments{Datasources: spec.Datasources}})
+	declaration.Render = func(content source.Content, _ []source.Content) (adapter.Model, error) {
 		if err := folders.CheckTitles(declaration.Folder.Path...); err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.folder: %w", err)
 		}
@@ -49,19 +49,19 @@ func declareLibraryPanel(p *api.GrafanaLibraryPanel) Declaration {
 
 type libraryPanel struct{ rendered render.Panel }
 
-func (p libraryPanel) UID() string             { return p.rendered.UID }
-func (p libraryPanel) Title() string           { return p.rendered.Name }
-func (p libraryPanel) Digest() string          { return p.rendered.Digest() }
-func (p libraryPanel) Size() int               { return len(p.rendered.JSON) }
-func (p libraryPanel) Binder() converge.Binder { return inputBinder(p.rendered.Inputs) }
+func (p libraryPanel) UID() string            { return p.rendered.UID }
+func (p libraryPanel) Title() string          { return p.rendered.Name }
+func (p libraryPanel) Digest() string         { return p.rendered.Digest() }
+func (p libraryPanel) Size() int              { return len(p.rendered.JSON) }
+func (p libraryPanel) Binder() adapter.Binder { return binderOf(p.rendered.Inputs) }
 
 // Matches goes by the version, which every edit moves.
-func (libraryPanel) Matches(_ context.Context, _ *converge.Session, live *converge.Live) (bool, error) {
+func (libraryPanel) Matches(_ context.Context, _ *adapter.Session, live *adapter.Live) (bool, error) {
 	return readStamp(live.Body, live.UID).unedited(live.Version), nil
 }
 
-func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write converge.Write) (*converge.Live, error) {
-	bound, err := bind(ctx, s, p.rendered.Dashboard, converge.BindingIn(&write.Mark))
+func (p libraryPanel) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
+	bound, err := bind(ctx, s, p.rendered.Dashboard, adapter.BindingIn(&write.Mark))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (p libraryPanel) Put(ctx context.Context, s *converge.Session, write conver
 
 // moveToTopLevel reads the panel back, because Grafana before 13.1 answers with success and leaves it in its folder.
 // Once that has happened it writes no more, until Grafana has been down and so may have been upgraded.
-func (p libraryPanel) moveToTopLevel(ctx context.Context, s *converge.Session, panel grafana.LibraryPanel, mark ownership.Mark) (*converge.Live, error) {
+func (p libraryPanel) moveToTopLevel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPanel, mark ownership.Mark) (*adapter.Live, error) {
 	const ignored = "library panels don't move to the top level"
 	if !s.Remembers(ignored) {
 		if _, err := savePanel(ctx, s, panel); err != nil {
@@ -98,7 +98,7 @@ func (p libraryPanel) moveToTopLevel(ctx context.Context, s *converge.Session, p
 		case err != nil:
 			return nil, err
 		case held == nil, held.Version != panel.Version+1:
-			return nil, converge.ErrStale
+			return nil, adapter.ErrStale
 		case folderByUID(held.FolderUID).UID == "":
 			return livePanel(s, held), nil
 		}
@@ -114,7 +114,7 @@ func (p libraryPanel) moveToTopLevel(ctx context.Context, s *converge.Session, p
 }
 
 // panelNamed returns the panel that has a name in a folder, or nil.
-func panelNamed(ctx context.Context, s *converge.Session, name, folderUID string) (*grafana.LibraryPanel, error) {
+func panelNamed(ctx context.Context, s *adapter.Session, name, folderUID string) (*grafana.LibraryPanel, error) {
 	listed, err := s.Grafana.SearchLibraryPanels(ctx, name)
 	for _, candidate := range listed {
 		if candidate.Name != name {
@@ -127,7 +127,7 @@ func panelNamed(ctx context.Context, s *converge.Session, name, folderUID string
 	return nil, err
 }
 
-func (p libraryPanel) Namesake(ctx context.Context, s *converge.Session, folderUID string) (string, error) {
+func (p libraryPanel) Namesake(ctx context.Context, s *adapter.Session, folderUID string) (string, error) {
 	found, err := panelNamed(ctx, s, p.Title(), folderUID)
 	if found == nil {
 		return "", err
@@ -135,7 +135,7 @@ func (p libraryPanel) Namesake(ctx context.Context, s *converge.Session, folderU
 	return found.UID, err
 }
 
-func (libraryPanel) Retitle(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark, title string) error {
+func (libraryPanel) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) error {
 	model, err := restamp(live.Body, live.Version, mark)
 	if err == nil {
 		_, err = savePanel(ctx, s, grafana.LibraryPanel{UID: live.UID, Name: title, FolderUID: live.FolderUID, Model: model, Version: live.Version})
@@ -144,13 +144,13 @@ func (libraryPanel) Retitle(ctx context.Context, s *converge.Session, live *conv
 }
 
 // savePanel tells a lost race from a refusal. Grafana answers 400 for a uid that is taken.
-func savePanel(ctx context.Context, s *converge.Session, panel grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
+func savePanel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
 	saved, err := s.Grafana.SaveLibraryPanel(ctx, panel)
 	if grafana.Code(err)/100 != 4 {
 		return saved, err
 	}
 	if now, _ := s.Grafana.LibraryPanel(ctx, panel.UID); now != nil && now.Version != panel.Version {
-		return nil, converge.ErrStale
+		return nil, adapter.ErrStale
 	}
 	if strings.Contains(err.Error(), "already exists") {
 		return nil, fault.New(api.ReasonTitleConflict, "another library panel in that folder has the same name and is left alone")
@@ -158,8 +158,8 @@ func savePanel(ctx context.Context, s *converge.Session, panel grafana.LibraryPa
 	return nil, err
 }
 
-func livePanel(s *converge.Session, panel *grafana.LibraryPanel) *converge.Live {
-	return &converge.Live{
+func livePanel(s *adapter.Session, panel *grafana.LibraryPanel) *adapter.Live {
+	return &adapter.Live{
 		UID: panel.UID, URL: s.Grafana.Link("library-panels"), Title: panel.Name, FolderUID: folderByUID(panel.FolderUID).UID,
 		ID: panel.ID, Version: panel.Version, Body: panel.Model,
 		// An edit may drop the stamp. One that was just created has not been edited.
@@ -171,12 +171,12 @@ type libraryPanels struct{}
 
 func (libraryPanels) Noun() string { return "library panel" }
 
-func (libraryPanels) Exists(ctx context.Context, s *converge.Session, uid string) (bool, error) {
+func (libraryPanels) Exists(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	found, err := s.Grafana.LibraryPanel(ctx, uid)
 	return found != nil, err
 }
 
-func (libraryPanels) Observe(ctx context.Context, s *converge.Session, record api.InstanceStatus) (*converge.Live, error) {
+func (libraryPanels) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
 	found, err := s.Grafana.LibraryPanel(ctx, record.UID)
 	if found == nil {
 		return nil, err
@@ -195,11 +195,11 @@ func (libraryPanels) Observe(ctx context.Context, s *converge.Session, record ap
 	return live, nil
 }
 
-func (libraryPanels) SetMark(ctx context.Context, s *converge.Session, live *converge.Live, mark ownership.Mark) error {
+func (libraryPanels) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
 	return libraryPanel{}.Retitle(ctx, s, live, mark, live.Title)
 }
 
-func (libraryPanels) Delete(ctx context.Context, s *converge.Session, uid string, live *converge.Live) error {
+func (libraryPanels) Delete(ctx context.Context, s *adapter.Session, uid string, live *adapter.Live) error {
 	if live == nil {
 		return nil
 	}
@@ -207,7 +207,7 @@ func (libraryPanels) Delete(ctx context.Context, s *converge.Session, uid string
 }
 
 // deleteUnusedPanel asks first who shows a panel, because Grafana 12.4 deletes one that is in use.
-func deleteUnusedPanel(ctx context.Context, s *converge.Session, uid string, formerUsers ...string) error {
+func deleteUnusedPanel(ctx context.Context, s *adapter.Session, uid string, formerUsers ...string) error {
 	users, err := s.Grafana.LibraryPanelUsers(ctx, uid)
 	if err != nil && !grafana.IsNotFound(err) {
 		return err

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
 )
@@ -40,7 +40,7 @@ func (s *stamp) unedited(version int64) bool { return s != nil && s.Version == v
 // forgetCopiedStamp is for an object that the record describes. The write that made a stamp left the object
 // at the stamp's version, so any other stamp may have come with JSON from another Grafana. If that one names
 // another owner it is dropped, so that the record vouches for the object and the copy counts as an edit.
-func forgetCopiedStamp(s *converge.Session, live *converge.Live, found *stamp, version int64, record api.InstanceStatus) {
+func forgetCopiedStamp(s *adapter.Session, live *adapter.Live, found *stamp, version int64, record api.InstanceStatus) {
 	switch {
 	case found == nil, found.unedited(version), !record.Held(), record.ID != live.ID:
 	case isForeign(s, live.Mark, record):
@@ -52,7 +52,7 @@ func forgetCopiedStamp(s *converge.Session, live *converge.Live, found *stamp, v
 
 // isForeign reports whether a mark names an owner other than this one, under its present or its last ID.
 // A session with no owner, as diff may have, takes every mark for its own.
-func isForeign(s *converge.Session, mark *ownership.Mark, record api.InstanceStatus) bool {
+func isForeign(s *adapter.Session, mark *ownership.Mark, record api.InstanceStatus) bool {
 	return s.Owner != "" && mark.Owner != s.Owner && mark.Owner != record.OwnerID
 }
 

@@ -6,7 +6,7 @@ import (
 	"maps"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -23,16 +23,16 @@ type View struct {
 	JSON []byte
 	V2   bool
 	// Binding is what the model's Binder would say of its inputs.
-	Binding converge.Binding
+	Binding adapter.Binding
 
-	model converge.Model
+	model adapter.Model
 	bound render.Dashboard
 }
 
 // HasInputs reports whether what Show returns depends on the datasources.
-func HasInputs(model converge.Model) bool { return len(contentOf(model).Inputs) > 0 }
+func HasInputs(model adapter.Model) bool { return len(contentOf(model).Inputs) > 0 }
 
-func contentOf(model converge.Model) render.Dashboard {
+func contentOf(model adapter.Model) render.Dashboard {
 	switch model := model.(type) {
 	case dashboard:
 		return model.rendered
@@ -43,13 +43,13 @@ func contentOf(model converge.Model) render.Dashboard {
 }
 
 // AsAvailable returns a datasource's model as inputs see it.
-func AsAvailable(model converge.Model) (available render.Datasource, ok bool) {
+func AsAvailable(model adapter.Model) (available render.Datasource, ok bool) {
 	d, ok := model.(datasource)
 	return render.Datasource{UID: d.want.UID, Name: d.want.Name, Type: d.want.Type, IsDefault: d.want.IsDefault}, ok
 }
 
 // Show binds a model to these datasources, as after past. If one is not found, the View has its inputs still open.
-func Show(model converge.Model, available []render.Datasource, past converge.Binding) (v View, err error) {
+func Show(model adapter.Model, available []render.Datasource, past adapter.Binding) (v View, err error) {
 	v = View{model: model, bound: contentOf(model)}
 	bindings, binding, unresolved := resolveInputs(v.bound.Inputs, available, past)
 	if v.Binding = binding; unresolved == nil {
@@ -83,7 +83,7 @@ func withoutSecrets(d grafana.Datasource) grafana.Datasource {
 }
 
 // Beside returns live and the view as trees that differ only where a write with this mark would change something.
-func (v View) Beside(live *converge.Live, mark ownership.Mark) (was, will map[string]any) {
+func (v View) Beside(live *adapter.Live, mark ownership.Mark) (was, will map[string]any) {
 	switch model := v.model.(type) {
 	case dashboard:
 		return render.AsSaved(live.Body, v.JSON)

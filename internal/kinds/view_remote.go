@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/render"
@@ -15,7 +15,7 @@ import (
 // These ask Grafana what a write would, and write nothing.
 
 // Fits fails as a write would, if Grafana lacks what a dashboard needs. coming has the uids of library panels that it will have by then.
-func (v View) Fits(ctx context.Context, s *converge.Session, coming []string) error {
+func (v View) Fits(ctx context.Context, s *adapter.Session, coming []string) error {
 	d, ok := v.model.(dashboard)
 	if !ok {
 		return nil
@@ -48,7 +48,7 @@ type Brought struct {
 }
 
 // Brought returns those of a dashboard's own library panels that are missing or out of date.
-func (v View) Brought(ctx context.Context, s *converge.Session, mark ownership.Mark) (brought []Brought, err error) {
+func (v View) Brought(ctx context.Context, s *adapter.Session, mark ownership.Mark) (brought []Brought, err error) {
 	writes, err := stalePanels(ctx, s, v.bound.Panels, mark)
 	for _, write := range writes {
 		panel := Brought{Name: write.Name, Will: panelTree(write.Model, write.Name)}
@@ -64,7 +64,7 @@ func (v View) Brought(ctx context.Context, s *converge.Session, mark ownership.M
 
 // Untouched reports whether Hashboard made the last write to live from a source. If that
 // source is still the one declared, whatever differs is what Grafana did while saving.
-func (v View) Untouched(ctx context.Context, s *converge.Session, live *converge.Live) (bool, error) {
+func (v View) Untouched(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	switch v.model.(type) {
 	case libraryPanel:
 		return readStamp(live.Body, live.UID).unedited(live.Version), nil
@@ -83,7 +83,7 @@ func (v View) Untouched(ctx context.Context, s *converge.Session, live *converge
 }
 
 // Access returns who may see an object now and who will, where the resource has a say and they differ. live may be nil.
-func Access(ctx context.Context, s *converge.Session, resource api.Resource, live *converge.Live) (was, will map[string]any, err error) {
+func Access(ctx context.Context, s *adapter.Session, resource api.Resource, live *adapter.Live) (was, will map[string]any, err error) {
 	was, will = map[string]any{}, map[string]any{}
 	declared, read := "", s.Grafana.FolderPermissions
 	switch resource := resource.(type) {

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/workload"
@@ -72,7 +73,7 @@ func Explain(ctx context.Context, config *rest.Config, request Request) (Report,
 }
 
 func (e *explainer) explainResource(ctx context.Context, kindName string, resource api.Resource) error {
-	kind := kinds.All[slices.IndexFunc(kinds.All, func(kind kinds.Kind) bool { return kind.Name == kindName })]
+	kind := kinds.All[slices.IndexFunc(kinds.All, func(kind adapter.Kind) bool { return kind.Name == kindName })]
 	declaration, status := kind.Declare(resource), resource.GetSyncStatus()
 	if declaration.Source == nil && status.Source != nil {
 		e.note("Grafana last accepted content from %s.", status.Source.Name)

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -71,7 +71,7 @@ type Options struct {
 const workers = 8
 
 type exporter struct {
-	session *converge.Session
+	session *adapter.Session
 	sync    api.SyncSpec
 
 	// mu is held while a dashboard is added, with the folders and library panels that it needs.
@@ -97,7 +97,7 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 	hits = slices.CompactFunc(hits, func(a, b *models.Hit) bool { return a.UID == b.UID })
 
 	e := &exporter{
-		session: converge.NewSession(client, "", folders.NewTree(client, "", 0)),
+		session: adapter.NewSession(client, "", folders.NewTree(client, "", 0)),
 		sync:    api.SyncSpec{Adopt: true, InstanceSelector: options.InstanceSelector},
 		report:  Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
 		folders: map[string]home{}, panels: map[string]error{},

@@ -10,13 +10,13 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/models"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/render"
 )
 
 // holderOf names the resource that already declares an object, or returns "".
-func holderOf(live *converge.Live) string {
+func holderOf(live *adapter.Live) string {
 	if live.Mark == nil || live.Mark.Released {
 		return ""
 	}
@@ -24,7 +24,7 @@ func holderOf(live *converge.Live) string {
 }
 
 // addDashboard returns an error only if Grafana fails.
-func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *converge.Live) error {
+func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adapter.Live) error {
 	object := Object{Kind: kinds.Dashboard.Name, UID: hit.UID, Title: hit.Title}
 	switch {
 	case live == nil:
@@ -62,7 +62,7 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *conv
 }
 
 // dashboardFile also returns the uids of the library panels that the dashboard shows.
-func dashboardFile(live *converge.Live) (_ content, shown []string, err error) {
+func dashboardFile(live *adapter.Live) (_ content, shown []string, err error) {
 	tree, err := render.ParseJSON(live.Body)
 	if err != nil {
 		return content{}, nil, err
@@ -116,7 +116,7 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 	return e.add(object, path.Join(in.dir, name), spec, &file)
 }
 
-func panelFile(live *converge.Live) (content, error) {
+func panelFile(live *adapter.Live) (content, error) {
 	model, err := render.ParseJSON(live.Body)
 	if err != nil {
 		return content{}, err

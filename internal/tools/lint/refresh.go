@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/manifests"
@@ -33,7 +33,7 @@ func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refre
 	if r.Kind.Name != kinds.Dashboard.Name || r.Model == nil {
 		return
 	}
-	view, _ := kinds.Show(r.Model, nil, converge.Binding{}) // the refresh waits for no datasource
+	view, _ := kinds.Show(r.Model, nil, adapter.Binding{}) // the refresh waits for no datasource
 	refresh := render.RefreshOf(view.JSON, view.V2)
 	if refresh == "" || manifests.HasVariable(refresh) {
 		return

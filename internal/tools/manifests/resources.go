@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
@@ -22,14 +22,14 @@ type Resource struct {
 	Manifest *Manifest
 	// Label names it in messages.
 	Label  string
-	Kind   kinds.Kind
+	Kind   adapter.Kind
 	Object api.Resource
-	kinds.Declaration
+	adapter.Declaration
 	// Targets has the Key of each of the manifests' Grafanas that it selects.
 	Targets []string
 
 	// Model is nil if the content is broken or can't be had. A datasource's has kinds.Withheld for each Secret.
-	Model converge.Model
+	Model adapter.Model
 }
 
 // Key is namespace/name, as in a mark.
@@ -53,7 +53,7 @@ func (c *Cluster) FolderNamed(r *Resource) *Resource {
 }
 
 func (c *Cluster) declare(ctx context.Context, m *Manifest) {
-	if i := slices.IndexFunc(kinds.All, func(kind kinds.Kind) bool { return kind.Name == m.GetKind() }); i >= 0 {
+	if i := slices.IndexFunc(kinds.All, func(kind adapter.Kind) bool { return kind.Name == m.GetKind() }); i >= 0 {
 		if object := kinds.All[i].New(); c.decode(m, object) {
 			c.addResource(m, m.String(), kinds.All[i], object)
 		}
@@ -62,7 +62,7 @@ func (c *Cluster) declare(ctx context.Context, m *Manifest) {
 	}
 }
 
-func (c *Cluster) addResource(m *Manifest, label string, kind kinds.Kind, object api.Resource) {
+func (c *Cluster) addResource(m *Manifest, label string, kind adapter.Kind, object api.Resource) {
 	c.Resources = append(c.Resources, &Resource{
 		Manifest: m, Label: label, Kind: kind, Object: object, Declaration: kind.Declare(object), Targets: c.targetsOf(m, object),
 	})

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/tools/changes"
 )
@@ -29,7 +29,7 @@ func (p *preview) changesOf(ctx context.Context, s sighting) (found []changes.Ch
 		found = append(found, content...)
 	}
 	// A dashboard's access is restored under every drift policy.
-	if s.Manifest == nil || s.LeftAlone && s.Guard == nil {
+	if s.Manifest == nil || s.LeftAlone && s.SetAccess == nil {
 		return found, nil
 	}
 	was, will, err := kinds.Access(ctx, p.session, s.Object, s.Live)
@@ -82,7 +82,7 @@ func (p *preview) content(ctx context.Context, s sighting) (found []changes.Chan
 
 	session := p.session
 	if session.Owner == "" && s.Live.Mark != nil {
-		session = converge.NewSession(session.Grafana, s.Live.Mark.Owner, session.Folders)
+		session = adapter.NewSession(session.Grafana, s.Live.Mark.Owner, session.Folders)
 	}
 	brought, err := s.view.Brought(ctx, session, s.Mark)
 	for _, panel := range brought {
@@ -108,7 +108,7 @@ func datasourceChanges(s sighting, was, will map[string]any) []changes.Change {
 		return []changes.Change{secretChange}
 	}
 	for i := range found {
-		if _, isSwitch := found[i].Old.(bool); !isSwitch && found[i].Old != nil && (sealed || s.Model.(converge.Sealed).Seal() != "") {
+		if _, isSwitch := found[i].Old.(bool); !isSwitch && found[i].Old != nil && (sealed || s.Model.(adapter.Sealed).Seal() != "") {
 			found[i].Old = kinds.Withheld
 		}
 	}

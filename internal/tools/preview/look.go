@@ -6,6 +6,7 @@ import (
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
@@ -97,13 +98,13 @@ func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting,
 		}
 	}
 	record := api.InstanceStatus{UID: r.Model.UID()}
-	var past converge.Binding
+	var past adapter.Binding
 	if kinds.HasInputs(r.Model) {
 		// An input stays on the datasource that it has.
 		if live, err := r.Kind.Remote.Observe(ctx, p.session, record); err != nil {
 			return s, err
 		} else if live != nil {
-			past = converge.BindingIn(live.Mark)
+			past = adapter.BindingIn(live.Mark)
 		}
 	}
 	if s.view, err = kinds.Show(r.Model, available, past); err != nil {
@@ -118,7 +119,7 @@ func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting,
 	if s.place, err = p.placeOf(ctx, r); err != nil {
 		return s, err
 	}
-	claimant := converge.Claimant{Remote: r.Kind.Remote, Peers: strangers{}, Resource: r.Key(), Record: record}
+	claimant := converge.Request{Remote: r.Kind.Remote, Peers: strangers{}, Resource: r.Key(), Record: record}
 	if s.Forecast, err = converge.Foresee(ctx, p.session, claimant, s.want(), s.place.uid); err != nil || s.Refusal != nil || s.LeftAlone {
 		return s, err
 	}
@@ -137,17 +138,15 @@ func (s sighting) want() converge.Want {
 	want := converge.Want{Digest: model.Digest(), Folder: s.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
 	if kinds.HasInputs(model) {
 		// Its own Binder wouldn't know the datasources that come with it.
-		want.Binder = func(context.Context, *converge.Session, time.Duration, converge.Binding) (converge.Binding, error) {
-			return s.view.Binding, nil
-		}
-	} else if bindable, ok := model.(converge.Bindable); ok {
+		want.Binder = fixedBinder(s.view.Binding)
+	} else if bindable, ok := model.(adapter.Bindable); ok {
 		want.Binder = bindable.Binder()
 	}
 	if !s.place.exists {
 		// Nothing can stand in for it in a folder that is yet to be made, and Grafana can't be asked.
-		model = struct{ converge.Model }{model}
+		model = struct{ adapter.Model }{model}
 	}
-	want.Model = func(context.Context) (converge.Model, error) { return model, nil }
+	want.Model = func(context.Context) (adapter.Model, error) { return model, nil }
 	return want
 }
 
@@ -168,13 +167,19 @@ func (p *preview) nameTaken(ctx context.Context, s sighting, available []render.
 // strangers stands for the cluster's other resources, of which nothing is known.
 type strangers struct{}
 
-func (strangers) Rivals(context.Context, *converge.Session, string) ([]converge.Rival, error) {
+func (strangers) Rivals(context.Context, *adapter.Session, string) ([]converge.Rival, error) {
 	return nil, nil
 }
 
 // Holder takes another holder for the same resource under an earlier name. Two among the manifests are an error already.
-func (strangers) Holder(context.Context, *converge.Session, string, string) (converge.HolderState, error) {
+func (strangers) Holder(context.Context, *adapter.Session, string, string) (converge.HolderState, error) {
 	return converge.HolderShutOut, nil
 }
 
-func (strangers) IsLocal(s *converge.Session, _ string) bool { return s.Owner == "" }
+func (strangers) IsLocal(s *adapter.Session, _ string) bool { return s.Owner == "" }
+
+type fixedBinder adapter.Binding
+
+func (b fixedBinder) Bind(context.Context, *adapter.Session, time.Duration, adapter.Binding) (adapter.Binding, error) {
+	return adapter.Binding(b), nil
+}

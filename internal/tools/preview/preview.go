@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/kinds"
@@ -63,7 +63,7 @@ const workers = 8
 type preview struct {
 	cluster *manifests.Cluster
 	// session has no owner if the Grafana resource isn't among the manifests.
-	session *converge.Session
+	session *adapter.Session
 	// datasources and panels are as they will be once the manifests are applied.
 	datasources func() ([]render.Datasource, error)
 	panels      []string
@@ -72,19 +72,19 @@ type preview struct {
 
 // Compare looks at these resources of a rendered cluster. With owner empty, any Hashboard's work counts as the manifests' own.
 func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource) (Report, error) {
-	p := &preview{cluster: cluster, session: converge.NewSession(client, owner, folders.NewTree(client, owner, 0))}
+	p := &preview{cluster: cluster, session: adapter.NewSession(client, owner, folders.NewTree(client, owner, 0))}
 	p.places = places{grafana: client, uids: map[*manifests.Resource]string{}, known: map[string]*knownFolder{}}
 	p.datasources = sync.OnceValues(func() ([]render.Datasource, error) { return Datasources(ctx, client, resources) })
 	for _, r := range resources {
 		if r.Model != nil {
-			view, _ := kinds.Show(r.Model, nil, converge.Binding{}) // no uid waits for an input
+			view, _ := kinds.Show(r.Model, nil, adapter.Binding{}) // no uid waits for an input
 			p.panels = append(p.panels, view.LibraryPanels()...)
 		}
 	}
 
 	resources = slices.Clone(resources)
 	slices.SortStableFunc(resources, func(a, b *manifests.Resource) int {
-		return cmp.Or(cmp.Compare(a.Kind.Stage, b.Kind.Stage), cmp.Compare(p.depth(a), p.depth(b)))
+		return cmp.Or(cmp.Compare(a.Kind.Depth(kinds.All), b.Kind.Depth(kinds.All)), cmp.Compare(p.depth(a), p.depth(b)))
 	})
 	objects := make([]Object, len(resources))
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -97,7 +97,7 @@ func Compare(ctx context.Context, client *grafana.Client, owner string, cluster 
 			return nil
 		}
 		// Folders go one by one, as whatever follows may go into them.
-		if r.Kind.Stage != kinds.Foundation {
+		if len(r.Kind.After) > 0 {
 			group.Go(look)
 		} else if err := look(); err != nil {
 			return Report{}, cmp.Or(group.Wait(), err)

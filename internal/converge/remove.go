@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/removal"
@@ -19,23 +20,23 @@ type Removal struct {
 	Keep string
 }
 
-// Leave gives up a place, once removal.Decide has allowed that. An object that the resource
+// Remove gives up a place, once removal.Decide has allowed that. An object that the resource
 // holds goes to its successor, if it has one, and is otherwise deleted or orphaned. Any other
-// is left alone. A Claimant with no Resource stands for whichever deleted resource held the object.
-func Leave(ctx context.Context, s *Session, c Claimant, how Removal) Outcome {
-	defer s.lock(c.uid())()
+// is left alone. A Request with no Resource stands for whichever deleted resource held the object.
+func Remove(ctx context.Context, s *adapter.Session, c Request, how Removal) Result {
+	defer s.Lock(c.uid())()
 
 	switch removed, err := leave(ctx, s, c, how); {
 	case err == nil && removed == alreadyGone:
-		return Outcome{Record: c.Record}.telling(api.ReasonRemoved, "%s %s was to be removed, and is gone: %s", c.Remote.Noun(), c.Record.UID, how.Cause)
+		return Result{Record: c.Record}.telling(api.ReasonRemoved, "%s %s was to be removed, and is gone: %s", c.Remote.Noun(), c.Record.UID, how.Cause)
 	case err == nil && removed != nil:
 		c.Record.FolderUID = removed.FolderUID
-		return Outcome{Record: c.Record}.telling(api.ReasonRemoved, "removed %s %s: %s", c.Remote.Noun(), removed.UID, how.Cause)
+		return Result{Record: c.Record}.telling(api.ReasonRemoved, "removed %s %s: %s", c.Remote.Noun(), removed.UID, how.Cause)
 	case err == nil, fault.Reason(err) == api.ReasonProvisioned: // another tool has taken it over
-		return Outcome{Record: c.Record}
+		return Result{Record: c.Record}
 	case fault.Reason(err) == api.ReasonFolderKept:
-		return Outcome{Record: c.Record}.telling(api.ReasonFolderKept, "%s", err)
-	case errors.Is(err, ErrStale):
+		return Result{Record: c.Record}.telling(api.ReasonFolderKept, "%s", err)
+	case errors.Is(err, adapter.ErrStale):
 		return Failed(c.Record, fault.New(api.ReasonRemoving, "%s %s changed while it was being given up", c.Remote.Noun(), c.uid()))
 	default:
 		return Failed(c.Record, err)
@@ -43,10 +44,10 @@ func Leave(ctx context.Context, s *Session, c Claimant, how Removal) Outcome {
 }
 
 // alreadyGone stands for an object that the resource held, and that is not there to be deleted.
-var alreadyGone = &Live{}
+var alreadyGone = &adapter.Live{}
 
 // leave returns the object that it has deleted, if any.
-func leave(ctx context.Context, s *Session, c Claimant, how Removal) (removed *Live, err error) {
+func leave(ctx context.Context, s *adapter.Session, c Request, how Removal) (removed *adapter.Live, err error) {
 	live, err := c.Remote.Observe(ctx, s, c.Record)
 	if err = cmp.Or(err, c.stillWanted()); err != nil {
 		return nil, err
@@ -80,7 +81,7 @@ func leave(ctx context.Context, s *Session, c Claimant, how Removal) (removed *L
 		mark.Released = true
 	default:
 		if err := c.Remote.Delete(ctx, s, c.uid(), live); grafana.IsNotFound(err) {
-			return nil, ErrStale // the next look tells whether it is gone
+			return nil, adapter.ErrStale // the next look tells whether it is gone
 		} else if err != nil {
 			return nil, err
 		}
@@ -90,7 +91,7 @@ func leave(ctx context.Context, s *Session, c Claimant, how Removal) (removed *L
 }
 
 // holds reports whether an object is the claimant's to give up.
-func (c Claimant) holds(ctx context.Context, s *Session, live *Live) (bool, error) {
+func (c Request) holds(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	mark := live.Mark
 	switch {
 	case live.Provisioned, mark == nil, mark.Released, mark.Resource == "":

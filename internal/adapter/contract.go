@@ -1,7 +1,6 @@
-// Package converge makes one place in one Grafana equal to what a resource
-// declares. It owns the rules that every kind shares: ownership, adoption, drift
-// and hand-over. A kind only reads and writes, through Remote and Model.
-package converge
+// Package adapter is the contract between a kind and the code that all kinds share.
+// A kind describes its spec in a Declaration, and reads and writes Grafana through Remote and Model.
+package adapter
 
 import (
 	"context"
@@ -31,12 +30,12 @@ type Remote interface {
 type Lister interface {
 	Remote
 	List(ctx context.Context, s *Session) (uids []string, err error)
-	// Stamps returns them by uid, or nil where this Grafana's lists show no versions.
-	Stamps(ctx context.Context, s *Session) (map[string]Stamp, error)
+	// Summaries returns them by uid, or nil where this Grafana's lists show no versions.
+	Summaries(ctx context.Context, s *Session) (map[string]Summary, error)
 }
 
-// Stamp is what a list shows of an object. An edit, a move or a re-creation changes it.
-type Stamp struct {
+// Summary is what a list shows of an object. An edit, a move or a re-creation changes it.
+type Summary struct {
 	ID, Version int64
 	FolderUID   string
 }
@@ -90,9 +89,11 @@ type Bindable interface {
 	Binder() Binder
 }
 
-// Binder says what a model's inputs resolve to on an instance, from lists no older
-// than maxAge. past is what they resolved to when the object was last written.
-type Binder func(ctx context.Context, s *Session, maxAge time.Duration, past Binding) (Binding, error)
+// Binder resolves a model's inputs on one instance.
+type Binder interface {
+	// Bind uses lists no older than maxAge. past is what the inputs resolved to when the object was last written.
+	Bind(ctx context.Context, s *Session, maxAge time.Duration, past Binding) (Binding, error)
+}
 
 // Binding is a Binder's answer.
 type Binding struct {
@@ -118,12 +119,12 @@ type Sealed interface {
 	Seal() string
 }
 
-// Guard sets who may see an object that the resource holds. It runs on every
+// AccessSetter sets who may see an object that the resource holds. It runs on every
 // visit, whatever the drift policy, and writes only what differs.
 // stillWanted is asked between a read and any write. After an error, the Access has what is still known.
-type Guard func(ctx context.Context, s *Session, uid string, last Access, stillWanted func() error) (now Access, changed bool, err error)
+type AccessSetter func(ctx context.Context, s *Session, uid string, last Access, stillWanted func() error) (now Access, changed bool, err error)
 
-// Access is what the status keeps of a Guard's work.
+// Access is what the status keeps of a AccessSetter's work.
 type Access struct {
 	// PublicURL is the object's public link, if it has one.
 	PublicURL string
@@ -189,38 +190,4 @@ type Write struct {
 	MayDisplace bool
 	// StillWanted is asked between a read and any write that Live doesn't make conditional.
 	StillWanted func() error
-}
-
-// Rival is another resource that wants the same uid in the same Grafana and organisation.
-type Rival struct {
-	// Resource is namespace/name.
-	Resource string
-	Owner    string
-	Record   api.InstanceStatus
-}
-
-// HolderState is what has become of the resource that a mark names.
-type HolderState int
-
-// The states of a holder.
-const (
-	// HolderShutOut is gone or has let go, and its namespace may no longer write to this Grafana.
-	HolderShutOut HolderState = iota
-	// HolderGone is gone or has let go, without a hand-over. It may return, as after a reinstall.
-	HolderGone
-	// HolderDeleting is being deleted, and has yet to deal with the object.
-	HolderDeleting
-	// HolderLeaving now declares another uid or instance, and has yet to deal with the object.
-	HolderLeaving
-	HolderWants
-)
-
-// Peers answers questions about the other resources of a kind.
-type Peers interface {
-	// Rivals returns those that want uid, oldest first.
-	Rivals(ctx context.Context, s *Session, uid string) ([]Rival, error)
-	// Holder says whether a resource still wants uid. In doubt, it does.
-	Holder(ctx context.Context, s *Session, resource, uid string) (HolderState, error)
-	// IsLocal reports whether owner is a Grafana resource of this cluster for the same endpoint.
-	IsLocal(s *Session, owner string) bool
 }

@@ -1,4 +1,4 @@
-package converge
+package adapter
 
 import (
 	"context"
@@ -24,7 +24,7 @@ type Session struct {
 
 	// places lets one resource at a time act on a uid, as a delete cannot be made conditional.
 	places keymutex.KeyMutex
-	large  sync.Mutex
+	Large  sync.Mutex
 
 	mu       sync.Mutex
 	listings map[string]sets.Set[string]
@@ -91,7 +91,8 @@ func Shared[T any](ctx context.Context, s *Session, name string, maxAge time.Dur
 	return value, err
 }
 
-func (s *Session) lock(uid string) (unlock func()) {
+// Lock keeps two resources from acting on one uid at once.
+func (s *Session) Lock(uid string) (unlock func()) {
 	s.places.LockKey(uid)
 	return func() { _ = s.places.UnlockKey(uid) }
 }
@@ -103,9 +104,9 @@ func (s *Session) Listed(remote Remote) int {
 	return len(s.listings[remote.Noun()])
 }
 
-// probablyFree reports, once for each uid, that one listing of the kind didn't
+// ProbablyFree reports, once for each uid, that one listing of the kind didn't
 // have it. Being wrong costs a request and no more: creating never overwrites.
-func (s *Session) probablyFree(ctx context.Context, remote Remote, uid string) bool {
+func (s *Session) ProbablyFree(ctx context.Context, remote Remote, uid string) bool {
 	lister, ok := remote.(Lister)
 	if !ok {
 		return false

@@ -1,0 +1,109 @@
+package adapter
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Kind is everything that the operator and the CLI know about one kind of resource.
+type Kind struct {
+	Name    string
+	New     func() api.Resource
+	NewList func() client.ObjectList
+	// After names the kinds that an object of this kind may refer to. They are written earlier and removed later.
+	After []string
+	// Declare reads a resource's spec. It must be pure and cheap, because watches call it for every event.
+	Declare func(api.Resource) Declaration
+	Remote  Remote
+}
+
+// Depth is the length of the longest chain of kinds that are written before this one.
+func (k Kind) Depth(all []Kind) (depth int) {
+	for _, other := range all {
+		if slices.Contains(k.After, other.Name) {
+			depth = max(depth, other.Depth(all)+1)
+		}
+	}
+	return depth
+}
+
+// Typed turns a function on one kind's API type into a Kind's Declare.
+func Typed[R api.Resource](declare func(R) Declaration) func(api.Resource) Declaration {
+	return func(resource api.Resource) Declaration { return declare(resource.(R)) }
+}
+
+// Declaration is what a resource's spec says, in terms that are the same for all kinds.
+type Declaration struct {
+	// At most one of Source, Inline and Download supplies the content.
+	Source   *source.Ref
+	Inline   *Inline
+	Download *Download
+	// Layers are further ConfigMaps and Secrets that adjust the content.
+	Layers []source.Ref
+	// Grace is how long an optional layer may be missing before the content is rendered without it.
+	Grace time.Duration
+	// Render makes the model from the content and from the layers that exist, in order. It is pure.
+	Render func(content source.Content, layers []source.Content) (Model, error)
+
+	// UID is set if the spec gives the uid, which is then known even while the content does not render.
+	UID string
+
+	// SetAccess is nil for a kind that has no access settings beside its content.
+	SetAccess AccessSetter
+
+	// Folder is where the object goes, unless FolderRef names a GrafanaFolder.
+	Folder    folders.Ref
+	FolderRef string
+
+	// Provides lists the keys by which other resources may need this one. See needs.go.
+	Provides []string
+}
+
+// Refs lists every ConfigMap and Secret that is read, and therefore watched.
+func (d Declaration) Refs() (refs []source.Ref) {
+	if d.Source != nil {
+		refs = append(refs, *d.Source)
+	}
+	if d.Download != nil {
+		refs = append(refs, d.Download.Secrets...)
+	}
+	return append(refs, d.Layers...)
+}
+
+// IsSource reports whether ref supplies the content, and not a layer or a credential.
+func (d Declaration) IsSource(ref source.Ref) bool {
+	return d.Source != nil && d.Source.Field == ref.Field
+}
+
+// Inline is content in a field of the spec.
+type Inline struct {
+	Field string
+	Bytes func() ([]byte, error)
+}
+
+// Download is content from outside the cluster.
+type Download struct {
+	Secrets []source.Ref
+	// Request gets the content of each of Secrets.
+	Request func(secrets []string) download.Request
+	// MaxAge is how often the server is asked for changes. Zero means never.
+	MaxAge time.Duration
+
+	// Settings holds the fields of the spec that Render applies to the file. The status stores
+	// a hash of their JSON, so the same spec must give the same JSON in every release.
+	Settings any
+	// BinderWithoutFile is used when the file can no longer be had. It confirms the past
+	// binding if that still holds, and otherwise returns ErrContentNeeded.
+	BinderWithoutFile Binder
+}
+
+// ErrContentNeeded means that a question can't be answered without the resource's content.
+var ErrContentNeeded = errors.New("the content is needed")
