@@ -45,27 +45,6 @@ func Unexpected(err error) bool {
 	return reason == api.ReasonKubernetesError || reason == api.ReasonInternalError
 }
 
-// Transient reports whether a failure may end without anyone's help.
-func Transient(reason string) bool {
-	switch reason {
-	case api.ReasonSourceNotFound, api.ReasonNoMatchingInstance, api.ReasonFolderNotFound,
-		api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound, api.ReasonInUse, api.ReasonDownloadFailed,
-		api.ReasonUnreachable, api.ReasonRateLimited, api.ReasonGrafanaError, api.ReasonKubernetesError,
-		api.ReasonInternalError, api.ReasonClaimNotFound, api.ReasonProgressing, api.ReasonRemoving:
-		return true
-	}
-	return false
-}
-
-// Unfit reports that content, sound as it looked, is no good for one Grafana.
-func Unfit(err error) bool {
-	switch Reason(err) {
-	case api.ReasonRejected, api.ReasonUnsupported, api.ReasonDatasourceNotFound, api.ReasonLibraryPanelNotFound:
-		return true
-	}
-	return false
-}
-
 // List joins names for a message, and counts those past the first few.
 func List(names []string) string {
 	const shown = 5

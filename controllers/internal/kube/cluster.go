@@ -1,0 +1,95 @@
+// Package kube has what every reconciler needs from Kubernetes: clients, Events, conditions,
+// the shard filter, the watch on ConfigMaps and Secrets, and a way to enqueue from outside a watch.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+)
+
+// Cluster is the operator's access to the API server.
+type Cluster struct {
+	// Cache reads the watched objects, APIReader reads from the API server, and Client writes.
+	Cache     cache.Cache
+	APIReader client.Reader
+	Client    client.Client
+	// Namespaces is empty if the operator watches the whole cluster.
+	Namespaces []string
+	// Shard selects the resources that this operator reconciles.
+	Shard labels.Selector
+
+	recorder events.EventRecorder
+	// metadata makes requests whose replies hold only an object's metadata.
+	metadata rest.Interface
+}
+
+// NewCluster takes the clients from a manager.
+func NewCluster(ctx context.Context, manager ctrl.Manager, namespaces []string, shard labels.Selector) (*Cluster, error) {
+	c := &Cluster{
+		Cache: manager.GetCache(), APIReader: manager.GetAPIReader(), Client: manager.GetClient(),
+		Namespaces: namespaces, Shard: shard, recorder: manager.GetEventRecorder("hashboard"),
+	}
+	// The cache refuses to read a kind that has no informer yet, and these kinds are read by all reconcilers.
+	shared := []client.Object{&api.Grafana{}, &api.GrafanaDashboardSet{}}
+	if c.WatchesNamespaces() {
+		shared = append(shared, Metadata("Namespace"))
+	}
+	for _, kind := range shared {
+		if _, err := c.Cache.GetInformer(ctx, kind); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	c.metadata, err = newMetadataClient(manager)
+	return c, err
+}
+
+// Event emits an Event about an object.
+func (c *Cluster) Event(about runtime.Object, eventType, reason, note string) {
+	const maxNote = 1024
+	// The recorder merges Events that differ only in their note, and drops the later notes. So the action differs too.
+	action := fmt.Sprintf("Reconcile-%08x", crc32.ChecksumIEEE([]byte(note)))
+	c.recorder.Eventf(about, nil, eventType, reason, action, "%s", fault.Clip(note, maxNote))
+}
+
+// Warn emits a Warning with an error's reason and text.
+func (c *Cluster) Warn(about runtime.Object, err error) {
+	c.Event(about, corev1.EventTypeWarning, fault.Reason(err), err.Error())
+}
+
+// Uninstalling reports whether the CRD of any of these kinds is being deleted, or is gone.
+//
+// It asks discovery, which stops offering "create" for a CRD that is being deleted. Reading
+// the CRD itself would take a ClusterRole, and the operator may have only Roles.
+func (c *Cluster) Uninstalling(ctx context.Context, kinds ...string) (bool, error) {
+	var served metav1.APIResourceList
+	body, err := c.metadata.Get().AbsPath("/apis", api.GroupVersion.String()).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(body, &served)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return false, fmt.Errorf("asking whether Hashboard is being uninstalled: %w", err)
+	}
+	return slices.ContainsFunc(kinds, func(kind string) bool {
+		return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool {
+			return r.Kind == kind && slices.Contains(r.Verbs, "create")
+		})
+	}), nil
+}

@@ -1,0 +1,31 @@
+package kube
+
+import (
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Metadata returns an empty object of a core kind that is watched by its metadata only.
+func Metadata(kind string) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+}
+
+// Terminating reports whether an object is being deleted.
+func Terminating(object client.Object) bool { return object.GetDeletionTimestamp() != nil }
+
+// Version returns an object's resourceVersion as a number. A reconciler compares it with the
+// version of its last write, so as not to act on a cached copy from before that write.
+func Version(object client.Object) uint64 {
+	version, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64) // always a number
+	return version
+}
+
+// ParseName reads namespace/name. Text of another form gives a name with no namespace.
+func ParseName(text string) types.NamespacedName {
+	name, _ := toolscache.ParseObjectName(text)
+	return name.AsNamespacedName()
+}

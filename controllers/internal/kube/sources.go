@@ -1,0 +1,109 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Sources watches the metadata of all ConfigMaps and Secrets, and tells its subscribers of changes.
+// Bodies are never cached: the Resolver reads them from the API server.
+type Sources struct {
+	*source.Resolver
+	// Readers says who may read from other namespaces.
+	Readers source.CrossNamespaceReaders
+
+	apiReader   client.Reader
+	synced      []func() bool
+	subscribers []Subscriber
+}
+
+// Subscriber enqueues, with this priority, the resources of one reconciler that refer to an object.
+type Subscriber func(ctx context.Context, object source.Object, priority int)
+
+// WatchSources starts watching when the cache starts, which is before leader election.
+// A standby that takes over has therefore seen the generations arrive in the same order.
+func WatchSources(ctx context.Context, cluster *Cluster, readers source.CrossNamespaceReaders) (*Sources, error) {
+	s := &Sources{Readers: readers, apiReader: cluster.APIReader}
+	s.Resolver = source.NewResolver(&source.Catalog{}, s.ReadBody)
+	for _, kind := range []string{source.ConfigMap, source.Secret} {
+		informer, err := cluster.Cache.GetInformer(ctx, Metadata(kind))
+		if err != nil {
+			return nil, err
+		}
+		registration, err := informer.AddEventHandler(s.handler(ctx, kind))
+		if err != nil {
+			return nil, err
+		}
+		s.synced = append(s.synced, registration.HasSynced)
+	}
+	return s, nil
+}
+
+// handler updates the catalog before it notifies, so that a reconcile sees the change that it was enqueued for.
+func (s *Sources) handler(ctx context.Context, kind string) toolscache.ResourceEventHandler {
+	put := func(object any, initial bool) {
+		now := source.Describe(kind, object.(metav1.Object))
+		if before := s.Catalog.Put(now, !initial); !initial {
+			s.Notify(ctx, PriorityEdit, &now, before)
+		}
+	}
+	return toolscache.ResourceEventHandlerDetailedFuncs{
+		AddFunc:    put,
+		UpdateFunc: func(_, object any) { put(object, false) },
+		DeleteFunc: func(object any) {
+			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+				s.Notify(ctx, PriorityEdit, s.Catalog.Remove(kind, name.Namespace, name.Name))
+			}
+		},
+	}
+}
+
+// Subscribe must be called before the manager starts.
+func (s *Sources) Subscribe(subscriber Subscriber) { s.subscribers = append(s.subscribers, subscriber) }
+
+// Notify enqueues everything that refers to any of these objects. It skips nil.
+func (s *Sources) Notify(ctx context.Context, priority int, objects ...*source.Object) {
+	for _, object := range objects {
+		for _, subscriber := range s.subscribers {
+			if object != nil {
+				subscriber(ctx, *object, priority)
+			}
+		}
+	}
+}
+
+// Synced reports whether the catalog has the first list of ConfigMaps and of Secrets.
+func (s *Sources) Synced() bool {
+	return !slices.ContainsFunc(s.synced, func(synced func() bool) bool { return !synced() })
+}
+
+// ReadBody reads an object from the API server. For one that is gone it fails with the reason SourceNotFound.
+func (s *Sources) ReadBody(ctx context.Context, object source.Object) (source.Body, error) {
+	var secret corev1.Secret
+	var configMap corev1.ConfigMap
+	var into client.Object = &configMap
+	if object.Kind == source.Secret {
+		into = &secret
+	}
+	switch err := s.apiReader.Get(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, into); {
+	case apierrors.IsNotFound(err):
+		return source.Body{}, fault.New(api.ReasonSourceNotFound, "%s %s is gone", object.Kind, object.Name)
+	case err != nil:
+		return source.Body{}, fmt.Errorf("reading %s %s: %w", object.Kind, object.Name, err)
+	case object.Kind == source.Secret:
+		return source.Body{Data: secret.Data}, nil
+	}
+	return source.Body{Data: source.DataOf(&configMap), Annotations: configMap.Annotations}, nil
+}
