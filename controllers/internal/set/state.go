@@ -1,0 +1,104 @@
+package set
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/members"
+)
+
+// state is what one reconcile of a set leaves for the next. With it, an edit of one dashboard
+// costs a check of that dashboard's family, and not a comparison of all members.
+// All families here are undivided ones; see members.BaseOf.
+type state struct {
+	// Reconciles of one set never overlap, so the next three fields need no lock.
+	expansions map[types.NamespacedName]expansion
+	// upToDateVersion is the set's resourceVersion, if the last comparison of all members left nothing to do.
+	upToDateVersion string
+	// summaries has what that comparison knew of each family with members.
+	summaries map[types.NamespacedName]string
+
+	memberCount atomic.Int64
+
+	mu sync.Mutex
+	// changed has the families whose ConfigMaps or members have changed since the last reconcile began.
+	changed sets.Set[types.NamespacedName]
+}
+
+func (r *Reconciler) stateOf(set types.NamespacedName) *state {
+	st, _ := r.states.LoadOrStore(set, &state{expansions: map[types.NamespacedName]expansion{}})
+	return st.(*state)
+}
+
+func (st *state) markChanged(family types.NamespacedName) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.changed == nil {
+		st.changed = sets.New[types.NamespacedName]()
+	}
+	st.changed.Insert(family)
+}
+
+func (st *state) takeChanged() (changed sets.Set[types.NamespacedName]) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	changed, st.changed = st.changed, nil
+	return changed
+}
+
+// markUpToDate records a comparison of all members that left nothing to do.
+func (st *state) markUpToDate(set *api.GrafanaDashboardSet, existing []*api.GrafanaDashboard) {
+	st.upToDateVersion, st.summaries = set.ResourceVersion, map[types.NamespacedName]string{}
+	for name, ofFamily := range members.ByUndividedFamily(existing) {
+		st.summaries[name] = summarize(st.expansions[name].families, ofFamily)
+	}
+}
+
+// stillUpToDate reports that a comparison of all members would again find nothing to do. It checks only the changed families.
+func (r *Reconciler) stillUpToDate(ctx context.Context, set *api.GrafanaDashboardSet, st *state) bool {
+	changed := st.takeChanged()
+	// If many families have changed, comparing all members is faster, because it reads the ConfigMaps in parallel.
+	if st.upToDateVersion != set.ResourceVersion || len(changed) > max(r.Options.Workers, len(st.summaries)/10) {
+		return false
+	}
+	for name := range changed {
+		before, known := st.summaries[name]
+		if !known {
+			return false
+		}
+		existing, listErr := r.listMembers(ctx, set, familyKey(set.UID, name))
+		candidates, err := r.Sources.Catalog.Candidates(members.SourceRef(set, name))
+		if listErr != nil || err != nil || len(candidates) == 0 {
+			return false
+		}
+		st.expansions[name] = r.expandFamily(ctx, set, name, candidates, existing, st.expansions[name])
+		if summarize(st.expansions[name].families, existing) != before {
+			return false
+		}
+	}
+	return true
+}
+
+// summarize prints everything about one undivided family that the set's status, and a plan with no removals, depend on.
+func summarize(families members.Families, existing []*api.GrafanaDashboard) string {
+	var text strings.Builder
+	fmt.Fprint(&text, families)
+	for _, member := range existing {
+		fmt.Fprintln(&text, member.UID, member.Generation)
+		if ready := meta.FindStatusCondition(member.Status.Conditions, api.ConditionReady); ready != nil {
+			fmt.Fprintln(&text, ready.ObservedGeneration, ready.Status, ready.Reason)
+			if ready.Reason != api.ReasonSynced {
+				text.WriteString(ready.Message)
+			}
+		}
+	}
+	return text.String()
+}
