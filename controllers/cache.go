@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	"hashboard.dev/hashboard/controllers/internal/grafana"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -20,12 +21,12 @@ const pageSize = 100
 
 func cacheOptions(namespaces []string) cache.Options {
 	options := cache.Options{
-		// A stray typed read would start caching every ConfigMap's body.
+		// Without this, one typed read of a ConfigMap would start an informer that caches the body of every ConfigMap.
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            slim,
 		NewInformer:                 newPagingInformer,
-		ByObject:                    onlyOurWorkloads(),
-		// Each resource keeps its own time.
+		ByObject:                    grafana.CacheLimits(),
+		// Informer resync is off, because each resource requeues itself after its resyncPeriod.
 		SyncPeriod: new(time.Duration(0)),
 	}
 	if len(namespaces) > 0 {
@@ -37,7 +38,7 @@ func cacheOptions(namespaces []string) cache.Options {
 	return options
 }
 
-// slim keeps out of the cache what no decision reads.
+// slim removes the fields that the operator never reads from an object, before it is cached.
 func slim(object any) (any, error) {
 	switch object := object.(type) {
 	case *metav1.PartialObjectMetadata:
@@ -49,8 +50,8 @@ func slim(object any) (any, error) {
 	return object, nil
 }
 
-// newPagingInformer is for API servers that can't stream a first listing. The usual
-// informer then takes it in one reply, and slims nothing until it has all of it.
+// newPagingInformer lists in pages, and slims each page as it arrives. With an API server that can't
+// stream the first list, the usual informer would hold all of it in memory before transforming any.
 func newPagingInformer(from toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	server := toolscache.ToListerWatcherWithContext(from)
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

@@ -10,14 +10,20 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/index"
+	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/metrics"
 )
 
-// readiness reports each resource's status from the cache, so it keeps no series and leaves none behind.
-type readiness struct{ *operator }
+// readyCollector reads each resource's Ready condition from the cache at every scrape, so a deleted resource leaves no series behind.
+type readyCollector struct {
+	lifetime context.Context
+	cluster  *kube.Cluster
+	kinds    index.Kinds
+}
 
-// Start runs in the leader alone.
-func (r readiness) Start(ctx context.Context) error {
+// Start registers the collector. The manager calls it only in the leader, so a standby reports no duplicates.
+func (r *readyCollector) Start(ctx context.Context) error {
 	if err := ctrlmetrics.Registry.Register(r); err != nil {
 		return err
 	}
@@ -26,12 +32,12 @@ func (r readiness) Start(ctx context.Context) error {
 	return nil
 }
 
-func (readiness) Describe(out chan<- *prometheus.Desc) { out <- metrics.Ready }
+func (*readyCollector) Describe(out chan<- *prometheus.Desc) { out <- metrics.Ready }
 
-func (r readiness) Collect(out chan<- prometheus.Metric) {
+func (r *readyCollector) Collect(out chan<- prometheus.Metric) {
 	ctx := r.lifetime
 	report := func(kind string, object client.Object, status *api.Status) {
-		if !r.inShard(ctx, object) {
+		if !r.cluster.InShard(ctx, object) {
 			return
 		}
 		value, reason := 0.0, api.ReasonProgressing
@@ -44,19 +50,18 @@ func (r readiness) Collect(out chan<- prometheus.Metric) {
 	}
 
 	// The cache fails only while the operator is stopping.
-	var grafanas api.GrafanaList
-	_ = r.cache.List(ctx, &grafanas, client.UnsafeDisableDeepCopy)
-	for i := range grafanas.Items {
-		report("Grafana", &grafanas.Items[i], &grafanas.Items[i].Status.Status)
+	grafanas, _ := r.cluster.Grafanas(ctx)
+	for i := range grafanas {
+		report("Grafana", &grafanas[i], &grafanas[i].Status.Status)
 	}
 	var sets api.GrafanaDashboardSetList
-	_ = r.cache.List(ctx, &sets, client.UnsafeDisableDeepCopy)
+	_ = r.cluster.Cache.List(ctx, &sets, client.UnsafeDisableDeepCopy)
 	for i := range sets.Items {
-		report("GrafanaDashboardSet", &sets.Items[i], &sets.Items[i].Status.Status)
+		report(kube.SetKind, &sets.Items[i], &sets.Items[i].Status.Status)
 	}
-	for _, kind := range r.resources {
-		for _, resource := range kind.list(ctx) {
-			report(kind.kind.Name, resource, &resource.GetSyncStatus().Status)
+	for _, kind := range r.kinds {
+		for _, resource := range kind.List(ctx) {
+			report(kind.Name, resource, &resource.GetSyncStatus().Status)
 		}
 	}
 }

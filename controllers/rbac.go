@@ -11,13 +11,13 @@ package controllers
 // A GrafanaDashboardSet's members are GrafanaDashboards.
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards,verbs=create;update;delete
 
-// patch and delete serve `superseded: Unlabel` and `superseded: Delete` alone.
+// ConfigMaps are patched only for `superseded: Unlabel`, and deleted only for `superseded: Delete`.
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;patch;delete
 
 // Namespace labels decide allowedNamespaces.
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 
-// The workload of a Grafana that the operator runs. A claim is deleted only for replaceClaimUID.
+// The workload of a Grafana that the operator runs. A PVC is deleted only for replaceClaimUID.
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=create;patch
 // +kubebuilder:rbac:groups="",resources=services;serviceaccounts,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;list;watch;create;patch;delete

@@ -10,7 +10,7 @@ import (
 	"hashboard.dev/hashboard/internal/grafana"
 )
 
-// Home is a wish for the home dashboard. The zero value leaves it to Grafana's users.
+// Home is the wanted home dashboard. The zero value leaves it to Grafana's users.
 type Home struct {
 	UID string
 	// Unset asks that UID be the home dashboard no longer. One that a person chose since then stays.
@@ -20,25 +20,25 @@ type Home struct {
 type homeKeeper struct {
 	changed chan struct{}
 
-	mu      sync.Mutex
-	wish    Home
-	tried   bool
-	outcome error
+	mu     sync.Mutex
+	want   Home
+	tried  bool
+	result error
 }
 
-// KeepHome has the wish checked as often as the instance's health, and returns how that last went.
-// The observer's HealthChanged tells of a new outcome.
-func (i *Instance) KeepHome(wish Home) (tried bool, outcome error) {
+// KeepHome has the home dashboard set, and checked as often as the instance's health. It returns how the last try went.
+// The observer's HealthChanged tells of a new result.
+func (i *Instance) KeepHome(want Home) (tried bool, result error) {
 	h := &i.home
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.wish != wish {
-		h.wish, h.tried, h.outcome = wish, false, nil
+	if h.want != want {
+		h.want, h.tried, h.result = want, false, nil
 	}
-	if !h.tried && wish.UID != "" {
-		nudge(h.changed)
+	if !h.tried && want.UID != "" {
+		signal(h.changed)
 	}
-	return h.tried, h.outcome
+	return h.tried, h.result
 }
 
 func (i *Instance) keepHome(ctx context.Context) {
@@ -51,16 +51,16 @@ func (i *Instance) keepHome(ctx context.Context) {
 		case <-time.After(wait):
 		}
 		h.mu.Lock()
-		wish := h.wish
+		want := h.want
 		h.mu.Unlock()
-		if wait = i.options.ProbeInterval; wish.UID == "" || !i.State().Ready() {
+		if wait = i.options.ProbeInterval; want.UID == "" || !i.State().Ready() {
 			continue
 		}
-		outcome := grantHome(ctx, i.Session.Grafana, wish)
-		if h.note(wish, outcome) {
+		result := setHome(ctx, i.Session.Grafana, want)
+		if h.record(want, result) {
 			i.observer.HealthChanged(i.name)
 		}
-		if grafana.IsRefused(outcome) {
+		if grafana.IsRefused(result) {
 			wait, refusals = max(wait, grafana.WaitAfterRefusal(refusals)), refusals+1
 		} else {
 			refusals = 0
@@ -68,31 +68,31 @@ func (i *Instance) keepHome(ctx context.Context) {
 	}
 }
 
-func (h *homeKeeper) note(wish Home, outcome error) (news bool) {
+func (h *homeKeeper) record(want Home, result error) (changed bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.wish != wish || h.tried && message(h.outcome) == message(outcome) {
+	if h.want != want || h.tried && message(h.result) == message(result) {
 		return false
 	}
-	h.tried, h.outcome = true, outcome
+	h.tried, h.result = true, result
 	return true
 }
 
-// grantHome reads first every time: older Grafanas keep the dashboard's id, and so lose a re-created one.
-func grantHome(ctx context.Context, client *grafana.Client, wish Home) error {
+// setHome reads the preference every time, because older Grafanas store the dashboard's id, and so lose a dashboard that is re-created.
+func setHome(ctx context.Context, client *grafana.Client, want Home) error {
 	current, err := client.HomeDashboard(ctx)
-	switch isHome := current == wish.UID; {
+	switch isHome := current == want.UID; {
 	case err != nil:
 		return err
-	case wish.Unset && isHome:
+	case want.Unset && isHome:
 		return client.SetHomeDashboard(ctx, "")
-	case wish.Unset || isHome:
+	case want.Unset || isHome:
 		return nil
 	}
-	if found, err := client.Dashboard(ctx, wish.UID); err != nil {
+	if found, err := client.Dashboard(ctx, want.UID); err != nil {
 		return err
 	} else if found == nil {
-		return fault.New(api.ReasonDashboardNotFound, "Grafana has no dashboard %s yet to make the home page", wish.UID)
+		return fault.New(api.ReasonDashboardNotFound, "Grafana has no dashboard %s yet to make the home page", want.UID)
 	}
-	return client.SetHomeDashboard(ctx, wish.UID)
+	return client.SetHomeDashboard(ctx, want.UID)
 }

@@ -14,12 +14,13 @@ import (
 	"hashboard.dev/hashboard/internal/grafana"
 )
 
-// epochs is shared, so that an instance's replacement never repeats one of its epochs.
+// epochs counts across all instances, so that an instance's replacement never repeats one of its epochs.
 var epochs atomic.Uint64
 
-// State is what the last check found.
+// State is what the last health check found.
 type State struct {
-	// Epoch is 0 until the first check is done. Work done in an earlier epoch proves nothing.
+	// Epoch changes whenever everything on the instance has to be synced again, as after
+	// an outage or a wipe. It is 0 until the first health check is done.
 	Epoch uint64
 	// Err is why the instance can't be used.
 	Err     error
@@ -40,8 +41,8 @@ type Instance struct {
 	options  Options
 	observer Observer
 	stop     context.CancelFunc
-	// spawn runs a task until the instance stops.
-	spawn func(task func(context.Context))
+	// spawn starts a goroutine that runs until the instance stops.
+	spawn func(run func(context.Context))
 
 	// Session is nil if the settings are invalid.
 	Session *adapter.Session
@@ -50,23 +51,23 @@ type Instance struct {
 	probeNow chan struct{}
 	// epochWanted asks for a probe that starts a new epoch whatever it finds.
 	epochWanted chan struct{}
-	lane        *lane
-	witnesses   *witnesses
+	queue       *queue
+	wipes       wipeDetector
 	home        homeKeeper
-	// rollCalls maps each adapter.Remote to its *rollCall.
-	rollCalls sync.Map
+	// scanners maps each adapter.Remote to its *driftScanner.
+	scanners sync.Map
 }
 
 func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	ctx, stop := context.WithCancel(p.ctx)
 	i := &Instance{
 		name: name, settings: settings, options: p.options, observer: p.observer, stop: stop,
-		probeNow: make(chan struct{}, 1), epochWanted: make(chan struct{}, 1), lane: newLane(), witnesses: newWitnesses(),
+		probeNow: make(chan struct{}, 1), epochWanted: make(chan struct{}, 1), queue: newQueue(), wipes: newWipeDetector(),
 		home: homeKeeper{changed: make(chan struct{}, 1)},
 	}
-	i.spawn = func(task func(context.Context)) { p.running.Go(func() { task(ctx) }) }
+	i.spawn = func(run func(context.Context)) { p.running.Go(func() { run(ctx) }) }
 	i.state.Store(&State{})
-	context.AfterFunc(ctx, i.lane.close)
+	context.AfterFunc(ctx, i.queue.keys.ShutDown)
 	if ctx.Err() != nil {
 		return i
 	}
@@ -85,7 +86,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		i.Session.FolderUsers = func(uid string) []string { return p.observer.FolderUsers(name, uid) }
 		context.AfterFunc(ctx, client.Close)
 		i.spawn(i.keepProbing)
-		i.spawn(i.keepTidy)
+		i.spawn(i.sweepFolders)
 		i.spawn(i.keepHome)
 	}
 	for range p.options.Workers {
@@ -103,7 +104,7 @@ func (i *Instance) Name() string { return i.name.String() }
 // Owner is the ID that this instance marks its work with.
 func (i *Instance) Owner() string { return i.settings.Owner }
 
-// Endpoint is the same for all instances that write to the same place. It is empty with invalid settings.
+// Endpoint is the same for all instances that write to one organisation of one Grafana. It is empty with invalid settings.
 func (i *Instance) Endpoint() string {
 	if i.Session == nil {
 		return ""
@@ -111,7 +112,7 @@ func (i *Instance) Endpoint() string {
 	return i.Session.Grafana.Endpoint()
 }
 
-func (i *Instance) keepTidy(ctx context.Context) {
+func (i *Instance) sweepFolders(ctx context.Context) {
 	i.Session.Folders.KeepTidy(ctx,
 		func() bool { return i.State().Ready() },
 		func(uid string) bool { return i.observer.FolderInUse(i.name, uid) },
@@ -120,7 +121,7 @@ func (i *Instance) keepTidy(ctx context.Context) {
 	)
 }
 
-// publish has one caller at a time: the probe, or start for invalid settings.
+// publish stores a new state and tells the observer. It needs no lock: only the probe calls it or, with invalid settings, only start.
 func (i *Instance) publish(next State, newEpoch bool) {
 	last := i.State()
 	next.Epoch, next.ReadySince = last.Epoch, last.ReadySince

@@ -28,15 +28,20 @@ type Options struct {
 	Sharded bool
 }
 
-// Observer hears from instances. Its methods must not block.
+// Observer connects the instances to the reconcilers. Only RunTask may block.
 type Observer interface {
+	// RunTask runs the latest task of a key. If down is set, the instance is known to be unusable
+	// and the task must send nothing. The error tells the instance how Grafana is doing.
+	RunTask(ctx context.Context, i *Instance, key Key, down error) error
+	// Recheck is called when the object that was tracked under a key may have changed.
+	Recheck(key Key)
 	// HealthChanged is called when State changes.
 	HealthChanged(name types.NamespacedName)
-	// EpochChanged is called when all that was known of an instance has to be checked again.
+	// EpochChanged is called when every resource on an instance has to be synced again.
 	EpochChanged(name types.NamespacedName)
-	// Report tells of something that users should know happened.
+	// Report emits a Warning about the Grafana.
 	Report(name types.NamespacedName, reason, note string)
-	// Removed tells of a removal that is no resource's own.
+	// Removed reports the removal of an object that has no resource, such as an empty folder.
 	Removed(name types.NamespacedName, note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
 	FolderUsers(name types.NamespacedName, uid string) []string
@@ -70,7 +75,7 @@ type Pool struct {
 	running sync.WaitGroup
 
 	mu        sync.RWMutex
-	instances map[types.NamespacedName]*Instance
+	instances map[string]*Instance
 }
 
 // NewPool returns an empty pool.
@@ -78,7 +83,7 @@ func NewPool(options Options, observer Observer) *Pool {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Pool{
 		options: options, observer: observer, logins: grafana.Logins{Shared: options.Sharded},
-		ctx: ctx, stop: stop, instances: map[types.NamespacedName]*Instance{},
+		ctx: ctx, stop: stop, instances: map[string]*Instance{},
 	}
 }
 
@@ -98,18 +103,19 @@ func (p *Pool) Configure(name types.NamespacedName, settings Settings) *Instance
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	old := p.instances[name]
+	old := p.instances[name.String()]
 	if old != nil && (old.settings.equal(settings) || p.ctx.Err() != nil) {
 		return old
 	}
 	if old != nil {
 		old.stop()
 	}
-	p.instances[name] = p.start(name, settings)
-	return p.instances[name]
+	p.instances[name.String()] = p.start(name, settings)
+	return p.instances[name.String()]
 }
 
-// Connect returns a client outside any instance, whose wrong passwords count with theirs. The caller closes it.
+// Connect returns a client that belongs to no instance. Its failed logins count together with the instances',
+// since Grafana locks a user out after a few. The caller closes it.
 func (p *Pool) Connect(config grafana.Config) (*grafana.Client, error) {
 	return grafana.New(config, &p.logins)
 }
@@ -118,18 +124,32 @@ func (p *Pool) Connect(config grafana.Config) (*grafana.Client, error) {
 func (p *Pool) Remove(name types.NamespacedName) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if old := p.instances[name]; old != nil {
+	if old := p.instances[name.String()]; old != nil {
 		old.stop()
-		delete(p.instances, name)
+		delete(p.instances, name.String())
 		metrics.Forget(name.String())
 	}
 }
 
-// Get returns an instance, or nil if it isn't configured yet.
-func (p *Pool) Get(name types.NamespacedName) *Instance {
+// Get returns the instance of the Grafana resource namespace/name, or nil if it isn't configured yet.
+func (p *Pool) Get(name string) *Instance {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	return p.instances[name]
+}
+
+// StateOf returns the state of an instance, which is zero if the instance isn't configured yet.
+func (p *Pool) StateOf(name string) State {
+	if i := p.Get(name); i != nil {
+		return i.State()
+	}
+	return State{}
+}
+
+// SameServer reports whether two Grafana resources lead to one organisation of one Grafana.
+func (p *Pool) SameServer(a, b string) bool {
+	first, second := p.Get(a), p.Get(b)
+	return a == b || first != nil && second != nil && first.Endpoint() != "" && first.Endpoint() == second.Endpoint()
 }
 
 // All returns every instance.
@@ -153,5 +173,13 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 		return false
 	case <-time.After(duration):
 		return true
+	}
+}
+
+// signal sends on a channel with a buffer of one, unless a signal is waiting there already.
+func signal(channel chan<- struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
 	}
 }

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/kinds"
@@ -20,21 +21,33 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// epochs hears each time that everything on an instance has to be visited again.
-type epochs chan struct{}
+// epochs is an Observer. started gets a value each time that everything on the instance has to be synced again.
+type epochs struct {
+	instance.Observer
+	started          chan struct{}
+	foldersRechecked *atomic.Int64
+}
 
-func (e epochs) EpochChanged(types.NamespacedName)               { e <- struct{}{} }
-func (epochs) HealthChanged(types.NamespacedName)                {}
-func (epochs) Report(types.NamespacedName, string, string)       {}
-func (epochs) Removed(types.NamespacedName, string)              {}
-func (epochs) FolderUsers(types.NamespacedName, string) []string { return nil }
-func (epochs) FolderInUse(types.NamespacedName, string) bool     { return true }
+func (e epochs) EpochChanged(types.NamespacedName) { e.started <- struct{}{} }
+func (e epochs) Recheck(key instance.Key) {
+	if key.Kind == "GrafanaFolder" {
+		e.foldersRechecked.Add(1)
+	}
+}
+func (epochs) HealthChanged(types.NamespacedName)            {}
+func (epochs) Report(types.NamespacedName, string, string)   {}
+func (epochs) FolderInUse(types.NamespacedName, string) bool { return true }
+
+func track(i *instance.Instance, resource api.Resource, uid string, held bool) {
+	kind := kinds.Of(resource)
+	i.Track(instance.Key{Kind: kind.Name, UID: uid}, instance.Object{Remote: kind.Remote, UID: uid, Exists: true, Held: held})
+}
 
 // untilNext is on synctest's clock, and so exact.
 func (e epochs) untilNext() time.Duration {
 	began := time.Now()
 	select {
-	case <-e:
+	case <-e.started:
 	case <-time.After(time.Hour):
 	}
 	return time.Since(began)
@@ -44,7 +57,7 @@ func (e epochs) untilNext() time.Duration {
 func atDefaults(t *testing.T, test func(*WithT, *standin.Server, *instance.Instance, epochs)) {
 	for _, profile := range standin.Profiles {
 		synctest.Test(t, func(t *testing.T) {
-			g, server, seen, defaults := NewWithT(t), standin.New(standin.Options{Profile: profile}), make(epochs, 100), tuning.Defaults()
+			g, server, seen, defaults := NewWithT(t), standin.New(standin.Options{Profile: profile}), epochs{started: make(chan struct{}, 100), foldersRechecked: &atomic.Int64{}}, tuning.Defaults()
 			pool := instance.NewPool(instance.Options{Workers: defaults.Workers, ProbeInterval: defaults.ProbeInterval, IndexLag: defaults.IndexLag}, seen)
 			ctx, stop := context.WithCancel(t.Context())
 			defer func() {
@@ -54,11 +67,11 @@ func atDefaults(t *testing.T, test func(*WithT, *standin.Server, *instance.Insta
 			i := pool.Configure(types.NamespacedName{Name: "main"}, instance.Settings{
 				Owner: "main", Client: grafana.Config{URL: "http://grafana.test", Token: standin.Token, Dialer: pipes.Serve(t, server)},
 			})
-			<-seen
+			<-seen.started
 			for n := range 50 {
 				uid := fmt.Sprint("d", n)
 				g.Expect(server.Org(1).SaveDashboard(map[string]any{"uid": uid, "title": uid}, "")).To(Succeed())
-				i.Witness(kinds.Dashboard.Remote, uid, true, func() {})
+				track(i, &api.GrafanaDashboard{}, uid, true)
 			}
 			test(g, server, i, seen)
 		})
@@ -77,20 +90,19 @@ func TestAWipeIsNoticedWithinFifteenSeconds(t *testing.T) {
 func TestWhatProvisioningBringsBackHidesNoWipe(t *testing.T) {
 	atDefaults(t, func(g *WithT, server *standin.Server, i *instance.Instance, seen epochs) {
 		server.Wipe()
-		var doubted atomic.Int64
 		for _, uid := range []string{"a", "b", "c"} {
 			g.Expect(server.Org(1).CreateFolder(uid, uid, "")).To(Succeed())
-			i.Witness(kinds.Folder.Remote, uid, false, func() { doubted.Add(1) })
+			track(i, &api.GrafanaFolder{}, uid, false)
 		}
-		for n := range 50 { // to the back, behind the folders
-			i.Witness(kinds.Dashboard.Remote, fmt.Sprint("d", n), true, func() {})
+		for n := range 50 { // seen again, and so newer than the folders
+			track(i, &api.GrafanaDashboard{}, fmt.Sprint("d", n), true)
 		}
 		g.Expect(seen.untilNext()).To(BeNumerically("<", 15*time.Second))
-		g.Expect(doubted.Load()).To(BeEquivalentTo(3))
+		g.Expect(seen.foldersRechecked.Load()).To(BeEquivalentTo(3))
 	})
 }
 
-func TestAReturnIsNoticedWithinTenSeconds(t *testing.T) {
+func TestARecoveryIsNoticedWithinTenSeconds(t *testing.T) {
 	for name, outage := range map[string]standin.Fault{"refusing": {Status: 503}, "silent": {Delay: time.Minute}} {
 		t.Run(name, func(t *testing.T) {
 			atDefaults(t, func(g *WithT, server *standin.Server, i *instance.Instance, seen epochs) {
@@ -135,12 +147,12 @@ func TestARefusedHomeDashboardIsTriedEveryTwoMinutes(t *testing.T) {
 	})
 }
 
-func TestOneRefusalAtTheEndOfAnOutageDelaysNoReturn(t *testing.T) {
+func TestOneRefusalAtTheEndOfAnOutageDelaysNoRecovery(t *testing.T) {
 	atDefaults(t, func(g *WithT, server *standin.Server, _ *instance.Instance, seen epochs) {
 		end := server.Inject(standin.Fault{Status: 503})
 		time.Sleep(5 * time.Minute)
 		server.Inject(standin.Fault{Status: 400, Times: 1})
 		end()
-		g.Expect(seen.untilNext()+seen.untilNext()).To(BeNumerically("<", 10*time.Second), "the refusal starts an epoch, and so does the return")
+		g.Expect(seen.untilNext()+seen.untilNext()).To(BeNumerically("<", 10*time.Second), "the refusal starts an epoch, and so does the recovery")
 	})
 }

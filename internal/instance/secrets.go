@@ -5,7 +5,6 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/source"
-	"hashboard.dev/hashboard/internal/workload"
 )
 
 // The fields of a Grafana that name a Secret to connect with. All but the certificate name one key.
@@ -19,11 +18,6 @@ const (
 // HeaderField is the field that names the Secret for a header.
 func HeaderField(header api.HeaderFrom) string {
 	return fmt.Sprintf("client.headersFrom[%s].secretKeyRef", header.Name)
-}
-
-// SecretRefs returns ConnectionRefs, and the references to a managed Grafana's admin login.
-func SecretRefs(g *api.Grafana) []source.Ref {
-	return append(ConnectionRefs(g), workload.AdminRefs(g)...)
 }
 
 // ConnectionRefs returns the references without which nothing can be sent to Grafana.

@@ -38,7 +38,7 @@ type Options struct {
 	CleanupTimeout time.Duration
 	// IndexLag is how long Grafana's index may take to count a write.
 	IndexLag time.Duration
-	// ContestAfter is how long two generations may keep displacing each other.
+	// ContestAfter is how long two generations may keep replacing each other before the operator stays with one.
 	ContestAfter time.Duration
 	// Plugins says how long a change in the plugins that resources need waits before it rolls a pod.
 	Plugins workload.Patience

@@ -35,6 +35,9 @@ const (
 // Kind is a kind together with its cached resources.
 type Kind struct {
 	adapter.Kind
+	// Depth is the result of the adapter's Depth.
+	Depth int
+
 	cache   cache.Cache
 	sources *source.Index
 }
@@ -45,7 +48,7 @@ type Kinds []Kind
 // New adds the indexes of all kinds to the cache.
 func New(ctx context.Context, informers cache.Cache, all []adapter.Kind) (kinds Kinds, _ error) {
 	for _, adapted := range all {
-		k := Kind{adapted, informers, &source.Index{}}
+		k := Kind{adapted, adapted.Depth(all), informers, &source.Index{}}
 		for name, keysOf := range k.indexers() {
 			if err := informers.IndexField(ctx, k.New(), name, func(o client.Object) []string { return keysOf(o.(api.Resource)) }); err != nil {
 				return nil, err

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,6 +37,7 @@ type Cluster struct {
 	Shard labels.Selector
 
 	recorder events.EventRecorder
+	logger   logr.Logger
 	// metadata makes requests whose replies hold only an object's metadata.
 	metadata rest.Interface
 }
@@ -44,7 +46,7 @@ type Cluster struct {
 func NewCluster(ctx context.Context, manager ctrl.Manager, namespaces []string, shard labels.Selector) (*Cluster, error) {
 	c := &Cluster{
 		Cache: manager.GetCache(), APIReader: manager.GetAPIReader(), Client: manager.GetClient(),
-		Namespaces: namespaces, Shard: shard, recorder: manager.GetEventRecorder("hashboard"),
+		Namespaces: namespaces, Shard: shard, recorder: manager.GetEventRecorder("hashboard"), logger: manager.GetLogger(),
 	}
 	// The cache refuses to read a kind that has no informer yet, and these kinds are read by all reconcilers.
 	shared := []client.Object{&api.Grafana{}, &api.GrafanaDashboardSet{}}

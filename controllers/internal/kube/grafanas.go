@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,4 +38,10 @@ func (c *Cluster) GrafanaEvent(name types.NamespacedName, eventType, reason, not
 	if c.Cache.Get(context.Background(), name, &grafana) == nil {
 		c.Event(&grafana, eventType, reason, note)
 	}
+}
+
+// ReportRemoval logs a removal and emits its Event on the Grafana, for when the object has no resource that could take the Event.
+func (c *Cluster) ReportRemoval(grafana types.NamespacedName, note string) {
+	c.logger.Info("Removed from Grafana", "grafana", grafana.String(), "note", note)
+	c.GrafanaEvent(grafana, corev1.EventTypeNormal, api.ReasonRemoved, note)
 }

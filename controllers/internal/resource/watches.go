@@ -1,0 +1,215 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/index"
+	"hashboard.dev/hashboard/controllers/internal/kube"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/requeue"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// SetupWithManager adds the controller to the manager.
+func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) (err error) {
+	name := strings.ToLower(r.Kind.Name)
+	r.logger = manager.GetLogger().WithValues("controller", name)
+	if r.mapping, err = manager.GetRESTMapper().RESTMapping(api.GroupVersion.WithKind(r.Kind.Name).GroupKind(), api.GroupVersion.Version); err != nil {
+		return err
+	}
+	r.Sources.Subscribe(r.sourceChanged)
+
+	b := ctrl.NewControllerManagedBy(manager).
+		Named(name).
+		WithOptions(kube.ControllerOptions(r.Options.Workers, requeue.MaxPoll)).
+		WatchesRawSource(r.enqueuer.Source(r.Sources)).
+		Watches(r.Kind.New(), r.enqueuer.Handler(r.resourceChanged)).
+		Watches(&api.Grafana{}, r.enqueuer.Handler(r.grafanaChanged))
+	if r.Cluster.WatchesNamespaces() {
+		b = b.Watches(kube.Metadata("Namespace"), r.enqueuer.Handler(r.namespaceChanged))
+	}
+	if !r.Cluster.Shard.Empty() {
+		b = b.Watches(&api.GrafanaDashboardSet{}, r.enqueuer.Handler(r.setChanged))
+	}
+	return b.Complete(r)
+}
+
+// enqueue asks for a reconcile. That syncs the resource only if an input of its task has changed, or if a resync is due.
+func (r *Reconciler) enqueue(resource client.Object, priority int) {
+	name := client.ObjectKeyFromObject(resource)
+	if priority == kube.PriorityEdit {
+		r.recordChange(name, true)
+	}
+	r.enqueuer.Enqueue(name, priority)
+}
+
+// SyncAgain asks for a reconcile that syncs the resource even if nothing about it has changed.
+func (r *Reconciler) SyncAgain(name types.NamespacedName) {
+	if s := r.existingState(name); s != nil {
+		s.rechecks.Add(1)
+	}
+	r.enqueuer.Enqueue(name, kube.PriorityNew)
+}
+
+// sourceChanged enqueues the resources that refer to a ConfigMap or Secret.
+func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, priority int) {
+	for _, resource := range r.Kind.UsingSource(ctx, object) {
+		if slices.ContainsFunc(r.Kind.Declare(resource).Refs(), func(ref source.Ref) bool { return ref.Matches(object) }) {
+			r.enqueue(resource, priority)
+		}
+	}
+}
+
+// These select the parts of a resource that resourceChanged compares.
+func recordsOf(o client.Object) []api.InstanceStatus {
+	return o.(api.Resource).GetSyncStatus().Instances
+}
+func acceptedSourcesOf(o client.Object) []api.SourceStatus {
+	return index.AcceptedSources(o.(api.Resource))
+}
+func syncNowOf(o client.Object) string { return o.GetAnnotations()[api.SyncNowAnnotation] }
+func claimsOf(o client.Object) string  { return o.GetAnnotations()[api.ClaimsAnnotation] }
+
+// resourceChanged handles every event for a resource, including those for our own writes.
+func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
+	if c.Before == nil {
+		r.Unreconciled.Add(c.Name())
+	}
+	r.keepDeletedCopy(c)
+	claimsChanged, recordsChanged := kube.Changed(c, claimsOf) || kube.Changed(c, client.Object.GetFinalizers), kube.Changed(c, recordsOf)
+	concernsOthers := c.GenerationChanged() || claimsChanged || recordsChanged
+	if concernsOthers {
+		r.Removals.Observe(c)
+	}
+
+	switch {
+	case c.Initial:
+		r.enqueue(c.After, kube.PriorityResync)
+		return
+	case c.Before == nil:
+		r.recordChange(c.Name(), false)
+		r.enqueue(c.After, kube.PriorityNew)
+	case c.After == nil:
+		r.enqueue(c.Before, kube.PriorityNew)
+	case c.GenerationChanged(), kube.Changed(c, syncNowOf):
+		r.enqueue(c.After, kube.PriorityEdit)
+	case !r.Cluster.Shard.Empty() && (c.LabelsChanged() || kube.Changed(c, client.Object.GetOwnerReferences)):
+		r.enqueue(c.After, kube.PriorityNew) // the resource may have moved to or from this shard
+	case claimsChanged:
+		r.enqueue(c.After, kube.PriorityResync)
+	}
+
+	if concernsOthers {
+		for _, object := range c.Objects() {
+			r.recheckRelated(ctx, object.(api.Resource))
+		}
+	}
+	if c.Before != nil && recordsChanged {
+		r.releaseFolders(ctx, c)
+	}
+	if c.Before != nil && (c.GenerationChanged() || kube.Changed(c, acceptedSourcesOf)) {
+		// Other resources may have been waiting to unlabel or delete the ConfigMaps that this one used.
+		for _, from := range acceptedSourcesOf(c.Before) {
+			r.Sources.Notify(ctx, kube.PriorityNew, r.Sources.Catalog.Get(from.Kind, from.Namespace, from.Name))
+		}
+	}
+}
+
+// recheckRelated has those resources synced again that want the same uid as this one, that need it, or that are inside it.
+func (r *Reconciler) recheckRelated(ctx context.Context, resource api.Resource) {
+	recheck := func(kind index.Kind, others []api.Resource) {
+		for _, other := range others {
+			if other.GetUID() != resource.GetUID() {
+				r.Recheck(instance.Key{Kind: kind.Name, Resource: client.ObjectKeyFromObject(other)})
+			}
+		}
+	}
+	recheck(r.Kind, r.Kind.WithUID(ctx, index.UIDs(resource)...))
+	provides := r.Kind.Declare(resource).Provides
+	if len(provides) == 0 {
+		return
+	}
+	for _, kind := range r.Kinds {
+		recheck(kind, slices.DeleteFunc(kind.Needing(ctx, provides), func(user api.Resource) bool { return !r.mayShareGrafana(resource, user) }))
+		// Once a folder has another title, the objects in it may no longer belong there by their path.
+		for _, record := range resource.GetSyncStatus().Instances {
+			recheck(kind, kind.InFolder(ctx, record.Name, record.UID))
+		}
+	}
+}
+
+// mayShareGrafana reports whether two resources have claims on the same server. It is also true for a
+// user with no claims, such as a folder in a cycle, which is waiting for another folder to be edited.
+func (r *Reconciler) mayShareGrafana(provider, user api.Resource) bool {
+	provided, used := ownership.ClaimsOf(provider), ownership.ClaimsOf(user)
+	return len(used) == 0 || slices.ContainsFunc(provided, func(a ownership.Claim) bool {
+		return slices.ContainsFunc(used, func(b ownership.Claim) bool { return r.Pool.SameServer(a.Grafana, b.Grafana) })
+	})
+}
+
+// releaseFolders reports the folders that a resource is no longer in, so that they are removed if they are ours and empty.
+func (r *Reconciler) releaseFolders(ctx context.Context, c kube.Change) {
+	if !r.Cluster.InShard(ctx, c.Before) {
+		return
+	}
+	for _, folder := range index.Folders(c.Before.(api.Resource)) {
+		stays := c.After != nil && slices.Contains(index.Folders(c.After.(api.Resource)), folder)
+		if i := r.Pool.Get(folder.Grafana); !stays && i != nil && i.Session != nil {
+			i.Session.Folders.Vacated(folder.UID)
+		}
+	}
+}
+
+func (r *Reconciler) grafanaChanged(ctx context.Context, c kube.Change) {
+	switch {
+	case c.Initial:
+	case c.GenerationChanged() || c.LabelsChanged():
+		r.EnqueueForGrafana(ctx, c.Name())
+	case kube.Changed(c, func(o client.Object) *api.MassRemoval { return o.(*api.Grafana).Status.MassRemoval }):
+		for _, resource := range r.Kind.RemovingFrom(ctx, c.Name().String()) {
+			r.enqueue(resource, kube.PriorityNew)
+		}
+	}
+}
+
+// EnqueueForGrafana enqueues every resource that may select a Grafana, or that has a claim on it.
+func (r *Reconciler) EnqueueForGrafana(ctx context.Context, grafana types.NamespacedName) {
+	if !r.enqueuer.Started() {
+		return
+	}
+	for _, resource := range r.Kind.List(ctx) {
+		// A selector in any namespace may match the Grafana, if only to report that it may not be used.
+		if resource.GetNamespace() == grafana.Namespace || resource.GetSyncSpec().InstanceSelector != nil ||
+			slices.ContainsFunc(ownership.ClaimsOf(resource), func(c ownership.Claim) bool { return c.Grafana == grafana.String() }) {
+			r.enqueue(resource, kube.PriorityResync)
+		}
+	}
+}
+
+// namespaceChanged enqueues a namespace's resources when its labels change, which decide allowedNamespaces, or when its deletion starts.
+func (r *Reconciler) namespaceChanged(ctx context.Context, c kube.Change) {
+	if !c.Initial && c.After != nil && (c.LabelsChanged() || kube.Terminating(c.After)) {
+		for _, resource := range r.Kind.List(ctx, client.InNamespace(c.Name().Name)) {
+			r.enqueue(resource, kube.PriorityNew)
+		}
+	}
+}
+
+// setChanged moves a set's members to the set's new shard. It goes by the set's name, since a restore changes its uid.
+func (r *Reconciler) setChanged(ctx context.Context, c kube.Change) {
+	if !c.Initial && c.LabelsChanged() {
+		for _, member := range r.Kind.List(ctx, client.InNamespace(c.Name().Namespace)) {
+			if set, isMember := kube.SetOf(member); isMember && set == c.Name() {
+				r.enqueue(member, kube.PriorityNew)
+			}
+		}
+	}
+}

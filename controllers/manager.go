@@ -1,0 +1,126 @@
+// Package controllers puts the operator together: it creates the manager, and gives each
+// reconciler its dependencies. It is for the hashboard binary alone.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/claims"
+	"hashboard.dev/hashboard/controllers/internal/grafana"
+	"hashboard.dev/hashboard/controllers/internal/index"
+	"hashboard.dev/hashboard/controllers/internal/kube"
+	"hashboard.dev/hashboard/controllers/internal/massremoval"
+	"hashboard.dev/hashboard/controllers/internal/resource"
+	"hashboard.dev/hashboard/controllers/internal/set"
+	"hashboard.dev/hashboard/controllers/internal/superseded"
+	"hashboard.dev/hashboard/internal/desired"
+	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/tuning"
+)
+
+// NewManager returns a manager that runs the operator. It sets the scheme, cache
+// and client of base, and leaves addresses and leader election to the caller.
+func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, options tuning.Options) (ctrl.Manager, error) {
+	downloader, err := download.New(options.Downloads)
+	if err != nil {
+		return nil, err
+	}
+	base.Scheme = runtime.NewScheme()
+	if err := (&runtime.SchemeBuilder{corev1.AddToScheme, appsv1.AddToScheme, networkingv1.AddToScheme, api.AddToScheme}).AddToScheme(base.Scheme); err != nil {
+		return nil, err
+	}
+	base.Client.FieldOwner = source.FieldManager
+	base.Cache = cacheOptions(options.Namespaces)
+	// Inside a cluster, gzip costs both ends more than it saves.
+	config = rest.CopyConfig(config)
+	config.DisableCompression = true
+	manager, err := ctrl.NewManager(config, base)
+	if err != nil {
+		return nil, err
+	}
+	if err := setup(ctx, manager, options, downloader, base.Metrics.BindAddress != "0"); err != nil {
+		return nil, fmt.Errorf("setting up (are the hashboard.dev CRDs installed?): %w", err)
+	}
+	return manager, nil
+}
+
+type reconciler interface {
+	SetupWithManager(context.Context, ctrl.Manager) error
+}
+
+func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, downloader *download.Downloader, servesMetrics bool) error {
+	cluster, err := kube.NewCluster(ctx, manager, options.Namespaces, options.Shard)
+	if err != nil {
+		return err
+	}
+	sources, err := kube.WatchSources(ctx, cluster, options.CrossNamespaceReaders)
+	if err != nil {
+		return err
+	}
+	indexed, err := index.New(ctx, cluster.Cache, kinds.All)
+	if err != nil {
+		return err
+	}
+
+	router := &instanceRouter{cluster: cluster, kinds: indexed, resources: map[string]*resource.Reconciler{}}
+	pool := instance.NewPool(instance.Options{
+		Workers: options.Workers, ProbeInterval: options.ProbeInterval, IndexLag: options.IndexLag, Sharded: !options.Shard.Empty(),
+	}, router)
+	loader := &desired.Loader{
+		Reader:  desired.Reader{Sources: sources.Resolver, Downloader: downloader},
+		Readers: sources.Readers, ContestAfter: options.ContestAfter, Lifetime: ctx,
+	}
+	cleaner := superseded.Cleaner{Cluster: cluster, Sources: sources, Kinds: indexed}
+
+	grafanas := &grafana.Reconciler{Cluster: cluster, Sources: sources, Kinds: indexed, Cleaner: cleaner, Pool: pool, Options: options}
+	sets := &set.Reconciler{Cluster: cluster, Sources: sources, Options: options}
+	removals := &claims.Removals{Cluster: cluster, Pool: pool, Kinds: indexed, Sets: sets, ApplyGap: max(options.SuccessorWait, time.Second)}
+	massRemovals := &massremoval.Reconciler{Cluster: cluster, Sources: sources, Pool: pool, Kinds: indexed, Removals: removals, Options: options}
+	reconcilers := []reconciler{grafanas, sets, massRemovals}
+	for _, kind := range indexed {
+		r := &resource.Reconciler{
+			Kind: kind, Kinds: indexed, Cluster: cluster, Sources: sources, Loader: loader, Cleaner: cleaner, Pool: pool,
+			Removals: removals, Unreconciled: &claims.Unreconciled{}, Recheck: router.Recheck, Options: options,
+		}
+		router.resources[kind.Name], reconcilers = r, append(reconcilers, r)
+		massRemovals.Unreconciled = append(massRemovals.Unreconciled, r.Unreconciled)
+	}
+	router.pool, router.grafanas = pool, grafanas
+
+	for _, r := range reconcilers {
+		if err := r.SetupWithManager(ctx, manager); err != nil {
+			return err
+		}
+	}
+	if servesMetrics {
+		if err := manager.Add(&readyCollector{ctx, cluster, indexed}); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		manager.Add(pool),
+		manager.AddHealthzCheck("ping", healthz.Ping),
+		manager.AddReadyzCheck("caches", func(*http.Request) error {
+			if !sources.Synced() {
+				return errors.New("still listing ConfigMaps and Secrets")
+			}
+			return nil
+		}),
+	)
+}
