@@ -19,53 +19,53 @@ type Target struct {
 	UID     string `json:"uid"`
 }
 
-// TargetOf returns the place that a status entry describes.
+// TargetOf returns the target that a status entry describes.
 func TargetOf(record api.InstanceStatus) Target {
 	return Target{record.Name, cmp.Or(record.DeclaredUID, record.UID)}
 }
 
-// Claim is a place where a resource may have written. It is stored before the
-// first write there, so no crash can leave an object that nobody will clean up.
-// It grants nothing: the mark in Grafana decides what may be touched.
+// Claim is a target that a resource may have written to. The claim is stored before the first write, so a crash
+// cannot leave an object that is never cleaned up. A claim grants no rights: the ownership mark in Grafana decides
+// what may be changed.
 type Claim struct {
 	Target `json:",inline"`
-	// Leaving is when the resource stopped wanting the place.
+	// Leaving is when the resource stopped declaring the target, or nil while it declares it.
 	Leaving *metav1.Time `json:"leaving,omitempty"`
-	// Reverted means that it is leaving because the resource went back to the uid that it had before.
+	// Reverted means that the target is being removed because the resource went back to its previous uid.
 	Reverted bool `json:"reverted,omitempty"`
 }
 
-// ledger is the value of the claims annotation.
-type ledger struct {
-	// ResourceUID exposes a resource that was restored from a backup.
+// claimsValue is the value of the claims annotation.
+type claimsValue struct {
+	// ResourceUID is the resource's metadata.uid at the time of writing. It differs after a restore from backup.
 	ResourceUID types.UID `json:"resourceUID"`
 	Claims      []Claim   `json:"claims"`
 }
 
-func readLedger(resource metav1.Object) ledger {
-	var l ledger
-	// The status stands in for an annotation that is missing or mangled.
-	_ = json.Unmarshal([]byte(resource.GetAnnotations()[api.ClaimsAnnotation]), &l)
-	return l
+func readClaims(resource metav1.Object) claimsValue {
+	var stored claimsValue
+	// ClaimsOf falls back to the status if the annotation is missing or invalid.
+	_ = json.Unmarshal([]byte(resource.GetAnnotations()[api.ClaimsAnnotation]), &stored)
+	return stored
 }
 
-// ClaimsOf returns a resource's claims. All those of a terminating one are leaving.
+// ClaimsOf returns a resource's claims. If the resource is being deleted, all of them are being removed.
 func ClaimsOf(resource api.Resource) []Claim {
-	l := readLedger(resource)
-	if l.ResourceUID == "" {
+	stored := readClaims(resource)
+	if stored.ResourceUID == "" {
 		for _, record := range resource.GetSyncStatus().Instances {
-			l.Claims = append(l.Claims, Claim{Target: TargetOf(record)})
+			stored.Claims = append(stored.Claims, Claim{Target: TargetOf(record)})
 		}
 	}
-	for i := range l.Claims {
-		l.Claims[i].Leaving = cmp.Or(l.Claims[i].Leaving, resource.GetDeletionTimestamp())
+	for i := range stored.Claims {
+		stored.Claims[i].Leaving = cmp.Or(stored.Claims[i].Leaving, resource.GetDeletionTimestamp())
 	}
-	return l.Claims
+	return stored.Claims
 }
 
 // RestoredAt returns when a resource was created from a copy of an earlier one, or the zero time.
 func RestoredAt(resource metav1.Object) time.Time {
-	if uid := readLedger(resource).ResourceUID; uid == "" || uid == resource.GetUID() {
+	if uid := readClaims(resource).ResourceUID; uid == "" || uid == resource.GetUID() {
 		return time.Time{}
 	}
 	return resource.GetCreationTimestamp().Time
@@ -73,16 +73,16 @@ func RestoredAt(resource metav1.Object) time.Time {
 
 // Encode returns the annotation that stores claims.
 func Encode(resource metav1.Object, claims []Claim) (string, error) {
-	encoded, err := json.Marshal(ledger{resource.GetUID(), append([]Claim{}, claims...)})
+	encoded, err := json.Marshal(claimsValue{resource.GetUID(), append([]Claim{}, claims...)})
 	return string(encoded), err
 }
 
-// Revise returns the claims for a resource that wants these places. Those that it no
-// longer wants start leaving, on the Grafanas for which prune is true.
+// Revise returns the claims of a resource that now declares the wanted targets. Its other claims are marked as
+// being removed, on the Grafanas for which prune returns true.
 func Revise(claims []Claim, wanted []Target, prune func(grafana string) bool, now time.Time) []Claim {
 	var revised []Claim
-	for _, place := range wanted {
-		revised = append(revised, Claim{Target: place})
+	for _, target := range wanted {
+		revised = append(revised, Claim{Target: target})
 	}
 	for _, claim := range claims {
 		if slices.ContainsFunc(revised, func(c Claim) bool { return c.Target == claim.Target }) {
@@ -90,7 +90,8 @@ func Revise(claims []Claim, wanted []Target, prune func(grafana string) bool, no
 		}
 		if claim.Leaving == nil && prune(claim.Grafana) {
 			claim.Leaving = new(metav1.NewTime(now).Rfc3339Copy())
-			// Undoing a revert is no revert, or the original uid would lose its protection.
+			// Undoing a revert does not count as one, or the original uid would be exempt from the mass-removal
+			// delay.
 			claim.Reverted = slices.ContainsFunc(claims, func(earlier Claim) bool {
 				return earlier.Grafana == claim.Grafana && earlier.Leaving != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Target)
 			})

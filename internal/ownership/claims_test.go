@@ -14,8 +14,8 @@ import (
 const storedClaims = `{"resourceUID":"r1","claims":[{"grafana":"ops/main","uid":"a"},{"grafana":"ops/main","uid":"b","leaving":"2026-01-01T00:00:00Z"}]}`
 
 var (
-	earlier, now   = metav1.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), metav1.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)
-	placeA, placeB = Target{"ops/main", "a"}, Target{"ops/main", "b"}
+	earlier, now     = metav1.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), metav1.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)
+	targetA, targetB = Target{"ops/main", "a"}, Target{"ops/main", "b"}
 )
 
 func annotated(claims string) *api.GrafanaDashboard {
@@ -27,13 +27,13 @@ func annotated(claims string) *api.GrafanaDashboard {
 }
 
 func TestClaimsKeepTheirFormat(t *testing.T) {
-	g, claims := NewWithT(t), []Claim{{Target: placeA}, {Target: placeB, Leaving: &earlier}}
+	g, claims := NewWithT(t), []Claim{{Target: targetA}, {Target: targetB, Leaving: &earlier}}
 	g.Expect(Encode(annotated(""), claims)).To(Equal(storedClaims))
 	g.Expect(Encode(annotated(""), nil)).To(Equal(`{"resourceUID":"r1","claims":[]}`))
 	g.Expect(ClaimsOf(annotated(storedClaims))).To(BeComparableTo(claims))
 }
 
-func TestTheStatusStandsInOnlyForALostAnnotation(t *testing.T) {
+func TestClaimsComeFromTheStatusOnlyIfTheAnnotationIsLost(t *testing.T) {
 	g := NewWithT(t)
 	for _, lost := range []string{"", "{", "[]", "null"} {
 		g.Expect(ClaimsOf(annotated(lost))).To(Equal([]Claim{{Target: Target{"ops/other", "c"}}}), lost)
@@ -41,10 +41,10 @@ func TestTheStatusStandsInOnlyForALostAnnotation(t *testing.T) {
 	g.Expect(ClaimsOf(annotated(`{"resourceUID":"r1","claims":[]}`))).To(BeEmpty())
 }
 
-func TestATerminatingResourceLeavesEverything(t *testing.T) {
+func TestAllClaimsOfADeletedResourceAreBeingRemoved(t *testing.T) {
 	resource := annotated(storedClaims)
 	resource.DeletionTimestamp = &now
-	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{Target: placeA, Leaving: &now}, {Target: placeB, Leaving: &earlier}}))
+	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{Target: targetA, Leaving: &now}, {Target: targetB, Leaving: &earlier}}))
 }
 
 func TestRestoredAt(t *testing.T) {
@@ -63,18 +63,18 @@ func TestRevise(t *testing.T) {
 		prune  bool
 		want   []Claim
 	}{
-		{"order never causes a write", nil, []Target{placeB, placeA}, true, []Claim{{Target: placeA}, {Target: placeB}}},
-		{"an unwanted place starts leaving", []Claim{{Target: placeA}}, []Target{placeB}, true, []Claim{{Target: placeA, Leaving: &now}, {Target: placeB}}},
-		{"unless pruning is off", []Claim{{Target: placeA}}, nil, false, []Claim{{Target: placeA}}},
-		{"the wait doesn't start over", []Claim{{Target: placeA, Leaving: &earlier}}, nil, true, []Claim{{Target: placeA, Leaving: &earlier}}},
-		{"a place that is wanted again stays", []Claim{{Target: placeA, Leaving: &earlier}}, []Target{placeA}, true, []Claim{{Target: placeA}}},
+		{"order never causes a write", nil, []Target{targetB, targetA}, true, []Claim{{Target: targetA}, {Target: targetB}}},
+		{"an unwanted target is marked as being removed", []Claim{{Target: targetA}}, []Target{targetB}, true, []Claim{{Target: targetA, Leaving: &now}, {Target: targetB}}},
+		{"an unwanted target stays if pruning is off", []Claim{{Target: targetA}}, nil, false, []Claim{{Target: targetA}}},
+		{"the wait doesn't start over", []Claim{{Target: targetA, Leaving: &earlier}}, nil, true, []Claim{{Target: targetA, Leaving: &earlier}}},
+		{"a target that is wanted again stays", []Claim{{Target: targetA, Leaving: &earlier}}, []Target{targetA}, true, []Claim{{Target: targetA}}},
 		{
-			"going back to a uid is a revert", []Claim{{Target: placeA, Leaving: &earlier}, {Target: placeB}}, []Target{placeA}, true,
-			[]Claim{{Target: placeA}, {Target: placeB, Leaving: &now, Reverted: true}},
+			"going back to a uid is a revert", []Claim{{Target: targetA, Leaving: &earlier}, {Target: targetB}}, []Target{targetA}, true,
+			[]Claim{{Target: targetA}, {Target: targetB, Leaving: &now, Reverted: true}},
 		},
 		{
-			"undoing that is not", []Claim{{Target: placeA}, {Target: placeB, Leaving: &earlier, Reverted: true}}, []Target{placeB}, true,
-			[]Claim{{Target: placeA, Leaving: &now}, {Target: placeB}},
+			"undoing a revert is not a revert", []Claim{{Target: targetA}, {Target: targetB, Leaving: &earlier, Reverted: true}}, []Target{targetB}, true,
+			[]Claim{{Target: targetA, Leaving: &now}, {Target: targetB}},
 		},
 	} {
 		// The annotation stores whole seconds.

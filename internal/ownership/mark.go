@@ -11,37 +11,38 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Mark says who wrote an object in Grafana, and from what. It lives in Grafana,
-// so it outlasts a crash, a lost status and the cluster itself.
+// Mark is the ownership mark: it records which resource wrote an object in Grafana, and from what content. It is
+// stored in Grafana, so it survives a crash, a lost status and a rebuilt cluster.
 type Mark struct {
-	// Owner is the owner ID of the Grafana resource that it was written through.
+	// Owner is the owner ID of the Grafana resource through which the object was written.
 	Owner string `json:"owner"`
-	// Resource is the holder's namespace/name. Empty, any resource of the owner may take the object.
+	// Resource is the holder's namespace/name. If it is empty, any resource of the owner may take the object.
 	Resource string `json:"resource,omitempty"`
-	// UID exposes a mark that was copied along with a dashboard.
+	// UID is the object's uid. It differs if the mark was copied along with a dashboard.
 	UID string `json:"uid"`
 
 	Digest string `json:"digest,omitempty"`
 	Folder string `json:"folder,omitempty"`
-	// Path is a hash of the path that led to Folder. It tells a new path from a folder that someone renamed.
+	// Path is a hash of the folder path that resolved to Folder. It distinguishes a path that was changed in the
+	// spec from a folder that was renamed in Grafana.
 	Path string `json:"path,omitempty"`
 	// Bindings says what the content's inputs resolved to.
 	Bindings string `json:"bindings,omitempty"`
 	// Inputs says which datasource each input stays bound to.
 	Inputs string `json:"inputs,omitempty"`
-	// Seal stands for the secrets, which Digest leaves out.
+	// Seal is a digest of the object's secrets, which Digest leaves out.
 	Seal string `json:"seal,omitempty"`
 	// Shared means that the resource declared a public link.
 	Shared bool `json:"shared,omitempty"`
 	// Parts lists the uids of the library panels that came with a dashboard.
 	Parts []string `json:"parts,omitempty"`
-	// PartIDs has the ids of those that we made, as an edit in the browser drops a panel's own mark.
+	// PartIDs has the ids of the panels that the operator created, because a browser edit drops a panel's own mark.
 	PartIDs map[string]int64 `json:"partIDs,omitempty"`
-	// Source and SourceUID name the ConfigMap, for when a restore has shuffled the generations.
+	// Source and SourceUID identify the ConfigMap, for use after a restore has lost the order of the generations.
 	Source    string `json:"source,omitempty"`
 	SourceUID string `json:"sourceUID,omitempty"`
 
-	// Writer stands for the metadata.uid of the resource that wrote the object, which differs between clusters.
+	// Writer is a hash of the metadata.uid of the resource that wrote the object, so it differs between clusters.
 	Writer string `json:"writer,omitempty"`
 
 	// Adopted means that someone else created the object.

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// Marks outlive releases. Never change these texts; add new ones.
+// Marks written by earlier releases must stay readable. Never change these cases; add new ones.
 func TestMarkKeepsItsFormat(t *testing.T) {
 	g := NewWithT(t)
 	for text, mark := range map[string]Mark{

@@ -14,21 +14,22 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// Object is one object in a Grafana, by its resource's kind and the uid that this declares.
+// Object identifies an object in a Grafana by the kind of its resource and the uid that the resource declares.
 type Object struct{ Kind, UID string }
 
 // Pending is a removal that counts towards a mass removal.
 type Pending struct {
 	Cause Cause
-	// Since is when it was asked for, and ResourceCreated when its resource came.
+	// Since is when the removal began to wait, and ResourceCreated when its resource was created.
 	Since, ResourceCreated time.Time
 	ResourceDeleted        bool
 }
 
 // Inventory is what the cluster's resources hold in one Grafana.
 type Inventory struct {
-	// Resources has the creation time of each resource that has an object there. Objects are not counted:
-	// a resource that changes its uid has two for a while, so a change of every uid would look like a loss of half.
+	// Resources has the creation time of each resource with an object in the Grafana. Resources are counted instead
+	// of objects, because a resource that changes its uid has two objects for a while, and a change of every uid
+	// would look like the loss of only half.
 	Resources []time.Time
 	// Wanted has the objects that a resource holds and still declares.
 	Wanted  sets.Set[Object]
@@ -38,13 +39,14 @@ type Inventory struct {
 const (
 	// applySpread is how far apart the resources of one apply may be created and still count as equally old.
 	applySpread = 5 * time.Second
-	// pruneLag is how long after an apply its prune may come. Argo CD can wait for health in between.
+	// pruneLag is how long after an apply its prune may come. Argo CD can wait for resources to be healthy in
+	// between.
 	pruneLag = 10 * time.Minute
 )
 
-// established counts the resources, but for those that came with the pending removals. A commit
-// that gives everything a new name and uid creates as many as it prunes, and they must not hide that loss.
-func (i Inventory) established() (count int) {
+// countEstablished counts the resources, except those created by the apply that caused the pending removals. A commit
+// that renames every resource and uid creates as many as it prunes, and counting the new ones would hide the loss.
+func (i Inventory) countEstablished() (count int) {
 	var first, youngest time.Time
 	for _, pending := range i.Pending {
 		if first = Earliest(first, pending.Since); pending.ResourceCreated.After(youngest) {
@@ -119,7 +121,7 @@ func StateOf(status *api.MassRemoval, object Object, resourceDeleted bool) State
 	return Unlisted
 }
 
-// Where returns, in order, the objects whose entries pass a test.
+// Where returns the objects whose entries pass a test, sorted by kind and uid.
 func (m Mass) Where(test func(Entry) bool) []Object {
 	objects := slices.DeleteFunc(slices.Collect(maps.Keys(m.Entries)), func(o Object) bool { return !test(m.Entries[o]) })
 	slices.SortFunc(objects, func(a, b Object) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.UID, b.UID)) })
@@ -129,7 +131,8 @@ func (m Mass) Where(test func(Entry) bool) []Object {
 // Held returns the objects that wait for approval.
 func (m Mass) Held() []Object { return m.Where(func(e Entry) bool { return !e.Approved }) }
 
-// Confirmation names these very objects at this very time, so an annotation that is left in place can't fire twice.
+// Confirmation returns the annotation value that approves the held objects. It depends on those objects and on
+// ChangedAt, so an annotation that is left in place cannot approve a later removal.
 func (m Mass) Confirmation() string {
 	parts := []string{strconv.FormatInt(m.ChangedAt.Unix(), 10)}
 	for _, object := range m.Held() {
@@ -138,9 +141,9 @@ func (m Mass) Confirmation() string {
 	return "objects-" + render.DeriveUID(parts...)[:8]
 }
 
-// Batch counts the removals that are not approved, and adds the listed objects that no resource holds any more.
+// Batch counts the removals that are not approved, including listed objects whose resources are already gone.
 func (m Mass) Batch(inventory Inventory) Batch {
-	batch := Batch{Total: inventory.established()}
+	batch := Batch{Total: inventory.countEstablished()}
 	for object := range inventory.Pending {
 		if !m.Entries[object].Approved {
 			batch.Size++
@@ -156,24 +159,24 @@ func (m Mass) Batch(inventory Inventory) Batch {
 	return batch
 }
 
-// Policy is what a Grafana resource and the operator say about mass removals.
+// Policy holds the settings for mass removals, from the Grafana resource and the operator's options.
 type Policy struct {
 	Guarded bool
 	// Confirmation is the value of the confirm-removal annotation.
 	Confirmation string
 	// Delay is how long a mass removal waits without a guard.
 	Delay time.Duration
-	// SettledAt is as in Batch.
+	// SettledAt becomes the SettledAt of the Batch.
 	SettledAt time.Time
 }
 
-// Revise drops what is declared again or gone, adds what Decide holds, and approves what is
-// confirmed or has waited long enough. It returns when time alone will change the answer, if it will.
+// Revise drops the entries that are declared again or gone, adds the removals that Decide holds, and approves those
+// that are confirmed or have waited long enough. It returns when to call it again, or the zero time.
 func (m *Mass) Revise(inventory Inventory, policy Policy, now time.Time) (next time.Time) {
 	for object, entry := range m.Entries {
 		switch pending, isPending := inventory.Pending[object]; {
 		case inventory.Wanted.Has(object):
-			// A revert is under way, and the rest get the whole delay again to follow.
+			// A revert is in progress, so the delay restarts to give the other objects time to be reverted too.
 			delete(m.Entries, object)
 			m.ChangedAt = now.Truncate(time.Second)
 		case isPending:

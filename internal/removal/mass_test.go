@@ -16,8 +16,8 @@ const delay = 10 * time.Minute
 
 func dashboard(i int) Object { return Object{"GrafanaDashboard", fmt.Sprint("d", i)} }
 
-// losing returns an inventory of eight in which the first few are still declared.
-func losing(declared int, cause Cause) Inventory {
+// inventoryOfEight returns an inventory of eight in which the first few are still declared.
+func inventoryOfEight(declared int, cause Cause) Inventory {
 	inventory := Inventory{Resources: make([]time.Time, 8), Wanted: sets.New[Object](), Pending: map[Object]Pending{}}
 	for i := range 8 {
 		if i < declared {
@@ -33,26 +33,26 @@ func TestEachStepOfARevertRestartsTheDelay(t *testing.T) {
 	g, mass := NewWithT(t), ReadMass(nil)
 	for back := range 8 {
 		at := now.Add(time.Duration(back) * (delay - time.Minute))
-		g.Expect(mass.Revise(losing(back, UIDChanged), Policy{Delay: delay}, at)).To(Equal(at.Add(delay)))
+		g.Expect(mass.Revise(inventoryOfEight(back, UIDChanged), Policy{Delay: delay}, at)).To(Equal(at.Add(delay)))
 		g.Expect(mass.Held()).To(HaveLen(8 - back))
 		mass = ReadMass(mass.Status())
 	}
-	mass.Revise(losing(8, UIDChanged), Policy{Delay: delay}, now.Add(24*time.Hour))
+	mass.Revise(inventoryOfEight(8, UIDChanged), Policy{Delay: delay}, now.Add(24*time.Hour))
 	g.Expect(mass.Status()).To(BeNil())
 }
 
 func TestTheDelayApprovesOnlyWhatNoGuardHeld(t *testing.T) {
 	for guarded, want := range map[bool]State{false: Approved, true: Held} {
 		mass := ReadMass(nil)
-		mass.Revise(losing(0, UIDChanged), Policy{Delay: delay, Guarded: guarded}, now)
-		mass.Revise(losing(0, UIDChanged), Policy{Delay: delay}, now.Add(delay))
+		mass.Revise(inventoryOfEight(0, UIDChanged), Policy{Delay: delay, Guarded: guarded}, now)
+		mass.Revise(inventoryOfEight(0, UIDChanged), Policy{Delay: delay}, now.Add(delay))
 		NewWithT(t).Expect(StateOf(mass.Status(), dashboard(3), false)).To(Equal(want))
 	}
 }
 
-func TestTheListOutlastsDeletedResourcesAndAConfirmationWorksOnce(t *testing.T) {
+func TestDeletedResourcesStayListedAndAConfirmationWorksOnce(t *testing.T) {
 	g, mass, policy := NewWithT(t), ReadMass(nil), Policy{Guarded: true}
-	mass.Revise(losing(0, ResourceDeleted), policy, now)
+	mass.Revise(inventoryOfEight(0, ResourceDeleted), policy, now)
 	g.Expect(StateOf(mass.Status(), dashboard(0), true)).To(Equal(Delegated))
 	mass.Revise(Inventory{}, policy, now.Add(time.Hour))
 	g.Expect(mass.Batch(Inventory{})).To(Equal(Batch{Size: 8, Total: 8}))
@@ -62,11 +62,11 @@ func TestTheListOutlastsDeletedResourcesAndAConfirmationWorksOnce(t *testing.T) 
 	g.Expect(mass.Where(func(e Entry) bool { return e.Approved })).To(HaveLen(8))
 
 	again := ReadMass(nil)
-	again.Revise(losing(0, ResourceDeleted), policy, now.Add(2*time.Hour))
+	again.Revise(inventoryOfEight(0, ResourceDeleted), policy, now.Add(2*time.Hour))
 	g.Expect(again.Held()).To(HaveLen(8))
 }
 
-func TestResourcesThatCameWithALossDoNotHideIt(t *testing.T) {
+func TestResourcesCreatedByTheSameApplyDoNotHideAMassRemoval(t *testing.T) {
 	for _, test := range []struct {
 		why                string
 		lostAge, othersAge time.Duration
@@ -76,7 +76,7 @@ func TestResourcesThatCameWithALossDoNotHideIt(t *testing.T) {
 		{"resources that have been there a while", time.Hour, 11 * time.Minute, 16},
 		{"resources of one recent apply", time.Minute, 58 * time.Second, 16},
 	} {
-		inventory := losing(0, ResourceDeleted)
+		inventory := inventoryOfEight(0, ResourceDeleted)
 		for object, pending := range inventory.Pending {
 			pending.ResourceCreated = now.Add(-test.lostAge)
 			inventory.Pending[object], inventory.Resources = pending, append(inventory.Resources, now.Add(-test.othersAge))
@@ -85,7 +85,7 @@ func TestResourcesThatCameWithALossDoNotHideIt(t *testing.T) {
 	}
 }
 
-// Grafana resources carry this status, and it may be all that remembers the objects. Never change it.
+// This status is stored in clusters, and may be the only record of the objects. Never change its format.
 func TestTheListKeepsItsFormat(t *testing.T) {
 	const stored = `{"changedAt":"2026-01-01T12:00:00Z","needsConfirmation":true,"objects":[` +
 		`{"kind":"GrafanaDashboard","resourceDeleted":true,"uids":["d0","d2"]},{"kind":"GrafanaDashboard","approved":true,"uids":["d1"]}]}`

@@ -21,7 +21,7 @@ const (
 	// MassApproved is for an object whose resource was deleted while the removal was held.
 	MassApproved Cause = "its resource is gone, and the mass removal was confirmed or its delay has passed"
 
-	// These delete a resource, and say nothing about what Grafana should hold.
+	// These causes delete a resource, but leave its object in Grafana.
 	Uninstalled   Cause = "a CustomResourceDefinition of Hashboard is being deleted"
 	StillDeclared Cause = "its set still declares it"
 	SetMissing    Cause = "its set did not ask for the removal, and is gone or was restored"
@@ -30,34 +30,34 @@ const (
 // Removes reports whether the cause can lead to a removal at all.
 func (c Cause) Removes() bool { return c != Uninstalled && c != StillDeclared && c != SetMissing }
 
-// MayBeHeld reports whether removals with this cause count towards a mass removal.
-// Those that someone asked for count only under a guard.
+// MayBeHeld reports whether removals with this cause count towards a mass removal. Removals that a user explicitly
+// asked for count only under spec.removalGuard.
 func (c Cause) MayBeHeld(guarded bool) bool {
 	asked := c == ResourceDeleted || c == KeyRemovalAsked || c == UIDChangedBack
 	return c.Removes() && (guarded || !asked)
 }
 
 const (
-	// smallLoss is how many may go unquestioned, however few there are.
-	smallLoss = 5
-	// maxWaitForApply keeps an endless stream of changes from putting a small removal off for ever.
+	// maxSmallRemoval is the number of removals that is never a mass removal, even if no other objects remain.
+	maxSmallRemoval = 5
+	// maxWaitForApply limits the wait for an apply to finish, so constant changes cannot delay a removal for ever.
 	maxWaitForApply = 10 * time.Minute
 )
 
 // Batch is all the removals that are pending together, in one set or in one Grafana.
 type Batch struct {
-	// Size of Total would be removed.
+	// Size is the number of pending removals, out of Total objects.
 	Size, Total int
-	// SettledAt is when the apply behind them counts as finished. Judged any sooner,
-	// a large loss could go through a few at a time.
+	// SettledAt is when the apply that caused the removals counts as finished. Deciding earlier would let a mass
+	// removal through a few objects at a time.
 	SettledAt time.Time
 }
 
-// IsMass reports that more than five would go, and more than half.
-func (b Batch) IsMass() bool { return b.Size > smallLoss && 2*b.Size > b.Total }
+// IsMass reports whether more than five objects, and more than half of all, would be removed.
+func (b Batch) IsMass() bool { return b.Size > maxSmallRemoval && 2*b.Size > b.Total }
 
-// State is what a status says about a removal. A hold is stored so that it outlasts
-// the mass removal: while a revert is applied, fewer and fewer are missing.
+// State is what a status records about a removal. A hold has to be stored, because a revert in progress shrinks the
+// batch until it no longer counts as a mass removal.
 type State int
 
 // The states.
@@ -66,14 +66,14 @@ const (
 	Held
 	// Approved removals were confirmed, or have waited long enough.
 	Approved
-	// Delegated removals are carried out from the Grafana's status, so their resource can go.
+	// Delegated removals are carried out from the Grafana resource's status, so their own resource can be deleted.
 	Delegated
 )
 
 // Facts is all that Decide needs to know about one removal.
 type Facts struct {
 	Cause Cause
-	// Since is when the wait began, and Grace how long a successor or a revert may take.
+	// Since is when the removal began to wait. Grace is the time allowed for a successor or a revert to arrive.
 	Since time.Time
 	Grace time.Duration
 
@@ -82,11 +82,11 @@ type Facts struct {
 	Guarded bool
 	State   State
 
-	// AwaitsReplacement means that what may take its place is not there yet.
+	// AwaitsReplacement means that the object that replaces this one does not exist yet.
 	AwaitsReplacement bool
-	// AwaitsOthers means that some resource has yet to say what it wants, or must be removed first.
+	// AwaitsOthers means that another resource has yet to store its claims, or must be removed first.
 	AwaitsOthers bool
-	// WaitForOthers is the longest that they are waited for.
+	// WaitForOthers limits the wait for those resources.
 	WaitForOthers time.Duration
 }
 
@@ -96,14 +96,14 @@ type Action int
 // The actions.
 const (
 	Wait Action = iota
-	// Hold waits for the removal to be approved or undone, and has it recorded.
+	// Hold records the removal in a status, where it waits to be approved or reverted.
 	Hold
-	// Keep gives the removal up. The object stays as it is, still marked as ours.
+	// Keep abandons the removal. The object stays in Grafana with its ownership mark.
 	Keep
 	Remove
 )
 
-// Decision is an action and, for a wait that ends by itself, when it does.
+// Decision is an action. Until is set for a wait that ends at a known time.
 type Decision struct {
 	Action Action
 	Until  time.Time
@@ -119,7 +119,7 @@ func Decide(f Facts, now time.Time) Decision {
 		switch {
 		case f.State == Held:
 			return Decision{Action: Hold}
-		case f.Batch.Total > smallLoss && now.Before(settledAt):
+		case f.Batch.Total > maxSmallRemoval && now.Before(settledAt):
 			return Decision{Wait, settledAt}
 		case f.Batch.IsMass():
 			return Decision{Action: Hold}

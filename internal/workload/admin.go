@@ -15,7 +15,7 @@ const (
 	adminPasswordField = "adminPassword"
 )
 
-// AdminRefs returns the references to the user's own Secrets with the admin's login.
+// AdminRefs returns the Secret references in spec.adminUser and spec.adminPassword.
 func AdminRefs(g *api.Grafana) (refs []source.Ref) {
 	add := func(field string, ref *api.SecretKeyRef) {
 		if ref != nil {
@@ -27,13 +27,14 @@ func AdminRefs(g *api.Grafana) (refs []source.Ref) {
 	return refs
 }
 
-// With returns the login with the part that one of AdminRefs has led to. No error quotes the value.
+// With returns the login with its user or password set to the content that ref, one of AdminRefs, resolved to. Its
+// errors never quote the value.
 func (a Admin) With(ref source.Ref, content source.Content) (Admin, error) {
 	value := content.Credential()
 	switch {
 	case strings.TrimSpace(value) == "":
 		return a, fault.New(api.ReasonKeyNotFound, "%s is empty; give it a value", content.Origin)
-	// Neither a pod's environment nor JSON carries other bytes unchanged.
+	// Environment variables and JSON can only carry valid UTF-8 without NUL bytes.
 	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
 		return a, fault.New(api.ReasonInvalidContent, "%s is not text; save it as UTF-8, and encode random bytes as base64", content.Origin)
 	case expansion.MatchString(value):
@@ -48,7 +49,8 @@ func (a Admin) With(ref source.Ref, content source.Content) (Admin, error) {
 	return a, nil
 }
 
-// referencesCredentials reports whether the user's own Secret has the name of the generated one.
+// referencesCredentials reports whether spec.adminUser or spec.adminPassword names <name>-admin-credentials, the
+// Secret that the operator would otherwise write.
 func referencesCredentials(g *api.Grafana) bool {
 	return slices.ContainsFunc(AdminRefs(g), func(ref source.Ref) bool { return ref.Name == NamesOf(g).Credentials })
 }

@@ -8,10 +8,10 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-const ownLogin = "{adminUser: {name: login, key: user}, adminPassword: {name: login, key: password}}"
+const loginRefs = "{adminUser: {name: login, key: user}, adminPassword: {name: login, key: password}}"
 
-func TestALoginThatGrafanaWouldNotGetUnchangedIsRefused(t *testing.T) {
-	refs := AdminRefs(grafana(t, ownLogin))
+func TestALoginThatWouldReachGrafanaAlteredIsRefused(t *testing.T) {
+	refs := AdminRefs(grafana(t, loginRefs))
 	for value, says := range map[string]string{"\r\n": "empty", "hunter2\xff": "UTF-8", "h\x00u\x00": "UTF-8", "hunter2$__file{a}": "expand", "hunter2:a": "colon"} {
 		_, err := Admin{}.With(refs[0], source.Content{Bytes: []byte(value)})
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(says), Not(ContainSubstring("hunter2")))))
@@ -26,8 +26,8 @@ func TestRemovingAReferenceKeepsTheLoginThatGrafanaHas(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		return next, wanted
 	}
-	live, _ := plan(ownLogin, Credentials{}, Admin{"root", "accepted"})
-	live, wanted := plan(ownLogin, live, Admin{"other", "refused"})
+	live, _ := plan(loginRefs, Credentials{}, Admin{"root", "accepted"})
+	live, wanted := plan(loginRefs, live, Admin{"other", "refused"})
 	g.Expect(wanted).To(Equal(Admin{"other", "refused"}))
 	_, wanted = plan("{}", live, Admin{})
 	g.Expect(wanted).To(Equal(Admin{"root", "accepted"}))

@@ -11,20 +11,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/utils/ptr"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// Grafana 13 ships datasources as plugins in this folder. To update one, it stops the plugin and deletes
-// its files. On a read-only root that fails, and the plugin stays stopped; if the plugin was asked
-// for, Grafana exits. So Grafana must never have reason to replace a plugin in the image.
+// Grafana 13 ships datasources as plugins in bundledFolder. To update one, Grafana stops the plugin and deletes its
+// files. That fails on a read-only root filesystem, and the plugin stays stopped; if the plugin was explicitly
+// requested, Grafana exits. The pod is therefore set up so that Grafana never replaces a plugin in the image.
 const (
 	bundledFolder      = "/usr/share/grafana/data/plugins-bundled"
 	autoUpdateVariable = "GF_PLUGINS_PREINSTALL_AUTO_UPDATE"
 )
 
-// bundledSince holds the datasources that were part of Grafana 12, and the first release that may have each
-// as a plugin. Before that release, Grafana refuses to install any version of it.
+// bundledSince maps each datasource that was built into Grafana 12 to the first release that may ship it as a
+// plugin. Earlier releases refuse to install any version of that datasource.
 var bundledSince = map[string]string{
 	"elasticsearch": "13.0", "zipkin": "13.1",
 
@@ -33,20 +34,20 @@ var bundledSince = map[string]string{
 	"mysql": "13.2", "opentsdb": "13.2", "parca": "13.2", "prometheus": "13.2", "stackdriver": "13.2", "tempo": "13.2",
 }
 
-// keepBundledPlugins changes a pod whose bundled plugins are read-only so that it keeps them, and returns
-// the plugins to install. It leaves every other pod as it is, because any change restarts it.
+// keepBundledPlugins stops Grafana from replacing bundled plugins that are read-only, and returns the plugins to
+// install. Pods without such plugins are not changed, because any change restarts a pod.
 func keepBundledPlugins(g *api.Grafana, in Inputs, spec *appsv1ac.DeploymentSpecApplyConfiguration) []api.Plugin {
 	container := grafanaContainer(spec)
-	image := text(container.Image)
+	image := ptr.Deref(container.Image, "")
 	release := cmp.Or(releaseOf(image), reportedRelease(g, in.Running, image))
-	if rank(release).LessThan(rank("13.0")) || !bundleIsReadOnly(g, in, container) {
+	if parseVersion(release).LessThan(parseVersion("13.0")) || !bundleIsReadOnly(g, in, container) {
 		return in.Plugins
 	}
 	if disabled, _ := strconv.ParseBool(setting(g, in, "plugins", "preinstall_disabled")); disabled {
 		return in.Plugins
 	}
-	// Before 13.2 only Elasticsearch and Zipkin are at stake.
-	postponed := in.postponing && rank(release).LessThan(rank("13.2"))
+	// Before 13.2 only Elasticsearch and Zipkin are bundled, so the setting is not worth a restart.
+	postponed := in.avoidRestart && parseVersion(release).LessThan(parseVersion("13.2"))
 	if !postponed && setting(g, in, "plugins", "preinstall_auto_update") == "" && !hasVariable(container, autoUpdateVariable) {
 		container.WithEnv(corev1ac.EnvVar().WithName(autoUpdateVariable).WithValue("false"))
 	}
@@ -56,10 +57,10 @@ func keepBundledPlugins(g *api.Grafana, in Inputs, spec *appsv1ac.DeploymentSpec
 		folder := path.Join(bundledFolder, plugin.Name)
 		switch since, inImage := bundledSince[plugin.Name]; {
 		case !inImage || plugin.Version == "" || mounts(container, folder):
-		case rank(release).LessThan(rank(since)):
+		case parseVersion(release).LessThan(parseVersion(since)):
 			plugins[i].Version = ""
 		default:
-			// With the image's copy covered, Grafana installs this version like any other plugin.
+			// An empty volume hides the image's copy, so Grafana installs this version like any other plugin.
 			volume := "bundled-" + plugin.Name
 			spec.Template.Spec.WithVolumes(corev1ac.Volume().WithName(volume).WithEmptyDir(corev1ac.EmptyDirVolumeSource()))
 			container.WithVolumeMounts(corev1ac.VolumeMount().WithName(volume).WithMountPath(folder))
@@ -68,9 +69,9 @@ func keepBundledPlugins(g *api.Grafana, in Inputs, spec *appsv1ac.DeploymentSpec
 	return plugins
 }
 
-// reportedRelease is for an image whose tag is no version. It is "", which counts as the newest, unless the image
-// already runs with automatic updates and has reported a release before 13. Once they are off they stay off,
-// so that learning the version restarts no pod.
+// reportedRelease guesses the release of an image whose tag is not a version. It returns "", which ranks as the
+// newest, unless the image already runs with automatic updates on and has reported a release before 13. Updates
+// that have been turned off stay off, so that learning the version does not restart the pod.
 func reportedRelease(g *api.Grafana, running *appsv1.Deployment, image string) string {
 	if running == nil || !slices.ContainsFunc(running.Spec.Template.Spec.Containers, func(c corev1.Container) bool {
 		return c.Name == containerName && c.Image == image &&
@@ -78,27 +79,28 @@ func reportedRelease(g *api.Grafana, running *appsv1.Deployment, image string) s
 	}) {
 		return ""
 	}
-	if release := releaseOf(":" + g.Status.Version); rank(release).LessThan(rank("13.0")) {
+	if release := releaseOf(":" + g.Status.Version); parseVersion(release).LessThan(parseVersion("13.0")) {
 		return release
 	}
 	return ""
 }
 
-// bundleIsReadOnly is false for an image without a bundle, and where the user has made it writable or moved it.
+// bundleIsReadOnly reports whether the container has bundled plugins that Grafana cannot write to. Slim images have
+// none, and the user may have made the folder writable or moved it.
 func bundleIsReadOnly(g *api.Grafana, in Inputs, container *corev1ac.ContainerApplyConfiguration) bool {
-	tag := versionTag.FindString(text(container.Image))
+	tag := versionTag.FindString(ptr.Deref(container.Image, ""))
 	security := container.SecurityContext
-	return security != nil && security.ReadOnlyRootFilesystem != nil && *security.ReadOnlyRootFilesystem &&
+	return security != nil && ptr.Deref(security.ReadOnlyRootFilesystem, false) &&
 		!strings.Contains(tag, "-slim") && !mounts(container, bundledFolder) && !mounts(container, path.Dir(bundledFolder)) &&
 		path.Clean(cmp.Or(setting(g, in, "paths", "bundled_plugins"), bundledFolder)) == bundledFolder
 }
 
 func mounts(container *corev1ac.ContainerApplyConfiguration, folder string) bool {
 	return slices.ContainsFunc(container.VolumeMounts, func(mount corev1ac.VolumeMountApplyConfiguration) bool {
-		return path.Clean(text(mount.MountPath)) == folder
+		return path.Clean(ptr.Deref(mount.MountPath, "")) == folder
 	})
 }
 
 func hasVariable(container *corev1ac.ContainerApplyConfiguration, name string) bool {
-	return slices.ContainsFunc(container.Env, func(env corev1ac.EnvVarApplyConfiguration) bool { return text(env.Name) == name })
+	return slices.ContainsFunc(container.Env, func(env corev1ac.EnvVarApplyConfiguration) bool { return ptr.Deref(env.Name, "") == name })
 }

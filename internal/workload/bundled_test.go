@@ -45,13 +45,13 @@ func TestABundledPluginCanBeAskedFor(t *testing.T) {
 			g.Expect(spec.Containers[0].VolumeMounts).To(ContainElement(corev1.VolumeMount{Name: "bundled-" + name, MountPath: "/usr/share/grafana/data/plugins-bundled/" + name}))
 			g.Expect(spec.Volumes).To(ContainElement(And(HaveField("Name", "bundled-"+name), HaveField("EmptyDir", Not(BeNil())))))
 		}
-		// The annotation is compared with what resources ask for, so it has their versions.
+		// The operator compares the annotation with the requested plugins, so it keeps the requested versions.
 		g.Expect(deployment.Annotations[pluginsAnnotation]).To(BeEquivalentTo(encode(plugins)))
 	}
 }
 
-// Each digest covers the whole Deployment, and is the one that the first release gives it.
-func TestAPodThatKeepsItsPluginsAnywayIsNotRestarted(t *testing.T) {
+// Each digest covers the whole Deployment, and is the value that the first release computed.
+func TestAPodWithoutReadOnlyBundledPluginsIsUnchanged(t *testing.T) {
 	pinned := []api.Plugin{{Name: "elasticsearch", Version: "12.5.0"}}
 	fromConfigMap := Sources{{Kind: "ConfigMap", Name: "env"}: {noAutoUpdate.Name: []byte("true")}}
 	for name, test := range map[string]struct {
@@ -79,7 +79,7 @@ func TestAPodThatKeepsItsPluginsAnywayIsNotRestarted(t *testing.T) {
 }
 
 // The digests are those of the first release's Deployments.
-func TestARunningGrafanaBefore132GetsTheSettingWithItsNextChange(t *testing.T) {
+func TestAutoUpdateIsTurnedOffWithTheNextRestartBefore132(t *testing.T) {
 	g := NewWithT(t)
 	env := func(spec, digest string) []corev1.EnvVar {
 		running := &appsv1.Deployment{}
@@ -93,7 +93,7 @@ func TestARunningGrafanaBefore132GetsTheSettingWithItsNextChange(t *testing.T) {
 	g.Expect(env("version: 13.2.0", on132)).To(ContainElement(noAutoUpdate))
 }
 
-func TestAnImageWithoutAVersionGoesByWhatItHasReported(t *testing.T) {
+func TestAnImageWithoutAVersionTagUsesTheReportedVersion(t *testing.T) {
 	g := NewWithT(t)
 	next := func(running *appsv1.Deployment, image, reported string) *appsv1.Deployment {
 		resource := grafana(t, "version: '"+image+"'")

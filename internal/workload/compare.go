@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// UpToDate reports whether applying want would change nothing. What the API server and other
-// managers have added doesn't count, and a field that want has dropped shows in the digest.
+// UpToDate reports whether applying want would change nothing. Fields added by the API server or by other managers
+// are ignored. A field that want no longer has is noticed through the digest annotation.
 func UpToDate(live, want *unstructured.Unstructured) bool {
 	return live != nil && contains(live.Object, want.Object)
 }

@@ -33,7 +33,7 @@ type Config map[string]map[string]string
 func MergeConfig(g *api.Grafana, layers []render.Document) (Config, error) {
 	// Grafana 13 has run out of memory compressing replies.
 	merged := tree{"server": tree{"enable_gzip": false}}
-	lay := func(document render.Document, reason string) error {
+	mergeLayer := func(document render.Document, reason string) error {
 		values, err := render.ParseValues(document)
 		if err != nil {
 			return fault.New(reason, "%w", err)
@@ -45,19 +45,20 @@ func MergeConfig(g *api.Grafana, layers []render.Document) (Config, error) {
 		return nil
 	}
 	for _, layer := range layers {
-		if err := lay(layer, api.ReasonInvalidContent); err != nil {
+		if err := mergeLayer(layer, api.ReasonInvalidContent); err != nil {
 			return nil, err
 		}
 	}
 	if g.Spec.Config != nil {
-		if err := lay(render.Document{Origin: "spec.config", Bytes: g.Spec.Config.Raw}, api.ReasonInvalidSpec); err != nil {
+		if err := mergeLayer(render.Document{Origin: "spec.config", Bytes: g.Spec.Config.Raw}, api.ReasonInvalidSpec); err != nil {
 			return nil, err
 		}
 	}
 	return flatten(merged, true)
 }
 
-// flatten quotes no value in an error, and no name from a Secret: a mistyped line makes a name of a password.
+// flatten validates a layer and converts it to a Config. Errors never quote a value. For a Secret they do not quote
+// names either, because a mistyped line can turn a password into a name.
 func flatten(values tree, secret bool) (Config, error) {
 	refuse := func(name, problem string) error {
 		if secret {
@@ -98,7 +99,7 @@ func flatten(values tree, secret bool) (Config, error) {
 	return config, nil
 }
 
-// INI leaves out the admin's credentials, which change without a restart.
+// INI returns grafana.ini. The admin login is left out, so that changing it does not restart the pod.
 func (c Config) INI() []byte {
 	var file bytes.Buffer
 	write := func(section string) {
@@ -107,7 +108,7 @@ func (c Config) INI() []byte {
 			if section == "security" && (key == "admin_user" || key == "admin_password") {
 				continue
 			}
-			// Grafana's parser takes all up to the line's last """ as text, other quotes included.
+			// Grafana's parser reads everything up to the line's last """ as text, including other quotes.
 			if !plainValue.MatchString(value) {
 				value = `"""` + value + `"""`
 			}
@@ -127,7 +128,7 @@ func (c Config) INI() []byte {
 	return file.Bytes()
 }
 
-// listener is how Grafana serves, which the probes and the Service must match.
+// listener is the scheme and port that Grafana serves on. The probes and the Service must match it.
 type listener struct {
 	scheme string
 	port   int32

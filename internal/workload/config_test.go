@@ -23,7 +23,7 @@ func TestValuesAreWrittenAsTyped(t *testing.T) {
 }
 
 // gopkg.in/ini.v1 is the parser that Grafana uses.
-func TestAnyLineSurvivesTheParser(t *testing.T) {
+func TestGrafanasParserReadsAnyValueUnchanged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
 		value := rapid.StringOf(rapid.RuneFrom([]rune("#;\"\"\"'`\\ \t=:[]aé"))).Draw(t, "value")

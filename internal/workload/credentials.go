@@ -15,22 +15,22 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// The keys of the two Secrets. Only the applied one has the last three.
+// The keys of the two admin Secrets. Only <name>-admin-applied has the last three.
 const (
 	userKey     = "GF_SECURITY_ADMIN_USER"
 	passwordKey = "GF_SECURITY_ADMIN_PASSWORD"
 	saltKey     = "salt"
-	claimKey    = "claim"
+	pvcKey      = "claim"
 	formerKey   = "former"
 )
 
-// Admin is a login. Its JSON is stored.
+// Admin is the login of Grafana's admin. Its JSON form is stored in <name>-admin-applied.
 type Admin struct {
 	User     string `json:"user"`
 	Password string `json:"password"`
 }
 
-// AdminIn reads a Secret, which may be nil. A trailing newline is an editor's.
+// AdminIn returns the login in a Secret, which may be nil. It strips the newline that editors append.
 func AdminIn(secret *corev1.Secret) Admin {
 	if secret == nil {
 		return Admin{}
@@ -50,21 +50,21 @@ func (a Admin) or(other Admin) Admin {
 	return Admin{cmp.Or(a.User, other.User), cmp.Or(a.Password, other.Password)}
 }
 
-// Credentials are a Grafana's two Secrets. Grafana takes a password from its environment only
-// as it creates its database, so changing it later needs the old one, which Applied keeps.
+// Credentials are a Grafana's two admin Secrets. Grafana reads the password from its environment only when it
+// creates its database. A later change goes through the API and needs the current password, which Applied holds.
 type Credentials struct{ Wanted, Applied *corev1.Secret }
 
-// Salt is random and never changes.
+// Salt returns the random key of the pod's inputs digest. It never changes.
 func (c Credentials) Salt() []byte { return c.Applied.Data[saltKey] }
 
-// ClaimInUse names the claim of the pod that serves, or is "". It changes only with a complete
-// rollout: until then the old pod answers, and would refuse another claim's login.
+// ClaimInUse returns the name of the PVC that the serving pod mounts, or "". The result changes only when a rollout
+// is complete. Until then the old pod answers, and it would refuse the login of another PVC's database.
 func (c Credentials) ClaimInUse(g *api.Grafana, d *appsv1.Deployment) string {
 	if c.Applied == nil {
 		return MountedClaim(g)
 	}
 	if Rollout(d) != nil {
-		return string(c.Applied.Data[claimKey])
+		return string(c.Applied.Data[pvcKey])
 	}
 	for _, volume := range d.Spec.Template.Spec.Volumes {
 		if volume.Name == dataVolume && volume.PersistentVolumeClaim != nil {
@@ -74,28 +74,29 @@ func (c Credentials) ClaimInUse(g *api.Grafana, d *appsv1.Deployment) string {
 	return ""
 }
 
-// ClaimIsNew reports whether the applied login is for another claim.
-func (c Credentials) ClaimIsNew(claim string) bool {
-	return claim != "" && (c.Applied == nil || string(c.Applied.Data[claimKey]) != claim)
+// ClaimIsNew reports whether the applied login is missing or belongs to another PVC.
+func (c Credentials) ClaimIsNew(pvc string) bool {
+	return pvc != "" && (c.Applied == nil || string(c.Applied.Data[pvcKey]) != pvc)
 }
 
-// Inherited returns the login that another Grafana has applied to a claim, as before a rename.
-// The newest Grafana comes first, as it may have changed the password.
-func Inherited(claim string, secrets []corev1.Secret) Admin {
+// Inherited returns the login that another Grafana resource has applied to a PVC, for example before a rename. The
+// newest Secret wins, because its Grafana may have changed the password.
+func Inherited(pvc string, secrets []corev1.Secret) Admin {
 	secrets = slices.Clone(secrets)
 	slices.SortStableFunc(secrets, func(a, b corev1.Secret) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for i := range secrets {
-		if string(secrets[i].Data[claimKey]) == claim {
+		if string(secrets[i].Data[pvcKey]) == pvc {
 			return AdminIn(&secrets[i])
 		}
-		if admin, known := formerLogins(&secrets[i])[claim]; known {
+		if admin, known := formerLogins(&secrets[i])[pvc]; known {
 			return admin
 		}
 	}
 	return Admin{}
 }
 
-// formerLogins holds, by claim, the login that each had when it was unmounted. No rotation has reached it since.
+// formerLogins returns, by PVC name, the login that each earlier PVC had when it was unmounted. Its database has
+// missed any password change since.
 func formerLogins(applied *corev1.Secret) map[string]Admin {
 	var logins map[string]Admin
 	if applied == nil || json.Unmarshal(applied.Data[formerKey], &logins) != nil || logins == nil {
@@ -104,8 +105,8 @@ func formerLogins(applied *corev1.Secret) map[string]Admin {
 	return logins
 }
 
-// PlanCredentials returns the Secrets as they should be, and the login that Grafana should have.
-// random is called only for what is missing.
+// PlanCredentials returns the desired Secrets, and the login that Grafana should have. It calls random only to
+// generate a missing password or salt.
 func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admin, dataKept bool, random func() string) (Credentials, Admin, error) {
 	names := NamesOf(g)
 	if live.Applied != nil {
@@ -113,19 +114,19 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 			return live, Admin{}, err
 		}
 	}
-	applied, former, claim := inherited.or(AdminIn(live.Applied)), formerLogins(live.Applied), in.Claim
+	applied, former, pvc := inherited.or(AdminIn(live.Applied)), formerLogins(live.Applied), in.Claim
 	if live.Applied != nil && OnSQLite(g, in) {
-		if last := string(live.Applied.Data[claimKey]); last != "" && last != claim {
+		if last := string(live.Applied.Data[pvcKey]); last != "" && last != pvc {
 			former[last] = AdminIn(live.Applied)
 		}
-		applied = former[claim].or(applied)
+		applied = former[pvc].or(applied)
 	}
-	delete(former, claim)
+	delete(former, pvc)
 	wanted := in.Admin.or(Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}).or(AdminIn(live.Wanted))
 	if wanted.Password == "" && live.Wanted != nil {
 		return live, Admin{}, fault.New(api.ReasonKeyNotFound, "Secret %s has no %s", names.Credentials, passwordKey)
 	}
-	// A pod that starts empty takes the login from its environment, which Grafana expands like the ini.
+	// A pod with no database takes the login from its environment, where Grafana expands ${...} as in grafana.ini.
 	if expansion.MatchString(wanted.User) || expansion.MatchString(wanted.Password) {
 		return live, Admin{}, fault.New(api.ReasonInvalidContent, "Secret %s has a ${...} in the login, which Grafana would expand; choose another", names.Credentials)
 	}
@@ -133,11 +134,11 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 		wanted.Password = random()
 	}
 
-	// Only the generated claim is ever deleted with g.
-	onOtherClaim := slices.ContainsFunc(slices.AppendSeq([]string{claim}, maps.Keys(former)), func(name string) bool { return name != "" && name != names.Claim })
-	keep := dataKept || onOtherClaim || !OnSQLite(g, in) || hasOwnDataVolume(g)
+	// The Secrets must last as long as the database. Only the generated PVC is ever deleted with g.
+	onOtherPVC := slices.ContainsFunc(slices.AppendSeq([]string{pvc}, maps.Keys(former)), func(name string) bool { return name != "" && name != names.Claim })
+	keep := dataKept || onOtherPVC || !OnSQLite(g, in) || hasOwnDataVolume(g)
 	prepare := func(secret *corev1.Secret, name string, admin Admin) *corev1.Secret {
-		// Once kept, they stay kept: a claim that the spec used to name may still be there.
+		// A retained Secret stays retained, because a PVC that the spec used to name may still exist.
 		owned := !keep && (secret == nil || OwnedBy(g, secret) || DeletesClaim(g))
 		secret = cmp.Or(secret.DeepCopy(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: name, Labels: Labels(g)}})
 		SetOwned(g, secret, owned)
@@ -148,7 +149,8 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 	}
 	next := Credentials{Wanted: live.Wanted, Applied: prepare(live.Applied, names.Applied, applied.or(wanted))}
 	if !referencesCredentials(g) && (live.Wanted == nil || CheckOurs(g, "Secret", live.Wanted) == nil) {
-		// What comes from the user's Secret is copied only once Grafana has it, so that removing the reference changes nothing.
+		// A value from the user's Secret is copied only after Grafana has accepted it, so that removing the
+		// reference leaves the login as it is.
 		kept := wanted
 		if in.Admin.User != "" {
 			kept.User = AdminIn(next.Applied).User
@@ -161,8 +163,8 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 	if len(next.Salt()) == 0 {
 		next.Applied.Data[saltKey] = []byte(random())
 	}
-	if delete(next.Applied.Data, claimKey); claim != "" {
-		next.Applied.Data[claimKey] = []byte(claim)
+	if delete(next.Applied.Data, pvcKey); pvc != "" {
+		next.Applied.Data[pvcKey] = []byte(pvc)
 	}
 	if delete(next.Applied.Data, formerKey); len(former) > 0 {
 		next.Applied.Data[formerKey] = encode(former)
@@ -170,7 +172,7 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 	return next, wanted, nil
 }
 
-// hasOwnDataVolume reports whether an override puts the data on something that may outlive the pod.
+// hasOwnDataVolume reports whether spec.deployment puts the data on a volume that may outlive g.
 func hasOwnDataVolume(g *api.Grafana) bool {
 	return slices.ContainsFunc(overriddenPod(g).Volumes, func(volume corev1.Volume) bool {
 		return volume.Name == dataVolume && volume.EmptyDir == nil && (!DeletesClaim(g) ||

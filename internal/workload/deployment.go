@@ -13,6 +13,7 @@ import (
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+	"k8s.io/utils/ptr"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -22,14 +23,14 @@ import (
 const (
 	repository     = "docker.io/grafana/grafana"
 	defaultVersion = "13.1.3"
-	// grafanaUser is the image's own.
+	// grafanaUser is the uid of the user in Grafana's image.
 	grafanaUser = 472
 
 	containerName = "grafana"
 	containerPort = "grafana-http"
 	dataVolume    = "grafana-data"
 
-	// inputsAnnotation rolls the pod when something changes that Grafana reads only as it starts.
+	// inputsAnnotation is a digest of everything that Grafana reads only at startup, so a change restarts the pod.
 	inputsAnnotation = "hashboard.dev/inputs"
 )
 
@@ -39,7 +40,7 @@ func deploymentOf(g *api.Grafana, in Inputs, l listener) (*appsv1ac.DeploymentAp
 		return nil, err
 	}
 	spec.Template.WithLabels(Labels(g)).WithAnnotations(labels.Set{inputsAnnotation: in.digest()})
-	if err := install(grafanaContainer(spec), keepBundledPlugins(g, in, spec)); err != nil {
+	if err := addPlugins(grafanaContainer(spec), keepBundledPlugins(g, in, spec)); err != nil {
 		return nil, err
 	}
 	if in.Stopped {
@@ -49,14 +50,14 @@ func deploymentOf(g *api.Grafana, in Inputs, l listener) (*appsv1ac.DeploymentAp
 		WithAnnotations(labels.Set{pluginsAnnotation: string(encode(in.Plugins))}), nil
 }
 
-// deploymentSpec leaves replicas to Kubernetes and any autoscaler, unless the override sets them.
+// deploymentSpec merges spec.deployment over the defaults. The defaults leave replicas unset, for an autoscaler.
 func deploymentSpec(g *api.Grafana, l listener) (*appsv1ac.DeploymentSpecApplyConfiguration, error) {
 	defaults, override := treeOf(defaultDeploymentSpec(g, l)), specOf(g.Spec.Deployment)
-	yield(defaults, override, "selector")
+	dropOverridden(defaults, override, "selector")
 	pod, podOverride := at(defaults, "template", "spec"), at(override, "template", "spec")
-	yieldItems(pod, podOverride, "volumes", "name")
+	dropOverriddenItems(pod, podOverride, "volumes", "name")
 	container, containerOverride := jsonlist.Named(pod["containers"], containerName), jsonlist.Named(podOverride["containers"], containerName)
-	yieldItems(container, containerOverride, "ports", "name")
+	dropOverriddenItems(container, containerOverride, "ports", "name")
 	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
 		for _, handler := range []string{"exec", "httpGet", "tcpSocket", "grpc"} {
 			if at(containerOverride, probe, handler) != nil && at(container, probe, handler) == nil {
@@ -86,24 +87,22 @@ func grafanaContainer(spec *appsv1ac.DeploymentSpecApplyConfiguration) *corev1ac
 		return nil
 	}
 	containers := spec.Template.Spec.Containers
-	if i := slices.IndexFunc(containers, func(c corev1ac.ContainerApplyConfiguration) bool { return text(c.Name) == containerName }); i >= 0 {
+	if i := slices.IndexFunc(containers, func(c corev1ac.ContainerApplyConfiguration) bool { return ptr.Deref(c.Name, "") == containerName }); i >= 0 {
 		return &containers[i]
 	}
 	return nil
 }
 
-func text(value *string) string { return *cmp.Or(value, new("")) }
-
 func defaultDeploymentSpec(g *api.Grafana, l listener) *appsv1ac.DeploymentSpecApplyConfiguration {
 	names := NamesOf(g)
-	scratch := func(name string) *corev1ac.VolumeApplyConfiguration {
+	emptyDir := func(name string) *corev1ac.VolumeApplyConfiguration {
 		return corev1ac.Volume().WithName(name).WithEmptyDir(corev1ac.EmptyDirVolumeSource())
 	}
-	data, strategy := scratch(dataVolume), appsv1.RollingUpdateDeploymentStrategyType
-	if claim := MountedClaim(g); claim != "" {
+	data, strategy := emptyDir(dataVolume), appsv1.RollingUpdateDeploymentStrategyType
+	if pvc := MountedClaim(g); pvc != "" {
 		// Two pods must never share one SQLite file, and the second could not attach the volume anyway.
 		strategy = appsv1.RecreateDeploymentStrategyType
-		data = corev1ac.Volume().WithName(dataVolume).WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(claim))
+		data = corev1ac.Volume().WithName(dataVolume).WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(pvc))
 	}
 
 	pod := corev1ac.PodSpec().
@@ -113,7 +112,7 @@ func defaultDeploymentSpec(g *api.Grafana, l listener) *appsv1ac.DeploymentSpecA
 			WithFSGroup(grafanaUser).WithFSGroupChangePolicy(corev1.FSGroupChangeOnRootMismatch).
 			WithSeccompProfile(corev1ac.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))).
 		WithContainers(defaultContainer(g, l)).
-		WithVolumes(data, scratch("grafana-logs"), scratch("grafana-tmp"),
+		WithVolumes(data, emptyDir("grafana-logs"), emptyDir("grafana-tmp"),
 			corev1ac.Volume().WithName("grafana-ini").WithSecret(corev1ac.SecretVolumeSource().WithSecretName(names.INI)))
 	return appsv1ac.DeploymentSpec().
 		WithSelector(metav1ac.LabelSelector().WithMatchLabels(Labels(g))).
@@ -127,7 +126,7 @@ func defaultContainer(g *api.Grafana, l listener) *corev1ac.ContainerApplyConfig
 	mount := func(volume, path string) *corev1ac.VolumeMountApplyConfiguration {
 		return corev1ac.VolumeMount().WithName(volume).WithMountPath(path)
 	}
-	// From the applied credentials, so that a pod that starts empty has the password that the operator uses.
+	// The login comes from the applied Secret, so a pod with no database gets the password that the operator uses.
 	credential := func(key string) *corev1ac.EnvVarApplyConfiguration {
 		return corev1ac.EnvVar().WithName(key).WithValueFrom(corev1ac.EnvVarSource().
 			WithSecretKeyRef(corev1ac.SecretKeySelector().WithName(NamesOf(g).Applied).WithKey(key)))
@@ -147,15 +146,16 @@ func defaultContainer(g *api.Grafana, l listener) *corev1ac.ContainerApplyConfig
 			WithCapabilities(corev1ac.Capabilities().WithDrop("ALL"))).
 		WithVolumeMounts(mount(dataVolume, "/var/lib/grafana"), mount("grafana-logs", "/var/log/grafana"), mount("grafana-tmp", "/tmp"),
 			mount("grafana-ini", "/etc/grafana/"+iniKey).WithSubPath(iniKey).WithReadOnly(true)).
-		// Fifteen minutes, for migrations and plugin downloads.
+		// The startup probe allows fifteen minutes, for migrations and plugin downloads.
 		WithStartupProbe(health().WithFailureThreshold(180)).
 		WithReadinessProbe(health()).
-		// /api/health fails with the database, which no restart mends, and a sub-path redirects /healthz.
+		// Liveness uses TCP: /api/health fails when the database is down, which a restart does not fix, and
+		// /healthz is redirected when Grafana is served from a sub-path.
 		WithLivenessProbe(corev1ac.Probe().WithFailureThreshold(6).WithTCPSocket(corev1ac.TCPSocketAction().WithPort(port)))
 }
 
 func image(version string) string {
-	// A tag may carry a digest, whose colon says nothing.
+	// A "/" or ":" marks a whole image reference, except for the colon in a digest such as 13.1.3@sha256:0123.
 	if name, _, _ := strings.Cut(version, "@"); strings.ContainsAny(name, "/:") {
 		return version
 	}

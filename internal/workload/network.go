@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	networkingv1ac "k8s.io/client-go/applyconfigurations/networking/v1"
+	"k8s.io/utils/ptr"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -19,7 +20,7 @@ import (
 
 const servicePort = "grafana"
 
-// HTTPRoute is handled untyped, as its CRD is optional and comes in many versions.
+// HTTPRoute is handled as an unstructured object, because its CRD is optional and has many versions.
 var HTTPRoute = schema.GroupVersionKind{Group: "gateway.networking.k8s.io", Version: "v1", Kind: "HTTPRoute"}
 
 func serviceOf(g *api.Grafana, l listener) (*corev1ac.ServiceApplyConfiguration, error) {
@@ -27,8 +28,8 @@ func serviceOf(g *api.Grafana, l listener) (*corev1ac.ServiceApplyConfiguration,
 		WithName(servicePort).WithPort(l.port).WithTargetPort(intstr.FromString(containerPort)).
 		WithProtocol(corev1.ProtocolTCP).WithAppProtocol(l.scheme)))
 	override := specOf(g.Spec.Service)
-	yield(defaults, override, "selector")
-	// Kubernetes merges ports by number, which would make a second port of a changed one.
+	dropOverridden(defaults, override, "selector")
+	// A strategic merge matches ports by number, so an override of the number would add a second port.
 	if port := jsonlist.Named(override["ports"], servicePort); port != nil {
 		base := jsonlist.Named(defaults["ports"], servicePort)
 		maps.Copy(base, port)
@@ -46,19 +47,19 @@ func serviceOf(g *api.Grafana, l listener) (*corev1ac.ServiceApplyConfiguration,
 
 func portOf(spec *corev1ac.ServiceSpecApplyConfiguration) *int32 {
 	for _, port := range spec.Ports {
-		if text(port.Name) == servicePort {
+		if ptr.Deref(port.Name, "") == servicePort {
 			return port.Port
 		}
 	}
 	return nil
 }
 
-// URL is where the operator reaches Grafana, or "". It needs no sub-path: /api is served without one.
+// URL returns the address at which the operator reaches Grafana, or "". Grafana serves /api without its sub-path.
 func URL(service *corev1.Service) string {
 	for _, port := range service.Spec.Ports {
 		if port.Name == servicePort {
 			scheme := "http"
-			if text(port.AppProtocol) == "https" {
+			if ptr.Deref(port.AppProtocol, "") == "https" {
 				scheme = "https"
 			}
 			return fmt.Sprintf("%s://%s.%s.svc:%d", scheme, service.Name, service.Namespace, port.Port)

@@ -36,8 +36,8 @@ func specOf(override *api.Override) tree {
 	return treeOf(override.Spec)
 }
 
-// yield drops the defaults that the override sets too, where a mix of the two makes no sense.
-func yield(defaults, override tree, keys ...string) {
+// dropOverridden drops the defaults for the keys that the override sets, for fields that must be replaced and not merged.
+func dropOverridden(defaults, override tree, keys ...string) {
 	for _, key := range keys {
 		if _, set := override[key]; set {
 			delete(defaults, key)
@@ -45,8 +45,8 @@ func yield(defaults, override tree, keys ...string) {
 	}
 }
 
-// yieldItems is yield for the items of a list that have the same identity.
-func yieldItems(defaults, override tree, key, identity string) {
+// dropOverriddenItems drops the items of a default list whose identity field matches that of an item in the override.
+func dropOverriddenItems(defaults, override tree, key, identity string) {
 	if list, ok := defaults[key].([]any); ok {
 		defaults[key] = slices.DeleteFunc(list, func(item any) bool {
 			return slices.ContainsFunc(jsonlist.Objects(override[key]), func(other tree) bool {
@@ -56,7 +56,8 @@ func yieldItems(defaults, override tree, key, identity string) {
 	}
 }
 
-// merge lays override on defaults as kubectl patch would. Schema is the spec's API type, and T its apply configuration.
+// merge applies override to defaults as kubectl patch would. Schema is the spec's API type, and T its apply
+// configuration.
 func merge[Schema, T any](field string, defaults, override tree) (spec *T, err error) {
 	// strategicpatch compares merge keys with ==, which panics where a user has put a list or an object.
 	defer func() {

@@ -14,7 +14,7 @@ func ownerReference(g *api.Grafana) metav1.OwnerReference {
 	return metav1.OwnerReference{APIVersion: api.GroupVersion.String(), Kind: "Grafana", Name: g.Name, UID: g.UID, Controller: new(true)}
 }
 
-// OwnedBy reports whether an object is deleted with g.
+// OwnedBy reports whether an object has an owner reference to g.
 func OwnedBy(g *api.Grafana, object metav1.Object) bool {
 	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == g.UID })
 }
@@ -33,7 +33,7 @@ func foreignOwner(g *api.Grafana, object metav1.Object) int {
 	return slices.IndexFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID != g.UID })
 }
 
-// CheckOurs says why an existing object is not g's to write, if it isn't.
+// CheckOurs returns an error if the operator may not write an existing object on g's behalf.
 func CheckOurs(g *api.Grafana, kind string, object metav1.Object) error {
 	i := foreignOwner(g, object)
 	switch {

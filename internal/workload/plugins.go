@@ -11,6 +11,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/utils/ptr"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -19,10 +20,11 @@ import (
 // pluginsAnnotation, on the Deployment, lists the plugins that its pod installs.
 const pluginsAnnotation = "hashboard.dev/plugins"
 
-// No separator of either variable, so that a name or version can't carry a URL or another entry.
+// pluginText excludes the separators of both install variables, so a name or version cannot add a URL or an entry.
 var pluginText = regexp.MustCompile(`^[a-zA-Z0-9._+-]*$`)
 
-// Highest returns each plugin once, by name, in the highest version asked for. Latest is "", and beats all.
+// Highest returns each plugin once, sorted by name, in the highest version requested. The latest version is written
+// as "" and ranks highest.
 func Highest(requests ...[]api.Plugin) []api.Plugin {
 	var all []api.Plugin
 	for _, plugin := range slices.Concat(requests...) {
@@ -34,12 +36,12 @@ func Highest(requests ...[]api.Plugin) []api.Plugin {
 		}
 	}
 	slices.SortFunc(all, func(a, b api.Plugin) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), rank(b.Version).Compare(rank(a.Version)), cmp.Compare(a.Version, b.Version))
+		return cmp.Or(cmp.Compare(a.Name, b.Name), parseVersion(b.Version).Compare(parseVersion(a.Version)), cmp.Compare(a.Version, b.Version))
 	})
 	return slices.CompactFunc(all, func(a, b api.Plugin) bool { return a.Name == b.Name })
 }
 
-func rank(version string) *semver.Version {
+func parseVersion(version string) *semver.Version {
 	if version == "" {
 		return semver.New(^uint64(0), 0, 0, "", "")
 	}
@@ -47,27 +49,27 @@ func rank(version string) *semver.Version {
 	return cmp.Or(parsed, semver.New(0, 0, 0, "", ""))
 }
 
-// Patience is how long a change of plugins waits before it rolls the pod.
+// Patience holds how long a change of plugins waits before it restarts the pod.
 type Patience struct {
-	// Settle lets resources that are applied together cause one roll.
+	// Settle is the quiet time after a change, so that resources applied together cause a single restart.
 	Settle time.Duration
-	// Grace keeps a plugin that nobody needs, since the resource that did may be on its way back.
+	// Grace is how long an unused plugin is kept, because the resource that needed it may be applied again.
 	Grace time.Duration
 }
 
-// Demand is the plugins that resources ask for, and since when. The zero value has seen nothing.
+// Demand tracks which plugins resources request, and when that last changed. The zero value is ready to use.
 type Demand struct {
 	wanted []api.Plugin
-	// changed is the last change, and began the first of its burst.
+	// changed is the time of the last change. began is the first of the run of changes that led up to it.
 	changed, began time.Time
 }
 
-// Observe returns the demand after a look at the resources.
-func (d Demand) Observe(wanted []api.Plugin, now time.Time, patience Patience) Demand {
+// Observe returns d updated with the plugins that are requested now.
+func (d Demand) Observe(wanted []api.Plugin, now time.Time, delays Patience) Demand {
 	switch {
 	case !d.changed.IsZero() && slices.Equal(wanted, d.wanted):
 		return d
-	case now.Sub(d.changed) >= patience.Settle:
+	case now.Sub(d.changed) >= delays.Settle:
 		return Demand{wanted, now, now}
 	}
 	return Demand{wanted, now, d.began}
@@ -76,39 +78,39 @@ func (d Demand) Observe(wanted []api.Plugin, now time.Time, patience Patience) D
 // PluginPlan is what to install now.
 type PluginPlan struct {
 	Plugins []api.Plugin
-	// Settling means that more may be about to arrive, so the Deployment should wait.
+	// Settling means that more requests may be about to arrive, so the Deployment should not be written yet.
 	Settling bool
-	// Again is how soon the plan changes by itself, or 0.
+	// Again is the time until the plan changes by itself, or 0 if it will not.
 	Again time.Duration
 }
 
-// Plan decides for a Deployment, which is nil before the first one.
-func (d Demand) Plan(deployment *appsv1.Deployment, now time.Time, patience Patience) PluginPlan {
+// Plan decides which plugins to install. deployment is nil if it has not been created yet.
+func (d Demand) Plan(deployment *appsv1.Deployment, now time.Time, delays Patience) PluginPlan {
 	var installed []api.Plugin
 	if deployment != nil {
-		_ = json.Unmarshal([]byte(deployment.Annotations[pluginsAnnotation]), &installed) // a mangled list is an empty one
+		_ = json.Unmarshal([]byte(deployment.Annotations[pluginsAnnotation]), &installed) // an invalid list counts as empty
 	}
 	installed = Highest(installed)
 	both := Highest(installed, d.wanted)
 
 	// The second limit keeps a resource that never stops changing from holding up the Deployment.
-	settling := min(patience.Settle-now.Sub(d.changed), 5*patience.Settle-now.Sub(d.began))
+	settling := min(delays.Settle-now.Sub(d.changed), 5*delays.Settle-now.Sub(d.began))
 	if settling > 0 && (deployment == nil || !slices.Equal(both, installed)) {
 		return PluginPlan{Plugins: installed, Settling: true, Again: settling}
 	}
-	if grace := patience.Grace - now.Sub(d.changed); grace > 0 && !slices.Equal(both, d.wanted) {
+	if grace := delays.Grace - now.Sub(d.changed); grace > 0 && !slices.Equal(both, d.wanted) {
 		return PluginPlan{Plugins: both, Again: grace}
 	}
 	return PluginPlan{Plugins: d.wanted}
 }
 
-// install adds the plugins to any that an override lists in the same variable.
-func install(container *corev1ac.ContainerApplyConfiguration, plugins []api.Plugin) error {
+// addPlugins lists the plugins in the variable that Grafana installs them from, after any that an override put there.
+func addPlugins(container *corev1ac.ContainerApplyConfiguration, plugins []api.Plugin) error {
 	if len(plugins) == 0 {
 		return nil
 	}
 	variable, separator := "GF_PLUGINS_PREINSTALL_SYNC", "@"
-	if rank(releaseOf(text(container.Image))).LessThan(rank("12.1")) {
+	if parseVersion(releaseOf(ptr.Deref(container.Image, ""))).LessThan(parseVersion("12.1")) {
 		variable, separator = "GF_INSTALL_PLUGINS", " "
 	}
 	var entries []string
@@ -117,13 +119,13 @@ func install(container *corev1ac.ContainerApplyConfiguration, plugins []api.Plug
 	}
 	list := strings.Join(entries, ",")
 
-	switch i := slices.IndexFunc(container.Env, func(env corev1ac.EnvVarApplyConfiguration) bool { return text(env.Name) == variable }); {
+	switch i := slices.IndexFunc(container.Env, func(env corev1ac.EnvVarApplyConfiguration) bool { return ptr.Deref(env.Name, "") == variable }); {
 	case i < 0:
 		container.WithEnv(corev1ac.EnvVar().WithName(variable).WithValue(list))
 	case container.Env[i].ValueFrom != nil:
 		return fault.New(api.ReasonInvalidSpec, "spec.deployment gives %s a valueFrom, so no plugin can be added to it; use spec.plugins", variable)
 	default:
-		container.Env[i].WithValue(strings.TrimPrefix(text(container.Env[i].Value)+","+list, ","))
+		container.Env[i].WithValue(strings.TrimPrefix(ptr.Deref(container.Env[i].Value, "")+","+list, ","))
 	}
 	return nil
 }

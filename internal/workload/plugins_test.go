@@ -10,14 +10,14 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-func TestTheHighestVersionWinsAndOnlyTextPasses(t *testing.T) {
+func TestTheHighestPluginVersionWinsAndSeparatorsAreRefused(t *testing.T) {
 	NewWithT(t).Expect(Highest(
 		[]api.Plugin{{Name: "b", Version: "v1.10.0"}, {Name: "a", Version: "9.0.0"}, {Name: "c,d"}},
 		[]api.Plugin{{Name: "b", Version: "1.9.0"}, {Name: "a", Version: "latest"}, {Name: "e", Version: "1.0.0@https://example.com"}},
 	)).To(Equal([]api.Plugin{{Name: "a"}, {Name: "b", Version: "1.10.0"}}))
 }
 
-func TestTheVariableSuitsTheImage(t *testing.T) {
+func TestThePluginVariableDependsOnTheImageVersion(t *testing.T) {
 	recent, old := corev1.EnvVar{Name: "GF_PLUGINS_PREINSTALL_SYNC", Value: "a,b@1.0.0"}, corev1.EnvVar{Name: "GF_INSTALL_PLUGINS", Value: "a,b 1.0.0"}
 	for spec, want := range map[string]corev1.EnvVar{
 		"version: 12.1.0":                     recent,
@@ -33,11 +33,11 @@ func TestTheVariableSuitsTheImage(t *testing.T) {
 }
 
 func TestEndlessChangesDoNotHoldUpTheDeployment(t *testing.T) {
-	patience, start := Patience{Settle: 2 * time.Second}, time.Now()
+	delays, start := Patience{Settle: 2 * time.Second}, time.Now()
 	var demand Demand
 	for second := range 11 {
 		now := start.Add(time.Duration(second) * time.Second)
-		demand = demand.Observe([]api.Plugin{{Name: string(rune('a' + second))}}, now, patience)
-		NewWithT(t).Expect(demand.Plan(nil, now, patience).Settling).To(Equal(second < 10))
+		demand = demand.Observe([]api.Plugin{{Name: string(rune('a' + second))}}, now, delays)
+		NewWithT(t).Expect(demand.Plan(nil, now, delays).Settling).To(Equal(second < 10))
 	}
 }

@@ -3,23 +3,24 @@ package workload
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// Replicas is how many pods a Deployment asks for, whoever set it.
+// Replicas returns the number of pods that a Deployment asks for, or 0 if d is nil.
 func Replicas(d *appsv1.Deployment) int32 {
-	if d == nil || d.Spec.Replicas == nil {
+	if d == nil {
 		return 0
 	}
-	return *d.Spec.Replicas
+	return ptr.Deref(d.Spec.Replicas, 0)
 }
 
 // Available reports whether any pod serves. d may be nil.
 func Available(d *appsv1.Deployment) bool { return Replicas(d) > 0 && d.Status.AvailableReplicas > 0 }
 
-// Rollout is nil once every pod is of the current template and serves.
+// Rollout returns nil once every pod has the current template and is available, and otherwise says why not.
 func Rollout(d *appsv1.Deployment) error {
 	if d == nil {
 		return fault.New(api.ReasonProgressing, "the Deployment does not exist yet")

@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/json"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// PodRef is a ConfigMap or Secret that an override has the pod read. Its name is exact, as it is to the kubelet.
+// PodRef is a ConfigMap or Secret that the pod reads through spec.deployment. Name is exact and does not follow
+// hashed generations, because the kubelet does not.
 type PodRef struct {
 	Kind, Name string
 	// Key is empty for all keys.
@@ -26,14 +28,14 @@ type PodRef struct {
 // Sources holds the body of each PodRef that exists.
 type Sources map[PodRef]source.Data
 
-// overriddenPod is as much of the override as decodes. Build reports the rest.
+// overriddenPod decodes the pod spec in spec.deployment as far as possible. Build reports any errors in it.
 func overriddenPod(g *api.Grafana) (pod corev1.PodSpec) {
 	_ = json.UnmarshalCaseSensitivePreserveInts(encode(at(specOf(g.Spec.Deployment), "template", "spec")), &pod)
 	return pod
 }
 
 func refTo(kind, name, key string, optional *bool) PodRef {
-	return PodRef{Kind: kind, Name: name, Key: key, Optional: optional != nil && *optional}
+	return PodRef{Kind: kind, Name: name, Key: key, Optional: ptr.Deref(optional, false)}
 }
 
 func envRef(from *corev1.EnvVarSource) PodRef {
@@ -124,7 +126,7 @@ func setting(g *api.Grafana, in Inputs, section, key string) string {
 			env[variable.Name] = variable.Value + string(in.Sources[ref][ref.Key])
 		}
 	}
-	// Grafana takes an empty variable for none.
+	// Grafana treats an empty variable as unset.
 	return cmp.Or(env[strings.ToUpper("GF_"+section+"_"+key)], in.Config[section][key])
 }
 

@@ -18,19 +18,20 @@ import (
 )
 
 const (
-	// digestAnnotation tells an object from which a field has to be removed from one that is up to date.
+	// digestAnnotation is a digest of the applied object. It reveals a removed field, which UpToDate would miss.
 	digestAnnotation = "hashboard.dev/digest"
 	iniKey           = "grafana.ini"
 )
 
-// Names are those of a Grafana's objects.
+// Names holds the names of a Grafana's Kubernetes objects.
 type Names struct {
 	Deployment, Service, ServiceAccount, INI, Ingress, HTTPRoute, Claim string
-	// Credentials holds the admin password that is wanted, and Applied the one that Grafana has.
+	// Credentials is the Secret with the desired admin login, and Applied the Secret with the login that Grafana
+	// has.
 	Credentials, Applied string
 }
 
-// NamesOf follows grafana-operator, so that what refers to its objects keeps working.
+// NamesOf uses the same names as grafana-operator, so references to those objects survive a migration.
 func NamesOf(g *api.Grafana) Names {
 	return Names{
 		Deployment: g.Name + "-deployment", Service: g.Name + "-service", ServiceAccount: g.Name + "-sa",
@@ -44,40 +45,41 @@ type Objects struct {
 	ServiceAccount, INI, Service, Deployment, Ingress, HTTPRoute *unstructured.Unstructured
 }
 
-// Inputs is what goes into the objects beside the spec.
+// Inputs holds everything besides the spec that the objects depend on.
 type Inputs struct {
 	Config  Config
 	Sources Sources
 	Plugins []api.Plugin
-	// Admin holds the parts of the login that AdminRefs lead to.
+	// Admin holds the values of spec.adminUser and spec.adminPassword.
 	Admin Admin
 	// Running is the Deployment that exists, or nil.
 	Running *appsv1.Deployment
-	// Salt keeps the pod's annotation from confirming a guess at a Secret.
+	// Salt keys the pod's inputs digest, so that the digest cannot be used to guess a Secret.
 	Salt []byte
-	// Claim is the one that the admin login is for.
+	// Claim is the name of the PVC whose database the admin login belongs to.
 	Claim string
-	// Stopped asks for no pod, so that its claim can go.
+	// Stopped scales the Deployment to zero, so that its PVC can be deleted.
 	Stopped bool
-	// postponing leaves out a setting that is not worth a restart of its own.
-	postponing bool
+	// avoidRestart leaves out a setting that is not worth a restart of its own.
+	avoidRestart bool
 }
 
-// Build returns a Grafana's objects, with its overrides merged over the defaults.
-// A restart loses the data of a Grafana with no claim, so a setting that can wait does so until the Deployment changes anyway.
+// Build returns a Grafana's objects, with its overrides merged over the defaults. A restart loses the data of a
+// Grafana without a PVC, so a setting that is not urgent is left out until the Deployment changes for another
+// reason.
 func Build(g *api.Grafana, in Inputs) (Objects, error) {
 	objects, err := build(g, in)
-	if err != nil || in.Running == nil || isRunning(objects, in) {
+	if err != nil || in.Running == nil || matchesRunning(objects, in) {
 		return objects, err
 	}
-	in.postponing = true
-	if unchanged, err := build(g, in); err == nil && isRunning(unchanged, in) {
+	in.avoidRestart = true
+	if unchanged, err := build(g, in); err == nil && matchesRunning(unchanged, in) {
 		return unchanged, nil
 	}
 	return objects, nil
 }
 
-func isRunning(objects Objects, in Inputs) bool {
+func matchesRunning(objects Objects, in Inputs) bool {
 	return objects.Deployment.GetAnnotations()[digestAnnotation] == in.Running.Annotations[digestAnnotation]
 }
 
@@ -100,16 +102,16 @@ func build(g *api.Grafana, in Inputs) (Objects, error) {
 	ini := corev1ac.Secret(NamesOf(g).INI, g.Namespace).WithData(map[string][]byte{iniKey: in.Config.INI()})
 	account := cmp.Or(g.Spec.ServiceAccount, &api.ServiceAccountOverride{})
 	objects := Objects{
-		ServiceAccount: seal(g, serviceAccountOf(g, account), account.Metadata),
-		INI:            seal(g, ini, api.Metadata{}),
-		Service:        seal(g, service, metadataOf(g.Spec.Service)),
-		Deployment:     seal(g, deployment, metadataOf(g.Spec.Deployment)),
+		ServiceAccount: withMetadata(g, serviceAccountOf(g, account), account.Metadata),
+		INI:            withMetadata(g, ini, api.Metadata{}),
+		Service:        withMetadata(g, service, metadataOf(g.Spec.Service)),
+		Deployment:     withMetadata(g, deployment, metadataOf(g.Spec.Deployment)),
 	}
 	if ingress != nil {
-		objects.Ingress = seal(g, ingress, g.Spec.Ingress.Metadata)
+		objects.Ingress = withMetadata(g, ingress, g.Spec.Ingress.Metadata)
 	}
 	if route != nil {
-		objects.HTTPRoute = seal(g, route, g.Spec.HTTPRoute.Metadata)
+		objects.HTTPRoute = withMetadata(g, route, g.Spec.HTTPRoute.Metadata)
 	}
 	return objects, nil
 }
@@ -127,11 +129,11 @@ func metadataOf(override *api.Override) api.Metadata {
 	return cmp.Or(override, &api.Override{}).Metadata
 }
 
-// Labels mark an object as g's.
+// Labels returns the labels that identify g's objects.
 func Labels(g *api.Grafana) labels.Set { return labels.Set{api.GrafanaLabel: g.Name} }
 
-// seal adds the user's metadata and ours.
-func seal(g *api.Grafana, configuration any, metadata api.Metadata) *unstructured.Unstructured {
+// withMetadata adds the user's labels and annotations, g's label and owner reference, and the digest annotation.
+func withMetadata(g *api.Grafana, configuration any, metadata api.Metadata) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{Object: treeOf(configuration)}
 	object.SetLabels(labels.Merge(metadata.Labels, Labels(g)))
 	object.SetOwnerReferences([]metav1.OwnerReference{ownerReference(g)})
@@ -141,7 +143,7 @@ func seal(g *api.Grafana, configuration any, metadata api.Metadata) *unstructure
 	return object
 }
 
-// encode is for API types and decoded JSON, which always encode.
+// encode marshals an API type or decoded JSON, which cannot fail.
 func encode(value any) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded

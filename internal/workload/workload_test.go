@@ -30,7 +30,7 @@ func built(t *testing.T, spec string, in Inputs) (deployment appsv1.Deployment, 
 
 func pod(spec string) string { return "deployment: {spec: {template: {spec: {" + spec + "}}}}" }
 
-func TestAlternativesAreReplacedAndNotMixed(t *testing.T) {
+func TestOverridesReplaceSelectorsVolumesAndProbeHandlers(t *testing.T) {
 	g := NewWithT(t)
 	deployment, service := built(t, `
 service: {spec: {selector: {own: label}}}
@@ -47,7 +47,7 @@ deployment: {spec: {selector: {matchLabels: {app: team}}, template: {spec: {
 	g.Expect(spec.Containers[0].ReadinessProbe.HTTPGet).NotTo(BeNil())
 }
 
-func TestBrokenOverridesAreNamed(t *testing.T) {
+func TestInvalidOverridesAreReported(t *testing.T) {
 	for spec, message := range map[string]string{
 		pod("containers: [{name: grafana, $patch: delete}]"):                                      "removes the container",
 		pod("containers: [{image: a}]"):                                                           "merge key",
@@ -73,7 +73,7 @@ func TestProbesAndTheAddressFollowTheServerSettings(t *testing.T) {
 	g.Expect(URL(&service)).To(Equal("https://team-service.ns.svc:8443"))
 }
 
-func TestADatabaseInTheEnvironmentCounts(t *testing.T) {
+func TestTheDatabaseTypeIsReadFromTheEnvironment(t *testing.T) {
 	g := NewWithT(t)
 	resource := grafana(t, pod("containers: [{name: grafana, envFrom: [{secretRef: {name: db}}]}]"))
 	g.Expect(OnSQLite(resource, Inputs{})).To(BeTrue())
@@ -93,11 +93,11 @@ func TestCredentialsAreKeptWithAnyDataThatOutlivesThePod(t *testing.T) {
 	g.Expect(owned(pod("volumes: [{name: grafana-data, persistentVolumeClaim: {claimName: a}}]"), nil)).To(BeFalse())
 }
 
-func TestTheLoginIsInheritedFromTheLatestGrafanaOnAClaim(t *testing.T) {
+func TestTheLoginIsInheritedFromTheLatestGrafanaOnAPVC(t *testing.T) {
 	applied := func(password string, day int) corev1.Secret {
 		return corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)},
-			Data:       map[string][]byte{claimKey: []byte("data"), passwordKey: []byte(password)},
+			Data:       map[string][]byte{pvcKey: []byte("data"), passwordKey: []byte(password)},
 		}
 	}
 	g := NewWithT(t)
@@ -107,10 +107,10 @@ func TestTheLoginIsInheritedFromTheLatestGrafanaOnAClaim(t *testing.T) {
 	g.Expect(Inherited("data", []corev1.Secret{unmounted}).Password).To(Equal("former"))
 }
 
-func TestLintFindsAClaimThatKustomizeRenamedAlone(t *testing.T) {
+func TestLintFindsAnExistingClaimThatKustomizeDidNotRewrite(t *testing.T) {
 	g := NewWithT(t)
-	lint := func(claims ...metav1.ObjectMeta) error {
-		return LintClaim(grafana(t, "persistentVolumeClaim: {existingClaim: data}"), claims)
+	lint := func(pvcs ...metav1.ObjectMeta) error {
+		return LintClaim(grafana(t, "persistentVolumeClaim: {existingClaim: data}"), pvcs)
 	}
 	g.Expect(lint(metav1.ObjectMeta{Name: "data-blue"})).To(MatchError(ContainSubstring("only one of the two")))
 	g.Expect(lint(metav1.ObjectMeta{Name: "data-blue", Namespace: "ns"})).To(MatchError(ContainSubstring("nameReference")))

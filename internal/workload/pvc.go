@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+	"k8s.io/utils/ptr"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// MountedClaim names the claim that holds g's data, or is "".
+// MountedClaim returns the name of the PVC that holds g's data, or "".
 func MountedClaim(g *api.Grafana) string {
 	if g.Spec.PersistentVolumeClaim == nil {
 		return ""
@@ -26,26 +27,26 @@ func MountedClaim(g *api.Grafana) string {
 	return cmp.Or(g.Spec.PersistentVolumeClaim.ExistingClaim, NamesOf(g).Claim)
 }
 
-// GeneratesClaim reports whether the claim is the operator's to make.
+// GeneratesClaim reports whether the operator creates g's PVC.
 func GeneratesClaim(g *api.Grafana) bool {
 	return g.Spec.PersistentVolumeClaim != nil && g.Spec.PersistentVolumeClaim.ExistingClaim == ""
 }
 
-// DeletesClaim reports whether the claim is to be deleted with g.
+// DeletesClaim reports whether g's PVC is deleted together with g.
 func DeletesClaim(g *api.Grafana) bool {
 	return GeneratesClaim(g) && g.Spec.PersistentVolumeClaim.RetentionPolicy == api.RetentionDelete
 }
 
-// ClaimOutlives reports whether the generated claim, which may be nil, stays when g is deleted.
-// The garbage collector waits for every owner.
-func ClaimOutlives(g *api.Grafana, claim *corev1.PersistentVolumeClaim) bool {
-	return claim != nil && (!DeletesClaim(g) || foreignOwner(g, claim) >= 0)
+// ClaimOutlives reports whether the generated PVC, which may be nil, remains after g is deleted. A PVC with a
+// second owner remains, because the garbage collector waits until every owner is gone.
+func ClaimOutlives(g *api.Grafana, pvc *corev1.PersistentVolumeClaim) bool {
+	return pvc != nil && (!DeletesClaim(g) || foreignOwner(g, pvc) >= 0)
 }
 
-// ClaimAction is the one thing to do to a claim's spec or existence.
+// ClaimAction is what the operator does next to a PVC.
 type ClaimAction int
 
-// The actions on a claim. All but Untouched also keep its metadata.
+// The actions on a PVC. Every action except Untouched also updates the PVC's metadata.
 const (
 	Untouched ClaimAction = iota
 	Keep
@@ -54,13 +55,13 @@ const (
 	Replace
 )
 
-// ClaimPlan is what to do, and what to report once it is done.
+// ClaimPlan is an action on a PVC, and the condition to report after it.
 type ClaimPlan struct {
 	Action  ClaimAction
 	Finding Finding
 }
 
-// PlanClaim decides about the claim that g mounts. live is nil only for a generated claim yet to be made.
+// PlanClaim decides what to do with the PVC that g mounts. live is nil only if the operator has yet to create it.
 func PlanClaim(g *api.Grafana, live *corev1.PersistentVolumeClaim) ClaimPlan {
 	if live == nil {
 		return ClaimPlan{Create, pending(NamesOf(g).Claim)}
@@ -69,14 +70,14 @@ func PlanClaim(g *api.Grafana, live *corev1.PersistentVolumeClaim) ClaimPlan {
 	replace := storage.ReplaceClaimUID == string(live.UID)
 	switch owner := foreignOwner(g, live); {
 	case live.DeletionTimestamp != nil && !replace:
-		return ClaimPlan{Untouched, problem(api.ReasonClaimTerminating,
+		return ClaimPlan{Untouched, notReady(api.ReasonClaimTerminating,
 			"claim %s has been deleted and goes as soon as the pod stops; copy its data, or set its volume's reclaim policy to Retain, now", live.Name)}
 	case owner >= 0:
-		return ClaimPlan{Untouched, foreignClaim(live, owner)}
+		return ClaimPlan{Untouched, ownedByOther(live, owner)}
 	case !GeneratesClaim(g):
-		return ClaimPlan{Untouched, progress(live)}
+		return ClaimPlan{Untouched, pvcCondition(live)}
 	case replace:
-		return ClaimPlan{Replace, problem(api.ReasonReplacing, "claim %s is being replaced, as replaceClaimUID asks; the pod is stopped until then", live.Name)}
+		return ClaimPlan{Replace, notReady(api.ReasonReplacing, "claim %s is being replaced, as replaceClaimUID asks; the pod is stopped until then", live.Name)}
 	case live.Status.Phase == corev1.ClaimLost:
 		return ClaimPlan{Keep, lost(live, "restore it, or give up its data with spec.persistentVolumeClaim.replaceClaimUID: "+string(live.UID))}
 	}
@@ -92,17 +93,17 @@ func PlanClaim(g *api.Grafana, live *corev1.PersistentVolumeClaim) ClaimPlan {
 	case live.Status.Phase == corev1.ClaimBound:
 		return ClaimPlan{Grow, resizing(live, want)}
 	default:
-		return ClaimPlan{Keep, problem(api.ReasonClaimPending, "claim %s can grow to %s only once it is bound", live.Name, want)}
+		return ClaimPlan{Keep, notReady(api.ReasonClaimPending, "claim %s can grow to %s only once it is bound", live.Name, want)}
 	}
-	return ClaimPlan{Keep, progress(live)}
+	return ClaimPlan{Keep, pvcCondition(live)}
 }
 
-// immutableChange describes the first field that want sets and the claim has otherwise.
+// immutableChange describes the first immutable field that want sets to another value than live has, or returns "".
 func immutableChange(want api.ClaimSpec, live corev1.PersistentVolumeClaimSpec) string {
 	differs := func(a, b any) bool { return !equality.Semantic.DeepEqual(a, b) }
 	switch {
-	case want.StorageClassName != nil && *want.StorageClassName != text(live.StorageClassName):
-		return fmt.Sprintf("storageClassName cannot change from %q to %q", text(live.StorageClassName), *want.StorageClassName)
+	case want.StorageClassName != nil && *want.StorageClassName != ptr.Deref(live.StorageClassName, ""):
+		return fmt.Sprintf("storageClassName cannot change from %q to %q", ptr.Deref(live.StorageClassName, ""), *want.StorageClassName)
 	case len(want.AccessModes) > 0 && !sets.New(want.AccessModes...).Equal(sets.New(live.AccessModes...)):
 		return fmt.Sprintf("accessModes cannot change from %v to %v", live.AccessModes, want.AccessModes)
 	case want.VolumeName != "" && want.VolumeName != live.VolumeName:
@@ -117,7 +118,7 @@ func immutableChange(want api.ClaimSpec, live corev1.PersistentVolumeClaimSpec) 
 	return ""
 }
 
-// NewClaim has only what the user gave, and the two fields that a claim can't do without.
+// NewClaim returns the PVC to create: the user's spec, with defaults only for the required size and access modes.
 func NewClaim(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration {
 	given := g.Spec.PersistentVolumeClaim.Spec
 	given.Resources.Requests.Storage = cmp.Or(given.Resources.Requests.Storage, new(resource.MustParse("10Gi")))
@@ -125,36 +126,38 @@ func NewClaim(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration 
 		given.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	}
 	spec := corev1ac.PersistentVolumeClaimSpec()
-	_ = json.Unmarshal(encode(given), spec) // ClaimSpec is a subset
-	return claimMetadata(g).WithSpec(spec)
+	_ = json.Unmarshal(encode(given), spec) // ClaimSpec is a subset of a PVC's spec
+	return pvcMetadata(g).WithSpec(spec)
 }
 
-func claimMetadata(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration {
+func pvcMetadata(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration {
 	metadata := g.Spec.PersistentVolumeClaim.Metadata
-	claim := corev1ac.PersistentVolumeClaim(NamesOf(g).Claim, g.Namespace).
+	pvc := corev1ac.PersistentVolumeClaim(NamesOf(g).Claim, g.Namespace).
 		WithLabels(labels.Merge(metadata.Labels, Labels(g))).WithAnnotations(metadata.Annotations)
 	if owner := ownerReference(g); DeletesClaim(g) {
-		claim.WithOwnerReferences(metav1ac.OwnerReference().
+		pvc.WithOwnerReferences(metav1ac.OwnerReference().
 			WithAPIVersion(owner.APIVersion).WithKind(owner.Kind).WithName(owner.Name).WithUID(owner.UID).WithController(true))
 	}
-	return claim
+	return pvc
 }
 
-// ClaimMetadataUpdate brings the metadata up to date, and is nil if it is. It repeats the part of
-// the spec that the operator already owns, so it neither drops a field nor takes volumeName.
+// ClaimMetadataUpdate returns the apply configuration that updates the PVC's metadata, or nil if that is up to
+// date. It repeats the spec fields that the operator already manages, so the apply neither drops a field nor takes
+// ownership of volumeName.
 func ClaimMetadataUpdate(g *api.Grafana, live *corev1.PersistentVolumeClaim) (*corev1ac.PersistentVolumeClaimApplyConfiguration, error) {
 	owned, err := corev1ac.ExtractPersistentVolumeClaim(live, source.FieldManager)
 	if err != nil {
 		return nil, err
 	}
-	want := claimMetadata(g).WithSpec(owned.Spec)
+	want := pvcMetadata(g).WithSpec(owned.Spec)
 	if slices.Equal(encode(want), encode(owned)) {
 		return nil, nil
 	}
 	return want.WithResourceVersion(live.ResourceVersion), nil
 }
 
-// GrowthPatch is the merge patch of the request alone. It fails on any claim but live.
+// GrowthPatch returns the merge patch that raises the storage request. It fails if the PVC has changed since live
+// was read.
 func GrowthPatch(g *api.Grafana, live *corev1.PersistentVolumeClaim) []byte {
 	return encode(tree{
 		"metadata": tree{"resourceVersion": live.ResourceVersion},
