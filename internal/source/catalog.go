@@ -10,15 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// Catalog knows the metadata of every ConfigMap and Secret, and the order in
-// which it saw them declared. The zero value is an empty catalog.
+// Catalog holds the metadata of every ConfigMap and Secret, and the order in which they were declared. The zero
+// value is an empty catalog.
 type Catalog struct {
 	mu      sync.RWMutex
 	buckets map[string]sets.Set[*Object]
 }
 
-// Put files an object and returns what it replaced, if anything. watched means
-// that the change is being seen as it happens, not found in a first listing.
+// Put adds an object and returns the one it replaces, or nil. watched is true if the object comes from a watch
+// event, and false if it comes from the initial list.
 func (c *Catalog) Put(o Object, watched bool) *Object {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -56,7 +56,7 @@ func (c *Catalog) Get(kind, namespace, name string) *Object {
 	return c.get(kind, namespace, name)
 }
 
-// Candidates returns, by name, the objects that match and aren't terminating.
+// Candidates returns the objects that match and aren't terminating, sorted by name.
 func (c *Catalog) Candidates(r Ref) ([]Object, error) {
 	matches, err := r.matcher()
 	if err != nil {

@@ -20,14 +20,14 @@ type Pick struct {
 	Winner Object
 	// Older holds the rest of the winner's family, newest first.
 	Older []Object
-	// Guess means that the order is not known for sure, so nothing may be unlabelled or deleted.
+	// Guess means that the order is uncertain, so no generation may be unlabelled or deleted.
 	Guess bool
-	// Contested means that an applier keeps restoring both the winner and the last loser.
+	// Contested means that a GitOps tool keeps reapplying both the winner and the previous winner.
 	Contested bool
-	// Choice is what to remember for next time. It is valid even beside an error.
+	// Choice is to be stored in the status for the next reconcile. It is valid even when an error is returned.
 	Choice api.Choice
 
-	// groups divides the winner's family. It is nil where nothing depends on that.
+	// groups splits the winner's family into real generations of one another. It is nil if no decision needs that.
 	groups []Group
 }
 
@@ -46,34 +46,34 @@ func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
 
 	ranked := newestFirst(family, past)
 	uncertain := restoredAmong(ranked, past)
-	contenders := ranked[:1]
-	switch tied := tiedLeaders(ranked, past); {
+	possibleWinners := ranked[:1]
+	switch tied := tiedWithNewest(ranked, past); {
 	case uncertain.Has(ranked[0].Name):
-		contenders = ranked
+		possibleWinners = ranked
 	case len(tied) > 1:
-		contenders = tied
+		possibleWinners = tied
 		if !tied[0].Touched {
-			// Nothing has written to the first since, so its resourceVersion dates its declaration.
+			// The first has not been written to since it was declared, so its resourceVersion shows the order.
 			past.Winner = tied[0].Name
 		} else if !slices.Contains(names(tied), past.Winner) {
-			// Whichever of them is the newest, the last winner has lost.
+			// The previous winner is older than all of the tied generations, so it cannot win again.
 			past.Winner, pick.Choice.Winner = "", ""
 		}
 	}
 	pick.Choice.Generations = record(ranked, uncertain, allTied(ranked, past))
 
 	winner := 0
-	if pick.Guess = len(contenders) > 1; pick.Guess {
-		if winner = slices.Index(names(contenders), past.Winner); winner < 0 {
+	if pick.Guess = len(possibleWinners) > 1; pick.Guess {
+		if winner = slices.Index(names(possibleWinners), past.Winner); winner < 0 {
 			return pick, fault.New(api.ReasonOrderUnknown,
 				"cannot tell which %s is the newest of %s, as after a restore from backup; delete the stale ones or apply a new one",
-				ref.Kind, fault.List(slices.Sorted(slices.Values(names(contenders)))))
+				ref.Kind, fault.List(slices.Sorted(slices.Values(names(possibleWinners)))))
 		}
 	}
-	return pick.won(ranked, winner), nil
+	return pick.withWinner(ranked, winner), nil
 }
 
-func (p Pick) won(ranked []Object, winner int) Pick {
+func (p Pick) withWinner(ranked []Object, winner int) Pick {
 	p.Winner = ranked[winner]
 	p.Older = slices.Delete(slices.Clone(ranked), winner, winner+1)
 	p.Choice.Winner = p.Winner.Name
@@ -82,13 +82,14 @@ func (p Pick) won(ranked []Object, winner int) Pick {
 
 // oneFamily narrows a selector's candidates to the one family that it can mean.
 func oneFamily(ref Ref, candidates []Object, past api.Choice) ([]Object, error) {
-	if !needsHolders(ref, candidates, past) {
+	if !spansFamilies(ref, candidates, past) {
 		return candidates, nil
 	}
 	all := families(candidates)
 	holders := families(slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool { return !o.HoldsKey }))
 	if held := past.KeyHeldBy; held != nil && held.Key == ref.Key {
-		// While that family is missing altogether, this is a prune gap and not a wide selector.
+		// If the family that held the key is missing altogether, it was pruned and its successor is yet to be
+		// applied. The selector is not too wide.
 		if all.Has(held.Family) {
 			holders.Insert(held.Family)
 		} else if holders.Len() == 0 {
@@ -106,8 +107,9 @@ func oneFamily(ref Ref, candidates []Object, past api.Choice) ([]Object, error) 
 		ref.Field, all.Len(), ref.Kind, fault.List(sets.List(all)))
 }
 
-// needsHolders reports whether a selector matches a family that may be none of its business.
-func needsHolders(ref Ref, candidates []Object, past api.Choice) bool {
+// spansFamilies reports whether a selector's candidates span several families, counting the family that last held
+// the key. The right family is then the one that holds the key.
+func spansFamilies(ref Ref, candidates []Object, past api.Choice) bool {
 	all := families(candidates)
 	if held := past.KeyHeldBy; held != nil && held.Key == ref.Key {
 		all.Insert(held.Family)
@@ -123,8 +125,8 @@ func families(objects []Object) sets.Set[string] {
 	return all
 }
 
-// newestFirst orders by the clock and, within one second, by what this process
-// watched, then by what an earlier pass recorded. What that pass didn't see came after it.
+// newestFirst sorts by the time of declaration. Within one second it uses the order of watch events, and then the
+// order recorded in past. An object that past does not record is newer than those it does.
 func newestFirst(objects []Object, past api.Choice) []Object {
 	return slices.SortedFunc(slices.Values(objects), func(a, b Object) int {
 		return cmp.Or(
@@ -137,19 +139,19 @@ func newestFirst(objects []Object, past api.Choice) []Object {
 	})
 }
 
-// recordedAt returns the position of this very declaration in past, or -1.
+// recordedAt returns the index in past of this declaration of o, or -1.
 func recordedAt(o Object, past api.Choice) int {
 	return slices.IndexFunc(past.Generations, func(g api.Generation) bool {
 		return g.UID == o.UID && g.Comeback == o.Comeback && g.DeclaredAt != nil && g.DeclaredAt.Time.Equal(o.Declared)
 	})
 }
 
-// tiedLeaders returns the first of ranked, and those of its second that it isn't known to have followed.
-func tiedLeaders(ranked []Object, past api.Choice) []Object {
-	leaderIsNew := recordedAt(ranked[0], past) < 0
+// tiedWithNewest returns the newest generation, and those declared in the same second that are not known to be older.
+func tiedWithNewest(ranked []Object, past api.Choice) []Object {
+	newestIsUnrecorded := recordedAt(ranked[0], past) < 0
 	for i, o := range ranked {
 		at := recordedAt(o, past)
-		observed := o.Sequence != 0 || at >= 0 && (leaderIsNew || !past.Generations[at].Tied)
+		observed := o.Sequence != 0 || at >= 0 && (newestIsUnrecorded || !past.Generations[at].Tied)
 		if !o.Declared.Equal(ranked[0].Declared) || observed && !ranked[0].Late {
 			return ranked[:max(i, 1)]
 		}
@@ -157,11 +159,12 @@ func tiedLeaders(ranked []Object, past api.Choice) []Object {
 	return ranked
 }
 
-// allTied names the ties of every second, since pruning can bring any of them to the front.
+// allTied returns the names of the tied generations of every second, because pruning can make any of them the
+// newest.
 func allTied(ranked []Object, past api.Choice) sets.Set[string] {
 	all := sets.New[string]()
 	for len(ranked) > 0 {
-		tied := tiedLeaders(ranked, past)
+		tied := tiedWithNewest(ranked, past)
 		if len(tied) > 1 {
 			all.Insert(names(tied)...)
 		}
@@ -173,7 +176,8 @@ func allTied(ranked []Object, past api.Choice) sets.Set[string] {
 func record(ranked []Object, uncertain, tied sets.Set[string]) []api.Generation {
 	var generations []api.Generation
 	for i, o := range ranked {
-		// One left out of a second would later look newer than the rest of it.
+		// The record never ends within a second, because a generation left out would later look newer than the
+		// rest.
 		if i >= recordedGenerations && !o.Declared.Equal(ranked[i-1].Declared) {
 			break
 		}

@@ -32,13 +32,13 @@ func TestWhichGenerationWins(t *testing.T) {
 	}{
 		{"no match is reported", func(*cluster) {}, api.ReasonSourceNotFound},
 		{"the last of one second wins, whatever its name", func(c *cluster) { c.apply(1, 3, 2) }, release(2)},
-		{"annotating promotes nothing", func(c *cluster) { c.apply(1, 2); c.wait(time.Hour); c.annotate(release(1)) }, release(2)},
-		{"the record outlasts a restart", func(c *cluster) { c.apply(1, 2); c.pass(); c.annotate(release(1)); c.stop() }, release(2)},
-		{"what the record lacks came after it", func(c *cluster) { c.apply(2); c.pass(); c.stop(); c.apply(1) }, release(1)},
+		{"annotating an older generation does not make it win", func(c *cluster) { c.apply(1, 2); c.wait(time.Hour); c.annotate(release(1)) }, release(2)},
+		{"the recorded order survives a restart", func(c *cluster) { c.apply(1, 2); c.pass(); c.annotate(release(1)); c.stop() }, release(2)},
+		{"an unrecorded generation is newer than a recorded one", func(c *cluster) { c.apply(2); c.pass(); c.stop(); c.apply(1) }, release(1)},
 		{"the survivor of pruning wins", func(c *cluster) { c.apply(1, 2); c.pass(); c.prune(release(2)) }, release(1)},
 		{"re-creating an older one is a rollback", func(c *cluster) { c.apply(1, 2); c.pass(); c.prune(release(1)); c.apply(1) }, release(1)},
-		{"versions only hint at the order of an unwatched second", func(c *cluster) { c.stop(); c.apply(2, 1) }, guess(release(1))},
-		{"a re-created winner has no edge over what followed it", func(c *cluster) {
+		{"resourceVersions give only a guess for an unwatched second", func(c *cluster) { c.stop(); c.apply(2, 1) }, guess(release(1))},
+		{"a recreated winner loses to a later generation", func(c *cluster) {
 			c.apply(1)
 			c.pass()
 			c.prune(release(1))
@@ -46,9 +46,9 @@ func TestWhichGenerationWins(t *testing.T) {
 			c.stop()
 			c.apply(1, 2)
 		}, guess(release(2))},
-		{"an annotation spoils that hint", func(c *cluster) { c.stop(); c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
-		{"a broken watch is no witness", func(c *cluster) { c.deaf = true; c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
-		{"a beaten winner doesn't return while its successors are tied", func(c *cluster) {
+		{"an annotation makes resourceVersions useless for the order", func(c *cluster) { c.stop(); c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
+		{"events after a broken watch do not show the order", func(c *cluster) { c.deaf = true; c.apply(1, 2); c.annotate(release(1)) }, api.ReasonOrderUnknown},
+		{"a superseded winner doesn't return while its successors are tied", func(c *cluster) {
 			c.applyEachSecond(1)
 			c.pass()
 			c.stop()
@@ -65,15 +65,15 @@ func TestWhichGenerationWins(t *testing.T) {
 			c.pass()
 			c.prune(release(3))
 		}, api.ReasonOrderUnknown},
-		{"a tie ends with the rival, and casts no doubt on older seconds", func(c *cluster) {
+		{"a tie ends when the other generation is pruned", func(c *cluster) {
 			c.stop()
 			c.applyEachSecond(1)
 			c.apply(1, 2)
 			c.pass()
 			c.prune(release(2))
 		}, release(1)},
-		{"the rest of a tie keeps the hint of its versions", func(c *cluster) { c.stop(); c.apply(1, 2, 3); c.pass(); c.prune(release(3)) }, guess(release(2))},
-		{"what came after a recorded tie is no part of it", func(c *cluster) { c.stop(); c.apply(1, 2); c.pass(); c.stop(); c.apply(3) }, release(3)},
+		{"the rest of a tie is still ordered by resourceVersion", func(c *cluster) { c.stop(); c.apply(1, 2, 3); c.pass(); c.prune(release(3)) }, guess(release(2))},
+		{"a generation created after a recorded tie wins", func(c *cluster) { c.stop(); c.apply(1, 2); c.pass(); c.stop(); c.apply(3) }, release(3)},
 		{"the record never ends within a second", func(c *cluster) {
 			c.apply(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
 			c.wait(time.Second)
@@ -83,9 +83,9 @@ func TestWhichGenerationWins(t *testing.T) {
 			c.prune(release(10))
 		}, release(9)},
 		{"a labelled restore keeps the winner", func(c *cluster) { c.applyEachSecond(3); c.pass(); c.restoreBackwards(true) }, guess(release(2))},
-		{"new uids give away any other restore", func(c *cluster) { c.applyEachSecond(3); c.pass(); c.restoreBackwards(false) }, guess(release(2))},
+		{"an unlabelled restore is detected by its new uids", func(c *cluster) { c.applyEachSecond(3); c.pass(); c.restoreBackwards(false) }, guess(release(2))},
 		{"a restore of more than the record holds", func(c *cluster) { c.applyEachSecond(15); c.pass(); c.restoreBackwards(false) }, guess(release(14))},
-		{"doubt covers those that don't fit in the record", func(c *cluster) {
+		{"generations that don't fit in the record are uncertain too", func(c *cluster) {
 			c.applyEachSecond(15)
 			c.pass()
 			c.restoreBackwards(false)
@@ -101,7 +101,7 @@ func TestWhichGenerationWins(t *testing.T) {
 			c.restoreBackwards(false)
 		}, api.ReasonOrderUnknown},
 		{"a restore with no record is reported", func(c *cluster) { c.applyEachSecond(2); c.restoreBackwards(true) }, api.ReasonOrderUnknown},
-		{"a new release ends the doubt", func(c *cluster) { c.applyEachSecond(2); c.pass(); c.restoreBackwards(false); c.pass(); c.apply(7) }, release(7)},
+		{"a new release ends the uncertainty", func(c *cluster) { c.applyEachSecond(2); c.pass(); c.restoreBackwards(false); c.pass(); c.apply(7) }, release(7)},
 	} {
 		t.Run(test.reason, func(t *testing.T) {
 			c := newCluster(NewWithT(t), api.SupersededKeep)
@@ -151,15 +151,15 @@ func TestRecall(t *testing.T) {
 		restoredAt time.Time
 		want       string
 	}{
-		{"a new resource trusts the clock", time.Second, Held{}, time.Time{}, release(2)},
-		{"the very object that Grafana holds wasn't restored", time.Second, same, epoch, release(2)},
-		{"a copy of it was", time.Second, earlier, time.Time{}, guess(release(1))},
-		{"unless another resource saved it, as before a rename", time.Second, others, time.Time{}, release(2)},
+		{"a new resource goes by timestamps", time.Second, Held{}, time.Time{}, release(2)},
+		{"an unchanged uid means no restore", time.Second, same, epoch, release(2)},
+		{"a changed uid means a restore", time.Second, earlier, time.Time{}, guess(release(1))},
+		{"a changed uid means no restore if the resource was renamed", time.Second, others, time.Time{}, release(2)},
 		{"a restored standby keeps what its holder saved", time.Second, others, epoch, guess(release(1))},
 		{"a release long after the restore wins", time.Hour, earlier, epoch, release(2)},
 		{"a slow restore lasts until the resource is back", 3 * time.Minute, earlier, epoch.Add(5 * time.Minute), guess(release(1))},
 		{"an empty Grafana can't break the tie", time.Second, Held{}, epoch, api.ReasonOrderUnknown},
-		{"a resource restored alone trusts the clock", time.Second, Held{}, epoch.Add(time.Hour), release(2)},
+		{"a resource restored alone goes by timestamps", time.Second, Held{}, epoch.Add(time.Hour), release(2)},
 	} {
 		t.Run(test.reason, func(t *testing.T) {
 			candidates := []Object{at(1, 0), at(2, test.second)}

@@ -10,24 +10,24 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// With two generations in Git, each one that we unlabel or delete comes straight
-// back and wins. Only persistence tells that from a person reverting a few times.
+// If Git holds two generations, whichever the operator unlabels or deletes is reapplied and wins. This differs from
+// a person reverting a few times only in how long it goes on.
 const (
-	contestFlips = 8
-	// flipsForgotten exceeds the usual ten-minute interval of an applier.
-	flipsForgotten = 15 * time.Minute
+	contestedAfterFlips = 8
+	// flipsExpireAfter is how long a switch is remembered. It exceeds the usual ten-minute interval of a GitOps tool.
+	flipsExpireAfter = 15 * time.Minute
 )
 
-// Referee counts switches back and forth, and holds the winner once they have
-// gone on for longer than patience.
-func Referee(pick Pick, past api.Choice, now time.Time, patience time.Duration) Pick {
+// Referee counts how often the winner switches between two generations. Once the switching has lasted for
+// minDuration, it keeps the current winner and marks the pick as contested.
+func Referee(pick Pick, past api.Choice, now time.Time, minDuration time.Duration) Pick {
 	if !pick.Ref.Tidies() {
 		pick.Choice.Flips = nil
 		return pick
 	}
 	ranked := append([]Object{pick.Winner}, pick.Older...)
 	persistent := func(flips *api.Flips) bool {
-		return flips != nil && flips.Count >= contestFlips && flips.Last.Sub(flips.First.Time) >= patience
+		return flips != nil && flips.Count >= contestedAfterFlips && flips.Last.Sub(flips.First.Time) >= minDuration
 	}
 
 	switched := past.Winner != "" && pick.Winner.Name != past.Winner
@@ -35,15 +35,15 @@ func Referee(pick Pick, past api.Choice, now time.Time, patience time.Duration) 
 	at := metav1.NewTime(now).Rfc3339Copy()
 	switch {
 	case back && persistent(past.Flips) && slices.Contains(names(ranked), past.Winner):
-		pick = pick.won(ranked, slices.Index(names(ranked), past.Winner))
-	case back && now.Sub(past.Flips.Last.Time) < flipsForgotten:
+		pick = pick.withWinner(ranked, slices.Index(names(ranked), past.Winner))
+	case back && now.Sub(past.Flips.Last.Time) < flipsExpireAfter:
 		pick.Choice.Flips = &api.Flips{Loser: past.Winner, Count: past.Flips.Count + 1, First: past.Flips.First, Last: at}
 	case switched:
 		pick.Choice.Flips = &api.Flips{Loser: past.Winner, Count: 1, First: at, Last: at}
 	}
 
 	if persistent(pick.Choice.Flips) {
-		// Deleting one of the two ends the contest, and the count with it.
+		// Deleting one of the two generations ends the contest and resets the count.
 		if pick.Contested = slices.Contains(names(pick.Older), pick.Choice.Flips.Loser); !pick.Contested {
 			pick.Choice.Flips = nil
 		}
@@ -51,7 +51,7 @@ func Referee(pick Pick, past api.Choice, now time.Time, patience time.Duration) 
 	return pick
 }
 
-// Contest describes a contested pick, and is nil for any other.
+// Contest returns the error to report for a contested pick, and nil for any other.
 func (p Pick) Contest() error {
 	if !p.Contested {
 		return nil

@@ -9,7 +9,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-func (c *cluster) refereedPass() Pick {
+func (c *cluster) chooseAndCountFlips() Pick {
 	pick, err := Choose(c.ref, c.candidates(), c.past)
 	c.g.Expect(err).NotTo(HaveOccurred())
 	pick = Referee(pick, c.past, c.now, 2*time.Minute)
@@ -24,12 +24,12 @@ func (c *cluster) flip(times int, every time.Duration) (pick Pick) {
 	for i := range times {
 		c.wait(every)
 		c.apply(i % 2)
-		pick = c.refereedPass()
+		pick = c.chooseAndCountFlips()
 	}
 	return pick
 }
 
-func TestOnlyPersistentFlippingIsAContest(t *testing.T) {
+func TestOnlyPersistentSwitchingIsContested(t *testing.T) {
 	for _, test := range []struct {
 		reason string
 		times  int
@@ -39,8 +39,8 @@ func TestOnlyPersistentFlippingIsAContest(t *testing.T) {
 		{"a person reverts a few times", 6, time.Minute, false},
 		{"a script reverts often but briefly", 30, time.Second, false},
 		{"reverts far apart are forgotten", 30, time.Hour, false},
-		{"an applier heals at once, for minutes", 40, 5 * time.Second, true},
-		{"an applier runs every ten minutes", 10, 10 * time.Minute, true},
+		{"a GitOps tool reapplies at once, for minutes", 40, 5 * time.Second, true},
+		{"a GitOps tool runs every ten minutes", 10, 10 * time.Minute, true},
 	} {
 		t.Run(test.reason, func(t *testing.T) {
 			c := newCluster(NewWithT(t), api.SupersededUnlabel)
@@ -51,7 +51,7 @@ func TestOnlyPersistentFlippingIsAContest(t *testing.T) {
 	}
 }
 
-func TestAContestHoldsUntilItIsSettled(t *testing.T) {
+func TestAContestedWinnerStaysUntilAGenerationIsAddedOrDeleted(t *testing.T) {
 	for reason, test := range map[string]struct {
 		settle func(*cluster)
 		want   string
@@ -68,12 +68,12 @@ func TestAContestHoldsUntilItIsSettled(t *testing.T) {
 			c.wait(24 * time.Hour)
 			c.prune(release(1))
 			c.apply(1)
-			c.g.Expect(c.refereedPass().Contest()).To(MatchError(
+			c.g.Expect(c.chooseAndCountFlips().Contest()).To(MatchError(
 				"something keeps applying both shop-00000000 and shop-00000001, so shop-00000000 stays; keep one in Git and delete the other ConfigMap"))
 			c.g.Expect(c.past.Flips).To(Equal(before.Flips))
 
 			test.settle(c)
-			pick := c.refereedPass()
+			pick := c.chooseAndCountFlips()
 			c.g.Expect(pick.Winner.Name).To(Equal(test.want))
 			c.g.Expect(pick.Contested).To(BeFalse())
 		})

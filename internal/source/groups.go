@@ -9,10 +9,10 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// An ending such as an account number looks like a hash, so ConfigMaps that have nothing to do
-// with each other can have one family. This file tells them apart by the dashboards that they hold.
+// A suffix such as an account number looks like a hash, so unrelated ConfigMaps can have the same family name. This
+// file tells them apart by the dashboards that they hold.
 
-// Contents is what one ConfigMap holds, as far as it shows whose generation it is.
+// Contents is the part of a ConfigMap's body that shows which other ConfigMaps it is a generation of.
 type Contents struct {
 	// Keys says for each key whether it may be a dashboard.
 	Keys map[string]bool
@@ -21,15 +21,15 @@ type Contents struct {
 	Folder     string
 }
 
-// Group is those ConfigMaps of a family that are generations of one another.
+// Group holds the ConfigMaps of a family that really are generations of one another.
 type Group struct {
-	// Objects are in the order of their names.
+	// Objects are sorted by name.
 	Objects []Object
-	// Broken marks a single ConfigMap of which no dashboard can be read, so it may belong to any group.
+	// Broken marks a single ConfigMap with no readable dashboard, which could belong to any group.
 	Broken bool
-	// Unsure means that it may yet be a generation of another group, with another uid or title.
+	// Unsure means that the group could be a generation of another group whose uid or title has changed.
 	Unsure bool
-	// KeysWithoutUID has the keys that are a dashboard with no uid in every one of Objects.
+	// KeysWithoutUID lists the keys that hold a dashboard without a uid in every one of Objects.
 	KeysWithoutUID []string
 }
 
@@ -46,8 +46,8 @@ func Readable(groups []Group) (count int) {
 	return count
 }
 
-// ContentsOf reads a ConfigMap's body. folderAnnotation is as in a FolderRule. A set's
-// root is left out, so that changing it doesn't change which ConfigMaps are generations.
+// ContentsOf reads a ConfigMap's body. folderAnnotation is the Annotation of a FolderRule. The rule's Root is not
+// used, so that changing a set's root does not regroup its ConfigMaps.
 func ContentsOf(body Body, folderAnnotation string) Contents {
 	c := Contents{Keys: map[string]bool{}, Dashboards: map[string]render.Identity{}, Folder: FolderRule{Annotation: folderAnnotation}.Folder(body.Annotations)}
 	for key, content := range body.Data {
@@ -63,29 +63,29 @@ func ContentsOf(body Body, folderAnnotation string) Contents {
 
 var kustomizeSuffix = regexp.MustCompile(`-` + kustomizeHash + `$`)
 
-// endsInLetters reports whether o's name has a hash with a letter in it, which no number or date has.
+// endsInLetters reports whether o's hash suffix contains a letter, and so is not a number or a date.
 func (o Object) endsInLetters() bool {
 	return strings.ContainsAny(hashSuffix.FindString(o.Name), "abcdefghkmt")
 }
 
-// doubtfulName reports that o's name puts it in its family, and doesn't end in what is surely a hash.
-func (o Object) doubtfulName() bool {
+// hasAmbiguousName reports whether o's family comes from a name whose suffix is not certain to be a hash.
+func (o Object) hasAmbiguousName() bool {
 	return o.Family == Family(o.Name) && (!o.endsInLetters() || !kustomizeSuffix.MatchString(o.Name))
 }
 
-// doubtful reports that only its contents can show whether o is a generation of its family.
-func (o Object) doubtful() bool { return !o.Annotated && o.doubtfulName() }
+// isAmbiguous reports whether only o's contents can show that it is a generation of its family.
+func (o Object) isAmbiguous() bool { return !o.Annotated && o.hasAmbiguousName() }
 
-// needsContents is false for a family whose names and annotations show that it is one group.
-// An annotation on one of two doubtful names doesn't show that, since the other may be about to get its own.
+// needsContents reports whether names and annotations fail to show that a family is one group. An annotation on
+// only one of two ambiguous names is not enough, because the other may be about to get a different one.
 func needsContents(family []Object) bool {
-	doubtfulNames := 0
+	ambiguousNames := 0
 	for _, o := range family {
-		if o.doubtfulName() {
-			doubtfulNames++
+		if o.hasAmbiguousName() {
+			ambiguousNames++
 		}
 	}
-	return doubtfulNames > 1 && slices.ContainsFunc(family, Object.doubtful)
+	return ambiguousNames > 1 && slices.ContainsFunc(family, Object.isAmbiguous)
 }
 
 // inspected is a ConfigMap with its contents.
@@ -124,10 +124,11 @@ func group(family []inspected) []Group {
 }
 
 func (c inspected) isGenerationOf(other inspected) bool {
-	if !c.doubtful() && !other.doubtful() {
+	if !c.isAmbiguous() && !other.isAmbiguous() {
 		return true
 	}
-	// Two numbered ConfigMaps may well give one title to different dashboards. After a real hash, it is a changed uid.
+	// Two numbered ConfigMaps may hold different dashboards with the same title. If a suffix is a real hash, the
+	// same title means the same dashboard with a changed uid.
 	hashed := c.endsInLetters() || other.endsInLetters()
 	for _, a := range c.Dashboards {
 		for _, b := range other.Dashboards {
@@ -141,7 +142,8 @@ func (c inspected) isGenerationOf(other inspected) bool {
 	return false
 }
 
-// isBrokenAmong reports that c should hold a dashboard, by its own keys or its family's, and holds none.
+// isBrokenAmong reports whether c has no readable dashboard, but has a key that looks like a dashboard in c or in
+// another ConfigMap of the family.
 func (c inspected) isBrokenAmong(family []inspected) bool {
 	for key := range c.Keys {
 		if len(c.Dashboards) == 0 && slices.ContainsFunc(family, func(other inspected) bool { return other.Keys[key] }) {
@@ -151,8 +153,8 @@ func (c inspected) isBrokenAmong(family []inspected) bool {
 	return false
 }
 
-// mayHaveChanged is false only for a ConfigMap that ends in a number and has a uid. Any other
-// may be a generation in which the uid or the title has changed.
+// mayHaveChanged reports whether c could be a generation in which the uid or the title has changed. That is ruled
+// out only if its suffix is a number and it has a dashboard with a uid.
 func (c inspected) mayHaveChanged() bool {
 	hasUID := slices.ContainsFunc(slices.Collect(maps.Values(c.Dashboards)), func(d render.Identity) bool { return d.UID != "" })
 	return c.endsInLetters() || !hasUID

@@ -66,9 +66,9 @@ func TestGroups(t *testing.T) {
 		{"one title in two folders", []sample{dashboardIn(hexA, "a", "A").with("grafana_folder", "X"), dashboardIn(hexB, "b", "A")}, "1? 1?"},
 		{"no uids and one title", []sample{dashboardIn(one, "", "A"), dashboardIn(two, "", "A")}, "1? 1?"},
 		{"no uids and two titles", []sample{dashboardIn(one, "", "A"), dashboardIn(two, "", "B")}, "1? 1?"},
-		{"a third links two", []sample{dashboardIn(one, "a", "A"), dashboardIn(two, "b", "B"), dashboardIn(hexA, "a", "B")}, "3"},
-		{"a broken one links none", []sample{dashboardIn(one, "a", "A"), dashboardIn(two, "b", "B"), brokenIn(three)}, "1? 1? 1?!"},
-		{"a dashboard's key that holds mere words", []sample{{one, "a.yaml", "title: A", nil}, {two, "a.yaml", "words", nil}}, "1? 1?!"},
+		{"a third ConfigMap links two others", []sample{dashboardIn(one, "a", "A"), dashboardIn(two, "b", "B"), dashboardIn(hexA, "a", "B")}, "3"},
+		{"a broken ConfigMap links no others", []sample{dashboardIn(one, "a", "A"), dashboardIn(two, "b", "B"), brokenIn(three)}, "1? 1? 1?!"},
+		{"a dashboard's key that holds plain text", []sample{{one, "a.yaml", "title: A", nil}, {two, "a.yaml", "words", nil}}, "1? 1?!"},
 		{"a README is not broken", []sample{dashboardIn(one, "a", "A"), {two, "README.md", "words", nil}}, "1? 1?"},
 		{"a wrapped dashboard", []sample{dashboardIn(one, "a", "A"), {two, "b.yaml", "dashboard: {uid: a, title: B}", nil}}, "2"},
 		{"only one is annotated yet", []sample{family(dashboardIn(one, "a", "A")), dashboardIn(two, "b", "B")}, "1 1"},
@@ -93,10 +93,10 @@ func TestGroups(t *testing.T) {
 	}
 }
 
-func TestSureGenerationsAreSupersededWithoutBeingRead(t *testing.T) {
+func TestUnambiguousGenerationsAreSupersededWithoutBeingRead(t *testing.T) {
 	for reason, samples := range map[string][]sample{
-		"kustomize":         {dashboardIn("mmmmmmmmmm", "a", "A"), dashboardIn("2456789bcd", "b", "B")},
-		"one doubtful name": {dashboardIn("", "a", "A"), dashboardIn("mmmmmmmmmm", "b", "B")},
+		"kustomize":          {dashboardIn("mmmmmmmmmm", "a", "A"), dashboardIn("2456789bcd", "b", "B")},
+		"one ambiguous name": {dashboardIn("", "a", "A"), dashboardIn("mmmmmmmmmm", "b", "B")},
 		"annotated": {
 			dashboardIn("11111111", "a", "A").with(api.FamilyAnnotation, "shop"), dashboardIn("22222222", "b", "B").with(api.FamilyAnnotation, "shop"),
 		},
@@ -111,7 +111,7 @@ func TestSureGenerationsAreSupersededWithoutBeingRead(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatIsShownToBeAGenerationLoses(t *testing.T) {
+func TestOnlyProvenGenerationsAreSuperseded(t *testing.T) {
 	const older, newer = "11111111", "22222222"
 	values := func(suffix string) sample {
 		return sample{suffix: suffix, key: "values.yaml", content: "editable: false"}
@@ -123,10 +123,10 @@ func TestOnlyWhatIsShownToBeAGenerationLoses(t *testing.T) {
 	}{
 		{"one uid", dashboardIn(older, "a", "A"), dashboardIn(newer, "a", "B"), true, true},
 		{"two uids", dashboardIn(older, "a", "A"), dashboardIn(newer, "b", "B"), false, false},
-		{"layers show nothing", values(older), values(newer), false, false},
+		{"numbered layers have no dashboard to compare", values(older), values(newer), false, false},
 		{"hashed layers can be reverted", values("1a2b3c4d"), values(newer[:7] + "f"), true, false},
 		{"a broken release can be reverted", dashboardIn(older, "a", "A"), brokenIn(newer), true, false},
-		{"and the revert can be undone", brokenIn(older), dashboardIn(newer, "a", "A"), true, false},
+		{"the revert of a broken release can be undone", brokenIn(older), dashboardIn(newer, "a", "A"), true, false},
 	} {
 		for policy, loses := range map[api.SupersededPolicy]bool{api.SupersededUnlabel: test.unlabelled, api.SupersededDelete: test.deleted} {
 			t.Run(test.reason+" under "+string(policy), func(t *testing.T) {

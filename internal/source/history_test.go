@@ -12,17 +12,22 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-func TestNoHistoryGivesAConfidentWrongAnswer(t *testing.T) {
+// seededCluster returns a cluster whose policy and apply mode depend on seed. A failure prints its history.
+func seededCluster(t *testing.T, seed, stream uint64) (*cluster, *rand.Rand) {
 	policies := []api.SupersededPolicy{api.SupersededKeep, api.SupersededUnlabel, api.SupersededDelete}
+	c, random := newCluster(nil, policies[seed%3]), rand.New(rand.NewPCG(seed, stream))
+	c.g = NewGomega(func(message string, _ ...int) {
+		t.Fatalf("seed %d: %s\n%s", seed, message, strings.Join(c.history, ""))
+	})
+	c.serverSide = random.IntN(2) == 0
+	return c, random
+}
+
+func TestNoHistoryGivesAConfidentWrongAnswer(t *testing.T) {
 	for seed := range uint64(300) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		c := newCluster(nil, policies[seed%3])
-		c.g = NewGomega(func(message string, _ ...int) {
-			t.Fatalf("seed %d: %s\n%s", seed, message, strings.Join(c.history, ""))
-		})
-		c.serverSide = random.IntN(2) == 0
-		// An operator that has seen everything has no excuse for a guess.
-		attentive := seed%4 == 0
+		c, random := seededCluster(t, seed, 0)
+		// An operator that has seen every event must never guess.
+		seesEveryEvent := seed%4 == 0
 		releases := 3 + random.IntN(20)
 
 		for range 80 {
@@ -38,49 +43,45 @@ func TestNoHistoryGivesAConfidentWrongAnswer(t *testing.T) {
 				c.prune(names[random.IntN(len(names))])
 			case step < 64 && c.lastDeclared() != "":
 				c.prune(c.lastDeclared())
-			case attentive && step < 72:
-				checkPass(c, random, attentive)
+			case seesEveryEvent && step < 72:
+				checkChoice(c, random, seesEveryEvent)
 				c.stop()
 				c.list()
 			case step < 72:
 				c.stop()
 			case step < 75:
 				c.list()
-			case step < 78 && !attentive && c.ref.Superseded != api.SupersededUnlabel:
+			case step < 78 && !seesEveryEvent && c.ref.Superseded != api.SupersededUnlabel:
 				c.deaf = c.catalog != nil
-			case step < 81 && !attentive:
-				// A restore that labels nothing can be told from applies only by a current record.
+			case step < 81 && !seesEveryEvent:
+				// An unlabelled restore can be told from ordinary applies only if the recorded choice is up to
+				// date.
 				labelled := random.IntN(2) == 0
 				if !labelled {
-					checkPass(c, random, false)
+					checkChoice(c, random, false)
 				}
 				c.restore(shuffled(random, c.names()), labelled, time.Duration(random.IntN(2))*time.Second)
 				if !labelled {
-					checkPass(c, random, false)
+					checkChoice(c, random, false)
 				}
 			default:
-				checkPass(c, random, attentive)
+				checkChoice(c, random, seesEveryEvent)
 			}
-			// Generations that all go and return between two passes are just what a restore looks like.
-			if attentive && len(c.objects) < len(names) {
-				checkPass(c, random, attentive)
-				checkPass(c, random, attentive)
+			// If all generations are deleted and recreated between two reconciles, that looks exactly like a
+			// restore.
+			if seesEveryEvent && len(c.objects) < len(names) {
+				checkChoice(c, random, seesEveryEvent)
+				checkChoice(c, random, seesEveryEvent)
 			}
 		}
 	}
 }
 
-// Only a write that declares nothing, a broken watch or a restore can blur the order.
-func TestGuessesAreRightWhereNothingBlursTheOrder(t *testing.T) {
-	policies := []api.SupersededPolicy{api.SupersededKeep, api.SupersededUnlabel, api.SupersededDelete}
+// Only a write that is not an apply, a broken watch or a restore can hide the order.
+func TestGuessesAreRightAfterOnlyAppliesPrunesAndRestarts(t *testing.T) {
 	for seed := range uint64(600) {
-		random := rand.New(rand.NewPCG(seed, 1))
-		c := newCluster(nil, policies[seed%3])
-		c.g = NewGomega(func(message string, _ ...int) {
-			t.Fatalf("seed %d: %s\n%s", seed, message, strings.Join(c.history, ""))
-		})
-		c.serverSide = random.IntN(2) == 0
-		var excuses []string
+		c, random := seededCluster(t, seed, 1)
+		var alsoAllowed []string
 
 		for range 60 {
 			switch step, names := random.IntN(100), c.names(); {
@@ -95,27 +96,27 @@ func TestGuessesAreRightWhereNothingBlursTheOrder(t *testing.T) {
 			case c.lastDeclared() == "":
 				c.g.Expect(c.pass()).To(Equal(api.ReasonSourceNotFound))
 			case recreatedTogether(c.candidates(), c.past).Len() > 0:
-				excuses = []string{api.ReasonOrderUnknown} // it looks like a restore, which pruning can uncover again
+				alsoAllowed = []string{api.ReasonOrderUnknown} // it looks like a restore, which pruning can uncover again
 				c.pass()
 				c.wait(time.Second)
 				c.apply(100 + int(c.version))
 				c.pass()
 			default:
 				want := c.lastDeclared()
-				c.g.Expect(c.pass()).To(BeElementOf(append(excuses, want, guess(want))))
+				c.g.Expect(c.pass()).To(BeElementOf(append(alsoAllowed, want, guess(want))))
 			}
 		}
 	}
 }
 
-func checkPass(c *cluster, random *rand.Rand, attentive bool) {
+func checkChoice(c *cluster, random *rand.Rand, seesEveryEvent bool) {
 	candidates, want := c.candidates(), c.lastDeclared()
 	pick, err := Choose(c.ref, candidates, c.past)
 	got := outcome(pick, err)
 	switch {
 	case want == "":
 		c.g.Expect(got).To(Equal(api.ReasonSourceNotFound))
-	case !attentive && (pick.Guess || got == api.ReasonOrderUnknown):
+	case !seesEveryEvent && (pick.Guess || got == api.ReasonOrderUnknown):
 		c.g.Expect(pick.Losers()).To(BeEmpty(), "nothing is touched on a guess")
 	default:
 		c.g.Expect(got).To(Equal(want), "the last declared wins")

@@ -9,17 +9,17 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Index makes the keys under which references are filed and found, so that an
-// event for one object costs nothing for the references that can't match it.
+// Index computes field index keys for references and for objects, so that an event for one object finds only the
+// references that could match it.
 //
-// A selector is filed under all of its required labels together: filed under
-// one, a label that every dashboard shares would wake them all.
+// A selector is indexed by all of its required labels together. Indexed by each label alone, a label that every
+// dashboard shares would enqueue them all.
 type Index struct {
 	// shapes holds the combinations of label names that selectors use. There are few.
 	shapes sync.Map
 }
 
-// Filing returns the keys to file a reference under.
+// Filing returns the keys to index a reference by.
 func (x *Index) Filing(r Ref) []string {
 	keys := r.nameKeys()
 	if keys != nil {
@@ -33,7 +33,7 @@ func (x *Index) Filing(r Ref) []string {
 	return keys
 }
 
-// Finding returns the keys under which every reference that matches o is filed.
+// Finding returns the keys to look up to find every reference that matches o.
 func (x *Index) Finding(o Object) []string {
 	keys := o.nameKeys()
 	x.shapes.Range(func(_, value any) bool {
@@ -46,7 +46,7 @@ func (x *Index) Finding(o Object) []string {
 	return keys
 }
 
-// FilingName is Filing for exactly one object.
+// FilingName returns the key to index a reference to one exact name by.
 func (x *Index) FilingName(kind, namespace, name string) string {
 	return nameKey(kind, namespace, name)
 }
@@ -59,7 +59,7 @@ func nameKey(kind, namespace, name string) string {
 	return kind + "/" + namespace + "/" + name
 }
 
-// labelKey with no names stands for the whole namespace.
+// labelKey returns the key for the named labels of set. With no names, it is the key for the whole namespace.
 func labelKey(kind, namespace string, set labels.Set, names ...string) string {
 	key := kind + "/" + namespace + "?"
 	for _, name := range names {

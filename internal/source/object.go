@@ -1,6 +1,6 @@
-// Package source turns a reference to a ConfigMap or Secret into the bytes of
-// its current generation. Choosing looks at metadata alone; bodies are read
-// only for the winner, and where names don't show which objects are its generations.
+// Package source resolves a reference to a ConfigMap or Secret to the bytes of its current generation. A generation
+// is one ConfigMap with a hash suffix, and its family is all generations of the same name. The choice uses
+// metadata. Bodies are read only for the winner, and when names do not show which objects are its generations.
 package source
 
 import (
@@ -27,7 +27,7 @@ const (
 // FieldManager is the name under which the operator writes to Kubernetes.
 const FieldManager = "hashboard"
 
-// Object is what choosing needs to know about a ConfigMap or Secret.
+// Object is the metadata of a ConfigMap or Secret that is needed to choose among generations.
 type Object struct {
 	Kind, Namespace, Name, UID string
 	Family                     string
@@ -35,33 +35,36 @@ type Object struct {
 	Terminating                bool
 	// Annotated means that Family comes from the annotation, and not from the name.
 	Annotated bool
-	// salt is a Secret's real uid. Only those who may read the Secret know it, so it stays out of UID and the status.
+	// salt is a Secret's metadata.uid. Only readers of the Secret may know it, so UID and the status hold a hash of
+	// it.
 	salt string
 
-	// Version is the resourceVersion, which grows with every write of any sort.
+	// Version is the resourceVersion, which grows with every write.
 	Version uint64
-	// Declared is when it was created or last applied with a change, to the second.
+	// Declared is when the object was created or last changed by an apply, in whole seconds.
 	Declared time.Time
-	// Comeback is set once a label that we removed is back, and differs each time.
+	// Comeback is set when a label that the operator removed has been put back. It has a new value each time.
 	Comeback string
-	// Sequence is the Version at which we watched it being declared, or 0 if we weren't looking.
+	// Sequence is the Version in the watch event that declared the object, or 0 if no such event was seen.
 	Sequence uint64
-	// Late means that we first saw it already touched, as after a broken watch, so Sequence may be too high.
+	// Late means that the object was already Touched when first seen, as after a broken watch, so Sequence may be
+	// too high.
 	Late bool
-	// Touched means that someone wrote to it after it was declared, so Version says nothing of order.
+	// Touched means that the object was written to after it was declared, so Version does not show the order.
 	Touched bool
 	// Restored means that Declared is the time of a restore from backup.
 	Restored bool
-	// HoldsKey is filled in only where families have to be told apart.
+	// HoldsKey means that the object has the reference's key. It is set only when a selector matches several
+	// families.
 	HoldsKey bool
 }
 
 const kustomizeHash = `[2456789bcdfghkmt]{10}`
 
-// kustomize's hash, or the hex digest that Helm charts and Pulumi append.
+// hashSuffix matches kustomize's hash, or the hex digest that Helm charts and Pulumi append.
 var hashSuffix = regexp.MustCompile(`-(` + kustomizeHash + `|[0-9a-f]{8,})$`)
 
-// Family is a name without its hash suffix.
+// Family returns a name without its hash suffix.
 func Family(name string) string {
 	return hashSuffix.ReplaceAllLiteralString(name, "")
 }
@@ -84,10 +87,8 @@ func Describe(kind string, meta metav1.Object) Object {
 	if o.Annotated = o.Family != ""; !o.Annotated {
 		o.Family = Family(o.Name)
 	}
-	// An object from a file has no version, and a user may have mangled the note. Zero values do.
-	o.Version, _ = strconv.ParseUint(meta.GetResourceVersion(), 10, 64)
-	var note unlabelNote
-	_ = json.Unmarshal([]byte(meta.GetAnnotations()[api.SupersededAnnotation]), &note)
+	o.Version, _ = strconv.ParseUint(meta.GetResourceVersion(), 10, 64) // an object from a file has no version
+	note := readUnlabelNote(meta)
 	if o.Labels.Has(note.Label) {
 		o.Comeback = note.Version
 	}
@@ -119,8 +120,8 @@ func (o *Object) readManagedFields(entries []metav1.ManagedFieldsEntry, removedL
 	o.Restored = o.Declared.Equal(created) && (olderThanObject || o.Labels.Has("velero.io/restore-name"))
 }
 
-// declares tells the tool that applies an object from someone who annotates or
-// edits it by hand. Whoever puts our removed label back counts too.
+// declares reports whether a managedFields entry belongs to the tool that applies the object, or to whoever put the
+// removed label back. Annotating or editing an object by hand does not declare it.
 func declares(entry metav1.ManagedFieldsEntry, removedLabel string) bool {
 	var owned struct {
 		Data       *struct{} `json:"f:data"`
@@ -152,7 +153,7 @@ func Slim(meta metav1.Object) {
 	meta.SetAnnotations(kept)
 }
 
-// declaredSince reports whether o is a later declaration than before, the same object as last seen.
+// declaredSince reports whether the object has been declared again since its previous state, before.
 func (o Object) declaredSince(before Object) bool {
 	return o.UID != before.UID || o.Declared.After(before.Declared) ||
 		o.Comeback != "" && o.Comeback != before.Comeback

@@ -42,17 +42,17 @@ func TestDescribe(t *testing.T) {
 	}{
 		{"a server-side apply declares", "", entry("flux", apply, later, ownsApplied), facts{Declared: later}},
 		{"a client-side apply declares", "", entry("argocd", update, later, ownsClientSide), facts{Declared: later}},
-		{"annotating doesn't", "", entry("person", update, later, ownsAnnotation), facts{Declared: epoch, Touched: true}},
-		{"nor does applying an annotation", "", entry("policy", apply, later, ownsAnnotation), facts{Declared: epoch, Touched: true}},
-		{"nor does editing by hand", "", entry("kubectl-edit", update, later, ownsData), facts{Declared: epoch, Touched: true}},
+		{"annotating doesn't declare", "", entry("person", update, later, ownsAnnotation), facts{Declared: epoch, Touched: true}},
+		{"applying only an annotation doesn't declare", "", entry("policy", apply, later, ownsAnnotation), facts{Declared: epoch, Touched: true}},
+		{"editing by hand doesn't declare", "", entry("kubectl-edit", update, later, ownsData), facts{Declared: epoch, Touched: true}},
 		{"a write in the same second touches", "", entry("person", update, epoch, ownsAnnotation), facts{Declared: epoch, Touched: true}},
 		{"our own writes don't count", "", entry(FieldManager, apply, later, ownsApplied), facts{Declared: epoch}},
 		{"whoever puts our label back declares", note, entry("person", update, later, ownsLabel), facts{Declared: later, Comeback: "7"}},
-		{"a mangled note is no note", "{", entry("person", update, later, ownsLabel), facts{Declared: epoch, Touched: true}},
-		{"mangled fields declare nothing", "", entry("flux", apply, later, "["), facts{Declared: epoch, Touched: true}},
+		{"an invalid note is ignored", "{", entry("person", update, later, ownsLabel), facts{Declared: epoch, Touched: true}},
+		{"invalid managed fields declare nothing", "", entry("flux", apply, later, "["), facts{Declared: epoch, Touched: true}},
 		{"an entry may have no time", "", metav1.ManagedFieldsEntry{Manager: "old"}, facts{Declared: epoch}},
-		{"a write from before creation was restored", "", entry("flux", apply, epoch.Add(-time.Hour), ownsApplied), facts{Declared: epoch, Restored: true}},
-		{"a second before is only the clock ticking", "", entry("flux", apply, epoch.Add(-time.Second), ownsApplied), facts{Declared: epoch}},
+		{"a write from before creation shows a restore", "", entry("flux", apply, epoch.Add(-time.Hour), ownsApplied), facts{Declared: epoch, Restored: true}},
+		{"a write one second before creation shows no restore", "", entry("flux", apply, epoch.Add(-time.Second), ownsApplied), facts{Declared: epoch}},
 	} {
 		t.Run(test.reason, func(t *testing.T) {
 			o := Describe(ConfigMap, &metav1.ObjectMeta{

@@ -10,11 +10,11 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// Absent reports whether the outcome of Resolve means that the object or its key isn't there.
+// Absent reports whether the result of Resolve means that the object or its key does not exist.
 func (r *Resolver) Absent(ctx context.Context, pick Pick, resolveErr error) (bool, error) {
 	err, winner := resolveErr, []Object{pick.Winner}
 	if err == nil && pick.Ref.Key != "" {
-		if err = r.markHolders(ctx, winner, pick.Ref.Key); err == nil {
+		if err = r.setHoldsKey(ctx, winner, pick.Ref.Key); err == nil {
 			return !winner[0].HoldsKey, nil
 		}
 	}
@@ -24,8 +24,8 @@ func (r *Resolver) Absent(ctx context.Context, pick Pick, resolveErr error) (boo
 	return false, err
 }
 
-// Miss notes whether an optional reference is there. For one that was there and
-// has vanished, it returns the time until which that may be just a prune gap.
+// Miss records whether an optional reference is absent. If its object existed and has gone, Miss returns how long
+// to wait for it, because it may have been pruned just before its successor is applied.
 func (p *Pick) Miss(absent bool, now time.Time, grace time.Duration) (holdUntil time.Time) {
 	choice, identity := &p.Choice, p.Ref.String()+" "+p.Ref.Key
 	if !absent {

@@ -31,12 +31,12 @@ type Ref struct {
 	Key        string
 	Superseded api.SupersededPolicy
 
-	// OfMember marks the source of a set's member. FolderAnnotation is then the set's.
+	// OfMember is true for the source of a set's member. FolderAnnotation is then copied from the set.
 	OfMember         bool
 	FolderAnnotation string
 }
 
-// Selecting is the Ref for a configMapSelector field.
+// Selecting returns the Ref for a configMapSelector field.
 func Selecting(field, namespace string, spec *api.ConfigMapSelector) Ref {
 	return Ref{
 		Field: field, Kind: ConfigMap, Namespace: namespace,
@@ -44,7 +44,7 @@ func Selecting(field, namespace string, spec *api.ConfigMapSelector) Ref {
 	}
 }
 
-// Naming is the Ref for a field that names its object.
+// Naming returns the Ref for a field that names its object.
 func Naming(field, kind, namespace, name, key string) Ref {
 	return Ref{Field: field, Kind: kind, Namespace: namespace, Name: name, Key: key}
 }
@@ -56,7 +56,8 @@ func (r Ref) Matches(o Object) bool {
 }
 
 func (r Ref) matcher() (func(Object) bool, error) {
-	// A hashed name is nobody's family, so one rule makes it exact and lets a plain name follow.
+	// A name with a hash is not a family name, so it matches exactly, while a plain name matches its generations
+	// too.
 	matches := func(o Object) bool { return o.Name == r.Name || o.Family == r.Name }
 	if r.Selector != nil {
 		selector, err := metav1.LabelSelectorAsSelector(r.Selector)
@@ -76,7 +77,7 @@ func (r Ref) narrowsTo(o Object) bool {
 	return slices.Contains(r.Names, o.Name) && (inFamily || o.Family == Family(r.Family))
 }
 
-// Tidies reports whether r lets us write to the generations that lost.
+// Tidies reports whether r's policy unlabels or deletes superseded generations.
 func (r Ref) Tidies() bool {
 	return r.Superseded == api.SupersededUnlabel || r.Superseded == api.SupersededDelete
 }
@@ -94,7 +95,7 @@ func (r Ref) String() string {
 	return fmt.Sprintf("%s named %s", r.Kind, r.Name)
 }
 
-// nameKeys returns keys under one of which every match is filed, or nil if only labels tell.
+// nameKeys returns keys that together index every match of r, or nil if r selects only by label.
 func (r Ref) nameKeys() (keys []string) {
 	for _, name := range r.Names {
 		keys = append(keys, nameKey(r.Kind, r.Namespace, name))
@@ -105,7 +106,7 @@ func (r Ref) nameKeys() (keys []string) {
 	return keys
 }
 
-// requiredLabels lists label sets of which every match carries at least one whole.
+// requiredLabels returns alternative label sets. Every match of the selector has all the labels of at least one.
 func (r Ref) requiredLabels() []labels.Set {
 	for _, expression := range r.Selector.MatchExpressions {
 		if expression.Operator != metav1.LabelSelectorOpIn {

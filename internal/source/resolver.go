@@ -27,69 +27,73 @@ func DataOf(configMap *corev1.ConfigMap) Data {
 	return data
 }
 
-// Body is what the catalog doesn't keep of an object.
+// Body is the part of an object that the catalog does not keep.
 type Body struct {
 	Data        Data
 	Annotations map[string]string
 }
 
-// ReadFunc fetches an object's body. For one that is gone it returns a SourceNotFound fault.
+// ReadFunc fetches an object's body. It returns a SourceNotFound error if the object is gone.
 type ReadFunc func(ctx context.Context, o Object) (Body, error)
 
-// Content is the bytes that a reference led to.
+// Content is the bytes that a reference resolved to.
 type Content struct {
-	// Origin names them in messages, such as "ConfigMap shop-5f7h, key shop.json".
+	// Origin describes the content in messages, such as "ConfigMap shop-5f7h, key shop.json".
 	Origin string
 	Key    string
 	Bytes  []byte
 	// Secret content must not be quoted in a message.
 	Secret bool
-	// Salt is known only to those who may read that Secret.
+	// Salt is a value that only readers of the Secret know, for use in digests of its content.
 	Salt string
-	// Field is the reference's.
+	// Field is where the spec holds the reference.
 	Field string
 }
 
-// Credential strips what editors and echo add. Spaces may be part of a password.
+// Credential returns the content without the byte order mark and newlines that editors and echo add. Spaces are
+// kept, because they may be part of a password.
 func (c Content) Credential() string { return strings.Trim(string(c.Bytes), "\uFEFF\r\n") }
 
 // Resolver follows references through a catalog.
 type Resolver struct {
 	Catalog *Catalog
 	read    ReadFunc
-	// keys spares a selector that matches several families from reading them all on every pass.
-	keys *lru.Cache[revision, []string]
-	// contents does the same for a family whose names don't show that it is one group.
-	contents *lru.Cache[inspection, Contents]
+	// keys caches each object's key names, so a selector that matches several families doesn't read them all each
+	// time.
+	keys *lru.Cache[objectVersion, []string]
+	// contents caches what Groups needs from each ConfigMap.
+	contents *lru.Cache[contentsKey, Contents]
 }
 
-// revision has the name too, since objects from a file have neither uid nor version.
-type revision struct {
+// objectVersion identifies one version of an object. It includes the name, because objects from files have no uid or
+// version.
+type objectVersion struct {
 	name, uid string
 	version   uint64
 }
 
-func revisionOf(o Object) revision {
-	return revision{nameKey(o.Kind, o.Namespace, o.Name), o.UID, o.Version}
+func versionOf(o Object) objectVersion {
+	return objectVersion{nameKey(o.Kind, o.Namespace, o.Name), o.UID, o.Version}
 }
 
-type inspection struct {
-	revision
+type contentsKey struct {
+	objectVersion
 	folderAnnotation string
 }
 
 // NewResolver returns a resolver that chooses from catalog and fetches bodies with read.
 func NewResolver(catalog *Catalog, read ReadFunc) *Resolver {
-	keys, _ := lru.New[revision, []string](16384) // fails only for a size below 1
-	contents, _ := lru.New[inspection, Contents](16384)
+	keys, _ := lru.New[objectVersion, []string](16384) // fails only for a size below 1
+	contents, _ := lru.New[contentsKey, Contents](16384)
 	return &Resolver{Catalog: catalog, read: read, keys: keys, contents: contents}
 }
 
-// Resolve picks the current generation. It reads bodies only to tell families apart by key, and groups by their dashboards.
+// Resolve picks the current generation. It reads bodies only to find the family with the key, and to split a family
+// into groups.
 func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick, error) {
 	candidates, err := r.Catalog.Candidates(ref)
-	if err == nil && ref.Key != "" && needsHolders(ref, candidates, past) {
-		err = r.markHolders(ctx, candidates, ref.Key)
+	if err == nil && ref.Key != "" && spansFamilies(ref, candidates, past) {
+		err = r.setHoldsKey(ctx, candidates, ref.Key)
 	}
 	if err != nil {
 		return Pick{Ref: ref, Choice: past}, err
@@ -113,7 +117,8 @@ func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick,
 		return Pick{Ref: ref, Choice: past}, readErr
 	}
 	if ref.OfMember && Readable(pick.groups) > 1 {
-		// The set sees the same groups, and narrows the member to one. It learns from Winner which that is.
+		// The set finds the same groups and narrows this member to the one with the previous winner, so that is
+		// kept.
 		pick.Choice.Winner = past.Winner
 		return Pick{Ref: ref, Choice: pick.Choice}, fault.New(api.ReasonProgressing, "waiting for the set to tell %s apart", fault.List(names(family)))
 	}
@@ -128,12 +133,12 @@ func (r *Resolver) Groups(ctx context.Context, family []Object, folderAnnotation
 	}
 	var all []inspected
 	for _, o := range family {
-		at := inspection{revisionOf(o), folderAnnotation}
+		at := contentsKey{versionOf(o), folderAnnotation}
 		contents, known := r.contents.Get(at)
 		if !known {
 			body, err := r.read(ctx, o)
 			if fault.Reason(err) == api.ReasonSourceNotFound {
-				continue // it has just been pruned, and the catalog is about to hear of that
+				continue // the ConfigMap has just been pruned, and the catalog will hear of it soon
 			} else if err != nil {
 				return nil, err
 			}
@@ -176,9 +181,9 @@ func (r *Resolver) ReadAll(ctx context.Context, pick Pick) (Data, error) {
 	return body.Data, err
 }
 
-func (r *Resolver) markHolders(ctx context.Context, candidates []Object, key string) error {
+func (r *Resolver) setHoldsKey(ctx context.Context, candidates []Object, key string) error {
 	for i, o := range candidates {
-		at := revisionOf(o)
+		at := versionOf(o)
 		keys, known := r.keys.Get(at)
 		if !known {
 			body, err := r.read(ctx, o)

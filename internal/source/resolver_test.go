@@ -53,9 +53,9 @@ func TestFamiliesAreToldApartByKey(t *testing.T) {
 		{"losing the key is no reason to fall back", []file{holding(release(1), key), holding(release(2)), holding(cart)}, nil, release(2)},
 		{"one has held it", []file{holding(release(2)), holding(cart)}, held, release(2)},
 		{"one has held it and another does", []file{holding(release(2)), holding(cart, key)}, held, api.ReasonSelectorTooWide},
-		{"having held another key is nothing", []file{holding(release(2)), holding(cart, key)}, &api.KeyHolder{Family: "shop", Key: "old"}, cart},
-		{"a prune gap beside two strangers", []file{holding("a"), holding("b")}, held, api.ReasonSourceNotFound},
-		{"a prune gap beside one, which must not be tidied", []file{holding(cart), holding("cart-00000002")}, held, api.ReasonSourceNotFound},
+		{"having held another key does not count", []file{holding(release(2)), holding(cart, key)}, &api.KeyHolder{Family: "shop", Key: "old"}, cart},
+		{"the family is pruned, and two unrelated ConfigMaps match", []file{holding("a"), holding("b")}, held, api.ReasonSourceNotFound},
+		{"the family is pruned, and one unrelated family matches", []file{holding(cart), holding("cart-00000002")}, held, api.ReasonSourceNotFound},
 		{"a renamed family takes the key along", []file{holding(cart, key)}, held, cart},
 	} {
 		t.Run(test.reason, func(t *testing.T) {
@@ -67,11 +67,11 @@ func TestFamiliesAreToldApartByKey(t *testing.T) {
 	}
 }
 
-func TestResolvingReadsBodiesOnceAndOnlyForRivalFamilies(t *testing.T) {
+func TestBodiesAreReadOnceAndOnlyIfSeveralFamiliesMatch(t *testing.T) {
 	g, ref := NewWithT(t), shopSelector("")
 	ref.Key = "k"
-	for rival, want := range map[string]int{release(1): 0, "cart": 2} {
-		resolver, reads := resolverOf(holding(rival), holding(release(2), "k"))
+	for other, want := range map[string]int{release(1): 0, "cart": 2} {
+		resolver, reads := resolverOf(holding(other), holding(release(2), "k"))
 		var past api.Choice
 		for range 3 {
 			pick, err := resolver.Resolve(t.Context(), ref, past)

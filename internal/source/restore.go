@@ -9,37 +9,39 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// A restore from backup creates every generation anew, in an order of its own,
-// so their timestamps lie. This file recognises one.
+// A restore from backup recreates every generation in an arbitrary order, so the timestamps no longer show which is
+// the newest. This file detects a restore.
 
 const (
-	// restoreBurst is how far apart one restore may create the generations of a family.
-	restoreBurst = time.Minute
+	// restoreWindow is how far apart one restore may create the generations of a family.
+	restoreWindow = time.Minute
 	// restoreLead is how long before a resource one restore may create its ConfigMaps.
 	restoreLead = 10 * time.Minute
 )
 
-// Held is the generation that Grafana holds, or zero.
+// Held is the generation that Grafana's copy of the object was saved from, or the zero value.
 type Held struct {
 	Name, UID string
 	// ByAnother means that a resource of another name saved it.
 	ByAnother bool
 }
 
-// Recall stands in for a lost Choice. restoredAt is when the resource was itself restored, if it was.
+// Recall rebuilds a Choice that the status has lost. restoredAt is when the resource was itself restored from a
+// backup, or the zero time.
 func Recall(candidates []Object, held Held, restoredAt time.Time) api.Choice {
 	i := slices.Index(names(candidates), held.Name)
 	if i >= 0 && candidates[i].UID == held.UID {
-		// Nothing was restored. Grafana may hold it only because a newer one is broken,
-		// so it is no more than a tiebreak where resourceVersions can't be one.
+		// The uid is unchanged, so there was no restore. Grafana may hold this generation only because a newer one
+		// is broken, so it is used only to break a tie that resourceVersions cannot.
 		return api.Choice{Winner: held.Name}
 	}
-	// A restore keeps the names of resources. After a rename, a new uid means only a prune and an apply.
+	// A restore keeps the names of resources. If the resource was renamed, a new uid shows only a prune and an
+	// apply.
 	copied := i >= 0 && !held.ByAnother
 	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
 		withResource := !restoredAt.IsZero() &&
-			!o.Declared.Before(restoredAt.Add(-restoreLead)) && !o.Declared.After(restoredAt.Add(restoreBurst))
-		return !withResource && (!copied || !inOneBurst(o, candidates[i]))
+			!o.Declared.Before(restoredAt.Add(-restoreLead)) && !o.Declared.After(restoredAt.Add(restoreWindow))
+		return !withResource && (!copied || !inOneRestore(o, candidates[i]))
 	})
 	return api.Choice{
 		Winner:      held.Name,
@@ -58,7 +60,8 @@ func restoredAmong(candidates []Object, past api.Choice) sets.Set[string] {
 	return uncertain
 }
 
-// recordedUncertain lets the last entry of a full record speak for those that didn't fit.
+// recordedUncertain reports whether past marks o as uncertain. If the record is full, its last entry also applies
+// to the older generations that did not fit.
 func recordedUncertain(o Object, past api.Choice) bool {
 	if at := recordedAt(o, past); at >= 0 {
 		return past.Generations[at].Uncertain
@@ -70,7 +73,7 @@ func recordedUncertain(o Object, past api.Choice) bool {
 	return last.Uncertain && last.DeclaredAt != nil && o.Declared.Before(last.DeclaredAt.Time)
 }
 
-// recreatedTogether recognises a restore that left no trace but new uids.
+// recreatedTogether detects a restore whose only trace is that the generations have new uids.
 func recreatedTogether(candidates []Object, past api.Choice) sets.Set[string] {
 	recreated := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
 		return !slices.ContainsFunc(past.Generations, func(g api.Generation) bool { return g.Name == o.Name && g.UID != o.UID })
@@ -83,13 +86,13 @@ func recreatedTogether(candidates []Object, past api.Choice) sets.Set[string] {
 	together := sets.New[string]()
 	for _, o := range candidates {
 		known := slices.ContainsFunc(past.Generations, func(g api.Generation) bool { return g.UID == o.UID })
-		if !known && slices.ContainsFunc(recreated, func(r Object) bool { return inOneBurst(o, r) }) {
+		if !known && slices.ContainsFunc(recreated, func(r Object) bool { return inOneRestore(o, r) }) {
 			together.Insert(o.Name)
 		}
 	}
 	return together
 }
 
-func inOneBurst(a, b Object) bool {
-	return a.Declared.Sub(b.Declared).Abs() <= restoreBurst
+func inOneRestore(a, b Object) bool {
+	return a.Declared.Sub(b.Declared).Abs() <= restoreWindow
 }

@@ -19,22 +19,38 @@ type unlabelNote struct {
 	Label string `json:"label"`
 	Value string `json:"value"`
 	By    string `json:"by"`
-	// Version makes each note differ, so that each comeback can be told from the last.
+	// Version is the object's resourceVersion when the label was removed, so each removal has a different note.
 	Version string `json:"resourceVersion"`
 }
 
-// Losers returns the generations that the reference's policy wants out of the way.
+func readUnlabelNote(meta metav1.Object) (note unlabelNote) {
+	_ = json.Unmarshal([]byte(meta.GetAnnotations()[api.SupersededAnnotation]), &note) // a missing or invalid note is empty
+	return note
+}
+
+// Unlabelled returns the label that `superseded: Unlabel` removed from an object, and the generation that
+// superseded the object. The label is "" if none is missing.
+func Unlabelled(meta metav1.Object) (label, value, by string) {
+	note := readUnlabelNote(meta)
+	if _, back := meta.GetLabels()[note.Label]; back {
+		return "", "", ""
+	}
+	return note.Label, note.Value, note.By
+}
+
+// Losers returns the older generations that the reference's policy unlabels or deletes.
 func (p Pick) Losers() []Object {
 	if !p.Ref.Tidies() || p.Guess || p.Contested || p.cannotUnlabel() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(p.Older), p.spares)
+	return slices.DeleteFunc(slices.Clone(p.Older), p.mustKeep)
 }
 
-// spares reports that nothing shows an older object to be a generation of the winner.
-func (p Pick) spares(older Object) bool {
-	// The next apply puts a removed label back, so Unlabel needs less proof. Without it, a broken release
-	// could not be reverted, and neither could a hashed layer, which holds no dashboard to go by.
+// mustKeep reports whether an older object must be left alone, because nothing shows it to be a generation of the
+// winner.
+func (p Pick) mustKeep(older Object) bool {
+	// Unlabel needs less proof than Delete, because the next apply puts a removed label back. Otherwise a revert
+	// would not work for a broken release, or for a hashed layer, which has no dashboard to compare.
 	likely := Readable(p.groups) == 1 || !p.Ref.OfMember && p.Winner.endsInLetters() && older.endsInLetters()
 	if p.groups == nil || p.Ref.Superseded == api.SupersededUnlabel && likely {
 		return false
@@ -45,8 +61,8 @@ func (p Pick) spares(older Object) bool {
 	})
 }
 
-// UnlabelPatch is the merge patch that takes loser out of the selector. It fails
-// if loser has changed since it lost.
+// UnlabelPatch returns the merge patch that takes loser out of the selector. The patch fails if loser has changed
+// since it was read.
 func (p Pick) UnlabelPatch(loser Object) ([]byte, error) {
 	label, version := p.Ref.removableLabel(), strconv.FormatUint(loser.Version, 10)
 	note, err := json.Marshal(unlabelNote{Label: label, Value: loser.Labels[label], By: p.Winner.Name, Version: version})
@@ -60,21 +76,21 @@ func (p Pick) UnlabelPatch(loser Object) ([]byte, error) {
 	}})
 }
 
-// Advice tells users what older generations mean for them. It is empty if there is nothing to say.
+// Advice returns the status message about the older generations, or "" if none is needed.
 func (p Pick) Advice() string {
 	older := fmt.Sprintf("%d older generations", len(p.Older))
 	if len(p.Older) == 1 {
 		older = "1 older generation"
 	}
-	spared := slices.DeleteFunc(slices.Clone(p.Older), func(o Object) bool { return !p.spares(o) })
+	kept := slices.DeleteFunc(slices.Clone(p.Older), func(o Object) bool { return !p.mustKeep(o) })
 	switch {
 	case len(p.Older) == 0:
 		return ""
 	case p.Guess:
 		return fmt.Sprintf("the order of %d generations is not known for sure, so none is touched until a new one is applied", len(p.Older)+1)
-	case len(spared) > 0 && p.Ref.Tidies():
+	case len(kept) > 0 && p.Ref.Tidies():
 		return fmt.Sprintf("cannot tell whether %s supersedes %s, so each is kept; set the annotation %s on them",
-			p.Winner.Name, fault.List(names(spared)), api.FamilyAnnotation)
+			p.Winner.Name, fault.List(names(kept)), api.FamilyAnnotation)
 	case p.cannotUnlabel():
 		return older + " left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"
 	case p.Ref.Selector == nil:
@@ -101,7 +117,8 @@ func (r Ref) removableLabel() string {
 	if len(required) == 0 {
 		return ""
 	}
-	// Grafana's sidecar deletes its file when this label goes, so it is the last resort.
+	// Grafana's sidecar deletes its dashboard file when grafana_dashboard is removed, so any other label is
+	// preferred.
 	return required[max(0, slices.IndexFunc(required, func(name string) bool { return name != "grafana_dashboard" }))]
 }
 

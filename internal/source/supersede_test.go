@@ -24,9 +24,9 @@ func TestRemovableLabel(t *testing.T) {
 		{"a label with one of some values", "team in (a,b)", "team"},
 		{"removing one that must be absent changes nothing", "!team,tier notin (a)", ""},
 		{"the sidecar's label is spared", "grafana_dashboard=1,team=a", "team"},
-		{"unless there is no other", "grafana_dashboard=1", "grafana_dashboard"},
-		{"tracking labels are passed over", "app.kubernetes.io/instance=a,argocd.argoproj.io/instance=a,team=a", "team"},
-		{"even if there is no other", "app.kubernetes.io/managed-by=Helm,kustomize.toolkit.fluxcd.io/name=a,applyset.kubernetes.io/part-of=a", ""},
+		{"the sidecar's label is removed if there is no other", "grafana_dashboard=1", "grafana_dashboard"},
+		{"tracking labels are skipped", "app.kubernetes.io/instance=a,argocd.argoproj.io/instance=a,team=a", "team"},
+		{"tracking labels stay even if there is no other", "app.kubernetes.io/managed-by=Helm,kustomize.toolkit.fluxcd.io/name=a,applyset.kubernetes.io/part-of=a", ""},
 		{"a domain that only ends alike", "nothelm.sh/a=b", "nothelm.sh/a"},
 	} {
 		g := NewWithT(t)
@@ -46,13 +46,13 @@ func TestLosersAndAdvice(t *testing.T) {
 		advice string
 	}{
 		{"Keep writes nothing", Pick{Ref: shopSelector(api.SupersededKeep)}, 0, "2 older generations: a revert needs pruning or superseded: Unlabel"},
-		{"nor does a name", Pick{Ref: Ref{Name: "shop"}}, 0, "2 older generations: a revert needs pruning, or configMapSelector with superseded: Unlabel"},
-		{"Unlabel tidies", Pick{Ref: shopSelector(api.SupersededUnlabel)}, 2, ""},
-		{"Delete tidies", Pick{Ref: shopSelector(api.SupersededDelete)}, 2, ""},
-		{"not in a contest", Pick{Ref: shopSelector(api.SupersededDelete), Contested: true}, 0, ""},
-		{"not on a guess", Pick{Ref: shopSelector(api.SupersededDelete), Guess: true}, 0,
+		{"a reference by name writes nothing", Pick{Ref: Ref{Name: "shop"}}, 0, "2 older generations: a revert needs pruning, or configMapSelector with superseded: Unlabel"},
+		{"Unlabel supersedes older generations", Pick{Ref: shopSelector(api.SupersededUnlabel)}, 2, ""},
+		{"Delete supersedes older generations", Pick{Ref: shopSelector(api.SupersededDelete)}, 2, ""},
+		{"a contested pick supersedes nothing", Pick{Ref: shopSelector(api.SupersededDelete), Contested: true}, 0, ""},
+		{"a guess supersedes nothing", Pick{Ref: shopSelector(api.SupersededDelete), Guess: true}, 0,
 			"the order of 3 generations is not known for sure, so none is touched until a new one is applied"},
-		{"not a tool's label", Pick{Ref: tracked}, 0,
+		{"a tracking label is not removed", Pick{Ref: tracked}, 0,
 			"2 older generations left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"},
 	} {
 		g := NewWithT(t)
