@@ -1,12 +1,13 @@
-// Package changes says how two versions of a dashboard differ, by panel and by variable. It is pure.
+// Package changes describes how two versions of a dashboard differ, by panel and by variable. It does no I/O.
 package changes
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // The types of change.
@@ -20,7 +21,8 @@ const (
 // Change is one difference.
 type Change struct {
 	Type string `json:"type"`
-	// Part is panel, row, tab, variable or library panel, and Name says which. Both are empty for the object itself.
+	// Part is panel, row, tab, variable or library panel, and Name identifies it. Both are empty for a top-level
+	// field.
 	Part string `json:"part,omitempty"`
 	Name string `json:"name,omitempty"`
 	// Field is a path such as targets[A].expr, and empty where the whole part is added or removed.
@@ -30,9 +32,9 @@ type Change struct {
 }
 
 // Fields compares two JSON objects.
-func Fields(was, will map[string]any) []Change { return compare("", was, will) }
+func Fields(prev, next map[string]any) []Change { return compare("", prev, next) }
 
-// In says which part the changes are in.
+// In sets the Part and Name of each change.
 func In(part, name string, changes []Change) []Change {
 	for i := range changes {
 		changes[i].Part, changes[i].Name = part, name
@@ -40,21 +42,21 @@ func In(part, name string, changes []Change) []Change {
 	return changes
 }
 
-func compare(path string, was, will any) []Change {
-	if reflect.DeepEqual(was, will) {
+func compare(path string, prev, next any) []Change {
+	if reflect.DeepEqual(prev, next) {
 		return nil
 	}
-	switch was := was.(type) {
+	switch prev := prev.(type) {
 	case map[string]any:
-		if will, ok := will.(map[string]any); ok {
-			return compareKeyed(was, will, func(key string) string { return fieldOf(path, key) })
+		if next, ok := next.(map[string]any); ok {
+			return compareKeyed(prev, next, func(key string) string { return fieldOf(path, key) })
 		}
 	case []any:
-		if will, ok := will.([]any); ok && (slices.ContainsFunc(was, isObject) || slices.ContainsFunc(will, isObject)) {
-			return compareLists(path, was, will)
+		if next, ok := next.([]any); ok && (slices.ContainsFunc(prev, isObject) || slices.ContainsFunc(next, isObject)) {
+			return compareLists(path, prev, next)
 		}
 	}
-	return []Change{{Type: Changed, Field: path, Old: was, New: will}}
+	return []Change{{Type: Changed, Field: path, Old: prev, New: next}}
 }
 
 func isObject(value any) bool { return object(value) != nil }
@@ -62,12 +64,13 @@ func isObject(value any) bool { return object(value) != nil }
 var plainKey = regexp.MustCompile(`^[\w-]+$`)
 
 func fieldOf(path, key string) string {
-	if path == "" && plainKey.MatchString(key) {
+	switch {
+	case !plainKey.MatchString(key):
+		return itemOf(path, key)
+	case path == "":
 		return key
-	} else if plainKey.MatchString(key) {
-		return path + "." + key
 	}
-	return itemOf(path, key)
+	return path + "." + key
 }
 
 func itemOf(path, key string) string {
@@ -77,12 +80,10 @@ func itemOf(path, key string) string {
 	return fmt.Sprintf("%s[%q]", path, key)
 }
 
-func compareKeyed(was, will map[string]any, pathOf func(key string) string) (changes []Change) {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(will))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
-		before, had := was[key]
-		switch after, has := will[key]; {
+func compareKeyed(prev, next map[string]any, pathOf func(key string) string) (changes []Change) {
+	for _, key := range sets.List(sets.KeySet(prev).Union(sets.KeySet(next))) {
+		before, had := prev[key]
+		switch after, has := next[key]; {
 		case !had:
 			changes = append(changes, Change{Type: Added, Field: pathOf(key), New: after})
 		case !has:
@@ -94,31 +95,32 @@ func compareKeyed(was, will map[string]any, pathOf func(key string) string) (cha
 	return changes
 }
 
-// compareLists keeps one item that is put in or taken out from showing as a change to all that follow.
-func compareLists(path string, was, will []any) (changes []Change) {
-	before, oldOrder := named(was)
-	if after, newOrder := named(will); before != nil && after != nil {
+// compareLists matches items by name, or else skips the common end of the lists, so that one inserted or removed
+// item does not show as a change to all later items.
+func compareLists(path string, prev, next []any) (changes []Change) {
+	before, oldOrder := named(prev)
+	if after, newOrder := named(next); before != nil && after != nil {
 		changes = compareKeyed(before, after, func(name string) string { return itemOf(path, name) })
 		return append(changes, reordered(path, oldOrder, newOrder)...)
 	}
 
-	for len(was) > 0 && len(will) > 0 && reflect.DeepEqual(was[len(was)-1], will[len(will)-1]) {
-		was, will = was[:len(was)-1], will[:len(will)-1]
+	for len(prev) > 0 && len(next) > 0 && reflect.DeepEqual(prev[len(prev)-1], next[len(next)-1]) {
+		prev, next = prev[:len(prev)-1], next[:len(next)-1]
 	}
-	for i := range max(len(was), len(will)) {
+	for i := range max(len(prev), len(next)) {
 		switch item := fmt.Sprintf("%s[%d]", path, i); {
-		case i >= len(was):
-			changes = append(changes, Change{Type: Added, Field: item, New: will[i]})
-		case i >= len(will):
-			changes = append(changes, Change{Type: Removed, Field: item, Old: was[i]})
+		case i >= len(prev):
+			changes = append(changes, Change{Type: Added, Field: item, New: next[i]})
+		case i >= len(next):
+			changes = append(changes, Change{Type: Removed, Field: item, Old: prev[i]})
 		default:
-			changes = append(changes, compare(item, was[i], will[i])...)
+			changes = append(changes, compare(item, prev[i], next[i])...)
 		}
 	}
 	return changes
 }
 
-// named returns nil unless each item has a name of its own, as queries and annotations do.
+// named indexes items by name. It returns nil unless every item has a unique name, as queries and annotations do.
 func named(items []any) (byName map[string]any, order []string) {
 	byName = map[string]any{}
 	for _, item := range items {
@@ -131,13 +133,13 @@ func named(items []any) (byName map[string]any, order []string) {
 	return byName, order
 }
 
-// reordered looks only at the names that both lists have.
-func reordered(path string, was, will []string) []Change {
-	kept := func(names, other []string) []string {
+// reordered reports a move if the names that both lists have are in a different order.
+func reordered(path string, prev, next []string) []Change {
+	common := func(names, other []string) []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(other, name) })
 	}
-	if slices.Equal(kept(was, will), kept(will, was)) {
+	if slices.Equal(common(prev, next), common(next, prev)) {
 		return nil
 	}
-	return []Change{{Type: Moved, Field: path, Old: was, New: will}}
+	return []Change{{Type: Moved, Field: path, Old: prev, New: next}}
 }

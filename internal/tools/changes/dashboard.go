@@ -9,18 +9,18 @@ import (
 )
 
 // Dashboard compares two dashboards of one schema. It returns nothing only if they are equal.
-func Dashboard(was, will map[string]any, v2 bool) []Change {
-	if reflect.DeepEqual(was, will) {
+func Dashboard(prev, next map[string]any, v2 bool) []Change {
+	if reflect.DeepEqual(prev, next) {
 		return nil
 	}
 	outlineOf := outlineClassic
 	if v2 {
 		outlineOf = outlineV2
 	}
-	before, after := outlineOf(was), outlineOf(will)
+	before, after := outlineOf(prev), outlineOf(next)
 	changes := append(Fields(before.rest, after.rest), reordered("variables", before.variables, after.variables)...)
 
-	earlier, kept := pair(before.parts, after.parts)
+	earlier, matched := matchParts(before.parts, after.parts)
 	for _, p := range after.parts {
 		if old := earlier[p]; old == nil {
 			changes = append(changes, Change{Type: Added, Part: p.kind, Name: after.nameOf(p)})
@@ -29,45 +29,46 @@ func Dashboard(was, will map[string]any, v2 bool) []Change {
 		}
 	}
 	for _, p := range before.parts {
-		if !kept[p] {
+		if !matched[p] {
 			changes = append(changes, Change{Type: Removed, Part: p.kind, Name: before.nameOf(p)})
 		}
 	}
 	if len(changes) == 0 {
-		// What is left is the order of the parts, or an empty list for none.
+		// The dashboards differ only in the order of their parts, or in having an empty list instead of none.
 		return []Change{rearranged(before.parts, after.parts, earlier, after.nameOf)}
 	}
 	return changes
 }
 
-// pair finds each part's earlier self. Titles go before ids, which generators renumber.
-func pair(before, after []*part) (earlier map[*part]*part, kept map[*part]bool) {
-	earlier, kept = map[*part]*part{}, map[*part]bool{}
+// matchParts matches each part in after with its earlier version. Titles are tried before ids, because dashboard
+// generators renumber ids.
+func matchParts(before, after []*part) (earlier map[*part]*part, matched map[*part]bool) {
+	earlier, matched = map[*part]*part{}, map[*part]bool{}
 	for _, identify := range []func(*part) string{
-		func(p *part) string { return fmt.Sprintf("%q %q %q", p.within.name(), p.title, p.id) },
-		func(p *part) string { return onlyIf(p.title != "", fmt.Sprintf("%q %q", p.within.name(), p.title)) },
+		func(p *part) string { return fmt.Sprintf("%q %q %q", p.parent.name(), p.title, p.id) },
+		func(p *part) string { return onlyIf(p.title != "", fmt.Sprintf("%q %q", p.parent.name(), p.title)) },
 		func(p *part) string { return p.title },
 		func(p *part) string { return p.id },
-		func(p *part) string { return onlyIf(p.id == "" && p.place != nil, fmt.Sprint(p.place)) },
-		// A row with neither id nor place can only be known by being the one left over.
+		func(p *part) string { return onlyIf(p.id == "" && p.position != nil, fmt.Sprint(p.position)) },
+		// A row or tab with neither id nor position is matched with whichever one is left over.
 		func(p *part) string {
-			return onlyIf(p.id == "" && p.place == nil && p.kind != "variable" && p.kind != "panel", p.kind)
+			return onlyIf(p.id == "" && p.position == nil && p.kind != "variable" && p.kind != "panel", p.kind)
 		},
 	} {
-		waiting := map[[2]string][]*part{}
+		unmatched := map[[2]string][]*part{}
 		for _, p := range before {
-			if key := [2]string{p.kind, identify(p)}; !kept[p] && key[1] != "" {
-				waiting[key] = append(waiting[key], p)
+			if key := [2]string{p.kind, identify(p)}; !matched[p] && key[1] != "" {
+				unmatched[key] = append(unmatched[key], p)
 			}
 		}
 		for _, p := range after {
-			if key := [2]string{p.kind, identify(p)}; earlier[p] == nil && len(waiting[key]) > 0 {
-				earlier[p], waiting[key] = waiting[key][0], waiting[key][1:]
-				kept[earlier[p]] = true
+			if key := [2]string{p.kind, identify(p)}; earlier[p] == nil && len(unmatched[key]) > 0 {
+				earlier[p], unmatched[key] = unmatched[key][0], unmatched[key][1:]
+				matched[earlier[p]] = true
 			}
 		}
 	}
-	return earlier, kept
+	return earlier, matched
 }
 
 func onlyIf(condition bool, text string) string {
@@ -78,10 +79,10 @@ func onlyIf(condition bool, text string) string {
 }
 
 func moves(old, p *part, earlier map[*part]*part) (changes []Change) {
-	if (old.within == nil) != (p.within == nil) || earlier[p.within] != old.within {
-		changes = append(changes, Change{Type: Moved, Field: cmp.Or(p.within, old.within).kind, Old: old.within.name(), New: p.within.name()})
+	if (old.parent == nil) != (p.parent == nil) || earlier[p.parent] != old.parent {
+		changes = append(changes, Change{Type: Moved, Field: cmp.Or(p.parent, old.parent).kind, Old: old.parent.name(), New: p.parent.name()})
 	}
-	for _, change := range compare("position", old.place, p.place) {
+	for _, change := range compare("position", old.position, p.position) {
 		change.Type = Moved
 		changes = append(changes, change)
 	}
@@ -95,7 +96,7 @@ func (p *part) name() string {
 	return cmp.Or(p.title, "(no title)")
 }
 
-// nameOf adds the id to a title that says too little.
+// nameOf returns a part's title, with its id added if the title is empty or not unique.
 func (o outline) nameOf(p *part) string {
 	for _, other := range o.parts {
 		if p.id != "" && (p.title == "" || other != p && other.kind == p.kind && other.title == p.title) {
@@ -105,7 +106,7 @@ func (o outline) nameOf(p *part) string {
 	return p.name()
 }
 
-// rearranged names the first part that is out of turn. Both outlines have the same parts.
+// rearranged reports the first part whose place in the order has changed. Both lists have the same parts.
 func rearranged(before, after []*part, earlier map[*part]*part, nameOf func(*part) string) Change {
 	for i, p := range after {
 		if earlier[p] != before[i] {

@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func between(g Gomega, was, will string, v2 bool) (lines []string) {
+func between(g Gomega, prev, next string, v2 bool) (lines []string) {
 	var before, after map[string]any
-	g.Expect(yaml.Unmarshal([]byte(was), &before)).To(Succeed())
-	g.Expect(yaml.Unmarshal([]byte(will), &after)).To(Succeed())
+	g.Expect(yaml.Unmarshal([]byte(prev), &before)).To(Succeed())
+	g.Expect(yaml.Unmarshal([]byte(next), &after)).To(Succeed())
 	for _, c := range Dashboard(before, after, v2) {
 		line := fmt.Sprintln(c.Type, c.Part, c.Name, c.Field, c.Old, c.New)
 		lines = append(lines, strings.Join(strings.Fields(strings.ReplaceAll(line, "<nil>", "")), " "))
@@ -25,10 +25,10 @@ func between(g Gomega, was, will string, v2 bool) (lines []string) {
 
 func TestClassicDashboards(t *testing.T) {
 	for name, c := range map[string][]string{
-		"a panel more, renumbered": {"panels: [{id: 1, title: A}]", "panels: [{id: 1, title: B}, {id: 2, title: A}]",
+		"an added panel renumbers the others": {"panels: [{id: 1, title: A}]", "panels: [{id: 1, title: B}, {id: 2, title: A}]",
 			"added panel B", "changed panel A id 1 2"},
-		"retitled":  {"panels: [{id: 1, title: A}, {id: 2}]", "panels: [{id: 1, title: B}]", "changed panel B title A B", "removed panel #2"},
-		"namesakes": {"panels: [{id: 1, title: A, a: 1}, {id: 2, title: A, a: 2}]", "panels: [{id: 2, title: A, a: 2}]", "removed panel A #1"},
+		"retitled":                  {"panels: [{id: 1, title: A}, {id: 2}]", "panels: [{id: 1, title: B}]", "changed panel B title A B", "removed panel #2"},
+		"two panels with one title": {"panels: [{id: 1, title: A, a: 1}, {id: 2, title: A, a: 2}]", "panels: [{id: 2, title: A, a: 2}]", "removed panel A #1"},
 		"collapsing a row moves nothing": {"panels: [{type: row, title: R, collapsed: false, panels: []}, {title: A, a: 1}]",
 			"panels: [{type: row, title: R, collapsed: true, panels: [{title: A, a: 2}]}]", "changed row R collapsed false true", "changed panel A a 1 2"},
 		"retitling a row moves nothing": {"rows: [{title: R, panels: [{title: A}]}]", "rows: [{title: S, panels: [{title: A}]}]", "changed row S title R S"},
@@ -37,7 +37,7 @@ func TestClassicDashboards(t *testing.T) {
 		"reordered": {"panels: [{title: A}, {title: B}]", "panels: [{title: B}, {title: A}]", "moved panel B order 2 1"},
 		"queries by refId": {"panels: [{title: A, targets: [{refId: B, expr: b}]}]", "panels: [{title: A, targets: [{refId: A}, {refId: B, expr: c}]}]",
 			"added panel A targets[A] map[refId:A]", "changed panel A targets[B].expr b c"},
-		"an item more in a list": {"links: [{a: 1}, {a: 3}]", "links: [{a: 1}, {a: 2}, {a: 3}]", "added links[1] map[a:2]"},
+		"an item inserted in a list": {"links: [{a: 1}, {a: 3}]", "links: [{a: 1}, {a: 2}, {a: 3}]", "added links[1] map[a:2]"},
 		"variables": {"templating: {list: [{name: a}, {name: b}, {name: c}]}", "templating: {list: [{name: b}, {name: a, hide: 2}, {name: d}]}",
 			"moved variables [a b c] [b a d]", "added variable a hide 2", "added variable d", "removed variable c"},
 	} {
@@ -78,12 +78,12 @@ func anyObject(depth int) *rapid.Generator[map[string]any] {
 func TestAnyDifferenceIsReportedAndNothingIsAltered(t *testing.T) {
 	g := NewWithT(t)
 	for seed := range 1000 {
-		was, will := anyObject(3).Example(seed), anyObject(3).Example(seed/2)
-		before, err := json.Marshal([]any{was, will})
+		prev, next := anyObject(3).Example(seed), anyObject(3).Example(seed/2)
+		before, err := json.Marshal([]any{prev, next})
 		g.Expect(err).NotTo(HaveOccurred())
 		for _, v2 := range []bool{false, true} {
-			g.Expect(len(Dashboard(was, will, v2)) == 0).To(Equal(reflect.DeepEqual(was, will)), "%s", before)
+			g.Expect(len(Dashboard(prev, next, v2)) == 0).To(Equal(reflect.DeepEqual(prev, next)), "%s", before)
 		}
-		g.Expect(json.Marshal([]any{was, will})).To(Equal(before))
+		g.Expect(json.Marshal([]any{prev, next})).To(Equal(before))
 	}
 }

@@ -10,16 +10,16 @@ import (
 // A part is a panel, row, tab or variable, in either schema.
 type part struct {
 	kind, id, title string
-	// within is the row or tab that it is in, or nil.
-	within *part
-	place  any
-	fields map[string]any
+	// parent is the row or tab that contains the part, or nil.
+	parent   *part
+	position any
+	fields   map[string]any
 }
 
-// outline is a dashboard taken apart.
+// outline is a dashboard split into its parts and the remaining fields.
 type outline struct {
 	parts []*part
-	// variables has their names, in order.
+	// variables holds the names of the variables, in order.
 	variables []string
 	rest      map[string]any
 }
@@ -29,7 +29,7 @@ func object(value any) map[string]any {
 	return fields
 }
 
-// fieldsOf looks through the kind and spec that schema v2 wraps everything in.
+// fieldsOf returns an object's fields, unwrapping the {kind, spec} form that schema v2 uses.
 func fieldsOf(value any) map[string]any {
 	if spec := object(object(value)["spec"]); spec != nil {
 		return spec
@@ -37,7 +37,7 @@ func fieldsOf(value any) map[string]any {
 	return object(value)
 }
 
-// text returns the first of these keys that has a value.
+// text returns the value of the first of keys that is set.
 func text(fields map[string]any, keys ...string) string {
 	for _, key := range keys {
 		if value := fields[key]; value != nil && value != "" {
@@ -47,7 +47,8 @@ func text(fields map[string]any, keys ...string) string {
 	return ""
 }
 
-// take removes a list of objects from fields and returns copies of them. Anything else stays.
+// take removes a list of objects from fields and returns copies of them. A value of any other type is left in
+// fields.
 func take(fields map[string]any, key string) (taken []map[string]any) {
 	items, isList := fields[key].([]any)
 	if !isList || slices.ContainsFunc(items, func(item any) bool { return !isObject(item) }) {
@@ -92,12 +93,13 @@ func outlineClassic(dashboard map[string]any) (o outline) {
 	return o
 }
 
-// addPanels knows that a collapsed row holds its panels, and an open one is followed by them.
+// addPanels adds classic panels and rows. A collapsed row contains its panels, while an open row is followed by
+// them.
 func (o *outline) addPanels(panels []map[string]any, row *part) {
 	for _, panel := range panels {
-		p := o.add(&part{kind: "panel", id: text(panel, "id"), title: titleOf(panel), within: row, place: panel["gridPos"], fields: panel})
+		p := o.add(&part{kind: "panel", id: text(panel, "id"), title: titleOf(panel), parent: row, position: panel["gridPos"], fields: panel})
 		if delete(panel, "gridPos"); panel["type"] == "row" {
-			p.kind, p.within, row = "row", nil, p
+			p.kind, p.parent, row = "row", nil, p
 			o.addPanels(take(panel, "panels"), p)
 		}
 	}
@@ -125,13 +127,13 @@ func outlineV2(dashboard map[string]any) (o outline) {
 
 var containers = map[string]string{"RowsLayoutRow": "row", "GridLayoutRow": "row", "TabsLayoutTab": "tab"}
 
-// addLayout gives the panels their places, and returns what is left of a layout without them, its rows and its tabs.
-func (o *outline) addLayout(node any, within *part, panels map[string]*part) any {
+// addLayout sets each panel's position and container, and returns the layout without its panels, rows and tabs.
+func (o *outline) addLayout(node any, parent *part, panels map[string]*part) any {
 	switch node := node.(type) {
 	case []any:
 		left := []any{}
 		for _, item := range node {
-			if item = o.addLayout(item, within, panels); item != nil {
+			if item = o.addLayout(item, parent, panels); item != nil {
 				left = append(left, item)
 			}
 		}
@@ -140,17 +142,17 @@ func (o *outline) addLayout(node any, within *part, panels map[string]*part) any
 		spec := maps.Clone(object(node["spec"]))
 		if panel := panels[text(object(spec["element"]), "name")]; panel != nil {
 			delete(spec, "element")
-			panel.within, panel.place = within, spec
+			panel.parent, panel.position = parent, spec
 			return nil
 		}
 		if kind := containers[text(node, "kind")]; kind != "" {
-			container := o.add(&part{kind: kind, title: text(spec, "title"), within: within})
+			container := o.add(&part{kind: kind, title: text(spec, "title"), parent: parent})
 			container.fields = object(o.addLayout(spec, container, panels))
 			return nil
 		}
 		left := map[string]any{}
 		for _, key := range slices.Sorted(maps.Keys(node)) {
-			left[key] = o.addLayout(node[key], within, panels)
+			left[key] = o.addLayout(node[key], parent, panels)
 		}
 		return left
 	}

@@ -15,8 +15,8 @@ import (
 
 var downloads = []string{"grafanaCom", "url", "oci"}
 
-// synced does what every v5 kind but Grafana needs.
-func (c *conversion) synced() {
+// convertCommon applies the rules that every v5 kind except Grafana shares.
+func (c *conversion) convertCommon() {
 	c.spec["adopt"] = true
 	c.dropZero("resyncPeriod")
 	if c.spec["instanceSelector"] == nil {
@@ -31,7 +31,7 @@ func (c *conversion) dropZero(key string) {
 	}
 }
 
-// keepFirst keeps the first of some fields that is set, as the old operator did, and returns its name.
+// keepFirst keeps the first of fields that is set, as the old operator did, drops the rest, and returns its name.
 func (c *conversion) keepFirst(fields ...string) (first string) {
 	for _, key := range fields {
 		if first != "" || blank(c.spec[key]) {
@@ -43,8 +43,8 @@ func (c *conversion) keepFirst(fields ...string) (first string) {
 	return first
 }
 
-// noLive says why nothing is known of the live object, and how to mend that.
-func (c *conversion) noLive() string {
+// whyNotLive explains why a value could not be taken from the live object, and what the user can do about it.
+func (c *conversion) whyNotLive() string {
 	switch {
 	case c.from.ambiguous:
 		return "its name is live in several namespaces, so give the manifest a namespace, or pass --live only one of them"
@@ -60,7 +60,7 @@ func (c *conversion) dashboard() error {
 	}
 	if sharing := child(c.spec, "publicSharing"); sharing != nil && blank(sharing["accessToken"]) {
 		if set(sharing, "accessToken", text(c.live, "metadata.uid")); c.live == nil {
-			c.note("its public link will change, as the token was the old resource's metadata.uid; %s", c.noLive())
+			c.note("its public link will change, as the token was the old resource's metadata.uid; %s", c.whyNotLive())
 		} else {
 			c.note("spec.publicSharing.accessToken now holds the token of its public link; whoever reads it can open the dashboard")
 		}
@@ -68,27 +68,27 @@ func (c *conversion) dashboard() error {
 	return c.content()
 }
 
-// escapeFolder makes a path of one title.
+// escapeFolder escapes the old folder title, so that Hashboard does not read its slashes as a path.
 func (c *conversion) escapeFolder() {
 	set(c.spec, "folder", strings.NewReplacer(`\`, `\\`, `/`, `\/`).Replace(text(c.spec, "folder")))
 }
 
-// content is for dashboards and library panels.
+// content converts the fields that dashboards and library panels share.
 func (c *conversion) content() error {
 	if !blank(c.spec["jsonnet"]) || c.spec["jsonnetLib"] != nil {
 		return jsonnetError(cmp.Or(text(c.spec, "uid"), text(c.live, "status.uid")))
 	}
-	c.synced()
+	c.convertCommon()
 	c.keepFirst("folderUID", "folderRef")
 	c.checkSource()
 	if !blank(c.spec["uid"]) {
 		return nil
 	}
 
-	// v5 took spec.uid, else the content's, else the resource's metadata.uid.
+	// v5 used spec.uid, else the uid in the content, else the resource's metadata.uid.
 	own, known := c.uidInContent()
 	uid := text(c.live, "status.uid")
-	// The status has no uid until every instance has taken the content.
+	// The status has no uid until every instance has accepted the content.
 	if uid == "" {
 		if recorded := c.recordedUIDs(); len(recorded) == 1 {
 			uid = recorded[0]
@@ -102,9 +102,9 @@ func (c *conversion) content() error {
 	case uid != "":
 		c.spec["uid"] = uid
 	case known:
-		c.note("its uid and URL will change, and the old copy will stay in Grafana: the uid was the old resource's metadata.uid; %s", c.noLive())
+		c.note("its uid and URL will change, and the old copy will stay in Grafana: the uid was the old resource's metadata.uid; %s", c.whyNotLive())
 	default:
-		c.note("its uid and URL will change unless its content, which is not in the input, has a uid; %s", c.noLive())
+		c.note("its uid and URL will change unless its content, which is not in the input, has a uid; %s", c.whyNotLive())
 	}
 	return nil
 }
@@ -156,7 +156,7 @@ func (c *conversion) uidInContent() (uid string, known bool) {
 
 func inlineContent(spec tree) []byte {
 	if packed := text(spec, "gzipJson"); packed != "" {
-		content, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(packed), "")) // what is broken is unknown
+		content, _ := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(packed), "")) // invalid content counts as unknown
 		return content
 	}
 	return []byte(text(spec, "json"))
@@ -182,20 +182,20 @@ func (c *conversion) recordedUIDs() (uids []string) {
 }
 
 func (c *conversion) folder() error {
-	c.synced()
+	c.convertCommon()
 	c.keepFirst("parentFolderUID", "parentFolderRef")
 	if !blank(c.spec["uid"]) {
 		return nil
 	}
-	// v5 took over a folder of the same title if there was one, and then only each Grafana's status has its uid.
+	// v5 adopted an existing folder with the same title. The uid of such a folder is only in each Grafana's status.
 	uids := c.recordedUIDs()
-	borrowed := slices.ContainsFunc(children(c.live, "status.conditions"), func(condition tree) bool {
+	adoptedByTitle := slices.ContainsFunc(children(c.live, "status.conditions"), func(condition tree) bool {
 		return condition["type"] == "FolderUIDMismatch" && condition["status"] == "True"
 	})
 	switch {
 	case len(uids) == 1:
 		c.spec["uid"] = uids[0]
-	case len(uids) == 0 && c.live != nil && !borrowed:
+	case len(uids) == 0 && c.live != nil && !adoptedByTitle:
 		c.spec["uid"] = text(c.live, "metadata.uid")
 	default:
 		c.note("it has no spec.uid, so it is found by its title; it keeps its uid until Grafana loses its database")

@@ -8,10 +8,10 @@ import (
 )
 
 func (c *conversion) datasource() error {
-	c.synced()
+	c.convertCommon()
 	if blank(c.spec["uid"]) && blank(get(c.spec, "datasource.uid")) {
 		if set(c.spec, "uid", text(c.live, "metadata.uid")); c.live == nil {
-			c.note("its uid was the old resource's metadata.uid, and without that it will report TitleConflict; %s", c.noLive())
+			c.note("its uid was the old resource's metadata.uid, and without that it will report TitleConflict; %s", c.whyNotLive())
 		}
 	}
 
@@ -28,11 +28,12 @@ func (c *conversion) datasource() error {
 
 var (
 	pathStep = regexp.MustCompile(`\['([^']+)'\]|\["([^"]+)"\]|([^.\[\]]+)`)
-	// jsonPathQuery finds wildcards, descents, filters, slices, unions and indexes from the end.
+	// jsonPathQuery matches JSONPath wildcards, recursive descents, filters, slices, unions and negative indexes.
 	jsonPathQuery = regexp.MustCompile(`\.[.*]|\[([*?(:-]|\d+[:,])`)
 )
 
-// bracePlaceholder turns $key, which v5 took too, into ${key}. It reports whether the path has a placeholder.
+// bracePlaceholder rewrites $key, which v5 also accepted, to ${key} in the field at path. It reports whether that
+// field has the placeholder.
 func bracePlaceholder(datasource tree, path, key string) bool {
 	var value any = datasource
 	var store func(string)

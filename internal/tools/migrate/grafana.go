@@ -12,7 +12,7 @@ import (
 func (c *conversion) grafana() error {
 	c.spec["allowedNamespaces"] = tree{}
 	c.note("spec.allowedNamespaces: {} admits every namespace, as the old operator did; narrow it if you can (other namespaces in the input: %s)",
-		cmp.Or(strings.Join(c.crossingNamespaces(), ", "), "none"))
+		cmp.Or(strings.Join(c.selectingNamespaces(), ", "), "none"))
 	if c.spec["external"] != nil {
 		c.external()
 		return nil
@@ -27,7 +27,7 @@ func (c *conversion) grafana() error {
 		c.note("its Service no longer inherits its labels (%s); put those that a ServiceMonitor selects in spec.service.metadata.labels", strings.Join(lost, ", "))
 	}
 	c.keepUser()
-	c.keepClaim()
+	c.keepPVC()
 	c.managed(take(c.spec, "disableDefaultAdminSecret") == true)
 	return nil
 }
@@ -63,13 +63,13 @@ func (c *conversion) externalLogin() {
 		}
 	}
 	if len(login) > 0 {
-		c.sibling("v1", "Secret", name)["stringData"] = login
+		c.addObject("v1", "Secret", name)["stringData"] = login
 		c.note("the login in spec.config has moved to the Secret %s, which follows it in the output", name)
 	}
 }
 
-// crossingNamespaces returns the known namespaces from which a v5 Grafana is used, apart from its own.
-func (c *conversion) crossingNamespaces() []string {
+// selectingNamespaces returns the other namespaces that have a resource in the input which selects this v5 Grafana.
+func (c *conversion) selectingNamespaces() []string {
 	var users []*object
 	for _, kind := range []string{"GrafanaDashboard", "GrafanaDatasource", "GrafanaFolder", "GrafanaLibraryPanel"} {
 		users = append(users, c.all.find(v5, kind, func(o *object) bool {

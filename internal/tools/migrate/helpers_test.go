@@ -3,6 +3,7 @@ package migrate
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ func files(contents ...string) (all []lint.File) {
 	return all
 }
 
-// manifest is an object named shop in the namespace team, unless metadata says otherwise.
+// manifest returns an object named shop in the namespace team, unless metadata has a name.
 func manifest(apiVersion, kind, metadata, spec string, more ...string) string {
 	if !strings.Contains(metadata, "name:") {
 		metadata = "name: shop, namespace: team, " + metadata
@@ -34,7 +35,7 @@ type outcome struct {
 	notes   []string
 }
 
-// convert also requires that converting the output changes nothing.
+// convert converts input, and checks that converting the output again changes nothing.
 func convert(t *testing.T, input string, live ...string) outcome {
 	t.Helper()
 	o := outcome{WithT: NewWithT(t)}
@@ -63,13 +64,18 @@ func parsed(g *WithT, yaml string) any {
 	return value
 }
 
-// example is an input, the spec of the first object that it gives, and a part of each note.
+// example is an input, the expected spec of the first converted object, and a substring of each expected note.
 type example struct {
 	input, live, spec string
 	notes             []string
 }
 
+var nameAndNamespace = regexp.MustCompile(`(metadata: \{name: [\w-]+)(, namespace: team)?`)
+
+// check converts each example, and lints the outputs. lint.Check compiles the CRD schemas on every call, so the
+// outputs are linted together, each in a namespace of its own.
 func check(t *testing.T, examples map[string]example) {
+	var outputs []lint.File
 	for name, e := range examples {
 		t.Run(name, func(t *testing.T) {
 			o := convert(t, e.input, e.live)
@@ -80,14 +86,18 @@ func check(t *testing.T, examples map[string]example) {
 			}
 			o.Expect(o.notes).To(ConsistOf(notes...))
 
-			// The examples leave out what they refer to.
-			report, err := lint.Check(t.Context(), os.DirFS("../../../config/crd/bases"), files(o.Manifests))
-			o.Expect(err).NotTo(HaveOccurred())
-			for _, finding := range report.Findings {
-				if finding.Severity == "error" {
-					o.Expect(finding.Message).To(MatchRegexp(`^spec.configMapRef: |^no GrafanaFolder named`))
-				}
-			}
+			isolated := nameAndNamespace.ReplaceAllString(o.Manifests, fmt.Sprintf("$1, namespace: example-%d", len(outputs)))
+			outputs = append(outputs, lint.File{Name: name + ".yaml", Content: []byte(isolated), Named: true})
 		})
+	}
+
+	g := NewWithT(t)
+	report, err := lint.Check(t.Context(), os.DirFS("../../../config/crd/bases"), outputs)
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, finding := range report.Findings {
+		if finding.Severity == "error" {
+			// The examples leave out the ConfigMaps and folders that they refer to.
+			g.Expect(finding.Message).To(MatchRegexp(`^spec.configMapRef: |^no GrafanaFolder named`), finding.File)
+		}
 	}
 }

@@ -22,14 +22,14 @@ type object struct {
 	lint.Position
 	value tree
 	node  *yaml.Node
-	// whole means that it is a document, not an item of one.
+	// whole means that the object is a whole document, and not an item of a List.
 	whole bool
 
 	// live is the object as the cluster has it, or nil.
 	live tree
-	// hasManifest marks a live object whose manifest is in the input too, and is converted in its place.
+	// hasManifest marks a live object whose manifest is also in the input. Only the manifest is converted.
 	hasManifest bool
-	// ambiguous marks a manifest without a namespace whose name is live in several.
+	// ambiguous marks a manifest without a namespace whose name exists in several namespaces of the cluster.
 	ambiguous bool
 }
 
@@ -37,13 +37,13 @@ func (o *object) kind() string { return text(o.value, "kind") }
 func (o *object) name() string { return text(o.value, "metadata.name") }
 func (o *object) isLive() bool { return text(o.value, "metadata.uid") != "" }
 
-// namespace is "" if it is left to whatever applies the manifest.
+// namespace returns "" if neither the manifest nor its live object names one.
 func (o *object) namespace() string {
 	return cmp.Or(text(o.value, "metadata.namespace"), text(o.live, "metadata.namespace"))
 }
 
-// old leaves out the other operators that share v4's group.
-func (o *object) old() bool {
+// isOld reports whether the object is a grafana-operator resource. Other operators share v4's API group.
+func (o *object) isOld() bool {
 	group, _, _ := strings.Cut(text(o.value, "apiVersion"), "/")
 	return group == "grafana.integreatly.org" || group == "integreatly.org" && strings.HasPrefix(o.kind(), "Grafana")
 }
@@ -68,37 +68,38 @@ func (o *object) note(message string) lint.Finding {
 // inventory holds each object of the input once, paired with its live counterpart.
 type inventory struct {
 	byKind map[[2]string][]*object
-	// hasManifests means that some old resource comes from Git, not from the cluster.
+	// hasManifests means that at least one old resource is a manifest from Git, and not a live object.
 	hasManifests bool
 }
 
-func newInventory(documents, consulted []*document) *inventory {
+func newInventory(documents, liveDocuments []*document) *inventory {
 	identity := func(o *object) [3]string { return [3]string{text(o.value, "apiVersion"), o.kind(), o.name()} }
-	given, onlyConsulted := objectsOf(documents), objectsOf(consulted)
+	given, liveOnly := objectsOf(documents), objectsOf(liveDocuments)
 	live := map[[3]string][]*object{}
-	for _, o := range slices.Concat(onlyConsulted, given) {
+	for _, o := range slices.Concat(liveOnly, given) {
 		if o.isLive() {
 			o.live, live[identity(o)] = o.value, append(live[identity(o)], o)
 		}
 	}
 
 	for _, o := range given {
-		twins := slices.DeleteFunc(slices.Clone(live[identity(o)]), func(twin *object) bool {
-			return twin == o || o.namespace() != "" && twin.namespace() != o.namespace()
+		counterparts := slices.DeleteFunc(slices.Clone(live[identity(o)]), func(counterpart *object) bool {
+			return counterpart == o || o.namespace() != "" && counterpart.namespace() != o.namespace()
 		})
-		if o.ambiguous = slices.ContainsFunc(twins, func(twin *object) bool { return twin.namespace() != twins[0].namespace() }); o.ambiguous {
+		if o.ambiguous = slices.ContainsFunc(counterparts, func(counterpart *object) bool { return counterpart.namespace() != counterparts[0].namespace() }); o.ambiguous {
 			continue
 		}
-		for _, twin := range twins {
-			// An export that was committed has the uid of its day, which only --live overrules.
-			if !o.isLive() || slices.Contains(onlyConsulted, twin) {
-				o.live, twin.hasManifest = twins[0].value, true
+		for _, counterpart := range counterparts {
+			// A live object that was exported to Git has a uid that may be stale. Only an object from --live
+			// overrides it.
+			if !o.isLive() || slices.Contains(liveOnly, counterpart) {
+				o.live, counterpart.hasManifest = counterparts[0].value, true
 			}
 		}
 	}
 
-	all := &inventory{map[[2]string][]*object{}, slices.ContainsFunc(given, func(o *object) bool { return o.old() && !o.isLive() })}
-	for _, o := range slices.Concat(given, onlyConsulted) {
+	all := &inventory{map[[2]string][]*object{}, slices.ContainsFunc(given, func(o *object) bool { return o.isOld() && !o.isLive() })}
+	for _, o := range slices.Concat(given, liveOnly) {
 		if kind := [2]string{text(o.value, "apiVersion"), o.kind()}; !o.hasManifest {
 			all.byKind[kind] = append(all.byKind[kind], o)
 		}
@@ -132,7 +133,7 @@ func distinct(objects []*object, property func(*object) string) (values []string
 	return slices.Compact(values)
 }
 
-func anys(values []string) (items []any) {
+func toAnySlice(values []string) (items []any) {
 	for _, value := range values {
 		items = append(items, value)
 	}

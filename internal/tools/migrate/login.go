@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// loginPart is the admin's user name or password, by the places where it can be set.
+// loginPart names the environment variable, config setting and spec field for the admin's user name or password.
 type loginPart struct{ variable, setting, field string }
 
 var (
@@ -16,7 +16,7 @@ var (
 	passwordPart = loginPart{"GF_SECURITY_ADMIN_PASSWORD", "config.security.admin_password", "adminPassword"}
 	loginParts   = []loginPart{userPart, passwordPart}
 
-	// These match a value that is only a variable, as Kubernetes expands it in env, and as Grafana does in any setting.
+	// These match a value that is nothing but a variable reference, in the syntax of Kubernetes and of Grafana.
 	kubernetesVariable = regexp.MustCompile(`^\$\(([^()]+)\)$`)
 	grafanaVariable    = regexp.MustCompile(`^\$(?:__env)?\{(\w+)\}$`)
 )
@@ -26,8 +26,8 @@ func credentialsOf(grafana string) string { return grafana + "-admin-credentials
 // grafanaContainer returns the override of Grafana's container, or nil.
 func (c *conversion) grafanaContainer() tree { return named(c.spec, podPath+".containers", "grafana") }
 
-// keepLogin moves the admin's login out of the container's environment, where the operator could not follow it.
-// ownLogin means that the old operator made no Secret. Otherwise its variables outranked envFrom.
+// keepLogin moves the admin login out of the container's environment, where the operator cannot read it. ownLogin
+// means that the old operator created no admin Secret. If it did, that Secret took precedence over envFrom.
 func (c *conversion) keepLogin(ownLogin bool) {
 	for _, part := range loginParts {
 		_, earlier := findVariable(children(c.grafanaContainer(), "env"), part.variable)
@@ -49,8 +49,9 @@ func (c *conversion) keepLogin(ownLogin bool) {
 	c.dropLoginEnvFrom()
 }
 
-// dropOutrankedLogin is for v4, which added the variables of its own Secret after the user's.
-func (c *conversion) dropOutrankedLogin() {
+// dropOverriddenLogin removes login variables that had no effect, because v4 added those of its own Secret after
+// them.
+func (c *conversion) dropOverriddenLogin() {
 	for _, part := range loginParts {
 		if takeNamed(c.grafanaContainer(), "env", part.variable) != nil {
 			c.note("%s in spec.deployment.env is not carried over: without skipCreateAdminAccount it had no effect", part.variable)
@@ -62,7 +63,8 @@ func (c *conversion) askForLogin(part loginPart) {
 	c.note("before you apply it, set spec.%s to the Secret and key that hold the admin's %s", part.field, part.variable)
 }
 
-// findVariable returns the entry of env with this name, or nil, and the entries before it, which are those that it can refer to.
+// findVariable returns the env entry with this name, or nil. It also returns the entries before it, which are the
+// only ones that its value can refer to.
 func findVariable(env []tree, name string) (variable tree, earlier []tree) {
 	i := slices.IndexFunc(env, func(entry tree) bool { return text(entry, "name") == name })
 	if i < 0 {
@@ -81,12 +83,12 @@ func (c *conversion) keepVariable(part loginPart, variable tree, earlier []tree,
 	case match != nil:
 		c.keepReference(part, match[1], earlier)
 	case strings.Contains(strings.ReplaceAll(value, "$$", ""), "$("):
-		c.askForLogin(part) // Kubernetes put it together from other variables
+		c.askForLogin(part) // Kubernetes built the value from other variables
 	case !blank(variable["value"]):
 		// Kubernetes reads $$ as $.
 		set(c.spec, part.setting, mapStrings(variable["value"], strings.NewReplacer("$$", "$").Replace))
 	case ref != nil && !ownLogin && name == generated && key == part.variable:
-		// That Secret is read without being named.
+		// The operator reads <name>-admin-credentials without a reference.
 	case ref != nil:
 		set(c.spec, part.field, tree{"name": name, "key": key})
 		if ref["optional"] == true {
@@ -110,7 +112,8 @@ func (c *conversion) keepReference(part loginPart, name string, env []tree) {
 	}
 }
 
-// keepExpansion replaces a setting that Grafana expanded, which the operator can't.
+// keepExpansion replaces a login setting that refers to a variable, because Grafana expanded it and the operator
+// cannot.
 func (c *conversion) keepExpansion(part loginPart) {
 	if match := grafanaVariable.FindStringSubmatch(text(c.spec, part.setting)); match != nil {
 		take(c.spec, part.setting)
@@ -124,7 +127,8 @@ func (c *conversion) keepExpansion(part loginPart) {
 
 // keepEnvFrom looks for the variable with a part of the login in envFrom, where the last source that has a variable wins.
 func (c *conversion) keepEnvFrom(part loginPart, variable string) {
-	// unknown holds the sources that may have it and are not in the input, as references. A ConfigMap's has no name.
+	// unknown holds references to the sources that are not in the input and so may have the variable. A reference
+	// to a ConfigMap has an empty name.
 	var unknown []tree
 	for _, from := range slices.Backward(children(c.grafanaContainer(), "envFrom")) {
 		key, fits := strings.CutPrefix(variable, text(from, "prefix"))
@@ -147,7 +151,8 @@ func (c *conversion) keepEnvFrom(part loginPart, variable string) {
 			}
 			return
 		}
-		// A ConfigMap's value is likely to be a default, if a later source may have replaced it.
+		// A ConfigMap's value is probably only a default, so it is used only if no later source can have replaced
+		// it.
 		if len(unknown) == 0 {
 			set(c.spec, part.setting, data[key])
 			return
@@ -163,13 +168,14 @@ func (c *conversion) keepEnvFrom(part loginPart, variable string) {
 	case len(secrets) == 1:
 		set(c.spec, part.field, secrets[0])
 		c.note("spec.%s names the Secret %s, which is not in the input; check that it has the key %s", part.field, secrets[0]["name"], secrets[0]["key"])
-	// A user name that is set nowhere is admin, here as in Grafana.
+	// An unset user name needs no note, because both Hashboard and Grafana default to admin.
 	case len(unknown) > 0 || part == passwordPart || variable != part.variable:
 		c.askForLogin(part)
 	}
 }
 
-// dropLoginEnvFrom removes a source that held only the login. A change to a Secret that the pod reads restarts it.
+// dropLoginEnvFrom removes envFrom sources that held only the login, because a password change would otherwise
+// restart the pod.
 func (c *conversion) dropLoginEnvFrom() {
 	container := c.grafanaContainer()
 	sources, _ := get(container, "envFrom").([]any)
@@ -200,8 +206,8 @@ func (c *conversion) noteRestart(secret string) {
 	}
 }
 
-// dataOf returns the keys and values of a ConfigMap or Secret beside this object, or nil if the input lacks it.
-// A Secret's values are left as they are written.
+// dataOf returns the data of a ConfigMap or Secret in this object's namespace, or nil if the input lacks it. A
+// Secret's values are not decoded.
 func (c *conversion) dataOf(kind, name string) tree {
 	found := c.all.find("v1", kind, func(o *object) bool {
 		return o.name() == name && (o.namespace() == c.from.namespace() || o.namespace() == "" || c.from.namespace() == "")

@@ -4,16 +4,16 @@ import "testing"
 
 func TestTheAdminLoginIsCarriedOver(t *testing.T) {
 	const (
-		open     = "admits every namespace"
-		common   = "version: 12.0.0, persistentVolumeClaim: {existingClaim: data}, "
-		own      = "disableDefaultAdminSecret: true, "
-		both     = "adminUser: {name: mine, key: GF_SECURITY_ADMIN_USER}, adminPassword: {name: mine, key: GF_SECURITY_ADMIN_PASSWORD}, "
-		password = "adminPassword: {name: mine, key: pw}, "
-		fromMine = "valueFrom: {secretKeyRef: {name: mine, key: pw}}"
-		allOfIt  = "envFrom: [{secretRef: {name: mine}}]"
-		twoOfIt  = "envFrom: [{secretRef: {name: mine}}, {secretRef: {name: oauth}}]"
-		rolls    = "restarts the pod"
-		unmount  = "never mounted"
+		open       = "admits every namespace"
+		common     = "version: 12.0.0, persistentVolumeClaim: {existingClaim: data}, "
+		own        = "disableDefaultAdminSecret: true, "
+		both       = "adminUser: {name: mine, key: GF_SECURITY_ADMIN_USER}, adminPassword: {name: mine, key: GF_SECURITY_ADMIN_PASSWORD}, "
+		password   = "adminPassword: {name: mine, key: pw}, "
+		fromMine   = "valueFrom: {secretKeyRef: {name: mine, key: pw}}"
+		envFromOne = "envFrom: [{secretRef: {name: mine}}]"
+		envFromTwo = "envFrom: [{secretRef: {name: mine}}, {secretRef: {name: oauth}}]"
+		rolls      = "restarts the pod"
+		unmount    = "never mounted"
 	)
 	container := func(fields string) string {
 		return "deployment: {spec: {template: {spec: {containers: [{name: grafana, " + fields + "}]}}}}"
@@ -48,12 +48,12 @@ func TestTheAdminLoginIsCarriedOver(t *testing.T) {
 			ours(password, "env: [{name: PW, "+fromMine+"}]"), []string{open, unmount, rolls},
 		},
 		"a variable that names one in envFrom": {
-			old(own, allOfIt+", env: [{name: GF_SECURITY_ADMIN_PASSWORD, value: $(pw)}]") + holding("Secret", "mine", "stringData: {pw: hunter2}"), "",
-			ours(password, allOfIt), []string{open, unmount, rolls},
+			old(own, envFromOne+", env: [{name: GF_SECURITY_ADMIN_PASSWORD, value: $(pw)}]") + holding("Secret", "mine", "stringData: {pw: hunter2}"), "",
+			ours(password, envFromOne), []string{open, unmount, rolls},
 		},
 		"a setting that names a variable in envFrom": {
-			old(own+"config: {security: {admin_password: '${pw}'}}, ", allOfIt) + holding("Secret", "mine", "stringData: {pw: hunter2}"), "",
-			ours(password, allOfIt), []string{open, unmount, rolls},
+			old(own+"config: {security: {admin_password: '${pw}'}}, ", envFromOne) + holding("Secret", "mine", "stringData: {pw: hunter2}"), "",
+			ours(password, envFromOne), []string{open, unmount, rolls},
 		},
 		"a variable that names a later one": {
 			old(own, "env: [{name: GF_SECURITY_ADMIN_PASSWORD, value: $(PW)}, {name: PW, "+fromMine+"}]"), "",
@@ -73,7 +73,7 @@ func TestTheAdminLoginIsCarriedOver(t *testing.T) {
 			[]string{open, unmount, rolls, "check that it has the key GF_SECURITY_ADMIN_USER", "check that it has the key GF_SECURITY_ADMIN_PASSWORD"},
 		},
 		"envFrom of a Secret under an unknown one": {
-			old(own, twoOfIt) + login, "", ours(both, "envFrom: [{secretRef: {name: oauth}}]"),
+			old(own, envFromTwo) + login, "", ours(both, "envFrom: [{secretRef: {name: oauth}}]"),
 			[]string{open, unmount, "also sets GF_SECURITY_ADMIN_USER", "also sets GF_SECURITY_ADMIN_PASSWORD"},
 		},
 		"a user name from a ConfigMap": {
@@ -83,8 +83,8 @@ func TestTheAdminLoginIsCarriedOver(t *testing.T) {
 		"a file": {
 			old(own, "env: [{name: GF_SECURITY_ADMIN_PASSWORD__FILE, value: /run/pw}]"), "", ours("", ""), []string{open, unmount, "set spec.adminPassword"},
 		},
-		"envFrom with only the login": {old(own, allOfIt) + login, "", ours(both, ""), []string{open, unmount}},
-		"envFrom that is live":        {old(own, twoOfIt), login + holding("Secret", "oauth", "data: {a: YQ==}"), ours(both, "envFrom: [{secretRef: {name: oauth}}]"), []string{open, unmount}},
+		"envFrom with only the login": {old(own, envFromOne) + login, "", ours(both, ""), []string{open, unmount}},
+		"envFrom that is live":        {old(own, envFromTwo), login + holding("Secret", "oauth", "data: {a: YQ==}"), ours(both, "envFrom: [{secretRef: {name: oauth}}]"), []string{open, unmount}},
 		"envFrom with a prefix and more": {
 			old(own, "envFrom: [{prefix: GF_SECURITY_, secretRef: {name: mine}}]") + holding("Secret", "mine", "data: {ADMIN_PASSWORD: YQ==, SECRET_KEY: YQ==}"), "",
 			ours("adminPassword: {name: mine, key: ADMIN_PASSWORD}, ", "envFrom: [{prefix: GF_SECURITY_, secretRef: {name: mine}}]"), []string{open, unmount, rolls},
@@ -94,13 +94,13 @@ func TestTheAdminLoginIsCarriedOver(t *testing.T) {
 			ours("config: {security: {admin_user: boss}}, adminPassword: {name: mine, key: GF_SECURITY_ADMIN_PASSWORD}, ", "envFrom: [{configMapRef: {name: env}}]"),
 			[]string{open, unmount},
 		},
-		"envFrom of one unknown Secret": {old(own, allOfIt), "", ours(both, allOfIt), []string{open, unmount, rolls, "check that it has the key GF_SECURITY_ADMIN_USER", "check that it has the key GF_SECURITY_ADMIN_PASSWORD"}},
+		"envFrom of one unknown Secret": {old(own, envFromOne), "", ours(both, envFromOne), []string{open, unmount, rolls, "check that it has the key GF_SECURITY_ADMIN_USER", "check that it has the key GF_SECURITY_ADMIN_PASSWORD"}},
 		"envFrom of two unknown Secrets": {
-			old(own, twoOfIt), "", ours("", twoOfIt), []string{open, unmount, "set spec.adminUser", "set spec.adminPassword"},
+			old(own, envFromTwo), "", ours("", envFromTwo), []string{open, unmount, "set spec.adminUser", "set spec.adminPassword"},
 		},
-		"envFrom under the default Secret": {old("", allOfIt) + login, "", ours("", allOfIt), []string{open, unmount}},
+		"envFrom under the default Secret": {old("", envFromOne) + login, "", ours("", envFromOne), []string{open, unmount}},
 		"no login at all":                  {old(own, ""), "", ours("", ""), []string{open, unmount, "set spec.adminPassword"}},
-		"v4's envFrom":                     {oldV4("skipCreateAdminAccount: true, " + allOfIt), login, oursV4 + both + container(""), []string{open}},
+		"v4's envFrom":                     {oldV4("skipCreateAdminAccount: true, " + envFromOne), login, oursV4 + both + container(""), []string{open}},
 		"v4's env": {
 			oldV4("skipCreateAdminAccount: true, env: [{name: GF_SECURITY_ADMIN_PASSWORD, " + fromMine + "}]"), "", oursV4 + password + container(""), []string{open},
 		},

@@ -1,6 +1,6 @@
-// Package migrate turns the manifests of grafana-operator v4 and v5 into ours. It is pure.
+// Package migrate converts the manifests of grafana-operator v4 and v5 to Hashboard's. It does no I/O.
 //
-// The rules work on plain values, and the printer then makes the same changes to the text.
+// The rules edit decoded values. The printer then makes the same changes to the YAML text, keeping its comments.
 package migrate
 
 import (
@@ -22,7 +22,7 @@ const (
 
 // Result is the outcome of a migration.
 type Result struct {
-	// Converted counts the old resources that became ours.
+	// Converted is the number of old resources that were converted.
 	Converted int `json:"converted"`
 	// Notes say what was not carried over, and what the user has to do.
 	Notes []lint.Finding `json:"notes"`
@@ -30,7 +30,8 @@ type Result struct {
 	Manifests string `json:"manifests"`
 }
 
-// rules edit a conversion's object. An error says why it has to stay as it is.
+// rules holds the conversion for each old apiVersion and kind. A rule returns an error if it cannot convert the
+// object.
 var rules = map[[2]string]func(*conversion) error{
 	{v5, "Grafana"}:             (*conversion).grafana,
 	{v5, "GrafanaDashboard"}:    (*conversion).dashboard,
@@ -43,19 +44,19 @@ var rules = map[[2]string]func(*conversion) error{
 	{v4, "GrafanaFolder"}:       (*conversion).folderV4,
 }
 
-// Convert converts files. The objects in live are only consulted.
+// Convert converts files. The objects in live supply uids and other values, and are not converted themselves.
 func Convert(files, live []lint.File) (Result, error) {
 	result := Result{Notes: []lint.Finding{}}
 	documents, err := readAll(files, &result.Notes)
-	consulted, liveErr := readAll(live, new([]lint.Finding))
+	liveDocuments, liveErr := readAll(live, new([]lint.Finding))
 	if err := errors.Join(err, liveErr); err != nil {
 		return Result{}, err
 	}
-	// What a failed command leaves in a pipe must not pass for a clean result.
+	// Empty input is an error, because it usually comes from a failed command earlier in a pipe.
 	if !slices.ContainsFunc(documents, func(d *document) bool { return len(d.objects) > 0 }) {
 		return Result{}, errors.New("the input has no manifest")
 	}
-	all := newInventory(documents, consulted)
+	all := newInventory(documents, liveDocuments)
 
 	var stream strings.Builder
 	for _, d := range documents {
@@ -64,7 +65,7 @@ func Convert(files, live []lint.File) (Result, error) {
 			return Result{}, fmt.Errorf("%s:%d: %w", d.File, d.Line, err)
 		}
 		for _, text := range texts {
-			// kubectl takes a stream that starts with a brace for JSON.
+			// kubectl reads a stream that starts with a brace as JSON.
 			if !marker.MatchString(firstLine(text)) && (stream.Len() > 0 || strings.HasPrefix(strings.TrimSpace(text), "{")) {
 				stream.WriteString("---" + d.lineEnd)
 			}
@@ -75,7 +76,7 @@ func Convert(files, live []lint.File) (Result, error) {
 	return result, nil
 }
 
-// convertDocument returns the documents that take d's place. A List that changes is unwrapped.
+// convertDocument returns the documents that replace d. A List that changes is split into its items.
 func (r *Result) convertDocument(d *document, all *inventory) (texts []string, err error) {
 	outcomes, changed := make([][]tree, len(d.objects)), false
 	for i, o := range d.objects {
@@ -92,7 +93,7 @@ func (r *Result) convertDocument(d *document, all *inventory) (texts []string, e
 				return nil, err
 			}
 			texts = append(texts, text)
-			o = &object{} // only the first inherits the text
+			o = &object{} // only the first result reuses the original text
 		}
 	}
 	if len(texts) > 0 {
@@ -108,7 +109,7 @@ func (r *Result) convertObject(o *object, all *inventory) []tree {
 	switch {
 	case o.hasManifest:
 		return nil
-	case !o.old():
+	case !o.isOld():
 		if mentionsOldGroup(o.value) {
 			r.Notes = append(r.Notes, o.note("is unchanged, but names the old API group; update it by hand"))
 		}
@@ -126,10 +127,11 @@ func (r *Result) convertObject(o *object, all *inventory) []tree {
 	}
 	r.Converted++
 	r.Notes = append(r.Notes, c.notes...)
-	return append([]tree{c.object}, c.more...)
+	return append([]tree{c.object}, c.extra...)
 }
 
-// mentionsOldGroup finds RBAC rules, kustomize patches and the like. What runs in a cluster names its owners anyway.
+// mentionsOldGroup reports whether an object, such as an RBAC rule or a kustomize patch, names the old API group.
+// It skips metadata and status, where live objects name their owners.
 func mentionsOldGroup(value tree) (found bool) {
 	for key, field := range value {
 		if key != "metadata" && key != "status" {
@@ -142,7 +144,7 @@ func mentionsOldGroup(value tree) (found bool) {
 	return found
 }
 
-// conversion is one old object on its way to being ours.
+// conversion holds the state for converting one old object.
 type conversion struct {
 	from *object
 	// live is from's counterpart in the cluster, or nil.
@@ -150,8 +152,8 @@ type conversion struct {
 	all  *inventory
 
 	object, spec tree
-	// more holds the objects that come with this one.
-	more  []tree
+	// extra holds the extra objects that the conversion creates.
+	extra []tree
 	notes []lint.Finding
 }
 
@@ -179,9 +181,9 @@ func (c *conversion) run() error {
 		return err
 	}
 	c.listNamespaces()
-	for _, made := range append([]tree{c.object}, c.more...) {
-		if made["apiVersion"] == api.GroupVersion.String() {
-			c.fit(made)
+	for _, converted := range append([]tree{c.object}, c.extra...) {
+		if converted["apiVersion"] == api.GroupVersion.String() {
+			c.dropUnknownFields(converted)
 		}
 	}
 	return nil
@@ -200,15 +202,15 @@ func (c *conversion) drop(path, why string) {
 	}
 }
 
-// sibling returns a new object in the same namespace.
-func (c *conversion) sibling(apiVersion, kind, name string) tree {
-	made := tree{"apiVersion": apiVersion, "kind": kind, "metadata": tree{"name": name}}
-	set(made, "metadata.namespace", get(c.object, "metadata.namespace"))
-	c.more = append(c.more, made)
-	return made
+// addObject adds a new object in the same namespace to the output, and returns it.
+func (c *conversion) addObject(apiVersion, kind, name string) tree {
+	converted := tree{"apiVersion": apiVersion, "kind": kind, "metadata": tree{"name": name}}
+	set(converted, "metadata.namespace", get(c.object, "metadata.namespace"))
+	c.extra = append(c.extra, converted)
+	return converted
 }
 
-// cleanMetadata removes what belongs to the old object's life in the cluster.
+// cleanMetadata removes the status, and the metadata that the cluster or the old operator added.
 func (c *conversion) cleanMetadata() {
 	delete(c.object, "status")
 	metadata := child(c.object, "metadata")

@@ -7,7 +7,8 @@ import (
 	"hashboard.dev/hashboard/internal/selection"
 )
 
-// listNamespaces lets a resource that is made from a Secret go on reaching the Grafanas that it selects.
+// listNamespaces sets spec.instanceNamespaces on a resource that reads a Secret, which otherwise would not reach
+// the Grafanas that it selects in other namespaces.
 func (c *conversion) listNamespaces() {
 	kind, known := kinds[text(c.object, "kind")]
 	if !known {
@@ -17,13 +18,13 @@ func (c *conversion) listNamespaces() {
 	if !isResource {
 		return
 	}
-	_ = decodeInto(c.object, typed) // fit reports what is wrong
+	_ = decodeInto(c.object, typed) // dropUnknownFields reports any error
 	if !selection.NeedsListing(typed) {
 		return
 	}
 	grafanas := c.all.find(v5, "Grafana", func(o *object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
 	if namespaces := distinct(grafanas, (*object).namespace); len(namespaces) > 0 && namespaces[0] != "" {
-		c.spec["instanceNamespaces"] = anys(namespaces)
+		c.spec["instanceNamespaces"] = toAnySlice(namespaces)
 	} else {
 		c.note("it carries secrets, so it reaches another namespace only if spec.instanceNamespaces lists it; add that, or pass --live the Grafanas")
 	}

@@ -7,7 +7,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// updated returns a node for after, with the comments, order and style of node, which holds before.
+// updated returns a node for the value after. It keeps the comments, order and style of node, whose value is
+// before.
 func updated(node *yaml.Node, before, after any) *yaml.Node {
 	if equal(before, after) {
 		return node
@@ -49,7 +50,7 @@ func updatedFields(pairs []*yaml.Node, before, after tree) (content []*yaml.Node
 	return content
 }
 
-// updatedItems pairs items that are equal, or have one name.
+// updatedItems reuses the node of each list item that is unchanged or has the same name.
 func updatedItems(nodes []*yaml.Node, before, after []any) (content []*yaml.Node) {
 	for _, is := range after {
 		i := slices.IndexFunc(before, func(was any) bool {
@@ -66,11 +67,11 @@ func updatedItems(nodes []*yaml.Node, before, after []any) (content []*yaml.Node
 	return content
 }
 
-// standalone returns a copy with aliases and merges written out. fromJSON gives it YAML's usual look.
-// Reading the document has already refused cycles, and aliases that expand too far.
-func standalone(node *yaml.Node, fromJSON bool) *yaml.Node {
+// expandAliases returns a copy of node with aliases and merge keys expanded. fromJSON converts JSON to block-style
+// YAML. Cycles and oversized aliases were already refused when the document was read.
+func expandAliases(node *yaml.Node, fromJSON bool) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
-		return standalone(node.Alias, fromJSON)
+		return expandAliases(node.Alias, fromJSON)
 	}
 	result := *node
 	result.Anchor, result.Content = "", nil
@@ -81,7 +82,7 @@ func standalone(node *yaml.Node, fromJSON bool) *yaml.Node {
 		result.Style = nodeOf(node.Value).Style
 	}
 	for _, inner := range node.Content {
-		result.Content = append(result.Content, standalone(inner, fromJSON))
+		result.Content = append(result.Content, expandAliases(inner, fromJSON))
 	}
 	if merged := valueNode(&result, "<<"); node.Kind == yaml.MappingNode && merged != nil {
 		at := slices.Index(result.Content, merged) - 1
@@ -101,7 +102,8 @@ func standalone(node *yaml.Node, fromJSON bool) *yaml.Node {
 	return &result
 }
 
-// lostComments returns the comments that printed lacks, which were on fields that have moved or gone.
+// lostComments returns the comments of node that are missing from printed, because their fields were moved or
+// removed.
 func lostComments(node *yaml.Node, printed string) (lost string) {
 	kept := map[string]int{}
 	for line := range strings.Lines(printed) {

@@ -9,7 +9,8 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// print writes value with as much of o's text as it can keep. Whatever it returns reads back as value.
+// print returns value as YAML, keeping as much of o's text as it can. It tries each method in turn, until the
+// result decodes to value.
 func (d *document) print(o *object, value tree) (string, error) {
 	var attempts []func() string
 	if o.node != nil && o.whole && isBlockMapping(o.node) {
@@ -18,9 +19,9 @@ func (d *document) print(o *object, value tree) (string, error) {
 			return strings.Join(splice(lines, 0, len(lines), o.node, o.value, value), "")
 		})
 	}
-	// A change may reach further than it should through an anchor.
+	// Editing the text fails if an alias shares the changed value, so the next attempt expands aliases.
 	if o.node != nil {
-		attempts = append(attempts, func() string { return dump(updated(standalone(o.node, !isBlockMapping(o.node)), o.value, value)) })
+		attempts = append(attempts, func() string { return dump(updated(expandAliases(o.node, !isBlockMapping(o.node)), o.value, value)) })
 	}
 	for _, attempt := range append(attempts, func() string { return dump(nodeOf(value)) }) {
 		text := attempt()
@@ -43,7 +44,7 @@ func splice(lines []string, from, to int, node *yaml.Node, before, after tree) [
 	for _, key := range added {
 		out = append(out, field(nodeOf(key), nodeOf(after[key]), indent, nil)...)
 	}
-	// New fields go first, where they are seen, and not below a thousand lines of JSON.
+	// New fields go first, so that they aren't hidden below a long dashboard JSON. At the top level they go last.
 	var last []string
 	if from == 0 {
 		out, last = nil, out
@@ -86,7 +87,7 @@ func isBetweenFields(line string, indent int) bool {
 	return rest == "\n" || rest == "...\n" || strings.HasPrefix(rest, "#") && len(line)-len(rest) <= indent
 }
 
-// field writes one field, without the comments that follow it anyway.
+// field prints one field. It omits trailing comments that are also in the following lines, which are copied.
 func field(key, value *yaml.Node, indent int, following []string) (lines []string) {
 	for line := range strings.Lines(dump(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, value}})) {
 		if line != "\n" {
@@ -100,7 +101,8 @@ func field(key, value *yaml.Node, indent int, following []string) (lines []strin
 	return lines
 }
 
-// newKeys tells apart the keys that take over a removed key's value, by that key, and the other new ones.
+// newKeys splits the keys that only after has. renamed maps a removed key to the new key with the same value, and
+// added holds the rest.
 func newKeys(before, after tree) (renamed map[string]string, added []string) {
 	renamed = map[string]string{}
 	for _, key := range keys(after) {
@@ -123,16 +125,16 @@ func newKeys(before, after tree) (renamed map[string]string, added []string) {
 }
 
 func dump(node *yaml.Node) string {
-	text, _ := yaml.Dump(node, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1)) // print reads it back
+	text, _ := yaml.Dump(node, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1)) // print checks the result
 	return string(text)
 }
 
-// nodeOf goes through Kubernetes' own encoder, which quotes what its decoder would misread.
+// nodeOf encodes value with the Kubernetes YAML encoder, which quotes the strings that its decoder would misread.
 func nodeOf(value any) *yaml.Node {
 	var document yaml.Node
 	encoded, err := kubeyaml.Marshal(value)
 	if err != nil || yaml.Load(encoded, &document) != nil {
-		return &yaml.Node{Kind: yaml.ScalarNode} // print reads it back
+		return &yaml.Node{Kind: yaml.ScalarNode} // print checks the result
 	}
 	return document.Content[0]
 }

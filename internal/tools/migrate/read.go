@@ -19,11 +19,11 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-// document is one YAML document, from its --- on.
+// document is one YAML document, including its leading ---.
 type document struct {
 	lint.Position
 	text, lineEnd string
-	// node is nil for an empty document, and for JSON that is not YAML too.
+	// node is nil for an empty document, and for JSON that the YAML parser refuses.
 	node    *yaml.Node
 	objects []*object
 }
@@ -40,7 +40,8 @@ func firstLine(text string) string {
 	return line
 }
 
-// readAll leaves out what a folder holds beside manifests, since the output is to be applied.
+// readAll parses files. It skips files from a folder that hold no manifest, because the output is meant to be
+// applied.
 func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err error) {
 	var aliases render.AliasBudget
 	for _, file := range files {
@@ -101,7 +102,7 @@ func read(name, content string, aliases *render.AliasBudget) (documents []*docum
 	return documents, nil
 }
 
-// source is the text that node's positions refer to.
+// source returns the text with LF line ends, which is what node's positions refer to.
 func (d *document) source() string { return lineEnds.ReplaceAllString(d.text, "\n") }
 
 func (d *document) parse(aliases *render.AliasBudget) error {
@@ -193,7 +194,7 @@ func (d *document) explain(err error, file string) error {
 		return fmt.Errorf("%s:%d:%d: %s", d.File, d.Line+syntax.Line-1, syntax.Column, syntax.Problem)
 	}
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok && load.Mark.Line > 0 {
-		// Our own parser adds the likely cause, such as a tab.
+		// The render package's parser also names the likely cause, such as a tab.
 		_, own := render.ParseValues(render.Document{Bytes: []byte(d.source())})
 		if syntax, ok := errors.AsType[*render.SyntaxError](own); ok && syntax.Line == load.Mark.Line && d.node == nil {
 			load.Message = syntax.Problem

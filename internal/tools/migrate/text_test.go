@@ -66,7 +66,7 @@ spec:
 `
 )
 
-func TestOnlyWhatMustChangeDoes(t *testing.T) {
+func TestUnchangedLinesAreKept(t *testing.T) {
 	crlf := func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(written)
 	for input, want := range map[string]string{
@@ -78,13 +78,13 @@ func TestOnlyWhatMustChangeDoes(t *testing.T) {
 	}
 }
 
-func TestACommentIsNotMistakenForAnother(t *testing.T) {
+func TestCommentsOfRemovedFieldsMoveToTheEnd(t *testing.T) {
 	head := "kind: GrafanaFolder\nmetadata: {name: a} # remove later\nspec:\n"
 	o := convert(t, "apiVersion: "+v5+"\n"+head+"  uid: a # ask Ops\n  b: 1 # remove\n  c: 1 # ask Ops\n")
 	o.Expect(o.Manifests).To(HaveSuffix(head + "  adopt: true\n  uid: a # ask Ops\n# remove\n# ask Ops\n"))
 }
 
-func TestAChangeDoesNotTravelThroughAnAnchor(t *testing.T) {
+func TestAChangeDoesNotAffectAliases(t *testing.T) {
 	o := convert(t, `apiVersion: grafana.integreatly.org/v1beta1
 kind: GrafanaDashboard
 metadata:
@@ -139,7 +139,7 @@ func TestAManifestAndItsLiveObjectGiveOneResource(t *testing.T) {
 	}
 }
 
-func TestAResourceThatGitLacksIsNamed(t *testing.T) {
+func TestAResourceThatOnlyTheClusterHasIsReported(t *testing.T) {
 	o := convert(t, dashboard(noUID)+manifest(v5, "GrafanaDashboard", isLive, "")+manifest(v5, "GrafanaFolder", isLive, all))
 	o.Expect(o.Notes).To(ConsistOf(And(HaveField("Identity.String()", "GrafanaFolder team/shop"), HaveField("Message", HavePrefix("only the cluster has it")))))
 }

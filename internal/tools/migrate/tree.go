@@ -15,7 +15,7 @@ import (
 type tree = map[string]any
 
 func get(t tree, path string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(t, strings.Split(path, ".")...) // a wrong type on the way is absence
+	value, _, _ := unstructured.NestedFieldNoCopy(t, strings.Split(path, ".")...) // a wrong type along the path counts as absent
 	return value
 }
 
@@ -42,7 +42,7 @@ func named(t tree, path, name string) tree { return jsonlist.Named(get(t, path),
 
 func blank(value any) bool { return value == nil || value == "" }
 
-// set makes the objects on the way. It does nothing with a blank value.
+// set stores a value and creates any missing objects along the path. It does nothing if the value is blank.
 func set(t tree, path string, value any) {
 	key, rest, deeper := strings.Cut(path, ".")
 	switch {
@@ -63,7 +63,7 @@ func add(t tree, path string, items ...any) {
 	}
 }
 
-// take removes a field, and the objects that it leaves empty.
+// take removes a field and returns its value. Parent objects that become empty are removed too.
 func take(t tree, path string) any {
 	key, rest, deeper := strings.Cut(path, ".")
 	if !deeper {

@@ -18,8 +18,8 @@ var kinds = map[string]reflect.Type{
 	"GrafanaLibraryPanel": reflect.TypeFor[api.GrafanaLibraryPanel](),
 }
 
-// fit removes and reports every field that our API lacks, so that no rule has to know them all.
-func (c *conversion) fit(object tree) {
+// dropUnknownFields removes and reports every field that Hashboard's API lacks, so that the rules need not list them.
+func (c *conversion) dropUnknownFields(object tree) {
 	kind := kinds[text(object, "kind")]
 	c.prune(object, kind, "")
 	if err := decodeInto(object, reflect.New(kind).Interface()); err != nil {
@@ -34,7 +34,7 @@ func decodeInto(object tree, typed any) error {
 
 func (c *conversion) prune(value any, into reflect.Type, path string) {
 	if reflect.PointerTo(into).Implements(reflect.TypeFor[json.Unmarshaler]()) {
-		return // it takes any content
+		return // the type accepts any content
 	}
 	switch into.Kind() {
 	case reflect.Pointer:
@@ -51,10 +51,10 @@ func (c *conversion) prune(value any, into reflect.Type, path string) {
 			case object[key] == nil:
 				delete(object, key)
 			case !known:
-				c.lacks(strings.TrimPrefix(path+"."+key, "."))
+				c.noteUnknownField(strings.TrimPrefix(path+"."+key, "."))
 				delete(object, key)
 			case object[key] == "" && field.Type.Kind() == reflect.String && strings.Contains(field.Tag.Get("json"), "omitempty"):
-				delete(object, key) // it meant "unset", and our schema refuses it
+				delete(object, key) // an empty string meant "unset", and Hashboard's schema refuses it
 			default:
 				c.prune(object[key], field.Type, path+"."+key)
 			}
@@ -76,17 +76,17 @@ func fieldOf(object reflect.Type, key string) (reflect.StructField, bool) {
 	return reflect.StructField{}, false
 }
 
-func (c *conversion) lacks(path string) {
+func (c *conversion) noteUnknownField(path string) {
 	c.note("%s is not carried over: Hashboard has no such field", path)
 }
 
-// reportRest is for rules that build a new spec: it reports what they didn't take from the old one.
+// reportRest reports the fields that are left in an old spec after a rule has moved the known ones to a new spec.
 func (c *conversion) reportRest(rest tree, path string) {
 	for _, key := range keys(rest) {
 		if inner, _ := rest[key].(tree); len(inner) > 0 {
 			c.reportRest(inner, path+"."+key)
 		} else if !blank(rest[key]) {
-			c.lacks(path + "." + key)
+			c.noteUnknownField(path + "." + key)
 		}
 	}
 }

@@ -14,11 +14,13 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// instanceLabel is put on a v4 Grafana, which chose its dashboards, so that they can choose it.
+// instanceLabel is added to a v4 Grafana. In v4 the Grafana selected its dashboards; now they select it by this
+// label.
 const instanceLabel = "hashboard.dev/instance"
 
 func (c *conversion) dashboardV4() error {
-	// Only inline content counted, even as a fallback. Everything else got a uid from the resource's name.
+	// v4 read a uid only from inline content, even if that was just a fallback. Otherwise it hashed the namespace
+	// and name.
 	uid, _ := uidIn(inlineContent(c.spec))
 	inline := uid != ""
 	if len(inlineContent(c.spec)) == 0 {
@@ -35,7 +37,7 @@ func (c *conversion) dashboardV4() error {
 	}
 	switch {
 	case uid == "":
-		c.note("its uid and URL will change, as the uid came from its namespace, which the manifest doesn't name; %s", c.noLive())
+		c.note("its uid and URL will change, as the uid came from its namespace, which the manifest doesn't name; %s", c.whyNotLive())
 	case !inline || source != "json" && source != "gzipJson":
 		c.spec["uid"] = uid
 	}
@@ -72,16 +74,16 @@ func (c *conversion) selectV4() {
 		}
 		grafanas = local
 	} else if c.spec["allowCrossNamespaceImport"] = true; !slices.Contains(distinct(grafanas, (*object).namespace), "") {
-		c.spec["instanceNamespaces"] = anys(distinct(grafanas, (*object).namespace))
+		c.spec["instanceNamespaces"] = toAnySlice(distinct(grafanas, (*object).namespace))
 	}
 	if names := distinct(grafanas, (*object).name); len(names) == 1 {
 		set(c.spec, "instanceSelector.matchLabels", tree{instanceLabel: names[0]})
 	} else {
-		add(c.spec, "instanceSelector.matchExpressions", tree{"key": instanceLabel, "operator": "In", "values": anys(names)})
+		add(c.spec, "instanceSelector.matchExpressions", tree{"key": instanceLabel, "operator": "In", "values": toAnySlice(names)})
 	}
 }
 
-// folderV4 needs no uid: v4 left that to Grafana and found the folder by its title, as we do.
+// folderV4 sets no uid, because v4 let Grafana choose it. Like v4, Hashboard finds the folder by its title.
 func (c *conversion) folderV4() error {
 	var items []tree
 	for i, permission := range children(c.spec, "permissions") {
@@ -110,20 +112,20 @@ func (c *conversion) folderV4() error {
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// datasourcesV4 makes a resource of each entry in what was a provisioning file.
+// datasourcesV4 creates one resource for each datasource. v4 wrote the whole list to a provisioning file.
 func (c *conversion) datasourcesV4() error {
 	entries := children(c.spec, "datasources")
 	if len(entries) == 0 || len(entries) != len(list(c.spec, "datasources")) {
 		return errors.New("spec.datasources is not a list of datasources")
 	}
 	delete(c.spec, "datasources")
-	delete(c.spec, "name") // of that file
+	delete(c.spec, "name") // the provisioning file's name
 	c.reportRest(c.spec, "spec")
 
 	c.object["kind"] = "GrafanaDatasource"
 	var names []string
 	for i, entry := range entries {
-		made, name := c.object, c.from.name()
+		converted, name := c.object, c.from.name()
 		if len(entries) > 1 {
 			name = strings.Trim(name+"-"+notInName.ReplaceAllString(strings.ToLower(text(entry, "name")), "-"), "-")
 		}
@@ -131,11 +133,11 @@ func (c *conversion) datasourcesV4() error {
 			name = fmt.Sprintf("%s-%d", name, i+1)
 		}
 		if names = append(names, name); i > 0 {
-			made = c.sibling(api.GroupVersion.String(), "GrafanaDatasource", name)
-			set(made, "metadata", runtime.DeepCopyJSONValue(c.object["metadata"]))
+			converted = c.addObject(api.GroupVersion.String(), "GrafanaDatasource", name)
+			set(converted, "metadata", runtime.DeepCopyJSONValue(c.object["metadata"]))
 		}
-		set(made, "metadata.name", name)
-		made["spec"] = tree{"adopt": true, "datasource": c.datasourceV4(entry)}
+		set(converted, "metadata.name", name)
+		converted["spec"] = tree{"adopt": true, "datasource": c.datasourceV4(entry)}
 	}
 	return nil
 }
@@ -161,7 +163,7 @@ func (c *conversion) datasourceV4(entry tree) any {
 	if blank(entry["uid"]) {
 		c.note("Grafana chose the uid of datasource %q; set spec.uid to it, or it will report TitleConflict, which names it", name)
 	}
-	// Grafana expands variables in a provisioning file, and not in what comes through its API.
+	// Grafana expands variables in provisioning files, but not in datasources saved through its API.
 	return mapStrings(entry, func(s string) string {
 		return variableOrDollar.ReplaceAllStringFunc(s, func(match string) string {
 			if match == "$$" {

@@ -6,12 +6,13 @@ import (
 	"strings"
 )
 
-// nameV4 gives our objects the names that v4 gave its own, whatever the resource was called.
+// nameV4 is the name of every converted v4 Grafana. v4 named its objects grafana-*, whatever the resource was
+// called, so this name keeps them.
 const nameV4 = "grafana"
 
 var oldImage = regexp.MustCompile(`:v?[0-9]\.[0-9][^/]*$`)
 
-// movesV4 says where the fields go that need no more than moving.
+// movesV4 maps the v4 fields that only need moving to their new paths.
 var movesV4 = map[string]string{
 	"config":                          "config",
 	"baseImage":                       "version",
@@ -65,7 +66,7 @@ func (c *conversion) grafanaV4() error {
 	c.ingressV4(old)
 	ownLogin := take(old, "deployment.skipCreateAdminAccount") == true
 	if !ownLogin {
-		c.dropOutrankedLogin()
+		c.dropOverriddenLogin()
 	}
 	c.managed(ownLogin)
 	c.reportRest(old, "spec")

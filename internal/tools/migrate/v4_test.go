@@ -10,12 +10,12 @@ import (
 const fromName = "uid: 2deb05aa8ba61d1c223ed1afb58cb0ebb77c3d2e, "
 
 func TestV4Content(t *testing.T) {
-	chooser := func(namespace, app string) string {
+	selectingGrafana := func(namespace, app string) string {
 		return manifest(v4, "Grafana", "uid: g, name: main, namespace: "+namespace, "dashboardLabelSelector: [{matchLabels: {a: b}}, {matchLabels: {app: "+app+"}}]")
 	}
 	old := func(kind, spec string) string { return manifest(v4, kind, "labels: {app: grafana}", spec) }
 	dashboard := func(spec string) string { return old("GrafanaDashboard", spec) }
-	local, chosen := chooser("team", "grafana"), "adopt: true, instanceSelector: {matchLabels: {hashboard.dev/instance: main}}, "
+	local, chosen := selectingGrafana("team", "grafana"), "adopt: true, instanceSelector: {matchLabels: {hashboard.dev/instance: main}}, "
 	check(t, map[string]example{
 		"an inline uid":    {dashboard("customFolderName: CI/CD, " + withUID), local, chosen + `folder: CI\/CD, ` + withUID, nil},
 		"no inline uid":    {dashboard(noUID), local, chosen + fromName + noUID, nil},
@@ -24,9 +24,9 @@ func TestV4Content(t *testing.T) {
 		"a stored download": {
 			dashboard("grafanaCom: {id: 1}"), local + manifest(v4, "GrafanaDashboard", isLive, withUID), chosen + "uid: own, grafanaCom: {id: 1}", nil,
 		},
-		"no namespace":   {manifest(v4, "GrafanaDashboard", "name: shop", noUID), "", "adopt: true, " + noUID, []string{"URL will change", "no Grafana is in the input"}},
-		"from elsewhere": {dashboard(withUID), chooser("ops", "grafana"), chosen + "allowCrossNamespaceImport: true, instanceNamespaces: [ops], " + withUID, nil},
-		"never chosen":   {dashboard(withUID), chooser("team", "other"), "adopt: true, suspend: true, " + withUID, []string{"suspended"}},
+		"no namespace":                   {manifest(v4, "GrafanaDashboard", "name: shop", noUID), "", "adopt: true, " + noUID, []string{"URL will change", "no Grafana is in the input"}},
+		"a Grafana in another namespace": {dashboard(withUID), selectingGrafana("ops", "grafana"), chosen + "allowCrossNamespaceImport: true, instanceNamespaces: [ops], " + withUID, nil},
+		"no Grafana selects it":          {dashboard(withUID), selectingGrafana("team", "other"), "adopt: true, suspend: true, " + withUID, []string{"suspended"}},
 		"a folder": {
 			old("GrafanaFolder", `title: A, permissions: [{permissionTargetType: role, permissionTarget: Viewer, permissionLevel: 1},
 				{permissionTargetType: teamId, permissionTarget: "4", permissionLevel: 2}]`), local,
@@ -51,7 +51,7 @@ func TestEachV4DatasourceBecomesAResource(t *testing.T) {
 }
 
 func TestV4Grafana(t *testing.T) {
-	check(t, map[string]example{"all of it": {
+	check(t, map[string]example{"every field": {
 		input: manifest(v4, "Grafana", "", `
   baseImage: 'grafana/grafana:9.5.1', config: {log: {level: warn}}, dashboardNamespaceSelector: {matchLabels: {a: b}},
   dataStorage: {size: 5Gi, class: ssd}, service: {type: NodePort, name: other}, configMaps: [ldap],

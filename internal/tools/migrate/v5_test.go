@@ -23,13 +23,13 @@ func TestDashboards(t *testing.T) {
 	synced := func(uid string) string { return manifest(v5, "GrafanaDashboard", isLive, "", "status: {uid: "+uid+"}") }
 	bare := manifest(v5, "GrafanaDashboard", "name: shop", all+noUID)
 	check(t, map[string]example{
-		"spec.uid wins":      {dashboard("uid: set, " + noUID), synced(liveUID), adopted + "uid: set, " + noUID, nil},
-		"the content's uid":  {dashboard(withUID), synced("own"), adopted + withUID, nil},
-		"the live uid":       {dashboard(noUID), synced(liveUID), adopted + noUID + ", " + isLive, nil},
-		"live with no state": {dashboard(noUID), manifest(v5, "GrafanaDashboard", isLive, ""), adopted + noUID + ", " + isLive, nil},
-		"no uid at all":      {dashboard(noUID), "", adopted + noUID, []string{"its uid and URL will change, and"}},
-		"unseen content":     {dashboard(fromMap), "", adopted + fromMap, []string{"will change unless its content"}},
-		"unseen but live":    {dashboard(fromMap), synced("own"), adopted + fromMap + ", uid: own", nil},
+		"spec.uid wins":                    {dashboard("uid: set, " + noUID), synced(liveUID), adopted + "uid: set, " + noUID, nil},
+		"the content's uid":                {dashboard(withUID), synced("own"), adopted + withUID, nil},
+		"the live uid":                     {dashboard(noUID), synced(liveUID), adopted + noUID + ", " + isLive, nil},
+		"live with no state":               {dashboard(noUID), manifest(v5, "GrafanaDashboard", isLive, ""), adopted + noUID + ", " + isLive, nil},
+		"no uid at all":                    {dashboard(noUID), "", adopted + noUID, []string{"its uid and URL will change, and"}},
+		"content that is not in the input": {dashboard(fromMap), "", adopted + fromMap, []string{"will change unless its content"}},
+		"missing content with a live uid":  {dashboard(fromMap), synced("own"), adopted + fromMap + ", uid: own", nil},
 		"known only to its Grafana": {
 			dashboard(fromMap), manifest(v5, "Grafana", isLive, "", "status: {dashboards: [team/shop/own], folders: [team/shop/no]}"), adopted + fromMap + ", uid: own", nil,
 		},
@@ -37,14 +37,14 @@ func TestDashboards(t *testing.T) {
 			dashboard(fromMap) + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, namespace: team}, data: {shop.json: '{\"uid\": \"a\", \"title\": \"A\"}'}}",
 			"", adopted + fromMap, nil,
 		},
-		"another namespace's twin": {
+		"the same name in another namespace": {
 			dashboard(noUID), manifest(v5, "GrafanaDashboard", "name: shop, namespace: other, "+isLive, ""), adopted + noUID, []string{"pass --live"},
 		},
-		"no namespace":   {bare, synced(liveUID), adopted + noUID + ", " + isLive, nil},
-		"several twins":  {bare, synced(liveUID) + manifest(v5, "GrafanaDashboard", "name: shop, namespace: other, uid: b", ""), adopted + noUID, []string{"several namespaces"}},
-		"a folder title": {dashboard(`folder: 'CI/CD\x', ` + withUID), "", adopted + `folder: 'CI\/CD\\x', ` + withUID, nil},
-		"two folders":    {dashboard("folder: A, folderUID: b, " + withUID), "", adopted + "folderUID: b, " + withUID, []string{"spec.folder is not carried over"}},
-		"unset fields":   {dashboard(`folder: "", url: "", resyncPeriod: 0s, contentCacheDuration: 0s, plugins: null, ` + withUID), "", adopted + withUID, nil},
+		"no namespace":                        {bare, synced(liveUID), adopted + noUID + ", " + isLive, nil},
+		"the same name in several namespaces": {bare, synced(liveUID) + manifest(v5, "GrafanaDashboard", "name: shop, namespace: other, uid: b", ""), adopted + noUID, []string{"several namespaces"}},
+		"a folder title":                      {dashboard(`folder: 'CI/CD\x', ` + withUID), "", adopted + `folder: 'CI\/CD\\x', ` + withUID, nil},
+		"two folders":                         {dashboard("folder: A, folderUID: b, " + withUID), "", adopted + "folderUID: b, " + withUID, []string{"spec.folder is not carried over"}},
+		"unset fields":                        {dashboard(`folder: "", url: "", resyncPeriod: 0s, contentCacheDuration: 0s, plugins: null, ` + withUID), "", adopted + withUID, nil},
 		"a public link": {
 			dashboard("publicSharing: {}, " + withUID), synced("own"), adopted + "publicSharing: {accessToken: " + liveUID + "}, " + withUID, []string{"now holds the token"},
 		},
@@ -81,7 +81,7 @@ func TestDatasources(t *testing.T) {
 	const (
 		plain    = "datasource: {type: loki}"
 		crossing = "uid: a, allowCrossNamespaceImport: true, datasource: {type: loki, secureJsonData: {a: b}}"
-		secure   = `, uid: a, allowCrossNamespaceImport: true, valuesFrom: [{targetPath: secureJsonData.a, valueFrom: {configMapKeyRef: {name: s, key: token, optional: true}}}]`
+		secure   = `, uid: b, allowCrossNamespaceImport: true, valuesFrom: [{targetPath: secureJsonData.a, valueFrom: {configMapKeyRef: {name: s, key: token, optional: true}}}]`
 		values   = `, uid: a, valuesFrom: [{targetPath: "jsonData['a.b'][0]", valueFrom: {secretKeyRef: {name: s, key: token}}}]`
 		download = "uid: a, allowCrossNamespaceImport: true, url: 'https://example.com/a.json', " +
 			"urlAuthorization: {basicAuth: {username: {name: s, key: u}, password: {name: s, key: p}}}"
@@ -93,12 +93,12 @@ func TestDatasources(t *testing.T) {
 			datasource("datasource: {type: loki, uid: a, editable: false, orgId: 1}"), "", adopted + "datasource: {type: loki, uid: a}",
 			[]string{"spec.datasource.editable", "spec.datasource.orgId"},
 		},
-		"secrets that cross": {datasource(crossing), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""), adopted + crossing + ", instanceNamespaces: [ops]", nil},
+		"secrets for another namespace": {datasource(crossing), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""), adopted + crossing + ", instanceNamespaces: [ops]", nil},
 		"a download with a password": {
 			dashboard(download), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""),
 			adopted + download + ", instanceNamespaces: [ops]", nil,
 		},
-		"to an unknown instance": {datasource(crossing), "", adopted + crossing, []string{"instanceNamespaces"}},
+		"secrets for an unknown Grafana": {datasource(crossing), "", adopted + crossing, []string{"instanceNamespaces"}},
 		"a secure value from a ConfigMap": {
 			datasource(plain + secure), "", adopted + plain + secure, []string{"instanceNamespaces", "finds no ${token}"},
 		},
@@ -109,7 +109,7 @@ func TestDatasources(t *testing.T) {
 	})
 }
 
-func TestATargetPathThatIsAQueryIsNamed(t *testing.T) {
+func TestAJSONPathQueryIsReported(t *testing.T) {
 	for _, path := range []string{"jsonData.a[*].url", "jsonData..url", "jsonData.*", "jsonData.a[?(@.b)].url", "jsonData.a[0,1]", "jsonData.a[1:]", "jsonData.a[-1]"} {
 		o := convert(t, manifest(v5, "GrafanaDatasource", "", all+"uid: a, valuesFrom: [{targetPath: '"+path+"', valueFrom: {secretKeyRef: {name: s, key: k}}}]"))
 		o.Expect(o.notes).To(ConsistOf(ContainSubstring("no JSONPath query")), path)
@@ -133,19 +133,19 @@ func TestGrafanas(t *testing.T) {
 	renamed := pod("volumes: [{name: a, nfs: {server: a, path: /}}], containers: [{name: grafana, volumeMounts: [{name: a, mountPath: /var/lib/grafana/}]}]")
 	server := "version: 12.0.0, config: {database: {type: postgres, host: db}}"
 	labelled := server + ", service: {metadata: {labels: {a: x}}}"
-	mounting := func(claim string) string {
-		return pod("volumes: [{name: grafana-data, persistentVolumeClaim: {claimName: " + claim + "}}]")
+	mounting := func(pvc string) string {
+		return pod("volumes: [{name: grafana-data, persistentVolumeClaim: {claimName: " + pvc + "}}]")
 	}
 	check(t, map[string]example{
-		"the live version": {grafana(""), manifest(v5, "Grafana", isLive, "version: 11.3.0"), admitted + "version: 11.3.0", []string{open, ends}},
-		"no version":       {grafana(""), "", admitted, []string{open, ends, "upgrade the database"}},
-		"its own claim":    {grafana("persistentVolumeClaim: {}, " + mounting("shop-pvc")), "", admitted + "persistentVolumeClaim: {}, " + pod(asOld), []string{open, "10001"}},
-		"another claim":    {grafana(mounting("data")), "", admitted + "persistentVolumeClaim: {existingClaim: data}, " + pod(asOld), []string{open, "10001"}},
-		"an unmounted claim": {
+		"the live version":  {grafana(""), manifest(v5, "Grafana", isLive, "version: 11.3.0"), admitted + "version: 11.3.0", []string{open, ends}},
+		"no version":        {grafana(""), "", admitted, []string{open, ends, "upgrade the database"}},
+		"the generated PVC": {grafana("persistentVolumeClaim: {}, " + mounting("shop-pvc")), "", admitted + "persistentVolumeClaim: {}, " + pod(asOld), []string{open, "10001"}},
+		"an existing PVC":   {grafana(mounting("data")), "", admitted + "persistentVolumeClaim: {existingClaim: data}, " + pod(asOld), []string{open, "10001"}},
+		"an unmounted PVC": {
 			grafana("version: 12.0.0, persistentVolumeClaim: {}"), "", admitted + "version: 12.0.0, persistentVolumeClaim: {}", []string{open, "never mounted"},
 		},
-		"a claim that an emptyDir hides": {grafana(hidden), "", admitted + hidden, []string{open, ends}},
-		"a database server":              {grafana(server), "", admitted + server, []string{open}},
+		"a PVC that an emptyDir hides": {grafana(hidden), "", admitted + hidden, []string{open, ends}},
+		"a database server":            {grafana(server), "", admitted + server, []string{open}},
 		"a database in the environment": {
 			grafana(env("{name: GF_DATABASE_URL, value: a}")), "", admitted + env("{name: GF_DATABASE_URL, value: a}"), []string{open},
 		},
@@ -187,7 +187,7 @@ func TestAnExternalLoginMovesToASecret(t *testing.T) {
 	o.Expect(o.notes).NotTo(ContainElement(ContainSubstring("hunter2")))
 }
 
-func TestWhatCannotBeConvertedStaysAndIsNamed(t *testing.T) {
+func TestUnconvertibleManifestsAreKeptAndReported(t *testing.T) {
 	for want, input := range map[string]string{
 		"no such kind":            manifest(v5, "GrafanaContactPoint", "", "name: pager"),
 		"a kustomize patch":       manifest(v5, "GrafanaDashboard", "", "", "$patch: delete"),

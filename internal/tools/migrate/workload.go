@@ -10,19 +10,19 @@ import (
 const (
 	podPath    = "deployment.spec.template.spec"
 	dataVolume = "grafana-data"
-	// oldUser is who v5 ran Grafana as, outside OpenShift.
+	// oldUser is the uid that v5 ran Grafana as, except on OpenShift.
 	oldUser = int64(10001)
 )
 
-// container returns the override of Grafana's container, which it adds if there is none.
+// container returns the override of Grafana's container, adding one if there is none.
 func (c *conversion) container() tree {
-	if named(c.spec, podPath+".containers", "grafana") == nil {
+	if c.grafanaContainer() == nil {
 		add(c.spec, podPath+".containers", tree{"name": "grafana"})
 	}
-	return named(c.spec, podPath+".containers", "grafana")
+	return c.grafanaContainer()
 }
 
-// keepUser keeps the pod's security context where ours would lock Grafana out of its own files.
+// keepUser keeps the old security context where Hashboard's default would deny Grafana access to its own files.
 func (c *conversion) keepUser() {
 	disabled := take(c.spec, "disableDefaultSecurityContext")
 	if disabled == "Pod" || disabled == "All" {
@@ -47,12 +47,12 @@ func (c *conversion) keepUser() {
 	}
 }
 
-// managed does what the workloads of both versions need.
+// managed applies the rules that v4 and v5 share for a Grafana that the operator runs.
 func (c *conversion) managed(ownLogin bool) {
 	c.keepLogin(ownLogin)
 	c.keepSettings()
 	c.checkDatabase()
-	if blank(c.spec["version"]) && blank(named(c.spec, podPath+".containers", "grafana")["image"]) {
+	if blank(c.spec["version"]) && blank(c.grafanaContainer()["image"]) {
 		c.note("it names no version, so Hashboard's default will run and upgrade the database for good; set spec.version, or back the database up")
 	}
 	hasSidecar := slices.ContainsFunc(children(c.spec, podPath+".containers"), func(container tree) bool { return container["name"] != "grafana" })
@@ -61,14 +61,15 @@ func (c *conversion) managed(ownLogin bool) {
 	}
 }
 
-// keepSettings keeps what Grafana read: the old operator wrote values into the ini unquoted, and ours stay text.
+// keepSettings rewrites each setting to the value that Grafana actually read. The old operator wrote values into
+// grafana.ini unquoted, so quotes and comments in them were syntax. Hashboard writes values literally.
 func (c *conversion) keepSettings() {
 	config, usesPodIP := child(c.spec, "config"), false
 	for _, section := range keys(config) {
 		settings, _ := config[section].(tree)
 		for _, key := range keys(settings) {
 			value, isText := settings[key].(string)
-			// The login reached Grafana through the environment.
+			// The login reached Grafana through the environment, and never went through the ini parser.
 			if !isText || section == "security" && (key == "admin_user" || key == "admin_password") {
 				continue
 			}
