@@ -22,7 +22,7 @@ const (
 	ReasonRemoving    = "Removing"
 )
 
-// Reasons for a failure that may pass by itself. They come with Reconciling=True.
+// Reasons for a failure that may end by itself. They come with Reconciling=True.
 const (
 	ReasonSourceNotFound       = "SourceNotFound"
 	ReasonNoMatchingInstance   = "NoMatchingInstance"
@@ -38,7 +38,7 @@ const (
 	ReasonInternalError        = "InternalError"
 )
 
-// Reasons for a failure that someone has to put right. They come with Stalled=True.
+// Reasons for a failure that a user has to fix. They come with Stalled=True.
 const (
 	ReasonInvalidSpec         = "InvalidSpec"
 	ReasonInvalidContent      = "InvalidContent"

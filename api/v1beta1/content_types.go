@@ -56,9 +56,9 @@ type ContentSource struct {
 	// +kubebuilder:validation:Pattern=`^(sha256:)?[0-9a-fA-F]{64}$`
 	SHA256 string `json:"sha256,omitempty"`
 
-	// How long a download is used before the server is asked whether it has changed. Omitted or zero,
-	// it is used until the address or its credentials change, or hashboard.dev/sync-now asks for another.
-	// A restart of the operator does not shorten this.
+	// How long a download is used before the server is checked for changes. If omitted or zero, it is used
+	// until the address or its credentials change, or hashboard.dev/sync-now requests a new download. A
+	// restart of the operator does not shorten this.
 	// +optional
 	ContentCacheDuration *Duration `json:"contentCacheDuration,omitempty"`
 }
@@ -67,7 +67,8 @@ type ContentSource struct {
 type SourceSelector struct {
 	ConfigMapSelector `json:",inline"`
 
-	// The namespace to look in. Any but this resource's own needs the operator's --cross-namespace-readers.
+	// The namespace to look in. For any namespace but its own, this resource's namespace must be listed in
+	// the operator's --cross-namespace-readers.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
@@ -138,7 +139,8 @@ type Adjustments struct {
 	// +kubebuilder:validation:MaxItems=32
 	ValuesFrom []ValuesLayer `json:"valuesFrom,omitempty"`
 
-	// The last layer. Client-side apply drops a null from it; put removals in valuesFrom or patches.
+	// Values to merge after valuesFrom. Client-side apply drops nulls from this field, so put removals in
+	// valuesFrom or patches.
 	// +optional
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
@@ -180,7 +182,7 @@ type ValuesLayer struct {
 	// +optional
 	SecretRef *KeyRef `json:"secretRef,omitempty"`
 
-	// Allows the object or its key to be absent. One that vanishes is dropped after gracePeriod.
+	// Allows the object or its key to be absent. If it disappears, the layer is dropped after gracePeriod.
 	// +optional
 	Optional bool `json:"optional,omitempty"`
 }
@@ -203,11 +205,11 @@ type Patch struct {
 	// +kubebuilder:validation:Enum=add;remove;replace;move;copy;test
 	Op string `json:"op"`
 
-	// The place to act on, as a JSON pointer such as /panels/0/title.
+	// The location to act on, as a JSON pointer such as /panels/0/title.
 	// +kubebuilder:validation:Pattern=`^(/|$)`
 	Path string `json:"path"`
 
-	// The place to move or copy from.
+	// The location to move or copy from.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^(/|$)`
 	From string `json:"from,omitempty"`

@@ -1,6 +1,6 @@
 package v1beta1
 
-// Conditions of a Grafana that stand beside Ready and never hold it back.
+// Further condition types of a Grafana. They never affect Ready.
 const (
 	ConditionStorageReady       = "StorageReady"
 	ConditionPreferencesApplied = "PreferencesApplied"

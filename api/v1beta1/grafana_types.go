@@ -26,8 +26,9 @@ type GrafanaSpec struct {
 	// +optional
 	Client *GrafanaClient `json:"client,omitempty"`
 
-	// Marks what is written through this resource. It defaults to namespace/name. Give each cluster
-	// that shares one Grafana its own, and keep it when you rebuild a cluster or rename this resource.
+	// Identifies this resource in the ownership marks that Hashboard writes to Grafana. It defaults to
+	// namespace/name. Clusters that share one Grafana each need their own ID. Keep the ID when you rebuild
+	// a cluster or rename this resource.
 	// +optional
 	// +kubebuilder:validation:MaxLength=320
 	OwnerID string `json:"ownerID,omitempty"`
@@ -37,8 +38,9 @@ type GrafanaSpec struct {
 	// +optional
 	AllowedNamespaces *metav1.LabelSelector `json:"allowedNamespaces,omitempty"`
 
-	// Holds every removal of more than five objects and more than half of what Hashboard holds here,
-	// until it is confirmed. Deleted resources go, and their objects stay for restored ones to take back.
+	// Holds every mass removal until it is confirmed. A mass removal is more than five objects, and more
+	// than half of what Hashboard manages in this Grafana. Deleting a resource still completes, but its
+	// object stays in Grafana, and the resource takes it back if it is restored.
 	// +optional
 	RemovalGuard bool `json:"removalGuard,omitempty"`
 }
@@ -134,7 +136,8 @@ type GrafanaStatus struct {
 	// +optional
 	Version string `json:"version,omitempty"`
 
-	// The home dashboard that was last set, which is unset when the spec no longer names one.
+	// The home dashboard that the operator last set. It is unset in Grafana when the spec no longer names
+	// one.
 	// +optional
 	HomeDashboardUID string `json:"homeDashboardUid,omitempty"`
 
@@ -171,7 +174,7 @@ type Grafana struct {
 // Managed reports whether the operator runs this instance.
 func (g *Grafana) Managed() bool { return g.Spec.External == nil }
 
-// OwnerID is the name under which this instance marks what it writes.
+// OwnerID returns the owner that is recorded in the ownership marks written through this resource.
 func (g *Grafana) OwnerID() string {
 	if g.Spec.OwnerID != "" {
 		return g.Spec.OwnerID

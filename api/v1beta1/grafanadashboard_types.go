@@ -18,14 +18,14 @@ type GrafanaDashboardSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
 	UID string `json:"uid,omitempty"`
 
-	// The uid for content that has none. Omitted, it is derived from this resource's namespace and name.
-	// A set gives its members one, so that renaming the set moves no URL.
+	// The uid for content that has none. Omitted, it is derived from this resource's namespace and name. A
+	// set fills it in for its members, so that renaming the set changes no URL.
 	// +optional
 	// +kubebuilder:validation:MaxLength=40
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
 	DefaultUID string `json:"defaultUID,omitempty"`
 
-	// The dashboard's own permissions, beside those that it inherits, in the same JSON as a
+	// The dashboard's own permissions, in addition to those it inherits, in the same JSON format as a
 	// GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.
 	// +optional
 	// +kubebuilder:validation:MaxLength=65536
@@ -43,8 +43,8 @@ type PublicSharing struct {
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
 
-	// The secret part of the link, a UUID. Omitted, it is this resource's metadata.uid, so set it
-	// for a link that outlasts the cluster.
+	// The secret part of the link, a UUID. Omitted, it is this resource's metadata.uid, so set it if the
+	// link must survive a cluster rebuild.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$`
 	AccessToken string `json:"accessToken,omitempty"`
@@ -95,7 +95,7 @@ type DashboardSettings struct {
 	GracePeriod *Duration `json:"gracePeriod,omitempty"`
 }
 
-// DefaultGracePeriod is how long something may be missing where no gracePeriod says otherwise.
+// DefaultGracePeriod is the grace period of a resource that sets none.
 const DefaultGracePeriod = 10 * time.Minute
 
 // Grace returns the grace period.

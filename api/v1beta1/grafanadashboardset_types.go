@@ -9,8 +9,8 @@ type GrafanaDashboardSetSpec struct {
 	// Selects ConfigMaps by label. Each key of the current generation of each becomes a dashboard.
 	ConfigMapSelector GenerationSelector `json:"configMapSelector"`
 
-	// Selects the namespaces to look in; {} is all. Omitted, it is this one. It needs this namespace
-	// in the operator's --cross-namespace-readers.
+	// Selects the namespaces to look in; {} selects all. Omitted, only the set's own is used. To use this
+	// field, list the set's namespace in the operator's --cross-namespace-readers.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
@@ -20,8 +20,9 @@ type GrafanaDashboardSetSpec struct {
 	// +kubebuilder:validation:MaxLength=317
 	FolderAnnotation string `json:"folderAnnotation,omitempty"`
 
-	// The directory that stands for the top level, where that annotation holds an absolute path. It is
-	// the chart's sidecar.dashboards.folder. The usual ones, such as /tmp/dashboards, are known without it.
+	// The directory that maps to Grafana's top level, for folder annotations that hold an absolute path.
+	// Set it to the Grafana chart's sidecar.dashboards.folder. Common directories, such as /tmp/dashboards,
+	// are recognised without it.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Pattern=`^/`
@@ -44,7 +45,7 @@ type GrafanaDashboardSetStatus struct {
 	// +optional
 	Failed int32 `json:"failed"`
 
-	// The number of keys that are plainly not dashboards.
+	// The number of keys that were skipped because they are clearly not dashboards.
 	// +optional
 	Skipped int32 `json:"skipped"`
 
@@ -84,10 +85,10 @@ type MissingMember struct {
 	// The member's GrafanaDashboard.
 	Name string `json:"name"`
 
-	// When it was first missed.
+	// When its key or ConfigMap was first found missing.
 	Since metav1.Time `json:"since"`
 
-	// It was part of a mass removal, and stays until that is confirmed or it is declared again.
+	// The member is part of a mass removal. It stays until that is confirmed or it is declared again.
 	// +optional
 	Held bool `json:"held,omitempty"`
 }

@@ -56,7 +56,7 @@ type Datasource struct {
 	// +optional
 	URL string `json:"url,omitempty"`
 
-	// proxy, the default, queries from Grafana's server; direct from the browser.
+	// How queries are sent: proxy, the default, from Grafana's server, or direct, from the browser.
 	// +optional
 	// +kubebuilder:validation:Enum=proxy;direct
 	Access string `json:"access,omitempty"`
@@ -69,7 +69,7 @@ type Datasource struct {
 	// +optional
 	User string `json:"user,omitempty"`
 
-	// Makes it the default datasource, unless another resource's already is.
+	// Makes this the default datasource, unless the datasource of another resource already is.
 	// +optional
 	IsDefault bool `json:"isDefault,omitempty"`
 
@@ -126,7 +126,7 @@ type ValueSource struct {
 type ValueRef struct {
 	SecretKeyRef `json:",inline"`
 
-	// Allows the object or its key to be absent. One that vanishes is dropped after ten minutes.
+	// Allows the object or its key to be absent. If it disappears, the value is dropped after ten minutes.
 	// +optional
 	Optional bool `json:"optional,omitempty"`
 }

@@ -52,7 +52,7 @@ type GrafanaFolder struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// The folder's title, place and permissions.
+	// The folder's title, parent and permissions.
 	// +optional
 	Spec GrafanaFolderSpec `json:"spec"`
 

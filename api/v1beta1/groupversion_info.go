@@ -32,11 +32,11 @@ var (
 )
 
 const (
-	// Finalizer holds a resource until what it wrote to Grafana is dealt with.
+	// Finalizer keeps a deleted resource until its objects in Grafana are removed, orphaned or handed over.
 	Finalizer = "hashboard.dev/cleanup"
 
-	// FamilyAnnotation, on a ConfigMap or Secret, names its family in place of
-	// its name without the hash.
+	// FamilyAnnotation, on a ConfigMap or Secret, names the family that it is a generation of. Without it,
+	// the family is the object's name without its hash suffix.
 	FamilyAnnotation = "hashboard.dev/family"
 
 	// SupersededAnnotation, on a ConfigMap, notes the label that `superseded: Unlabel` took off.
@@ -48,8 +48,8 @@ const (
 	// ConfirmRemovalAnnotation, on a GrafanaDashboardSet or a Grafana, confirms one mass removal.
 	ConfirmRemovalAnnotation = "hashboard.dev/confirm-removal"
 
-	// SyncNowAnnotation, on a resource, asks for a fresh download and a look at Grafana each time it
-	// gets a new value. Status.LastHandledSyncNow has that value once both are done.
+	// SyncNowAnnotation, on a resource, requests a fresh download and a sync with Grafana each time it gets
+	// a new value. Status.LastHandledSyncNow has that value once both are done.
 	SyncNowAnnotation = "hashboard.dev/sync-now"
 
 	// ClaimsAnnotation, on a resource, lists where in Grafana it may have written.

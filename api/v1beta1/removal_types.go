@@ -2,7 +2,7 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ConditionRemovalHeld is present on a Grafana while a mass removal from it waits. It never holds Ready back.
+// ConditionRemovalHeld is present on a Grafana while a mass removal from it waits. It never affects Ready.
 const ConditionRemovalHeld = "RemovalHeld"
 
 // Reasons of RemovalHeld.
@@ -13,7 +13,7 @@ const (
 
 // MassRemoval lists the objects of a Grafana whose removal is held, or was approved and is under way.
 type MassRemoval struct {
-	// When an object last joined the list or was declared again. The ten minutes count from then.
+	// When an object last joined the list or was declared again. The ten-minute delay starts at this time.
 	ChangedAt metav1.Time `json:"changedAt"`
 
 	// The objects were held under removalGuard, so only a confirmation removes them.
@@ -30,7 +30,7 @@ type RemovalGroup struct {
 	// The kind of resource that declared them.
 	Kind string `json:"kind"`
 
-	// Their resources were deleted, so this list is what remembers them.
+	// Their resources were deleted, so this list is the only record of these objects.
 	// +optional
 	ResourceDeleted bool `json:"resourceDeleted,omitempty"`
 
@@ -38,7 +38,7 @@ type RemovalGroup struct {
 	// +optional
 	Approved bool `json:"approved,omitempty"`
 
-	// Their uids, in order.
+	// Their uids, sorted.
 	// +listType=atomic
 	UIDs []string `json:"uids"`
 }

@@ -17,16 +17,16 @@ type Resource interface {
 	GetSyncStatus() *SyncStatus
 }
 
-// SecretCarrier is a Resource that may put secrets into Grafana. One that does
-// crosses only to the namespaces that it lists in instanceNamespaces.
+// SecretCarrier is a Resource that may put secrets into Grafana. If it does, it reaches another namespace
+// only if instanceNamespaces lists that namespace.
 //
 // +kubebuilder:object:generate=false
 type SecretCarrier interface {
 	CarriesSecrets() bool
 }
 
-// Duration is a length of time such as 30s, 10m or 24h. The limit matters: one
-// value too large to decode would keep the operator from listing any resource.
+// Duration is a length of time such as 30s, 10m or 24h. It has an upper limit, because one value too large
+// to decode would keep the operator from listing any resource.
 //
 // +kubebuilder:validation:Type=string
 // +kubebuilder:validation:MaxLength=32
@@ -68,8 +68,8 @@ const (
 
 // SyncSpec holds the fields that every kind written to Grafana has.
 type SyncSpec struct {
-	// Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace.
-	// An instance that stops matching is cleaned, unless none matches any more.
+	// Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace. The
+	// object is removed from a Grafana that stops matching, unless no Grafana matches any more.
 	// +optional
 	InstanceSelector *metav1.LabelSelector `json:"instanceSelector,omitempty"`
 
@@ -78,8 +78,8 @@ type SyncSpec struct {
 	// +optional
 	AllowCrossNamespaceImport bool `json:"allowCrossNamespaceImport,omitempty"`
 
-	// Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
-	// What is made from a Secret reaches another namespace only if it is listed here.
+	// Limits the selected Grafanas to these namespaces. Include this resource's own namespace if it is
+	// still wanted. Content from a Secret reaches another namespace only if that is listed here.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=256
@@ -107,8 +107,8 @@ type SyncSpec struct {
 	// +optional
 	DriftPolicy DriftPolicy `json:"driftPolicy,omitempty"`
 
-	// What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
-	// Delete, the default, removes the object. Orphan leaves it and gives up ownership.
+	// What happens in Grafana when this resource is deleted, changes its uid or stops selecting that
+	// Grafana. Delete, the default, removes the object. Orphan leaves it and gives up ownership.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
@@ -119,7 +119,7 @@ type Status struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Ready, with Reconciling or Stalled beside it when it is not true.
+	// The Ready condition and, while Ready is not true, Reconciling or Stalled.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -148,11 +148,11 @@ type SyncStatus struct {
 	// +listType=atomic
 	Layers []SourceStatus `json:"layers,omitempty"`
 
-	// Changes when the content that Grafana last accepted does, apart from a datasource's secrets.
+	// A digest of the content that Grafana last accepted, without a datasource's secrets.
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
-	// The download in use, so that a restart of the operator keeps to it.
+	// The download in use, recorded so that the operator keeps using it after a restart.
 	// +optional
 	Download *DownloadStatus `json:"download,omitempty"`
 
@@ -161,20 +161,20 @@ type SyncStatus struct {
 	// +listType=atomic
 	Instances []InstanceStatus `json:"instances,omitempty"`
 
-	// Present while the resource is made from a Secret and may cross namespaces with no instanceNamespaces.
+	// Present while the resource uses a Secret, may reach other namespaces and has no instanceNamespaces.
 	// +optional
 	Secrets *SecretStatus `json:"secrets,omitempty"`
 }
 
 // DownloadStatus identifies the last successful download, whether or not Grafana accepted it.
 type DownloadStatus struct {
-	// Changes when url, grafanaCom or oci names another file.
+	// A hash of the file's address in url, grafanaCom or oci.
 	AddressHash string `json:"addressHash"`
 
 	// The digest of the file.
 	Revision string `json:"revision"`
 
-	// The grafana.com revision or OCI manifest digest under which this very file can be downloaded again.
+	// The grafana.com revision or OCI manifest digest under which the same file can be downloaded again.
 	// +optional
 	Version string `json:"version,omitempty"`
 
@@ -182,18 +182,19 @@ type DownloadStatus struct {
 	// contentCacheDuration after it.
 	Since metav1.Time `json:"since"`
 
-	// The server is due to be asked for changes, and has yet to give a usable answer.
+	// A check for changes is due, and the server has not yet given a usable answer.
 	// +optional
 	Overdue bool `json:"overdue,omitempty"`
 
-	// Stands for the layers' bytes and the fields of the spec with which status.digest was rendered.
+	// A hash of the layers and spec fields with which status.digest was rendered.
 	// +optional
 	InputsHash string `json:"inputsHash,omitempty"`
 }
 
 // SecretStatus holds the exceptions to the rule that secrets go only to listed namespaces.
 type SecretStatus struct {
-	// The Grafanas that keep getting the resource because they held it before the rule applied.
+	// The Grafanas that still receive the resource, although their namespace is not listed, because they
+	// had it before the rule applied.
 	// +optional
 	// +listType=atomic
 	UnlistedInstances []string `json:"unlistedInstances,omitempty"`
@@ -232,7 +233,7 @@ type InstanceStatus struct {
 	// The object's uid in Grafana.
 	UID string `json:"uid"`
 
-	// The uid that the resource declares, where an existing object with another uid stands in for it.
+	// The uid that the resource declares, if an existing object with another uid is used instead.
 	// +optional
 	DeclaredUID string `json:"declaredUID,omitempty"`
 
@@ -256,11 +257,12 @@ type InstanceStatus struct {
 	// +optional
 	FolderUID string `json:"folderUID,omitempty"`
 
-	// Changes when the folder path that led there does.
+	// A hash of the folder path that resolved to folderUID.
 	// +optional
 	PathHash string `json:"pathHash,omitempty"`
 
-	// The last folder of its path that exists, while the object can't be saved there. It is kept for the next try.
+	// The deepest existing folder of the path, while the object can't be saved. It is kept for the next
+	// attempt.
 	// +optional
 	PendingFolderUID string `json:"pendingFolderUID,omitempty"`
 
@@ -268,15 +270,15 @@ type InstanceStatus struct {
 	// +optional
 	Digest string `json:"digest,omitempty"`
 
-	// Changes when the secrets that were written do. It is keyed, so it can't be used to guess them.
+	// A digest of the secrets that were written. It is keyed, so it can't be used to guess them.
 	// +optional
 	Seal string `json:"seal,omitempty"`
 
-	// Stands for what Grafana held after the last write, where its version doesn't show every edit.
+	// A hash of what Grafana held after the last write, for objects whose version doesn't show every edit.
 	// +optional
 	Fingerprint string `json:"fingerprint,omitempty"`
 
-	// The uid of another resource's object that has the title which this one needs.
+	// The uid of another resource's object that has the title this object needs.
 	// +optional
 	TitleHeldBy string `json:"titleHeldBy,omitempty"`
 
@@ -293,7 +295,8 @@ type InstanceStatus struct {
 	// +optional
 	Inputs string `json:"inputs,omitempty"`
 
-	// Stands for the resource that last wrote the object, in whichever cluster.
+	// A hash of the metadata.uid of the resource that last wrote the object, which may be in another
+	// cluster.
 	// +optional
 	Writer string `json:"writer,omitempty"`
 
@@ -317,7 +320,7 @@ type InstanceStatus struct {
 	// +optional
 	Reason string `json:"reason,omitempty"`
 
-	// What the reason means here.
+	// The details of that outcome.
 	// +optional
 	Message string `json:"message,omitempty"`
 }

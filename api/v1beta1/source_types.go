@@ -2,7 +2,7 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// SupersededPolicy says what happens to the generations of a ConfigMap that lost to a newer one.
+// SupersededPolicy says what happens to the generations of a ConfigMap that a newer one has replaced.
 //
 // +kubebuilder:validation:Enum=Keep;Unlabel;Delete
 type SupersededPolicy string
@@ -20,9 +20,9 @@ const (
 type GenerationSelector struct {
 	metav1.LabelSelector `json:",inline"`
 
-	// What happens to older generations. Keep, the default, never writes to them, so a revert is seen
-	// only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
-	// brings it back. Delete removes them once the newest is live.
+	// What happens to older generations. Keep, the default, never writes to them, so a revert is seen only
+	// if your tool prunes. Unlabel removes one of the selected labels from them, so that applying one again
+	// makes it the newest. Delete removes them once the newest is in Grafana.
 	// +optional
 	Superseded SupersededPolicy `json:"superseded,omitempty"`
 }
@@ -41,8 +41,8 @@ type ConfigMapSelector struct {
 	// +kubebuilder:validation:MaxLength=253
 	Family string `json:"family,omitempty"`
 
-	// Limits the matches to the ConfigMaps of these names. A set fills it in for its members where
-	// ConfigMaps only look like generations of one another.
+	// Limits the matches to the ConfigMaps with these names. A set fills it in for its members when
+	// unrelated ConfigMaps have names that look like generations of one another.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:items:MaxLength=253
@@ -98,11 +98,11 @@ type Choice struct {
 	// +listType=atomic
 	Generations []Generation `json:"generations,omitempty"`
 
-	// For an optional layer, the reference under which it was last there.
+	// For an optional layer, the reference that it had when it last existed.
 	// +optional
 	PresentAs string `json:"presentAs,omitempty"`
 
-	// When that layer vanished. The last render is held for the grace period from then.
+	// When that layer disappeared. The last rendered content stays in use for the grace period from then.
 	// +optional
 	MissingSince *metav1.Time `json:"missingSince,omitempty"`
 
@@ -133,7 +133,7 @@ type Generation struct {
 	// +optional
 	DeclaredAt *metav1.Time `json:"declaredAt,omitempty"`
 
-	// Tells apart declarations within one second, when a removed label was put back.
+	// Set when a label that Hashboard removed is put back. It tells apart declarations within one second.
 	// +optional
 	Comeback string `json:"comeback,omitempty"`
 

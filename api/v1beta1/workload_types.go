@@ -38,7 +38,7 @@ type Workload struct {
 	// +optional
 	AdminPassword *SecretKeyRef `json:"adminPassword,omitempty"`
 
-	// Plugins to install, beside those that dashboards and other resources ask for.
+	// Plugins to install, in addition to those that dashboards and other resources ask for.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
@@ -56,16 +56,16 @@ type Workload struct {
 	// +optional
 	ServiceAccount *ServiceAccountOverride `json:"serviceAccount,omitempty"`
 
-	// Creates the Ingress <name>-ingress. A rule without paths leads to Grafana.
+	// Creates the Ingress <name>-ingress. A rule without paths routes to Grafana.
 	// +optional
 	Ingress *Override `json:"ingress,omitempty"`
 
-	// Creates the Gateway API HTTPRoute <name>-httproute. A rule without backends leads to Grafana,
-	// unless it redirects.
+	// Creates the Gateway API HTTPRoute <name>-httproute. A rule without backends routes to Grafana, unless
+	// it redirects.
 	// +optional
 	HTTPRoute *Override `json:"httpRoute,omitempty"`
 
-	// Keeps Grafana's data on a claim. Omitted, each new pod starts empty.
+	// Keeps Grafana's data on a PVC. Omitted, each new pod starts empty.
 	// +optional
 	PersistentVolumeClaim *Storage `json:"persistentVolumeClaim,omitempty"`
 }
@@ -98,8 +98,8 @@ type Metadata struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
-// Override is part of a Kubernetes object. Its spec has no schema here, which keeps
-// this CRD small and lets no default be written into it.
+// Override is part of a Kubernetes object. Its spec has no schema here, which keeps this CRD small and
+// keeps the API server from writing defaults into it.
 type Override struct {
 	// The object's labels and annotations.
 	// +optional

@@ -1,21 +1,21 @@
 image:
   # `make image` builds hashboard:dev. A package from `make dist` names its IMG here.
   repository: hashboard
-  # Empty is the chart's appVersion.
+  # Defaults to the chart's appVersion.
   tag: ""
   # sha256:..., which replaces the tag.
   digest: ""
   pullPolicy: ""
 imagePullSecrets: []
 
-# One leads and the others stand by.
+# One replica is the leader, and the others stand by.
 replicas: 1
 
-# Existing namespaces to watch, with Roles and no ClusterRole. Empty is the whole cluster.
+# Existing namespaces to watch, with Roles and no ClusterRole. Defaults to the whole cluster.
 watchNamespaces: []
 
 # A label selector that makes this release one shard. Object names get a hash of it, so that
-# releases for other shards can stand beside this one.
+# releases for other shards can be installed next to this one.
 watchLabelSelector: ""
 
 crds:
@@ -23,7 +23,7 @@ crds:
   install: true
 
 rbac:
-  # Add our kinds to the built-in view, edit and admin roles. Ignored with watchNamespaces.
+  # Add Hashboard's kinds to the built-in view, edit and admin roles. Ignored with watchNamespaces.
   aggregate: true
 
 monitoring:
@@ -37,7 +37,7 @@ monitoring:
   # Turn it on once Hashboard's CRDs are installed, and off before you uninstall.
   dashboard:
     enabled: false
-    # Empty is the release's. With no instanceSelector, it goes to the Grafanas of this namespace.
+    # Defaults to the release's namespace. Without an instanceSelector, the dashboard goes to the Grafanas there.
     namespace: ""
     labels: {}
     # Other fields of the GrafanaDashboard, such as instanceSelector and folder.
@@ -56,7 +56,7 @@ flags: {}
   # leaderElectionLeaseDuration: 15s
   # zapLogLevel: debug
 
-# Certificate authorities that url, grafanaCom and oci downloads trust beside the system's. Set one
+# Certificate authorities that url, grafanaCom and oci downloads trust, in addition to the system's. Set one
 # of pem, configMap and secret. The operator reads it as it starts.
 downloadCA:
   # The certificates themselves, as with --set-file downloadCA.pem=ca.crt.

@@ -8,7 +8,7 @@ metadata:
   name: argocd-cm
 data:
   resource.customizations.health.hashboard.dev_Grafana: &health |
-    -- The status follows kstatus. This needs none of the libraries that useOpenLibs opens.
+    -- The status follows kstatus. This script works without useOpenLibs.
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do

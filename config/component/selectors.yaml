@@ -1,5 +1,5 @@
 # An overlay's labels narrow each configMapSelector to that overlay's ConfigMaps.
-# kustomize never creates a step marked [], so matchLabels is added only to a selector that is there.
+# kustomize never creates a path element marked [], so matchLabels is added only to an existing selector.
 commonLabels:
   - {group: hashboard.dev, path: "spec/configMapSelector[]/matchLabels", create: true}
   - {group: hashboard.dev, path: "spec/valuesFrom[]/configMapSelector[]/matchLabels", create: true}

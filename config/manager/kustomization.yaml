@@ -1,4 +1,4 @@
-# The operator's namespace and all that lives in it.
+# The operator's namespace and the objects in it.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: hashboard-system

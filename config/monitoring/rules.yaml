@@ -26,7 +26,7 @@ spec:
           annotations:
             summary: No replica of Hashboard holds the lease, so no change reaches Grafana.
 
-        # The reason is left out of these two, or a change of reason would start the wait again.
+        # These two alerts drop the reason label, so that a change of reason doesn't restart their wait.
         - alert: HashboardGrafanaNotReady
           expr: |
             max by (resource_namespace, name) (hashboard_resource_ready{kind="Grafana", reason!="Suspended"}) == 0
@@ -37,7 +37,7 @@ spec:
             summary: Grafana {{ $labels.resource_namespace }}/{{ $labels.name }} is not ready.
             description: Run `hashboard explain grafana/{{ $labels.name }} -n {{ $labels.resource_namespace }}`.
 
-        # One Grafana that is down would otherwise raise an alert for each of its dashboards.
+        # A Grafana that is down raises its own alert, so its dashboards raise none.
         - alert: HashboardResourceNotReady
           expr: |
             max by (kind, resource_namespace, name) (
@@ -54,7 +54,7 @@ spec:
             summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} is not ready."
             description: Run `hashboard explain {{ $labels.kind }}/{{ $labels.name }} -n {{ $labels.resource_namespace }}`.
 
-        # 404, 409 and 412 are ordinary answers to a look or a race.
+        # 404, 409 and 412 are normal replies to a lookup or a concurrent write.
         - alert: HashboardGrafanaRequestsFailing
           expr: |
             sum by (grafana) (rate(hashboard_grafana_requests_total{code=~"5..|429|error"}[10m]))
@@ -74,7 +74,7 @@ spec:
           annotations:
             summary: One change in ten to a {{ $labels.kind }} takes over 30 seconds to reach Grafana.
 
-        # It is persistence, not number, that tells another writer from a person who edits a few dashboards.
+        # This checks how long corrections go on, not how many there are, so one person's edits don't fire it.
         - alert: HashboardDriftKeepsReturning
           expr: |
             sum by (kind, grafana) (increase(hashboard_drift_corrections_total[30m])) > 0

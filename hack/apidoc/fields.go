@@ -9,7 +9,8 @@ import (
 
 const labelSelector = "[LabelSelector](https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/#resources-that-support-set-based-requirements)"
 
-// kubernetesTypes are known by their fields, since a CRD keeps no type names.
+// kubernetesTypes identifies Kubernetes types by their sorted field names, because a CRD keeps no type
+// names.
 var kubernetesTypes = map[string]string{
 	"apiGroup kind name":           "Kubernetes TypedLocalObjectReference",
 	"matchExpressions matchLabels": labelSelector,
@@ -17,14 +18,14 @@ var kubernetesTypes = map[string]string{
 }
 
 func kubernetesType(s schema) string {
-	// Our own references have a name alone too, but require it.
+	// Hashboard's own references also have only a name, but theirs is required.
 	if _, named := s.Properties["name"]; named && len(s.Properties) == 1 && len(s.Required) == 0 {
 		return "Kubernetes LocalObjectReference"
 	}
 	return kubernetesTypes[strings.Join(slices.Sorted(maps.Keys(s.Properties)), " ")]
 }
 
-// isSelector reports whether an object of ours has a LabelSelector's fields among its own.
+// isSelector reports whether an object embeds a LabelSelector.
 func isSelector(s schema) bool {
 	_, has := s.Properties["matchExpressions"]
 	return has
@@ -45,7 +46,7 @@ func describe(s schema) string {
 	return strings.TrimSpace(prose(s.Description) + " " + strings.Join(limits(s), " "))
 }
 
-// limits says what the API server enforces or fills in.
+// limits returns a sentence for each validation rule and default of a field.
 func limits(s schema) (sentences []string) {
 	add := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	if len(s.Enum) > 0 {

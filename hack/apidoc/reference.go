@@ -23,7 +23,7 @@ Every kind is namespaced, and ` + "`kubectl explain hbd.spec`" + ` prints the sa
 // page is the reference as it is being written.
 type page struct {
 	strings.Builder
-	// expanded holds each object whose fields have been listed, so that one used again is a link.
+	// expanded holds the objects whose fields are already listed, so that later uses can link to them.
 	expanded []expansion
 }
 
@@ -51,7 +51,7 @@ func reference(crds []apiextensions.CustomResourceDefinition) string {
 	return p.String()
 }
 
-// rows lists an object's fields, each followed by its own.
+// rows writes a table row for each field of an object, followed by the rows of its nested fields.
 func (p *page) rows(at expansion, object schema) {
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		field, below := object.Properties[name], at
@@ -86,7 +86,7 @@ func (p *page) rows(at expansion, object schema) {
 	}
 }
 
-// typeOf names a type, and says whether its fields are to be listed here.
+// typeOf returns the name of a type, and whether its fields should be listed here.
 func (p *page) typeOf(s schema) (name string, expand bool) {
 	if name := kubernetesType(s); name != "" {
 		return name, false
@@ -104,7 +104,7 @@ func (p *page) typeOf(s schema) (name string, expand bool) {
 	case len(s.Properties) == 0:
 		return s.Type, false
 	}
-	// A link to one or two fields would be more trouble than the fields.
+	// An object with one or two fields is listed again, because that is easier to read than a link.
 	if i := slices.IndexFunc(p.expanded, func(e expansion) bool { return reflect.DeepEqual(e.fields, s.Properties) }); i >= 0 && len(s.Properties) > 2 {
 		first := p.expanded[i]
 		return fmt.Sprintf("[%s's `%s`](#%s)", first.kind, strings.TrimSuffix(first.path, "[]"), first.anchor), false

@@ -1,6 +1,6 @@
 {{/*
-Names follow the shard, not the release. Two operators for the same resources would share a lease
-or fight, so it is better that Helm refuses the second.
+Object names depend on the shard, not the release, so that Helm refuses a second operator for the
+same resources. Two such operators would share a lease or overwrite each other.
 */}}
 {{- define "hashboard.shard" -}}
 {{- with .Values.watchLabelSelector }}-{{ sha256sum . | trunc 8 }}{{ end }}
@@ -24,7 +24,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 {{- end }}
 
-{{/* The volume with downloadCA as its file ca.crt, in JSON. It is empty if there is none. */}}
+{{/* The volume, as JSON, that holds downloadCA as ca.crt. It is empty if downloadCA is not set. */}}
 {{- define "hashboard.downloadCAVolume" -}}
 {{- $ca := .Values.downloadCA | default dict }}
 {{- if gt (list $ca.pem $ca.configMap $ca.secret | compact | len) 1 }}

@@ -1,5 +1,5 @@
 {{- if and .Values.rbac.aggregate (not .Values.watchNamespaces) }}
-{{- /* What precedes the first separator is a comment. */}}
+{{- /* The file's first document is only a comment, so it is skipped. */}}
 {{- range .Files.Get "generated/aggregated.yaml" | splitList "\n---" | rest }}
 ---
 {{ include "hashboard.generated" (dict "root" $ "text" .) }}

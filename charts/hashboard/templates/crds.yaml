@@ -1,4 +1,4 @@
-{{- /* Templates, because Helm never upgrades crds/. Kept, because deleting a CRD deletes its resources. */}}
+{{- /* The CRDs are templates, because Helm never upgrades crds/. An uninstall keeps them, because deleting a CRD deletes its resources. */}}
 {{- if .Values.crds.install }}
 {{- $keep := dict "helm.sh/resource-policy" "keep" }}
 {{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}

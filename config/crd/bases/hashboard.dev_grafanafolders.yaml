@@ -52,7 +52,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: The folder's title, place and permissions.
+            description: The folder's title, parent and permissions.
             properties:
               adopt:
                 description: |-
@@ -66,8 +66,8 @@ spec:
                 type: boolean
               deletionPolicy:
                 description: |-
-                  What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
-                  Delete, the default, removes the object. Orphan leaves it and gives up ownership.
+                  What happens in Grafana when this resource is deleted, changes its uid or stops selecting that
+                  Grafana. Delete, the default, removes the object. Orphan leaves it and gives up ownership.
                 enum:
                 - Delete
                 - Orphan
@@ -84,8 +84,8 @@ spec:
                 type: string
               instanceNamespaces:
                 description: |-
-                  Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
-                  What is made from a Secret reaches another namespace only if it is listed here.
+                  Limits the selected Grafanas to these namespaces. Include this resource's own namespace if it is
+                  still wanted. Content from a Secret reaches another namespace only if that is listed here.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -95,8 +95,8 @@ spec:
                 x-kubernetes-list-type: set
               instanceSelector:
                 description: |-
-                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace.
-                  An instance that stops matching is cleaned, unless none matches any more.
+                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace. The
+                  object is removed from a Grafana that stops matching, unless no Grafana matches any more.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -236,8 +236,8 @@ spec:
                           or Secret.
                         properties:
                           comeback:
-                            description: Tells apart declarations within one second,
-                              when a removed label was put back.
+                            description: Set when a label that Hashboard removed is
+                              put back. It tells apart declarations within one second.
                             type: string
                           declaredAt:
                             description: When it was created or last applied with
@@ -279,13 +279,13 @@ spec:
                       - key
                       type: object
                     missingSince:
-                      description: When that layer vanished. The last render is held
-                        for the grace period from then.
+                      description: When that layer disappeared. The last rendered
+                        content stays in use for the grace period from then.
                       format: date-time
                       type: string
                     presentAs:
-                      description: For an optional layer, the reference under which
-                        it was last there.
+                      description: For an optional layer, the reference that it had
+                        when it last existed.
                       type: string
                     winner:
                       description: The generation that won, whether or not its content
@@ -297,8 +297,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Ready, with Reconciling or Stalled beside it when it
-                  is not true.
+                description: The Ready condition and, while Ready is not true, Reconciling
+                  or Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -358,24 +358,24 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: Changes when the content that Grafana last accepted does,
-                  apart from a datasource's secrets.
+                description: A digest of the content that Grafana last accepted, without
+                  a datasource's secrets.
                 type: string
               download:
-                description: The download in use, so that a restart of the operator
-                  keeps to it.
+                description: The download in use, recorded so that the operator keeps
+                  using it after a restart.
                 properties:
                   addressHash:
-                    description: Changes when url, grafanaCom or oci names another
-                      file.
+                    description: A hash of the file's address in url, grafanaCom or
+                      oci.
                     type: string
                   inputsHash:
-                    description: Stands for the layers' bytes and the fields of the
-                      spec with which status.digest was rendered.
+                    description: A hash of the layers and spec fields with which status.digest
+                      was rendered.
                     type: string
                   overdue:
-                    description: The server is due to be asked for changes, and has
-                      yet to give a usable answer.
+                    description: A check for changes is due, and the server has not
+                      yet given a usable answer.
                     type: boolean
                   revision:
                     description: The digest of the file.
@@ -388,7 +388,7 @@ spec:
                     type: string
                   version:
                     description: The grafana.com revision or OCI manifest digest under
-                      which this very file can be downloaded again.
+                      which the same file can be downloaded again.
                     type: string
                 required:
                 - addressHash
@@ -418,15 +418,15 @@ spec:
                         where its id alone does not identify it.
                       type: string
                     declaredUID:
-                      description: The uid that the resource declares, where an existing
-                        object with another uid stands in for it.
+                      description: The uid that the resource declares, if an existing
+                        object with another uid is used instead.
                       type: string
                     digest:
                       description: The digest of the content that was written.
                       type: string
                     fingerprint:
-                      description: Stands for what Grafana held after the last write,
-                        where its version doesn't show every edit.
+                      description: A hash of what Grafana held after the last write,
+                        for objects whose version doesn't show every edit.
                       type: string
                     folderUID:
                       description: The uid of the folder that the object belongs in.
@@ -442,7 +442,7 @@ spec:
                         bound to. The format is not for scripts.
                       type: string
                     message:
-                      description: What the reason means here.
+                      description: The details of that outcome.
                       type: string
                     name:
                       description: The Grafana resource, as namespace/name.
@@ -452,11 +452,12 @@ spec:
                         object. Empty if it does not hold it.
                       type: string
                     pathHash:
-                      description: Changes when the folder path that led there does.
+                      description: A hash of the folder path that resolved to folderUID.
                       type: string
                     pendingFolderUID:
-                      description: The last folder of its path that exists, while
-                        the object can't be saved there. It is kept for the next try.
+                      description: |-
+                        The deepest existing folder of the path, while the object can't be saved. It is kept for the next
+                        attempt.
                       type: string
                     provisioned:
                       description: The object is provisioned from a file or managed
@@ -470,12 +471,12 @@ spec:
                         reason.
                       type: string
                     seal:
-                      description: Changes when the secrets that were written do.
-                        It is keyed, so it can't be used to guess them.
+                      description: A digest of the secrets that were written. It is
+                        keyed, so it can't be used to guess them.
                       type: string
                     titleHeldBy:
                       description: The uid of another resource's object that has the
-                        title which this one needs.
+                        title this object needs.
                       type: string
                     uid:
                       description: The object's uid in Grafana.
@@ -489,8 +490,9 @@ spec:
                       format: int64
                       type: integer
                     writer:
-                      description: Stands for the resource that last wrote the object,
-                        in whichever cluster.
+                      description: |-
+                        A hash of the metadata.uid of the resource that last wrote the object, which may be in another
+                        cluster.
                       type: string
                   required:
                   - name
@@ -540,12 +542,13 @@ spec:
                 format: int64
                 type: integer
               secrets:
-                description: Present while the resource is made from a Secret and
-                  may cross namespaces with no instanceNamespaces.
+                description: Present while the resource uses a Secret, may reach other
+                  namespaces and has no instanceNamespaces.
                 properties:
                   unlistedInstances:
-                    description: The Grafanas that keep getting the resource because
-                      they held it before the rule applied.
+                    description: |-
+                      The Grafanas that still receive the resource, although their namespace is not listed, because they
+                      had it before the rule applied.
                     items:
                       type: string
                     type: array

@@ -318,8 +318,8 @@ spec:
                           type: object
                         names:
                           description: |-
-                            Limits the matches to the ConfigMaps of these names. A set fills it in for its members where
-                            ConfigMaps only look like generations of one another.
+                            Limits the matches to the ConfigMaps with these names. A set fills it in for its members when
+                            unrelated ConfigMaps have names that look like generations of one another.
                           items:
                             maxLength: 253
                             type: string
@@ -327,9 +327,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         superseded:
                           description: |-
-                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen
-                            only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
-                            brings it back. Delete removes them once the newest is live.
+                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen only
+                            if your tool prunes. Unlabel removes one of the selected labels from them, so that applying one again
+                            makes it the newest. Delete removes them once the newest is in Grafana.
                           enum:
                           - Keep
                           - Unlabel
@@ -469,8 +469,8 @@ spec:
                     : has(self.adminUser) && has(self.adminPassword)'
               httpRoute:
                 description: |-
-                  Creates the Gateway API HTTPRoute <name>-httproute. A rule without backends leads to Grafana,
-                  unless it redirects.
+                  Creates the Gateway API HTTPRoute <name>-httproute. A rule without backends routes to Grafana, unless
+                  it redirects.
                 properties:
                   metadata:
                     description: The object's labels and annotations.
@@ -494,7 +494,7 @@ spec:
                 type: object
               ingress:
                 description: Creates the Ingress <name>-ingress. A rule without paths
-                  leads to Grafana.
+                  routes to Grafana.
                 properties:
                   metadata:
                     description: The object's labels and annotations.
@@ -518,22 +518,23 @@ spec:
                 type: object
               ownerID:
                 description: |-
-                  Marks what is written through this resource. It defaults to namespace/name. Give each cluster
-                  that shares one Grafana its own, and keep it when you rebuild a cluster or rename this resource.
+                  Identifies this resource in the ownership marks that Hashboard writes to Grafana. It defaults to
+                  namespace/name. Clusters that share one Grafana each need their own ID. Keep the ID when you rebuild
+                  a cluster or rename this resource.
                 maxLength: 320
                 type: string
               persistentVolumeClaim:
-                description: Keeps Grafana's data on a claim. Omitted, each new pod
+                description: Keeps Grafana's data on a PVC. Omitted, each new pod
                   starts empty.
                 properties:
                   existingClaim:
-                    description: A claim of yours to mount in place of <name>-pvc.
-                      The operator never writes to it.
+                    description: An existing PVC to mount instead of <name>-pvc. The
+                      operator never writes to it.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                   metadata:
-                    description: The claim's labels and annotations.
+                    description: The PVC's labels and annotations.
                     properties:
                       annotations:
                         additionalProperties:
@@ -548,25 +549,25 @@ spec:
                     type: object
                   replaceClaimUID:
                     description: |-
-                      Deletes the claim that has this metadata.uid, with all its data, and makes a new one.
-                      The new claim has another uid, so this acts once.
+                      Deletes the PVC that has this metadata.uid, with all its data, and creates a new one. The new PVC has
+                      another uid, so this acts only once.
                     pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                     type: string
                   retentionPolicy:
                     description: |-
-                      What happens to the claim when this resource is deleted. Retain, the default, keeps it and the
-                      admin credentials. Removing persistentVolumeClaim keeps them under either policy.
+                      What happens to the PVC when this resource is deleted. Retain, the default, keeps it and the admin
+                      credentials. Removing persistentVolumeClaim keeps them under either policy.
                     enum:
                     - Retain
                     - Delete
                     type: string
                   spec:
-                    description: What to ask for. Once the claim exists it can only
-                      grow; any other change is reported and not made.
+                    description: The PVC's spec. Once the PVC exists it can only grow;
+                      any other change is reported and not made.
                     properties:
                       accessModes:
                         description: How the volume may be mounted. Omitted, a new
-                          claim is ReadWriteOnce.
+                          PVC is ReadWriteOnce.
                         items:
                           enum:
                           - ReadWriteOnce
@@ -576,8 +577,7 @@ spec:
                         type: array
                         x-kubernetes-list-type: set
                       dataSource:
-                        description: A snapshot or another claim to fill a new claim
-                          from.
+                        description: A snapshot or another PVC to fill a new PVC from.
                         properties:
                           apiGroup:
                             description: |-
@@ -620,13 +620,13 @@ spec:
                         description: The size of the volume.
                         properties:
                           requests:
-                            description: The least that the volume must hold.
+                            description: The minimum size of the volume.
                             properties:
                               storage:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                description: A size such as 20Gi. Omitted, a new claim
+                                description: A size such as 20Gi. Omitted, a new PVC
                                   asks for 10Gi.
                                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                 x-kubernetes-int-or-string: true
@@ -637,8 +637,8 @@ spec:
                             type: object
                         type: object
                       selector:
-                        description: Limits, by label, the volumes that the claim
-                          may bind to.
+                        description: Limits, by label, the volumes that the PVC may
+                          bind to.
                         properties:
                           matchExpressions:
                             description: matchExpressions is a list of label selector
@@ -699,8 +699,8 @@ spec:
                   rule: '!has(self.existingClaim) || !(has(self.metadata) || has(self.spec)
                     || has(self.retentionPolicy) || has(self.replaceClaimUID))'
               plugins:
-                description: Plugins to install, beside those that dashboards and
-                  other resources ask for.
+                description: Plugins to install, in addition to those that dashboards
+                  and other resources ask for.
                 items:
                   description: |-
                     Plugin is a Grafana plugin from the catalog. It is installed on the instances
@@ -734,8 +734,9 @@ spec:
                 type: object
               removalGuard:
                 description: |-
-                  Holds every removal of more than five objects and more than half of what Hashboard holds here,
-                  until it is confirmed. Deleted resources go, and their objects stay for restored ones to take back.
+                  Holds every mass removal until it is confirmed. A mass removal is more than five objects, and more
+                  than half of what Hashboard manages in this Grafana. Deleting a resource still completes, but its
+                  object stays in Grafana, and the resource takes it back if it is restored.
                 type: boolean
               service:
                 description: Merged over the Service <name>-service. Its port is named
@@ -873,8 +874,8 @@ spec:
                           or Secret.
                         properties:
                           comeback:
-                            description: Tells apart declarations within one second,
-                              when a removed label was put back.
+                            description: Set when a label that Hashboard removed is
+                              put back. It tells apart declarations within one second.
                             type: string
                           declaredAt:
                             description: When it was created or last applied with
@@ -916,13 +917,13 @@ spec:
                       - key
                       type: object
                     missingSince:
-                      description: When that layer vanished. The last render is held
-                        for the grace period from then.
+                      description: When that layer disappeared. The last rendered
+                        content stays in use for the grace period from then.
                       format: date-time
                       type: string
                     presentAs:
-                      description: For an optional layer, the reference under which
-                        it was last there.
+                      description: For an optional layer, the reference that it had
+                        when it last existed.
                       type: string
                     winner:
                       description: The generation that won, whether or not its content
@@ -934,8 +935,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Ready, with Reconciling or Stalled beside it when it
-                  is not true.
+                description: The Ready condition and, while Ready is not true, Reconciling
+                  or Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -995,8 +996,9 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               homeDashboardUid:
-                description: The home dashboard that was last set, which is unset
-                  when the spec no longer names one.
+                description: |-
+                  The home dashboard that the operator last set. It is unset in Grafana when the spec no longer names
+                  one.
                 type: string
               lastHandledSyncNow:
                 description: The last value of the annotation hashboard.dev/sync-now
@@ -1008,7 +1010,7 @@ spec:
                 properties:
                   changedAt:
                     description: When an object last joined the list or was declared
-                      again. The ten minutes count from then.
+                      again. The ten-minute delay starts at this time.
                     format: date-time
                     type: string
                   needsConfirmation:
@@ -1030,10 +1032,10 @@ spec:
                           type: string
                         resourceDeleted:
                           description: Their resources were deleted, so this list
-                            is what remembers them.
+                            is the only record of these objects.
                           type: boolean
                         uids:
-                          description: Their uids, in order.
+                          description: Their uids, sorted.
                           items:
                             type: string
                           type: array

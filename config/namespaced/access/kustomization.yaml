@@ -1,5 +1,5 @@
 # The generated ClusterRole and its binding as a Role and a RoleBinding, so that RBAC has one source.
-# The rule for namespaces comes along unused: a Role can't grant a list of all namespaces.
+# The rule for namespaces is copied too but has no effect, because a Role can't allow listing namespaces.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -141,24 +141,25 @@ spec:
                     type: object
                   names:
                     description: |-
-                      Limits the matches to the ConfigMaps of these names. A set fills it in for its members where
-                      ConfigMaps only look like generations of one another.
+                      Limits the matches to the ConfigMaps with these names. A set fills it in for its members when
+                      unrelated ConfigMaps have names that look like generations of one another.
                     items:
                       maxLength: 253
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   namespace:
-                    description: The namespace to look in. Any but this resource's
-                      own needs the operator's --cross-namespace-readers.
+                    description: |-
+                      The namespace to look in. For any namespace but its own, this resource's namespace must be listed in
+                      the operator's --cross-namespace-readers.
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
                   superseded:
                     description: |-
-                      What happens to older generations. Keep, the default, never writes to them, so a revert is seen
-                      only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
-                      brings it back. Delete removes them once the newest is live.
+                      What happens to older generations. Keep, the default, never writes to them, so a revert is seen only
+                      if your tool prunes. Unlabel removes one of the selected labels from them, so that applying one again
+                      makes it the newest. Delete removes them once the newest is in Grafana.
                     enum:
                     - Keep
                     - Unlabel
@@ -173,9 +174,9 @@ spec:
                     && size(self.matchExpressions) > 0)
               contentCacheDuration:
                 description: |-
-                  How long a download is used before the server is asked whether it has changed. Omitted or zero,
-                  it is used until the address or its credentials change, or hashboard.dev/sync-now asks for another.
-                  A restart of the operator does not shorten this.
+                  How long a download is used before the server is checked for changes. If omitted or zero, it is used
+                  until the address or its credentials change, or hashboard.dev/sync-now requests a new download. A
+                  restart of the operator does not shorten this.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -209,15 +210,15 @@ spec:
                 x-kubernetes-list-type: map
               defaultUID:
                 description: |-
-                  The uid for content that has none. Omitted, it is derived from this resource's namespace and name.
-                  A set gives its members one, so that renaming the set moves no URL.
+                  The uid for content that has none. Omitted, it is derived from this resource's namespace and name. A
+                  set fills it in for its members, so that renaming the set changes no URL.
                 maxLength: 40
                 pattern: ^[a-zA-Z0-9_-]+$
                 type: string
               deletionPolicy:
                 description: |-
-                  What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
-                  Delete, the default, removes the object. Orphan leaves it and gives up ownership.
+                  What happens in Grafana when this resource is deleted, changes its uid or stops selecting that
+                  Grafana. Delete, the default, removes the object. Orphan leaves it and gives up ownership.
                 enum:
                 - Delete
                 - Orphan
@@ -281,8 +282,8 @@ spec:
                 type: string
               instanceNamespaces:
                 description: |-
-                  Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
-                  What is made from a Secret reaches another namespace only if it is listed here.
+                  Limits the selected Grafanas to these namespaces. Include this resource's own namespace if it is
+                  still wanted. Content from a Secret reaches another namespace only if that is listed here.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -292,8 +293,8 @@ spec:
                 x-kubernetes-list-type: set
               instanceSelector:
                 description: |-
-                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace.
-                  An instance that stops matching is cleaned, unless none matches any more.
+                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace. The
+                  object is removed from a Grafana that stops matching, unless no Grafana matches any more.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -381,7 +382,7 @@ spec:
                   description: Patch is one RFC 6902 operation.
                   properties:
                     from:
-                      description: The place to move or copy from.
+                      description: The location to move or copy from.
                       pattern: ^(/|$)
                       type: string
                     op:
@@ -395,8 +396,8 @@ spec:
                       - test
                       type: string
                     path:
-                      description: The place to act on, as a JSON pointer such as
-                        /panels/0/title.
+                      description: The location to act on, as a JSON pointer such
+                        as /panels/0/title.
                       pattern: ^(/|$)
                       type: string
                     value:
@@ -416,7 +417,7 @@ spec:
                 x-kubernetes-list-type: atomic
               permissions:
                 description: |-
-                  The dashboard's own permissions, beside those that it inherits, in the same JSON as a
+                  The dashboard's own permissions, in addition to those it inherits, in the same JSON format as a
                   GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.
                 maxLength: 65536
                 type: string
@@ -452,8 +453,8 @@ spec:
                 properties:
                   accessToken:
                     description: |-
-                      The secret part of the link, a UUID. Omitted, it is this resource's metadata.uid, so set it
-                      for a link that outlasts the cluster.
+                      The secret part of the link, a UUID. Omitted, it is this resource's metadata.uid, so set it if the
+                      link must survive a cluster rebuild.
                     pattern: ^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$
                     type: string
                   annotationsEnabled:
@@ -589,8 +590,9 @@ spec:
                 - message: set either basicAuth or bearerToken
                   rule: has(self.basicAuth) != has(self.bearerToken)
               values:
-                description: The last layer. Client-side apply drops a null from it;
-                  put removals in valuesFrom or patches.
+                description: |-
+                  Values to merge after valuesFrom. Client-side apply drops nulls from this field, so put removals in
+                  valuesFrom or patches.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               valuesFrom:
@@ -674,8 +676,8 @@ spec:
                           type: object
                         names:
                           description: |-
-                            Limits the matches to the ConfigMaps of these names. A set fills it in for its members where
-                            ConfigMaps only look like generations of one another.
+                            Limits the matches to the ConfigMaps with these names. A set fills it in for its members when
+                            unrelated ConfigMaps have names that look like generations of one another.
                           items:
                             maxLength: 253
                             type: string
@@ -683,9 +685,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         superseded:
                           description: |-
-                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen
-                            only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
-                            brings it back. Delete removes them once the newest is live.
+                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen only
+                            if your tool prunes. Unlabel removes one of the selected labels from them, so that applying one again
+                            makes it the newest. Delete removes them once the newest is in Grafana.
                           enum:
                           - Keep
                           - Unlabel
@@ -700,8 +702,8 @@ spec:
                           || (has(self.matchExpressions) && size(self.matchExpressions)
                           > 0)
                     optional:
-                      description: Allows the object or its key to be absent. One
-                        that vanishes is dropped after gracePeriod.
+                      description: Allows the object or its key to be absent. If it
+                        disappears, the layer is dropped after gracePeriod.
                       type: boolean
                     secretRef:
                       description: Follows a Secret in this namespace by name.
@@ -815,8 +817,8 @@ spec:
                           or Secret.
                         properties:
                           comeback:
-                            description: Tells apart declarations within one second,
-                              when a removed label was put back.
+                            description: Set when a label that Hashboard removed is
+                              put back. It tells apart declarations within one second.
                             type: string
                           declaredAt:
                             description: When it was created or last applied with
@@ -858,13 +860,13 @@ spec:
                       - key
                       type: object
                     missingSince:
-                      description: When that layer vanished. The last render is held
-                        for the grace period from then.
+                      description: When that layer disappeared. The last rendered
+                        content stays in use for the grace period from then.
                       format: date-time
                       type: string
                     presentAs:
-                      description: For an optional layer, the reference under which
-                        it was last there.
+                      description: For an optional layer, the reference that it had
+                        when it last existed.
                       type: string
                     winner:
                       description: The generation that won, whether or not its content
@@ -876,8 +878,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Ready, with Reconciling or Stalled beside it when it
-                  is not true.
+                description: The Ready condition and, while Ready is not true, Reconciling
+                  or Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -937,24 +939,24 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               digest:
-                description: Changes when the content that Grafana last accepted does,
-                  apart from a datasource's secrets.
+                description: A digest of the content that Grafana last accepted, without
+                  a datasource's secrets.
                 type: string
               download:
-                description: The download in use, so that a restart of the operator
-                  keeps to it.
+                description: The download in use, recorded so that the operator keeps
+                  using it after a restart.
                 properties:
                   addressHash:
-                    description: Changes when url, grafanaCom or oci names another
-                      file.
+                    description: A hash of the file's address in url, grafanaCom or
+                      oci.
                     type: string
                   inputsHash:
-                    description: Stands for the layers' bytes and the fields of the
-                      spec with which status.digest was rendered.
+                    description: A hash of the layers and spec fields with which status.digest
+                      was rendered.
                     type: string
                   overdue:
-                    description: The server is due to be asked for changes, and has
-                      yet to give a usable answer.
+                    description: A check for changes is due, and the server has not
+                      yet given a usable answer.
                     type: boolean
                   revision:
                     description: The digest of the file.
@@ -967,7 +969,7 @@ spec:
                     type: string
                   version:
                     description: The grafana.com revision or OCI manifest digest under
-                      which this very file can be downloaded again.
+                      which the same file can be downloaded again.
                     type: string
                 required:
                 - addressHash
@@ -997,15 +999,15 @@ spec:
                         where its id alone does not identify it.
                       type: string
                     declaredUID:
-                      description: The uid that the resource declares, where an existing
-                        object with another uid stands in for it.
+                      description: The uid that the resource declares, if an existing
+                        object with another uid is used instead.
                       type: string
                     digest:
                       description: The digest of the content that was written.
                       type: string
                     fingerprint:
-                      description: Stands for what Grafana held after the last write,
-                        where its version doesn't show every edit.
+                      description: A hash of what Grafana held after the last write,
+                        for objects whose version doesn't show every edit.
                       type: string
                     folderUID:
                       description: The uid of the folder that the object belongs in.
@@ -1021,7 +1023,7 @@ spec:
                         bound to. The format is not for scripts.
                       type: string
                     message:
-                      description: What the reason means here.
+                      description: The details of that outcome.
                       type: string
                     name:
                       description: The Grafana resource, as namespace/name.
@@ -1031,11 +1033,12 @@ spec:
                         object. Empty if it does not hold it.
                       type: string
                     pathHash:
-                      description: Changes when the folder path that led there does.
+                      description: A hash of the folder path that resolved to folderUID.
                       type: string
                     pendingFolderUID:
-                      description: The last folder of its path that exists, while
-                        the object can't be saved there. It is kept for the next try.
+                      description: |-
+                        The deepest existing folder of the path, while the object can't be saved. It is kept for the next
+                        attempt.
                       type: string
                     provisioned:
                       description: The object is provisioned from a file or managed
@@ -1049,12 +1052,12 @@ spec:
                         reason.
                       type: string
                     seal:
-                      description: Changes when the secrets that were written do.
-                        It is keyed, so it can't be used to guess them.
+                      description: A digest of the secrets that were written. It is
+                        keyed, so it can't be used to guess them.
                       type: string
                     titleHeldBy:
                       description: The uid of another resource's object that has the
-                        title which this one needs.
+                        title this object needs.
                       type: string
                     uid:
                       description: The object's uid in Grafana.
@@ -1068,8 +1071,9 @@ spec:
                       format: int64
                       type: integer
                     writer:
-                      description: Stands for the resource that last wrote the object,
-                        in whichever cluster.
+                      description: |-
+                        A hash of the metadata.uid of the resource that last wrote the object, which may be in another
+                        cluster.
                       type: string
                   required:
                   - name
@@ -1119,12 +1123,13 @@ spec:
                 format: int64
                 type: integer
               secrets:
-                description: Present while the resource is made from a Secret and
-                  may cross namespaces with no instanceNamespaces.
+                description: Present while the resource uses a Secret, may reach other
+                  namespaces and has no instanceNamespaces.
                 properties:
                   unlistedInstances:
-                    description: The Grafanas that keep getting the resource because
-                      they held it before the rule applied.
+                    description: |-
+                      The Grafanas that still receive the resource, although their namespace is not listed, because they
+                      had it before the rule applied.
                     items:
                       type: string
                     type: array

@@ -117,9 +117,9 @@ spec:
                     type: object
                   superseded:
                     description: |-
-                      What happens to older generations. Keep, the default, never writes to them, so a revert is seen
-                      only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
-                      brings it back. Delete removes them once the newest is live.
+                      What happens to older generations. Keep, the default, never writes to them, so a revert is seen only
+                      if your tool prunes. Unlabel removes one of the selected labels from them, so that applying one again
+                      makes it the newest. Delete removes them once the newest is in Grafana.
                     enum:
                     - Keep
                     - Unlabel
@@ -158,8 +158,8 @@ spec:
                 x-kubernetes-list-type: map
               deletionPolicy:
                 description: |-
-                  What happens in Grafana when this resource is deleted, changes its uid or leaves an instance.
-                  Delete, the default, removes the object. Orphan leaves it and gives up ownership.
+                  What happens in Grafana when this resource is deleted, changes its uid or stops selecting that
+                  Grafana. Delete, the default, removes the object. Orphan leaves it and gives up ownership.
                 enum:
                 - Delete
                 - Orphan
@@ -193,8 +193,9 @@ spec:
                 type: string
               folderRoot:
                 description: |-
-                  The directory that stands for the top level, where that annotation holds an absolute path. It is
-                  the chart's sidecar.dashboards.folder. The usual ones, such as /tmp/dashboards, are known without it.
+                  The directory that maps to Grafana's top level, for folder annotations that hold an absolute path.
+                  Set it to the Grafana chart's sidecar.dashboards.folder. Common directories, such as /tmp/dashboards,
+                  are recognised without it.
                 maxLength: 2048
                 pattern: ^/
                 type: string
@@ -216,8 +217,8 @@ spec:
                     && duration(self) <= duration('87600h')
               instanceNamespaces:
                 description: |-
-                  Limits the instances to those in these namespaces. List this resource's own namespace to keep it.
-                  What is made from a Secret reaches another namespace only if it is listed here.
+                  Limits the selected Grafanas to these namespaces. Include this resource's own namespace if it is
+                  still wanted. Content from a Secret reaches another namespace only if that is listed here.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -227,8 +228,8 @@ spec:
                 x-kubernetes-list-type: set
               instanceSelector:
                 description: |-
-                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace.
-                  An instance that stops matching is cleaned, unless none matches any more.
+                  Selects the Grafana resources to write to. Omitted, it selects every Grafana in this namespace. The
+                  object is removed from a Grafana that stops matching, unless no Grafana matches any more.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -275,8 +276,8 @@ spec:
                 x-kubernetes-map-type: atomic
               namespaceSelector:
                 description: |-
-                  Selects the namespaces to look in; {} is all. Omitted, it is this one. It needs this namespace
-                  in the operator's --cross-namespace-readers.
+                  Selects the namespaces to look in; {} selects all. Omitted, only the set's own is used. To use this
+                  field, list the set's namespace in the operator's --cross-namespace-readers.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -328,7 +329,7 @@ spec:
                   description: Patch is one RFC 6902 operation.
                   properties:
                     from:
-                      description: The place to move or copy from.
+                      description: The location to move or copy from.
                       pattern: ^(/|$)
                       type: string
                     op:
@@ -342,8 +343,8 @@ spec:
                       - test
                       type: string
                     path:
-                      description: The place to act on, as a JSON pointer such as
-                        /panels/0/title.
+                      description: The location to act on, as a JSON pointer such
+                        as /panels/0/title.
                       pattern: ^(/|$)
                       type: string
                     value:
@@ -402,8 +403,9 @@ spec:
                   still follows deletionPolicy.
                 type: boolean
               values:
-                description: The last layer. Client-side apply drops a null from it;
-                  put removals in valuesFrom or patches.
+                description: |-
+                  Values to merge after valuesFrom. Client-side apply drops nulls from this field, so put removals in
+                  valuesFrom or patches.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               valuesFrom:
@@ -487,8 +489,8 @@ spec:
                           type: object
                         names:
                           description: |-
-                            Limits the matches to the ConfigMaps of these names. A set fills it in for its members where
-                            ConfigMaps only look like generations of one another.
+                            Limits the matches to the ConfigMaps with these names. A set fills it in for its members when
+                            unrelated ConfigMaps have names that look like generations of one another.
                           items:
                             maxLength: 253
                             type: string
@@ -496,9 +498,9 @@ spec:
                           x-kubernetes-list-type: atomic
                         superseded:
                           description: |-
-                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen
-                            only if your tool prunes. Unlabel takes a selected label off them, so that applying one again
-                            brings it back. Delete removes them once the newest is live.
+                            What happens to older generations. Keep, the default, never writes to them, so a revert is seen only
+                            if your tool prunes. Unlabel removes one of the selected labels from them, so that applying one again
+                            makes it the newest. Delete removes them once the newest is in Grafana.
                           enum:
                           - Keep
                           - Unlabel
@@ -513,8 +515,8 @@ spec:
                           || (has(self.matchExpressions) && size(self.matchExpressions)
                           > 0)
                     optional:
-                      description: Allows the object or its key to be absent. One
-                        that vanishes is dropped after gracePeriod.
+                      description: Allows the object or its key to be absent. If it
+                        disappears, the layer is dropped after gracePeriod.
                       type: boolean
                     secretRef:
                       description: Follows a Secret in this namespace by name.
@@ -617,8 +619,8 @@ spec:
                           or Secret.
                         properties:
                           comeback:
-                            description: Tells apart declarations within one second,
-                              when a removed label was put back.
+                            description: Set when a label that Hashboard removed is
+                              put back. It tells apart declarations within one second.
                             type: string
                           declaredAt:
                             description: When it was created or last applied with
@@ -660,13 +662,13 @@ spec:
                       - key
                       type: object
                     missingSince:
-                      description: When that layer vanished. The last render is held
-                        for the grace period from then.
+                      description: When that layer disappeared. The last rendered
+                        content stays in use for the grace period from then.
                       format: date-time
                       type: string
                     presentAs:
-                      description: For an optional layer, the reference under which
-                        it was last there.
+                      description: For an optional layer, the reference that it had
+                        when it last existed.
                       type: string
                     winner:
                       description: The generation that won, whether or not its content
@@ -678,8 +680,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Ready, with Reconciling or Stalled beside it when it
-                  is not true.
+                description: The Ready condition and, while Ready is not true, Reconciling
+                  or Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -784,14 +786,14 @@ spec:
                     gone.
                   properties:
                     held:
-                      description: It was part of a mass removal, and stays until
-                        that is confirmed or it is declared again.
+                      description: The member is part of a mass removal. It stays
+                        until that is confirmed or it is declared again.
                       type: boolean
                     name:
                       description: The member's GrafanaDashboard.
                       type: string
                     since:
-                      description: When it was first missed.
+                      description: When its key or ConfigMap was first found missing.
                       format: date-time
                       type: string
                   required:
@@ -814,7 +816,8 @@ spec:
                 format: int32
                 type: integer
               skipped:
-                description: The number of keys that are plainly not dashboards.
+                description: The number of keys that were skipped because they are
+                  clearly not dashboards.
                 format: int32
                 type: integer
             type: object
