@@ -34,7 +34,7 @@ func TestSmallRun(t *testing.T) {
 	g.Expect(report.Results).To(HaveLen(2))
 	plain, ours := report.Results[0].Figures, report.Results[1].Figures
 
-	// What the floor does is known exactly, which checks the meters: here, a folder and a save each.
+	// The floor's work is known exactly (one folder and one save per dashboard), so it checks the counters.
 	g.Expect(plain).To(HaveKeyWithValue(coldRequests, 2.0))
 	g.Expect(plain).To(HaveKeyWithValue(coldSaves, 1.0))
 	g.Expect(plain).To(HaveKeyWithValue(coldWrites, 2.0))
@@ -57,9 +57,9 @@ func TestSmallRun(t *testing.T) {
 	g.Expect(drawn.Lines).To(HaveLen(4), "three for the operator, and the floor's time")
 }
 
-func TestVerifyRefusesAWrongGrafana(t *testing.T) {
+func TestVerifyReportsWrongDashboards(t *testing.T) {
 	load := newWorkload("base", 1, 0)
-	for complaint, spoil := range map[string]func(*standin.Org) error{
+	for message, corrupt := range map[string]func(*standin.Org) error{
 		"it is missing": func(org *standin.Org) error { return org.DeleteDashboard(dashboardName(0)) },
 		"in the folder": func(org *standin.Org) error { return org.MoveDashboard(dashboardName(0), "") },
 		"holds 2":       func(org *standin.Org) error { return org.SaveDashboard(object{"title": "Stray"}, "") },
@@ -67,20 +67,20 @@ func TestVerifyRefusesAWrongGrafana(t *testing.T) {
 			return org.EditInBrowser(dashboardName(0), func(dashboard object) { dashboard["panels"] = []any{} })
 		},
 	} {
-		t.Run(complaint, func(t *testing.T) {
+		t.Run(message, func(t *testing.T) {
 			g := NewWithT(t)
 			grafanas := startGrafanas(load, standin.Grafana131)
 			defer grafanas.close()
 			org := grafanas.servers[0].Org(1)
 			var dashboard object
-			g.Expect(json.Unmarshal([]byte(edition{}.json(load.dashboardBytes)), &dashboard)).To(Succeed())
+			g.Expect(json.Unmarshal([]byte(dashboardRevision{}.json(load.dashboardBytes)), &dashboard)).To(Succeed())
 			g.Expect(org.CreateFolder("team", folderTitle(0), "")).To(Succeed())
 			g.Expect(org.SaveDashboard(dashboard, "team")).To(Succeed())
 			g.Expect(grafanas.verify(t.Context(), load, []int{0})).To(Succeed())
 			g.Expect(grafanas.verify(t.Context(), load, []int{1})).To(MatchError(ContainSubstring(`key "description"`)))
 
-			g.Expect(spoil(org)).To(Succeed())
-			g.Expect(grafanas.verify(t.Context(), load, []int{0})).To(MatchError(ContainSubstring(complaint)))
+			g.Expect(corrupt(org)).To(Succeed())
+			g.Expect(grafanas.verify(t.Context(), load, []int{0})).To(MatchError(ContainSubstring(message)))
 		})
 	}
 }

@@ -7,21 +7,21 @@ import (
 	"strings"
 )
 
-// edition is one revision of one dashboard. Revision 0 is what a contender starts with.
-type edition struct{ index, revision int }
+// dashboardRevision identifies one revision of one dashboard. A contender starts with revision 0.
+type dashboardRevision struct{ index, revision int }
 
-// The description names the edition, so that a save can be recognised without decoding it.
+// A dashboard's description names its revision, so that a save can be recognised without decoding it.
 const (
-	editionPrefix = "Benchmark dashboard "
-	editionFormat = editionPrefix + "%d revision %d."
+	revisionPrefix = "Benchmark dashboard "
+	revisionFormat = revisionPrefix + "%d revision %d."
 )
 
-func editionIn(body []byte) (e edition, found bool) {
-	at := bytes.Index(body, []byte(editionPrefix))
+func revisionIn(body []byte) (e dashboardRevision, found bool) {
+	at := bytes.Index(body, []byte(revisionPrefix))
 	if at < 0 {
 		return e, false
 	}
-	_, err := fmt.Fscanf(bytes.NewReader(body[at:]), editionFormat, &e.index, &e.revision)
+	_, err := fmt.Fscanf(bytes.NewReader(body[at:]), revisionFormat, &e.index, &e.revision)
 	return e, err == nil
 }
 
@@ -57,12 +57,12 @@ const (
 		`"expr":"sum by (%[2]s) (rate(%s_total{namespace=\"$namespace\", pod=~\"$pod\", shard=\"%d\"}[$__rate_interval]))"}`
 )
 
-// json is compact, so that the size is the same in the ConfigMap and on the way to Grafana.
-// It is the same every time, and overshoots the size by less than one panel.
-func (e edition) json(size int) string {
+// json returns the dashboard as compact JSON, so that it has the same size in the ConfigMap and in the save. The
+// result is deterministic, and exceeds size by less than one panel.
+func (e dashboardRevision) json(size int) string {
 	random := rand.New(rand.NewPCG(uint64(e.index), 0))
 	var out strings.Builder
-	fmt.Fprintf(&out, headFormat, dashboardName(e.index), e.index, fmt.Sprintf(editionFormat, e.index, e.revision), pick(random, subjects))
+	fmt.Fprintf(&out, headFormat, dashboardName(e.index), e.index, fmt.Sprintf(revisionFormat, e.index, e.revision), pick(random, subjects))
 	for n := 0; out.Len() < size; n++ {
 		subject, targets := pick(random, subjects), make([]string, 1+random.IntN(3))
 		for i := range targets {

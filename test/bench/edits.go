@@ -9,27 +9,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// pendingEdit's clock starts just before the ConfigMap's update is sent to the API server, and stops
-// when the last Grafana has stored the save. It includes the update itself and the stand-in's delays.
+// pendingEdit times an edit, from just before the ConfigMap update is sent until the last Grafana has stored the
+// save. That includes the update itself and the stand-in's latency.
 type pendingEdit struct {
 	sent    time.Time
 	arrival *arrival
 }
 
-func (a *arena) sendEdit(ctx context.Context, index int) (pendingEdit, error) {
-	a.revisions[index]++
-	e := edition{index, a.revisions[index]}
-	configMap, arrival := a.load.configMap(a.who, e), a.grafanas.expect(e)
+func (env *environment) sendEdit(ctx context.Context, index int) (pendingEdit, error) {
+	env.revisions[index]++
+	e := dashboardRevision{index, env.revisions[index]}
+	configMap, arrival := env.load.configMap(env.who, e), env.grafanas.expect(e)
 	sent := time.Now()
-	_, err := a.configMaps().Update(ctx, configMap, metav1.UpdateOptions{})
+	_, err := env.configMaps().Update(ctx, configMap, metav1.UpdateOptions{})
 	return pendingEdit{sent, arrival}, err
 }
 
 // latencies waits for the edits, and returns what each took in milliseconds.
-func (a *arena) latencies(ctx context.Context, edits ...pendingEdit) ([]float64, error) {
+func (env *environment) latencies(ctx context.Context, edits ...pendingEdit) ([]float64, error) {
 	millis := make([]float64, len(edits))
 	for i, edit := range edits {
-		arrived, err := a.await(ctx, edit.arrival)
+		arrived, err := env.await(ctx, edit.arrival)
 		if err != nil {
 			return nil, err
 		}
@@ -38,53 +38,56 @@ func (a *arena) latencies(ctx context.Context, edits ...pendingEdit) ([]float64,
 	return millis, nil
 }
 
-func (a *arena) edit(ctx context.Context, index int) ([]float64, error) {
-	edit, err := a.sendEdit(ctx, index)
+func (env *environment) edit(ctx context.Context, index int) ([]float64, error) {
+	edit, err := env.sendEdit(ctx, index)
 	if err != nil {
 		return nil, err
 	}
-	return a.latencies(ctx, edit)
+	return env.latencies(ctx, edit)
 }
 
 // shuffled lists the dashboards in an order that is the same for every contender.
-func (a *arena) shuffled() []int { return rand.New(rand.NewPCG(1, 1)).Perm(a.load.dashboards) }
+func (env *environment) shuffled() []int {
+	return rand.New(rand.NewPCG(1, 1)).Perm(env.load.dashboards)
+}
 
-// editAtRest edits one ConfigMap at a time, first those of dashboards and then unrelated ones.
-func (a *arena) editAtRest(ctx context.Context) error {
+// editWhileIdle edits one ConfigMap at a time, first those of dashboards and then unrelated ones.
+func (env *environment) editWhileIdle(ctx context.Context) error {
 	// The gap lets the operator finish with one edit before the next.
 	const gap = 30 * time.Millisecond
 	var millis []float64
-	order := a.shuffled()
-	cpu, err := a.cpuMillisEach(ctx, a.opts.edits, gap, func(n int) error {
-		took, err := a.edit(ctx, order[n%len(order)])
+	order := env.shuffled()
+	cpu, err := env.cpuMillisEach(ctx, env.opts.edits, gap, func(n int) error {
+		took, err := env.edit(ctx, order[n%len(order)])
 		millis = append(millis, took...)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	a.figures[editMedianMillis], a.figures[editP95Millis], a.figures[editCPUMillis] = median(millis), percentile(millis, 95), cpu
-	if a.load.unrelated == 0 {
+	env.figures[editMedianMillis], env.figures[editP95Millis], env.figures[editCPUMillis] = median(millis), percentile(millis, 95), cpu
+	if env.load.unrelated == 0 {
 		return nil
 	}
 
-	// More of these, because each costs far less than one tick of the CPU clock.
-	cpu, err = a.cpuMillisEach(ctx, 5*a.opts.edits, 0, func(n int) error {
-		configMap, err := a.load.unrelatedConfigMap(n%a.load.unrelated, n+1)
+	// There are more unrelated edits, because each costs far less than one tick of the CPU clock.
+	cpu, err = env.cpuMillisEach(ctx, 5*env.opts.edits, 0, func(n int) error {
+		configMap, err := env.load.unrelatedConfigMap(n%env.load.unrelated, n+1)
 		if err == nil {
-			_, err = a.configMaps().Update(ctx, configMap, metav1.UpdateOptions{})
+			_, err = env.configMaps().Update(ctx, configMap, metav1.UpdateOptions{})
 		}
 		return err
 	})
 	if err == nil {
-		a.figures[unrelatedCPUMillis] = cpu
+		env.figures[unrelatedCPUMillis] = cpu
 	}
 	return err
 }
 
-// cpuMillisEach causes events one by one, and returns the operator's CPU time for each, aftermath included.
-func (a *arena) cpuMillisEach(ctx context.Context, events int, gap time.Duration, cause func(n int) error) (float64, error) {
-	before, err := a.operator.cpuSeconds()
+// cpuMillisEach causes events one by one, and returns the operator's mean CPU time per event until it is idle
+// again.
+func (env *environment) cpuMillisEach(ctx context.Context, events int, gap time.Duration, cause func(n int) error) (float64, error) {
+	before, err := env.operator.cpuSeconds()
 	if err != nil {
 		return 0, err
 	}
@@ -94,55 +97,55 @@ func (a *arena) cpuMillisEach(ctx context.Context, events int, gap time.Duration
 		}
 		time.Sleep(gap)
 	}
-	if _, err := a.awaitQuiet(ctx); err != nil {
+	if _, err := env.awaitQuiet(ctx); err != nil {
 		return 0, err
 	}
-	after, err := a.operator.cpuSeconds()
+	after, err := env.operator.cpuSeconds()
 	return (after - before) * 1000 / float64(events), err
 }
 
-// editDuringResync spreads its edits over a whole period, to meet the busiest moment wherever that is.
-func (a *arena) editDuringResync(ctx context.Context, period time.Duration) error {
-	// Each dashboard at most once, since an operator may rightly skip a revision that is overtaken.
-	edits := make([]pendingEdit, min(a.opts.edits, a.load.dashboards))
-	began, order := time.Now(), a.shuffled()
+// editDuringResync spreads its edits over a whole resync period, so that some hit its busiest moment.
+func (env *environment) editDuringResync(ctx context.Context, period time.Duration) error {
+	// Each dashboard is edited at most once, because an operator may skip a revision that a newer one has replaced.
+	edits := make([]pendingEdit, min(env.opts.edits, env.load.dashboards))
+	began, order := time.Now(), env.shuffled()
 	for n := range edits {
-		err := a.pause(ctx, period*time.Duration(n)/time.Duration(len(edits))-time.Since(began))
+		err := env.pause(ctx, period*time.Duration(n)/time.Duration(len(edits))-time.Since(began))
 		if err == nil {
-			edits[n], err = a.sendEdit(ctx, order[n])
+			edits[n], err = env.sendEdit(ctx, order[n])
 		}
 		if err != nil {
 			return err
 		}
 	}
-	millis, err := a.latencies(ctx, edits...)
+	millis, err := env.latencies(ctx, edits...)
 	if err == nil {
-		a.figures[resyncEditMedianMillis], a.figures[resyncEditMaxMillis] = median(millis), slices.Max(millis)
+		env.figures[resyncEditMedianMillis], env.figures[resyncEditMaxMillis] = median(millis), slices.Max(millis)
 	}
 	return err
 }
 
 // editDuringColdSync makes two edits after each tenth of the saves: one to a dashboard that Grafana
 // has already, and one to a dashboard that is still waiting its turn.
-func (a *arena) editDuringColdSync(ctx context.Context) error {
-	if err := a.start(); err != nil {
+func (env *environment) editDuringColdSync(ctx context.Context) error {
+	if err := env.start(); err != nil {
 		return err
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	edits := map[figure][]pendingEdit{}
 	for tenth := 1; tenth < 10; tenth++ {
-		for a.grafanas.total().saves*10 < a.load.copies()*tenth {
-			if err := a.pause(ctx, 5*time.Millisecond); err != nil {
+		for env.grafanas.total().saves*10 < env.load.copies()*tenth {
+			if err := env.pause(ctx, 5*time.Millisecond); err != nil {
 				return err
 			}
 		}
-		held, missing := a.grafanas.split()
+		held, missing := env.grafanas.split()
 		for i, candidates := range [][]int{held, missing} {
-			candidates = slices.DeleteFunc(candidates, func(index int) bool { return a.revisions[index] > 0 })
+			candidates = slices.DeleteFunc(candidates, func(index int) bool { return env.revisions[index] > 0 })
 			if len(candidates) == 0 {
 				continue
 			}
-			edit, err := a.sendEdit(ctx, candidates[random.IntN(len(candidates))])
+			edit, err := env.sendEdit(ctx, candidates[random.IntN(len(candidates))])
 			if err != nil {
 				return err
 			}
@@ -150,17 +153,17 @@ func (a *arena) editDuringColdSync(ctx context.Context) error {
 			edits[key] = append(edits[key], edit)
 		}
 	}
-	if _, err := a.await(ctx, a.grafanas.filled); err != nil {
+	if _, err := env.await(ctx, env.grafanas.filled); err != nil {
 		return err
 	}
 	var all []float64
 	for key, sent := range edits {
-		millis, err := a.latencies(ctx, sent...)
+		millis, err := env.latencies(ctx, sent...)
 		if err != nil {
 			return err
 		}
-		a.figures[key], all = slices.Max(millis), append(all, millis...)
+		env.figures[key], all = slices.Max(millis), append(all, millis...)
 	}
-	a.figures[coldEditMedianMillis] = median(all)
+	env.figures[coldEditMedianMillis] = median(all)
 	return nil
 }

@@ -25,8 +25,8 @@ import (
 
 const workers = 8
 
-// arena is a new control plane that holds a workload, and empty Grafanas, for one contender.
-type arena struct {
+// environment is a new control plane with a workload, and empty Grafanas, for measuring one contender.
+type environment struct {
 	opts     options
 	load     workload
 	who      contender
@@ -35,78 +35,80 @@ type arena struct {
 	custom   *dynamic.DynamicClient
 	metadata metadata.Interface
 	grafanas *grafanas
-	// revisions holds what is now declared for each dashboard.
+	// revisions holds the currently declared revision of each dashboard.
 	revisions []int
 	operator  *operator
 	figures   figures
 }
 
-// inArena sets an arena up, lets play add to the figures, and checks what Grafana is left with.
-func inArena(ctx context.Context, opts options, load workload, who contender, into figures, play func(*arena, context.Context) error) (err error) {
+// withEnvironment sets up an environment, calls run to add to the figures, and then verifies what Grafana holds.
+func withEnvironment(ctx context.Context, opts options, load workload, who contender, into figures, run func(*environment, context.Context) error) (err error) {
 	began := time.Now()
-	a := &arena{opts: opts, load: load, who: who, figures: into, revisions: make([]int, load.dashboards)}
-	a.grafanas = startGrafanas(load, opts.grafana)
-	defer a.grafanas.close()
-	if a.cluster, err = cluster.Start(cluster.Options{}); err != nil {
+	env := &environment{opts: opts, load: load, who: who, figures: into, revisions: make([]int, load.dashboards)}
+	env.grafanas = startGrafanas(load, opts.grafana)
+	defer env.grafanas.close()
+	if env.cluster, err = cluster.Start(cluster.Options{}); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, a.cluster.Stop()) }()
+	defer func() { err = errors.Join(err, env.cluster.Stop()) }()
 
-	config := rest.CopyConfig(a.cluster.Admin)
+	config := rest.CopyConfig(env.cluster.Admin)
 	config.QPS, config.WarningHandler, config.DisableCompression = -1, rest.NoWarnings{}, true
-	if a.metadata, err = metadata.NewForConfig(config); err != nil {
+	if env.metadata, err = metadata.NewForConfig(config); err != nil {
 		return err
 	}
-	if a.custom, err = dynamic.NewForConfig(config); err != nil {
+	if env.custom, err = dynamic.NewForConfig(config); err != nil {
 		return err
 	}
 	config.ContentType = "application/vnd.kubernetes.protobuf"
-	if a.core, err = corev1client.NewForConfig(config); err != nil {
+	if env.core, err = corev1client.NewForConfig(config); err != nil {
 		return err
 	}
 	if who.isPeer() {
 		crds := envtest.CRDInstallOptions{Paths: []string{who.crds}, ErrorIfPathMissing: true, MaxTime: time.Minute}
-		if _, err := envtest.InstallCRDs(a.cluster.Admin, crds); err != nil {
+		if _, err := envtest.InstallCRDs(env.cluster.Admin, crds); err != nil {
 			return err
 		}
 	}
-	if err := a.warmUp(ctx); err != nil {
+	if err := env.warmUp(ctx); err != nil {
 		return fmt.Errorf("list the kinds of %s: %w", who.group, err)
 	}
-	if err := a.declare(ctx); err != nil {
+	if err := env.declare(ctx); err != nil {
 		return fmt.Errorf("create the workload: %w", err)
 	}
-	// The stand-ins live in this process, and should not pay for the garbage of the set-up.
+	// The stand-ins run in this process, so the garbage from the set-up is collected before they are timed.
 	runtime.GC()
 	log.Printf("  set up in %.0f s", time.Since(began).Seconds())
 
-	if err = play(a, ctx); err == nil {
-		if err = a.grafanas.verify(ctx, load, a.revisions); err != nil {
+	if err = run(env, ctx); err == nil {
+		if err = env.grafanas.verify(ctx, load, env.revisions); err != nil {
 			clear(into)
 		}
 	}
-	if err != nil && a.operator != nil {
-		return fmt.Errorf("%w\nits log ends with:\n%s", err, a.operator.logTail())
+	if err != nil && env.operator != nil {
+		return fmt.Errorf("%w\nits log ends with:\n%s", err, env.operator.logTail())
 	}
 	return err
 }
 
-func (a *arena) configMaps() corev1client.ConfigMapInterface { return a.core.ConfigMaps(namespace) }
-
-func (a *arena) resources(plural string) dynamic.ResourceInterface {
-	return a.custom.Resource(schema.GroupVersionResource{Group: a.who.group, Version: "v1beta1", Resource: plural}).Namespace(namespace)
+func (env *environment) configMaps() corev1client.ConfigMapInterface {
+	return env.core.ConfigMaps(namespace)
 }
 
-// warmUp lists each of the contender's kinds. The API server prepares a kind on first use, and turns
-// clients away for a second meanwhile, which an operator in a lived-in cluster wouldn't meet.
-func (a *arena) warmUp(ctx context.Context) error {
-	served, err := discovery.NewDiscoveryClient(a.core.RESTClient()).ServerResourcesForGroupVersion(a.who.group + "/v1beta1")
+func (env *environment) resources(plural string) dynamic.ResourceInterface {
+	return env.custom.Resource(schema.GroupVersionResource{Group: env.who.group, Version: "v1beta1", Resource: plural}).Namespace(namespace)
+}
+
+// warmUp lists each of the contender's kinds. The API server prepares a kind on first use and refuses clients for a
+// second meanwhile, which an operator in a long-running cluster would not see.
+func (env *environment) warmUp(ctx context.Context) error {
+	served, err := discovery.NewDiscoveryClient(env.core.RESTClient()).ServerResourcesForGroupVersion(env.who.group + "/v1beta1")
 	if err != nil {
 		return err
 	}
 	kinds := slices.DeleteFunc(served.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })
 	return inParallel(ctx, len(kinds), func(ctx context.Context, i int) error {
-		_, err := a.resources(kinds[i].Name).List(ctx, metav1.ListOptions{ResourceVersion: "0"})
+		_, err := env.resources(kinds[i].Name).List(ctx, metav1.ListOptions{ResourceVersion: "0"})
 		return err
 	})
 }

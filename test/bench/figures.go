@@ -12,7 +12,7 @@ type row struct {
 	label  string
 }
 
-// rows holds the figures in the order of their declaration, which is that of the table.
+// rows holds the figures in the order of their declaration, which is also their order in the table.
 var rows []row
 
 func newFigure(name figure, label string) figure {
@@ -63,7 +63,7 @@ func median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-// percentile goes by the nearest rank.
+// percentile uses the nearest-rank method.
 func percentile(values []float64, percent int) float64 {
 	return slices.Sorted(slices.Values(values))[(len(values)*percent+99)/100-1]
 }

@@ -21,26 +21,26 @@ const (
 		`"message":"","observedGeneration":1,"lastTransitionTime":%q}]}}`
 )
 
-// playFloor does the least that an operator could: plain workers that, for each dashboard, read the
-// ConfigMap, add a finalizer, save to Grafana and write a status. They watch, parse and check nothing.
-func (a *arena) playFloor(ctx context.Context) error {
+// runFloor does the least work that an operator could. For each dashboard, a worker reads the ConfigMap, adds a
+// finalizer, saves to Grafana and writes a status. Nothing is watched, parsed or checked.
+func (env *environment) runFloor(ctx context.Context) error {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}
 	defer client.CloseIdleConnections()
-	dashboards := a.metadata.Resource(api.GroupVersion.WithResource("grafanadashboards")).Namespace(namespace)
+	dashboards := env.metadata.Resource(api.GroupVersion.WithResource("grafanadashboards")).Namespace(namespace)
 
-	before, err := a.read(ctx)
+	before, err := env.readUsage(ctx)
 	if err != nil {
 		return err
 	}
 	began := time.Now()
-	err = inParallel(ctx, min(folderCount, a.load.dashboards), func(ctx context.Context, i int) error {
-		return a.post(ctx, client, "/api/folders", fmt.Appendf(nil, `{"uid":"team-%d","title":%q}`, i, folderTitle(i)))
+	err = inParallel(ctx, min(folderCount, env.load.dashboards), func(ctx context.Context, i int) error {
+		return env.post(ctx, client, "/api/folders", fmt.Appendf(nil, `{"uid":"team-%d","title":%q}`, i, folderTitle(i)))
 	})
 	if err != nil {
 		return err
 	}
-	err = inParallel(ctx, a.load.dashboards, func(ctx context.Context, i int) error {
-		configMap, err := a.configMaps().Get(ctx, a.load.configMapName(i, 0), metav1.GetOptions{})
+	err = inParallel(ctx, env.load.dashboards, func(ctx context.Context, i int) error {
+		configMap, err := env.configMaps().Get(ctx, env.load.configMapName(i, 0), metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (a *arena) playFloor(ctx context.Context) error {
 			return err
 		}
 		save := fmt.Appendf(nil, `{"dashboard":%s,"folderUid":"team-%d","overwrite":true}`, configMap.Data[dashboardKey], i%folderCount)
-		if err := a.post(ctx, client, "/api/dashboards/db", save); err != nil {
+		if err := env.post(ctx, client, "/api/dashboards/db", save); err != nil {
 			return err
 		}
 		status := fmt.Appendf(nil, floorStatus, time.Now().UTC().Format(time.RFC3339))
@@ -59,22 +59,22 @@ func (a *arena) playFloor(ctx context.Context) error {
 		return err
 	}
 	finished := time.Now()
-	lastSave, err := a.await(ctx, a.grafanas.filled)
+	lastSave, err := env.await(ctx, env.grafanas.filled)
 	if err != nil {
 		return err
 	}
-	used, err := a.usedSince(ctx, before)
+	used, err := env.usedSince(ctx, before)
 	if err != nil {
 		return err
 	}
-	a.noteCold(lastSave.Sub(began), finished.Sub(began), used)
+	env.recordCold(lastSave.Sub(began), finished.Sub(began), used)
 	return nil
 }
 
 // post sends the body to all Grafanas at once.
-func (a *arena) post(ctx context.Context, client *http.Client, path string, body []byte) error {
+func (env *environment) post(ctx context.Context, client *http.Client, path string, body []byte) error {
 	var posts errgroup.Group
-	for _, listener := range a.grafanas.listeners {
+	for _, listener := range env.grafanas.listeners {
 		posts.Go(func() error { return post(ctx, client, listener.URL+path, body) })
 	}
 	return posts.Wait()

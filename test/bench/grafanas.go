@@ -21,9 +21,9 @@ const (
 	grafanaToken   = "bench"
 )
 
-// traffic counts what all the Grafanas were asked.
+// traffic counts the requests to all the Grafanas.
 type traffic struct {
-	// requests includes the saves, and whatever else a probe asks after /api/health.
+	// requests includes saves, and every request of a probe except /api/health.
 	requests, saves, healthChecks int
 }
 
@@ -31,44 +31,44 @@ func (t traffic) since(before traffic) traffic {
 	return traffic{t.requests - before.requests, t.saves - before.saves, t.healthChecks - before.healthChecks}
 }
 
-// arrival is the moment at which something is in every place that it should be.
+// arrival counts down expected saves, and records the time of the last one.
 type arrival struct {
 	missing int
 	done    chan struct{}
 	at      time.Time // set before done closes
 }
 
-func newArrival(places int) *arrival { return &arrival{missing: places, done: make(chan struct{})} }
+func newArrival(saves int) *arrival { return &arrival{missing: saves, done: make(chan struct{})} }
 
-func (a *arrival) reachOne(now time.Time) {
+func (a *arrival) countSave(now time.Time) {
 	if a.missing--; a.missing == 0 {
 		a.at = now
 		close(a.done)
 	}
 }
 
-type placedEdition struct {
+type instanceRevision struct {
 	instance int
-	edition
+	dashboardRevision
 }
 
-// grafanas are the stand-ins, watched from the outside.
+// grafanas holds the stand-ins, and counts their requests in an HTTP middleware.
 type grafanas struct {
 	servers   []*standin.Server
 	listeners []*httptest.Server
-	// filled is when every Grafana first held every dashboard.
+	// filled completes when every Grafana has every dashboard for the first time.
 	filled *arrival
 
 	mu      sync.Mutex
 	traffic traffic
-	saved   map[placedEdition]bool
+	saved   map[instanceRevision]bool
 	// holds says, for each instance and dashboard, whether any declared revision has been saved.
 	holds   [][]bool
-	awaited map[edition]*arrival
+	awaited map[dashboardRevision]*arrival
 }
 
 func startGrafanas(load workload, profile standin.Profile) *grafanas {
-	g := &grafanas{filled: newArrival(load.copies()), saved: map[placedEdition]bool{}, awaited: map[edition]*arrival{}}
+	g := &grafanas{filled: newArrival(load.copies()), saved: map[instanceRevision]bool{}, awaited: map[dashboardRevision]*arrival{}}
 	for instance := range load.instances {
 		server := standin.New(standin.Options{Profile: profile, Latency: grafanaLatency})
 		server.AddToken(grafanaToken, 1)
@@ -108,7 +108,7 @@ func (g *grafanas) watch(instance int, server *standin.Server) http.HandlerFunc 
 		now := time.Now()
 		// Nothing reads the stand-in's own log, which would only grow.
 		server.ResetRequests()
-		e, isSave := editionIn(body.Bytes())
+		e, isSave := revisionIn(body.Bytes())
 
 		g.mu.Lock()
 		defer g.mu.Unlock()
@@ -118,12 +118,12 @@ func (g *grafanas) watch(instance int, server *standin.Server) http.HandlerFunc 
 		}
 		g.traffic.requests++
 		if isSave && reply.status/100 == 2 {
-			g.noteSave(placedEdition{instance, e}, now)
+			g.recordSave(instanceRevision{instance, e}, now)
 		}
 	}
 }
 
-func (g *grafanas) noteSave(e placedEdition, now time.Time) {
+func (g *grafanas) recordSave(e instanceRevision, now time.Time) {
 	g.traffic.saves++
 	if g.saved[e] || e.revision < 0 {
 		return
@@ -131,10 +131,10 @@ func (g *grafanas) noteSave(e placedEdition, now time.Time) {
 	g.saved[e] = true
 	if !g.holds[e.instance][e.index] {
 		g.holds[e.instance][e.index] = true
-		g.filled.reachOne(now)
+		g.filled.countSave(now)
 	}
-	if awaited := g.awaited[e.edition]; awaited != nil {
-		awaited.reachOne(now)
+	if awaited := g.awaited[e.dashboardRevision]; awaited != nil {
+		awaited.countSave(now)
 	}
 }
 
@@ -144,8 +144,8 @@ func (g *grafanas) total() traffic {
 	return g.traffic
 }
 
-// expect must be called before the edition is declared.
-func (g *grafanas) expect(e edition) *arrival {
+// expect returns an arrival for the saves of a revision. Call it before the revision is declared.
+func (g *grafanas) expect(e dashboardRevision) *arrival {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.awaited[e] = newArrival(len(g.servers))
@@ -170,7 +170,7 @@ func (g *grafanas) split() (held, missing []int) {
 func (g *grafanas) verify(ctx context.Context, load workload, revisions []int) error {
 	err := inParallel(ctx, len(revisions), func(_ context.Context, index int) error {
 		var declared map[string]any
-		if err := json.Unmarshal([]byte(edition{index, revisions[index]}.json(load.dashboardBytes)), &declared); err != nil {
+		if err := json.Unmarshal([]byte(dashboardRevision{index, revisions[index]}.json(load.dashboardBytes)), &declared); err != nil {
 			return err
 		}
 		for instance, server := range g.servers {
@@ -191,7 +191,7 @@ func (g *grafanas) verify(ctx context.Context, load workload, revisions []int) e
 	return nil
 }
 
-// holds allows top-level keys beyond the declared ones, such as id and an operator's mark.
+// holds checks one stored dashboard. It allows extra top-level keys, such as id and an ownership mark.
 func holds(org *standin.Org, index int, declared map[string]any) error {
 	stored, found := org.Dashboard(dashboardName(index))
 	if !found {

@@ -1,5 +1,5 @@
-// Bench measures the operator's binary against a real API server and the Grafana stand-in, beside
-// the least work that any operator could do and, optionally, another operator. It needs Linux.
+// Bench measures the operator's binary against a real API server and the Grafana stand-in. It compares it with the
+// floor, which is the least work that any operator could do, and optionally with another operator. It needs Linux.
 package main
 
 import (
@@ -61,15 +61,15 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 		for _, size := range opts.sizes {
 			results, err := compare(ctx, opts, newWorkload(name, size, opts.unrelated))
 			report.Results = append(report.Results, results...)
-			// Saved as it goes, so that an interrupted run keeps what it has.
+			// The report is saved after each workload, so that an interrupted run keeps its results.
 			failures = append(failures, err, report.save(opts))
 		}
 	}
 	return errors.Join(append(failures, report.writeMarkdown(out))...)
 }
 
-// compare takes the contenders in turn within each repeat, so that a machine that slows down slows
-// them all. One that fails keeps the figures that it had reached, and is not run again.
+// compare alternates the contenders within each repeat, so that a slowdown of the machine affects them all. A
+// contender that fails keeps the figures measured so far, and is not run again.
 func compare(ctx context.Context, opts options, load workload) ([]result, error) {
 	var contenders []contender
 	if opts.runs(phaseFloor) {
@@ -77,7 +77,7 @@ func compare(ctx context.Context, opts options, load workload) ([]result, error)
 	}
 	if slices.ContainsFunc(opts.phases, func(phase string) bool { return phase != phaseFloor }) {
 		contenders = append(contenders, opts.ours)
-		if opts.peer.binary != "" && load.portable() {
+		if opts.peer.binary != "" && load.worksWithPeer() {
 			contenders = append(contenders, opts.peer)
 		}
 	}

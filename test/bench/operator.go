@@ -19,42 +19,42 @@ type operator struct {
 }
 
 // start gives every contender the admin's kubeconfig, so that the API server treats them alike.
-func (a *arena) start(args ...string) error {
-	dir, err := a.cluster.TempDir("operator")
+func (env *environment) start(args ...string) error {
+	dir, err := env.cluster.TempDir("operator")
 	if err != nil {
 		return err
 	}
-	// A file, since copying from a pipe would take time from the stand-ins.
+	// The log goes to a file, because copying from a pipe would take CPU time from the stand-ins.
 	log, err := os.CreateTemp(dir, "log")
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 
-	start := a.cluster.StartOperator
-	if a.who.isPeer() {
-		start = a.cluster.StartProgram
+	start := env.cluster.StartOperator
+	if env.who.isPeer() {
+		start = env.cluster.StartProgram
 	}
 	o := &operator{started: time.Now(), logPath: log.Name()}
-	if o.Process, err = start(a.who.binary, a.cluster.AdminKubeconfig, log, slices.Concat(a.who.args, args)...); err != nil {
+	if o.Process, err = start(env.who.binary, env.cluster.AdminKubeconfig, log, slices.Concat(env.who.args, args)...); err != nil {
 		return err
 	}
-	a.operator = o
+	env.operator = o
 	o.proc, err = procfs.NewProc(o.Pid())
 	return err
 }
 
-// cpuSeconds is user and system time together, in steps of 10 ms.
+// cpuSeconds returns user plus system time, in steps of 10 ms.
 func (o *operator) cpuSeconds() (float64, error) {
 	stat, err := o.proc.Stat()
 	return stat.CPUTime(), err
 }
 
-// notePeak raises a figure to the operator's peak resident memory so far.
-func (a *arena) notePeak(key figure) error {
-	status, err := a.operator.proc.NewStatus()
+// recordPeak raises a figure to the operator's peak resident memory so far.
+func (env *environment) recordPeak(key figure) error {
+	status, err := env.operator.proc.NewStatus()
 	if err == nil {
-		a.figures[key] = max(a.figures[key], float64(status.VmHWM)/(1<<20))
+		env.figures[key] = max(env.figures[key], float64(status.VmHWM)/(1<<20))
 	}
 	return err
 }

@@ -18,7 +18,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// contender is an operator that serves Grafana and GrafanaDashboard in version v1beta1 of its group.
+// contender is an operator to measure. It serves Grafana and GrafanaDashboard in version v1beta1 of its group.
 type contender struct {
 	name, binary, group string
 	args                []string
@@ -41,7 +41,7 @@ type options struct {
 	resyncPeriod, timeout         time.Duration
 	ours, peer                    contender
 	jsonPath, svgPath, profileDir string
-	// earlier names JSON reports to present in place of a run.
+	// earlier names JSON reports to print instead of running the benchmark.
 	earlier []string
 }
 

@@ -17,7 +17,7 @@ const (
 
 var (
 	panels = []row{{coldSeconds, "Cold sync (s)"}, {coldCPUSeconds, "Operator CPU (s)"}, {coldPeakMiB, "Peak memory (MiB)"}}
-	// These stay apart under colour blindness.
+	// These colours can be told apart with colour blindness.
 	colours = []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7"}
 )
 

@@ -13,11 +13,11 @@ import (
 )
 
 // startProfiled starts the operator and, if asked, a CPU profile that lasts until save is called.
-func (a *arena) startProfiled(ctx context.Context) (save func() error, err error) {
-	if a.opts.profileDir == "" || a.who.isPeer() {
-		return func() error { return nil }, a.start()
+func (env *environment) startProfiled(ctx context.Context) (save func() error, err error) {
+	if env.opts.profileDir == "" || env.who.isPeer() {
+		return func() error { return nil }, env.start()
 	}
-	if err := os.MkdirAll(a.opts.profileDir, 0o755); err != nil {
+	if err := os.MkdirAll(env.opts.profileDir, 0o755); err != nil {
 		return nil, err
 	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -26,20 +26,20 @@ func (a *arena) startProfiled(ctx context.Context) (save func() error, err error
 	}
 	address := free.Addr().String()
 	free.Close()
-	if err := a.start("--pprof-bind-address=" + address); err != nil {
+	if err := env.start("--pprof-bind-address=" + address); err != nil {
 		return nil, err
 	}
 
-	cpu, err := a.askForProfile(ctx, address, fmt.Sprintf("profile?seconds=%.0f", a.opts.timeout.Seconds()))
+	cpu, err := env.askForProfile(ctx, address, fmt.Sprintf("profile?seconds=%.0f", env.opts.timeout.Seconds()))
 	if err != nil {
 		return nil, err
 	}
-	prefix := filepath.Join(a.opts.profileDir, fmt.Sprintf("%s-%d-", a.load.scenario, a.load.dashboards))
+	prefix := filepath.Join(env.opts.profileDir, fmt.Sprintf("%s-%d-", env.load.scenario, env.load.dashboards))
 	return func() error {
 		if err := saveProfile(cpu, prefix+"cpu.pprof"); err != nil {
 			return err
 		}
-		heap, err := a.askForProfile(ctx, address, "heap?gc=1")
+		heap, err := env.askForProfile(ctx, address, "heap?gc=1")
 		if err != nil {
 			return err
 		}
@@ -48,13 +48,13 @@ func (a *arena) startProfiled(ctx context.Context) (save func() error, err error
 }
 
 // askForProfile sends the request as soon as the operator listens.
-func (a *arena) askForProfile(ctx context.Context, address, profile string) (*net.TCPConn, error) {
+func (env *environment) askForProfile(ctx context.Context, address, profile string) (*net.TCPConn, error) {
 	for {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			_, err = fmt.Fprintf(conn, "GET /debug/pprof/%s HTTP/1.1\r\nHost: %s\r\n\r\n", profile, address)
 			return conn.(*net.TCPConn), err
 		}
-		if err := a.pause(ctx, 5*time.Millisecond); err != nil {
+		if err := env.pause(ctx, 5*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,7 @@ func newReport(opts options) (report, error) {
 	}, nil
 }
 
-// readReports merges reports. Of two results for one contender and workload, the later one stays.
+// readReports merges reports. If two have a result for the same contender and workload, the later one wins.
 func readReports(paths []string) (report, error) {
 	var merged report
 	for i, path := range paths {

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// usage is a reading of every meter, or the difference between two.
+// usage is a reading of every counter, or the difference between two readings.
 type usage struct {
 	traffic
 	// writes includes those that the API server refused or found to change nothing.
@@ -19,23 +19,24 @@ type usage struct {
 
 var (
 	writeVerbs = []string{"POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"}
-	// housekeeping is what the API server writes to by itself.
+	// housekeeping lists the resources that the API server writes by itself.
 	housekeeping = []string{
 		"leases", "endpoints", "endpointslices", "ipaddresses", "servicecidrs", "flowschemas", "prioritylevelconfigurations",
 	}
 )
 
-// read takes Kubernetes writes from the API server's own metrics, which know nothing of the contender.
-func (a *arena) read(ctx context.Context) (usage, error) {
-	now := usage{traffic: a.grafanas.total()}
-	if a.operator != nil {
+// readUsage returns the current usage. Kubernetes writes come from the API server's metrics, so every contender is
+// counted in the same way.
+func (env *environment) readUsage(ctx context.Context) (usage, error) {
+	now := usage{traffic: env.grafanas.total()}
+	if env.operator != nil {
 		var err error
-		if now.cpuSeconds, err = a.operator.cpuSeconds(); err != nil {
+		if now.cpuSeconds, err = env.operator.cpuSeconds(); err != nil {
 			return now, err
 		}
 	}
 
-	text, err := a.core.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
+	text, err := env.core.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
 	if err != nil {
 		return now, fmt.Errorf("read the API server's metrics: %w", err)
 	}
@@ -64,15 +65,19 @@ func (a *arena) read(ctx context.Context) (usage, error) {
 	return now, nil
 }
 
-func (a *arena) usedSince(ctx context.Context, before usage) (usage, error) {
-	now, err := a.read(ctx)
+func (env *environment) usedSince(ctx context.Context, before usage) (usage, error) {
+	now, err := env.readUsage(ctx)
 	return usage{
 		traffic: now.since(before.traffic),
 		writes:  now.writes - before.writes, events: now.events - before.events, cpuSeconds: now.cpuSeconds - before.cpuSeconds,
 	}, err
 }
 
-// perCopy spreads a count of Grafana requests over the dashboards on all instances.
-func (a *arena) perCopy(count int) float64 { return float64(count) / float64(a.load.copies()) }
+// perCopy divides a count of Grafana requests by the number of dashboards on all instances.
+func (env *environment) perCopy(count int) float64 {
+	return float64(count) / float64(env.load.copies())
+}
 
-func (a *arena) perDashboard(amount float64) float64 { return amount / float64(a.load.dashboards) }
+func (env *environment) perDashboard(amount float64) float64 {
+	return amount / float64(env.load.dashboards)
+}

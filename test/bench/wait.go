@@ -14,50 +14,50 @@ import (
 
 var errExited = errors.New("the operator exited")
 
-// exited never closes for the floor, which has no process.
-func (a *arena) exited() <-chan struct{} {
-	if a.operator == nil {
+// exited returns a channel that closes when the operator exits. It is nil for the floor, which has no process.
+func (env *environment) exited() <-chan struct{} {
+	if env.operator == nil {
 		return nil
 	}
-	return a.operator.Done()
+	return env.operator.Done()
 }
 
-func (a *arena) await(ctx context.Context, arrival *arrival) (time.Time, error) {
+func (env *environment) await(ctx context.Context, arrival *arrival) (time.Time, error) {
 	select {
 	case <-arrival.done:
 		return arrival.at, nil
-	case <-a.exited():
+	case <-env.exited():
 		return time.Time{}, errExited
 	case <-ctx.Done():
-		return time.Time{}, fmt.Errorf("wait for a save, after %d: %w", a.grafanas.total().saves, ctx.Err())
+		return time.Time{}, fmt.Errorf("wait for a save, after %d: %w", env.grafanas.total().saves, ctx.Err())
 	}
 }
 
-func (a *arena) pause(ctx context.Context, duration time.Duration) error {
+func (env *environment) pause(ctx context.Context, duration time.Duration) error {
 	select {
 	case <-time.After(duration):
 		return nil
-	case <-a.exited():
+	case <-env.exited():
 		return errExited
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// awaitQuiet returns the start of the first stretch in which the operator saves nothing, and does no
-// more than probes and the usual resyncs would. The stretch is a second, and longer for a large
-// workload, where one list can keep an operator waiting that long.
-func (a *arena) awaitQuiet(ctx context.Context) (time.Time, error) {
+// awaitQuiet returns the start of the first interval in which the operator saves nothing, and does no more than
+// probes and normal resyncs would. The interval is a second, and longer for a large workload, where an operator can
+// spend that long waiting for one list.
+func (env *environment) awaitQuiet(ctx context.Context) (time.Time, error) {
 	const (
 		step                       = 100 * time.Millisecond
 		usualResyncPeriod          = 10 * time.Minute
 		probeRequests              = 3
 		cpuPerSecond, cpuPerResync = 0.025, 0.003
 	)
-	steps := 10 + a.load.dashboards/300
-	// Twice the average, since resyncs that are spread at random bunch up.
-	resyncs := 2 * a.load.copies() * steps / int(usualResyncPeriod/step)
-	idleRequests := probeRequests*a.load.instances + resyncs
+	steps := 10 + env.load.dashboards/300
+	// This allows twice the average, because randomly spread resyncs bunch up.
+	resyncs := 2 * env.load.copies() * steps / int(usualResyncPeriod/step)
+	idleRequests := probeRequests*env.load.instances + resyncs
 	idleCPU := cpuPerSecond*float64(steps)*step.Seconds() + cpuPerResync*float64(resyncs)
 
 	type sample struct {
@@ -67,11 +67,11 @@ func (a *arena) awaitQuiet(ctx context.Context) (time.Time, error) {
 	}
 	var samples []sample
 	for {
-		cpu, err := a.operator.cpuSeconds()
+		cpu, err := env.operator.cpuSeconds()
 		if err != nil {
 			return time.Time{}, err
 		}
-		last := sample{time.Now(), a.grafanas.total(), cpu}
+		last := sample{time.Now(), env.grafanas.total(), cpu}
 		if samples = append(samples, last); len(samples) > steps {
 			first := samples[len(samples)-1-steps]
 			asked := last.traffic.since(first.traffic)
@@ -79,20 +79,20 @@ func (a *arena) awaitQuiet(ctx context.Context) (time.Time, error) {
 				return first.at, nil
 			}
 		}
-		if err := a.pause(ctx, step); err != nil {
+		if err := env.pause(ctx, step); err != nil {
 			return time.Time{}, fmt.Errorf("wait for the operator to go quiet: %w", err)
 		}
 	}
 }
 
-// settle waits until the operator is quiet and has reported on every dashboard.
-func (a *arena) settle(ctx context.Context) (time.Time, error) {
+// awaitSynced waits until the operator is idle and has written every dashboard's status.
+func (env *environment) awaitSynced(ctx context.Context) (time.Time, error) {
 	for {
-		quiet, err := a.awaitQuiet(ctx)
+		quiet, err := env.awaitQuiet(ctx)
 		if err != nil {
 			return quiet, err
 		}
-		if done, err := a.allReported(ctx, ""); done || err != nil {
+		if done, err := env.allReported(ctx, ""); done || err != nil {
 			return quiet, err
 		}
 	}
@@ -100,8 +100,8 @@ func (a *arena) settle(ctx context.Context) (time.Time, error) {
 
 // allReported says whether each dashboard has a finalizer and a good status for its current spec,
 // which must have the resyncPeriod if one is given.
-func (a *arena) allReported(ctx context.Context, resyncPeriod string) (bool, error) {
-	list, err := a.resources("grafanadashboards").List(ctx, metav1.ListOptions{})
+func (env *environment) allReported(ctx context.Context, resyncPeriod string) (bool, error) {
+	list, err := env.resources("grafanadashboards").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return false, fmt.Errorf("wait for every dashboard's status: %w", err)
 	}
@@ -122,10 +122,10 @@ func (a *arena) allReported(ctx context.Context, resyncPeriod string) (bool, err
 			return false, nil
 		}
 	}
-	return len(list.Items) == a.load.dashboards, nil
+	return len(list.Items) == env.load.dashboards, nil
 }
 
-// reportsSuccess goes by Ready, or by any true condition for an operator that has no Ready.
+// reportsSuccess checks the Ready condition, or any true condition for an operator that has no Ready.
 func reportsSuccess(conditions []metav1.Condition, generation int64) bool {
 	if ready := meta.FindStatusCondition(conditions, "Ready"); ready != nil {
 		conditions = []metav1.Condition{*ready}

@@ -26,7 +26,7 @@ type workload struct {
 	oldGenerations int
 	// oneSet declares a GrafanaDashboardSet in place of the dashboards.
 	oneSet bool
-	// lastApplied has the unrelated ConfigMaps carry a copy of themselves, as kubectl apply leaves.
+	// lastApplied gives the unrelated ConfigMaps the last-applied annotation, as kubectl apply does.
 	lastApplied bool
 }
 
@@ -45,8 +45,8 @@ func newWorkload(scenario string, size, unrelated int) workload {
 	return w
 }
 
-// portable reports whether the workload needs nothing that only Hashboard has.
-func (w workload) portable() bool { return w.oldGenerations == 0 && !w.oneSet }
+// worksWithPeer reports whether the workload needs nothing that only Hashboard has.
+func (w workload) worksWithPeer() bool { return w.oldGenerations == 0 && !w.oneSet }
 
 // copies is how many dashboards all the Grafanas hold together.
 func (w workload) copies() int { return w.dashboards * w.instances }
@@ -73,7 +73,7 @@ func dashboardName(index int) string { return fmt.Sprintf("service-%05d", index)
 
 func folderTitle(index int) string { return fmt.Sprintf("Team %02d", index%folderCount) }
 
-// configMapName names the current generation at age 0.
+// configMapName returns the name of a generation. Age 0 is the current one.
 func (w workload) configMapName(index, age int) string {
 	if w.oldGenerations == 0 {
 		return dashboardName(index)
@@ -81,8 +81,8 @@ func (w workload) configMapName(index, age int) string {
 	return fmt.Sprintf("%s-%016x", dashboardName(index), rand.NewPCG(uint64(index), uint64(age)).Uint64())
 }
 
-// configMap holds an edition. Old generations hold the revisions below 0.
-func (w workload) configMap(who contender, e edition) *corev1.ConfigMap {
+// configMap returns the ConfigMap for a revision. Old generations hold the revisions below 0.
+func (w workload) configMap(who contender, e dashboardRevision) *corev1.ConfigMap {
 	meta := metav1.ObjectMeta{
 		Name:   w.configMapName(e.index, max(0, -e.revision)),
 		Labels: map[string]string{"dashboard": dashboardName(e.index)},

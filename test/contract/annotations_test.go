@@ -12,7 +12,7 @@ import (
 func (g *grafana) annotate(annotation object) (path string, remove func()) {
 	g.t.Helper()
 	path = fmt.Sprintf("/api/annotations/%d", g.ok(g.post("/api/annotations", annotation)).number("id"))
-	// Releases differ in how they report a missing annotation, so removeLater cannot tell.
+	// Releases differ in how they report a missing annotation, so removeLater can't be used here.
 	removed := false
 	remove = func() {
 		if !removed {

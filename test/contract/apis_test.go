@@ -68,7 +68,7 @@ func TestListShowsTheVersionAndIDThatASaveReturned(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		collection := g.collection("v0alpha1")
 		g.dashboardIn("")
-		uid := g.saveThrice()
+		uid := g.saveThreeVersions()
 		id := strconv.FormatInt(g.read(uid).number("dashboard", "id"), 10)
 
 		first := g.ok(g.get(collection + "?limit=1"))
@@ -162,13 +162,13 @@ func TestChangingOnlyAnnotationsMakesAVersionOnlyInSQLStorage(t *testing.T) {
 		collection := g.collection("v0alpha1")
 		uid, dashboard := g.newDashboard()
 		path := collection + "/" + uid
-		saying := func(word string) object {
+		withMessage := func(word string) object {
 			annotations := object{"grafana.app/message": word, "example.com/owner": word}
 			return resource("v0alpha1", object{"name": uid, "annotations": annotations}, dashboard)
 		}
-		g.Expect(g.post(collection, saying("one"))).To(answer(http.StatusCreated))
-		before := g.ok(g.put(path, with(saying("two"), object{"spec": with(dashboard, object{"description": "second"})})))
-		g.ok(g.put(path, with(saying("three"), object{"spec": before.at("spec")})))
+		g.Expect(g.post(collection, withMessage("one"))).To(answer(http.StatusCreated))
+		before := g.ok(g.put(path, with(withMessage("two"), object{"spec": with(dashboard, object{"description": "second"})})))
+		g.ok(g.put(path, with(withMessage("three"), object{"spec": before.at("spec")})))
 
 		after := g.ok(g.get(path))
 		g.Expect(after.text("metadata", "resourceVersion")).NotTo(Equal(before.text("metadata", "resourceVersion")))
@@ -183,13 +183,13 @@ func TestChangingOnlyAnnotationsMakesAVersionOnlyInSQLStorage(t *testing.T) {
 	})
 }
 
-// Unified storage can go on naming the version that a dashboard had first. Hashboard believes the
-// name only if a read in that version shows no conversion.
+// Unified storage can keep reporting a dashboard's first stored version. Hashboard trusts the reported version only
+// if a read in that version shows no conversion.
 func TestAStoredVersionIsRightIfItsOwnReadShowsNoConversion(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		g.skipBetween(12, 0, 12, 2)
 		v2 := g.collection("v2beta1")
-		uid := g.saveThrice()
+		uid := g.saveThreeVersions()
 		conversionIn := func(version string) any {
 			return g.ok(g.get(g.collection(version)+"/"+uid)).at("status", "conversion")
 		}
@@ -204,7 +204,7 @@ func TestAStoredVersionIsRightIfItsOwnReadShowsNoConversion(t *testing.T) {
 	})
 }
 
-func TestAToolsDashboardShowsItsManagerOnlyUnderAPIs(t *testing.T) {
+func TestOnlyAPIsShowADashboardsManager(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		if !g.unifiedStorage() {
 			g.t.Skip("SQL storage keeps no manager")
@@ -220,7 +220,7 @@ func TestAToolsDashboardShowsItsManagerOnlyUnderAPIs(t *testing.T) {
 			g.Expect(g.save(dashboard, overwrite)).To(answer(http.StatusBadRequest, "Cannot save provisioned dashboard"))
 		}
 
-		// Without the annotations it is anyone's again.
+		// Removing the annotations releases the dashboard.
 		released := g.ok(g.put(collection+"/"+uid, resource("v0alpha1", object{"name": uid}, dashboard)))
 		g.Expect(released.number("metadata", "generation")).To(BeEquivalentTo(1))
 		g.ok(g.save(dashboard, overwrite))

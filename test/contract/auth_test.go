@@ -62,7 +62,7 @@ func TestForceLoginChangesNothingForAValidLogin(t *testing.T) {
 	})
 }
 
-// A server in the environment needs auth.anonymous for this test.
+// A real server needs auth.anonymous turned on for this test.
 func TestAnonymousAccessHidesAWrongLoginUnlessOneIsForced(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		if os.Getenv("GRAFANA_URL") == "" {
@@ -85,12 +85,12 @@ func TestAnonymousAccessHidesAWrongLoginUnlessOneIsForced(t *testing.T) {
 	})
 }
 
-// unknownUser is an Authorization header whose failures lock no real user out.
+// unknownUser returns an Authorization header for a user who doesn't exist, so its failures lock nobody out.
 func unknownUser() string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(random()+":"+random()))
 }
 
-// A database error can't be provoked in a real server. A user who doesn't exist fails the same lookup.
+// A test can't cause a database error in a real server, so it uses an unknown user, which fails the same lookup.
 func TestAFailedUserLookupIsReportedAsAWrongPassword(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		if g.token, g.user = "", ""; g.get("/api/folders").Code == http.StatusOK {

@@ -47,7 +47,7 @@ func TestOfficialClientParsesDashboards(t *testing.T) {
 	})
 }
 
-func TestOfficialClientParsesTheRest(t *testing.T) {
+func TestOfficialClientParsesOtherObjects(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		api, folder := g.officialClient(), g.folder("")
 		g.Expect(api.Health.GetHealth()).To(HaveField("Payload.Database", "ok"))

@@ -13,7 +13,7 @@ func (g *grafana) needNesting() {
 	}
 }
 
-// counts renames the keys of either generation to folders, dashboards and panels.
+// counts returns a folder's counts under the keys folders, dashboards and panels, whichever keys the release uses.
 func (g *grafana) counts(uid string) map[string]int64 {
 	r := g.ok(g.get(folderPath(uid) + "/counts"))
 	if g.servesAPIs() {
@@ -37,7 +37,7 @@ func TestTakenFolderUIDIsRefused(t *testing.T) {
 		title := random()
 		uid, created := g.createFolder(title, "")
 		g.ok(created)
-		// Grafana has gone back and forth between these two, so a client must take both.
+		// Grafana has switched between these two codes several times, so a client must accept both.
 		g.Expect(g.post("/api/folders", object{"uid": uid, "title": random()})).
 			To(Or(answer(http.StatusConflict), answer(http.StatusPreconditionFailed, "version-mismatch")))
 		g.Expect(g.ok(g.get(folderPath(uid))).text("title")).To(Equal(title))
@@ -131,7 +131,7 @@ func TestFolderMovesWithItsContentButNotUnderItself(t *testing.T) {
 	})
 }
 
-// Whether grandchildren count varies from 12 on, so only direct content is pinned.
+// From Grafana 12, releases differ in whether they count grandchildren, so only direct content is checked.
 func TestCountsShowWhatAFolderHolds(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		g.skipBetween(11, 6, 12, 0)

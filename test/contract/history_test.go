@@ -19,8 +19,8 @@ func (g *grafana) history(uid, query, field string) []any {
 	return list.column(field)
 }
 
-// saveThrice makes three versions, each with the same word as its message and under a custom key.
-func (g *grafana) saveThrice() string {
+// saveThreeVersions makes three versions, each with the same word as its message and under a custom key.
+func (g *grafana) saveThreeVersions() string {
 	g.t.Helper()
 	uid, dashboard := g.newDashboard()
 	for _, word := range []string{"one", "two", "three"} {
@@ -31,7 +31,7 @@ func (g *grafana) saveThrice() string {
 
 func TestHistoryIsListedNewestFirstWithData(t *testing.T) {
 	onEach(t, func(g *grafana) {
-		uid := g.saveThrice()
+		uid := g.saveThreeVersions()
 		g.Expect(g.history(uid, "", "version")).To(Equal([]any{3.0, 2.0, 1.0}))
 		g.Expect(g.history(uid, "?limit=1", "version")).To(Equal([]any{3.0}))
 		g.Expect(g.history(uid, "", "data")).To(HaveExactElements(
@@ -41,7 +41,7 @@ func TestHistoryIsListedNewestFirstWithData(t *testing.T) {
 
 func TestOnlyASingleReadShowsTheFirstMessage(t *testing.T) {
 	onEach(t, func(g *grafana) {
-		uid := g.saveThrice()
+		uid := g.saveThreeVersions()
 		g.Expect(g.history(uid, "", "message")).To(Equal([]any{"three", "two", "Initial save"}))
 
 		first := g.ok(g.get(dashboardPath(uid) + "/versions/1"))
@@ -62,12 +62,12 @@ func TestV2MessageShowsInTheHistory(t *testing.T) {
 		g.skipBetween(12, 0, 12, 2)
 		collection := g.collection("v2beta1")
 		uid, dashboard := g.newDashboard()
-		saying := func(word string) object {
+		withMessage := func(word string) object {
 			metadata := object{"name": uid, "annotations": object{"grafana.app/message": word}}
 			return resource("v2beta1", metadata, with(v2Spec(dashboard["title"]), object{"description": word}))
 		}
-		g.Expect(g.post(collection+"?fieldValidation=Ignore", saying("one"))).To(answer(http.StatusCreated))
-		g.ok(g.put(collection+"/"+uid+"?fieldValidation=Ignore", saying("two")))
+		g.Expect(g.post(collection+"?fieldValidation=Ignore", withMessage("one"))).To(answer(http.StatusCreated))
+		g.ok(g.put(collection+"/"+uid+"?fieldValidation=Ignore", withMessage("two")))
 
 		g.Expect(g.history(uid, "", "message")).To(Equal([]any{"two", "Initial save"}))
 		g.Expect(g.ok(g.get(dashboardPath(uid) + "/versions/1")).text("message")).To(Equal("one"))
@@ -76,7 +76,7 @@ func TestV2MessageShowsInTheHistory(t *testing.T) {
 
 func TestHistoryIsPagedByOffsetOrByToken(t *testing.T) {
 	onEach(t, func(g *grafana) {
-		uid := g.saveThrice()
+		uid := g.saveThreeVersions()
 		token := g.ok(g.get(dashboardPath(uid) + "/versions?limit=2")).text("continueToken")
 		g.Expect(g.history(uid, "?limit=2&start=2&continueToken="+url.QueryEscape(token), "version")).To(Equal([]any{1.0}))
 		if !g.servesAPIs() {

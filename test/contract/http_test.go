@@ -83,14 +83,14 @@ func (g *grafana) patch(path string, body any) response {
 	return g.doWith(nil, http.MethodPatch, path, body)
 }
 
-// ok insists on a 200.
+// ok fails the test unless the status is 200.
 func (g *grafana) ok(r response) response {
 	g.t.Helper()
 	g.Expect(r).To(answer(http.StatusOK))
 	return r
 }
 
-// eventually is for reads of the search index.
+// eventually polls a read that depends on the search index.
 func (g *grafana) eventually(read any) types.AsyncAssertion {
 	return g.Eventually(read).WithTimeout(indexDelay).WithPolling(200 * time.Millisecond)
 }
@@ -150,10 +150,10 @@ func answer(code int, pieces ...string) types.GomegaMatcher {
 	}).WithTemplate("Expected {{.Actual.Code}} {{.Actual.Text}}\n{{.To}} be {{.Data}}", []any{code, pieces})
 }
 
-// random serves as a uid, a title or a tag that nothing else on the server has.
+// random returns a uid, title or tag that nothing else on the server has.
 func random() string { return "contract-" + strings.ToLower(rand.Text()[:16]) }
 
-// removeLater deletes a path when the test ends, if it still exists. Later ones go first.
+// removeLater deletes a path when the test ends, if it still exists. Paths are deleted in reverse order.
 func (g *grafana) removeLater(path string) {
 	g.t.Cleanup(func() {
 		if g.get(path).Code == http.StatusNotFound {

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// Hashboard tells Grafana's replies from a proxy's by the wording and the fields that these tests pin.
+// Hashboard tells Grafana's replies from a proxy's by the wording and fields that these tests check.
 
 func (g *grafana) expectMessage(r response, code int, pattern string) {
 	g.t.Helper()

@@ -13,8 +13,8 @@ import (
 
 func sharePath(dashboardUID string) string { return dashboardPath(dashboardUID) + "/public-dashboards" }
 
-// newShare returns the uid and body of an unsaved share. It is paused, so it shows nothing to anyone,
-// and it needs no clean-up because it goes with its dashboard.
+// newShare returns the uid and body of an unsaved share. The share is paused, so it exposes nothing. It needs no
+// clean-up, because it is deleted with its dashboard.
 func (g *grafana) newShare() (string, object) {
 	g.skipBetween(10, 0, 10, 4)
 	token := make([]byte, 16)
@@ -97,7 +97,7 @@ func TestShareOutlivesASaveButNotItsDashboardOrFolder(t *testing.T) {
 	})
 }
 
-// Which of the two happens depends on the database, which the API doesn't tell.
+// The outcome depends on Grafana's database, which the API doesn't reveal, so both are accepted.
 func TestATokenWithDashesIsKeptAsSentOrDoesNotFit(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		_, share := g.newShare()

@@ -14,13 +14,13 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// target is a server and the way into it.
+// target is a server, with its credentials and release.
 type target struct {
 	url, token, user, password string
 	release
 }
 
-// release is learnt from the server, in the same way for the stand-in and for Grafana.
+// release is read from the server, in the same way for the stand-in and for Grafana.
 type release struct {
 	major, minor  int
 	nestedFolders bool
@@ -35,8 +35,8 @@ func (r release) servesAPIs() bool     { return r.atLeast(12, 0) }
 func (r release) unifiedStorage() bool { return r.atLeast(13, 0) }
 func (r release) forwardsSaves() bool  { return r.atLeast(13, 1) }
 
-// skipBetween leaves out the releases from the first up to, not including, the second: those in
-// which a behaviour changed at a point that the version does not tell.
+// skipBetween skips the test from the first release up to, but not including, the second. In that range the version
+// does not show whether a behaviour has changed yet.
 func (g *grafana) skipBetween(fromMajor, fromMinor, toMajor, toMinor int) {
 	if g.atLeast(fromMajor, fromMinor) && !g.atLeast(toMajor, toMinor) {
 		g.t.Skipf("the version of Grafana %d.%d does not determine this behaviour", g.major, g.minor)
@@ -91,7 +91,7 @@ func onEachAnd(t *testing.T, further []standin.Profile, test func(g *grafana)) {
 		t.Run("stand-in "+name, func(t *testing.T) {
 			s := standin.Start(opts)
 			t.Cleanup(s.Close)
-			// This runs after the test's own clean-up, and so checks what a server would be left with.
+			// This runs after the test's own clean-up, so it checks what the test would leave on a real server.
 			t.Cleanup(func() { expectUntouched(NewWithT(t), s) })
 			server.url = s.URL()
 			server, err := server.identified()

@@ -10,7 +10,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// onEachWithV2 hands the test a dashboard that was saved twice as v2, with the messages "one" and "two".
+// onEachWithV2 runs a test with a dashboard that was saved twice as v2, with the messages "one" and "two".
 func onEachWithV2(t *testing.T, test func(g *grafana, uid, collection string)) {
 	onEachAnd(t, []standin.Profile{standin.Grafana120}, func(g *grafana) {
 		version := "v2alpha1"
@@ -19,12 +19,12 @@ func onEachWithV2(t *testing.T, test func(g *grafana, uid, collection string)) {
 		}
 		collection := g.collection(version)
 		uid, dashboard := g.newDashboard()
-		saying := func(word string) object {
+		withMessage := func(word string) object {
 			metadata := object{"name": uid, "annotations": object{"grafana.app/message": word, "grafana.app/grant-permissions": "default"}}
 			return resource(version, metadata, with(v2Spec(dashboard["title"]), object{"description": word}))
 		}
-		g.Expect(g.post(collection+"?fieldValidation=Ignore", saying("one"))).To(answer(http.StatusCreated))
-		g.ok(g.put(collection+"/"+uid+"?fieldValidation=Ignore", saying("two")))
+		g.Expect(g.post(collection+"?fieldValidation=Ignore", withMessage("one"))).To(answer(http.StatusCreated))
+		g.ok(g.put(collection+"/"+uid+"?fieldValidation=Ignore", withMessage("two")))
 		test(g, uid, collection)
 	})
 }

@@ -14,7 +14,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// demo starts the parts, tells the story, and stops the parts again.
+// demo starts Grafana, a cluster and the operator, runs the steps, and stops them again.
 type demo struct {
 	out    printer
 	getenv func(string) string
@@ -37,7 +37,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}()
 
 	d.out.heading("Starting")
-	for _, stage := range []func(context.Context) error{d.startGrafana, d.startCluster, d.startOperator, d.copyExample, d.tellStory} {
+	for _, stage := range []func(context.Context) error{d.startGrafana, d.startCluster, d.startOperator, d.copyExample, d.runSteps} {
 		if err := ctx.Err(); err != nil {
 			return context.Cause(ctx)
 		}
@@ -46,7 +46,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 		}
 	}
 	if d.keep {
-		d.printPlayground()
+		d.printInstructions()
 		<-ctx.Done()
 	} else {
 		d.out.text("To try things yourself: make demo KEEP=1")
@@ -133,10 +133,10 @@ func (d *demo) copyExample(context.Context) error {
 	return nil
 }
 
-// deleteDashboard leaves the work to the operator, which removes only what it made.
+// deleteDashboard deletes the resource, so that the operator removes only what it created in Grafana.
 func (d *demo) deleteDashboard() error {
 	d.out.heading("Cleaning up")
-	_, err := d.cluster.Kubectl("", "delete", dashboardResource, "--ignore-not-found", "--timeout="+patience.String())
+	_, err := d.cluster.Kubectl("", "delete", dashboardResource, "--ignore-not-found", "--timeout="+stepTimeout.String())
 	if err == nil {
 		_, err = d.grafana.dashboard(context.Background())
 		if errors.Is(err, errNotFound) {
@@ -147,12 +147,12 @@ func (d *demo) deleteDashboard() error {
 	return errors.Join(fmt.Errorf("dashboard %q may be left in Grafana", dashboardUID), err)
 }
 
-func (d *demo) printPlayground() {
+func (d *demo) printInstructions() {
 	d.out.heading("Still running. In another terminal:")
 	d.out.line("export KUBECONFIG=%q", d.cluster.AdminKubeconfig)
 	d.out.line(`export PATH=%q:"$PATH"`, filepath.Dir(cluster.Tool("kubectl")))
 	d.out.line("export GRAFANA_URL=%q", d.grafana.url)
-	// Real credentials stay off the screen: whoever set them has them.
+	// Real credentials are not printed. The user who set them already has them.
 	if d.grafana.standIn {
 		d.out.line("export GRAFANA_TOKEN=%q", d.grafana.token)
 	}

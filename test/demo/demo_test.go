@@ -62,7 +62,7 @@ func TestDemoExplainsBadSettings(t *testing.T) {
 
 func TestCompare(t *testing.T) {
 	const file = `{"title": "Shop", "panels": [{"id": 1}]}`
-	for name, tc := range map[string]struct{ held, folder, want string }{
+	for name, tc := range map[string]struct{ stored, folder, want string }{
 		"bookkeeping keys": {`{"title": "Shop", "panels": [{"id": 1}], "id": 7, "version": 2, "__hashboard": {}}`, "Shop", ""},
 		"a nested change":  {`{"title": "Shop", "panels": [{"id": 2}]}`, "Shop", "in: panels"},
 		"a missing key":    {`{"panels": [{"id": 1}]}`, "Shop", "in: title"},
@@ -71,12 +71,12 @@ func TestCompare(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			held, err := parseHeld([]byte(tc.held), tc.folder)
+			stored, err := parseStored([]byte(tc.stored), tc.folder)
 			g.Expect(err).NotTo(HaveOccurred())
 			if tc.want == "" {
-				g.Expect(held.compare([]byte(file))).To(Succeed())
+				g.Expect(stored.compare([]byte(file))).To(Succeed())
 			} else {
-				g.Expect(held.compare([]byte(file))).To(MatchError(ContainSubstring(tc.want)))
+				g.Expect(stored.compare([]byte(file))).To(MatchError(ContainSubstring(tc.want)))
 			}
 		})
 	}

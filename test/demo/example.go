@@ -72,7 +72,7 @@ func (e *example) pointAt(g grafana) error {
 		external.AdminUser = &v1beta1.SecretKeyRef{SecretRef: secret, Key: "user"}
 		external.AdminPassword = &v1beta1.SecretKeyRef{SecretRef: secret, Key: "password"}
 	}
-	// A real cluster may well use the default, default/main, on the same Grafana.
+	// The default owner ID, default/main, may be in use by a real cluster on the same Grafana.
 	instance.Spec.OwnerID = "hashboard-demo"
 
 	if manifest, err = yaml.Marshal(instance); err != nil {
@@ -135,7 +135,7 @@ func (e *example) checkReady(configMap string) error {
 	return nil
 }
 
-// generations names the example's ConfigMaps, by whether the selector's label is on them.
+// generations returns the names of the example's ConfigMaps, split by whether they have the selector's label.
 func (e *example) generations() (labelled, unlabelled []string, err error) {
 	list, err := get[metav1.PartialObjectMetadataList](e.cluster, "configmaps")
 	if err != nil {

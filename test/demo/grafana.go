@@ -13,7 +13,7 @@ import (
 
 var errNotFound = errors.New("not found in Grafana")
 
-// grafana reads Grafana's API. It shares no code with the operator, so it is an independent witness.
+// grafana reads Grafana's API. It shares no code with the operator, so it checks the operator independently.
 type grafana struct {
 	url                   string
 	token, user, password string
@@ -40,7 +40,7 @@ func grafanaFromEnv(getenv func(string) string) (grafana, error) {
 	return g, nil
 }
 
-func (g grafana) dashboard(ctx context.Context) (heldDashboard, error) {
+func (g grafana) dashboard(ctx context.Context) (storedDashboard, error) {
 	var reply struct {
 		Dashboard json.RawMessage `json:"dashboard"`
 		Meta      struct {
@@ -48,9 +48,9 @@ func (g grafana) dashboard(ctx context.Context) (heldDashboard, error) {
 		} `json:"meta"`
 	}
 	if err := g.get(ctx, "/api/dashboards/uid/"+dashboardUID, &reply); err != nil {
-		return heldDashboard{}, err
+		return storedDashboard{}, err
 	}
-	return parseHeld(reply.Dashboard, reply.Meta.FolderTitle)
+	return parseStored(reply.Dashboard, reply.Meta.FolderTitle)
 }
 
 func (g grafana) versionMessage(ctx context.Context, version int64) (string, error) {
@@ -63,7 +63,7 @@ func (g grafana) versionMessage(ctx context.Context, version int64) (string, err
 
 var httpClient = &http.Client{
 	Timeout: 10 * time.Second,
-	// A redirect is a wrong URL or a login page, and neither should get the credentials.
+	// A redirect means a wrong URL or a login page, and neither should get the credentials.
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

@@ -23,7 +23,7 @@ func main() {
 	// A closed terminal or pipe mustn't skip the clean-up of a real Grafana.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// A second Ctrl-C ends the demo at once, and the cluster follows by itself.
+	// A second Ctrl-C ends the demo at once, and the cluster's processes exit with it.
 	context.AfterFunc(ctx, restoreSignals)
 
 	d := &demo{out: newPrinter(os.Stdout), getenv: os.Getenv, keep: *keep}

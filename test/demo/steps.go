@@ -15,17 +15,17 @@ const (
 	originalTitle = "Shop overview"
 	editedTitle   = "Shop overview (Black Friday)"
 
-	patience = time.Minute
+	stepTimeout = time.Minute
 )
 
-// outcome is where a step came to rest.
+// outcome is the state of the cluster and Grafana after a step.
 type outcome struct {
 	configMap  string
 	unlabelled []string
-	held       heldDashboard
+	stored     storedDashboard
 }
 
-func (d *demo) tellStory(ctx context.Context) error {
+func (d *demo) runSteps(ctx context.Context) error {
 	original, err := os.ReadFile(d.example.dashboardFile())
 	if err != nil {
 		return err
@@ -46,55 +46,55 @@ func (d *demo) tellStory(ctx context.Context) error {
 	var firstID int64
 	for i, step := range steps {
 		d.out.heading("%d/%d  %s", i+1, len(steps), step.title)
-		held, err := d.step(ctx, step.content)
+		stored, err := d.step(ctx, step.content)
 		if err != nil {
 			return err
 		}
 		if i == 0 {
-			firstID = held.id
-		} else if held.id != firstID {
-			return fmt.Errorf("the dashboard was re-created: its id went from %d to %d", firstID, held.id)
+			firstID = stored.id
+		} else if stored.id != firstID {
+			return fmt.Errorf("the dashboard was re-created: its id went from %d to %d", firstID, stored.id)
 		}
 	}
 	d.out.text("Grafana followed the hashed ConfigMap there and back, in one dashboard with its history.")
 	return nil
 }
 
-func (d *demo) step(ctx context.Context, content []byte) (heldDashboard, error) {
+func (d *demo) step(ctx context.Context, content []byte) (storedDashboard, error) {
 	d.out.command("kubectl apply -k .")
 	configMap, output, err := d.example.apply(content)
 	if err != nil {
-		return heldDashboard{}, err
+		return storedDashboard{}, err
 	}
 	d.out.output(output)
 
 	applied := time.Now()
-	result, err := d.awaitAgreement(ctx, configMap, content)
+	result, err := d.awaitSync(ctx, configMap, content)
 	if err != nil {
-		return heldDashboard{}, err
+		return storedDashboard{}, err
 	}
 	took := time.Since(applied)
-	held := result.held
-	message, err := d.grafana.versionMessage(ctx, held.version)
+	stored := result.stored
+	message, err := d.grafana.versionMessage(ctx, stored.version)
 	if err != nil {
-		return heldDashboard{}, err
+		return storedDashboard{}, err
 	}
 
 	d.out.field("ConfigMap", "%s", result.configMap)
 	if len(result.unlabelled) > 0 {
 		d.out.field("Unlabelled", "%s", strings.Join(result.unlabelled, ", "))
 	}
-	d.out.field("Grafana has", "%q in folder %q, id %d", held.title, held.folder, held.id)
-	d.out.field("Version", "%d, %q", held.version, message)
+	d.out.field("Grafana has", "%q in folder %q, id %d", stored.title, stored.folder, stored.id)
+	d.out.field("Version", "%d, %q", stored.version, message)
 	d.out.success("Grafana matches shop.json (seen %.1f s after the apply)", took.Seconds())
-	return held, nil
+	return stored, nil
 }
 
-func (d *demo) awaitAgreement(ctx context.Context, configMap string, content []byte) (outcome, error) {
-	deadline := time.After(patience)
+func (d *demo) awaitSync(ctx context.Context, configMap string, content []byte) (outcome, error) {
+	deadline := time.After(stepTimeout)
 	for {
-		result, disagreement := d.observe(ctx, configMap, content)
-		if disagreement == nil {
+		result, mismatch := d.observe(ctx, configMap, content)
+		if mismatch == nil {
 			return result, nil
 		}
 		select {
@@ -103,7 +103,7 @@ func (d *demo) awaitAgreement(ctx context.Context, configMap string, content []b
 		case <-d.operator.Done():
 			return outcome{}, d.withOperatorLog(errors.New("the operator exited"))
 		case <-deadline:
-			return outcome{}, d.withOperatorLog(fmt.Errorf("after %s, %w", patience, disagreement))
+			return outcome{}, d.withOperatorLog(fmt.Errorf("after %s, %w", stepTimeout, mismatch))
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
@@ -114,7 +114,7 @@ func (d *demo) observe(ctx context.Context, configMap string, content []byte) (o
 	if err := d.example.checkReady(configMap); err != nil {
 		return outcome{}, err
 	}
-	// The next apply can show as a revert only once the older generation has lost its label.
+	// The operator can see the next apply as a revert only after it has unlabelled the older generation.
 	labelled, unlabelled, err := d.example.generations()
 	if err != nil {
 		return outcome{}, err
@@ -122,11 +122,11 @@ func (d *demo) observe(ctx context.Context, configMap string, content []byte) (o
 	if !slices.Equal(labelled, []string{configMap}) {
 		return outcome{}, fmt.Errorf("the label is on %v, not on %s alone", labelled, configMap)
 	}
-	held, err := d.grafana.dashboard(ctx)
+	stored, err := d.grafana.dashboard(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	return outcome{configMap: configMap, unlabelled: unlabelled, held: held}, held.compare(content)
+	return outcome{configMap: configMap, unlabelled: unlabelled, stored: stored}, stored.compare(content)
 }
 
 func (d *demo) withOperatorLog(err error) error {

@@ -3,48 +3,45 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Grafana adds the first two to a dashboard, and the operator the third.
 var addedKeys = []string{"id", "version", "__hashboard"}
 
-// heldDashboard is what Grafana holds.
-type heldDashboard struct {
+// storedDashboard is a dashboard as Grafana stores it.
+type storedDashboard struct {
 	title, folder string
 	id, version   int64
 	content       map[string]any
 }
 
-func parseHeld(dashboard []byte, folder string) (heldDashboard, error) {
+func parseStored(dashboard []byte, folder string) (storedDashboard, error) {
 	var fields struct {
 		Title   string `json:"title"`
 		ID      int64  `json:"id"`
 		Version int64  `json:"version"`
 	}
 	if err := json.Unmarshal(dashboard, &fields); err != nil {
-		return heldDashboard{}, fmt.Errorf("read Grafana's dashboard: %w", err)
+		return storedDashboard{}, fmt.Errorf("read Grafana's dashboard: %w", err)
 	}
-	held := heldDashboard{title: fields.Title, folder: folder, id: fields.ID, version: fields.Version}
-	err := json.Unmarshal(dashboard, &held.content)
-	return held, err
+	stored := storedDashboard{title: fields.Title, folder: folder, id: fields.ID, version: fields.Version}
+	err := json.Unmarshal(dashboard, &stored.content)
+	return stored, err
 }
 
 // compare returns an error that names the top-level keys in which Grafana differs from the file.
-func (h heldDashboard) compare(file []byte) error {
+func (h storedDashboard) compare(file []byte) error {
 	var want map[string]any
 	if err := json.Unmarshal(file, &want); err != nil {
 		return fmt.Errorf("read shop.json: %w", err)
 	}
-	either := map[string]any{}
-	maps.Copy(either, want)
-	maps.Copy(either, h.content)
-
 	var differing []string
-	for _, key := range slices.Sorted(maps.Keys(either)) {
+	for _, key := range sets.List(sets.KeySet(want).Union(sets.KeySet(h.content))) {
 		if !slices.Contains(addedKeys, key) && !reflect.DeepEqual(want[key], h.content[key]) {
 			differing = append(differing, key)
 		}

@@ -1,4 +1,4 @@
-// Package pipes is a network in memory, on which synctest's clock can run.
+// Package pipes is an in-memory network for HTTP tests under synctest, whose clock can't advance during real I/O.
 package pipes
 
 import (
@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Network leads every address to one handler.
+// Network connects every address to the same handler.
 type Network chan net.Conn
 
 // Serve runs the handler until the test ends.

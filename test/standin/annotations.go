@@ -48,7 +48,7 @@ func normalizeTags(tags []string) []string {
 	return normal
 }
 
-func (a *Annotation) settle() error {
+func (a *Annotation) normalize() error {
 	a.Tags, a.Updated = normalizeTags(a.Tags), time.Now().UnixMilli()
 	end := cmp.Or(a.TimeEnd, a.Time)
 	a.Time, a.TimeEnd = min(a.Time, end), max(a.Time, end)
@@ -58,8 +58,8 @@ func (a *Annotation) settle() error {
 	return nil
 }
 
-// hasTags counts matching tags as Grafana's query does. A bare key matches any value, so two tags
-// with that key make one too many.
+// hasTags counts matching tags as Grafana's query does. A key without a value matches any value, so an annotation
+// with two tags of that key has too many matches and is not found.
 func (a *Annotation) hasTags(wanted []string, matchAny bool) bool {
 	matches := 0
 	for _, tag := range a.Tags {
@@ -84,7 +84,7 @@ func (st *store) postAnnotation(c *call) (any, error) {
 	if retention := st.opts.AnnotationRetention; retention > 0 && time.Since(time.UnixMilli(a.Time)) > retention {
 		return nil, badRequest("time cannot be older than retention TTL (" + retention.String() + ")")
 	}
-	if err := a.settle(); err != nil {
+	if err := a.normalize(); err != nil {
 		return nil, err
 	}
 	a.ID = next(&st.ids.annotation)
@@ -120,7 +120,7 @@ func (st *store) findAnnotation(c *call) (int, error) {
 	}
 	i, found := slices.BinarySearchFunc(st.annotations, id, func(a Annotation, id int64) int { return cmp.Compare(a.ID, id) })
 	if !found {
-		return 0, refusal(http.StatusNotFound, "Annotation not found")
+		return 0, httpError(http.StatusNotFound, "Annotation not found")
 	}
 	return i, nil
 }
@@ -154,7 +154,7 @@ func (st *store) updateAnnotation(c *call) (any, error) {
 	if req.Data != nil {
 		a.Data = req.Data
 	}
-	if err := a.settle(); err != nil {
+	if err := a.normalize(); err != nil {
 		return nil, err
 	}
 	st.annotations[i] = a

@@ -9,9 +9,9 @@ import (
 
 const dashboardGroup = "dashboard.grafana.app"
 
-var errNoResource = refusal(http.StatusNotFound, "the server could not find the requested resource")
+var errNoResource = httpError(http.StatusNotFound, "the server could not find the requested resource")
 
-// apiVersions starts with the preferred version, which is not always one for classic JSON.
+// apiVersions returns the served versions, the preferred one first. The preferred one may be a v2 version.
 func (t traits) apiVersions() []string {
 	switch {
 	case t.unified:
@@ -39,7 +39,7 @@ type status struct {
 	Code    int    `json:"code,omitempty"`
 }
 
-// statusReply is the Kubernetes form of an error. Its reason is Error.Status, or follows from the code.
+// statusReply returns an error as a Kubernetes Status. The reason is Error.Status, or is derived from the code.
 func statusReply(err error) reply {
 	refused := asError(err)
 	reason := cmp.Or(refused.Status, strings.ReplaceAll(http.StatusText(refused.Code), " ", ""))
@@ -97,14 +97,14 @@ func (st *store) getGroupVersion(c *call) (any, error) {
 	}, nil
 }
 
-// namespaced admits only a served version and the namespace of the caller's organisation.
+// namespaced wraps a handler to refuse unserved versions, and any namespace but that of the caller's organisation.
 func namespaced(handle handler) handler {
 	return func(st *store, c *call) (any, error) {
 		switch {
 		case !slices.Contains(st.apiVersions(), c.params["version"]):
 			return nil, errNoResource
 		case c.params["namespace"] != st.namespace():
-			return nil, refusal(http.StatusForbidden, "dashboards."+dashboardGroup+" is forbidden: invalid org")
+			return nil, httpError(http.StatusForbidden, "dashboards."+dashboardGroup+" is forbidden: invalid org")
 		}
 		return handle(st, c)
 	}

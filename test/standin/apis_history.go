@@ -10,7 +10,8 @@ import (
 // labelGetHistory, as a selector, turns the list of dashboards into one dashboard's history.
 const labelGetHistory = "grafana.app/get-history"
 
-// historyName returns the dashboard that the selectors name. At first the label's value did, and later a field selector.
+// historyName returns the uid of the dashboard whose history is requested. Grafana 12.0 takes it from the label
+// selector's value, and later releases from a field selector.
 func (st *store) historyName(c *call) (string, error) {
 	value, fields := strings.TrimPrefix(c.query.Get("labelSelector"), labelGetHistory+"="), c.query.Get("fieldSelector")
 	name, byField := strings.CutPrefix(fields, "metadata.name=")
@@ -25,7 +26,7 @@ func (st *store) historyName(c *call) (string, error) {
 	return name, nil
 }
 
-// listHistory lists the newest version first. after is what the last page's token holds.
+// listHistory lists versions, newest first. after is the decoded continue token of the previous page.
 func (st *store) listHistory(c *call, after string) (any, error) {
 	name, err := st.historyName(c)
 	if err != nil {

@@ -58,10 +58,11 @@ type resource struct {
 }
 
 func errResourceNotFound(resource, name string) *Error {
-	return refusal(http.StatusNotFound, fmt.Sprintf("%s %q not found", resource, name))
+	return httpError(http.StatusNotFound, fmt.Sprintf("%s %q not found", resource, name))
 }
 
-// resourceVersion is opaque under unified storage, so it must not look like the version there.
+// resourceVersion equals the dashboard's version in SQL storage. In unified storage it is opaque, so it must
+// differ.
 func (st *store) resourceVersion(d *dashboard) string {
 	const epochMicros = 1_700_000_000_000_000
 	if st.unified {
@@ -142,12 +143,12 @@ func (st *store) listResources(c *call) (any, error) {
 	case err != nil:
 		return nil, badRequest("invalid continue token")
 	case c.query.Get("watch") == "true":
-		return nil, refusal(http.StatusMethodNotAllowed, "watch is not supported on dashboards")
+		return nil, httpError(http.StatusMethodNotAllowed, "watch is not supported on dashboards")
 	case strings.HasPrefix(c.query.Get("labelSelector"), labelGetHistory+"="):
 		return st.listHistory(c, string(after))
 	case c.query.Get("labelSelector") != "" || c.query.Get("fieldSelector") != "":
 		// Ignoring a selector would return the wrong items and hide that from a test.
-		return nil, refusal(http.StatusNotImplemented, "the stand-in does not imitate selectors")
+		return nil, httpError(http.StatusNotImplemented, "the stand-in does not imitate selectors")
 	}
 	limit := c.number("limit", 50)
 	if st.unified {

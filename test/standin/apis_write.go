@@ -42,7 +42,7 @@ func (st *store) putResource(c *call) (any, error) {
 	case meta.ResourceVersion != "" && meta.ResourceVersion != st.resourceVersion(old):
 		return nil, errConflict(old.uid, "the object has been modified; please apply your changes to the latest version and try again")
 	case st.unified && swapsManager(st.metadata(old).Annotations, meta.Annotations):
-		return nil, refusal(http.StatusForbidden, "Cannot change resource manager; remove the existing manager first")
+		return nil, httpError(http.StatusForbidden, "Cannot change resource manager; remove the existing manager first")
 	}
 	return st.writeResource(c, sent)
 }
@@ -57,7 +57,7 @@ func swapsManager(old, sent map[string]string) bool {
 func (st *store) bindResource(c *call) (resource, error) {
 	var sent resource
 	if len(c.body) > maxDashboardBytes {
-		return sent, refusal(http.StatusRequestEntityTooLarge, "Request entity too large")
+		return sent, httpError(http.StatusRequestEntityTooLarge, "Request entity too large")
 	}
 	if err := c.bind(&sent); err != nil {
 		return sent, err
@@ -89,7 +89,7 @@ func (st *store) writeResource(c *call, sent resource) (any, error) {
 		folderUID: rootAsEmpty(meta.Annotations[annotationFolder]), message: meta.Annotations[annotationMessage],
 		labels: meta.Labels, annotations: meta.Annotations, noGrants: meta.Annotations[annotationGrant] == "",
 	}
-	// Grafana derives these, or acts on them and drops them.
+	// Grafana does not store these labels and annotations. It computes them, or acts on them and drops them.
 	delete(ch.labels, labelInternalID)
 	for _, key := range []string{annotationFolder, annotationMessage, annotationCreatedBy, annotationUpdatedBy, annotationUpdatedAt, annotationGrant} {
 		delete(ch.annotations, key)
@@ -114,7 +114,7 @@ func (st *store) writeResource(c *call, sent resource) (any, error) {
 	return st.describeResource(d, version), nil
 }
 
-// schemaProblem checks the top level of a spec, where Grafana checks all of it.
+// schemaProblem validates only the top level of a spec. Grafana validates all of it.
 func schemaProblem(m model, version string) string {
 	switch {
 	case isV1(version) && m["panels"] != nil && m.list("panels") == nil:

@@ -22,14 +22,15 @@ const (
 )
 
 var (
-	// errAnonymous has no id, because Grafana drops the reason for a failed login once the anonymous one succeeds.
-	errAnonymous     = refusal(http.StatusUnauthorized, "Unauthorized")
+	// errAnonymous has no message id, because Grafana forgets why a login failed once it falls back to anonymous
+	// access.
+	errAnonymous     = httpError(http.StatusUnauthorized, "Unauthorized")
 	errNoCredentials = unauthorized("auth.unauthorized", "Unauthorized")
 	errInvalidToken  = unauthorized("api-key.invalid", "Invalid API key")
 	errOrgMismatch   = unauthorized("api-key.organization-mismatch", "API key does not belong to the requested organization")
 	errWrongPassword = unauthorized("password-auth.failed", "Invalid username or password")
-	errForbidden     = refusal(http.StatusForbidden, "You'll need additional permissions to perform this action.")
-	errSaveDenied    = refusal(http.StatusForbidden, "Access denied to save dashboard")
+	errForbidden     = httpError(http.StatusForbidden, "You'll need additional permissions to perform this action.")
+	errSaveDenied    = httpError(http.StatusForbidden, "Access denied to save dashboard")
 )
 
 func unauthorized(id, message string) *Error {
@@ -44,7 +45,7 @@ type identity struct {
 	viewer         bool
 }
 
-// person is who acts through Org's methods.
+// person is the user who makes the changes in Org's methods.
 var person = identity{id: 3, login: "person"}
 
 type accounts struct {
@@ -53,9 +54,9 @@ type accounts struct {
 	currentOrg int64
 	tokens     map[string]identity
 	failures   map[string][]time.Time
-	// anonymous is who a request without a valid login acts as, or nil.
+	// anonymous is the identity of requests without a valid login, or nil if anonymous access is off.
 	anonymous *identity
-	// failingLookups is how many of the next password logins meet a database error.
+	// failingLookups is how many of the next password logins fail with a database error.
 	failingLookups int
 }
 
@@ -97,7 +98,7 @@ func (s *Server) RevokeToken(token string) {
 	delete(s.accounts.tokens, token)
 }
 
-// SetAdminPassword changes the password of AdminUser. It lifts no lock-out.
+// SetAdminPassword changes the password of AdminUser. It does not end a lockout.
 func (s *Server) SetAdminPassword(password string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -111,23 +112,23 @@ func (s *Server) RenameAdmin(login string) {
 	s.accounts.login = login
 }
 
-// SwitchAdminOrg is the admin picking an organisation in the browser. Requests with the admin's
-// password and no organisation header go there.
+// SwitchAdminOrg imitates the admin choosing an organisation in the browser. Requests with the admin's password and
+// no organisation header then go to that organisation.
 func (s *Server) SwitchAdminOrg(org int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.accounts.currentOrg = org
 }
 
-// AllowAnonymous is auth.anonymous with the Viewer role in organisation 1.
+// AllowAnonymous turns on auth.anonymous, with the Viewer role in organisation 1.
 func (s *Server) AllowAnonymous() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.accounts.anonymous = &identity{org: 1, viewer: true}
 }
 
-// FailUserLookups has the next password logins meet a database error, such as a locked SQLite file.
-// Grafana answers those as it does a wrong password. Later releases also count them as one, and so does this.
+// FailUserLookups makes the next password logins fail with a database error, such as a locked SQLite file. Grafana
+// replies as if the password were wrong. Later releases also count a failed login, and so does the stand-in.
 func (s *Server) FailUserLookups(times int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Grafana's conversions between dashboard forms run to thousands of lines. These keep what a client
-// must reckon with: a converted dashboard has the other shape, and is not what was sent.
+// Grafana's conversions between dashboard schemas run to thousands of lines. These imitate only what matters to a
+// client: a converted dashboard has the other schema, and differs from what was sent.
 
 const newestSchemaVersion = 42
 
@@ -21,14 +21,14 @@ var v2Keys = setOf([]string{
 func isV1(apiVersion string) bool { return strings.HasPrefix(apiVersion, "v1") }
 func isV2(apiVersion string) bool { return strings.HasPrefix(apiVersion, "v2") }
 
-// migrate stands for the schema migrations that the v1 versions run on reads and writes.
+// migrate imitates the schema migrations that the v1 API versions run on reads and writes.
 func migrate(m model, apiVersion string) {
 	if isV1(apiVersion) {
 		m["schemaVersion"] = newestSchemaVersion
 	}
 }
 
-// as returns the spec in the form of an API version.
+// as returns the spec converted to an API version.
 func (r *revision) as(apiVersion string) json.RawMessage {
 	if isV2(r.apiVersion) == isV2(apiVersion) && (!isV1(apiVersion) || isV1(r.apiVersion)) {
 		return r.spec

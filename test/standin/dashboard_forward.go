@@ -11,10 +11,10 @@ import (
 
 var (
 	errSpecNeedsTitle = badRequest("Dashboard spec is missing required title property")
-	errAlreadyExists  = refusal(http.StatusConflict, "Dashboard already exists. Use overwrite flag to update.")
+	errAlreadyExists  = httpError(http.StatusConflict, "Dashboard already exists. Use overwrite flag to update.")
 )
 
-// unwrap replaces a whole resource that was posted to the save route by its spec.
+// unwrap extracts the spec from a Kubernetes-style resource that was posted to the save route.
 func (st *store) unwrap(ch *change) error {
 	wrapper := ch.model
 	group, version, _ := strings.Cut(wrapper.text("apiVersion"), "/")
@@ -37,7 +37,7 @@ func (st *store) unwrap(ch *change) error {
 	return nil
 }
 
-// saveForwarded is the save route where it is a client of /apis. It tidies nothing.
+// saveForwarded imitates the save route when Grafana forwards it to /apis. It does not normalise its input.
 func (st *store) saveForwarded(ch change, overwrite bool) (*dashboard, error) {
 	if ch.model.text("title") == "" {
 		return nil, errSpecNeedsTitle
@@ -86,10 +86,10 @@ func (st *store) resolveID(ch *change) error {
 }
 
 func errConflict(uid, cause string) *Error {
-	return refusal(http.StatusConflict, fmt.Sprintf("Operation cannot be fulfilled on dashboards.%s %q: %s", dashboardGroup, uid, cause))
+	return httpError(http.StatusConflict, fmt.Sprintf("Operation cannot be fulfilled on dashboards.%s %q: %s", dashboardGroup, uid, cause))
 }
 
-// admit is the validation of /apis, whose errors have a message and no status.
+// admit imitates the validation of /apis, whose errors have a message and no status field.
 func (st *store) admit(ch change) error {
 	if err := st.validate(ch); err != nil {
 		return badRequest(asError(err).Message)
@@ -102,7 +102,7 @@ func (st *store) admit(ch change) error {
 		return err
 	}
 	if isV2(ch.apiVersion) {
-		// A v2 spec is decoded into a struct, which has no room for other keys.
+		// Grafana decodes a v2 spec into a struct, which drops unknown keys.
 		maps.DeleteFunc(ch.model, func(key string, _ any) bool { return !v2Keys[key] })
 	}
 	migrate(ch.model, ch.apiVersion)

@@ -2,22 +2,22 @@ package standin
 
 import "slices"
 
-// firstPermissions is what a new dashboard is granted. Moving it later changes none of this.
-func (st *store) firstPermissions(ch change) []Permission {
+// initialPermissions returns the permissions of a new dashboard. A later move does not change them.
+func (st *store) initialPermissions(ch change) []Permission {
 	switch {
 	case !st.apis:
 		return defaultPermissions(ch.by, ch.folderUID)
 	case ch.folderUID != "" || ch.noGrants:
 		return nil
 	}
-	// Behind /apis a service account counts as a creator too.
+	// With /apis, a service account gets the creator's permission too.
 	creator := ch.by
 	creator.serviceAccount = false
 	return defaultPermissions(creator, "")
 }
 
 func (st *store) setDashboardPermissions(uid string, items []Permission) error {
-	granted, err := settlePermissions(items, "Failed to update permissions")
+	granted, err := normalizePermissions(items, "Failed to update permissions")
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (st *store) getDashboardPermissions(c *call) (any, error) {
 		item.FolderID = f.ID
 	}
 	items := []permissionReply{}
-	// Backwards, so that a client cannot count on the order that it sent.
+	// The order is reversed, so that a client cannot rely on the order that it sent.
 	for _, p := range slices.Backward(d.permissions) {
 		item.Permission, item.PermissionName = p, permissionNames[p.Permission]
 		items = append(items, item)

@@ -33,7 +33,7 @@ func (st *store) postDashboard(c *call) (any, error) {
 	}, nil
 }
 
-// access is what dashboards and folders both say about the caller's rights and their own past.
+// access holds the reply fields that dashboards and folders share: the caller's rights, and who changed them when.
 type access struct {
 	CanSave   bool      `json:"canSave"`
 	CanEdit   bool      `json:"canEdit"`
@@ -46,7 +46,7 @@ type access struct {
 	UpdatedBy string    `json:"updatedBy"`
 }
 
-func accessOf(user identity, created, updated stamp) access {
+func accessOf(user identity, created, updated authorship) access {
 	may := !user.viewer
 	return access{
 		CanSave: may, CanEdit: may, CanAdmin: may, CanDelete: may,
@@ -84,11 +84,11 @@ func (st *store) getDashboard(c *call) (any, error) {
 		return nil, err
 	}
 	if isV2(d.apiVersion) && !st.convertsSchemas() {
-		return nil, refusal(http.StatusNotAcceptable, fmt.Sprintf(
+		return nil, httpError(http.StatusNotAcceptable, fmt.Sprintf(
 			"dashboard api version not supported, use /apis/%s/%s/namespaces/%s/dashboards/%s instead", dashboardGroup, d.apiVersion, st.namespace(), d.uid))
 	}
 	meta := dashboardMeta{
-		access: accessOf(c.user, d.created, d.stamp), Type: "db", Slug: slug(d.title),
+		access: accessOf(c.user, d.created, d.authorship), Type: "db", Slug: slug(d.title),
 		URL: st.dashboardURL(d.uid, d.title), Version: d.version, FolderTitle: generalTitle,
 	}
 	if f := st.folders[d.folderUID]; f != nil {
@@ -107,7 +107,7 @@ func (st *store) getDashboard(c *call) (any, error) {
 	return dashboardReply{Meta: meta, Dashboard: withIdentity(d.as(apiVersion), d.id, d.uid, d.version)}, nil
 }
 
-// folderAsDashboard is what Grafana 10 and 11 find in the table that the two share.
+// folderAsDashboard imitates Grafana 10 and 11, which keep both in one table and so return a folder as a dashboard.
 func (st *store) folderAsDashboard(f *folder, user identity) dashboardReply {
 	return dashboardReply{
 		Meta: dashboardMeta{

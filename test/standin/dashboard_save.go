@@ -26,8 +26,8 @@ var (
 	errNoSuchFolder    = badRequest("folder not found")
 	errSaveProvisioned = badRequest("Cannot save provisioned dashboard")
 	errTypeMismatch    = badRequest("Dashboard cannot be changed to a folder")
-	errTooLarge        = refusal(http.StatusRequestEntityTooLarge, "Dashboard is too large, max is 16 MB")
-	errLibraryPanels   = refusal(http.StatusInternalServerError, "Error while connecting library panels")
+	errTooLarge        = httpError(http.StatusRequestEntityTooLarge, "Dashboard is too large, max is 16 MB")
+	errLibraryPanels   = httpError(http.StatusInternalServerError, "Error while connecting library panels")
 	errBareV2          = badRequest("dashboard appears to be in v2 format. Please use the /apis/dashboard.grafana.app/v2 API" +
 		" OR it should include a object wrapper with an explicit 'apiVersion' and move the body into a 'spec' element")
 )
@@ -45,7 +45,7 @@ type saveRequest struct {
 	alwaysNew    bool
 }
 
-// save sends no labels or annotations, which erases the stored ones.
+// save imitates POST /api/dashboards/db. That route has no labels or annotations, so it erases the stored ones.
 func (st *store) save(req saveRequest) (*dashboard, error) {
 	m, err := decodeModel(req.Dashboard, !st.apis)
 	if err != nil {
@@ -79,7 +79,7 @@ func (st *store) save(req saveRequest) (*dashboard, error) {
 	return st.saveThroughService(ch, req.Overwrite)
 }
 
-// saveThroughService is the save route up to 13.0, which tidies its input before it checks it.
+// saveThroughService imitates the save route up to 13.0, which normalises its input before validating it.
 func (st *store) saveThroughService(ch change, overwrite bool) (*dashboard, error) {
 	m := ch.model
 	m["title"] = strings.TrimSpace(m.text("title"))
@@ -164,7 +164,7 @@ func (st *store) matchByIdentity(ch *change, overwrite bool) error {
 	return nil
 }
 
-// matchByTitle turns an overwrite on another dashboard of the same title, whatever uid was sent.
+// matchByTitle redirects an overwrite to the dashboard that has the same title, whatever uid was sent.
 func (st *store) matchByTitle(ch *change, overwrite bool) error {
 	holder, taken := st.titles[siblingTitle{ch.folderUID, ch.model.text("title")}]
 	switch {

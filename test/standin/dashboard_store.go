@@ -16,20 +16,20 @@ const (
 )
 
 var (
-	errDashboardNotFound = refusal(http.StatusNotFound, "Dashboard not found")
+	errDashboardNotFound = httpError(http.StatusNotFound, "Dashboard not found")
 	errDeleteProvisioned = badRequest("provisioned dashboard cannot be deleted")
-	errQuota             = refusal(http.StatusForbidden, "Quota reached")
+	errQuota             = httpError(http.StatusForbidden, "Quota reached")
 )
 
 // revision is one saved state. It never changes, so it can be read without the lock.
 type revision struct {
-	// serial is unique across dashboards, and moves even when version does not.
+	// serial is unique across dashboards, and increases even when version does not.
 	serial                               int64
 	version, parentVersion, restoredFrom int64
 	message, apiVersion                  string
 	// spec has no id, uid or version.
 	spec json.RawMessage
-	stamp
+	authorship
 }
 
 type dashboard struct {
@@ -38,11 +38,12 @@ type dashboard struct {
 	uid, title, folderUID string
 	tags, libraryPanels   []string
 	labels, annotations   map[string]string
-	created               stamp
+	created               authorship
 	provisioned           bool
 	plugin                string
-	// staleVersion is the API version that the dashboard had before it was first saved in another. Unified
-	// storage converts the old object for an update and keeps that one's status, which then names this for good.
+	// staleVersion is the API version that the dashboard had before it was first saved in another. On an update,
+	// unified storage converts the old object and keeps its status, so the status reports this version from then
+	// on.
 	staleVersion string
 	// permissions is replaced, never edited, so a copy of the dashboard can be read without the lock.
 	permissions []Permission
@@ -51,7 +52,7 @@ type dashboard struct {
 	history []*revision
 }
 
-// change is a validated write, whichever route it came by.
+// change is a validated write from any route.
 type change struct {
 	// target is nil for a new dashboard.
 	target *dashboard
@@ -62,7 +63,7 @@ type change struct {
 	labels, annotations                 map[string]string
 	// sentVersion becomes the parent of a first revision in Grafana 10 and 11.
 	sentVersion, restoredFrom int64
-	// alwaysNew moves the version even if nothing differs.
+	// alwaysNew increases the version even if nothing differs.
 	alwaysNew bool
 	// noGrants leaves a new dashboard without the default permissions.
 	noGrants bool
@@ -84,7 +85,7 @@ func (st *store) commit(ch change) (*dashboard, error) {
 	}
 	rev := &revision{
 		version: 1, restoredFrom: ch.restoredFrom, message: ch.message,
-		apiVersion: ch.apiVersion, spec: ch.model.spec(), stamp: stampNow(ch.by),
+		apiVersion: ch.apiVersion, spec: ch.model.spec(), authorship: authoredNow(ch.by),
 	}
 
 	d := ch.target
@@ -94,7 +95,7 @@ func (st *store) commit(ch change) (*dashboard, error) {
 		if st.quota > 0 && len(st.dashboards) >= st.quota {
 			return nil, errQuota
 		}
-		d = &dashboard{id: ch.id, uid: uidOrNew(ch.uid), created: rev.stamp, permissions: st.firstPermissions(ch)}
+		d = &dashboard{id: ch.id, uid: uidOrNew(ch.uid), created: rev.authorship, permissions: st.initialPermissions(ch)}
 		for d.id == 0 || st.dashboardsByID[d.id] != nil {
 			d.id = next(&st.ids.entry)
 		}
@@ -106,12 +107,12 @@ func (st *store) commit(ch change) (*dashboard, error) {
 			return d, nil
 		}
 		// New metadata alone makes a history entry that repeats the version.
-		rev.version, rev.parentVersion, rev.stamp = d.version, d.parentVersion, d.stamp
+		rev.version, rev.parentVersion, rev.authorship = d.version, d.parentVersion, d.authorship
 		before = d.entry()
 	default:
 		rev.version, rev.parentVersion = d.version+1, d.version
 		before = d.entry()
-		st.unlist(d.uid)
+		st.removeUID(d.uid)
 		d.uid = ch.uid
 	}
 
@@ -134,7 +135,7 @@ func (st *store) commit(ch change) (*dashboard, error) {
 	return d, nil
 }
 
-func (st *store) unlist(uid string) {
+func (st *store) removeUID(uid string) {
 	delete(st.dashboards, uid)
 	if at, found := slices.BinarySearch(st.sortedUIDs, uid); found {
 		st.sortedUIDs = slices.Delete(st.sortedUIDs, at, at+1)
@@ -142,7 +143,7 @@ func (st *store) unlist(uid string) {
 }
 
 func (st *store) removeDashboard(d *dashboard) {
-	st.unlist(d.uid)
+	st.removeUID(d.uid)
 	delete(st.dashboardsByID, d.id)
 	st.reindex(d.entry(), nil)
 }

@@ -75,7 +75,7 @@ func TestProvisionedDashboardIsUntouchableUntilReleased(t *testing.T) {
 	})
 }
 
-// These need a state that the contract suite cannot set up on a server that it shares.
+// These cases need a state that the contract suite cannot set up on a shared server.
 func TestRefusalsByProfile(t *testing.T) {
 	usesMissingPanel := object{"title": "T", "panels": []object{{"panels": []object{{"libraryPanel": object{"uid": "missing"}}}}}}
 	for name, tc := range map[string]struct {
@@ -127,7 +127,7 @@ func TestLargeIntegersAndByteOrderMarks(t *testing.T) {
 	})
 }
 
-func TestOneOfManyConcurrentSwapsWins(t *testing.T) {
+func TestOnlyOneOfManyConcurrentSavesSucceeds(t *testing.T) {
 	f := start(t, standin.Options{})
 	f.save(titled("a"))
 	var wins atomic.Int32
@@ -241,8 +241,8 @@ func TestReleasingAProvisionedDashboardMakesAVersionOnlyInGrafana12(t *testing.T
 	})
 }
 
-// A later Grafana may mend this, so the contract suite pins only what holds either way.
-func TestUnifiedStorageGoesOnNamingTheFirstStoredVersion(t *testing.T) {
+// A later Grafana may fix this, so the contract suite checks only what is true either way.
+func TestUnifiedStorageKeepsReportingTheFirstStoredVersion(t *testing.T) {
 	f := start(t, standin.Options{})
 	f.save(titled("a"))
 	f.Expect(f.org.SaveAsV2InBrowser("a", func(map[string]any) {})).To(Succeed())

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// pluginAliases maps the former ids of plugins to those that every reply has instead.
+// pluginAliases maps the former ids of plugins to the current ids, which Grafana uses in every reply.
 var pluginAliases = map[string]string{"postgres": "grafana-postgresql-datasource", "testdata": "grafana-testdata-datasource"}
 
 // datasourceSummary is an item of the list, which has fewer fields than a single read.

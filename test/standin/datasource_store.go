@@ -11,12 +11,12 @@ import (
 )
 
 var (
-	errDatasourceNotFound  = refusal(http.StatusNotFound, "Data source not found")
-	errDatasourceNameTaken = refusal(http.StatusConflict, "data source with the same name already exists")
-	errDatasourceUIDTaken  = refusal(http.StatusConflict, "data source with the same uid already exists")
-	errDatasourceChanged   = refusal(http.StatusConflict, "Datasource has already been updated by someone else. Please reload and try again")
+	errDatasourceNotFound  = httpError(http.StatusNotFound, "Data source not found")
+	errDatasourceNameTaken = httpError(http.StatusConflict, "data source with the same name already exists")
+	errDatasourceUIDTaken  = httpError(http.StatusConflict, "data source with the same uid already exists")
+	errDatasourceChanged   = httpError(http.StatusConflict, "Datasource has already been updated by someone else. Please reload and try again")
 	errDatasourceUID       = &Error{Code: http.StatusBadRequest, MessageID: "datasource.uidInvalid", Message: "Invalid datasource UID."}
-	errTeamHeaders         = refusal(http.StatusForbidden, "Cannot update team HTTP headers for data source, need to use updateDatasourceLBACRules API")
+	errTeamHeaders         = httpError(http.StatusForbidden, "Cannot update team HTTP headers for data source, need to use updateDatasourceLBACRules API")
 )
 
 const teamHeaders = "teamHttpHeaders"
@@ -63,7 +63,7 @@ func (st *store) findDatasource(uid, name string) (*Datasource, error) {
 
 func (st *store) createDatasource(d *Datasource) error {
 	d.UID, d.Version = uidOrNew(d.UID), 1
-	if err := st.putDatasourceOver(nil, d); err != nil {
+	if err := st.storeDatasource(nil, d); err != nil {
 		return err
 	}
 	d.ID = next(&st.ids.datasource)
@@ -74,7 +74,7 @@ func (st *store) createDatasource(d *Datasource) error {
 func (st *store) replaceDatasource(old, d *Datasource) error {
 	switch {
 	case old.ReadOnly:
-		return refusal(http.StatusForbidden, "Cannot update read-only data source")
+		return httpError(http.StatusForbidden, "Cannot update read-only data source")
 	case d.Version != 0 && d.Version < old.Version:
 		return errDatasourceChanged
 	case d.UID == "":
@@ -85,12 +85,12 @@ func (st *store) replaceDatasource(old, d *Datasource) error {
 	secrets := map[string]string{}
 	maps.Copy(secrets, old.SecureJSONData)
 	maps.Copy(secrets, d.SecureJSONData)
-	// The new version follows the one sent, not the one stored.
+	// Grafana increments the version that was sent, not the stored one.
 	d.ID, d.Version, d.SecureJSONData = old.ID, d.Version+1, secrets
-	return st.putDatasourceOver(old, d)
+	return st.storeDatasource(old, d)
 }
 
-func (st *store) putDatasourceOver(old, d *Datasource) error {
+func (st *store) storeDatasource(old, d *Datasource) error {
 	switch {
 	case d.Name == "" || d.Type == "" || d.Access == "":
 		return errBadRequestData
@@ -129,7 +129,7 @@ func validDatasourceURL(address string) bool {
 
 func (st *store) dropDatasource(d *Datasource) error {
 	if d.ReadOnly {
-		return refusal(http.StatusForbidden, "Cannot delete read-only data source")
+		return httpError(http.StatusForbidden, "Cannot delete read-only data source")
 	}
 	delete(st.datasources, d.UID)
 	return nil

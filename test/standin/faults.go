@@ -11,23 +11,23 @@ import (
 	"time"
 )
 
-// Fault disturbs the requests that it matches, before authentication. Delay and Hang come first;
-// a request that outlasts them gets the remaining effects, or is handled normally.
+// Fault changes how matching requests are answered, before authentication. Delay and Hang apply first. After them
+// the request gets the remaining effects, or is handled normally.
 type Fault struct {
 	// Method, PathPrefix and Containing select requests; empty matches all.
 	// The path has no sub-path, and Containing is looked for in the body.
 	Method, PathPrefix, Containing string
 	// Route selects the requests that have it as their Request.Route.
 	Route string
-	// Times is how many requests to disturb; 0 means all, until the fault is removed.
+	// Times is how many requests the fault applies to; 0 means all, until the fault is removed.
 	Times int
-	// Status, Body and Header replace the reply, and nothing is handled.
+	// Status, Body and Header are sent as the reply, and the request is not handled.
 	Status int
 	Body   string
 	Header http.Header
 	// Hang holds the request until the fault is removed or the client leaves.
 	Hang bool
-	// Drop closes the connection with nothing handled.
+	// Drop closes the connection without handling the request.
 	Drop bool
 	// LoseReply handles the request and then closes the connection.
 	LoseReply bool
@@ -95,7 +95,7 @@ func (f Fault) reply() reply {
 	return out
 }
 
-// wait sits out latency, delay and hang. It reports false if the client left or the server closed.
+// wait blocks for the latency, delay and hang. It returns false if the client disconnected or the server closed.
 func (s *Server) wait(ctx context.Context, f activeFault) bool {
 	if delay := s.opts.Latency + f.Delay; delay > 0 {
 		select {

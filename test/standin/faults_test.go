@@ -30,7 +30,7 @@ func TestFaultAppliesToMatchingRequestsOnly(t *testing.T) {
 	f.Expect(f.save(titled("a")).Code).To(Equal(http.StatusOK))
 }
 
-func TestDropHandlesNothingAndLoseReplyEverything(t *testing.T) {
+func TestDropSkipsTheRequestAndLoseReplyHandlesIt(t *testing.T) {
 	f := start(t, standin.Options{})
 	f.Inject(standin.Fault{Drop: true, Times: 1})
 	f.Inject(standin.Fault{LoseReply: true, Times: 1})
@@ -94,7 +94,7 @@ func TestFailingDatabaseMakesDashboardsLookAbsent(t *testing.T) {
 	f.Expect(f.get("/api/dashboards/uid/a").Code).To(Equal(http.StatusOK))
 }
 
-func TestRequestsAreLoggedAndPeopleAreNot(t *testing.T) {
+func TestRequestsAreLoggedAndOrgMethodsAreNot(t *testing.T) {
 	f := start(t, standin.Options{SubPath: "grafana/"})
 	f.get("/api/health")
 	f.ResetRequests()

@@ -93,7 +93,7 @@ func (st *store) putFolder(c *call) (any, error) {
 	if req.Title != nil {
 		title = *req.Title
 	}
-	if err := st.placeFolder(f, title, f.ParentUID, c.user); err != nil {
+	if err := st.updateFolder(f, title, f.ParentUID, c.user); err != nil {
 		return nil, err
 	}
 	return st.describeFolder(f, c.user), nil
@@ -118,8 +118,8 @@ func (st *store) deleteFolder(c *call) (any, error) {
 	return messageBody{Message: "Folder deleted"}, nil
 }
 
-// getFolderCounts differs by release. Grafana 10 and 11 count all descendants under singular keys,
-// and give zeros for a missing folder; later releases count direct children under resource names.
+// getFolderCounts differs by release. Grafana 10 and 11 count all descendants under singular keys, and give zeros
+// for a missing folder. Later releases count direct children under resource names.
 func (st *store) getFolderCounts(c *call) (any, error) {
 	uid := c.params["uid"]
 	inside := st.subtree(uid)
@@ -145,7 +145,7 @@ func (st *store) getFolderCounts(c *call) (any, error) {
 			panels++
 		}
 	}
-	// In 13.1 and 13.2 a zero from unified storage hides the number of rules.
+	// In 13.1 and 13.2, a zero from unified storage overrides the real number of rules.
 	missesRules := st.opts.NoSQLCounts || st.forwardsSaves
 	for _, folderUID := range st.alertRules {
 		if inside[folderUID] > 0 && !missesRules {

@@ -16,15 +16,15 @@ var (
 	errFolderTooDeep    = &Error{Code: http.StatusBadRequest, MessageID: "folder.maximum-depth-reached", Message: "Maximum nested folder depth reached"}
 	errFolderCycle      = &Error{Code: http.StatusBadRequest, MessageID: "folder.circular-reference", Message: "Circular reference detected"}
 	errFolderNotEmpty   = &Error{Code: http.StatusBadRequest, MessageID: "folder.not-empty", Message: "Folder cannot be deleted: folder is not empty"}
-	errFolderUIDTaken   = refusal(http.StatusConflict, "a folder/dashboard with the same uid already exists")
-	errFolderTitleTaken = refusal(http.StatusConflict, "a folder with the same name already exists in the current location")
-	errFolderInUse      = refusal(http.StatusForbidden, "Folder could not be deleted because it contains library elements in use")
-	errNestingOff       = refusal(http.StatusNotFound, "To use this service, you need to activate nested folder feature.")
+	errFolderUIDTaken   = httpError(http.StatusConflict, "a folder/dashboard with the same uid already exists")
+	errFolderTitleTaken = httpError(http.StatusConflict, "a folder with the same name already exists in the current location")
+	errFolderInUse      = httpError(http.StatusForbidden, "Folder could not be deleted because it contains library elements in use")
+	errNestingOff       = httpError(http.StatusNotFound, "To use this service, you need to activate nested folder feature.")
 )
 
 type folder struct {
 	Folder
-	created, updated stamp
+	created, updated authorship
 }
 
 func (f *folder) entry() *indexEntry {
@@ -92,7 +92,7 @@ func (st *store) createFolder(uid, title, parentUID string, by identity) (*folde
 		return nil, err
 	}
 
-	now := stampNow(by)
+	now := authoredNow(by)
 	f := &folder{
 		Folder: Folder{
 			ID: next(&st.ids.entry), Version: 1, UID: uidOrNew(uid), Title: title, ParentUID: parentUID,
@@ -134,8 +134,8 @@ func (st *store) checkFolderTitle(uid, title, parentUID string) error {
 	return badRequest("Folder name cannot be the same as one of its dashboards")
 }
 
-// placeFolder gives a folder its new title and parent.
-func (st *store) placeFolder(f *folder, title, parentUID string, by identity) error {
+// updateFolder gives a folder its new title and parent.
+func (st *store) updateFolder(f *folder, title, parentUID string, by identity) error {
 	title = strings.TrimSpace(title)
 	if err := st.checkFolderTitle(f.UID, title, parentUID); err != nil {
 		return err
@@ -144,7 +144,7 @@ func (st *store) placeFolder(f *folder, title, parentUID string, by identity) er
 		return nil
 	}
 	before := f.entry()
-	f.Title, f.ParentUID, f.Version, f.updated = title, parentUID, f.Version+1, stampNow(by)
+	f.Title, f.ParentUID, f.Version, f.updated = title, parentUID, f.Version+1, authoredNow(by)
 	st.reindex(before, f.entry())
 	return nil
 }
@@ -162,36 +162,37 @@ func (st *store) moveFolder(uid, parentUID string, by identity) (*folder, error)
 	case len(st.ancestry(parentUID))+slices.Max(slices.Collect(maps.Values(moved))) > maxFolderLevels:
 		return nil, errFolderTooDeep
 	}
-	return f, st.placeFolder(f, f.Title, parentUID, by)
+	return f, st.updateFolder(f, f.Title, parentUID, by)
 }
 
 // dropFolder deletes a folder with everything in it, whoever made it.
 func (st *store) dropFolder(uid string, forceDeleteRules bool) error {
-	doomed := st.subtree(uid)
-	if len(doomed) == 0 {
+	deleted := st.subtree(uid)
+	if len(deleted) == 0 {
 		return errFolderNotFound
 	}
 	for _, panel := range st.libraryPanels {
-		if doomed[panel.listedIn] > 0 && st.connections(panel.UID) > 0 {
+		if deleted[panel.listedIn] > 0 && st.connections(panel.UID) > 0 {
 			return errFolderInUse
 		}
 	}
-	// The folder's own library panels go before the check for rules, and stay gone if it refuses.
+	// Grafana deletes the folder's own library panels before it checks for rules, and a refusal doesn't bring them
+	// back.
 	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return p.listedIn == uid })
 	for _, folderUID := range st.alertRules {
-		if doomed[folderUID] > 0 && !forceDeleteRules {
+		if deleted[folderUID] > 0 && !forceDeleteRules {
 			return errFolderNotEmpty
 		}
 	}
 
-	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return doomed[p.listedIn] > 0 })
-	maps.DeleteFunc(st.alertRules, func(_, folderUID string) bool { return doomed[folderUID] > 0 })
+	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return deleted[p.listedIn] > 0 })
+	maps.DeleteFunc(st.alertRules, func(_, folderUID string) bool { return deleted[folderUID] > 0 })
 	for _, d := range st.dashboards {
-		if doomed[d.folderUID] > 0 {
+		if deleted[d.folderUID] > 0 {
 			st.removeDashboard(d)
 		}
 	}
-	for folderUID := range doomed {
+	for folderUID := range deleted {
 		st.reindex(st.folders[folderUID].entry(), nil)
 		delete(st.folders, folderUID)
 	}

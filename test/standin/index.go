@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// entryKey needs the kind because unified storage lets a folder and a dashboard share a uid.
+// entryKey includes the kind, because unified storage lets a folder and a dashboard share a uid.
 type entryKey struct {
 	uid      string
 	isFolder bool
@@ -28,7 +28,7 @@ type indexWrite struct {
 	entry *indexEntry
 }
 
-// searchIndex shows dashboards and folders as they were lag ago.
+// searchIndex is a view of the dashboards and folders that trails writes by lag.
 type searchIndex struct {
 	lag     time.Duration
 	pending []indexWrite
@@ -79,7 +79,7 @@ func (x *searchIndex) visible() []*indexEntry {
 	return x.sorted
 }
 
-// visibleFolders spares a caller the walk past every dashboard.
+// visibleFolders returns only the folders, without iterating over the dashboards.
 func (x *searchIndex) visibleFolders() []*indexEntry {
 	all := x.visible()
 	return all[:sort.Search(len(all), func(i int) bool { return !all[i].isFolder })]

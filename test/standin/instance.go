@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// commit tells anyone who looks that this is no build of Grafana.
+// commit is reported as the build's commit, to show that this is not a real Grafana.
 const commit = "stand-in"
 
 func (s *Server) health() reply {

@@ -132,7 +132,7 @@ func (st *store) listConnections(c *call) (any, error) {
 	list := []libraryConnection{}
 	for _, d := range st.dashboards {
 		if slices.Contains(d.libraryPanels, p.UID) {
-			// Grafana's id is a row number or a hash, by release, and no route takes it.
+			// Grafana's id is a row number or a hash, depending on the release. No route accepts it.
 			list = append(list, libraryConnection{
 				ID: p.ID<<32 | d.id, Kind: panelKind, ElementID: p.ID, ConnectionID: d.id, ConnectionUID: d.uid, Created: p.created.at,
 			})
@@ -151,7 +151,7 @@ func (st *store) updateLibraryPanel(c *call) (any, error) {
 		return nil, err
 	}
 	if req.Version != p.Version {
-		return nil, refusal(http.StatusPreconditionFailed, "the library element has been changed by someone else")
+		return nil, httpError(http.StatusPreconditionFailed, "the library element has been changed by someone else")
 	}
 
 	patched := *p
@@ -166,14 +166,14 @@ func (st *store) updateLibraryPanel(c *call) (any, error) {
 	if err := st.patchLibraryPanel(p.UID, &patched, req.Model, c.user); err != nil {
 		return nil, err
 	}
-	// The reply has the folder that was asked for, whether or not the panel went there.
+	// The reply has the requested folder, even if the panel was not moved there.
 	answered := patched
 	answered.FolderUID = asked
 	return result{st.describeLibraryPanel(&answered)}, nil
 }
 
 func (st *store) deleteLibraryPanel(c *call) (any, error) {
-	// Grafana 12.4 looks for users in a table that unified storage doesn't fill.
+	// Grafana 12.4 looks for dashboards that use the panel in a table that unified storage doesn't fill.
 	p, err := st.dropLibraryPanel(c.params["uid"], !st.unified || st.forwardsSaves)
 	if err != nil {
 		return nil, err

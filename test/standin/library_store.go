@@ -8,19 +8,19 @@ import (
 )
 
 var (
-	errLibraryNotFound = refusal(http.StatusNotFound, "library element could not be found")
+	errLibraryNotFound = httpError(http.StatusNotFound, "library element could not be found")
 	errLibraryTaken    = badRequest("library element with that name or UID already exists")
 )
 
 type libraryPanel struct {
 	ID, Version          int64
 	UID, Name, FolderUID string
-	// listedIn is the column folder_uid, which lists, counts and the deletion of a folder go by.
-	// FolderUID stands for the column folder_id, which a read of one panel goes by.
+	// listedIn is the column folder_uid, which lists, counts and folder deletion use. FolderUID imitates the column
+	// folder_id, which a read of one panel uses.
 	listedIn          string
 	model             json.RawMessage
 	kind, description string
-	created, updated  stamp
+	created, updated  authorship
 }
 
 // putLibraryPanel stores p in place of the panel that had oldUID, if any.
@@ -51,7 +51,7 @@ func (st *store) putLibraryPanel(oldUID string, p *libraryPanel, m model) error 
 }
 
 func (st *store) createLibraryPanel(uid, name, folderUID string, m model, by identity) (*libraryPanel, error) {
-	now := stampNow(by)
+	now := authoredNow(by)
 	p := &libraryPanel{Version: 1, UID: uidOrNew(uid), Name: name, FolderUID: rootAsEmpty(folderUID), created: now, updated: now}
 	p.listedIn = p.FolderUID
 	return p, st.putLibraryPanel("", p, m)
@@ -66,26 +66,26 @@ func (st *store) findLibraryPanel(uid string) (*libraryPanel, error) {
 
 // patchLibraryPanel stores patched as the next version of the panel that has the uid.
 func (st *store) patchLibraryPanel(uid string, patched *libraryPanel, m model, by identity) error {
-	patched.Version, patched.updated = patched.Version+1, stampNow(by)
+	patched.Version, patched.updated = patched.Version+1, authoredNow(by)
 	if !st.forwardsSaves {
 		// Before 13.1 the update skips an empty folder, so a move to the top level changes nothing.
 		patched.FolderUID = cmp.Or(patched.FolderUID, st.libraryPanels[uid].FolderUID)
 	}
-	// From 11.6 to 13.0 no move reaches the column that lists go by.
+	// From 11.6 to 13.0, a move does not update folder_uid.
 	if !st.apis || st.forwardsSaves {
 		patched.listedIn = patched.FolderUID
 	}
 	return st.putLibraryPanel(uid, patched, m)
 }
 
-// dropLibraryPanel refuses a panel that is in use, if guarded.
-func (st *store) dropLibraryPanel(uid string, guarded bool) (*libraryPanel, error) {
+// dropLibraryPanel deletes a panel. If refuseInUse is true, it refuses a panel that is in use.
+func (st *store) dropLibraryPanel(uid string, refuseInUse bool) (*libraryPanel, error) {
 	p, err := st.findLibraryPanel(uid)
 	if err != nil {
 		return nil, err
 	}
-	if guarded && st.connections(uid) > 0 {
-		return nil, refusal(http.StatusForbidden, "the library element has connections")
+	if refuseInUse && st.connections(uid) > 0 {
+		return nil, httpError(http.StatusForbidden, "the library element has connections")
 	}
 	delete(st.libraryPanels, uid)
 	return p, nil

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// model is decoded dashboard JSON. Grafana reads it leniently: a value of the wrong type is absent.
+// model is decoded dashboard JSON. Like Grafana, its methods treat a value of the wrong type as absent.
 type model map[string]any
 
 // decodeModel keeps numbers as written if exact, and otherwise rounds them to float64.
@@ -85,7 +85,7 @@ func (m model) tags() []string {
 	return tags
 }
 
-// spec encodes the model without the keys that Grafana keeps beside it.
+// spec encodes the model without id, uid and version, which Grafana stores separately.
 func (m model) spec() json.RawMessage {
 	spec := maps.Clone(m)
 	delete(spec, "id")
@@ -135,7 +135,7 @@ func checkRefresh(refresh string, minimum time.Duration) error {
 	}
 	interval, err := time.ParseDuration(refresh)
 	if match := calendarDuration.FindStringSubmatch(refresh); match != nil {
-		// As days: the longer units are above any minimum too.
+		// Every unit is read as days, because a day is already above any minimum.
 		interval, err = time.ParseDuration(match[1] + "h")
 		interval *= 24
 	}

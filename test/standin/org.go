@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Org reads and changes one organisation as people would, under Grafana's rules. Its methods run in
-// process: they are not logged as requests and no fault affects them. It stays valid across Wipe.
+// Org reads and changes one organisation as a user in the browser would, under Grafana's rules. Its methods make no
+// HTTP request, so they are not logged and no fault affects them. An Org stays valid across Wipe.
 type Org struct {
 	server *Server
 	id     int64
@@ -89,7 +89,7 @@ func (o *Org) RenameFolder(uid, title string) error {
 	if err != nil {
 		return err
 	}
-	return st.placeFolder(f, title, f.ParentUID, person)
+	return st.updateFolder(f, title, f.ParentUID, person)
 }
 
 // MoveFolder changes a folder's parent.

@@ -91,7 +91,7 @@ func (o *Org) DashboardCount() int {
 	return len(st.dashboards)
 }
 
-// SaveDashboard is a person's save through the API, with overwrite.
+// SaveDashboard imitates a person saving through the API, with overwrite.
 func (o *Org) SaveDashboard(dashboard map[string]any, folderUID string) error {
 	raw, err := json.Marshal(dashboard)
 	if err != nil {
@@ -137,7 +137,7 @@ func (o *Org) RestoreVersion(uid string, version int64) error {
 		rev := d.findRevision(version)
 		switch {
 		case rev == nil:
-			return refusal(http.StatusNotFound, "Dashboard version not found")
+			return httpError(http.StatusNotFound, "Dashboard version not found")
 		case st.apis && bytes.Equal(rev.spec, d.spec):
 			return badRequest("Current dashboard is identical to the specified version")
 		}
@@ -181,15 +181,15 @@ func (o *Org) SetProvisioned(uid string, provisioned bool) error {
 	})
 }
 
-// Manager is a tool that has claimed a dashboard through /apis.
+// Manager is a tool that manages a dashboard through /apis.
 type Manager struct {
 	// Kind is terraform, kubectl, or repo for Git Sync.
 	Kind, ID    string
 	AllowsEdits bool
 }
 
-// SetManager is a tool's save of a dashboard, content unchanged, which makes no version. The zero Manager
-// releases it. SQL storage keeps no manager.
+// SetManager imitates a tool saving a dashboard with unchanged content, which makes no version. The zero Manager
+// releases the dashboard. SQL storage does not store a manager.
 func (o *Org) SetManager(uid string, manager Manager) error {
 	return o.withDashboard(uid, func(st *store, d *dashboard) error {
 		annotations := map[string]string{}
@@ -230,7 +230,7 @@ func (o *Org) withDashboard(uid string, do func(*store, *dashboard) error) error
 	return do(st, d)
 }
 
-// resave saves m over d as the browser does: without overwrite, and in the form that m has.
+// resave saves m over d as the browser does: without overwrite, and in m's own schema.
 func (st *store) resave(d *dashboard, m model, apiVersion string, req saveRequest) error {
 	m["uid"], m["version"] = d.uid, d.version
 	raw, err := json.Marshal(m)

@@ -17,8 +17,8 @@ func (o *Org) Share(dashboardUID string) (Share, bool) {
 	return d.share.Share, true
 }
 
-// EditShare changes an existing share. A new uid or token stands for revoking it and sharing again,
-// and must be one that Grafana would accept. Edit must not call the Server.
+// EditShare changes an existing share. A new uid or token imitates revoking the share and sharing again, and must
+// be one that Grafana would accept. Edit must not call the Server.
 func (o *Org) EditShare(dashboardUID string, edit func(*Share)) error {
 	st, done := o.open()
 	defer done()
@@ -34,7 +34,7 @@ func (o *Org) EditShare(dashboardUID string, edit func(*Share)) error {
 	if err := st.checkShareIsFree(d, edited); err != nil {
 		return err
 	}
-	d.share.Share, d.share.updated = edited, stampNow(person)
+	d.share.Share, d.share.updated = edited, authoredNow(person)
 	return nil
 }
 

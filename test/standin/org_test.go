@@ -32,7 +32,7 @@ func TestAlertRulesKeepAFolderButNotItsLibraryPanels(t *testing.T) {
 	})
 }
 
-func TestPeopleObeyTheFolderRules(t *testing.T) {
+func TestOrgMethodsFollowTheFolderRules(t *testing.T) {
 	f := start(t, standin.Options{Profile: standin.Grafana11})
 	parent := ""
 	for _, uid := range []string{"1", "2", "3", "4"} {

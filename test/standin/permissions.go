@@ -35,8 +35,8 @@ func defaultPermissions(creator identity, parentUID string) []Permission {
 	return granted
 }
 
-// settlePermissions returns what Grafana stores for the items. Each route words its 500 differently.
-func settlePermissions(items []Permission, failure string) ([]Permission, error) {
+// normalizePermissions returns what Grafana stores for the items. failure is the route's own message for a 500.
+func normalizePermissions(items []Permission, failure string) ([]Permission, error) {
 	var granted []Permission
 	for _, item := range items {
 		// Grafana has the first two messages the wrong way round.
@@ -47,12 +47,12 @@ func settlePermissions(items []Permission, failure string) ([]Permission, error)
 			return nil, badRequest("permissions cannot have both a user and team")
 		case item.Role == "" && item.UserID == 0 && item.TeamID == 0,
 			!slices.Contains([]string{"", "Viewer", "Editor", "Admin"}, item.Role):
-			return nil, refusal(http.StatusInternalServerError, failure)
+			return nil, httpError(http.StatusInternalServerError, failure)
 		}
 		granted = slices.DeleteFunc(granted, func(p Permission) bool {
 			return p.Role == item.Role && p.TeamID == item.TeamID && p.UserID == item.UserID
 		})
-		// An unknown level has no name, and Grafana takes no name to mean no access.
+		// An unknown level has no name, which Grafana treats as no access.
 		if permissionNames[item.Permission] != "" {
 			granted = append(granted, item)
 		}
@@ -61,7 +61,7 @@ func settlePermissions(items []Permission, failure string) ([]Permission, error)
 }
 
 func (st *store) setPermissions(uid string, items []Permission) error {
-	granted, err := settlePermissions(items, "Failed to create permission")
+	granted, err := normalizePermissions(items, "Failed to create permission")
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (st *store) getPermissions(c *call) (any, error) {
 		return nil, err
 	}
 	items := []permissionReply{}
-	// Grafana's order is that of a Go map, so a client must not count on the one it sent.
+	// Grafana returns these in Go map order, so they are reversed here to keep clients from relying on the order.
 	for _, p := range slices.Backward(f.Permissions) {
 		items = append(items, permissionReply{
 			Permission: p, PermissionName: permissionNames[p.Permission], FolderID: f.ID, UID: f.UID, Title: f.Title,

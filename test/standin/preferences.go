@@ -1,6 +1,6 @@
 package standin
 
-// homeDashboard has both, as releases with SQL storage refer to it by id and later ones by uid.
+// homeDashboard has an id and a uid, because releases with SQL storage refer to it by id and later ones by uid.
 type homeDashboard struct {
 	id  int64
 	uid string
@@ -52,7 +52,7 @@ func (o *Org) HomeDashboard() string {
 	return st.homeUID()
 }
 
-// SetHomeDashboard is a person choosing the home dashboard.
+// SetHomeDashboard imitates a person choosing the home dashboard.
 func (o *Org) SetHomeDashboard(uid string) error {
 	st, done := o.open()
 	defer done()

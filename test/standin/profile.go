@@ -19,7 +19,7 @@ const (
 	Grafana131 Profile = "13.1"
 )
 
-// These differ from one of the above only in how they serve dashboards, so only the tests of that ask for them.
+// These profiles differ from the above only in how they serve dashboards, so only tests of that use them.
 const (
 	// Grafana115 has the /apis of 11.5, whose versions all hold classic JSON. Its other routes are those of Grafana12.
 	Grafana115 Profile = "11.5"
@@ -47,9 +47,9 @@ type traits struct {
 	alphaAPIs bool
 	// earlyV2 means that v2alpha1 is the only v2, and that the classic history routes can't read it.
 	earlyV2 bool
-	// sqlite means that the database takes text that is longer than its column. MySQL and Postgres refuse it.
+	// sqlite means that the database accepts text that is longer than its column. MySQL and Postgres refuse it.
 	sqlite bool
-	// ownMinRefresh, if set, is what /apis goes by in place of min_refresh_interval.
+	// ownMinRefresh, if set, replaces min_refresh_interval for /apis.
 	ownMinRefresh time.Duration
 }
 

@@ -19,14 +19,14 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Code, e.Message) }
 
-func refusal(code int, message string) *Error { return &Error{Code: code, Message: message} }
+func httpError(code int, message string) *Error { return &Error{Code: code, Message: message} }
 
-func badRequest(message string) *Error { return refusal(http.StatusBadRequest, message) }
+func badRequest(message string) *Error { return httpError(http.StatusBadRequest, message) }
 
 var (
 	errBadRequestData = badRequest("bad request data")
-	errNoRoute        = refusal(http.StatusNotFound, "Not found")
-	errInternal       = refusal(http.StatusInternalServerError, "Internal Server Error")
+	errNoRoute        = httpError(http.StatusNotFound, "Not found")
+	errInternal       = httpError(http.StatusInternalServerError, "Internal Server Error")
 )
 
 type messageBody struct {
@@ -41,7 +41,7 @@ type idReply struct {
 	Message string `json:"message"`
 }
 
-// reply is encoded after the lock is released, so value must not point at anything that changes.
+// reply is a response. It is encoded after the lock is released, so value must not point at anything that changes.
 type reply struct {
 	code   int
 	header http.Header
@@ -53,7 +53,7 @@ func asError(err error) *Error {
 	if refused, ok := errors.AsType[*Error](err); ok {
 		return refused
 	}
-	return refusal(http.StatusInternalServerError, err.Error())
+	return httpError(http.StatusInternalServerError, err.Error())
 }
 
 func errorReply(err error) reply {

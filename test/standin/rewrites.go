@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// rewrite changes a write before it is handled, for Options.Rewrites. No Grafana makes these very
-// changes. They stand for whatever a later release or a plugin may do to what it is sent.
+// rewrite changes a write before it is handled, for Options.Rewrites. No real Grafana makes exactly these changes.
+// They represent whatever a later release or a plugin may do to what it is sent.
 func rewrite(c *call) {
 	var body model
 	if c.Method == http.MethodGet || c.bind(&body) != nil {

@@ -95,7 +95,7 @@ var resourceRoutes = []route{
 	on("DELETE "+collectionPath+"/:name", namespaced((*store).deleteResource)),
 }
 
-// call is a request on its way through a handler.
+// call is a request with its parsed path, query, body and user.
 type call struct {
 	*http.Request
 	path   string
@@ -189,7 +189,7 @@ func (r route) match(c *call, path []string) bool {
 	return true
 }
 
-// bind decodes the body. Like Grafana, it insists on the JSON content type.
+// bind decodes the body. Like Grafana, it requires the JSON content type.
 func (c *call) bind(into any) error {
 	mediaType, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type"))
 	if mediaType != "application/json" || json.Unmarshal(c.body, into) != nil {
@@ -198,7 +198,7 @@ func (c *call) bind(into any) error {
 	return nil
 }
 
-// number reads a query parameter; like Grafana, it takes nonsense for absence.
+// number reads a positive integer from the query. Like Grafana, it treats an invalid value as absent.
 func (c *call) number(name string, fallback int) int {
 	if n, err := strconv.Atoi(c.query.Get(name)); err == nil && n > 0 {
 		return n

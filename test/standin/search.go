@@ -28,7 +28,7 @@ type searchHit struct {
 	FolderURL   string   `json:"folderUrl,omitempty"`
 }
 
-// searchFilter matches everything where a field is empty.
+// searchFilter is a search query. An empty field matches everything.
 type searchFilter struct {
 	kind, title        string
 	tags               []string
@@ -40,7 +40,7 @@ func (st *store) search(c *call) (any, error) {
 	limit := c.number("limit", defaultListLimit)
 	switch {
 	case limit > maxSearchLimit:
-		return nil, refusal(http.StatusUnprocessableEntity, "Limit is above maximum allowed (5000), use page parameter to access hits beyond limit")
+		return nil, httpError(http.StatusUnprocessableEntity, "Limit is above maximum allowed (5000), use page parameter to access hits beyond limit")
 	case q.Has("dashboardIds") && q.Has("dashboardUIDs"), q.Has("folderIds") && q.Has("folderUIDs"):
 		return nil, badRequest("search supports UIDs or IDs, not both")
 	case q.Get("deleted") == "true", q.Get("starred") == "true":

@@ -1,6 +1,6 @@
-// Package standin imitates Grafana's HTTP API for tests and demos. It is not Grafana: it follows
-// Grafana's source and documentation, awkward parts included, and the suite in test/contract
-// checks the same behaviour against either.
+// Package standin imitates Grafana's HTTP API for tests and demos. It is not Grafana. It is written from Grafana's
+// source and documentation, quirks included, and the suite in test/contract checks the same behaviour against
+// either.
 package standin
 
 import (

@@ -55,7 +55,7 @@ func (req shareRequest) applyTo(s *share, by identity) {
 	s.Enabled = *cmp.Or(req.Enabled, &s.Enabled)
 	s.AnnotationsEnabled = *cmp.Or(req.AnnotationsEnabled, &s.AnnotationsEnabled)
 	s.TimeSelectionEnabled = *cmp.Or(req.TimeSelectionEnabled, &s.TimeSelectionEnabled)
-	s.audience, s.updated = cmp.Or(req.Audience, s.audience), stampNow(by)
+	s.audience, s.updated = cmp.Or(req.Audience, s.audience), authoredNow(by)
 }
 
 func (st *store) getShare(c *call) (any, error) {
@@ -66,7 +66,7 @@ func (st *store) getShare(c *call) (any, error) {
 	return describeShare(d), nil
 }
 
-// viewShare is what a public link's page asks for. It finds a token in any organisation.
+// viewShare serves the request of a public link's page. It finds the token in any organisation.
 func (st *store) viewShare(c *call) (any, error) {
 	token := c.params["accessToken"]
 	d := st.sharedDashboard(func(s *share) bool { return s.AccessToken == token })
@@ -106,7 +106,7 @@ func (st *store) postShare(c *call) (any, error) {
 	if len(wanted.AccessToken) > accessTokenColumn && !st.sqlite {
 		return nil, errShareDatabaseDown
 	}
-	d.share = &share{Share: wanted, audience: "public", created: stampNow(c.user)}
+	d.share = &share{Share: wanted, audience: "public", created: authoredNow(c.user)}
 	req.applyTo(d.share, c.user)
 	return describeShare(d), nil
 }

@@ -31,11 +31,11 @@ const accessTokenColumn = 32
 // accessTokenPattern matches a UUID, with or without its dashes.
 var accessTokenPattern = regexp.MustCompile(`^(?i:[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
 
-// share hangs on its dashboard, and so goes when the dashboard or its folder does.
+// share is stored on its dashboard, so it is deleted with the dashboard or its folder.
 type share struct {
 	Share
 	audience         string
-	created, updated stamp
+	created, updated authorship
 }
 
 func newAccessToken() string {

@@ -10,7 +10,8 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// BenchmarkFullGrafana shows what a request costs the stand-in, which shares its cores with whatever is measured against it.
+// BenchmarkFullGrafana measures the stand-in's cost per request, which takes CPU from whatever is measured against
+// it.
 func BenchmarkFullGrafana(b *testing.B) {
 	const dashboards = 10_000
 	server := standin.New(standin.Options{})

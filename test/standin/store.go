@@ -74,7 +74,7 @@ func (s *Server) newStore(org int64) *store {
 	return st
 }
 
-// reindex tells search and the title check about a write. Before is nil for a creation, and after
+// reindex updates the search index and the title map after a write. before is nil for a creation, and after is nil
 // for a deletion.
 func (st *store) reindex(before, after *indexEntry) {
 	if before != nil {
@@ -91,13 +91,15 @@ func (st *store) reindex(before, after *indexEntry) {
 	}
 }
 
-// stamp says who changed something, and when.
-type stamp struct {
+// authorship records who changed something, and when.
+type authorship struct {
 	by identity
 	at time.Time
 }
 
-func stampNow(by identity) stamp { return stamp{by: by, at: time.Now().UTC().Truncate(time.Second)} }
+func authoredNow(by identity) authorship {
+	return authorship{by: by, at: time.Now().UTC().Truncate(time.Second)}
+}
 
 const (
 	maxUIDLength = 40

@@ -38,9 +38,9 @@ func (st *store) describeVersion(d *dashboard, rev *revision) versionReply {
 	return out
 }
 
-// errNoVersions stands for any failure to list them, and in SQL storage for an empty page too.
+// errNoVersions is Grafana's reply to any failure to list versions, and in SQL storage to an empty page too.
 func errNoVersions(d *dashboard) *Error {
-	return refusal(http.StatusNotFound, fmt.Sprintf("No versions found for dashboardId %d", d.id))
+	return httpError(http.StatusNotFound, fmt.Sprintf("No versions found for dashboardId %d", d.id))
 }
 
 func (st *store) listVersions(c *call) (any, error) {
@@ -94,7 +94,7 @@ func (st *store) getVersion(c *call) (any, error) {
 	rev := d.findRevision(n)
 	if rev == nil || st.earlyV2 && isV2(rev.apiVersion) {
 		// Grafana answers 500, not 404.
-		return nil, refusal(http.StatusInternalServerError, fmt.Sprintf("Dashboard version %d not found for dashboardId %d", n, d.id))
+		return nil, httpError(http.StatusInternalServerError, fmt.Sprintf("Dashboard version %d not found for dashboardId %d", n, d.id))
 	}
 	return st.describeVersion(d, rev), nil
 }
