@@ -96,14 +96,17 @@ func (c *Catalog) NearMisses(r Ref) []string {
 	wanted := Family(r.Name)
 	var near []string
 	for o := range c.buckets[labelKey(r.Kind, r.Namespace, nil)] {
-		family := Family(o.Name)
-		affixed := strings.Contains(family, wanted) || len(family) > 3 && strings.Contains(wanted, family)
-		if !o.Terminating && (affixed || levenshtein.ComputeDistance(family, wanted) <= 2) {
+		if !o.Terminating && IsSimilar(Family(o.Name), wanted) {
 			near = append(near, o.Name)
 		}
 	}
 	slices.Sort(near)
 	return near
+}
+
+// IsSimilar reports whether name differs from wanted only by a prefix, a suffix or a typo.
+func IsSimilar(name, wanted string) bool {
+	return strings.Contains(name, wanted) || len(name) > 3 && strings.Contains(wanted, name) || levenshtein.ComputeDistance(name, wanted) <= 2
 }
 
 // bucketsFor returns the smallest buckets that together hold every match.

@@ -47,8 +47,8 @@ type Object struct {
 	Comeback string
 	// Sequence is the Version in the watch event that declared the object, or 0 if no such event was seen.
 	Sequence uint64
-	// Late means that the object was already Touched when first seen, as after a broken watch, so Sequence may be
-	// too high.
+	// Late means that the object was written to again before it was first seen, as after a broken watch, so
+	// Sequence may be too high.
 	Late bool
 	// Touched means that the object was written to after it was declared, so Version does not show the order.
 	Touched bool

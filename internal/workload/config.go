@@ -14,6 +14,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
 )
 
 // globalSection holds the keys that come before any section, such as instance_name.
@@ -28,6 +29,22 @@ var (
 
 // Config is grafana.ini, by section and key.
 type Config map[string]map[string]string
+
+// LayerRefs returns the references in configFrom, in order.
+func LayerRefs(g *api.Grafana) (refs []source.Ref) {
+	for i, layer := range g.Spec.ConfigFrom {
+		field := fmt.Sprintf("configFrom[%d].", i)
+		switch {
+		case layer.ConfigMapRef != nil:
+			refs = append(refs, source.Naming(field+"configMapRef", source.ConfigMap, g.Namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key))
+		case layer.SecretRef != nil:
+			refs = append(refs, source.Naming(field+"secretRef", source.Secret, g.Namespace, layer.SecretRef.Name, layer.SecretRef.Key))
+		case layer.ConfigMapSelector != nil:
+			refs = append(refs, source.Selecting(field+"configMapSelector", g.Namespace, layer.ConfigMapSelector))
+		}
+	}
+	return refs
+}
 
 // MergeConfig merges the layers in order, and then spec.config.
 func MergeConfig(g *api.Grafana, layers []render.Document) (Config, error) {

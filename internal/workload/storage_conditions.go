@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +12,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/source"
 )
 
 // Finding is the value of the StorageReady condition. The zero value means that the condition is absent.
@@ -94,7 +94,7 @@ func ownedByOther(live *corev1.PersistentVolumeClaim, index int) Finding {
 func MissingClaim(name string, pvcs []metav1.PartialObjectMetadata) Finding {
 	var near []string
 	for _, pvc := range pvcs {
-		if strings.Contains(pvc.Name, name) || len(pvc.Name) > 3 && strings.Contains(name, pvc.Name) || levenshtein.ComputeDistance(pvc.Name, name) <= 2 {
+		if source.IsSimilar(pvc.Name, name) {
 			near = append(near, pvc.Name)
 		}
 	}

@@ -125,7 +125,7 @@ func schemaProblem(m model, version string) string {
 		return "spec.layout: Required value"
 	}
 	for _, key := range slices.Sorted(maps.Keys(m)) {
-		if !v2Keys[key] {
+		if !v2Keys.Has(key) {
 			return "spec." + key + ": Invalid value: field not allowed"
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Grafana's conversions between dashboard schemas run to thousands of lines. These imitate only what matters to a
@@ -13,10 +15,10 @@ import (
 
 const newestSchemaVersion = 42
 
-var v2Keys = setOf([]string{
+var v2Keys = sets.New(
 	"annotations", "cursorSync", "description", "editable", "elements", "layout", "links", "liveNow",
 	"preferences", "preload", "revision", "tags", "timeSettings", "title", "variables",
-})
+)
 
 func isV1(apiVersion string) bool { return strings.HasPrefix(apiVersion, "v1") }
 func isV2(apiVersion string) bool { return strings.HasPrefix(apiVersion, "v2") }

@@ -103,7 +103,7 @@ func (st *store) admit(ch change) error {
 	}
 	if isV2(ch.apiVersion) {
 		// Grafana decodes a v2 spec into a struct, which drops unknown keys.
-		maps.DeleteFunc(ch.model, func(key string, _ any) bool { return !v2Keys[key] })
+		maps.DeleteFunc(ch.model, func(key string, _ any) bool { return !v2Keys.Has(key) })
 	}
 	migrate(ch.model, ch.apiVersion)
 	return nil

@@ -38,6 +38,15 @@ func (o *Org) open() (st *store, done func()) {
 	return o.server.orgs[o.id], o.server.mu.Unlock
 }
 
+// snapshots returns a copy of each stored object, sorted by uid.
+func snapshots[Stored, Copy any](byUID map[string]Stored, snapshot func(Stored) Copy) []Copy {
+	copies := make([]Copy, 0, len(byUID))
+	for _, uid := range slices.Sorted(maps.Keys(byUID)) {
+		copies = append(copies, snapshot(byUID[uid]))
+	}
+	return copies
+}
+
 // Folder is a copy of a stored folder.
 type Folder struct {
 	ID, Version           int64
@@ -66,11 +75,7 @@ func (o *Org) Folder(uid string) (Folder, bool) {
 func (o *Org) Folders() []Folder {
 	st, done := o.open()
 	defer done()
-	folders := make([]Folder, 0, len(st.folders))
-	for _, uid := range slices.Sorted(maps.Keys(st.folders)) {
-		folders = append(folders, st.folders[uid].snapshot())
-	}
-	return folders
+	return snapshots(st.folders, (*folder).snapshot)
 }
 
 // CreateFolder makes a folder. An empty uid is generated, and an empty parent is the top level.

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Dashboard is a copy of a stored dashboard.
@@ -38,11 +40,11 @@ type Version struct {
 }
 
 // browserKeys are the top-level keys that the browser's dashboard model writes back.
-var browserKeys = setOf([]string{
+var browserKeys = sets.New(
 	"annotations", "description", "editable", "fiscalYearStartMonth", "gnetId", "graphTooltip", "id", "links",
 	"liveNow", "panels", "preload", "refresh", "revision", "schemaVersion", "snapshot", "tags", "templating",
 	"time", "timepicker", "timezone", "title", "uid", "version", "weekStart",
-})
+)
 
 // snapshot takes a copy, so that decoding can happen outside the lock.
 func (d dashboard) snapshot() Dashboard {
@@ -109,7 +111,7 @@ func (o *Org) EditInBrowser(uid string, edit func(json map[string]any)) error {
 	return o.withDashboard(uid, func(st *store, d *dashboard) error {
 		m := mustDecode(d.spec)
 		if !isV2(d.apiVersion) {
-			maps.DeleteFunc(m, func(key string, _ any) bool { return !browserKeys[key] })
+			maps.DeleteFunc(m, func(key string, _ any) bool { return !browserKeys.Has(key) })
 		}
 		edit(m)
 		// The browser always rewrites something, so even an empty edit makes a version.

@@ -3,7 +3,6 @@ package standin
 import (
 	"cmp"
 	"maps"
-	"slices"
 )
 
 func (d *Datasource) snapshot() Datasource {
@@ -26,11 +25,7 @@ func (o *Org) Datasource(uid string) (Datasource, bool) {
 func (o *Org) Datasources() []Datasource {
 	st, done := o.open()
 	defer done()
-	datasources := make([]Datasource, 0, len(st.datasources))
-	for _, uid := range slices.Sorted(maps.Keys(st.datasources)) {
-		datasources = append(datasources, st.datasources[uid].snapshot())
-	}
-	return datasources
+	return snapshots(st.datasources, (*Datasource).snapshot)
 }
 
 // AddDatasource makes a data source, provisioned from a file if ReadOnly. Access defaults to proxy.

@@ -3,8 +3,6 @@ package standin
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 )
 
 // LibraryPanel is a copy of a stored library panel.
@@ -47,11 +45,7 @@ func (o *Org) LibraryPanel(uid string) (LibraryPanel, bool) {
 func (o *Org) LibraryPanels() []LibraryPanel {
 	st, done := o.open()
 	defer done()
-	panels := make([]LibraryPanel, 0, len(st.libraryPanels))
-	for _, uid := range slices.Sorted(maps.Keys(st.libraryPanels)) {
-		panels = append(panels, st.libraryPanels[uid].snapshot())
-	}
-	return panels
+	return snapshots(st.libraryPanels, (*libraryPanel).snapshot)
 }
 
 // EditLibraryPanel saves a new version of a panel's model. Edit must not call the Server.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 const maxSearchLimit = 5000
@@ -30,9 +32,10 @@ type searchHit struct {
 
 // searchFilter is a search query. An empty field matches everything.
 type searchFilter struct {
-	kind, title        string
-	tags               []string
-	ids, uids, parents map[string]bool
+	kind, title string
+	tags        []string
+	ids, uids   sets.Set[string]
+	parents     map[string]bool
 }
 
 func (st *store) search(c *call) (any, error) {
@@ -49,7 +52,7 @@ func (st *store) search(c *call) (any, error) {
 
 	filter := searchFilter{
 		kind: q.Get("type"), title: strings.ToLower(q.Get("query")), tags: q["tag"],
-		ids: setOf(q["dashboardIds"]), uids: setOf(q["dashboardUIDs"]), parents: map[string]bool{},
+		ids: sets.New(q["dashboardIds"]...), uids: sets.New(q["dashboardUIDs"]...), parents: map[string]bool{},
 	}
 	for _, uid := range q["folderUIDs"] {
 		filter.parents[rootAsEmpty(uid)] = true
@@ -80,19 +83,11 @@ func (st *store) search(c *call) (any, error) {
 	return hits, nil
 }
 
-func setOf(values []string) map[string]bool {
-	set := make(map[string]bool, len(values))
-	for _, value := range values {
-		set[value] = true
-	}
-	return set
-}
-
 func (f searchFilter) matches(e *indexEntry) bool {
 	switch {
 	case f.kind == "dash-db" && e.isFolder, f.kind == "dash-folder" && !e.isFolder,
-		len(f.uids) > 0 && !f.uids[e.uid],
-		len(f.ids) > 0 && !f.ids[strconv.FormatInt(e.id, 10)],
+		len(f.uids) > 0 && !f.uids.Has(e.uid),
+		len(f.ids) > 0 && !f.ids.Has(strconv.FormatInt(e.id, 10)),
 		len(f.parents) > 0 && !f.parents[e.parentUID]:
 		return false
 	}
