@@ -9,8 +9,7 @@ import (
 
 const labelSelector = "[LabelSelector](https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/#resources-that-support-set-based-requirements)"
 
-// kubernetesTypes identifies Kubernetes types by their sorted field names, because a CRD keeps no type
-// names.
+// kubernetesTypes identifies Kubernetes types by their sorted field names, because a CRD keeps no type names.
 var kubernetesTypes = map[string]string{
 	"apiGroup kind name":           "Kubernetes TypedLocalObjectReference",
 	"matchExpressions matchLabels": labelSelector,

@@ -90,8 +90,7 @@ func Revise(claims []Claim, wanted []Target, prune func(grafana string) bool, no
 		}
 		if claim.Leaving == nil && prune(claim.Grafana) {
 			claim.Leaving = new(metav1.NewTime(now).Rfc3339Copy())
-			// Undoing a revert does not count as one, or the original uid would be exempt from the mass-removal
-			// delay.
+			// Undoing a revert does not count as one, or the original uid would be exempt from the mass-removal delay.
 			claim.Reverted = slices.ContainsFunc(claims, func(earlier Claim) bool {
 				return earlier.Grafana == claim.Grafana && earlier.Leaving != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Target)
 			})

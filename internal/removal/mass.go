@@ -39,8 +39,7 @@ type Inventory struct {
 const (
 	// applySpread is how far apart the resources of one apply may be created and still count as equally old.
 	applySpread = 5 * time.Second
-	// pruneLag is how long after an apply its prune may come. Argo CD can wait for resources to be healthy in
-	// between.
+	// pruneLag is how long after an apply its prune may come. Argo CD can wait for resources to be healthy in between.
 	pruneLag = 10 * time.Minute
 )
 

@@ -159,8 +159,7 @@ func tiedWithNewest(ranked []Object, past api.Choice) []Object {
 	return ranked
 }
 
-// allTied returns the names of the tied generations of every second, because pruning can make any of them the
-// newest.
+// allTied returns the names of the tied generations of every second, because pruning can make any of them the newest.
 func allTied(ranked []Object, past api.Choice) sets.Set[string] {
 	all := sets.New[string]()
 	for len(ranked) > 0 {
@@ -176,8 +175,7 @@ func allTied(ranked []Object, past api.Choice) sets.Set[string] {
 func record(ranked []Object, uncertain, tied sets.Set[string]) []api.Generation {
 	var generations []api.Generation
 	for i, o := range ranked {
-		// The record never ends within a second, because a generation left out would later look newer than the
-		// rest.
+		// The record never ends within a second, because a generation left out would later look newer than the rest.
 		if i >= recordedGenerations && !o.Declared.Equal(ranked[i-1].Declared) {
 			break
 		}

@@ -35,8 +35,7 @@ type Object struct {
 	Terminating                bool
 	// Annotated means that Family comes from the annotation, and not from the name.
 	Annotated bool
-	// salt is a Secret's metadata.uid. Only readers of the Secret may know it, so UID and the status hold a hash of
-	// it.
+	// salt is a Secret's metadata.uid. Only readers of the Secret may know it, so UID and the status hold a hash of it.
 	salt string
 
 	// Version is the resourceVersion, which grows with every write.
@@ -54,8 +53,7 @@ type Object struct {
 	Touched bool
 	// Restored means that Declared is the time of a restore from backup.
 	Restored bool
-	// HoldsKey means that the object has the reference's key. It is set only when a selector matches several
-	// families.
+	// HoldsKey means that the object has the reference's key. It is set only when a selector matches several families.
 	HoldsKey bool
 }
 

@@ -56,8 +56,7 @@ func (r Ref) Matches(o Object) bool {
 }
 
 func (r Ref) matcher() (func(Object) bool, error) {
-	// A name with a hash is not a family name, so it matches exactly, while a plain name matches its generations
-	// too.
+	// A name with a hash is not a family name, so it matches exactly, while a plain name matches its generations too.
 	matches := func(o Object) bool { return o.Name == r.Name || o.Family == r.Name }
 	if r.Selector != nil {
 		selector, err := metav1.LabelSelectorAsSelector(r.Selector)

@@ -58,15 +58,13 @@ func (c Content) Credential() string { return strings.Trim(string(c.Bytes), "\uF
 type Resolver struct {
 	Catalog *Catalog
 	read    ReadFunc
-	// keys caches each object's key names, so a selector that matches several families doesn't read them all each
-	// time.
+	// keys caches each object's key names, so a selector that matches several families doesn't read them all each time.
 	keys *lru.Cache[objectVersion, []string]
 	// contents caches what Groups needs from each ConfigMap.
 	contents *lru.Cache[contentsKey, Contents]
 }
 
-// objectVersion identifies one version of an object. It includes the name, because objects from files have no uid or
-// version.
+// objectVersion identifies one version of an object. It includes the name, because objects from files have no uid or version.
 type objectVersion struct {
 	name, uid string
 	version   uint64
@@ -88,8 +86,7 @@ func NewResolver(catalog *Catalog, read ReadFunc) *Resolver {
 	return &Resolver{Catalog: catalog, read: read, keys: keys, contents: contents}
 }
 
-// Resolve picks the current generation. It reads bodies only to find the family with the key, and to split a family
-// into groups.
+// Resolve picks the current generation. It reads bodies only to find the family with the key, and to split a family into groups.
 func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick, error) {
 	candidates, err := r.Catalog.Candidates(ref)
 	if err == nil && ref.Key != "" && spansFamilies(ref, candidates, past) {
@@ -117,8 +114,7 @@ func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick,
 		return Pick{Ref: ref, Choice: past}, readErr
 	}
 	if ref.OfMember && Readable(pick.groups) > 1 {
-		// The set finds the same groups and narrows this member to the one with the previous winner, so that is
-		// kept.
+		// The set finds the same groups and narrows this member to the one with the previous winner, so that is kept.
 		pick.Choice.Winner = past.Winner
 		return Pick{Ref: ref, Choice: pick.Choice}, fault.New(api.ReasonProgressing, "waiting for the set to tell %s apart", fault.List(names(family)))
 	}

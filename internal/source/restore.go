@@ -35,8 +35,7 @@ func Recall(candidates []Object, held Held, restoredAt time.Time) api.Choice {
 		// is broken, so it is used only to break a tie that resourceVersions cannot.
 		return api.Choice{Winner: held.Name}
 	}
-	// A restore keeps the names of resources. If the resource was renamed, a new uid shows only a prune and an
-	// apply.
+	// A restore keeps the names of resources. If the resource was renamed, a new uid shows only a prune and an apply.
 	copied := i >= 0 && !held.ByAnother
 	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
 		withResource := !restoredAt.IsZero() &&

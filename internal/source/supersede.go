@@ -46,8 +46,7 @@ func (p Pick) Losers() []Object {
 	return slices.DeleteFunc(slices.Clone(p.Older), p.mustKeep)
 }
 
-// mustKeep reports whether an older object must be left alone, because nothing shows it to be a generation of the
-// winner.
+// mustKeep reports whether an older object must be left alone, because nothing shows it to be a generation of the winner.
 func (p Pick) mustKeep(older Object) bool {
 	// Unlabel needs less proof than Delete, because the next apply puts a removed label back. Otherwise a revert
 	// would not work for a broken release, or for a hashed layer, which has no dashboard to compare.
@@ -117,8 +116,7 @@ func (r Ref) removableLabel() string {
 	if len(required) == 0 {
 		return ""
 	}
-	// Grafana's sidecar deletes its dashboard file when grafana_dashboard is removed, so any other label is
-	// preferred.
+	// Grafana's sidecar deletes its dashboard file when grafana_dashboard is removed, so any other label is preferred.
 	return required[max(0, slices.IndexFunc(required, func(name string) bool { return name != "grafana_dashboard" }))]
 }
 

@@ -56,8 +56,7 @@ func dropOverriddenItems(defaults, override tree, key, identity string) {
 	}
 }
 
-// merge applies override to defaults as kubectl patch would. Schema is the spec's API type, and T its apply
-// configuration.
+// merge applies override to defaults as kubectl patch would. Schema is the spec's API type, and T its apply configuration.
 func merge[Schema, T any](field string, defaults, override tree) (spec *T, err error) {
 	// strategicpatch compares merge keys with ==, which panics where a user has put a list or an object.
 	defer func() {

@@ -156,8 +156,7 @@ func ClaimMetadataUpdate(g *api.Grafana, live *corev1.PersistentVolumeClaim) (*c
 	return want.WithResourceVersion(live.ResourceVersion), nil
 }
 
-// GrowthPatch returns the merge patch that raises the storage request. It fails if the PVC has changed since live
-// was read.
+// GrowthPatch returns the merge patch that raises the storage request. It fails if the PVC has changed since live was read.
 func GrowthPatch(g *api.Grafana, live *corev1.PersistentVolumeClaim) []byte {
 	return encode(tree{
 		"metadata": tree{"resourceVersion": live.ResourceVersion},

@@ -26,8 +26,7 @@ const (
 // Names holds the names of a Grafana's Kubernetes objects.
 type Names struct {
 	Deployment, Service, ServiceAccount, INI, Ingress, HTTPRoute, Claim string
-	// Credentials is the Secret with the desired admin login, and Applied the Secret with the login that Grafana
-	// has.
+	// Credentials is the Secret with the desired admin login, and Applied the Secret with the login that Grafana has.
 	Credentials, Applied string
 }
 
@@ -65,8 +64,7 @@ type Inputs struct {
 }
 
 // Build returns a Grafana's objects, with its overrides merged over the defaults. A restart loses the data of a
-// Grafana without a PVC, so a setting that is not urgent is left out until the Deployment changes for another
-// reason.
+// Grafana without a PVC, so a setting that is not urgent is left out until the Deployment changes for another reason.
 func Build(g *api.Grafana, in Inputs) (Objects, error) {
 	objects, err := build(g, in)
 	if err != nil || in.Running == nil || matchesRunning(objects, in) {

@@ -84,8 +84,7 @@ func (env *environment) editWhileIdle(ctx context.Context) error {
 	return err
 }
 
-// cpuMillisEach causes events one by one, and returns the operator's mean CPU time per event until it is idle
-// again.
+// cpuMillisEach causes events one by one, and returns the operator's mean CPU time per event until it is idle again.
 func (env *environment) cpuMillisEach(ctx context.Context, events int, gap time.Duration, cause func(n int) error) (float64, error) {
 	before, err := env.operator.cpuSeconds()
 	if err != nil {

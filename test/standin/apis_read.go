@@ -61,8 +61,7 @@ func errResourceNotFound(resource, name string) *Error {
 	return httpError(http.StatusNotFound, fmt.Sprintf("%s %q not found", resource, name))
 }
 
-// resourceVersion equals the dashboard's version in SQL storage. In unified storage it is opaque, so it must
-// differ.
+// resourceVersion equals the dashboard's version in SQL storage. In unified storage it is opaque, so it must differ.
 func (st *store) resourceVersion(d *dashboard) string {
 	const epochMicros = 1_700_000_000_000_000
 	if st.unified {

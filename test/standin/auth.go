@@ -22,8 +22,7 @@ const (
 )
 
 var (
-	// errAnonymous has no message id, because Grafana forgets why a login failed once it falls back to anonymous
-	// access.
+	// errAnonymous has no message id, because Grafana forgets why a login failed once it falls back to anonymous access.
 	errAnonymous     = httpError(http.StatusUnauthorized, "Unauthorized")
 	errNoCredentials = unauthorized("auth.unauthorized", "Unauthorized")
 	errInvalidToken  = unauthorized("api-key.invalid", "Invalid API key")

@@ -42,8 +42,7 @@ type dashboard struct {
 	provisioned           bool
 	plugin                string
 	// staleVersion is the API version that the dashboard had before it was first saved in another. On an update,
-	// unified storage converts the old object and keeps its status, so the status reports this version from then
-	// on.
+	// unified storage converts the old object and keeps its status, so the status reports this version from then on.
 	staleVersion string
 	// permissions is replaced, never edited, so a copy of the dashboard can be read without the lock.
 	permissions []Permission

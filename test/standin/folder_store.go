@@ -176,8 +176,7 @@ func (st *store) dropFolder(uid string, forceDeleteRules bool) error {
 			return errFolderInUse
 		}
 	}
-	// Grafana deletes the folder's own library panels before it checks for rules, and a refusal doesn't bring them
-	// back.
+	// Grafana deletes the folder's own library panels before it checks for rules, and a refusal doesn't bring them back.
 	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return p.listedIn == uid })
 	for _, folderUID := range st.alertRules {
 		if deleted[folderUID] > 0 && !forceDeleteRules {

@@ -1,6 +1,5 @@
 // Package standin imitates Grafana's HTTP API for tests and demos. It is not Grafana. It is written from Grafana's
-// source and documentation, quirks included, and the suite in test/contract checks the same behaviour against
-// either.
+// source and documentation, quirks included, and the suite in test/contract checks the same behaviour against either.
 package standin
 
 import (

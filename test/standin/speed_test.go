@@ -10,8 +10,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// BenchmarkFullGrafana measures the stand-in's cost per request, which takes CPU from whatever is measured against
-// it.
+// BenchmarkFullGrafana measures the stand-in's cost per request, which takes CPU from whatever is measured against it.
 func BenchmarkFullGrafana(b *testing.B) {
 	const dashboards = 10_000
 	server := standin.New(standin.Options{})

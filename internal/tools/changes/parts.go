@@ -47,8 +47,7 @@ func text(fields map[string]any, keys ...string) string {
 	return ""
 }
 
-// take removes a list of objects from fields and returns copies of them. A value of any other type is left in
-// fields.
+// take removes a list of objects from fields and returns copies of them. A value of any other type is left in fields.
 func take(fields map[string]any, key string) (taken []map[string]any) {
 	items, isList := fields[key].([]any)
 	if !isList || slices.ContainsFunc(items, func(item any) bool { return !isObject(item) }) {
@@ -93,8 +92,7 @@ func outlineClassic(dashboard map[string]any) (o outline) {
 	return o
 }
 
-// addPanels adds classic panels and rows. A collapsed row contains its panels, while an open row is followed by
-// them.
+// addPanels adds classic panels and rows. A collapsed row contains its panels, while an open row is followed by them.
 func (o *outline) addPanels(panels []map[string]any, row *part) {
 	for _, panel := range panels {
 		p := o.add(&part{kind: "panel", id: text(panel, "id"), title: titleOf(panel), parent: row, position: panel["gridPos"], fields: panel})

@@ -49,8 +49,7 @@ func (c *conversion) keepLogin(ownLogin bool) {
 	c.dropLoginEnvFrom()
 }
 
-// dropOverriddenLogin removes login variables that had no effect, because v4 added those of its own Secret after
-// them.
+// dropOverriddenLogin removes login variables that had no effect, because v4 added those of its own Secret after them.
 func (c *conversion) dropOverriddenLogin() {
 	for _, part := range loginParts {
 		if takeNamed(c.grafanaContainer(), "env", part.variable) != nil {
@@ -112,8 +111,7 @@ func (c *conversion) keepReference(part loginPart, name string, env []tree) {
 	}
 }
 
-// keepExpansion replaces a login setting that refers to a variable, because Grafana expanded it and the operator
-// cannot.
+// keepExpansion replaces a login setting that refers to a variable, because Grafana expanded it and the operator cannot.
 func (c *conversion) keepExpansion(part loginPart) {
 	if match := grafanaVariable.FindStringSubmatch(text(c.spec, part.setting)); match != nil {
 		take(c.spec, part.setting)
@@ -151,8 +149,7 @@ func (c *conversion) keepEnvFrom(part loginPart, variable string) {
 			}
 			return
 		}
-		// A ConfigMap's value is probably only a default, so it is used only if no later source can have replaced
-		// it.
+		// A ConfigMap's value is probably only a default, so it is used only if no later source can have replaced it.
 		if len(unknown) == 0 {
 			set(c.spec, part.setting, data[key])
 			return

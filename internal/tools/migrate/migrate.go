@@ -30,8 +30,7 @@ type Result struct {
 	Manifests string `json:"manifests"`
 }
 
-// rules holds the conversion for each old apiVersion and kind. A rule returns an error if it cannot convert the
-// object.
+// rules holds the conversion for each old apiVersion and kind. A rule returns an error if it cannot convert the object.
 var rules = map[[2]string]func(*conversion) error{
 	{v5, "Grafana"}:             (*conversion).grafana,
 	{v5, "GrafanaDashboard"}:    (*conversion).dashboard,

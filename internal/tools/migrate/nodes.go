@@ -7,8 +7,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// updated returns a node for the value after. It keeps the comments, order and style of node, whose value is
-// before.
+// updated returns a node for the value after. It keeps the comments, order and style of node, whose value is before.
 func updated(node *yaml.Node, before, after any) *yaml.Node {
 	if equal(before, after) {
 		return node
@@ -102,8 +101,7 @@ func expandAliases(node *yaml.Node, fromJSON bool) *yaml.Node {
 	return &result
 }
 
-// lostComments returns the comments of node that are missing from printed, because their fields were moved or
-// removed.
+// lostComments returns the comments of node that are missing from printed, because their fields were moved or removed.
 func lostComments(node *yaml.Node, printed string) (lost string) {
 	kept := map[string]int{}
 	for line := range strings.Lines(printed) {

@@ -40,8 +40,7 @@ func firstLine(text string) string {
 	return line
 }
 
-// readAll parses files. It skips files from a folder that hold no manifest, because the output is meant to be
-// applied.
+// readAll parses files. It skips files from a folder that hold no manifest, because the output is meant to be applied.
 func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err error) {
 	var aliases render.AliasBudget
 	for _, file := range files {

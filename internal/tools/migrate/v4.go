@@ -14,13 +14,11 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// instanceLabel is added to a v4 Grafana. In v4 the Grafana selected its dashboards; now they select it by this
-// label.
+// instanceLabel is added to a v4 Grafana. In v4 the Grafana selected its dashboards; now they select it by this label.
 const instanceLabel = "hashboard.dev/instance"
 
 func (c *conversion) dashboardV4() error {
-	// v4 read a uid only from inline content, even if that was just a fallback. Otherwise it hashed the namespace
-	// and name.
+	// v4 read a uid only from inline content, even if that was just a fallback. Otherwise it hashed the namespace and name.
 	uid, _ := uidIn(inlineContent(c.spec))
 	inline := uid != ""
 	if len(inlineContent(c.spec)) == 0 {
