@@ -10,15 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// Catalog knows the metadata of every ConfigMap and Secret, and the order in
-// which it saw them declared. The zero value is an empty catalog.
+// Catalog holds the metadata of every ConfigMap and Secret, and the order in which they were declared. The zero
+// value is an empty catalog.
 type Catalog struct {
 	mu      sync.RWMutex
 	buckets map[string]sets.Set[*Object]
 }
 
-// Put files an object and returns what it replaced, if anything. watched means
-// that the change is being seen as it happens, not found in a first listing.
+// Put adds an object and returns the one it replaces, or nil. watched is true if the object comes from a watch
+// event, and false if it comes from the initial list.
 func (c *Catalog) Put(o Object, watched bool) *Object {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -56,7 +56,7 @@ func (c *Catalog) Get(kind, namespace, name string) *Object {
 	return c.get(kind, namespace, name)
 }
 
-// Candidates returns, by name, the objects that match and aren't terminating.
+// Candidates returns the objects that match and aren't terminating, sorted by name.
 func (c *Catalog) Candidates(r Ref) ([]Object, error) {
 	matches, err := r.matcher()
 	if err != nil {
@@ -96,14 +96,17 @@ func (c *Catalog) NearMisses(r Ref) []string {
 	wanted := Family(r.Name)
 	var near []string
 	for o := range c.buckets[labelKey(r.Kind, r.Namespace, nil)] {
-		family := Family(o.Name)
-		affixed := strings.Contains(family, wanted) || len(family) > 3 && strings.Contains(wanted, family)
-		if !o.Terminating && (affixed || levenshtein.ComputeDistance(family, wanted) <= 2) {
+		if !o.Terminating && IsSimilar(Family(o.Name), wanted) {
 			near = append(near, o.Name)
 		}
 	}
 	slices.Sort(near)
 	return near
+}
+
+// IsSimilar reports whether name differs from wanted only by a prefix, a suffix or a typo.
+func IsSimilar(name, wanted string) bool {
+	return strings.Contains(name, wanted) || len(name) > 3 && strings.Contains(wanted, name) || levenshtein.ComputeDistance(name, wanted) <= 2
 }
 
 // bucketsFor returns the smallest buckets that together hold every match.

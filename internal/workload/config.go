@@ -14,6 +14,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
 )
 
 // globalSection holds the keys that come before any section, such as instance_name.
@@ -29,11 +30,27 @@ var (
 // Config is grafana.ini, by section and key.
 type Config map[string]map[string]string
 
+// LayerRefs returns the references in configFrom, in order.
+func LayerRefs(g *api.Grafana) (refs []source.Ref) {
+	for i, layer := range g.Spec.ConfigFrom {
+		field := fmt.Sprintf("configFrom[%d].", i)
+		switch {
+		case layer.ConfigMapRef != nil:
+			refs = append(refs, source.Naming(field+"configMapRef", source.ConfigMap, g.Namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key))
+		case layer.SecretRef != nil:
+			refs = append(refs, source.Naming(field+"secretRef", source.Secret, g.Namespace, layer.SecretRef.Name, layer.SecretRef.Key))
+		case layer.ConfigMapSelector != nil:
+			refs = append(refs, source.Selecting(field+"configMapSelector", g.Namespace, layer.ConfigMapSelector))
+		}
+	}
+	return refs
+}
+
 // MergeConfig merges the layers in order, and then spec.config.
 func MergeConfig(g *api.Grafana, layers []render.Document) (Config, error) {
 	// Grafana 13 has run out of memory compressing replies.
 	merged := tree{"server": tree{"enable_gzip": false}}
-	lay := func(document render.Document, reason string) error {
+	mergeLayer := func(document render.Document, reason string) error {
 		values, err := render.ParseValues(document)
 		if err != nil {
 			return fault.New(reason, "%w", err)
@@ -45,19 +62,20 @@ func MergeConfig(g *api.Grafana, layers []render.Document) (Config, error) {
 		return nil
 	}
 	for _, layer := range layers {
-		if err := lay(layer, api.ReasonInvalidContent); err != nil {
+		if err := mergeLayer(layer, api.ReasonInvalidContent); err != nil {
 			return nil, err
 		}
 	}
 	if g.Spec.Config != nil {
-		if err := lay(render.Document{Origin: "spec.config", Bytes: g.Spec.Config.Raw}, api.ReasonInvalidSpec); err != nil {
+		if err := mergeLayer(render.Document{Origin: "spec.config", Bytes: g.Spec.Config.Raw}, api.ReasonInvalidSpec); err != nil {
 			return nil, err
 		}
 	}
 	return flatten(merged, true)
 }
 
-// flatten quotes no value in an error, and no name from a Secret: a mistyped line makes a name of a password.
+// flatten validates a layer and converts it to a Config. Errors never quote a value. For a Secret they do not quote
+// names either, because a mistyped line can turn a password into a name.
 func flatten(values tree, secret bool) (Config, error) {
 	refuse := func(name, problem string) error {
 		if secret {
@@ -98,7 +116,7 @@ func flatten(values tree, secret bool) (Config, error) {
 	return config, nil
 }
 
-// INI leaves out the admin's credentials, which change without a restart.
+// INI returns grafana.ini. The admin login is left out, so that changing it does not restart the pod.
 func (c Config) INI() []byte {
 	var file bytes.Buffer
 	write := func(section string) {
@@ -107,7 +125,7 @@ func (c Config) INI() []byte {
 			if section == "security" && (key == "admin_user" || key == "admin_password") {
 				continue
 			}
-			// Grafana's parser takes all up to the line's last """ as text, other quotes included.
+			// Grafana's parser reads everything up to the line's last """ as text, including other quotes.
 			if !plainValue.MatchString(value) {
 				value = `"""` + value + `"""`
 			}
@@ -127,7 +145,7 @@ func (c Config) INI() []byte {
 	return file.Bytes()
 }
 
-// listener is how Grafana serves, which the probes and the Service must match.
+// listener is the scheme and port that Grafana serves on. The probes and the Service must match it.
 type listener struct {
 	scheme string
 	port   int32

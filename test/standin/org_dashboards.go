@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Dashboard is a copy of a stored dashboard.
@@ -38,11 +40,11 @@ type Version struct {
 }
 
 // browserKeys are the top-level keys that the browser's dashboard model writes back.
-var browserKeys = setOf([]string{
+var browserKeys = sets.New(
 	"annotations", "description", "editable", "fiscalYearStartMonth", "gnetId", "graphTooltip", "id", "links",
 	"liveNow", "panels", "preload", "refresh", "revision", "schemaVersion", "snapshot", "tags", "templating",
 	"time", "timepicker", "timezone", "title", "uid", "version", "weekStart",
-})
+)
 
 // snapshot takes a copy, so that decoding can happen outside the lock.
 func (d dashboard) snapshot() Dashboard {
@@ -91,7 +93,7 @@ func (o *Org) DashboardCount() int {
 	return len(st.dashboards)
 }
 
-// SaveDashboard is a person's save through the API, with overwrite.
+// SaveDashboard imitates a person saving through the API, with overwrite.
 func (o *Org) SaveDashboard(dashboard map[string]any, folderUID string) error {
 	raw, err := json.Marshal(dashboard)
 	if err != nil {
@@ -109,7 +111,7 @@ func (o *Org) EditInBrowser(uid string, edit func(json map[string]any)) error {
 	return o.withDashboard(uid, func(st *store, d *dashboard) error {
 		m := mustDecode(d.spec)
 		if !isV2(d.apiVersion) {
-			maps.DeleteFunc(m, func(key string, _ any) bool { return !browserKeys[key] })
+			maps.DeleteFunc(m, func(key string, _ any) bool { return !browserKeys.Has(key) })
 		}
 		edit(m)
 		// The browser always rewrites something, so even an empty edit makes a version.
@@ -137,7 +139,7 @@ func (o *Org) RestoreVersion(uid string, version int64) error {
 		rev := d.findRevision(version)
 		switch {
 		case rev == nil:
-			return refusal(http.StatusNotFound, "Dashboard version not found")
+			return httpError(http.StatusNotFound, "Dashboard version not found")
 		case st.apis && bytes.Equal(rev.spec, d.spec):
 			return badRequest("Current dashboard is identical to the specified version")
 		}
@@ -181,15 +183,15 @@ func (o *Org) SetProvisioned(uid string, provisioned bool) error {
 	})
 }
 
-// Manager is a tool that has claimed a dashboard through /apis.
+// Manager is a tool that manages a dashboard through /apis.
 type Manager struct {
 	// Kind is terraform, kubectl, or repo for Git Sync.
 	Kind, ID    string
 	AllowsEdits bool
 }
 
-// SetManager is a tool's save of a dashboard, content unchanged, which makes no version. The zero Manager
-// releases it. SQL storage keeps no manager.
+// SetManager imitates a tool saving a dashboard with unchanged content, which makes no version. The zero Manager
+// releases the dashboard. SQL storage does not store a manager.
 func (o *Org) SetManager(uid string, manager Manager) error {
 	return o.withDashboard(uid, func(st *store, d *dashboard) error {
 		annotations := map[string]string{}
@@ -230,7 +232,7 @@ func (o *Org) withDashboard(uid string, do func(*store, *dashboard) error) error
 	return do(st, d)
 }
 
-// resave saves m over d as the browser does: without overwrite, and in the form that m has.
+// resave saves m over d as the browser does: without overwrite, and in m's own schema.
 func (st *store) resave(d *dashboard, m model, apiVersion string, req saveRequest) error {
 	m["uid"], m["version"] = d.uid, d.version
 	raw, err := json.Marshal(m)
