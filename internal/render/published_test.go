@@ -12,13 +12,18 @@ import (
 	"hashboard.dev/hashboard/test/cluster"
 )
 
-func TestPublishedDashboards(t *testing.T) {
+// publishedDashboards returns the files in HASHBOARD_DASHBOARDS, and skips the test if it is not set.
+func publishedDashboards(t testing.TB) []string {
 	files, err := cluster.PublishedDashboards()
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	if len(files) == 0 {
 		t.Skip(cluster.NoPublishedDashboards)
 	}
-	for _, file := range files {
+	return files
+}
+
+func TestPublishedDashboards(t *testing.T) {
+	for _, file := range publishedDashboards(t) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			g := NewWithT(t)
 			text, err := os.ReadFile(file)
