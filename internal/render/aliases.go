@@ -10,22 +10,21 @@ import (
 
 const useFewerAliases = "use fewer aliases, or alias smaller values"
 
-// AliasBudget limits what YAML aliases add to the documents that one command reads. A decoder
-// copies an anchor's value at each alias, so a small file can otherwise fill the memory.
-// The zero value is ready.
-type AliasBudget struct{ spent extent }
+// AliasBudget limits how much YAML aliases may add to the documents that one command reads. A decoder copies an anchor's
+// value at each alias, so a small file could otherwise fill the memory. The zero value is ready to use.
+type AliasBudget struct{ spent yamlSize }
 
-// An extent is the size of some YAML with its aliases written out.
-type extent struct{ bytes, values int }
+// yamlSize is the size of some YAML with its aliases expanded.
+type yamlSize struct{ bytes, values int }
 
-func (e extent) plus(other extent) extent {
-	return extent{e.bytes + other.bytes, e.values + other.values}
+func (e yamlSize) plus(other yamlSize) yamlSize {
+	return yamlSize{e.bytes + other.bytes, e.values + other.values}
 }
 
-// Admit must be called before a document goes to a decoder that has no limits of its own, such as
-// Kubernetes'. A refusal is a *SyntaxError. Any other error is the parser's, and may quote the text.
+// Admit must be called before a document goes to a decoder that has no limits of its own, such as Kubernetes'. An exceeded
+// limit is a *SyntaxError. Any other error comes from the parser, and may quote the text.
 func (b *AliasBudget) Admit(text []byte) error {
-	if err := refuseTagDirectives(text); err != nil {
+	if err := rejectTagDirectives(text); err != nil {
 		return err
 	}
 	if !bytes.Contains(text, []byte("&")) || !bytes.Contains(text, []byte("*")) {
@@ -34,12 +33,12 @@ func (b *AliasBudget) Admit(text []byte) error {
 	var root yaml.Node
 	err := yaml.Unmarshal(text, &root)
 	if err == nil {
-		if node := oddAnchor(&root); node != nil {
+		if node := ambiguousAnchor(&root); node != nil {
 			return nodeError(node, "name this anchor with only letters, digits, - and _, and put a space after it")
 		}
 		return b.charge(&root, len(text))
 	}
-	// Another parser may accept the text, which is safe only if it has no alias.
+	// Kubernetes' parser may accept text that ours rejects. Such text is unmeasured, so it must have no alias.
 	if mayHaveAlias(text) {
 		return err
 	}
@@ -51,21 +50,21 @@ var (
 	notInAnchor   = regexp.MustCompile(`[^\w-]`)
 )
 
-// oddAnchor finds an anchor whose name Kubernetes would end sooner than our parser does.
-// Its aliases would then stand for another value than the one that was measured.
-func oddAnchor(node *yaml.Node) *yaml.Node {
+// ambiguousAnchor finds an anchor whose name Kubernetes' parser would end sooner than ours does. Its aliases would then
+// refer to a different value than the one that was measured.
+func ambiguousAnchor(node *yaml.Node) *yaml.Node {
 	if notInAnchor.MatchString(node.Anchor) {
 		return node
 	}
 	for _, inner := range node.Content {
-		if found := oddAnchor(inner); found != nil {
+		if found := ambiguousAnchor(inner); found != nil {
 			return found
 		}
 	}
 	return nil
 }
 
-// mayHaveAlias looks for one name after both & and *. It can't search UTF-16, which has zero bytes.
+// mayHaveAlias reports whether a name follows both & and *. UTF-16, which has zero bytes, can't be searched and so counts.
 func mayHaveAlias(text []byte) bool {
 	seen := map[string]bool{}
 	for _, match := range anchorOrAlias.FindAll(text, -1) {
@@ -76,31 +75,30 @@ func mayHaveAlias(text []byte) bool {
 	return bytes.IndexByte(text, 0) >= 0
 }
 
-// charge measures the aliases of a parsed document without expanding them.
-// A document that is refused costs the budget nothing.
+// charge measures the aliases of a parsed document without expanding them. A rejected document costs the budget nothing.
 func (b *AliasBudget) charge(root *yaml.Node, textBytes int) error {
 	// Growth in proportion to the text is free, so that ordinary anchors never add up across a large repository.
-	free := extent{bytes: 10 * textBytes, values: textBytes}
-	m := measurement{anchors: map[*yaml.Node]extent{}, spent: extent{b.spent.bytes - free.bytes, b.spent.values - free.values}}
+	free := yamlSize{bytes: 10 * textBytes, values: textBytes}
+	m := aliasMeter{anchors: map[*yaml.Node]yamlSize{}, spent: yamlSize{b.spent.bytes - free.bytes, b.spent.values - free.values}}
 	if _, err := m.measure(root); err != nil {
 		return err
 	}
-	b.spent = extent{max(b.spent.bytes, m.spent.bytes), max(b.spent.values, m.spent.values)}
+	b.spent = yamlSize{max(b.spent.bytes, m.spent.bytes), max(b.spent.values, m.spent.values)}
 	return nil
 }
 
-type measurement struct {
-	// anchors has each anchored node that has been measured to its end.
-	anchors map[*yaml.Node]extent
-	spent   extent
+type aliasMeter struct {
+	// anchors has the size of each anchored node that has been measured to its end.
+	anchors map[*yaml.Node]yamlSize
+	spent   yamlSize
 }
 
-func (m *measurement) measure(node *yaml.Node) (extent, error) {
+func (m *aliasMeter) measure(node *yaml.Node) (yamlSize, error) {
 	if node.Kind == yaml.AliasNode {
 		return m.measureAlias(node)
 	}
 	// Comments and tags count because migrate copies them along with the value.
-	total := extent{bytes: len(node.Value) + len(node.HeadComment) + len(node.LineComment) + len(node.FootComment), values: 1}
+	total := yamlSize{bytes: len(node.Value) + len(node.HeadComment) + len(node.LineComment) + len(node.FootComment), values: 1}
 	if node.Style&yaml.TaggedStyle != 0 {
 		total.bytes += len(node.Tag)
 	}
@@ -110,7 +108,7 @@ func (m *measurement) measure(node *yaml.Node) (extent, error) {
 	for _, inner := range node.Content {
 		size, err := m.measure(inner)
 		if err != nil {
-			return extent{}, err
+			return yamlSize{}, err
 		}
 		total = total.plus(size)
 	}
@@ -120,7 +118,7 @@ func (m *measurement) measure(node *yaml.Node) (extent, error) {
 	return total, nil
 }
 
-func (m *measurement) measureAlias(alias *yaml.Node) (extent, error) {
+func (m *aliasMeter) measureAlias(alias *yaml.Node) (yamlSize, error) {
 	size, ended := m.anchors[alias.Alias]
 	switch m.spent = m.spent.plus(size); {
 	case !ended:

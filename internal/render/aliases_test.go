@@ -11,10 +11,11 @@ func aliased(size, times int) []byte {
 	return []byte("a: &a " + strings.Repeat("x", size) + "\nb: [" + strings.Repeat("*a,", times) + "]\n")
 }
 
-func TestOrdinaryAliasesNeverAddUp(t *testing.T) {
+func TestOrdinaryAliasesNeverExhaustTheBudget(t *testing.T) {
+	scaleLimits(t)
 	var budget AliasBudget
 	for range 30 {
-		NewWithT(t).Expect(budget.Admit(aliased(100_000, 9))).To(Succeed())
+		NewWithT(t).Expect(budget.Admit(aliased(maxBytes/160, 9))).To(Succeed())
 	}
 }
 
@@ -26,7 +27,7 @@ func TestDocumentsShareTheAliasBudgetUnlessTheyAreRefused(t *testing.T) {
 	g.Expect(budget.Admit(aliased(10_000, 100))).To(Succeed())
 }
 
-func TestTextThatCannotBeMeasuredIsAdmittedOnlyWithoutAliases(t *testing.T) {
+func TestUnparsableYAMLIsAcceptedOnlyWithoutAliases(t *testing.T) {
 	g, budget := NewWithT(t), AliasBudget{}
 	g.Expect(budget.Admit([]byte("url: /d?a&b\nexpr: x*100\nc: [\n"))).To(Succeed())
 	g.Expect(budget.Admit([]byte("a: &a x\nb: [*a\n"))).NotTo(Succeed())

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Bind fills in the inputs for one Grafana. The result has no Inputs, and d is unchanged.
+// Bind fills in the inputs with one Grafana's datasources. The result has no Inputs, and d is unchanged.
 func (d Dashboard) Bind(bindings Bindings) (Dashboard, error) {
 	if len(d.Inputs) == 0 {
 		return d, nil
@@ -20,10 +20,10 @@ func (d Dashboard) Bind(bindings Bindings) (Dashboard, error) {
 		needed[input.Name] = datasource
 	}
 
-	var t turn
-	defer t.end()
-	read, written := t.budget(), t.budget()
-	s := substitution{budget: t.budget(), lookup: func(name string, at place) (string, bool) {
+	var lock largeInputLock
+	defer lock.release()
+	read, written := lock.newBudget(), lock.newBudget()
+	s := substitution{budget: lock.newBudget(), lookup: func(name string, at fieldKey) (string, bool) {
 		datasource, ok := needed[name]
 		if at.takesUID() {
 			return datasource.UID, ok
@@ -38,7 +38,7 @@ func (d Dashboard) Bind(bindings Bindings) (Dashboard, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.in(tree, place{}); s.err != nil {
+		if s.replace(tree, fieldKey{}); s.err != nil {
 			return nil, s.err
 		}
 		return encode(tree, written)
@@ -53,16 +53,17 @@ func (d Dashboard) Bind(bindings Bindings) (Dashboard, error) {
 	if err != nil {
 		return Dashboard{}, fmt.Errorf("filling in datasources: %w", err)
 	}
-	s.budget = t.budget() // the title was charged with the JSON
-	d.Title = strings.TrimSpace(s.inText(d.Title, place{key: "title"}))
+	s.budget = lock.newBudget() // the title has already been counted as part of the JSON
+	d.Title = strings.TrimSpace(s.replaceInText(d.Title, fieldKey{key: "title"}))
 	return d, nil
 }
 
-func (p place) takesUID() bool {
+// takesUID reports whether a reference under this key stands for a datasource's uid and not its name.
+func (p fieldKey) takesUID() bool {
 	switch p.key {
 	case "name": // schema v2 calls the uid a name
 		return p.parent == "datasource"
-	case "value": // of a datasource variable, whose text is the name
+	case "value": // a datasource variable has the uid in "value" and the name in "text"
 		return p.parent == "current" || p.parent == "options"
 	}
 	return p.key == "uid" || strings.HasSuffix(p.key, "Uid") || strings.HasSuffix(p.key, "UID") || strings.HasSuffix(p.key, "_uid")

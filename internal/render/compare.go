@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// SameDashboard reports whether live is what Grafana makes of want when it is
-// saved. Numbers are compared as float64, because Grafana passes them through one.
+// SameDashboard reports whether live is what Grafana stores when want is saved. Numbers are compared as float64, because
+// Grafana converts them to that type.
 func SameDashboard(want, live []byte) bool {
 	wanted, found := asStored(want), asStored(live)
 	if wanted == nil || found == nil {
@@ -28,9 +28,26 @@ func asStored(dashboard []byte) map[string]any {
 	if json.Unmarshal(bytes.ReplaceAll(dashboard, []byte("\uFEFF"), nil), &tree) != nil {
 		return nil
 	}
-	dropBookkeeping(tree)
+	dropMetadata(tree)
 	if title, ok := tree["title"].(string); ok {
 		tree["title"] = strings.TrimSpace(title)
 	}
 	return tree
+}
+
+// AsSaved decodes the dashboard that Grafana holds and the one that it would get, for a diff. It removes the differences
+// that come from Grafana's rewriting and from the keys that an export adds. live may be nil.
+func AsSaved(live, want []byte) (was, will map[string]any) {
+	was, will = asStored(live), asStored(want)
+	for _, key := range exportKeys {
+		delete(was, key)
+	}
+	refreshOf := func(tree map[string]any) []byte {
+		encoded, _ := Canonical(map[string]any{"refresh": tree["refresh"]}) // a decoded value always encodes
+		return encoded
+	}
+	if was["refresh"] != nil && SameDashboard(refreshOf(will), refreshOf(was)) {
+		will["refresh"] = was["refresh"]
+	}
+	return was, will
 }

@@ -1,5 +1,5 @@
-// Package render turns what users wrote into what Grafana gets. It is pure: no
-// network, disk or clock.
+// Package render turns the dashboards, panels and datasources that users wrote into the JSON that Grafana gets. It uses no network,
+// disk or clock.
 package render
 
 import (
@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// MarkKey is the top-level key under which a saved dashboard names its owner.
+// MarkKey is the top-level key under which a saved dashboard holds its ownership mark.
 const MarkKey = "__hashboard"
 
 // Dashboard is a dashboard ready to be saved, once its Inputs are bound.
@@ -23,23 +23,23 @@ type Dashboard struct {
 	V2   bool
 	// APIVersion is the version that a v2 resource declared, without its group.
 	APIVersion string
-	// Inputs are the datasources that JSON and Panels still spell as ${NAME}, by name.
+	// Inputs are the datasources that JSON and Panels still refer to as ${NAME}, sorted by name.
 	Inputs []Input
-	// Panels are the exported library panels that the dashboard uses, by uid.
+	// Panels are the library panels that were exported with the dashboard and that it uses, sorted by uid.
 	Panels []LibraryPanel
 }
 
 // LibraryPanel is a panel that Grafana stores apart from the dashboards that show it.
 type LibraryPanel struct {
 	UID, Name string
-	// Model is canonical.
+	// Model is canonical JSON.
 	Model []byte
 }
 
-// Digest names everything that decides what Grafana gets.
+// Digest hashes everything that decides what Grafana gets. Ownership marks store it, so the formula must not change.
 func (d Dashboard) Digest() string {
 	if !d.V2 && len(d.Inputs) == 0 && len(d.Panels) == 0 {
-		return Digest(d.JSON) // which holds the uid
+		return Digest(d.JSON) // classic JSON includes the uid
 	}
 	parts := fmt.Appendf(nil, "%q %t %q %s %q", d.UID, d.V2, d.APIVersion, Digest(d.JSON), d.Inputs)
 	for _, panel := range d.Panels {
@@ -48,20 +48,20 @@ func (d Dashboard) Digest() string {
 	return Digest(parts)
 }
 
-// Retitle makes a dashboard that Grafana returned canonical again, under this title.
+// Retitle takes a dashboard that Grafana returned, and returns it as canonical JSON with a new title.
 func Retitle(stored []byte, title string) ([]byte, error) {
 	tree, err := ParseJSON(stored)
 	if err != nil {
 		return nil, err
 	}
-	dropBookkeeping(tree)
+	dropMetadata(tree)
 	tree["title"] = title
 	return Canonical(tree)
 }
 
-// dropBookkeeping removes what belongs to one copy of a dashboard and not to its
-// content. A leftover id would make Grafana overwrite whichever dashboard has it.
-func dropBookkeeping(tree map[string]any) {
+// dropMetadata removes the keys that describe one stored copy of a dashboard and not its content. A leftover id would make
+// Grafana overwrite whichever dashboard has that id.
+func dropMetadata(tree map[string]any) {
 	delete(tree, "id")
 	delete(tree, "version")
 	delete(tree, MarkKey)
@@ -78,14 +78,14 @@ func Canonical(value any) ([]byte, error) {
 	return bytes.TrimSpace(encoded.Bytes()), nil
 }
 
-// Digest names canonical content.
+// Digest hashes canonical JSON.
 func Digest(canonical []byte) string {
 	sum := sha256.Sum256(canonical)
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
-// DeriveUID makes a uid that depends on names alone, so URLs survive a cluster
-// rebuild. Changing it would move every dashboard that relies on it.
+// DeriveUID makes a uid that depends on names alone, so URLs survive a cluster rebuild. Changing the formula would move
+// every dashboard that has a derived uid.
 func DeriveUID(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:12])

@@ -10,19 +10,18 @@ import (
 	"strings"
 )
 
-// Insertion is one value for one place in a datasource.
+// Insertion is a value to put at one path of a datasource's settings.
 type Insertion struct {
 	// Path is like secureJsonData.password, jsonData.links[0].url or jsonData['a.b'].
 	Path string
 	// Key names the placeholder, ${Key}.
 	Key, Value string
-	// Absent empties a placeholder and sets nothing.
+	// Absent means that there is no value: a placeholder is removed, and a path without a placeholder is left alone.
 	Absent bool
 }
 
-// Insert puts each value in place of its placeholder or, where the path has
-// none, sets the path to a value of the type that was there. A value is never
-// searched for placeholders itself. Errors quote no value.
+// Insert puts each value in place of its placeholder. Where the path has no placeholder, the value replaces what is there
+// and takes its type. Values are never searched for placeholders, and no error quotes one.
 func Insert(tree map[string]any, insertions []Insertion) error {
 	type target struct {
 		original any
@@ -41,7 +40,7 @@ func Insert(tree map[string]any, insertions []Insertion) error {
 		var value any
 		t, placeholder := targets[id], "${"+insertion.Key+"}"
 		if template, _ := t.original.(string); strings.Contains(template, placeholder) {
-			// The first pair that matches wins, and so does the later insertion.
+			// A Replacer uses the first pair that matches, so prepending lets the later insertion win.
 			t.pairs = append([]string{placeholder, insertion.Value}, t.pairs...)
 			value = strings.NewReplacer(t.pairs...).Replace(template)
 		} else if insertion.Absent {
@@ -109,10 +108,10 @@ func setAt(tree map[string]any, steps []string, value any) bool {
 	return false
 }
 
-// SameObject compares two JSON objects by value, apart from the mark. A missing one is empty.
+// SameObject compares two JSON objects by value, apart from the ownership mark. A missing object counts as empty.
 func SameObject(want, live []byte) bool {
 	var wanted, found map[string]any
-	_, _ = json.Unmarshal(want, &wanted), json.Unmarshal(live, &found) // what fails stays empty
+	_, _ = json.Unmarshal(want, &wanted), json.Unmarshal(live, &found) // invalid JSON counts as empty too
 	delete(wanted, MarkKey)
 	delete(found, MarkKey)
 	return len(wanted)+len(found) == 0 || reflect.DeepEqual(wanted, found)

@@ -8,18 +8,18 @@ import (
 	"strings"
 )
 
-// Withheld is shown in place of a secret. It stands for a value of any type.
+// Withheld is shown in place of a secret of any type.
 const Withheld = "(secret)"
 
-// switches are a datasource's boolean fields. One that is off is missing from the settings.
-var switches = []string{"isDefault", "basicAuth", "withCredentials"}
+// booleanFields are a datasource's top-level booleans. The settings omit those that are false.
+var booleanFields = []string{"isDefault", "basicAuth", "withCredentials"}
 
-// replacement returns what text becomes at a path that held old. Its errors quote no value.
+// replacement converts text to the type of old, the value that it replaces at a path. Its errors quote no value.
 func replacement(steps []string, old any, text string) (any, error) {
 	if len(steps) == 1 && (steps[0] == "jsonData" || steps[0] == "secureJsonData") {
 		return nil, errors.New("cannot replace all of it; name a key in it, such as " + steps[0] + ".token")
 	}
-	if len(steps) == 1 && slices.Contains(switches, steps[0]) {
+	if len(steps) == 1 && slices.Contains(booleanFields, steps[0]) {
 		if old = old == true; text == Withheld {
 			return old, nil // the field can't hold text
 		}
@@ -34,7 +34,7 @@ func replacement(steps []string, old any, text string) (any, error) {
 	return value, nil
 }
 
-// withTypeOf reads text as a value of old's type. If it is none, it returns nil and names the type.
+// withTypeOf parses text as a value of old's type. If that fails, it returns nil and a description of the type.
 func withTypeOf(old any, text string) (value any, wanted string) {
 	switch old.(type) {
 	case json.Number:
@@ -48,12 +48,12 @@ func withTypeOf(old any, text string) (value any, wanted string) {
 		}
 		return nil, "true or false"
 	case map[string]any:
-		if object, ok := parsed(text).(map[string]any); ok {
+		if object, ok := parseOrNil(text).(map[string]any); ok {
 			return object, ""
 		}
 		return nil, "an object in JSON or YAML"
 	case []any:
-		if list, ok := parsed(text).([]any); ok {
+		if list, ok := parseOrNil(text).([]any); ok {
 			return list, ""
 		}
 		return nil, `a list, in JSON as ["a", "b"] or in YAML with a dash on each line`
@@ -61,11 +61,11 @@ func withTypeOf(old any, text string) (value any, wanted string) {
 	return text, ""
 }
 
-// parsed returns nil for text that is neither JSON nor YAML. The parser's error may quote a secret.
-func parsed(text string) any {
-	var t turn
-	defer t.end()
-	if value, err := parseValue([]byte(text), t.budget()); err == nil {
+// parseOrNil returns nil for text that is neither JSON nor YAML. The parser's error is dropped, as it may quote a secret.
+func parseOrNil(text string) any {
+	var lock largeInputLock
+	defer lock.release()
+	if value, err := parseValue([]byte(text), lock.newBudget()); err == nil {
 		return value
 	}
 	return nil

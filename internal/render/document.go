@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -17,19 +16,19 @@ import (
 
 // Document is the content of one key, file or download: JSON or YAML, gzipped or not.
 type Document struct {
-	// Origin starts every error about the document.
+	// Origin says where the document came from, and is the prefix of every error about it.
 	Origin string
 	Bytes  []byte
-	// Secret keeps the content out of errors, which others may read.
+	// Secret keeps the content out of errors, because people who may not read the Secret can read a status.
 	Secret bool
 }
 
-// SyntaxError is a fault at a known place in the input. Lines and columns count from 1.
+// SyntaxError is an error at a known position in the input. Lines and columns count from 1.
 type SyntaxError struct {
 	Line, Column int
 	Problem      string
-	// discreet stands in for a Problem that may quote the input.
-	discreet string
+	// redacted replaces a Problem that may quote the input, if the document is a Secret's.
+	redacted string
 }
 
 func (e *SyntaxError) Error() string {
@@ -47,15 +46,16 @@ func syntaxError(text []byte, offset int, problem string) *SyntaxError {
 
 var errEmpty = errors.New("it is empty")
 
-// blame relies on this: in this package, only a SyntaxError may quote a document.
-func (d Document) blame(err error) error {
+// withOrigin prefixes err with the document's origin. It redacts only a SyntaxError, because no other error of this
+// package quotes a document.
+func (d Document) withOrigin(err error) error {
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok && d.Secret {
-		err = &SyntaxError{Line: syntax.Line, Column: syntax.Column, Problem: cmp.Or(syntax.discreet, syntax.Problem)}
+		err = &SyntaxError{Line: syntax.Line, Column: syntax.Column, Problem: cmp.Or(syntax.redacted, syntax.Problem)}
 	}
 	return fmt.Errorf("%s: %w", d.Origin, err)
 }
 
-// readText unpacks content and returns it as UTF-8.
+// readText decompresses content if it is gzipped, and returns it as UTF-8.
 func readText(content []byte, b *budget) ([]byte, error) {
 	if isGzip(content) {
 		var err error
@@ -71,71 +71,56 @@ func readText(content []byte, b *budget) ([]byte, error) {
 
 func isGzip(content []byte) bool { return bytes.HasPrefix(content, []byte{0x1f, 0x8b}) }
 
-// gunzip leaves the charging to its caller.
+// gunzip decompresses content that fits the budget. The caller charges the budget for the result.
 func gunzip(packed []byte, b *budget) ([]byte, error) {
 	content, err := gunzipHead(packed, smallBytes)
 	if err != nil || len(content) < smallBytes {
 		return content, err
 	}
-	// Measuring first refuses a bomb without holding it, and without making others wait.
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	// Measuring first rejects a gzip bomb without holding it in memory or taking the lock for large inputs.
+	size, err := gunzipTo(io.Discard, packed, maxBytes+1)
 	if err != nil {
-		return nil, errBrokenGzip
-	}
-	size, err := io.Copy(io.Discard, io.LimitReader(reader, maxBytes+1))
-	if err != nil {
-		return nil, errBrokenGzip
-	} else if size > int64(maxBytes-b.bytes) {
+		return nil, err
+	} else if size > maxBytes-b.bytes {
 		return nil, errTooLarge
 	}
-	b.turn.take()
-	content = make([]byte, size)
-	if reader.Reset(bytes.NewReader(packed)) != nil {
-		return nil, errBrokenGzip
-	}
-	_, err = io.ReadFull(reader, content)
-	return content, err
+	b.lock.acquire()
+	whole := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)) // ReadFrom grows a buffer that has less room to spare
+	_, err = gunzipTo(whole, packed, size)
+	return whole.Bytes(), err
 }
 
-var errBrokenGzip = errors.New("its gzip data is damaged or cut short")
-
-func gunzipHead(packed []byte, limit int64) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return nil, errBrokenGzip
-	}
-	head, err := io.ReadAll(io.LimitReader(reader, limit))
-	if err != nil {
-		return nil, errBrokenGzip
-	}
-	return head, nil
+// gunzipHead returns the first limit bytes of gzipped content.
+func gunzipHead(packed []byte, limit int) ([]byte, error) {
+	var head bytes.Buffer
+	_, err := gunzipTo(&head, packed, limit)
+	return head.Bytes(), err
 }
 
-// toUTF8 returns the text before the fault along with an error.
+func gunzipTo(w io.Writer, packed []byte, limit int) (int, error) {
+	if reader, err := gzip.NewReader(bytes.NewReader(packed)); err == nil {
+		if size, err := io.Copy(w, io.LimitReader(reader, int64(limit))); err == nil {
+			return int(size), nil
+		}
+	}
+	return 0, errors.New("its gzip data is damaged or cut short")
+}
+
+// DecodeText returns a user's file as text. It drops a byte order mark, and converts UTF-16 that starts with one to
+// UTF-8. Any other content comes back unchanged, even if it is not valid UTF-8.
+func DecodeText(content []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // neither transformer can fail
+	return text
+}
+
+// toUTF8 is DecodeText for content that must be valid text. With an error, it returns the text before the invalid byte.
 func toUTF8(content []byte) ([]byte, error) {
-	if utf8.Valid(content) { // spares a copy
+	if utf8.Valid(content) { // every render comes through here, and DecodeText would copy the whole dashboard
 		return bytes.TrimPrefix(content, []byte("\uFEFF")), nil
 	}
-	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), content)
+	text, _, err := transform.Bytes(encoding.UTF8Validator, DecodeText(content))
 	if err != nil {
 		return text, syntaxError(text, len(text), "not valid UTF-8; save the file as UTF-8")
 	}
 	return text, nil
-}
-
-var flowYAML = regexp.MustCompile(`^\{\s*[A-Za-z_][\w.-]*:\s`)
-
-// isJSON decides by the first characters and never by trying both parsers:
-// YAML would accept some broken JSON, and would describe the rest badly.
-func isJSON(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\r\n")
-	// A slash starts a comment, which is a mistake made in JSON.
-	return len(text) > 0 && (text[0] == '[' || text[0] == '/' || text[0] == '{' && !flowYAML.Match(text[:min(len(text), 256)]))
-}
-
-func parseObject(text []byte, b *budget) (map[string]any, error) {
-	if isJSON(text) {
-		return parseJSONObject(text, b)
-	}
-	return parseYAMLObject(text, b)
 }

@@ -25,7 +25,7 @@ func addSeeds(f *testing.F) {
 	}
 }
 
-// The reader and the writer must agree with encoding/json, and the shortcut with the full pipeline.
+// The parser and the encoder must agree with encoding/json, and the fast path with the full pipeline.
 func FuzzJSON(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, content []byte) {
@@ -35,12 +35,12 @@ func FuzzJSON(f *testing.F) {
 			return
 		}
 		options := Options{DefaultUID: "d"}
-		if d, ok := renderPlain(text, options); ok {
+		if d, ok := renderFast(text, options); ok {
 			g.Expect(renderInFull(text, options)).To(Equal(d))
 		}
-		var turn turn
-		defer turn.end()
-		tree, err := parseJSONValue(text, turn.budget())
+		var lock largeInputLock
+		defer lock.release()
+		tree, err := parseJSONValue(text, lock.newBudget())
 		if err != nil {
 			if json.Valid(text) {
 				g.Expect(err).To(MatchError(ContainSubstring("more than")))
@@ -52,14 +52,14 @@ func FuzzJSON(f *testing.F) {
 		decoder := json.NewDecoder(bytes.NewReader(text))
 		decoder.UseNumber()
 		g.Expect(decoder.Decode(&want)).To(Succeed())
-		encoded, err := encode(tree, turn.budget())
+		encoded, err := encode(tree, lock.newBudget())
 		g.Expect(string(encoded), err).To(Equal(canonical(t, want)))
-		size, _, _ := measure(tree, turn.budget(), 0)
+		size, _, _ := measure(tree, lock.newBudget(), 0)
 		g.Expect(encoded).To(HaveLen(size))
 	})
 }
 
-func expectSound(t *testing.T, d Dashboard) {
+func expectValid(t *testing.T, d Dashboard) {
 	g := NewWithT(t)
 	bindings := Bindings{}
 	for _, input := range d.Inputs {
@@ -83,7 +83,7 @@ func FuzzRender(f *testing.F) {
 			NewWithT(t).Expect(err).To(MatchError(MatchRegexp(`^(main|spec\.variables): `)))
 			return
 		}
-		expectSound(t, d)
+		expectValid(t, d)
 	})
 }
 
@@ -100,6 +100,6 @@ func FuzzOptions(f *testing.F) {
 			NewWithT(t).Expect(err).To(MatchError(MatchRegexp(`^(main|layer|spec\.variables|spec\.patches): `)))
 			return
 		}
-		expectSound(t, d)
+		expectValid(t, d)
 	})
 }

@@ -35,9 +35,9 @@ func canonical(t testing.TB, value any) string {
 	return string(encoded)
 }
 
-// renderInFull bypasses the shortcut for plain dashboards.
+// renderInFull bypasses the fast path.
 func renderInFull(text []byte, options Options) (Dashboard, error) {
-	var t turn
-	defer t.end()
-	return renderTree(Document{Origin: "main"}, text, options, t.budget())
+	var lock largeInputLock
+	defer lock.release()
+	return renderTree(Document{Origin: "main"}, text, options, lock.newBudget())
 }

@@ -12,29 +12,29 @@ import (
 	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
-// Input is a datasource that each Grafana has to supply.
+// Input is a datasource that a dashboard refers to as ${Name}, and that each Grafana has to supply.
 type Input struct {
 	Name string
-	// PluginID is empty for an input that only a mapping declares.
+	// PluginID is empty for an input that spec.datasources maps and __inputs doesn't declare.
 	PluginID string
 	// MappedTo is a datasource's name or uid, or empty to choose by PluginID.
 	MappedTo string
 }
 
 // expressions is the uid, name and plugin of the datasource for server-side expressions.
-const expressions = "__expr__"
+const expressionsUID = "__expr__"
 
-// An inputPlan says what becomes of each name. Those it lacks are left to Grafana's variables.
+// An inputPlan says what replaces each ${NAME}. A name that it lacks is left for Grafana's template variables.
 type inputPlan struct {
-	// fixed are the same on every Grafana; open have to wait for one.
-	fixed map[string]string
-	open  map[string]Input
-	// unset are constants with no value, by their position in __inputs.
+	// fixed has the values that are the same on every Grafana, and unbound the datasources that Bind fills in later.
+	fixed   map[string]string
+	unbound map[string]Input
+	// unset has the position in __inputs, from 1, of each constant that has no value.
 	unset map[string]int
 }
 
-func (f form) planInputs(mappings map[string]string) inputPlan {
-	plan := inputPlan{fixed: map[string]string{}, open: map[string]Input{}, unset: map[string]int{}}
+func (f unwrapped) planInputs(mappings map[string]string) inputPlan {
+	plan := inputPlan{fixed: map[string]string{}, unbound: map[string]Input{}, unset: map[string]int{}}
 	supplied, constants, plugins := map[string]bool{}, map[string]bool{}, map[string]string{}
 	for _, fields := range f.templateVariables() {
 		supplied[textAt(fields, "name")] = true
@@ -45,24 +45,24 @@ func (f form) planInputs(mappings map[string]string) inputPlan {
 		constants[name], plugins[name] = input["type"] == "constant", plugin
 		switch {
 		case name == "" || mappings[name] != "":
-		case plugin == expressions || name == expressions:
-			plan.fixed[name] = expressions
+		case plugin == expressionsUID || name == expressionsUID:
+			plan.fixed[name] = expressionsUID
 		case constants[name] && hasValue:
 			plan.fixed[name] = value
 		case supplied[name]:
 		case constants[name]:
 			plan.unset[name] = i + 1
 		default:
-			plan.open[name] = Input{Name: name, PluginID: plugin}
+			plan.unbound[name] = Input{Name: name, PluginID: plugin}
 		}
 	}
 	for name, target := range mappings {
 		switch {
 		case target == "":
-		case constants[name] || target == expressions || strings.HasPrefix(target, "$"):
+		case constants[name] || target == expressionsUID || strings.HasPrefix(target, "$"):
 			plan.fixed[name] = target
 		default:
-			plan.open[name] = Input{Name: name, PluginID: plugins[name], MappedTo: target}
+			plan.unbound[name] = Input{Name: name, PluginID: plugins[name], MappedTo: target}
 		}
 	}
 	return plan
@@ -80,23 +80,23 @@ func scalarText(value any) (string, bool) {
 	return "", false
 }
 
-// fill writes the fixed inputs into trees, and returns the open ones that they use.
+// fill writes the fixed values into trees, and returns the unbound inputs that the trees use.
 func (p inputPlan) fill(trees []any, b *budget) ([]Input, error) {
-	if len(p.fixed)+len(p.open)+len(p.unset) == 0 {
+	if len(p.fixed)+len(p.unbound)+len(p.unset) == 0 {
 		return nil, nil
 	}
 	used := map[string]Input{}
 	firstUnset := 0
-	s := substitution{budget: b, lookup: func(name string, _ place) (string, bool) {
+	s := substitution{budget: b, lookup: func(name string, _ fieldKey) (string, bool) {
 		value, fixed := p.fixed[name]
-		if input, open := p.open[name]; open && !fixed {
+		if input, unbound := p.unbound[name]; unbound && !fixed {
 			used[name] = input
 		} else if position := p.unset[name]; position > 0 && (firstUnset == 0 || position < firstUnset) {
 			firstUnset = position
 		}
 		return value, fixed
 	}}
-	s.in(trees, place{})
+	s.replace(trees, fieldKey{})
 	if s.err != nil {
 		return nil, s.err
 	} else if firstUnset > 0 {

@@ -5,19 +5,19 @@ import (
 	"regexp"
 )
 
-// ErrJsonnet is the fault of a document that is Jsonnet source.
+// ErrJsonnet is the error for a document that is Jsonnet source.
 var ErrJsonnet = errors.New("it is Jsonnet, which Hashboard doesn't evaluate; run jsonnet on it, and give the JSON that it prints")
 
 var (
 	jsonnetName = regexp.MustCompile(`(?i)\.(jsonnet|libsonnet)(\.gz)?$`)
-	// jsonnetStart is a declaration or an import, after any comments.
+	// jsonnetStart matches a declaration or an import, after any comments.
 	jsonnetStart = regexp.MustCompile(`^(?:\s|(?://|#).*\n|/\*(?s:.*?)\*/)*(?:local\s+\w+\s*[=(]|\(?import\s+['"]|function\s*\()`)
 )
 
-// parse reads the document's text as an object. Simple Jsonnet is JSON or YAML too,
-// so a name that says Jsonnet counts only once parsing has failed.
+// parse reads the document's text as an object. Simple Jsonnet is valid JSON or YAML too, so a Jsonnet file extension
+// counts only once parsing has failed.
 func (d Document) parse(text []byte, b *budget) (map[string]any, error) {
-	if jsonnetStart.Match(text[:min(len(text), sniffBytes)]) {
+	if jsonnetStart.Match(text[:min(len(text), headBytes)]) {
 		return nil, ErrJsonnet
 	}
 	object, err := parseObject(text, b)

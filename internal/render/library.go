@@ -6,18 +6,20 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
-// An element is a library panel whose model is still a tree.
-type element struct {
+// An exportedPanel is a library panel from __elements whose model is not encoded yet.
+type exportedPanel struct {
 	uid, name string
 	model     map[string]any
 }
 
-// usedElements returns those of __elements that the dashboard shows, by uid. One
-// that it shows but didn't export is expected to be in Grafana already.
-func usedElements(exported any, dashboard map[string]any) ([]element, error) {
+// usedPanels returns the library panels in __elements that the dashboard shows, sorted by uid. A panel that is shown but
+// was not exported is expected to be in Grafana already.
+func usedPanels(exported any, dashboard map[string]any) ([]exportedPanel, error) {
 	byUID := map[string]map[string]any{}
 	for _, fields := range jsonlist.Objects(exported) {
 		byUID[cmp.Or(textAt(fields, "uid"), numericUID(fields))] = fields
@@ -35,30 +37,31 @@ func usedElements(exported any, dashboard map[string]any) ([]element, error) {
 		return nil, nil
 	}
 
-	shown := map[string]bool{}
-	findLibraryPanels(dashboard, shown)
-	var used []element
-	for _, uid := range slices.Sorted(maps.Keys(shown)) {
+	var used []exportedPanel
+	for _, uid := range sets.List(shownPanels(dashboard)) {
 		if fields := byUID[uid]; fields != nil {
 			model := objectAt(fields, "model")
 			if model == nil || !validUID.MatchString(uid) {
 				return nil, errors.New(`a library panel in "__elements" needs a "model" object, and a "uid" of at most 40 letters, digits, - and _`)
 			}
-			used = append(used, element{uid, cmp.Or(textAt(fields, "name"), textAt(model, "title"), uid), model})
+			used = append(used, exportedPanel{uid, cmp.Or(textAt(fields, "name"), textAt(model, "title"), uid), model})
 		}
 	}
 	return used, nil
 }
 
-func findLibraryPanels(dashboard map[string]any, found map[string]bool) {
+// shownPanels returns the uids of the library panels that a dashboard shows.
+func shownPanels(dashboard map[string]any) sets.Set[string] {
+	uids := sets.New[string]()
 	eachPanelReference(dashboard, func(reference map[string]any) {
 		if uid := textAt(reference, "uid"); uid != "" {
-			found[uid] = true
+			uids.Insert(uid)
 		}
 	})
+	return uids
 }
 
-// eachPanelReference looks everywhere, which covers collapsed rows and both schemas.
+// eachPanelReference searches the whole tree, which covers collapsed rows and both schemas.
 func eachPanelReference(value any, visit func(reference map[string]any)) {
 	switch value := value.(type) {
 	case map[string]any:

@@ -6,16 +6,17 @@ import (
 	"sync"
 )
 
-// The limits hold for a dashboard and its layers together, and again for the result.
-const (
+// These limits apply to a dashboard and its layers together, and again to the result. Only tests change them.
+var (
 	maxBytes  = 16 << 20
 	maxValues = 250_000
-	// Objects are counted apart because the smallest takes over 300 bytes of memory.
+	// Objects are counted separately because even the smallest takes over 300 bytes of memory.
 	maxObjects = 75_000
-	maxDepth   = 100
 )
 
-// A limitError quotes no content.
+const maxDepth = 100
+
+// A limitError says which limit was exceeded, and quotes no content.
 type limitError string
 
 func (e limitError) Error() string { return string(e) }
@@ -27,52 +28,52 @@ var (
 	errTooDeep        = limitError(fmt.Sprintf("it is nested more than %d deep", maxDepth))
 )
 
-// largeWork lets one call at a time come near the limits, so that the peak of
-// memory doesn't grow with the number of callers. Ordinary dashboards never wait.
-var largeWork sync.Mutex
+// largeInputMu lets one call at a time work on a large input, so that peak memory doesn't grow with the number of callers.
+// Dashboards of ordinary size never take it.
+var largeInputMu sync.Mutex
 
-// A turn is one call's claim on largeWork, made once its work proves large.
-type turn struct {
+// A largeInputLock is one call's hold on largeInputMu. The call acquires it once its input turns out to be large.
+type largeInputLock struct {
 	held bool
-	// extreme is set when the work came near a limit.
-	extreme bool
+	// nearLimit is set once the call has used a large part of a limit.
+	nearLimit bool
 }
 
-func (t *turn) take() {
-	if !t.held {
-		largeWork.Lock()
-		t.held = true
+func (l *largeInputLock) acquire() {
+	if !l.held {
+		largeInputMu.Lock()
+		l.held = true
 	}
 }
 
-func (t *turn) end() {
-	if t.held {
-		if t.extreme {
-			// Otherwise the next call builds its tree on top of this one's, which doubles the peak.
+func (l *largeInputLock) release() {
+	if l.held {
+		if l.nearLimit {
+			// Otherwise the next call would build its tree before this call's is collected, which doubles peak memory.
 			runtime.GC()
 		}
-		*t = turn{}
-		largeWork.Unlock()
+		*l = largeInputLock{}
+		largeInputMu.Unlock()
 	}
 }
 
-// smallBytes is how much text a call may hold without taking its turn.
+// smallBytes is how much text a call may hold without acquiring its largeInputLock.
 const smallBytes = 512 << 10
 
-// A budget is charged before memory is, so that what is too large is never built.
+// A budget counts work against the limits. It is charged before memory is allocated, so that oversized input is never built.
 type budget struct {
-	turn                   *turn
+	lock                   *largeInputLock
 	bytes, values, objects int
 }
 
-func (t *turn) budget() *budget { return &budget{turn: t} }
+func (l *largeInputLock) newBudget() *budget { return &budget{lock: l} }
 
 func (b *budget) spendBytes(n int) error {
 	if b.bytes += n; b.bytes > maxBytes {
 		return errTooLarge
 	} else if b.bytes > smallBytes {
-		b.turn.take()
-		b.turn.extreme = b.turn.extreme || b.bytes > maxBytes/4
+		b.lock.acquire()
+		b.lock.nearLimit = b.lock.nearLimit || b.bytes > maxBytes/4
 	}
 	return nil
 }
@@ -91,8 +92,8 @@ func (b *budget) spendValue(depth int, isObject bool) error {
 	case b.objects > maxObjects:
 		return errTooManyObjects
 	case b.values > maxValues/16 || b.objects > maxObjects/16:
-		b.turn.take()
-		b.turn.extreme = b.turn.extreme || b.values > maxValues/2 || b.objects > maxObjects/2
+		b.lock.acquire()
+		b.lock.nearLimit = b.lock.nearLimit || b.values > maxValues/2 || b.objects > maxObjects/2
 	}
 	return nil
 }

@@ -14,13 +14,26 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// An extreme is an input at or past a limit. With no refusal, it must render.
-type extreme struct {
-	name, refusal string
+// A limitCase is an input at or past a limit. If wantErr is empty, it must render.
+type limitCase struct {
+	name, wantErr string
 	build         func() (string, Options)
 }
 
-func extremes() []extreme {
+// limitDivisor is above 1 only under the race detector.
+var limitDivisor = 1
+
+// scaleLimits divides the size limits by limitDivisor until the test ends. Most error messages keep the real figures.
+func scaleLimits(t *testing.T) {
+	for _, limit := range []*int{&maxBytes, &maxValues, &maxObjects, &maxNestedBytes, &maxPatchWork} {
+		original := *limit
+		*limit /= limitDivisor
+		t.Cleanup(func() { *limit = original })
+	}
+}
+
+// limitCases returns two lists. The inputs in scalable are sized from the limits, so they work after scaleLimits too.
+func limitCases() (fixed, scalable []limitCase) {
 	repeat := strings.Repeat
 	plain := func(text string) (string, Options) { return text, Options{} }
 	holding := func(value string) string { return `{"title":"T","a":` + value + `}` }
@@ -33,16 +46,14 @@ func extremes() []extreme {
 	fullest := func(padding int) string {
 		return "[" + list(nest("10", 10), maxObjects/10-10) + "," + list(text(padding), maxValues-maxObjects*11/10) + "]"
 	}
-	return []extreme{
+	fixed = []limitCase{
 		{"gzip bomb", "more than 16 MiB", func() (string, Options) { return plain(repeat(gzipped(repeat(" ", 1<<20)), 500)) }},
 		{"too long", "more than 16 MiB", func() (string, Options) { return plain(holding(text(maxBytes))) }},
-		{"zeros", "more than 250000 values", func() (string, Options) { return plain(holding(list("0", maxBytes/2-20))) }},
-		{"gzipped objects", "more than 75000 objects", func() (string, Options) { return plain(gzipped(holding(list(nest("0", 50), 50_000)))) }},
 		{"deep JSON", "nested more than 100", func() (string, Options) { return plain(holding(repeat("[", 1<<20))) }},
 		{"deep YAML", "depth", func() (string, Options) { return plain("a: " + repeat("[", 50_000)) }},
 		{"long YAML", "2 MiB of YAML", func() (string, Options) { return plain(gzipped("a: " + list("0", maxBytes/2-20))) }},
 		{"dense YAML", "100000 of the characters", func() (string, Options) { return plain("a: " + list("0", 1_000_000)) }},
-		{"densest YAML", "repeated", func() (string, Options) { return plain("a: {" + repeat("a,", maxYAMLMarks-9) + "}") }},
+		{"densest YAML", "repeated", func() (string, Options) { return plain("a: {" + repeat("a,", maxYAMLIndicators-9) + "}") }},
 		{"YAML cycle", "nested more than 100", func() (string, Options) { return plain("a: &a {<<: *a}") }},
 		{"YAML bomb", "more than 250000 values", func() (string, Options) {
 			bomb := "a0: &a0 [x]\n"
@@ -51,26 +62,30 @@ func extremes() []extreme {
 			}
 			return plain(bomb)
 		}},
-		{"YAML cycle of wide objects", "more than", func() (string, Options) { return plain("a: &a {b: *a, " + repeat("c,", maxYAMLMarks-9) + "}") }},
-		{"YAML cycle of wide lists", "more than", func() (string, Options) { return plain("a: &a [*a, " + repeat("c,", maxYAMLMarks-9) + "]") }},
+		{"YAML cycle of wide objects", "more than", func() (string, Options) { return plain("a: &a {b: *a, " + repeat("c,", maxYAMLIndicators-9) + "}") }},
+		{"YAML cycle of wide lists", "more than", func() (string, Options) { return plain("a: &a [*a, " + repeat("c,", maxYAMLIndicators-9) + "]") }},
 		{"YAML text bomb", "more than 16 MiB", func() (string, Options) { return plain("a: &a " + text(1<<20) + "\nb: " + list("*a", 1000)) }},
 		{"YAML escapes", "more than 16 MiB", func() (string, Options) {
 			return plain("title: T\na: &a \"" + repeat(`\0`, 1<<19) + "\"\nb: " + list("*a", 20))
 		}},
-		{"many layers", "more than 16 MiB", func() (string, Options) {
-			return holding("0"), Options{Layers: slices.Repeat([]Document{doc(gzipped(holding(text(1 << 20))))}, 100)}
-		}},
 		{"substitution", "more than 16 MiB", func() (string, Options) {
 			return plain(`{"__inputs":[{"name":"C","type":"constant","value":` + text(100_000) + `}],` + holding(list(`"${C}${C}"`, 10_000))[1:])
-		}},
-		{"patch copies", "spec.patches: ", func() (string, Options) {
-			return patched(list(text(100), 2), list(`{"op":"copy","from":"/a","path":"/a/-"}`, 100))
 		}},
 		{"patch descent", "too large to patch", func() (string, Options) {
 			return patched(nest(text(4<<20), 90), `[{"op":"remove","path":"`+repeat("/a", 90)+`"}]`)
 		}},
-		{"patch rounds", "too many copy and move", func() (string, Options) {
-			return patched(list("0", 240_000), list(`{"op":"copy","from":"/a/0","path":"/b"}`, maxPatches))
+	}
+	scalable = []limitCase{
+		{"zeros", "more than 250000 values", func() (string, Options) { return plain(holding(list("0", maxBytes/2-20))) }},
+		{"gzipped objects", "more than 75000 objects", func() (string, Options) { return plain(gzipped(holding(list(nest("0", 50), maxValues/5)))) }},
+		{"many layers", "more than 16 MiB", func() (string, Options) {
+			return holding("0"), Options{Layers: slices.Repeat([]Document{doc(gzipped(holding(text(maxBytes / 16))))}, 100)}
+		}},
+		{"patch copies", "spec.patches: ", func() (string, Options) {
+			return patched(list(text(100), 2), list(`{"op":"copy","from":"/a","path":"/a/-"}`, 100))
+		}},
+		{"patch batches", "too many copy and move", func() (string, Options) {
+			return patched(list("0", maxValues*24/25), list(`{"op":"copy","from":"/a/0","path":"/b"}`, maxPatches))
 		}},
 		{"fullest patched", "", func() (string, Options) { return patched(fullest(12), `[{"op":"remove","path":"/a/1/0"}]`) }},
 		{"longest patched", "", func() (string, Options) {
@@ -85,13 +100,14 @@ func extremes() []extreme {
 			return plain(gzipped("\xff\xfe" + wide(`{"title":"T","a":"`) + repeat("\x28\x20", maxBytes/2-100) + wide(`"}`)))
 		}},
 	}
+	return fixed, scalable
 }
 
-func (e extreme) check(t testing.TB, main Document, options Options) {
+func (e limitCase) check(t testing.TB, main Document, options Options) {
 	options.DefaultUID = "d"
 	_, err := Render(main, options)
-	if (err == nil) != (e.refusal == "") || err != nil && !strings.Contains(err.Error(), e.refusal) {
-		t.Errorf("got error %v, want %q", err, e.refusal)
+	if (err == nil) != (e.wantErr == "") || err != nil && !strings.Contains(err.Error(), e.wantErr) {
+		t.Errorf("got error %v, want %q", err, e.wantErr)
 	}
 }
 
@@ -119,12 +135,18 @@ func peakMiB(work func()) float64 {
 }
 
 func TestLimits(t *testing.T) {
-	for _, e := range extremes() {
-		t.Run(e.name, func(t *testing.T) {
-			text, options := e.build()
-			e.check(t, doc(text), options)
-		})
+	run := func(cases []limitCase) {
+		for _, e := range cases {
+			t.Run(e.name, func(t *testing.T) {
+				text, options := e.build()
+				e.check(t, doc(text), options)
+			})
+		}
 	}
+	fixed, scalable := limitCases()
+	run(fixed)
+	scaleLimits(t)
+	run(scalable)
 }
 
 func TestLimitsAreExact(t *testing.T) {
@@ -144,8 +166,8 @@ func TestLimitsAreExact(t *testing.T) {
 }
 
 func TestOrdinaryDashboardsDoNotWaitForLargeOnes(t *testing.T) {
-	largeWork.Lock()
-	defer largeWork.Unlock()
+	largeInputMu.Lock()
+	defer largeInputMu.Unlock()
 	result := make(chan error, 1)
 	go func() {
 		_, err := Render(doc(gzipped(ordinaryDashboard())), Options{
@@ -156,9 +178,9 @@ func TestOrdinaryDashboardsDoNotWaitForLargeOnes(t *testing.T) {
 	NewWithT(t).Eventually(result, 10*time.Second).Should(Receive(BeNil()))
 }
 
-// BenchmarkExtremes times eight calls at once, and fails if memory nears the operator's 200 MiB.
-func BenchmarkExtremes(b *testing.B) {
-	for _, e := range extremes() {
+// BenchmarkLimits times eight calls at once, and fails if memory nears the operator's 200 MiB.
+func BenchmarkLimits(b *testing.B) {
+	for _, e := range slices.Concat(limitCases()) {
 		b.Run(e.name, func(b *testing.B) {
 			text, options := e.build()
 			main, peak := doc(text), 0.0

@@ -10,15 +10,15 @@ import (
 	"strings"
 )
 
-// Panel is a library panel, held as a dashboard of one panel so that its inputs
-// are resolved and bound in the same way.
+// Panel is a library panel. It is held as a dashboard with that one panel, so that its inputs are resolved and bound as a dashboard's
+// are.
 type Panel struct {
 	Dashboard
 	Name string
 }
 
-// RenderPanel takes a panel's JSON, or a library element as Grafana's API returns it.
-// Its name is the content's, else its title, else defaultName.
+// RenderPanel takes a panel's JSON, or a library element as Grafana's API returns it. The panel's name is the content's
+// "name", or else its title, or else defaultName.
 func RenderPanel(main Document, defaultName string, options Options) (Panel, error) {
 	tree, err := ParseValues(main)
 	if err != nil {
@@ -32,7 +32,7 @@ func RenderPanel(main Document, defaultName string, options Options) (Panel, err
 		model = wrapped
 	}
 	if textAt(model, "type") == "" {
-		return Panel{}, main.blame(errors.New(`a library panel needs a "type", such as timeseries`))
+		return Panel{}, main.withOrigin(errors.New(`a library panel needs a "type", such as timeseries`))
 	}
 	reference := objectAt(model, "libraryPanel")
 	name := cmp.Or(strings.TrimSpace(textAt(tree, "name")), textAt(reference, "name"), strings.TrimSpace(textAt(model, "title")), defaultName)
@@ -41,7 +41,7 @@ func RenderPanel(main Document, defaultName string, options Options) (Panel, err
 		delete(model, key)
 	}
 
-	// As the only panel of a dashboard it goes through the one pipeline, inputs and limits included.
+	// Wrapped in a dashboard, the panel gets the same handling of inputs and limits.
 	if main.Bytes, err = Canonical(map[string]any{"uid": uid, "title": name, "panels": []any{model}, "__inputs": tree["__inputs"]}); err != nil {
 		return Panel{}, err
 	}
@@ -49,20 +49,20 @@ func RenderPanel(main Document, defaultName string, options Options) (Panel, err
 	return Panel{rendered, name}, err
 }
 
-// Model returns the panel out of the dashboard that Bind returned for it.
+// Model extracts the panel from the dashboard that Bind returned.
 func (Panel) Model(bound Dashboard) (json.RawMessage, error) {
 	var wrapper struct{ Panels [1]json.RawMessage }
 	err := json.Unmarshal(bound.JSON, &wrapper)
 	return wrapper.Panels[0], err
 }
 
-// BorrowedPanels returns the uids of the library panels that a dashboard shows and doesn't bring.
+// BorrowedPanels returns the uids of the library panels that a dashboard shows but that were not exported with it.
 func (d Dashboard) BorrowedPanels() []string {
-	shown := map[string]bool{}
-	if bytes.Contains(d.JSON, []byte(`"libraryPanel"`)) {
-		tree, _ := ParseJSON(d.JSON) // it was encoded here
-		findLibraryPanels(tree, shown)
+	if !bytes.Contains(d.JSON, []byte(`"libraryPanel"`)) {
+		return nil
 	}
+	tree, _ := ParseJSON(d.JSON) // this package encoded d.JSON, so it is valid
+	shown := shownPanels(tree)
 	for _, panel := range d.Panels {
 		delete(shown, panel.UID)
 	}

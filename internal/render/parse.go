@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,9 +13,9 @@ import (
 
 // ParseJSON reads one JSON object. Numbers stay as they were written.
 func ParseJSON(input []byte) (map[string]any, error) {
-	var t turn
-	defer t.end()
-	b := t.budget()
+	var lock largeInputLock
+	defer lock.release()
+	b := lock.newBudget()
 	if err := b.spendBytes(len(input)); err != nil {
 		return nil, err
 	}
@@ -26,10 +27,10 @@ func ParseJSON(input []byte) (map[string]any, error) {
 }
 
 // As in Grafana, the last of two equal keys wins and half a surrogate pair becomes U+FFFD.
-var likeGrafana = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+var decodeLikeGrafana = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-func newTokens(text []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(text), likeGrafana...) // a Buffer is read in place
+func newDecoder(text []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(text), decodeLikeGrafana...) // a Buffer is read in place
 }
 
 func atEnd(tokens *jsontext.Decoder) bool {
@@ -55,17 +56,18 @@ func parseJSONValue(text []byte, b *budget) (any, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errEmpty
 	}
-	tokens := newTokens(text)
+	tokens := newDecoder(text)
 	value, err := readJSON(tokens, b, 0)
 	if limit, ok := errors.AsType[limitError](err); ok {
 		return nil, syntaxError(text, int(tokens.InputOffset())-1, limit.Error())
 	} else if err != nil || !atEnd(tokens) {
-		return nil, jsonFault(text)
+		return nil, jsonError(text)
 	}
 	return value, nil
 }
 
-// readJSON builds the tree token by token, because Unmarshal can't be stopped at a limit.
+// readJSON builds a tree of map[string]any, []any, string, json.Number, bool and nil. It reads token by token, because
+// Unmarshal can't be stopped at a limit.
 func readJSON(tokens *jsontext.Decoder, b *budget, depth int) (any, error) {
 	token, err := tokens.ReadToken()
 	if err != nil {
@@ -109,8 +111,8 @@ func readJSON(tokens *jsontext.Decoder, b *budget, depth int) (any, error) {
 	return nil, nil
 }
 
-// jsonFault asks encoding/json, which points at the very character that is wrong.
-func jsonFault(text []byte) error {
+// jsonError parses invalid text again with encoding/json, whose errors give the exact offset of the wrong character.
+func jsonError(text []byte) error {
 	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &struct{}{}))
 	switch {
 	case !ok:
@@ -121,9 +123,20 @@ func jsonFault(text []byte) error {
 		return syntaxError(text, int(syntax.Offset)-1, "text after the end of the JSON")
 	}
 	offset := int(syntax.Offset) - 1
-	fault := syntaxError(text, offset, syntax.Error()+jsonHint(text, offset))
-	fault.discreet = "not valid JSON"
-	return fault
+	located := syntaxError(text, offset, syntax.Error()+jsonHint(text, offset))
+	located.redacted = "not valid JSON"
+	return located
+}
+
+// jsonHint explains common mistakes that the parser's message doesn't make clear.
+func jsonHint(text []byte, offset int) string {
+	switch at := text[offset]; {
+	case at == '/':
+		return "; JSON has no comments"
+	case (at == '}' || at == ']') && bytes.HasSuffix(bytes.TrimSpace(text[:offset]), []byte(",")):
+		return "; remove the comma before it"
+	}
+	return ""
 }
 
 // parseValue reads JSON or YAML whose top level may be of any type.
@@ -132,4 +145,32 @@ func parseValue(text []byte, b *budget) (any, error) {
 		return parseJSONValue(text, b)
 	}
 	return parseYAMLValue(text, b)
+}
+
+var flowYAML = regexp.MustCompile(`^\{\s*[A-Za-z_][\w.-]*:\s`)
+
+// isJSON decides by the first characters and never by trying both parsers, because the YAML parser would accept some
+// broken JSON and give confusing errors for the rest.
+func isJSON(text []byte) bool {
+	text = bytes.TrimLeft(text, " \t\r\n")
+	// A slash starts a comment, which people write in JSON and not in YAML.
+	return len(text) > 0 && (text[0] == '[' || text[0] == '/' || text[0] == '{' && !flowYAML.Match(text[:min(len(text), 256)]))
+}
+
+func parseObject(text []byte, b *budget) (map[string]any, error) {
+	if isJSON(text) {
+		return parseJSONObject(text, b)
+	}
+	return parseYAMLObject(text, b)
+}
+
+// objectAt and textAt read a parsed object leniently: a value of the wrong type counts as absent.
+func objectAt(object map[string]any, key string) map[string]any {
+	found, _ := object[key].(map[string]any)
+	return found
+}
+
+func textAt(object map[string]any, key string) string {
+	found, _ := object[key].(string)
+	return found
 }

@@ -14,24 +14,28 @@ import (
 const (
 	maxPatchBytes = 1 << 20
 	maxPatches    = 1000
-	// The library keeps a copy of a value for every level that it descends, so
-	// its memory follows the nested size that measure returns.
+)
+
+// Only tests change these limits.
+var (
+	// The jsonpatch library copies a value for every level that it descends, so its memory use follows the nested size that measure
+	// returns.
 	maxNestedBytes = 16 << 20
-	// maxPatchWork bounds the time of all rounds together. A value costs about as much as 64 bytes.
+	// maxPatchWork bounds the time that all batches of operations take, in bytes. A value costs about as much as 64 bytes.
 	maxPatchWork = 64 << 20
 )
 
-// A patchList is a checked RFC 6902 document.
+// A patchList is a validated RFC 6902 document, with its nested size.
 type patchList struct {
 	operations jsonpatch.Patch
 	nested     int
 }
 
-func parsePatches(text []byte, t *turn) (patchList, error) {
+func parsePatches(text []byte, lock *largeInputLock) (patchList, error) {
 	if len(text) > maxPatchBytes {
 		return patchList{}, fmt.Errorf("they are more than %d MiB", maxPatchBytes>>20)
 	}
-	value, err := parseJSONValue(text, t.budget())
+	value, err := parseJSONValue(text, lock.newBudget())
 	if err != nil || value == nil {
 		return patchList{}, err
 	}
@@ -41,14 +45,14 @@ func parsePatches(text []byte, t *turn) (patchList, error) {
 	}
 	for i, operation := range jsonlist.Objects(list) {
 		for _, pointer := range []string{textAt(operation, "path"), textAt(operation, "from")} {
-			// The library would skip whatever comes before the first slash.
+			// The jsonpatch library would ignore whatever comes before the first slash.
 			if pointer != "" && pointer[0] != '/' || strings.Count(pointer, "/") > maxDepth {
 				return patchList{}, fmt.Errorf("operation %d: a path must start with / and have at most %d parts", i+1, maxDepth)
 			}
 		}
 	}
 	var p patchList
-	if _, p.nested, err = measure(value, t.budget(), 0); err != nil {
+	if _, p.nested, err = measure(value, lock.newBudget(), 0); err != nil {
 		return patchList{}, err
 	}
 	if p.operations, err = jsonpatch.DecodePatch(text); err != nil {
@@ -57,8 +61,8 @@ func parsePatches(text []byte, t *turn) (patchList, error) {
 	return p, nil
 }
 
-// touches reports whether the patches may have changed a top-level key.
-func (p patchList) touches(key string) bool {
+// mayChange reports whether the patches may change a top-level key.
+func (p patchList) mayChange(key string) bool {
 	return slices.ContainsFunc(p.operations, func(operation jsonpatch.Operation) bool {
 		path, _ := operation.Path()
 		from, _ := operation.From()
@@ -67,16 +71,16 @@ func (p patchList) touches(key string) bool {
 	})
 }
 
-// apply works in rounds that end after each copy or move. Those can double a
-// tree's size or depth, so the limits are checked again before it goes on.
-func (p patchList) apply(f *form, t *turn) error {
+// apply runs the operations in batches that end after each copy or move. Those two can double a tree's size or depth, so
+// the limits are checked again after each batch.
+func (p patchList) apply(f *unwrapped, lock *largeInputLock) error {
 	work := 0
 	for rest := p.operations; len(rest) > 0; {
 		count := 1 + slices.IndexFunc(rest, func(o jsonpatch.Operation) bool { return o.Kind() == "copy" || o.Kind() == "move" })
 		if count == 0 {
 			count = len(rest)
 		}
-		b := t.budget()
+		b := lock.newBudget()
 		size, nested, err := measure(f.tree, b, 0)
 		if err != nil {
 			return err
@@ -84,24 +88,24 @@ func (p patchList) apply(f *form, t *turn) error {
 		if nested += p.nested; nested > maxNestedBytes {
 			return errors.New("the dashboard is too large to patch; use values")
 		} else if nested > maxNestedBytes/16 {
-			t.take()
+			lock.acquire()
 		}
 		if work += nested + 64*b.values; work > maxPatchWork {
 			return errors.New("too many copy and move operations for a dashboard of this size")
 		}
 
 		document := appendValue(make([]byte, 0, size), f.tree)
-		f.tree = nil // so that it can be collected meanwhile
-		if document, err = applyRound(rest[:count], document); err != nil {
+		f.tree = nil // lets the old tree be garbage-collected while the patch runs
+		if document, err = applyBatch(rest[:count], document); err != nil {
 			return err
 		}
-		b = t.budget()
+		b = lock.newBudget()
 		if err := b.spendBytes(len(document)); err != nil {
 			return err
 		}
 		if f.tree, err = parseJSONObject(document, b); err != nil {
-			if syntax, ok := errors.AsType[*SyntaxError](err); ok && syntax.discreet == "" {
-				return errors.New("the result: " + syntax.Problem) // its position is in nobody's file
+			if syntax, ok := errors.AsType[*SyntaxError](err); ok && syntax.redacted == "" {
+				return errors.New("the result: " + syntax.Problem) // the line and column are not in any file of the user's
 			}
 			return errors.New("the result is not a JSON object")
 		}
@@ -110,15 +114,15 @@ func (p patchList) apply(f *form, t *turn) error {
 	return nil
 }
 
-func applyRound(operations jsonpatch.Patch, document []byte) (patched []byte, err error) {
-	// The library dereferences nil for some operations on null.
+func applyBatch(operations jsonpatch.Patch, document []byte) (patched []byte, err error) {
+	// The jsonpatch library panics on some operations on null.
 	defer func() {
 		if recover() != nil {
 			err = errors.New("an operation does not apply to a null")
 		}
 	}()
 	if patched, err = operations.ApplyWithOptions(document, &jsonpatch.ApplyOptions{}); err != nil {
-		// It quotes the operation, never the document. One of its messages wraps a nil error.
+		// The library's errors quote the operation and never the document. One of them wraps a nil error.
 		return nil, fmt.Errorf("%.300s", strings.TrimSuffix(err.Error(), ": %!w(<nil>)"))
 	}
 	return patched, nil

@@ -25,9 +25,9 @@ func BenchmarkPublished(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				for i := range texts {
-					var t turn
-					_, err := work(i, t.budget())
-					if t.end(); err != nil {
+					var lock largeInputLock
+					_, err := work(i, lock.newBudget())
+					if lock.release(); err != nil {
 						b.Fatal(err)
 					}
 				}

@@ -10,7 +10,7 @@ import (
 // MinimumRefresh is Grafana's default for dashboards.min_refresh_interval.
 const MinimumRefresh = 5 * time.Second
 
-// RefreshOf returns the interval at which a rendered dashboard of either schema reloads. It is "" if Grafana has none to check.
+// RefreshOf returns the refresh interval of a rendered dashboard of either schema, or "" if it has none or is set to auto.
 func RefreshOf(dashboard []byte, v2 bool) string {
 	var fields struct {
 		Refresh      string `json:"refresh"`
@@ -18,7 +18,7 @@ func RefreshOf(dashboard []byte, v2 bool) string {
 			AutoRefresh string `json:"autoRefresh"`
 		} `json:"timeSettings"`
 	}
-	_ = json.Unmarshal(dashboard, &fields) // Grafana ignores what isn't text, such as false
+	_ = json.Unmarshal(dashboard, &fields) // Grafana also ignores a refresh that isn't a string, such as false
 	refresh := fields.Refresh
 	if v2 {
 		refresh = fields.TimeSettings.AutoRefresh
@@ -34,10 +34,10 @@ var (
 	daysIn           = map[string]int{"d": 1, "w": 7, "M": 30, "y": 365}
 )
 
-// ParseInterval reads a duration as Grafana does, which also knows days, weeks, months and years.
+// ParseInterval reads a duration as Grafana does: Go's units, or days, weeks, months or years.
 func ParseInterval(text string) (_ time.Duration, ok bool) {
 	if match := calendarInterval.FindStringSubmatch(text); match != nil {
-		count, _ := strconv.Atoi(match[1]) // it has at most nine digits
+		count, _ := strconv.Atoi(match[1]) // the pattern allows at most nine digits
 		const mostDays = 100_000           // more would overflow a Duration
 		return time.Duration(min(count*daysIn[match[2]], mostDays)) * 24 * time.Hour, true
 	}

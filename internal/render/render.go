@@ -9,7 +9,7 @@ import (
 
 // Options are what a resource adds to its content.
 type Options struct {
-	// UID overrides the content's uid; DefaultUID stands in if there is neither.
+	// UID overrides the content's uid. DefaultUID is used if neither is set.
 	UID, DefaultUID string
 	// Layers are merged in order over the dashboard.
 	Layers    []Document
@@ -20,7 +20,7 @@ type Options struct {
 	Datasources map[string]string
 }
 
-// These start the errors about options, as an Origin does for a document.
+// These prefix the errors about options, as a Document's Origin does for its errors.
 const (
 	variablesOrigin = "spec.variables"
 	patchesOrigin   = "spec.patches"
@@ -28,41 +28,41 @@ const (
 
 // Render makes a dashboard from a document in any of the forms that Grafana exports.
 func Render(main Document, options Options) (Dashboard, error) {
-	var t turn
-	defer t.end()
-	b := t.budget()
+	var lock largeInputLock
+	defer lock.release()
+	b := lock.newBudget()
 	text, err := readText(main.Bytes, b)
 	if err != nil {
-		return Dashboard{}, main.blame(err)
+		return Dashboard{}, main.withOrigin(err)
 	}
-	if d, ok := renderPlain(text, options); ok {
+	if d, ok := renderFast(text, options); ok {
 		return d, nil
 	}
 	return renderTree(main, text, options, b)
 }
 
-// A draft is a dashboard on its way through the pipeline.
+// A draft is a dashboard that is being rendered.
 type draft struct {
-	form
+	unwrapped
 	origin string
-	// changedBy names the last layer to set each top-level key that can be at fault.
+	// changedBy names the layer or patch that last set each of checkedKeys, so that an error can point to it.
 	changedBy map[string]string
 }
 
 var checkedKeys = []string{"title", "uid", "__inputs", "__elements"}
 
-func (d draft) blame(key string, err error) error {
+func (d draft) withOrigin(key string, err error) error {
 	return fmt.Errorf("%s: %w", cmp.Or(d.changedBy[key], d.origin), err)
 }
 
 func renderTree(main Document, text []byte, options Options, b *budget) (Dashboard, error) {
 	tree, err := main.parse(text, b)
 	if err != nil {
-		return Dashboard{}, main.blame(err)
+		return Dashboard{}, main.withOrigin(err)
 	}
 	d := draft{origin: main.Origin, changedBy: map[string]string{}}
-	if d.form, err = unwrap(tree); err != nil {
-		return Dashboard{}, main.blame(err)
+	if d.unwrapped, err = unwrap(tree); err != nil {
+		return Dashboard{}, main.withOrigin(err)
 	}
 	if err := d.mergeLayers(options.Layers, b); err != nil {
 		return Dashboard{}, err
@@ -70,10 +70,10 @@ func renderTree(main Document, text []byte, options Options, b *budget) (Dashboa
 	if err := d.setVariables(options.Variables); err != nil {
 		return Dashboard{}, fmt.Errorf("%s: %w", variablesOrigin, err)
 	}
-	if err := d.patch(options.Patches, b.turn); err != nil {
+	if err := d.patch(options.Patches, b.lock); err != nil {
 		return Dashboard{}, fmt.Errorf("%s: %w", patchesOrigin, err)
 	}
-	return d.finish(options, b.turn)
+	return d.finish(options, b.lock)
 }
 
 func (d *draft) mergeLayers(layers []Document, b *budget) error {
@@ -92,62 +92,62 @@ func (d *draft) mergeLayers(layers []Document, b *budget) error {
 	return nil
 }
 
-func (d *draft) patch(text []byte, t *turn) error {
+func (d *draft) patch(text []byte, lock *largeInputLock) error {
 	if len(text) == 0 {
 		return nil
 	}
-	patches, err := parsePatches(text, t)
+	patches, err := parsePatches(text, lock)
 	if err != nil {
 		return err
 	}
 	for _, key := range checkedKeys {
-		if patches.touches(key) {
+		if patches.mayChange(key) {
 			d.changedBy[key] = patchesOrigin
 		}
 	}
-	return patches.apply(&d.form, t)
+	return patches.apply(&d.unwrapped, lock)
 }
 
-// finish fills in the inputs, checks what is left and encodes it.
-func (d *draft) finish(options Options, t *turn) (Dashboard, error) {
+// finish fills in the fixed inputs, validates the dashboard and encodes it.
+func (d *draft) finish(options Options, lock *largeInputLock) (Dashboard, error) {
 	plan, exported := d.planInputs(options.Datasources), d.tree["__elements"]
-	dropBookkeeping(d.tree)
+	dropMetadata(d.tree)
 	for _, key := range exportKeys {
 		delete(d.tree, key)
 	}
 	if options.UID != "" {
-		delete(d.tree, "uid") // an input that only it uses must block nothing
+		delete(d.tree, "uid") // an input that only the overridden uid uses must not be required
 	}
 	quotePanelUIDs(d.tree)
-	elements, err := usedElements(exported, d.tree)
+	panels, err := usedPanels(exported, d.tree)
 	if err != nil {
-		return Dashboard{}, d.blame("__elements", err)
+		return Dashboard{}, d.withOrigin("__elements", err)
 	}
 	trees := []any{d.tree}
-	for _, e := range elements {
+	for _, e := range panels {
 		trees = append(trees, e.model)
 	}
 	out := Dashboard{V2: d.v2, APIVersion: d.apiVersion}
-	if out.Inputs, err = plan.fill(trees, t.budget()); err != nil {
-		return Dashboard{}, d.blame("__inputs", err)
+	if out.Inputs, err = plan.fill(trees, lock.newBudget()); err != nil {
+		return Dashboard{}, d.withOrigin("__inputs", err)
 	}
 
 	if out.Title = strings.TrimSpace(textAt(d.tree, "title")); out.Title == "" {
-		return Dashboard{}, d.blame("title", errors.New(`a dashboard needs a "title" that is text`))
+		return Dashboard{}, d.withOrigin("title", errors.New(`a dashboard needs a "title" that is text`))
 	}
 	out.UID = cmp.Or(options.UID, ownUID(d.tree), options.DefaultUID)
 	if !validUID.MatchString(out.UID) {
-		return Dashboard{}, d.blame("uid", errors.New(`"uid" must be text of at most 40 letters, digits, - and _; correct it or set spec.uid`))
+		return Dashboard{}, d.withOrigin("uid", errors.New(`"uid" must be text of at most 40 letters, digits, - and _; correct it or set spec.uid`))
 	}
 	if d.tree["uid"] = out.UID; d.v2 {
 		delete(d.tree, "uid")
 	}
 
-	b := t.budget()
+	b := lock.newBudget()
 	out.JSON, err = encode(d.tree, b)
-	for i := 0; err == nil && i < len(elements); i++ {
-		panel := LibraryPanel{UID: elements[i].uid, Name: elements[i].name}
-		panel.Model, err = encode(elements[i].model, b)
+	for i := 0; err == nil && i < len(panels); i++ {
+		panel := LibraryPanel{UID: panels[i].uid, Name: panels[i].name}
+		panel.Model, err = encode(panels[i].model, b)
 		out.Panels = append(out.Panels, panel)
 	}
 	if err != nil {

@@ -48,6 +48,15 @@ func TestClassicForms(t *testing.T) {
 	}
 }
 
+func TestDecodeText(t *testing.T) {
+	for content, want := range map[string]string{
+		"": "", "é\r\n": "é\r\n", "\uFEFFé": "é", "\xff\xfe\xe9\x00": "é", "\xfe\xff\x00\xe9": "é",
+		"a\uFEFF": "a\uFEFF", "\xe9": "\xe9", "\uFEFF\xe9": "\xe9",
+	} {
+		NewWithT(t).Expect(string(DecodeText([]byte(content)))).To(Equal(want), "%q", content)
+	}
+}
+
 func TestV2Forms(t *testing.T) {
 	const spec = `{"elements":{},"layout":{"kind":"GridLayout"},"title":"T"}`
 	for _, version := range []string{"v2alpha1", "v2beta1", "v2"} {
@@ -83,7 +92,7 @@ func TestStagesRunInOrder(t *testing.T) {
 	NewWithT(t).Expect(string(d.JSON)).To(Equal(`{"copied":"$ds","editable":false,"time":{"from":"d","to":"b"},"title":"T","uid":"layered"}`))
 }
 
-func TestFaultsInDocuments(t *testing.T) {
+func TestErrorsInDocuments(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n":                                  "it is empty",
 		"[]":                                   "it is not a JSON object",
@@ -126,7 +135,7 @@ func TestFaultsInDocuments(t *testing.T) {
 	}
 }
 
-func TestFaultsNameTheirOrigin(t *testing.T) {
+func TestErrorsNameTheirOrigin(t *testing.T) {
 	patched := func(patches string) Options { return Options{Patches: []byte(patches)} }
 	for want, options := range map[string]Options{
 		"b: line 1, column 2":                       {Layers: []Document{layer("a", "x: 1"), layer("b", "{,")}},
@@ -192,7 +201,7 @@ func TestDigestCoversEveryPart(t *testing.T) {
 }
 
 func TestLooksLikeDashboard(t *testing.T) {
-	padding := strings.Repeat("x", 2*sniffBytes)
+	padding := strings.Repeat("x", 2*headBytes)
 	for _, c := range []struct {
 		key, content string
 		want         bool
@@ -228,7 +237,7 @@ func TestLooksLikeDashboard(t *testing.T) {
 	}
 }
 
-func TestFaultsNameCommonCauses(t *testing.T) {
+func TestErrorsExplainCommonMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\"a\": [1,\n]}":   "remove the comma before it",
 		"// note\n{}":       "JSON has no comments",

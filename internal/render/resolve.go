@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Datasource is one that a Grafana has.
+// Datasource is a datasource that exists in a Grafana.
 type Datasource struct {
 	UID, Name, Type string
 	IsDefault       bool
@@ -43,7 +43,7 @@ func Resolve(inputs []Input, available []Datasource) (Bindings, error) {
 
 func (in Input) resolve(available []Datasource) (Datasource, error) {
 	if in.MappedTo != "" {
-		// Its type is not checked: many plugins answer the same queries.
+		// The type of a mapped datasource is not checked, because many plugins answer the same queries.
 		i := slices.IndexFunc(available, func(d Datasource) bool { return d.Name == in.MappedTo })
 		if i < 0 {
 			i = slices.IndexFunc(available, func(d Datasource) bool { return d.UID == in.MappedTo })

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// references yields the start and end of each ${NAME}. Like Grafana's import, it
-// takes neither $NAME nor ${NAME:format} for NAME.
+// references yields the start and end of each ${NAME}. Like Grafana's import, it treats neither $NAME nor ${NAME:format} as a
+// reference to NAME.
 func references(text string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for at := 0; ; {
@@ -22,36 +22,36 @@ func references(text string) iter.Seq2[int, int] {
 	}
 }
 
-// A place is the key that a string lies under, and the key above that. Lists don't count.
-type place struct{ parent, key string }
+// A fieldKey is the key that holds a string, and the key above that one. List indexes are skipped.
+type fieldKey struct{ parent, key string }
 
-// A substitution replaces references in a tree's string values, so quotes in a replacement stay text.
+// A substitution replaces references in the strings of a parsed tree, so a replacement needs no JSON escaping.
 type substitution struct {
-	lookup func(name string, at place) (string, bool)
+	lookup func(name string, at fieldKey) (string, bool)
 	budget *budget
 	err    error
 }
 
-// in changes value in place, and returns it.
-func (s *substitution) in(value any, at place) any {
+// replace changes value in place, and returns it.
+func (s *substitution) replace(value any, at fieldKey) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, item := range value {
-			value[key] = s.in(item, place{at.key, key})
+			value[key] = s.replace(item, fieldKey{at.key, key})
 		}
 	case []any:
 		for i, item := range value {
-			value[i] = s.in(item, at)
+			value[i] = s.replace(item, at)
 		}
 	case string:
 		if s.err == nil && strings.Contains(value, "${") {
-			return s.inText(value, at)
+			return s.replaceInText(value, at)
 		}
 	}
 	return value
 }
 
-func (s *substitution) inText(text string, at place) string {
+func (s *substitution) replaceInText(text string, at fieldKey) string {
 	size, found := len(text), false
 	for start, end := range references(text) {
 		if replacement, ok := s.lookup(text[start+2:end-1], at); ok {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -9,8 +8,8 @@ import (
 
 var validUID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
 
-// ownUID returns the uid that a dashboard gives itself, or "". Grafana's import trims text, and
-// makes up a random uid in place of anything else. A number's digits give the same uid every time.
+// ownUID returns the uid that a dashboard declares, or "". Grafana's import trims a string, and replaces any other type
+// with a random uid. Here a number's digits are used, so that the uid is the same every time.
 func ownUID(dashboard map[string]any) string {
 	if uid := numericUID(dashboard); uid != "" {
 		return uid
@@ -27,18 +26,11 @@ func numericUID(object map[string]any) string {
 	return ""
 }
 
-// quotePanelUIDs makes text of numeric references to library panels, which Grafana takes for missing.
+// quotePanelUIDs turns numeric uids in references to library panels into strings, because Grafana treats a number as missing.
 func quotePanelUIDs(dashboard map[string]any) {
 	eachPanelReference(dashboard, func(reference map[string]any) {
 		if uid := numericUID(reference); uid != "" {
 			reference["uid"] = uid
 		}
 	})
-}
-
-var uidThatIsANumber = regexp.MustCompile(`"uid":[-\d]`)
-
-// mayHaveNumericPanelUID searches JSON that has no spaces between its tokens.
-func mayHaveNumericPanelUID(compact []byte) bool {
-	return bytes.Contains(compact, []byte(`"libraryPanel"`)) && uidThatIsANumber.Match(compact)
 }

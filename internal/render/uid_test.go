@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestEveryUIDThatGrafanaImportsIsTaken(t *testing.T) {
+func TestEveryUIDThatGrafanaImportsIsAccepted(t *testing.T) {
 	for written, want := range map[string]string{
 		`4711`: "4711", `4711.0`: "4711", `12345678901234567890`: "12345678901234567890", `" shop\n"`: "shop",
 		`" "`: "", `1.5`: "", `true`: "", `{}`: "", `["a"]`: "", strings.Repeat("1", 41): "",
@@ -27,7 +27,7 @@ func TestEveryUIDThatGrafanaImportsIsTaken(t *testing.T) {
 	}
 }
 
-func TestALibraryPanelWithANumericUIDIsBrought(t *testing.T) {
+func TestAnExportedLibraryPanelMayHaveANumericUID(t *testing.T) {
 	const shows = `{"title":"T","panels":[{"libraryPanel":{"uid":4711}}]`
 	const element = `{"uid":4711,"name":"N","model":{"type":"stat"}}`
 	for _, elements := range []string{`[` + element + `]`, `{"4711":` + element + `}`, `{"other":` + element + `}`} {
@@ -39,7 +39,7 @@ func TestALibraryPanelWithANumericUIDIsBrought(t *testing.T) {
 }
 
 // The first release gave such a panel its derived uid, and dashboards refer to that.
-func TestAPanelOfItsOwnWithANumericUIDKeepsTheDerivedOne(t *testing.T) {
+func TestAStandaloneLibraryPanelWithANumericUIDKeepsItsDerivedUID(t *testing.T) {
 	panel, err := RenderPanel(doc(`{"uid":4711,"type":"stat"}`), "name", Options{DefaultUID: "derived"})
 	NewWithT(t).Expect(panel.UID, err).To(Equal("derived"))
 }

@@ -8,28 +8,27 @@ import (
 // ParseValues reads one layer. Numbers are json.Number, and a layer with nothing
 // but comments is empty.
 func ParseValues(document Document) (map[string]any, error) {
-	var t turn
-	defer t.end()
-	return parseValues(document, t.budget())
+	var lock largeInputLock
+	defer lock.release()
+	return parseValues(document, lock.newBudget())
 }
 
 func parseValues(document Document, b *budget) (map[string]any, error) {
 	text, err := readText(document.Bytes, b)
 	if err != nil {
-		return nil, document.blame(err)
+		return nil, document.withOrigin(err)
 	}
 	values, err := document.parse(text, b)
 	if errors.Is(err, errEmpty) {
 		return map[string]any{}, nil
 	} else if err != nil {
-		return nil, document.blame(err)
+		return nil, document.withOrigin(err)
 	}
 	return values, nil
 }
 
-// Merge lays over on base as Helm does: maps merge at every depth, null removes
-// a key, and anything else replaces. It changes neither argument, though the
-// result shares with them what it took over whole.
+// Merge merges over into base as Helm does: maps merge at every depth, null removes a key, and any other value replaces.
+// It changes neither argument, but the result shares unmerged values with them.
 func Merge(base, over map[string]any) map[string]any {
 	merged := make(map[string]any, max(len(base), len(over)))
 	maps.Copy(merged, base)
@@ -46,7 +45,7 @@ func Merge(base, over map[string]any) map[string]any {
 	return merged
 }
 
-// mergeInto is Merge for trees that nobody else holds: it takes both apart and copies neither.
+// mergeInto is Merge without copying, to save memory on large dashboards. It modifies both arguments.
 func mergeInto(base, over map[string]any) {
 	for key, value := range over {
 		switch value := value.(type) {

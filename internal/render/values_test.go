@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v4"
 
 	"hashboard.dev/hashboard/test/cluster"
 )
@@ -58,7 +58,7 @@ func TestMerge(t *testing.T) {
 	NewWithT(t).Expect(Merge(nil, nil)).To(Equal(map[string]any{}))
 }
 
-func TestAliasesAreMergedApart(t *testing.T) {
+func TestALayerChangesAnAliasWithoutChangingItsAnchor(t *testing.T) {
 	d := mustRender(t, "title: T\na: &a {x: 1}\nb: *a", Options{Layers: []Document{layer("l", "b: {x: 2}")}})
 	NewWithT(t).Expect(string(d.JSON)).To(Equal(`{"a":{"x":1},"b":{"x":2},"title":"T","uid":"derived"}`))
 }
@@ -68,16 +68,16 @@ func randomValues(random *rand.Rand, depth int) map[string]any {
 	leaves := []any{nil, false, true, 0, 7, 1.5, "", "text", "no", []any{}, []any{1, map[string]any{"a": nil}}}
 	values := map[string]any{}
 	for _, key := range []string{"a", "b", "c.d", "y"} {
-		if roll := random.IntN(10); roll < 4 && depth > 0 {
+		if n := random.IntN(10); n < 4 && depth > 0 {
 			values[key] = randomValues(random, depth-1)
-		} else if roll < 7 {
+		} else if n < 7 {
 			values[key] = leaves[random.IntN(len(leaves))]
 		}
 	}
 	return values
 }
 
-// dropNulls makes up for the one difference: Helm keeps a null that removed nothing from the chart.
+// dropNulls removes the one difference from Merge: Helm keeps a null that removed nothing from the chart.
 func dropNulls(values map[string]any) map[string]any {
 	for key, value := range values {
 		if value == nil {

@@ -16,7 +16,7 @@ type Variable struct{ Name, Value string }
 const allValue = "$__all"
 
 // templateVariables yields each variable's type, as classic JSON names it, and its fields.
-func (f form) templateVariables() iter.Seq2[string, map[string]any] {
+func (f unwrapped) templateVariables() iter.Seq2[string, map[string]any] {
 	return func(yield func(string, map[string]any) bool) {
 		list := objectAt(f.tree, "templating")["list"]
 		if f.v2 {
@@ -38,7 +38,7 @@ func (f form) templateVariables() iter.Seq2[string, map[string]any] {
 }
 
 // setVariables ignores names that the dashboard lacks, since one list may serve many dashboards.
-func (f form) setVariables(variables []Variable) error {
+func (f unwrapped) setVariables(variables []Variable) error {
 	wanted := make(map[string]string, len(variables))
 	for _, variable := range variables {
 		wanted[variable.Name] = variable.Value
@@ -61,14 +61,14 @@ func (f form) setVariables(variables []Variable) error {
 				fields["options"] = []any{selectedOption(value, value)}
 			}
 		default:
-			choose(kind, fields, value)
+			selectOption(kind, fields, value)
 		}
 	}
 	return nil
 }
 
-// choose sets a variable that offers a list.
-func choose(kind string, fields map[string]any, value string) {
+// selectOption sets the value of a variable that offers a list of options.
+func selectOption(kind string, fields map[string]any, value string) {
 	label := ""
 	switch query, hasQuery := fields["query"].(string); {
 	case value == allValue || value == "All" && fields["includeAll"] == true:
@@ -76,7 +76,7 @@ func choose(kind string, fields map[string]any, value string) {
 	case kind == "interval" && strings.EqualFold(value, "auto") && fields["auto"] == true:
 		label, value = "auto", autoOption(fields)
 	case hasQuery && (kind == "custom" || kind == "interval") && fields["valuesFormat"] != "json":
-		// Grafana rebuilds the list from the query, and forgets a choice that isn't in it.
+		// Grafana rebuilds the options from the query, and drops a selected value that isn't among them.
 		var listed bool
 		if label, listed = labelIn(query, value); !listed && value != "" {
 			fields["query"] = strings.TrimPrefix(query+","+strings.ReplaceAll(value, ",", `\,`), ",")
@@ -101,11 +101,11 @@ func choose(kind string, fields map[string]any, value string) {
 	}
 }
 
-// autoPrefix and an interval variable's name make the value of its option "auto". Newer
-// versions of Grafana write $__auto, but this is the form that all read, in both schemas.
+// The value of an interval variable's option "auto" is autoPrefix and the variable's name. Newer versions of Grafana write
+// $__auto, but all versions read this form, in both schemas.
 const autoPrefix = "$__auto_interval_"
 
-// autoOption returns the value of an interval variable's option "auto", and spells it so in the list of options.
+// autoOption returns the value of an interval variable's option "auto", and writes that value into the variable's options.
 func autoOption(fields map[string]any) string {
 	value := autoPrefix + textAt(fields, "name")
 	for _, option := range jsonlist.Objects(fields["options"]) {

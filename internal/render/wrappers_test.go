@@ -37,8 +37,8 @@ func TestAKeyThatWrapsADashboardInAnotherWayIsNotSkipped(t *testing.T) {
 	}
 }
 
-func TestAWrappedDashboardIsFoundThoughLargeOrBroken(t *testing.T) {
-	long := `[{"panels":[{"description":"` + strings.Repeat("x", 2*sniffBytes) + `"}],"title":"T"}]`
+func TestALargeOrBrokenWrappedDashboardIsFound(t *testing.T) {
+	long := `[{"panels":[{"description":"` + strings.Repeat("x", 2*headBytes) + `"}],"title":"T"}]`
 	for _, text := range []string{
 		long, gzipped(long), "shop:\n  title: T\n  panels:\n  - id: 1\n",
 		"apiVersion: grizzly.grafana.com/v1alpha1\nkind: Dashboard\nspec: {",

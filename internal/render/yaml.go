@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -14,34 +15,34 @@ import (
 	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
-// The parser builds all of its nodes before we see one, so YAML is limited beforehand.
+// The parser builds all of its nodes before it returns, so YAML is limited by its text.
 const (
 	maxYAMLBytes = 2 << 20
-	// Every node or comment needs one of yamlMarks, and none makes more than two nodes.
-	maxYAMLMarks = 100_000
-	yamlMarks    = ":-,[{?#"
+	// Every node or comment needs one of yamlIndicators, and no indicator makes more than two nodes.
+	maxYAMLIndicators = 100_000
+	yamlIndicators    = ":-,[{?#"
 )
 
-// A %TAG prefix is copied into every node that uses it, which no other limit would see.
+// The parser copies a %TAG prefix into every node that uses it, and no other limit would catch that growth.
 var tagDirective = regexp.MustCompile(`(?:^|[\r\n\x{85}\x{2028}\x{2029}\x{FEFF}])(%TAG)`)
 
-func admitYAML(text []byte, b *budget) error {
+func checkYAMLLimits(text []byte, b *budget) error {
 	if len(text) > maxYAMLBytes {
 		return fmt.Errorf("it is more than %d MiB of YAML; use JSON", maxYAMLBytes>>20)
 	}
-	marks := 0
-	for _, mark := range []byte(yamlMarks) {
-		marks += bytes.Count(text, []byte{mark})
+	indicators := 0
+	for _, indicator := range []byte(yamlIndicators) {
+		indicators += bytes.Count(text, []byte{indicator})
 	}
-	if marks > maxYAMLMarks {
-		return fmt.Errorf("it is YAML with more than %d of the characters %s; use JSON", maxYAMLMarks, yamlMarks)
-	} else if marks > maxYAMLMarks/16 {
-		b.turn.take()
+	if indicators > maxYAMLIndicators {
+		return fmt.Errorf("it is YAML with more than %d of the characters %s; use JSON", maxYAMLIndicators, yamlIndicators)
+	} else if indicators > maxYAMLIndicators/16 {
+		b.lock.acquire()
 	}
-	return refuseTagDirectives(text)
+	return rejectTagDirectives(text)
 }
 
-func refuseTagDirectives(text []byte) error {
+func rejectTagDirectives(text []byte) error {
 	if bytes.Contains(text, []byte("%TAG")) {
 		if at := tagDirective.FindSubmatchIndex(text); at != nil {
 			return syntaxError(text, at[2], "YAML tag directives are not supported")
@@ -72,7 +73,7 @@ func parseYAMLValue(text []byte, b *budget) (any, error) {
 
 // loadYAML returns the only document that isn't empty, if it is within the limits.
 func loadYAML(text []byte, b *budget) (*yaml.Node, error) {
-	if err := admitYAML(text, b); err != nil {
+	if err := checkYAMLLimits(text, b); err != nil {
 		return nil, err
 	}
 	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth+1))))
@@ -85,7 +86,7 @@ func loadYAML(text []byte, b *budget) (*yaml.Node, error) {
 		if err := loader.Load(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, yamlFault(text, err)
+			return nil, yamlError(text, err)
 		}
 		for _, node := range document.Content {
 			if node.ShortTag() == "!!null" {
@@ -102,29 +103,50 @@ func loadYAML(text []byte, b *budget) (*yaml.Node, error) {
 	return root, new(AliasBudget).charge(root, len(text))
 }
 
-func yamlFault(text []byte, err error) error {
+func yamlError(text []byte, err error) error {
 	load, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		return errors.New("it is not valid YAML")
 	}
 	// The message can hold an anchor's name, of any length.
-	fault := &SyntaxError{Line: load.Mark.Line, Column: max(load.Mark.Column, 1), Problem: fmt.Sprintf("%.200s", load.Message)}
-	if load.Stage == yaml.ReaderStage { // which runs ahead of the count of lines
-		fault = syntaxError(text, load.Mark.Index, fault.Problem)
-	} else if start := load.ContextMark; start.Line > 0 && start.Line != fault.Line {
-		fault.Problem += fmt.Sprintf(" (%s from line %d, column %d)", load.ContextMsg, start.Line, start.Column)
+	located := &SyntaxError{Line: load.Mark.Line, Column: max(load.Mark.Column, 1), Problem: fmt.Sprintf("%.200s", load.Message)}
+	if load.Stage == yaml.ReaderStage { // the reader runs ahead of the line count, so only its offset is right
+		located = syntaxError(text, load.Mark.Index, located.Problem)
+	} else if start := load.ContextMark; start.Line > 0 && start.Line != located.Line {
+		located.Problem += fmt.Sprintf(" (%s from line %d, column %d)", load.ContextMsg, start.Line, start.Column)
 	}
-	fault.Problem += yamlHint(text, fault.Line)
-	fault.discreet = "not valid YAML"
-	return fault
+	located.Problem += yamlHint(text, located.Line)
+	located.redacted = "not valid YAML"
+	return located
+}
+
+// yamlHint explains mistakes on the line of an error that are hard to see.
+func yamlHint(text []byte, lineNumber int) string {
+	for line := range bytes.Lines(text) {
+		if lineNumber--; lineNumber > 0 {
+			continue
+		}
+		switch first, _ := utf8.DecodeRune(bytes.TrimLeft(line, " ")); first {
+		case '\t':
+			return "; indent with spaces, not tabs"
+		case '`':
+			return "; remove the Markdown fence"
+		}
+		break
+	}
+	// The parser often reports this mistake a line late, so the whole text is searched.
+	if bytes.Contains(text, []byte(":\u00a0")) {
+		return "; a colon is followed by a no-break space, which YAML takes for text"
+	}
+	return ""
 }
 
 func nodeError(node *yaml.Node, problem string) *SyntaxError {
 	return &SyntaxError{Line: node.Line, Column: node.Column, Problem: problem}
 }
 
-// readYAML converts nodes itself, since the library's values lose large
-// integers and the spelling of dates and keys. An alias is charged at each use.
+// readYAML converts nodes to a tree. The library's own decoding would lose large integers and the spelling of dates and
+// keys. An alias is charged to the budget at each use.
 func readYAML(node *yaml.Node, key string, b *budget, depth int) (any, error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
@@ -138,7 +160,7 @@ func readYAML(node *yaml.Node, key string, b *budget, depth int) (any, error) {
 	case node.Kind == yaml.MappingNode && tag == "!!map":
 		return readMapping(node, b, depth)
 	case node.Kind == yaml.SequenceNode && tag == "!!seq":
-		list := []any{} // not sized ahead, which would allocate before the items are charged
+		list := []any{} // preallocating would use memory before the items are charged
 		for _, item := range node.Content {
 			value, err := readYAML(item, "", b, depth+1)
 			if err != nil {

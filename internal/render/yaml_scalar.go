@@ -19,18 +19,18 @@ var (
 	leadingZero = regexp.MustCompile(`^[-+]?0[\d_]+$`)
 )
 
-// readScalar refuses what YAML 1.1, which Helm reads, and YAML 1.2 disagree on.
+// readScalar rejects the values that YAML 1.1, which Helm reads, and YAML 1.2 read differently.
 func readScalar(node *yaml.Node, key string) (any, error) {
 	text, tag := node.Value, node.ShortTag()
 	if node.Style == 0 { // neither quoted nor tagged
 		switch text {
 		case "yes", "Yes", "YES", "no", "No", "NO", "on", "On", "ON", "off", "Off", "OFF":
-			// Nearly every time series panel has this one, and means the text.
+			// Nearly every time series panel has "mode: off", and means the string.
 			if key != "mode" || text != "off" {
-				return nil, ambiguous(node, "could be text or a boolean; quote it, or write true or false")
+				return nil, scalarError(node, "could be text or a boolean; quote it, or write true or false")
 			}
 		}
-		if jsonNumber.MatchString(text) { // whatever its size
+		if jsonNumber.MatchString(text) { // the library would not tag a very large number as one
 			return json.Number(text), nil
 		}
 	}
@@ -43,7 +43,7 @@ func readScalar(node *yaml.Node, key string) (any, error) {
 		if value, err := strconv.ParseBool(text); err == nil {
 			return value, nil
 		}
-		return nil, ambiguous(node, "is not true or false")
+		return nil, scalarError(node, "is not true or false")
 	case "!!int", "!!float":
 		return readNumber(node)
 	}
@@ -52,7 +52,7 @@ func readScalar(node *yaml.Node, key string) (any, error) {
 
 func readNumber(node *yaml.Node) (any, error) {
 	if leadingZero.MatchString(node.Value) {
-		return nil, ambiguous(node, "could be text, octal or decimal; quote it, or drop the leading zero")
+		return nil, scalarError(node, "could be text, octal or decimal; quote it, or drop the leading zero")
 	}
 	text := strings.TrimPrefix(strings.ReplaceAll(node.Value, "_", ""), "+")
 	if jsonNumber.MatchString(text) {
@@ -66,11 +66,11 @@ func readNumber(node *yaml.Node) (any, error) {
 	if float, err := strconv.ParseFloat(text, 64); err == nil && !math.IsInf(float, 0) && !math.IsNaN(float) {
 		return json.Number(strconv.FormatFloat(float, 'g', -1, 64)), nil
 	}
-	return nil, ambiguous(node, "is not a number that JSON can hold; quote it if it is text")
+	return nil, scalarError(node, "is not a number that JSON can hold; quote it if it is text")
 }
 
-func ambiguous(node *yaml.Node, why string) error {
-	fault := nodeError(node, fmt.Sprintf("%.40q %s", node.Value, why))
-	fault.discreet = "this value " + why
-	return fault
+func scalarError(node *yaml.Node, why string) error {
+	located := nodeError(node, fmt.Sprintf("%.40q %s", node.Value, why))
+	located.redacted = "this value " + why
+	return located
 }

@@ -19,50 +19,50 @@ func IsWrapper(apiVersion, kind string) bool {
 // exportKeys are what "export for sharing" adds to a dashboard.
 var exportKeys = []string{"__inputs", "__requires", "__elements"}
 
-// A form is a dashboard taken out of whatever wrapped it.
-type form struct {
+// unwrapped is a dashboard without the API reply or resource that it came in.
+type unwrapped struct {
 	tree       map[string]any
 	v2         bool
 	apiVersion string
 }
 
-func unwrap(tree map[string]any) (form, error) {
-	// Wrappers have no title, which tells them from a dashboard with a stray key.
+func unwrap(tree map[string]any) (unwrapped, error) {
+	// A wrapper has no title, which distinguishes it from a dashboard that has a stray "dashboard" or "apiVersion" key.
 	if inner := objectAt(tree, "dashboard"); inner != nil && tree["title"] == nil {
 		tree = inner
 	}
 	if tree["apiVersion"] != nil && tree["title"] == nil {
 		return unwrapResource(tree)
 	}
-	return form{tree: tree, v2: isV2Spec(tree)}, nil
+	return unwrapped{tree: tree, v2: isV2Spec(tree)}, nil
 }
 
 func isV2Spec(tree map[string]any) bool {
 	return (objectAt(tree, "elements") != nil || objectAt(tree, "layout") != nil) && tree["panels"] == nil && tree["rows"] == nil
 }
 
-func unwrapResource(resource map[string]any) (form, error) {
+func unwrapResource(resource map[string]any) (unwrapped, error) {
 	apiVersion, kind := textAt(resource, "apiVersion"), textAt(resource, "kind")
-	// The second kind is what Grafana's own pages fetch.
+	// DashboardWithAccessInfo is the kind that Grafana's frontend fetches.
 	if !IsWrapper(apiVersion, kind) || kind != "" && kind != "Dashboard" && kind != "DashboardWithAccessInfo" {
-		return form{}, errors.New(`it has an "apiVersion" but is not a Dashboard of dashboard.grafana.app or grizzly.grafana.com; give the dashboard without what wraps it`)
+		return unwrapped{}, errors.New(`it has an "apiVersion" but is not a Dashboard of dashboard.grafana.app or grizzly.grafana.com; give the dashboard without what wraps it`)
 	}
-	f := form{tree: objectAt(resource, "spec")}
+	f := unwrapped{tree: objectAt(resource, "spec")}
 	if f.tree == nil {
-		return form{}, errors.New(`a Dashboard resource needs a "spec" object`)
+		return unwrapped{}, errors.New(`a Dashboard resource needs a "spec" object`)
 	}
 	switch version := strings.TrimPrefix(apiVersion, resourceGroup); version {
 	case grizzlyGroup + "v1alpha1", "v0alpha1", "v1alpha1", "v1beta1", "v1":
 		if isV2Spec(f.tree) {
-			return form{}, errors.New(`its "spec" is schema v2, but its "apiVersion" is not`)
+			return unwrapped{}, errors.New(`its "spec" is schema v2, but its "apiVersion" is not`)
 		}
 	case "v2alpha1", "v2beta1", "v2":
 		if f.tree["panels"] != nil {
-			return form{}, errors.New(`its "apiVersion" is schema v2, but its "spec" is not`)
+			return unwrapped{}, errors.New(`its "apiVersion" is schema v2, but its "spec" is not`)
 		}
 		f.v2, f.apiVersion = true, version
 	default:
-		return form{}, errors.New(`its "apiVersion" is none of v0alpha1, v1alpha1, v1beta1, v1, v2alpha1, v2beta1 and v2`)
+		return unwrapped{}, errors.New(`its "apiVersion" is none of v0alpha1, v1alpha1, v1beta1, v1, v2alpha1, v2beta1 and v2`)
 	}
 	if name := objectAt(resource, "metadata")["name"]; name != nil && name != "" {
 		f.tree["uid"] = name

@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,20 +13,18 @@ import (
 	"hashboard.dev/hashboard/internal/jsonlist"
 )
 
-// maxPlainBytes is too short to hold more values than the limit, so they need no count.
-const maxPlainBytes = 2*maxValues - 16
-
-// renderPlain is a shortcut for a classic JSON dashboard that needs no more than
-// its keys sorted: it builds no tree. It gives up on anything else, faults
-// included, and where it succeeds the full pipeline gives the same result.
-func renderPlain(text []byte, options Options) (Dashboard, bool) {
-	if len(options.Layers)+len(options.Variables)+len(options.Patches)+len(options.Datasources) > 0 || len(text) > maxPlainBytes {
+// renderFast renders a classic JSON dashboard that only needs its keys sorted, without building a tree, in about half the
+// time of renderTree (see BenchmarkPublished). It returns false for any other input, including invalid input. Where it
+// succeeds, renderTree gives the same result.
+func renderFast(text []byte, options Options) (Dashboard, bool) {
+	// A value takes at least two bytes, so shorter text can't exceed maxValues and its values need not be counted.
+	if len(options.Layers)+len(options.Variables)+len(options.Patches)+len(options.Datasources) > 0 || len(text) > 2*maxValues-16 {
 		return Dashboard{}, false
 	}
-	s := sorters.Get().(*sorter)
-	defer sorters.Put(s)
+	s := keySorters.Get().(*keySorter)
+	defer keySorters.Put(s)
 	s.input = *bytes.NewBuffer(text)
-	s.tokens.Reset(&s.input, likeGrafana...)
+	s.tokens.Reset(&s.input, decodeLikeGrafana...)
 	s.out, s.members, s.objects = s.out[:0], s.members[:0], 0
 	if s.tokens.PeekKind() != '{' || !s.readMembers(0) || !atEnd(&s.tokens) || mayHaveNumericPanelUID(s.out) {
 		return Dashboard{}, false
@@ -71,12 +70,12 @@ func renderPlain(text []byte, options Options) (Dashboard, bool) {
 	return d, true
 }
 
-// inputsUnused reports that no declared input is referred to, as in many shared dashboards.
+// inputsUnused reports whether the dashboard refers to none of its __inputs, as is true of many published dashboards.
 func inputsUnused(declared, dashboard []byte) bool {
 	if len(declared) > 2048 {
 		return false
 	}
-	value, err := parseJSONValue(declared, new(turn).budget()) // too small to take its turn
+	value, err := parseJSONValue(declared, new(largeInputLock).newBudget()) // too small to acquire the lock
 	for _, input := range jsonlist.Objects(value) {
 		if bytes.Contains(dashboard, bytes.Trim(appendString(nil, "${"+textAt(input, "name")+"}"), `"`)) {
 			return false
@@ -93,23 +92,23 @@ func unquote(value []byte) (string, bool) {
 	return string(text), err == nil
 }
 
-// A sorter copies JSON tokens to out, and reorders each object as it ends.
-type sorter struct {
+// A keySorter copies JSON tokens to out, and sorts the members of each object when the object ends.
+type keySorter struct {
 	input       bytes.Buffer
 	tokens      jsontext.Decoder
 	out, joined []byte
-	members     []member // of the objects that are open
+	members     []member // the members of the objects that have not ended yet
 	objects     int
 }
 
-// A member is where "key":value lies in out.
+// A member is the position of one "key":value in out.
 type member struct{ start, colon, end int32 }
 
-var sorters = sync.Pool{New: func() any { return new(sorter) }}
+var keySorters = sync.Pool{New: func() any { return new(keySorter) }}
 
-func (s *sorter) key(m member) []byte { return s.out[m.start+1 : m.colon-1] }
+func (s *keySorter) key(m member) []byte { return s.out[m.start+1 : m.colon-1] }
 
-func (s *sorter) readValue(depth int) bool {
+func (s *keySorter) readValue(depth int) bool {
 	if depth > maxDepth {
 		return false
 	}
@@ -147,13 +146,13 @@ func (s *sorter) readValue(depth int) bool {
 	return true
 }
 
-func (s *sorter) readMembers(depth int) bool {
+func (s *keySorter) readMembers(depth int) bool {
 	if s.objects++; s.objects > maxObjects || !s.skipToken() {
 		return false
 	}
 	for s.tokens.PeekKind() != '}' {
 		key, err := s.tokens.ReadValue()
-		if err != nil || bytes.IndexByte(key, '\\') >= 0 { // an escaped key doesn't sort as it is written
+		if err != nil || bytes.IndexByte(key, '\\') >= 0 { // an escaped key doesn't sort by its bytes
 			return false
 		}
 		start, colon := len(s.out), len(s.out)+len(key)
@@ -166,13 +165,13 @@ func (s *sorter) readMembers(depth int) bool {
 	return s.skipToken()
 }
 
-func (s *sorter) skipToken() bool {
+func (s *keySorter) skipToken() bool {
 	_, err := s.tokens.ReadToken()
 	return err == nil
 }
 
 // join writes members to joined as an object, unless a key is repeated.
-func (s *sorter) join(members []member) bool {
+func (s *keySorter) join(members []member) bool {
 	slices.SortFunc(members, func(a, b member) int { return bytes.Compare(s.key(a), s.key(b)) })
 	s.joined = append(s.joined[:0], '{')
 	for i, m := range members {
@@ -186,4 +185,37 @@ func (s *sorter) join(members []member) bool {
 	}
 	s.joined = append(s.joined, '}')
 	return true
+}
+
+var numericUIDField = regexp.MustCompile(`"uid":[-\d]`)
+
+// mayHaveNumericPanelUID searches JSON that has no spaces between its tokens.
+func mayHaveNumericPanelUID(compact []byte) bool {
+	return bytes.Contains(compact, []byte(`"libraryPanel"`)) && numericUIDField.Match(compact)
+}
+
+// Identity is the uid and title that a document declares. Either may be empty.
+type Identity struct{ UID, Title string }
+
+// Identify returns a document's Identity, which is empty if the document can't be parsed.
+func Identify(content []byte) Identity {
+	var lock largeInputLock
+	defer lock.release()
+	b := lock.newBudget()
+	text, err := readText(content, b)
+	if err != nil {
+		return Identity{}
+	}
+	if d, ok := renderFast(text, Options{}); ok {
+		return Identity{d.UID, d.Title}
+	}
+	tree, err := parseObject(text, b)
+	if err != nil {
+		return Identity{}
+	}
+	f, err := unwrap(tree)
+	if err != nil {
+		return Identity{}
+	}
+	return Identity{ownUID(f.tree), strings.TrimSpace(textAt(f.tree, "title"))}
 }

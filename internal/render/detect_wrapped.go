@@ -10,16 +10,16 @@ import (
 )
 
 var (
-	// wrappedWords are in every document that holdsDashboard accepts. Looking for them saves parsing the others.
+	// wrappedWords matches every document that holdsDashboard accepts, so other documents need not be parsed.
 	wrappedWords = regexp.MustCompile(`panels|schemaVersion|Dashboard`)
 
-	// These two know grizzly's wrapper without parsing, and so also when it is broken.
+	// These two recognise grizzly's wrapper without parsing, and so also when it is broken.
 	grizzlyVersion = regexp.MustCompile(`(?m)(?:^|")apiVersion"?\s*:\s*["']?` + regexp.QuoteMeta(grizzlyGroup))
 	dashboardKind  = regexp.MustCompile(`(?m)(?:^|")kind"?\s*:\s*["']?Dashboard\b`)
 )
 
-// wrapsDashboard reports whether content has a dashboard below its top level. head is its start, as text.
-// It goes by structure, since prose and other programs' settings use the same words.
+// wrapsDashboard reports whether content has a dashboard below its top level. head is the start of content, as text. The
+// structure decides, because prose and other programs' settings use the same words.
 func wrapsDashboard(head, content []byte) bool {
 	if grizzlyVersion.Match(head) && dashboardKind.Match(head) {
 		return true
@@ -27,9 +27,9 @@ func wrapsDashboard(head, content []byte) bool {
 	if !wrappedWords.Match(head) && !wrappedWords.Match(content) {
 		return false
 	}
-	var t turn
-	defer t.end()
-	b := t.budget()
+	var lock largeInputLock
+	defer lock.release()
+	b := lock.newBudget()
 	text, err := readText(content, b)
 	if err != nil {
 		return false

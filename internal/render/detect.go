@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// dashboardKeys are top-level keys of some form. A uid is not one: datasources have it too.
+	// dashboardKeys are top-level keys that identify a dashboard. "uid" is left out, because datasources have it too.
 	dashboardKeys = []string{"title", "panels", "rows", "schemaVersion", "templating", "elements", "layout", "dashboard", "__inputs"}
 
 	keyPattern = `["']?(?:(?:` + strings.Join(dashboardKeys, "|") + `)["']?\s*:|apiVersion["']?\s*:\s*["']?` + regexp.QuoteMeta(resourceGroup) + `)`
@@ -17,62 +17,64 @@ var (
 	keyInFlow  = regexp.MustCompile(`[\s{,]` + keyPattern)
 )
 
-// sniffBytes is how much is unpacked, converted or searched as text.
-const sniffBytes = 64 << 10
+// headBytes is how much of a file's start is decompressed, decoded and searched as text.
+const headBytes = 64 << 10
 
-// LooksLikeDashboard is false for a ConfigMap's key that is plainly something else. When in doubt
-// it is true, so that a dashboard that is broken, or wrapped in an unknown way, is reported.
+// LooksLikeDashboard is false for a ConfigMap key that clearly holds something else. When in doubt it is true, so that a
+// dashboard that is broken, or wrapped in an unknown way, is reported as an error and not skipped.
 func LooksLikeDashboard(key string, content []byte) bool {
-	return sniff(key, content, !IsDocumentation(key))
+	return looksLikeDashboard(key, content, !IsDocumentation(key))
 }
 
 // IsDocumentation reports whether a key's name says that it is for people to read.
 func IsDocumentation(key string) bool {
-	name := plainName(key)
+	name := normalizeName(key)
 	return isMarkup(name) || slices.Contains([]string{"readme", "license", "notice"}, strings.TrimSuffix(name, ".txt"))
 }
 
-func plainName(key string) string { return strings.TrimSuffix(strings.ToLower(key), ".gz") }
+func normalizeName(key string) string { return strings.TrimSuffix(strings.ToLower(key), ".gz") }
 
 func isMarkup(name string) bool {
 	return slices.Contains([]string{".md", ".markdown", ".rst"}, path.Ext(name))
 }
 
-// LooksLikeDashboardFile is for a file that was found in a folder. No label says that
-// it is for Grafana, so a dashboard deep inside it may be another tool's, and doesn't count.
-func LooksLikeDashboardFile(name string, content []byte) bool { return sniff(name, content, false) }
+// LooksLikeDashboardFile is LooksLikeDashboard for a file that was found in a directory. No label says that such a file is
+// for Grafana, so a dashboard nested inside it may belong to another tool, and doesn't count.
+func LooksLikeDashboardFile(name string, content []byte) bool {
+	return looksLikeDashboard(name, content, false)
+}
 
-func sniff(key string, content []byte, anyWrapper bool) bool {
-	name := plainName(key)
+func looksLikeDashboard(key string, content []byte, searchNested bool) bool {
+	name := normalizeName(key)
 	if isMarkup(name) || jsonnetName.MatchString(name) {
-		return false // these may well mention a dashboard's keys
+		return false // documentation and Jsonnet often mention a dashboard's keys
 	}
 	extension := path.Ext(name)
-	// The extra byte tells a head from the whole.
-	head := content[:min(len(content), sniffBytes+1)]
+	// Reading one byte more shows whether the content goes on past its head.
+	head := content[:min(len(content), headBytes+1)]
 	if isGzip(content) {
 		var err error
-		if head, err = gunzipHead(content, sniffBytes+1); err != nil {
+		if head, err = gunzipHead(content, headBytes+1); err != nil {
 			return true
 		}
 	}
-	text, _ := toUTF8(head) // what precedes a fault is enough to judge by
-	// A dashboard's first key can lie past the head, though hardly ever.
-	searchOn := len(head) > sniffBytes && !isGzip(content)
+	text, _ := toUTF8(head) // the text before an invalid byte is enough
+	// In rare cases, the first of dashboardKeys lies past the head.
+	searchPastHead := len(head) > headBytes && !isGzip(content)
 
 	if !isJSON(text) {
-		return extension == ".json" || hasYAMLKey(text) || searchOn && hasYAMLKey(content) || anyWrapper && wrapsDashboard(text, content)
+		return extension == ".json" || hasYAMLKey(text) || searchPastHead && hasYAMLKey(content) || searchNested && wrapsDashboard(text, content)
 	}
 	found, valid := hasJSONKey(text)
-	if !found && searchOn {
+	if !found && searchPastHead {
 		found, valid = hasJSONKey(content)
 	}
-	return found || !valid && (extension == ".json" || keyInFlow.Match(text)) || anyWrapper && wrapsDashboard(text, content)
+	return found || !valid && (extension == ".json" || keyInFlow.Match(text)) || searchNested && wrapsDashboard(text, content)
 }
 
-// hasJSONKey stops at the first of a dashboard's keys.
+// hasJSONKey looks for one of dashboardKeys at the top level. valid says whether the JSON was valid as far as it was read.
 func hasJSONKey(text []byte) (found, valid bool) {
-	tokens := newTokens(text)
+	tokens := newDecoder(text)
 	if tokens.PeekKind() != '{' {
 		return false, tokens.SkipValue() == nil && atEnd(tokens)
 	}
@@ -94,7 +96,7 @@ func hasJSONKey(text []byte) (found, valid bool) {
 	return false, false
 }
 
-// hasYAMLKey reads lines without parsing, so it also knows a dashboard that no longer parses.
+// hasYAMLKey looks for one of dashboardKeys line by line, so it also recognises a dashboard that doesn't parse.
 func hasYAMLKey(text []byte) bool {
 	margin := -1
 	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
