@@ -3,9 +3,7 @@ package download
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,6 +13,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"hashboard.dev/hashboard/internal/render"
 )
 
 const (
@@ -25,18 +25,18 @@ const (
 	maxManifestObjects = 8192
 )
 
-var errManifestTooLarge = problemf("the manifest is larger than %d MiB or has too many entries", maxManifest>>20)
+var errManifestTooLarge = safeErrorf("the manifest is larger than %d MiB or has too many entries", maxManifest>>20)
 
 // artifact is a file in an OCI artifact or image.
 type artifact struct {
-	network *network
+	network *guardedTransport
 	ref     name.Reference
 	base    *url.URL
 	auth    authn.Authenticator
 	path    string
 }
 
-func newArtifact(n *network, r Request) (origin, error) {
+func newArtifact(n *guardedTransport, r Request) (origin, error) {
 	ref, err := r.reference()
 	if err != nil {
 		return nil, err
@@ -71,11 +71,11 @@ func (a artifact) get(ctx context.Context, slot *slot, known version) ([]byte, v
 		return nil, version{}, errUnchanged
 	}
 	if len(m.Manifests) > 0 {
-		if m, _, err = reg.manifest(ctx, slot, choose(m.Manifests).Digest.String()); err != nil {
+		if m, _, err = reg.manifest(ctx, slot, chooseManifest(m.Manifests).Digest.String()); err != nil {
 			return nil, version{}, err
 		}
 	}
-	data, err := (&search{registry: reg, slot: slot, path: a.path}).through(ctx, m.Layers)
+	data, err := (&layerSearch{registry: reg, slot: slot, path: a.path}).find(ctx, m.Layers)
 	return data, version{id: digest}, err
 }
 
@@ -85,8 +85,8 @@ type manifest struct {
 	Manifests []v1.Descriptor `json:"manifests"`
 }
 
-// digest asks with HEAD, which costs nothing against pull quotas. It returns ""
-// on failure, and leaves it to the GET to say why.
+// digest gets a manifest's digest with HEAD, which doesn't count against pull quotas. It returns "" on failure, because
+// the GET that follows reports the error.
 func (r registry) digest(ctx context.Context, id string) string {
 	resp, err := r.request(ctx, http.MethodHead, "manifests", id)
 	if err != nil {
@@ -96,7 +96,7 @@ func (r registry) digest(ctx context.Context, id string) string {
 	return resp.Header.Get("Docker-Content-Digest")
 }
 
-// manifest reads a tag or a digest, and returns the digest of what it got.
+// manifest downloads the manifest for a tag or a digest, and returns it with its digest.
 func (r registry) manifest(ctx context.Context, slot *slot, id string) (manifest, string, error) {
 	resp, err := r.request(ctx, http.MethodGet, "manifests", id)
 	if err != nil {
@@ -107,23 +107,23 @@ func (r registry) manifest(ctx context.Context, slot *slot, id string) (manifest
 	if err != nil {
 		return manifest{}, "", err
 	}
-	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+	digest := render.Digest(data)
 	var m manifest
 	switch {
 	case strings.Contains(id, ":") && id != digest:
-		return manifest{}, "", problem("the manifest does not match its digest")
+		return manifest{}, "", safeError("the manifest does not match its digest")
 	// Counting commas too catches lists of null.
 	case bytes.Count(data, []byte("{")) > maxManifestObjects, bytes.Count(data, []byte(",")) > 4*maxManifestObjects:
 		return manifest{}, "", errManifestTooLarge
 	case json.Unmarshal(data, &m) != nil:
-		return manifest{}, "", problem("the manifest is malformed")
+		return manifest{}, "", safeError("the manifest is malformed")
 	}
 	return m, digest, nil
 }
 
-// choose takes an index's first entry that is no attestation. It ignores the
-// operator's own platform, so that every replica reads the same file.
-func choose(entries []v1.Descriptor) v1.Descriptor {
+// chooseManifest returns an index's first entry that is not an attestation. It ignores the operator's own platform, so
+// that every replica reads the same file.
+func chooseManifest(entries []v1.Descriptor) v1.Descriptor {
 	first := slices.IndexFunc(entries, func(e v1.Descriptor) bool { return e.Platform == nil || e.Platform.OS != "unknown" })
 	return entries[max(first, 0)]
 }

@@ -25,17 +25,17 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// store is a registry with one repository, team.
-type store struct {
+// A testRegistry is a registry with one repository, team.
+type testRegistry struct {
 	http.Handler
 	t *testing.T
 }
 
-func newStore(t *testing.T) store {
-	return store{inprocess.New(inprocess.Logger(log.New(io.Discard, "", 0))), t}
+func newTestRegistry(t *testing.T) testRegistry {
+	return testRegistry{inprocess.New(inprocess.Logger(log.New(io.Discard, "", 0))), t}
 }
 
-func (s store) put(method, path string, kind types.MediaType, data []byte) v1.Descriptor {
+func (s testRegistry) put(method, path string, kind types.MediaType, data []byte) v1.Descriptor {
 	digest := v1.Hash{Algorithm: "sha256", Hex: fmt.Sprintf("%x", sha256.Sum256(data))}
 	req := httptest.NewRequest(method, "/v2/team/"+path+"?digest="+digest.String(), bytes.NewReader(data))
 	req.Header.Set("Content-Type", string(kind))
@@ -45,7 +45,7 @@ func (s store) put(method, path string, kind types.MediaType, data []byte) v1.De
 	return v1.Descriptor{MediaType: kind, Digest: digest, Size: int64(len(data))}
 }
 
-func (s store) layer(title string, data []byte) v1.Descriptor {
+func (s testRegistry) layer(title string, data []byte) v1.Descriptor {
 	layer := s.put(http.MethodPost, "blobs/uploads/", types.OCIUncompressedLayer, data)
 	if title != "" {
 		layer.Annotations = map[string]string{titleAnnotation: title}
@@ -53,12 +53,12 @@ func (s store) layer(title string, data []byte) v1.Descriptor {
 	return layer
 }
 
-func (s store) push(tag string, layers ...v1.Descriptor) v1.Descriptor {
+func (s testRegistry) push(tag string, layers ...v1.Descriptor) v1.Descriptor {
 	data, _ := json.Marshal(manifest{Layers: layers})
 	return s.put(http.MethodPut, "manifests/"+tag, types.OCIManifestSchema1, data)
 }
 
-// tarOf takes names and contents in turn.
+// tarOf takes alternating names and contents.
 func tarOf(files ...string) []byte {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
@@ -83,7 +83,7 @@ func (s *server) oci(suffix, path string) Request {
 }
 
 func TestFilesInArtifacts(t *testing.T) {
-	reg := newStore(t)
+	reg := newTestRegistry(t)
 	oras := reg.push("oras", reg.layer("a.json", []byte("A")), reg.layer("dir/b.json", []byte("B")))
 	reg.push("image",
 		reg.layer("", gzipped(tarOf("./d/low.json", "low", "d/both.json", "old", "d/gone.json", "x", "o/gone.json", "x"))),
@@ -118,7 +118,7 @@ func TestFilesInArtifacts(t *testing.T) {
 }
 
 func TestTagIsRecheckedAndDigestIsNot(t *testing.T) {
-	g, reg := NewWithT(t), newStore(t)
+	g, reg := NewWithT(t), newTestRegistry(t)
 	first := reg.push("v1", reg.layer("a.json", []byte("first")))
 	s, d := serve(t, allowedIP, reg.ServeHTTP), downloader(t, Options{})
 	byTag, byDigest := s.oci(":v1", "a.json"), s.oci(":v1@"+first.Digest.String(), "a.json")
@@ -133,15 +133,15 @@ func TestTagIsRecheckedAndDigestIsNot(t *testing.T) {
 }
 
 func TestPlainHTTPOnlyWhenAsked(t *testing.T) {
-	s := serve(t, allowedIP, newStore(t).ServeHTTP)
+	s := serve(t, allowedIP, newTestRegistry(t).ServeHTTP)
 	r := s.oci(":v1", "a.json")
 	r.PlainHTTP = false
 	expectFailure(t, downloader(t, Options{}), r, api.ReasonDownloadFailed, "the server does not speak TLS")
 	NewWithT(t).Expect(s.calls()).To(BeEmpty())
 }
 
-func TestLayerBombs(t *testing.T) {
-	reg := newStore(t)
+func TestOversizedLayersAndManifestsAreRejected(t *testing.T) {
+	reg := newTestRegistry(t)
 	bomb := reg.layer("", gzipped(tarOf("big.json", strings.Repeat("0", maxBody+1))))
 	reg.push("v1", bomb, bomb, bomb, bomb)
 	reg.put(http.MethodPut, "manifests/wide", types.OCIManifestSchema1, []byte(`{"layers":[`+strings.Repeat("{},", 10000)+`{}]}`))
@@ -163,7 +163,7 @@ func diverting(reg http.Handler, part string, handler http.HandlerFunc) http.Han
 }
 
 func TestDigestsAreVerified(t *testing.T) {
-	reg, d := newStore(t), downloader(t, Options{})
+	reg, d := newTestRegistry(t), downloader(t, Options{})
 	pushed := reg.push("v1", reg.layer("", tarOf("a.json", "A")))
 	s := serve(t, allowedIP, diverting(reg, "/blobs/", text(string(tarOf("a.json", "B")))))
 	expectFailure(t, d, s.oci(":v1", "a.json"), api.ReasonDownloadFailed, "a layer does not match its digest")
@@ -184,7 +184,7 @@ func challenging(challenge, authorization string, next http.HandlerFunc) http.Ha
 
 func TestRegistryLogin(t *testing.T) {
 	const basic = "Basic bWU6cHc=" // me:pw
-	reg := newStore(t)
+	reg := newTestRegistry(t)
 	reg.push("v1", reg.layer("a.json", []byte("A")))
 	tokens := serve(t, allowedIP, challenging("Basic", basic, text(`{"access_token":"T"}`)))
 	for challenge, authorization := range map[string]string{
@@ -212,7 +212,7 @@ func TestRegistryLogin(t *testing.T) {
 }
 
 func TestRegistryCannotLeadToARefusedAddress(t *testing.T) {
-	reg, d := newStore(t), downloader(t, Options{})
+	reg, d := newTestRegistry(t), downloader(t, Options{})
 	reg.push("v1", reg.layer("a.json", []byte("A")))
 	inner := serve(t, refusedIP, text("A"))
 	for host, target := range map[string]string{refusedIP: inner.URL, "bad.test": strings.Replace(inner.URL, refusedIP, "bad.test", 1)} {

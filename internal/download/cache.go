@@ -3,13 +3,13 @@ package download
 import (
 	"bytes"
 	"compress/flate"
-	"crypto/sha256"
-	"fmt"
 	"io"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"hashboard.dev/hashboard/internal/render"
 )
 
 const (
@@ -17,45 +17,45 @@ const (
 	cacheEntries = 8192
 )
 
-// packed is a compressed body. Dashboards shrink to about a tenth.
-type packed struct {
+// A compressedBody is a downloaded file as the cache keeps it. Dashboards shrink to about a tenth.
+type compressedBody struct {
 	revision string
 	size     int
 	deflated []byte
 }
 
-// Neither pack nor unpack can fail: both work in memory, on bytes made here.
-func pack(data []byte) packed {
+// Neither compress nor decompress can fail, because both work in memory and decompress reads only what compress wrote.
+func compress(data []byte) compressedBody {
 	var out bytes.Buffer
 	w, _ := flate.NewWriter(&out, flate.BestSpeed)
 	_, _ = w.Write(data)
 	_ = w.Close()
-	return packed{fmt.Sprintf("sha256:%x", sha256.Sum256(data)), len(data), bytes.Clone(out.Bytes())}
+	return compressedBody{render.Digest(data), len(data), bytes.Clone(out.Bytes())}
 }
 
-func (p packed) unpack() []byte {
+func (p compressedBody) decompress() []byte {
 	data := make([]byte, p.size)
 	_, _ = io.ReadFull(flate.NewReader(bytes.NewReader(p.deflated)), data)
 	return data
 }
 
-// record is the last answer to a request.
+// A record is the server's last answer to a request, without the body.
 type record struct {
 	Result
 	version version
 }
 
-type file struct {
+type cachedFile struct {
 	record
-	body packed
+	body compressedBody
 }
 
-// cache keeps bodies apart from requests, so that equal files are kept once and
-// a replaced one stays available.
+// cache stores bodies by digest, separately from records, so that equal files are stored once and a file stays available
+// after the server replaces it.
 type cache struct {
 	mu          sync.Mutex
 	records     *simplelru.LRU[string, record]
-	bodies      *simplelru.LRU[string, packed]
+	bodies      *simplelru.LRU[string, compressedBody]
 	used, limit int
 }
 
@@ -63,29 +63,29 @@ func newCache(limit int) *cache {
 	c := &cache{limit: limit}
 	// NewLRU fails only for a size below one.
 	c.records, _ = simplelru.NewLRU[string, record](cacheEntries, nil)
-	c.bodies, _ = simplelru.NewLRU(cacheEntries, func(_ string, p packed) { c.used -= len(p.deflated) })
+	c.bodies, _ = simplelru.NewLRU(cacheEntries, func(_ string, p compressedBody) { c.used -= len(p.deflated) })
 	return c
 }
 
-func (c *cache) lookup(key string) (file, bool) {
+func (c *cache) lookup(key string) (cachedFile, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known, _ := c.records.Get(key)
 	body, ok := c.bodies.Get(known.Revision)
 	if !ok {
-		return file{}, false
+		return cachedFile{}, false
 	}
-	return file{known, body}, true
+	return cachedFile{known, body}, true
 }
 
-func (c *cache) body(revision string) (packed, bool) {
+func (c *cache) body(revision string) (compressedBody, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.bodies.Get(revision)
 }
 
-// confirm notes that the server has this body now.
-func (c *cache) confirm(key string, v version, body packed) file {
+// store records that the server has this body now, and evicts the oldest bodies if the cache is too large.
+func (c *cache) store(key string, v version, body compressedBody) cachedFile {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, ok := c.bodies.Get(body.revision); !ok {
@@ -97,5 +97,5 @@ func (c *cache) confirm(key string, v version, body packed) file {
 	}
 	now := record{Result{Revision: body.revision, Version: v.id, At: time.Now()}, v}
 	c.records.Add(key, now)
-	return file{now, body}
+	return cachedFile{now, body}
 }

@@ -12,16 +12,16 @@ import (
 // attemptTimeout keeps one dead address from using up the time of the next.
 const attemptTimeout = 3 * time.Second
 
-// dialer enforces the rule on the very address that it connects to, so neither
-// a redirect nor a changing DNS answer gets round it.
+// dialer checks the policy against the IP address that it connects to, so neither a redirect nor a changing DNS answer can bypass the
+// policy.
 type dialer struct {
-	rule    rule
+	policy  addressPolicy
 	timeout time.Duration
 	lookup  func(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
 func (d *dialer) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	// net/http lets a dial outlive its request.
+	// net/http lets a dial outlive its request, so the dial needs a timeout of its own.
 	ctx, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
 	host, port, err := net.SplitHostPort(address)
@@ -47,32 +47,32 @@ func (d *dialer) dial(ctx context.Context, network, address string) (net.Conn, e
 	return nil, first
 }
 
-// vet judges a host that a proxy will dial. The proxy picks the address, so all must pass.
-func (d *dialer) vet(ctx context.Context, host string) error {
+// checkProxied checks a host that a proxy will dial. The proxy picks the address, so all addresses must be allowed.
+func (d *dialer) checkProxied(ctx context.Context, host string) error {
 	_, err := d.resolve(ctx, host)
 	switch {
-	case is[*net.DNSError](err) && d.rule.lists(host):
-		return nil // behind a proxy, outside names often do not resolve
+	case errors.As(err, new(*net.DNSError)) && d.policy.listsHost(host):
+		return nil // behind a proxy, external names often do not resolve
 	case notFound(err):
-		return refusal{canonical(host), "a name that the operator cannot resolve, so it cannot tell where the proxy would go"}
+		return notAllowedError{canonicalHost(host), "a name that the operator cannot resolve, so it cannot tell where the proxy would go"}
 	}
 	return err
 }
 
-// resolve returns the allowed addresses of host, and an error unless that is all of them.
+// resolve returns the allowed addresses of host, and also an error if any address is not allowed.
 func (d *dialer) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	addrs, searched, err := d.addresses(ctx, host)
 	if err != nil {
-		if internalName(host) && !d.rule.lists(host) && (notFound(err) || len(d.rule.prefixes) == 0) {
-			return nil, refusal{canonical(host), clusterInternal}
+		if internalName(host) && !d.policy.listsHost(host) && (notFound(err) || len(d.policy.prefixes) == 0) {
+			return nil, notAllowedError{canonicalHost(host), clusterInternal}
 		}
 		return nil, err
 	}
 	var allowed []netip.Addr
 	for _, addr := range addrs {
-		refused := d.rule.check(host, addr)
-		if refused == nil && searched && !d.rule.excepts(host, addr) {
-			refused = refusal{canonical(host), clusterInternal}
+		refused := d.policy.check(host, addr)
+		if refused == nil && searched && !d.policy.hasException(host, addr) {
+			refused = notAllowedError{canonicalHost(host), clusterInternal}
 		}
 		if refused == nil {
 			allowed = append(allowed, addr.Unmap())
@@ -82,14 +82,14 @@ func (d *dialer) resolve(ctx context.Context, host string) ([]netip.Addr, error)
 	return allowed, err
 }
 
-// addresses also reports whether it took the pod's search domains to find host.
-// They turn name.namespace into a Service, whose address may look public.
+// addresses resolves host. searched means that the pod's DNS search domains were needed. Those resolve name.namespace to a
+// Service, whose address may look public.
 func (d *dialer) addresses(ctx context.Context, host string) (addrs []netip.Addr, searched bool, err error) {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{addr}, false, nil
 	}
 	if !internalName(host) {
-		if addrs, err = d.lookup(ctx, "ip", canonical(host)+"."); !notFound(err) {
+		if addrs, err = d.lookup(ctx, "ip", canonicalHost(host)+"."); !notFound(err) {
 			return addrs, false, err
 		}
 	}

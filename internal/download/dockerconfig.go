@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
-// credentials picks the most specific entry of a .dockerconfigjson. It reads
-// only "auths": a credential helper would run with the operator's identity.
+// credentials picks the most specific entry of a .dockerconfigjson. It reads only "auths", because a credential helper
+// would run with the operator's identity.
 func credentials(dockerConfig string, repo name.Repository) (authn.Authenticator, error) {
 	if dockerConfig == "" {
 		return authn.Anonymous, nil
@@ -20,7 +20,7 @@ func credentials(dockerConfig string, repo name.Repository) (authn.Authenticator
 		Auths map[string]authn.AuthConfig `json:"auths"`
 	}
 	if json.Unmarshal([]byte(dockerConfig), &config) != nil {
-		return nil, problem("the pull secret is not a valid .dockerconfigjson")
+		return nil, safeError("the pull secret is not a valid .dockerconfigjson")
 	}
 	target := scopeOf(repo.RegistryStr()) + repo.RepositoryStr() + "/"
 	best, auth := "", authn.Anonymous

@@ -17,9 +17,9 @@ import (
 
 // Options are the admin's settings.
 type Options struct {
-	// Allow holds the exceptions to the address rule: CIDRs, IPs, host names or *.suffix.
+	// Allow holds the exceptions to the address policy: CIDRs, IPs, host names or *.suffix.
 	Allow []string
-	// GrafanaComURL defaults to https://grafana.com. The address rule holds for it too.
+	// GrafanaComURL defaults to https://grafana.com. The address policy applies to it too.
 	GrafanaComURL string
 	// RootCAs are the system's if nil.
 	RootCAs *x509.CertPool
@@ -35,9 +35,9 @@ type Options struct {
 type Result struct {
 	// Revision is "sha256:" and the hash of the bytes.
 	Revision string
-	// Version is the grafana.com revision or the manifest's digest that led to them. A URL has none.
+	// Version is the file's grafana.com revision or OCI manifest digest. It is empty for a URL.
 	Version string
-	// At is when the server last confirmed them. It stands still for an immutable request.
+	// At is when the server last confirmed the file. It doesn't advance for an immutable request, which is never rechecked.
 	At time.Time
 }
 
@@ -45,7 +45,7 @@ type Result struct {
 type Downloader struct {
 	grafanaCom *url.URL
 	timeout    time.Duration
-	network    *network
+	network    *guardedTransport
 	slots      *slots
 	cache      *cache
 	flights    singleflight.Group
@@ -53,7 +53,7 @@ type Downloader struct {
 
 // New checks the options and returns a Downloader with an empty cache.
 func New(o Options) (*Downloader, error) {
-	rule, err := parseRule(o.Allow)
+	policy, err := parsePolicy(o.Allow)
 	if err != nil {
 		return nil, err
 	}
@@ -72,51 +72,50 @@ func New(o Options) (*Downloader, error) {
 	return &Downloader{
 		grafanaCom: grafanaCom,
 		timeout:    timeout,
-		network:    newNetwork(rule, roots, timeout),
+		network:    newGuardedTransport(policy, roots, timeout),
 		slots:      newSlots(),
 		cache:      newCache(cmp.Or(o.CacheBytes, cacheBytes)),
 	}, nil
 }
 
-// Fetch returns the file: from the cache if the server confirmed it less than
-// maxAge ago (0 means for ever), else after a conditional request. The bytes
-// are the caller's own.
+// Fetch returns the file from the cache if the server confirmed it less than maxAge ago (0 means any age). Otherwise it
+// makes a conditional request. The caller may modify the returned bytes.
 func (d *Downloader) Fetch(ctx context.Context, r Request, maxAge time.Duration) (Result, []byte, error) {
 	key, asked := r.key(), time.Now()
 	if known, ok := d.cache.lookup(key); ok && (maxAge == 0 || r.Immutable() || asked.Sub(known.At) < maxAge) {
-		// The server may have put right by now what makes a cached file unacceptable.
-		if body := known.body.unpack(); r.accept(known.Revision, body) == nil {
+		// If the cached file fails the check, the server is asked again, because it may have the right file by now.
+		if body := known.body.decompress(); r.checkContent(known.Revision, body) == nil {
 			return known.Result, body, nil
 		}
 	}
-	return d.await(ctx, r, key, func(ctx context.Context) (file, error) {
+	return d.shareDownload(ctx, r, key, func(ctx context.Context) (cachedFile, error) {
 		known, ok := d.cache.lookup(key)
 		if ok && known.At.After(asked) {
-			return known, nil // another flight landed since the caller looked
+			return known, nil // another download finished after the lookup above
 		}
 		return d.refresh(ctx, r, known.record)
 	})
 }
 
-// FetchFresh downloads the whole file, whatever the cache has and whichever download is under way.
+// FetchFresh downloads the whole file, ignoring the cache and any download that is under way.
 func (d *Downloader) FetchFresh(ctx context.Context, r Request) (Result, []byte, error) {
-	return d.await(ctx, r, rand.Text(), func(ctx context.Context) (file, error) { return d.refresh(ctx, r, record{}) })
+	return d.shareDownload(ctx, r, rand.Text(), func(ctx context.Context) (cachedFile, error) { return d.refresh(ctx, r, record{}) })
 }
 
-// ErrReplaced means that the server has another file in place of an earlier one.
+// ErrReplaced means that the server has replaced the file that was asked for.
 var ErrReplaced = errors.New("the server has other content now")
 
-// Restore brings the file of an earlier Result back into the cache. If the server
-// has another in its place, it returns that one with ErrReplaced.
+// Restore downloads the file of an earlier Result into the cache again. If the server has replaced that file, Restore
+// returns the new file's Result with ErrReplaced.
 func (d *Downloader) Restore(ctx context.Context, r Request, revision, version string) (other Result, err error) {
 	if d.Has(revision) {
 		return Result{}, nil
 	}
-	// The server is always asked, as it may have gone back to the file since its last answer.
+	// The server is always asked, because it may have gone back to the earlier file since its last answer.
 	earlier, versioned := r.atVersion(version)
 	result, _, err := d.Fetch(ctx, earlier, time.Nanosecond)
-	if versioned && errors.Is(err, statusProblem(http.StatusNotFound)) {
-		result, _, err = d.Fetch(ctx, r, time.Nanosecond) // a registry deletes what no tag points to
+	if versioned && errors.Is(err, statusError(http.StatusNotFound)) {
+		result, _, err = d.Fetch(ctx, r, time.Nanosecond) // a registry may delete a manifest that no tag points to
 	}
 	if err == nil && result.Revision != revision {
 		return result, ErrReplaced
@@ -124,27 +123,27 @@ func (d *Downloader) Restore(ctx context.Context, r Request, revision, version s
 	return Result{}, err
 }
 
-// await runs one download for all callers that come with the same name while it lasts.
-func (d *Downloader) await(ctx context.Context, r Request, name string, get func(context.Context) (file, error)) (Result, []byte, error) {
+// shareDownload runs get once for all concurrent callers that pass the same name.
+func (d *Downloader) shareDownload(ctx context.Context, r Request, name string, get func(context.Context) (cachedFile, error)) (Result, []byte, error) {
 	if err := r.validate(); err != nil {
-		return Result{}, nil, d.explain(r, err)
+		return Result{}, nil, d.userError(r, err)
 	}
-	flight := d.flights.DoChan(name, func() (any, error) {
-		// Others may be waiting for this download, so it outlives its first caller.
+	done := d.flights.DoChan(name, func() (any, error) {
+		// Other callers may be waiting for this download, so it goes on if its first caller is cancelled.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), d.timeout)
 		defer cancel()
 		return get(ctx)
 	})
 	select {
 	case <-ctx.Done():
-		return Result{}, nil, failed(r, ctx.Err())
-	case landed := <-flight:
-		if landed.Err != nil {
-			return Result{}, nil, d.explain(r, landed.Err)
+		return Result{}, nil, downloadError(r, ctx.Err())
+	case shared := <-done:
+		if shared.Err != nil {
+			return Result{}, nil, d.userError(r, shared.Err)
 		}
-		got := landed.Val.(file)
-		body := got.body.unpack()
-		if err := r.accept(got.Revision, body); err != nil {
+		got := shared.Val.(cachedFile)
+		body := got.body.decompress()
+		if err := r.checkContent(got.Revision, body); err != nil {
 			return Result{}, nil, err
 		}
 		return got.Result, body, nil
@@ -163,14 +162,14 @@ func (d *Downloader) Body(revision string) ([]byte, bool) {
 	if !ok {
 		return nil, false
 	}
-	return body.unpack(), true
+	return body.decompress(), true
 }
 
-// origin is where one file comes from.
+// An origin is where a file comes from: a URL, grafana.com or an OCI registry.
 type origin interface {
-	// host is whose share of the slots the download uses.
+	// host returns the host whose concurrency limits the download counts against.
 	host() string
-	// get returns errUnchanged if the server still has the version known.
+	// get downloads the file, or returns errUnchanged if the server still has the known version.
 	get(ctx context.Context, slot *slot, known version) ([]byte, version, error)
 }
 
@@ -188,33 +187,34 @@ func (d *Downloader) origin(r Request) (origin, error) {
 	case kindOCI:
 		return newArtifact(d.network, r)
 	case kindGrafanaCom:
-		return published{d.network, d.grafanaCom, r.GrafanaComID, r.GrafanaComRevision}, nil
+		return grafanaComDashboard{d.network, d.grafanaCom, r.GrafanaComID, r.GrafanaComRevision}, nil
 	}
 	return newWebFile(d.network, r)
 }
 
-// refresh asks the server. It takes the previous answer without its body, which a slow host must not keep from eviction.
-func (d *Downloader) refresh(ctx context.Context, r Request, previous record) (file, error) {
+// refresh makes a conditional request. It takes the previous record without the body, so that a slow host can't keep an evicted body
+// in memory.
+func (d *Downloader) refresh(ctx context.Context, r Request, previous record) (cachedFile, error) {
 	from, err := d.origin(r)
 	if err != nil {
-		return file{}, err
+		return cachedFile{}, err
 	}
-	slot, err := d.slots.take(ctx, from.host())
+	slot, err := d.slots.acquire(ctx, from.host())
 	if err != nil {
-		return file{}, err
+		return cachedFile{}, err
 	}
 	defer slot.release()
 
 	data, current, err := from.get(ctx, slot, previous.version)
 	if errors.Is(err, errUnchanged) {
 		if body, ok := d.cache.body(previous.Revision); ok {
-			return d.cache.confirm(r.key(), previous.version, body), nil
+			return d.cache.store(r.key(), previous.version, body), nil
 		}
-		data, current, err = from.get(ctx, slot, version{}) // evicted meanwhile
+		data, current, err = from.get(ctx, slot, version{}) // the body was evicted during the request
 	}
 	if err != nil {
-		// A timeout surfaces in many shapes, and the message should have one.
-		return file{}, cmp.Or(ctx.Err(), err)
+		// A timeout causes many different errors, so the context's error is preferred for a stable message.
+		return cachedFile{}, cmp.Or(ctx.Err(), err)
 	}
-	return d.cache.confirm(r.key(), current, pack(data)), nil
+	return d.cache.store(r.key(), current, compress(data)), nil
 }

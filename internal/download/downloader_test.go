@@ -36,11 +36,11 @@ func TestConditionalRequests(t *testing.T) {
 	for _, header := range []string{"If-None-Match", "If-Modified-Since"} {
 		t.Run(header, func(t *testing.T) {
 			g := NewWithT(t)
-			var edition, sent atomic.Int64
+			var revision, sent atomic.Int64
 			s := serve(t, allowedIP, func(w http.ResponseWriter, r *http.Request) {
-				name, tag := "ETag", fmt.Sprintf(`"%d"`, edition.Load())
+				name, tag := "ETag", fmt.Sprintf(`"%d"`, revision.Load())
 				if header == "If-Modified-Since" {
-					name, tag = "Last-Modified", time.Unix(edition.Load(), 0).UTC().Format(http.TimeFormat)
+					name, tag = "Last-Modified", time.Unix(revision.Load(), 0).UTC().Format(http.TimeFormat)
 				}
 				if r.Header.Get(header) == tag {
 					w.WriteHeader(http.StatusNotModified)
@@ -48,12 +48,12 @@ func TestConditionalRequests(t *testing.T) {
 				}
 				sent.Add(1)
 				w.Header().Set(name, tag)
-				fmt.Fprint(w, "edition ", edition.Load())
+				fmt.Fprint(w, "revision ", revision.Load())
 			})
 			d, r := downloader(t, Options{}), Request{URL: s.URL}
 
 			first, body := fetch(t, d, r, 0)
-			g.Expect(first.Revision).To(Equal(fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("edition 0")))))
+			g.Expect(first.Revision).To(Equal(fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("revision 0")))))
 			for _, maxAge := range []time.Duration{0, time.Hour} {
 				cached, _ := fetch(t, d, r, maxAge)
 				g.Expect(cached).To(Equal(first))
@@ -65,10 +65,10 @@ func TestConditionalRequests(t *testing.T) {
 			g.Expect(confirmed.At).To(BeTemporally(">", first.At))
 			g.Expect(sent.Load()).To(BeEquivalentTo(1))
 
-			edition.Add(1)
-			expectBody(t, d, r, "edition 1")
+			revision.Add(1)
+			expectBody(t, d, r, "revision 1")
 			earlier, _ := d.Body(first.Revision)
-			g.Expect(string(earlier)).To(Equal("edition 0"))
+			g.Expect(string(earlier)).To(Equal("revision 0"))
 		})
 	}
 }
@@ -95,16 +95,16 @@ func TestCacheIsPerCredentialAndSurvivesFailure(t *testing.T) {
 func TestEvictedBodyIsDownloadedAgain(t *testing.T) {
 	g, d := NewWithT(t), downloader(t, Options{})
 	d.cache = newCache(1500)
-	crowd := func() {
+	fillCache := func() {
 		for range 2 {
 			noise := make([]byte, 1000)
 			_, _ = rand.Read(noise)
-			d.cache.confirm("other", version{}, pack(noise))
+			d.cache.store("other", version{}, compress(noise))
 		}
 	}
 	s := serve(t, allowedIP, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("If-None-Match") != "" {
-			crowd()
+			fillCache()
 			w.WriteHeader(http.StatusNotModified)
 			return
 		}
@@ -112,7 +112,7 @@ func TestEvictedBodyIsDownloadedAgain(t *testing.T) {
 		text("ok")(w, r)
 	})
 	first, _ := fetch(t, d, Request{URL: s.URL}, 0)
-	crowd()
+	fillCache()
 	_, kept := d.Body(first.Revision)
 	g.Expect(kept).To(BeFalse())
 	expectBody(t, d, Request{URL: s.URL}, "ok")
@@ -120,7 +120,7 @@ func TestEvictedBodyIsDownloadedAgain(t *testing.T) {
 	g.Expect(s.calls()).To(HaveLen(4))
 }
 
-func TestFailuresShowNothingFromTheWire(t *testing.T) {
+func TestErrorsQuoteNothingFromTheRequestOrReply(t *testing.T) {
 	const notFound = "the server answered 404 Not Found; check spec.url and, if the file is private, spec.urlAuthorization"
 	d := downloader(t, Options{})
 	for why, handler := range map[string]http.HandlerFunc{
@@ -160,7 +160,7 @@ func TestSizeLimitHoldsAfterGzip(t *testing.T) {
 	NewWithT(t).Expect(strings.Count(body, "\x00")).To(Equal(maxBody))
 }
 
-func TestCallersShareADownloadThatOutlivesTheFirst(t *testing.T) {
+func TestASharedDownloadSurvivesItsFirstCallersCancellation(t *testing.T) {
 	g, d := NewWithT(t), downloader(t, Options{})
 	arrived, answer := make(chan struct{}, 10), make(chan struct{})
 	s := serve(t, allowedIP, func(w http.ResponseWriter, r *http.Request) {
@@ -187,14 +187,16 @@ func TestCallersShareADownloadThatOutlivesTheFirst(t *testing.T) {
 	g.Expect(s.calls()).To(HaveLen(1))
 }
 
-func TestHangingHostStarvesNoOther(t *testing.T) {
+func TestAHangingHostBlocksNoOtherHost(t *testing.T) {
 	g, d := NewWithT(t), downloader(t, Options{})
 	large := strings.Repeat("x", 2*smallBody)
 	var hanging atomic.Int64
 	giveUp := make(chan struct{})
 	slow := serve(t, allowedIP, func(w http.ResponseWriter, r *http.Request) {
-		hanging.Add(1)
-		text(large)(w, r)
+		// Later requests arrive only once the test has released the first ones, so their size doesn't matter.
+		if hanging.Add(1) <= maxDownloadsPerHost {
+			text(large)(w, r)
+		}
 		<-giveUp
 	})
 	var callers sync.WaitGroup

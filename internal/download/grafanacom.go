@@ -9,21 +9,21 @@ import (
 
 const maxRevisionList = 4 << 20
 
-// published is a dashboard on grafana.com.
-type published struct {
-	network      *network
+// grafanaComDashboard is a dashboard that is published on grafana.com.
+type grafanaComDashboard struct {
+	network      *guardedTransport
 	base         *url.URL
 	id, revision int64
 }
 
-func (p published) host() string { return hostPort(p.base) }
+func (p grafanaComDashboard) host() string { return hostPort(p.base) }
 
-func (p published) get(ctx context.Context, slot *slot, known version) ([]byte, version, error) {
+func (p grafanaComDashboard) get(ctx context.Context, slot *slot, known version) ([]byte, version, error) {
 	revisions := p.base.JoinPath("api", "dashboards", strconv.FormatInt(p.id, 10), "revisions")
 	current := version{id: strconv.FormatInt(p.revision, 10)}
 	if p.revision == 0 {
 		var err error
-		if current, err = latest(ctx, slot, webFile{network: p.network, url: revisions}, known); err != nil {
+		if current, err = latestRevision(ctx, slot, webFile{network: p.network, url: revisions}, known); err != nil {
 			return nil, version{}, err
 		}
 	}
@@ -34,9 +34,9 @@ func (p published) get(ctx context.Context, slot *slot, known version) ([]byte, 
 	return data, current, err
 }
 
-// latest returns the highest revision, with the validators of the list.
-func latest(ctx context.Context, slot *slot, list webFile, known version) (version, error) {
-	data, current, err := list.getUpTo(ctx, slot, known, maxRevisionList, problem("the list of revisions is too long"))
+// latestRevision returns the highest revision, with the ETag or Last-Modified of the list of revisions.
+func latestRevision(ctx context.Context, slot *slot, list webFile, known version) (version, error) {
+	data, current, err := list.getUpTo(ctx, slot, known, maxRevisionList, safeError("the list of revisions is too long"))
 	if err != nil {
 		return version{}, err
 	}
@@ -46,14 +46,14 @@ func latest(ctx context.Context, slot *slot, list webFile, known version) (versi
 		} `json:"items"`
 	}
 	if json.Unmarshal(data, &reply) != nil {
-		return version{}, problem("the answer is not a list of revisions")
+		return version{}, safeError("the answer is not a list of revisions")
 	}
 	var highest int64
 	for _, item := range reply.Items {
 		highest = max(highest, item.Revision)
 	}
 	if highest == 0 {
-		return version{}, problem("the dashboard has no revisions")
+		return version{}, safeError("the dashboard has no revisions")
 	}
 	current.id = strconv.FormatInt(highest, 10)
 	return current, nil

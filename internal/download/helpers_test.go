@@ -54,7 +54,7 @@ func downloader(t *testing.T, o Options) *Downloader {
 	return d
 }
 
-// server notes the requests that it gets.
+// server records the requests that it gets.
 type server struct {
 	*httptest.Server
 	mu   sync.Mutex

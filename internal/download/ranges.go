@@ -1,19 +1,22 @@
 package download
 
-import "net/netip"
+import (
+	"net/netip"
+	"slices"
+)
 
-// class is a kind of address, in the words of a refusal.
-type class string
+// An addressClass is a kind of IP address. Its text goes into error messages.
+type addressClass string
 
 const (
-	public      class = "a public address"
-	private     class = "a private address"
-	loopback    class = "a loopback address"
-	linkLocal   class = "a link-local address"
-	metadata    class = "a cloud metadata address"
-	unspecified class = "an unspecified address"
-	multicast   class = "a multicast address"
-	reserved    class = "a reserved address"
+	public      addressClass = "a public address"
+	private     addressClass = "a private address"
+	loopback    addressClass = "a loopback address"
+	linkLocal   addressClass = "a link-local address"
+	metadata    addressClass = "a cloud metadata address"
+	unspecified addressClass = "an unspecified address"
+	multicast   addressClass = "a multicast address"
+	reserved    addressClass = "a reserved address"
 )
 
 var (
@@ -23,17 +26,17 @@ var (
 	sixToFour   = netip.MustParsePrefix("2002::/16")
 	globalIPv6  = netip.MustParsePrefix("2000::/3")
 
-	// Those outside the link-local range: Alibaba, Azure, Oracle, AWS and Google.
+	// These are the metadata services outside the link-local range: Alibaba, Azure, Oracle, AWS and Google.
 	metadataRanges = prefixes("100.100.100.200/32", "168.63.129.16/32", "192.0.0.192/32", "fd00:ec2::/32", "fd20:ce::254/128")
 
-	// Protocol assignments (Teredo among them), documentation, benchmarking and class E.
+	// These are reserved for protocols (such as Teredo), documentation, benchmarking and class E.
 	reservedRanges = prefixes("192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.18.0.0/15", "198.51.100.0/24",
 		"203.0.113.0/24", "240.0.0.0/4", "2001::/23", "2001:db8::/32", "3fff::/20")
 )
 
-func classify(addr netip.Addr) class {
-	// No prefix contains an address that has a zone.
-	addr = embedded(addr.WithZone(""))
+func classify(addr netip.Addr) addressClass {
+	// Prefix.Contains is false for an address that has a zone, so the zone is dropped.
+	addr = embeddedIPv4(addr.WithZone(""))
 	switch {
 	case !addr.IsValid(), addr.IsUnspecified(), thisNetwork.Contains(addr):
 		return unspecified
@@ -53,8 +56,8 @@ func classify(addr netip.Addr) class {
 	return public
 }
 
-// embedded returns the IPv4 address that a mapped, NAT64 or 6to4 one leads to, or else addr.
-func embedded(addr netip.Addr) netip.Addr {
+// embeddedIPv4 returns the IPv4 address inside a mapped, NAT64 or 6to4 address, or else addr.
+func embeddedIPv4(addr netip.Addr) netip.Addr {
 	b := addr.As16()
 	switch {
 	case nat64.Contains(addr):
@@ -66,12 +69,7 @@ func embedded(addr netip.Addr) netip.Addr {
 }
 
 func within(ranges []netip.Prefix, addr netip.Addr) bool {
-	for _, prefix := range ranges {
-		if prefix.Contains(addr) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(ranges, func(prefix netip.Prefix) bool { return prefix.Contains(addr) })
 }
 
 func prefixes(texts ...string) []netip.Prefix {

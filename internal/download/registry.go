@@ -14,15 +14,14 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
 
-// registry reads one repository. The library logs in; its remote package is not
-// used, because it reads manifests of 100 MiB, follows a layer's own URLs, and
-// refuses redirects to addresses that the admin has allowed.
+// registry reads one repository. go-containerregistry only logs in. Its remote package is not used, because that reads
+// manifests of 100 MiB, follows a layer's own URLs, and refuses redirects to addresses that the admin has allowed.
 type registry struct {
 	client *http.Client
 	base   *url.URL
 }
 
-func login(ctx context.Context, n *network, repo name.Repository, base *url.URL, auth authn.Authenticator) (registry, error) {
+func login(ctx context.Context, n *guardedTransport, repo name.Repository, base *url.URL, auth authn.Authenticator) (registry, error) {
 	guarded := schemeGuard{n, base}
 	challenge, err := transport.Ping(ctx, repo.Registry, guarded)
 	if err != nil {
@@ -30,12 +29,12 @@ func login(ctx context.Context, n *network, repo name.Repository, base *url.URL,
 	}
 	token := &transport.Token{}
 	if strings.EqualFold(challenge.Scheme, "bearer") {
-		if err := checkRealm(n.dialer.rule, challenge.Parameters["realm"]); err != nil {
+		if err := checkRealm(n.dialer.policy, challenge.Parameters["realm"]); err != nil {
 			return registry{}, err
 		}
 		token, err = transport.Exchange(ctx, repo.Registry, auth, guarded, []string{repo.Scope(transport.PullScope)}, challenge)
 		if err != nil {
-			return registry{}, errors.Join(err, realmProblem(err))
+			return registry{}, errors.Join(err, realmError(err))
 		}
 		token.Token = cmp.Or(token.Token, token.AccessToken)
 	}
@@ -43,24 +42,25 @@ func login(ctx context.Context, n *network, repo name.Repository, base *url.URL,
 	return registry{&http.Client{Transport: authorized}, base}, err
 }
 
-// checkRealm speaks before the library does, whose refusal would not name the flag.
-func checkRealm(r rule, realm string) error {
+// checkRealm applies the address policy to the token service before the library does its own check, whose error would not
+// mention --allow-download-from.
+func checkRealm(policy addressPolicy, realm string) error {
 	u, ok := parseURL(realm)
 	if !ok {
-		return problem("the registry names no valid token service")
+		return safeError("the registry names no valid token service")
 	}
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
-		return r.check(u.Hostname(), addr)
+		return policy.check(u.Hostname(), addr)
 	}
 	return nil
 }
 
-// realmProblem explains the library's own objections to a token service.
-func realmProblem(err error) error {
-	if is[*url.Error](err) || is[*transport.Error](err) {
+// realmError describes a token service that the library rejected. It returns nil for network and HTTP errors.
+func realmError(err error) error {
+	if errors.As(err, new(*url.Error)) || errors.As(err, new(*transport.Error)) {
 		return nil
 	}
-	return problem("the registry's token service gave no token, lacks TLS, or is named by a private IP address instead of a host name")
+	return safeError("the registry's token service gave no token, lacks TLS, or is named by a private IP address instead of a host name")
 }
 
 // request returns a reply with status 200, whose body the caller closes.
@@ -81,13 +81,13 @@ func (r registry) request(ctx context.Context, method, kind, id string) (*http.R
 	}
 	if resp.StatusCode != http.StatusOK {
 		resp.Body.Close()
-		return nil, statusProblem(resp.StatusCode)
+		return nil, statusError(resp.StatusCode)
 	}
 	return resp, nil
 }
 
-// schemeGuard holds the library to the scheme that was asked for. Left alone, it
-// falls back to plain HTTP for registries that look local.
+// schemeGuard keeps the library to the scheme that was asked for. By default, the library falls back to plain HTTP for
+// registries that look local.
 type schemeGuard struct {
 	next http.RoundTripper
 	base *url.URL
@@ -97,10 +97,10 @@ func (g schemeGuard) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case req.URL.Scheme == g.base.Scheme:
 	case req.Response == nil && req.URL.Host == g.base.Host && req.URL.Path == "/v2/":
-		// Not a problem value, so that the failure of the right scheme is the one shown.
+		// This is not a safeError, so that the user sees the error from the requested scheme.
 		return nil, errors.New("probe with the other scheme")
 	case req.URL.Scheme == "http":
-		return nil, problem("the registry points to a server without TLS")
+		return nil, safeError("the registry points to a server without TLS")
 	}
 	return g.next.RoundTrip(req)
 }

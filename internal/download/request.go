@@ -15,7 +15,7 @@ type Request struct {
 	URL string
 	// User and Password are the basic authentication for URL.
 	User, Password string
-	// Bearer sends Token in their place.
+	// Bearer sends Token in place of User and Password.
 	Bearer bool
 	Token  string
 
@@ -86,9 +86,9 @@ func (r Request) reference() (name.Reference, error) {
 		options = append(options, name.Insecure)
 	}
 	ref, err := name.ParseReference(text, options...)
-	// An @ that starts no digest may end a password.
+	// An @ that doesn't start a digest may follow a password, which must not be shown.
 	if err != nil || strings.Count(text, "@") != strings.Count(text, "@sha256:") {
-		return nil, problem("the reference must look like registry/repository:tag or registry/repository@sha256:digest")
+		return nil, safeError("the reference must look like registry/repository:tag or registry/repository@sha256:digest")
 	}
 	return ref, nil
 }
@@ -102,13 +102,13 @@ func (r Request) validate() error {
 	}
 	switch {
 	case sources != 1:
-		return problem("exactly one of a URL, a grafana.com id and an OCI reference is needed")
+		return safeError("exactly one of a URL, a grafana.com id and an OCI reference is needed")
 	case r.GrafanaComID < 0 || r.GrafanaComRevision < 0:
-		return problem("the id and the revision cannot be negative")
+		return safeError("the id and the revision cannot be negative")
 	case r.OCIReference != "" && cleanPath(r.OCIPath) == "":
-		return problem("the path of a file in the artifact is needed")
+		return safeError("the path of a file in the artifact is needed")
 	case r.Bearer && (r.Token == "" || strings.ContainsFunc(r.Token, func(c rune) bool { return c <= ' ' || c > '~' })):
-		return problem("the bearer token is empty, or has a space or a character that is not printable ASCII; " +
+		return safeError("the bearer token is empty, or has a space or a character that is not printable ASCII; " +
 			"put the token alone in the Secret, without the word Bearer")
 	}
 	return nil
@@ -125,7 +125,7 @@ func (r Request) Immutable() bool {
 	return false
 }
 
-// atVersion names the file of an earlier Result for good, where the server keeps old versions.
+// atVersion returns an immutable request for the Version of an earlier Result. ok is false if it returns r unchanged.
 func (r Request) atVersion(version string) (earlier Request, ok bool) {
 	switch {
 	case version == "" || r.Immutable():
@@ -143,8 +143,8 @@ func (r Request) atVersion(version string) (earlier Request, ok bool) {
 	return r, false
 }
 
-// AddressHash tells one file from another, whatever the credentials and the checksum.
-// It is stored in the status, so a later release must derive the same.
+// AddressHash identifies the file's address, without the credentials and the checksum. It is stored in the status, so the formula must
+// not change.
 func (r Request) AddressHash() string {
 	address := fmt.Appendf(nil, "%q %d %d %q %q", r.URL, r.GrafanaComID, r.GrafanaComRevision, r.OCIReference, r.OCIPath)
 	return fmt.Sprintf("%.8x", sha256.Sum256(address))
@@ -153,9 +153,8 @@ func (r Request) AddressHash() string {
 // SameAccess reports whether two requests ask for the same file with the same credentials.
 func (r Request) SameAccess(other Request) bool { return r.key() == other.key() }
 
-// key covers the credentials, so that nobody is served what another's password
-// fetched, and is a hash, so that the cache keeps none. The checksum is not
-// sent, so it makes no difference to the server's answer.
+// key is the request's cache key. It covers the credentials, so that nobody gets a file that was fetched with another's password, and
+// it is a hash, so that the cache holds no credentials. The checksum is left out, because the server never sees it.
 func (r Request) key() string {
 	r.SHA256 = ""
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", r)))

@@ -35,7 +35,7 @@ func TestRestoreFindsAFileWhoseTagHasMoved(t *testing.T) {
 	g.Expect(crane.Delete(repository+"@"+first.Version, options...)).To(Succeed())
 	other, err := downloader(t, Options{}).Restore(t.Context(), r, first.Revision, first.Version)
 	g.Expect(err).To(MatchError(ErrReplaced))
-	g.Expect(other.Revision).To(Equal(pack([]byte("two")).revision))
+	g.Expect(other.Revision).To(Equal(compress([]byte("two")).revision))
 }
 
 func TestAFreshDownloadIgnoresTheCache(t *testing.T) {

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"hashboard.dev/hashboard/internal/render"
 )
 
 // roots returns the authorities to trust, or nil for the system's alone.
@@ -15,10 +14,6 @@ func (o Options) roots() (*x509.CertPool, error) {
 		return o.RootCAs, nil
 	}
 	content, err := os.ReadFile(o.CAFile)
-	if err == nil {
-		// A byte order mark would hide the first certificate.
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("--download-ca-file: %w", err)
 	}
@@ -29,7 +24,7 @@ func (o Options) roots() (*x509.CertPool, error) {
 	} else if pool, err = x509.SystemCertPool(); err != nil {
 		return nil, fmt.Errorf("reading the system's certificate authorities: %w", err)
 	}
-	if !pool.AppendCertsFromPEM(content) {
+	if !pool.AppendCertsFromPEM(render.DecodeText(content)) { // a byte order mark would hide the first certificate
 		return nil, fmt.Errorf("--download-ca-file: %s holds no PEM certificate, which starts with -----BEGIN CERTIFICATE-----; "+
 			"convert a binary one with: openssl x509 -inform der", o.CAFile)
 	}

@@ -9,68 +9,68 @@ import (
 
 const (
 	maxBody = 16 << 20
-	// smallBody is what any download may hold. Few dashboards are larger.
+	// smallBody is the size above which a download needs one of the maxLarge slots. Few dashboards are larger.
 	smallBody = 1 << 20
 
-	// Together these bound the bodies in flight to 64 MiB, and no host gets all of either kind.
+	// Together these bound the bodies in flight to 64 MiB, and keep one host from taking every slot.
 	maxDownloads, maxDownloadsPerHost = 32, 4
 	maxLarge, maxLargePerHost         = 2, 1
 )
 
-// gate is a semaphore whose wait can be cancelled.
-type gate chan struct{}
+// A semaphore is a buffered channel: a send acquires it, and a receive releases it.
+type semaphore chan struct{}
 
-// slots shares connections and memory between hosts.
+// slots limits concurrent downloads and their memory, in total and for each host.
 type slots struct {
-	downloads, large gate
+	downloads, large semaphore
 
 	mu    sync.Mutex
-	hosts map[string]*share
+	hosts map[string]*hostSlots
 }
 
-// share is one host's part, kept while anyone holds or awaits it.
-type share struct {
-	downloads, large gate
+// hostSlots are the limits of one host. They exist while any download holds or waits for them.
+type hostSlots struct {
+	downloads, large semaphore
 	users            int
 }
 
 // slot is one download's permission to run.
 type slot struct {
-	slots *slots
-	host  string
-	share *share
-	held  []gate
-	large bool
+	slots     *slots
+	host      string
+	hostSlots *hostSlots
+	held      []semaphore
+	large     bool
 }
 
 func newSlots() *slots {
-	return &slots{downloads: make(gate, maxDownloads), large: make(gate, maxLarge), hosts: map[string]*share{}}
+	return &slots{downloads: make(semaphore, maxDownloads), large: make(semaphore, maxLarge), hosts: map[string]*hostSlots{}}
 }
 
-func (s *slots) take(ctx context.Context, host string) (*slot, error) {
+func (s *slots) acquire(ctx context.Context, host string) (*slot, error) {
 	s.mu.Lock()
-	part := s.hosts[host]
-	if part == nil {
-		part = &share{downloads: make(gate, maxDownloadsPerHost), large: make(gate, maxLargePerHost)}
-		s.hosts[host] = part
+	perHost := s.hosts[host]
+	if perHost == nil {
+		perHost = &hostSlots{downloads: make(semaphore, maxDownloadsPerHost), large: make(semaphore, maxLargePerHost)}
+		s.hosts[host] = perHost
 	}
-	part.users++
+	perHost.users++
 	s.mu.Unlock()
 
-	taken := &slot{slots: s, host: host, share: part}
-	// The host's gate comes first, so that its queue holds nothing that others need.
-	if err := taken.enter(ctx, part.downloads, s.downloads); err != nil {
+	taken := &slot{slots: s, host: host, hostSlots: perHost}
+	// The host's semaphore comes first, so that downloads that wait for a busy host hold nothing that other hosts need.
+	if err := taken.acquire(ctx, perHost.downloads, s.downloads); err != nil {
 		taken.release()
 		return nil, err
 	}
 	return taken, nil
 }
 
-func (s *slot) enter(ctx context.Context, gates ...gate) error {
-	for _, g := range gates {
+func (s *slot) acquire(ctx context.Context, semaphores ...semaphore) error {
+	for _, sem := range semaphores {
 		select {
-		case g <- struct{}{}:
-			s.held = append(s.held, g)
+		case sem <- struct{}{}:
+			s.held = append(s.held, sem)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -79,17 +79,17 @@ func (s *slot) enter(ctx context.Context, gates ...gate) error {
 }
 
 func (s *slot) release() {
-	for _, g := range s.held {
-		<-g
+	for _, sem := range s.held {
+		<-sem
 	}
 	s.slots.mu.Lock()
 	defer s.slots.mu.Unlock()
-	if s.share.users--; s.share.users == 0 {
+	if s.hostSlots.users--; s.hostSlots.users == 0 {
 		delete(s.slots.hosts, s.host)
 	}
 }
 
-// read reads a body of at most limit bytes, and waits its turn for a large one.
+// read reads a body of at most limit bytes. Past smallBody, it first waits for a slot for large bodies.
 func (s *slot) read(ctx context.Context, r io.Reader, limit int, tooLarge error) ([]byte, error) {
 	head, err := io.ReadAll(io.LimitReader(r, int64(min(limit, smallBody))+1))
 	switch {
@@ -101,13 +101,13 @@ func (s *slot) read(ctx context.Context, r io.Reader, limit int, tooLarge error)
 		return head, nil
 	}
 	if !s.large {
-		if err := s.enter(ctx, s.share.large, s.slots.large); err != nil {
+		if err := s.acquire(ctx, s.hostSlots.large, s.slots.large); err != nil {
 			return nil, err
 		}
 		s.large = true
 	}
-	// One allocation, because growing would need twice the limit. io.ReadFull
-	// will not do: it reports a short body and a cut one alike.
+	// The buffer is allocated once, because growing it would need twice the limit. io.ReadFull is not used, because it returns
+	// the same error for a short body and a truncated one.
 	data := make([]byte, limit+1)
 	for size := copy(data, head); ; {
 		n, err := r.Read(data[size:])

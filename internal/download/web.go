@@ -6,21 +6,21 @@ import (
 	"net/url"
 )
 
-// maxValidator keeps a server from filling the cache with headers.
+// maxValidator bounds the stored ETag and Last-Modified, so that a server can't fill the cache with them.
 const maxValidator = 256
 
 // webFile is a file at a URL.
 type webFile struct {
-	network *network
+	network *guardedTransport
 	url     *url.URL
 	// token is a bearer token, or empty.
 	token string
 }
 
-func newWebFile(n *network, r Request) (origin, error) {
+func newWebFile(n *guardedTransport, r Request) (origin, error) {
 	u, ok := parseURL(r.URL)
 	if !ok {
-		return nil, problem("the URL must start with http:// or https:// and name a host")
+		return nil, safeError("the URL must start with http:// or https:// and name a host")
 	}
 	if r.User != "" || r.Password != "" {
 		u.User = url.UserPassword(r.User, r.Password)
@@ -39,7 +39,7 @@ func (w webFile) getUpTo(ctx context.Context, slot *slot, known version, limit i
 	if err != nil {
 		return nil, version{}, err
 	}
-	// The client would do this too, but not again after a redirect within the server.
+	// http.Client would send the URL's credentials too, but not after a redirect within the same server.
 	if user := w.url.User; user != nil {
 		password, _ := user.Password()
 		req.SetBasicAuth(user.Username(), password)
@@ -47,7 +47,7 @@ func (w webFile) getUpTo(ctx context.Context, slot *slot, known version, limit i
 	if w.token != "" {
 		req.Header.Set("Authorization", "Bearer "+w.token)
 	}
-	// Only one of the two: a date cannot tell apart two changes in one second.
+	// The ETag is preferred, because a date can't distinguish two changes in one second.
 	conditional := true
 	switch {
 	case known.etag != "":
@@ -66,7 +66,7 @@ func (w webFile) getUpTo(ctx context.Context, slot *slot, known version, limit i
 	case resp.StatusCode == http.StatusNotModified && conditional:
 		return nil, version{}, errUnchanged
 	case resp.StatusCode != http.StatusOK:
-		return nil, version{}, statusProblem(resp.StatusCode)
+		return nil, version{}, statusError(resp.StatusCode)
 	case resp.ContentLength > int64(limit):
 		return nil, version{}, tooLarge
 	}
@@ -76,7 +76,7 @@ func (w webFile) getUpTo(ctx context.Context, slot *slot, known version, limit i
 
 func versionOf(resp *http.Response) version {
 	v := version{etag: resp.Header.Get("ETag")}
-	// A redirect may lead to an older file next time, which would count as not modified.
+	// Last-Modified is ignored after a redirect, which may next lead to an older file that would count as not modified.
 	if resp.Request.Response == nil {
 		v.lastModified = resp.Header.Get("Last-Modified")
 	}

@@ -13,13 +13,13 @@ import (
 
 const libraryPanel, alertRule = "library panel", "alert rule"
 
-// nouns has the words for the kinds that Grafana's versions count under different names.
+// nouns maps the names that different versions of Grafana count a kind under to the word for messages.
 var nouns = map[string]string{
 	"librarypanel": libraryPanel, "library_element": libraryPanel,
 	"alertrule": alertRule, "alert_rule": alertRule,
 }
 
-// contents describes what a folder holds, and is "" if nothing.
+// contents describes what a folder holds, or returns "" if it is empty.
 func (t *Tree) contents(ctx context.Context, uid string, id int64) (string, error) {
 	counts, err := t.grafana.FolderCounts(ctx, uid)
 	if err != nil {
@@ -37,8 +37,8 @@ func (t *Tree) contents(ctx context.Context, uid string, id int64) (string, erro
 		return description, nil
 	}
 
-	// Several versions of Grafana leave rules or library panels out of the counts, so these are listed too.
-	// Grafana refuses to delete a folder with rules, so that list can be done without. Nothing protects unused panels.
+	// Several versions of Grafana leave rules or library panels out of the counts, so both are listed too. The list of rules
+	// may be unavailable, because Grafana refuses to delete a folder with rules. It does delete unused library panels.
 	if held[alertRule], err = t.grafana.CountRules(ctx, uid); err != nil && !unavailable(err) {
 		return "", err
 	}

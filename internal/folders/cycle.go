@@ -2,8 +2,8 @@ package folders
 
 import "strings"
 
-// Cycle describes how a folder is its own ancestor, or returns "". parentsOf returns the
-// resources that a folder's parent may be, and nameOf tells each resource from the others.
+// Cycle describes how a folder is its own ancestor, or returns "". parentsOf returns the resources that may be a folder's
+// parent, and nameOf returns a resource's unique name.
 func Cycle[T any](start T, parentsOf func(T) []T, nameOf func(T) string) string {
 	seen := map[string]bool{}
 	var walk func(from T) []string

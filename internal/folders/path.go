@@ -2,6 +2,7 @@
 package folders
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,13 +10,13 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// Ref says where something goes: by uid, or else by a path of titles. The zero Ref is the top level.
+// Ref names a folder by uid, or else by a path of titles. The zero Ref is the top level.
 type Ref struct {
 	UID  string
 	Path []string
 }
 
-// PathHash is the same for equal paths, and "" for none.
+// PathHash returns a short hash of the path, or "" if there is no path.
 func (r Ref) PathHash() string {
 	if len(r.Path) == 0 {
 		return ""
@@ -52,7 +53,18 @@ func ParsePath(path string) []string {
 	return titles
 }
 
-// CheckTitles refuses the title that Grafana keeps for the top level, which no folder at any depth may have.
+var pathEscapes = strings.NewReplacer(`\`, `\\`, "/", `\/`)
+
+// FormatPath joins titles as spec.folder does.
+func FormatPath(titles []string) string {
+	escaped := make([]string, len(titles))
+	for i, title := range titles {
+		escaped[i] = pathEscapes.Replace(title)
+	}
+	return cmp.Or(strings.Join(escaped, "/"), "General")
+}
+
+// CheckTitles rejects "General", which Grafana reserves for the top level and allows at no depth.
 func CheckTitles(titles ...string) error {
 	if i := slices.IndexFunc(titles, isTopLevel); i >= 0 {
 		return fmt.Errorf("the name %q is reserved for Grafana's top level; give the folder another title", titles[i])
@@ -60,7 +72,7 @@ func CheckTitles(titles ...string) error {
 	return nil
 }
 
-// CheckUID refuses the uids that Grafana keeps for the top level and for "Shared with me".
+// CheckUID rejects the uids that Grafana reserves for the top level and for "Shared with me".
 func CheckUID(uid string) error {
 	if uid == "general" || uid == "sharedwithme" {
 		return fmt.Errorf("the uid %q is reserved by Grafana; give the folder another", uid)
@@ -70,9 +82,8 @@ func CheckUID(uid string) error {
 
 func isTopLevel(title string) bool { return strings.EqualFold(title, "General") }
 
-// A folder created for a path has no resource of its own, so its uid is its
-// mark: a prefix for the owner, then a hash of its place. That also makes two
-// racing creations one.
+// An implicit folder is one that was created for a path. It has no resource of its own, so its uid is its ownership mark:
+// a prefix for the owner, then a hash of its parent and title. Two racing creations therefore make the same folder.
 
 func implicitPrefix(owner string) string {
 	return "hb" + render.DeriveUID(owner)[:8] + "-"

@@ -11,8 +11,8 @@ import (
 	"hashboard.dev/hashboard/internal/grafana"
 )
 
-// CheckDefaultPermissions returns a FolderKept fault for a folder whose permissions someone has set.
-// If it were removed, the next dashboard with its path would make it again, open to everyone.
+// CheckDefaultPermissions returns a FolderKept error for a folder whose permissions someone has changed. If that folder
+// were removed, the next dashboard with its path would create it again, open to everyone.
 func (t *Tree) CheckDefaultPermissions(ctx context.Context, folder *models.Folder) error {
 	granted, err := t.grafana.FolderPermissions(ctx, folder.UID)
 	switch {

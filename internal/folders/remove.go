@@ -10,24 +10,26 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// ErrSettling asks for RemoveIfEmpty to be called again shortly.
+// ErrSettling means that the folder needs a second check, so RemoveIfEmpty should be called again shortly.
 var ErrSettling = fault.New(api.ReasonRemoving, "checking that the folder is empty")
 
-// RemoveIfEmpty deletes a folder that holds nothing, or returns a FolderKept
-// fault. Deleting a folder deletes all inside it, and Grafana counts from an
-// index that can lag, so it acts only when two looks some time apart agree.
+// RemoveIfEmpty deletes an empty folder, or returns a FolderKept error. Deleting a folder deletes everything in it, and
+// Grafana counts the contents from an index that can lag, so two checks some time apart must agree.
 func (t *Tree) RemoveIfEmpty(ctx context.Context, uid string, id int64, title string) error {
-	t.gate.Lock()
-	defer t.gate.Unlock()
+	if err := grafana.Acquire(ctx, t.removals, allWriters); err != nil {
+		return err
+	}
+	defer t.removals.Release(allWriters)
 	return t.removeIfEmpty(ctx, uid, id, title)
 }
 
+// removeIfEmpty needs its caller to hold all of t.removals.
 func (t *Tree) removeIfEmpty(ctx context.Context, uid string, id int64, title string) error {
 	contents, err := t.contents(ctx, uid, id)
 	switch {
 	case err != nil:
 		return err
-	case !t.sweeping.confirms(uid, contents == ""):
+	case !t.sweeper.confirm(uid, contents == ""):
 		return ErrSettling
 	case contents != "":
 		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept because it holds %s", title, uid, contents)
@@ -44,9 +46,9 @@ func (t *Tree) removeIfEmpty(ctx context.Context, uid string, id int64, title st
 	return t.DropNotes(ctx, uid)
 }
 
-// Retire leaves a folder that could not be removed to the sweep, which will once it is empty.
-func (t *Tree) Retire(ctx context.Context, note Note) error {
-	note.Mark.Resource, note.RetiredFrom = "", ownership.NamespaceOf(note.Mark.Resource)
-	defer t.sweeping.soon()
-	return t.WriteNote(ctx, note)
+// Retire marks a folder that could not be removed, so that a sweep removes it once it is empty.
+func (t *Tree) Retire(ctx context.Context, annotation Note) error {
+	annotation.Mark.Resource, annotation.RetiredFrom = "", ownership.NamespaceOf(annotation.Mark.Resource)
+	defer t.sweeper.enqueue()
+	return t.WriteNote(ctx, annotation)
 }

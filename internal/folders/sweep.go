@@ -4,95 +4,96 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
 )
 
-// keptRecheck is the longest that a kept folder waits to be looked at again.
-const keptRecheck = 10 * time.Minute
+// maxSweepBackoff is the longest that a folder that was kept waits for its next check.
+const maxSweepBackoff = 10 * time.Minute
 
-// Vacated says that one of our objects has left a folder.
+// Vacated requests a sweep, because one of this owner's objects has left a folder.
 func (t *Tree) Vacated(uid string) {
-	t.sweeping.mu.Lock()
-	t.sweeping.vacated.Insert(uid)
-	delete(t.sweeping.looks, uid)
-	t.sweeping.mu.Unlock()
-	t.sweeping.soon()
+	t.sweeper.forgetCheck(uid)
+	t.sweeper.addVacated(sets.New(uid))
+	t.sweeper.enqueue()
 }
 
-// KeepTidy removes the folders that this owner made and nothing needs any more,
-// until ctx ends. It finds them in Grafana, so a restart loses none. While ready
-// is false it waits for a Reset. inUse says whether a resource belongs in a
-// folder; kept is told why a vacated one stays, and removed of each that goes.
-func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error), removed func(note string)) {
-	settle := t.sweeping.settle
-	var again <-chan time.Time
-	for wait := settle; ; wait = min(2*wait, keptRecheck) {
+// KeepTidy removes the folders that this owner created and nothing needs any more, until ctx ends. It finds them in Grafana, so none
+// is missed after a restart. If ready is false, it waits for the next Reset. inUse says whether a resource belongs in a folder. kept
+// is called with the reason that a vacated folder stays, and removed with a message for each removal.
+func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error), removed func(message string)) {
+	initial := wait.Backoff{Duration: t.sweeper.indexLag, Factor: 2, Cap: maxSweepBackoff, Steps: math.MaxInt}
+	backoff := initial
+	var retry <-chan time.Time
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-again:
-		case <-t.sweeping.wake:
-			wait = settle
+		case <-retry:
+		case <-t.sweeper.queue:
+			backoff = initial
 		}
-		// The second look at a folder follows the first at once, and is no reason to start the backoff anew.
-		outcome := sweepSettling
-		for looks := 0; looks < 2 && outcome == sweepSettling; looks++ {
-			// Taken first: the listing may not show a folder yet that was made and vacated during the pause.
-			vacated := t.sweeping.takeVacated()
-			// The pause gathers a burst of deletions into one sweep, and parts the two looks.
+		// A folder's second check follows its first without a backoff, and doesn't reset the backoff either.
+		outcome := sweepCheckAgain
+		for sweeps := 0; sweeps < 2 && outcome == sweepCheckAgain; sweeps++ {
+			// This comes before the pause, because Grafana's index may not list a folder that is vacated during the pause.
+			vacated := t.sweeper.takeVacated()
+			// The pause gathers a burst of deletions into one sweep, and separates a folder's two checks.
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(settle):
+			case <-time.After(t.sweeper.indexLag):
 			}
 			if !ready() {
-				t.sweeping.putBack(vacated)
+				t.sweeper.addVacated(vacated)
 				outcome = sweepDone
 				break
 			}
 			outcome = t.sweep(ctx, vacated, inUse, kept, removed)
 		}
-		if again = nil; outcome != sweepDone {
-			again = time.After(wait)
+		if retry = nil; outcome != sweepDone {
+			retry = time.After(backoff.Step())
 		}
 	}
 }
 
-// sweepOutcome says how soon another sweep is needed. A later value is a sooner one.
+// sweepOutcome says how soon another sweep is needed. A higher value means sooner.
 type sweepOutcome int
 
 const (
 	sweepDone sweepOutcome = iota
 	// sweepUnfinished means that a folder was kept, or that a request failed.
 	sweepUnfinished
-	// sweepSettling means that a folder awaits its second look.
-	sweepSettling
+	// sweepCheckAgain means that a folder is waiting for its second check.
+	sweepCheckAgain
 )
 
 func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error), removed func(string)) (outcome sweepOutcome) {
-	defer t.sweeping.noteLength(time.Now())
-	unexplained := sets.New[string]()
-	idle, propped, err := t.idleFolders(ctx, inUse)
+	defer t.sweeper.recordDuration(time.Now())
+	undecided := sets.New[string]()
+	unneeded, recheck, err := t.unneededFolders(ctx, inUse)
 	if err != nil {
-		t.sweeping.putBack(vacated)
+		t.sweeper.addVacated(vacated)
 		return sweepUnfinished
-	} else if propped {
+	} else if recheck {
 		outcome = sweepUnfinished
 	}
-	defer t.sweeping.putBack(unexplained)
-	for _, folder := range idle {
+	defer t.sweeper.addVacated(undecided)
+	for _, folder := range unneeded {
 		switch err := t.sweepOne(ctx, folder.UID); {
 		case err == nil:
 			removed(fmt.Sprintf("removed folder %q (uid %s): it is empty, and no resource needs it", folder.Title, folder.UID))
 			t.Vacated(folder.FolderUID)
 			continue
-		case errors.Is(err, errWanted):
+		case errors.Is(err, errNotSweepable):
 			continue
 		case fault.Reason(err) == api.ReasonFolderKept:
 			outcome = max(outcome, sweepUnfinished)
@@ -101,25 +102,25 @@ func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(s
 			}
 			continue
 		case errors.Is(err, ErrSettling):
-			outcome = sweepSettling
+			outcome = sweepCheckAgain
 		default:
 			outcome = max(outcome, sweepUnfinished)
 		}
 		if vacated.Has(folder.UID) {
-			unexplained.Insert(folder.UID)
+			undecided.Insert(folder.UID)
 		}
 	}
 	return outcome
 }
 
-// idleFolders lists our implicit and retired folders that no resource needs, at any depth.
-// propped means that another is needed only for a folder inside it, which people may delete unseen.
-func (t *Tree) idleFolders(ctx context.Context, inUse func(string) bool) (idle []*models.Hit, propped bool, err error) {
+// unneededFolders lists this owner's implicit and retired folders that no resource needs, at any depth. recheck means that
+// another such folder is needed only as a parent. People may delete its subfolder without any event here.
+func (t *Tree) unneededFolders(ctx context.Context, inUse func(string) bool) (unneeded []*models.Hit, recheck bool, err error) {
 	all, err := t.grafana.SearchFolders(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	notes, err := t.notesTagged(ctx, noteTag)
+	annotations, err := t.marksTagged(ctx, markTag)
 	if err != nil {
 		return nil, false, err
 	}
@@ -128,9 +129,9 @@ func (t *Tree) idleFolders(ctx context.Context, inUse func(string) bool) (idle [
 	for _, folder := range all {
 		parents[folder.UID] = folder.FolderUID
 	}
-	for _, note := range notes.All {
-		if note.retired() && note.Mark.Owner == t.owner {
-			retired.Insert(note.FolderUID)
+	for _, annotation := range annotations.All {
+		if annotation.retired() && annotation.Mark.Owner == t.owner {
+			retired.Insert(annotation.FolderUID)
 		}
 	}
 	for _, folder := range all {
@@ -144,31 +145,33 @@ func (t *Tree) idleFolders(ctx context.Context, inUse func(string) bool) (idle [
 		switch {
 		case !t.Implicit(folder.UID) && !retired.Has(folder.UID):
 		case !needed.Has(folder.UID):
-			idle = append(idle, folder)
+			unneeded = append(unneeded, folder)
 		case !inUse(folder.UID):
-			propped = true
+			recheck = true
 		}
 	}
-	return idle, propped, nil
+	return unneeded, recheck, nil
 }
 
-// errWanted means that a folder turned out not to be the sweep's to remove.
-var errWanted = errors.New("not to be swept")
+// errNotSweepable means that a folder turned out to be gone, or to belong to a GrafanaFolder or another owner.
+var errNotSweepable = errors.New("not to be swept")
 
 func (t *Tree) sweepOne(ctx context.Context, uid string) error {
-	t.gate.Lock()
-	defer t.gate.Unlock()
+	if err := grafana.Acquire(ctx, t.removals, allWriters); err != nil {
+		return err
+	}
+	defer t.removals.Release(allWriters)
 
-	// A GrafanaFolder may have taken it since it was listed.
-	folder, note, err := t.Inspect(ctx, uid)
+	// A GrafanaFolder may have taken the folder since it was listed.
+	folder, annotation, err := t.Inspect(ctx, uid)
 	switch {
 	case err != nil:
 		return err
-	case folder == nil, note == nil && !t.Implicit(uid), note != nil && (!note.retired() || note.Mark.Owner != t.owner):
-		return errWanted
+	case folder == nil, annotation == nil && !t.Implicit(uid), annotation != nil && (!annotation.retired() || annotation.Mark.Owner != t.owner):
+		return errNotSweepable
 	}
-	// A retired folder had a GrafanaFolder, whose deletion asked for the removal.
-	if note == nil {
+	// Only an implicit folder is kept for its permissions. Deleting a retired folder's GrafanaFolder asked for the removal.
+	if annotation == nil {
 		if err := t.CheckDefaultPermissions(ctx, folder); err != nil {
 			return err
 		}

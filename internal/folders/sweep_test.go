@@ -22,9 +22,9 @@ func newTree(t *testing.T) (*standin.Server, *Tree) {
 	return server, NewTree(client, "main", 2*time.Second)
 }
 
-func keepTidy(t *testing.T, tree *Tree) {
+func startSweeper(t *testing.T, tree *Tree) {
 	go tree.KeepTidy(t.Context(), func() bool { return true }, func(string) bool { return false }, func(error) {}, func(string) {})
-	tree.sweeping.soon()
+	tree.sweeper.enqueue()
 }
 
 func TestARefusedRemovalBacksOffAndGoesThroughOnceItIsAllowed(t *testing.T) {
@@ -34,8 +34,8 @@ func TestARefusedRemovalBacksOffAndGoesThroughOnceItIsAllowed(t *testing.T) {
 			server, tree := newTree(t)
 			allow := server.Inject(standin.Fault{Method: "DELETE", Status: status, Body: `{"message": "no"}`})
 			g.Expect(server.Org(1).CreateFolder(implicitUID("main", "", "First", 0), "First", "")).To(Succeed())
-			keepTidy(t, tree)
-			// The second folder gets its first look when the first gets its second.
+			startSweeper(t, tree)
+			// The second folder gets its first check when the first folder gets its second.
 			time.Sleep(3 * time.Second)
 			g.Expect(server.Org(1).CreateFolder(implicitUID("main", "", "Second", 0), "Second", "")).To(Succeed())
 
@@ -60,19 +60,19 @@ func TestASweepOfManyFoldersOnASlowGrafanaEnds(t *testing.T) {
 		}
 		server.Inject(standin.Fault{Delay: 500 * time.Millisecond})
 
-		keepTidy(t, tree)
+		startSweeper(t, tree)
 		g.Eventually(server.Org(1).Folders, 30*time.Minute, time.Second).Should(BeEmpty())
 		time.Sleep(time.Minute) // for the last requests to be answered
 	})
 }
 
-func TestAnOldLookAtAnEmptyFolderProvesNothing(t *testing.T) {
+func TestAnOldCheckOfAnEmptyFolderExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, s := NewWithT(t), newSweeping(time.Second)
-		g.Expect(s.confirms("a", true)).To(BeFalse())
+		g, s := NewWithT(t), newSweeper(time.Second)
+		g.Expect(s.confirm("a", true)).To(BeFalse())
 		time.Sleep(2 * time.Minute)
-		g.Expect(s.confirms("a", true)).To(BeFalse())
+		g.Expect(s.confirm("a", true)).To(BeFalse())
 		time.Sleep(time.Second)
-		g.Expect(s.confirms("a", true)).To(BeTrue())
+		g.Expect(s.confirm("a", true)).To(BeTrue())
 	})
 }

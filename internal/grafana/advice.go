@@ -19,8 +19,8 @@ type SettingNames struct {
 	ClientCertificate, Timeout string
 }
 
-// orPlainWords fills in the names that were left out.
-func (n SettingNames) orPlainWords() SettingNames {
+// withDefaults fills in the names that were left empty.
+func (n SettingNames) withDefaults() SettingNames {
 	n.URL, n.Credentials = cmp.Or(n.URL, "the URL"), cmp.Or(n.Credentials, "the credentials")
 	n.Org, n.Headers = cmp.Or(n.Org, "the organisation's id"), cmp.Or(n.Headers, "the headers")
 	n.CA = cmp.Or(n.CA, "the trusted authorities")
@@ -30,8 +30,8 @@ func (n SettingNames) orPlainWords() SettingNames {
 // Grafana also answers 403 for a full quota or a read-only object, where no role helps.
 var lacksPermission = regexp.MustCompile(`(?i)permission|access denied|forbidden`)
 
-// adviceOnRefusal says what to do about a reply. It is empty where Grafana's own message is the best there is.
-// Grafana's errors have a message, so one without comes from something in front of it.
+// adviceOnRefusal says what to do about an error reply, or returns "" if there is nothing to add to Grafana's message.
+// Grafana's errors always have a message, so a reply without one comes from a proxy.
 func (c Config) adviceOnRefusal(r *Refusal) string {
 	names := c.Names
 	switch {
@@ -78,17 +78,17 @@ func (c Config) adviceOnConnection(err error, cause string) string {
 		return "check that Grafana is running and that no firewall is in the way"
 	case cause == causeClosed:
 		return fmt.Sprintf("check the logs of Grafana and any proxy in front of it, and the scheme and port in %s", names.URL)
-	case has[*net.DNSError](err):
+	case errors.As(err, new(*net.DNSError)):
 		return "check the host name in " + names.URL
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "check that Grafana is running, and the port in " + names.URL
-	case has[x509.UnknownAuthorityError](err):
+	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return "give the certificate of the authority that signed Grafana's in " + names.CA
-	case has[x509.HostnameError](err):
+	case errors.As(err, new(x509.HostnameError)):
 		return fmt.Sprintf("add this host to the server's certificate, or use a name that it has in %s", names.URL)
-	case has[*tls.CertificateVerificationError](err):
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return "renew or replace the server's certificate, and check this machine's clock"
-	case has[tls.RecordHeaderError](err):
+	case errors.As(err, new(tls.RecordHeaderError)):
 		return fmt.Sprintf("this port does not speak TLS, so use http:// or another port in %s", names.URL)
 	case certificateAlert.MatchString(cause) && names.ClientCertificate != "":
 		return "if the server wants a client certificate, give one that it trusts in " + names.ClientCertificate
@@ -96,9 +96,4 @@ func (c Config) adviceOnConnection(err error, cause string) string {
 		return "if the server wants a client certificate, use an address that does without one"
 	}
 	return fmt.Sprintf("check %s, and the network on the way to it", names.URL)
-}
-
-func has[E error](err error) bool {
-	_, found := errors.AsType[E](err)
-	return found
 }

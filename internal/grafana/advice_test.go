@@ -17,7 +17,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-var bracketed = SettingNames{
+var placeholderNames = SettingNames{
 	URL: "<url>", Credentials: "<credentials>", Org: "<org>", Headers: "<headers>", CA: "<ca>", ClientCertificate: "<certificate>", Timeout: "<timeout>",
 }
 
@@ -72,7 +72,7 @@ func TestAFailureToConnectNamesTheSettingToChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			config := test.config
-			if config.Names = bracketed; config.Token+config.User == "" {
+			if config.Names = placeholderNames; config.Token+config.User == "" {
 				config.Token = standin.Token
 			}
 			NewWithT(t).Expect(connect(t, config).SignIn(t.Context())).To(And(haveReason(test.reason), MatchError(MatchRegexp(test.says))))
@@ -80,8 +80,8 @@ func TestAFailureToConnectNamesTheSettingToChange(t *testing.T) {
 	}
 }
 
-func TestA404IsNeverBare(t *testing.T) {
-	client := connect(t, Config{URL: serve(t, answering(http.StatusNotFound, "text/plain", "")), Token: standin.Token, Names: bracketed})
+func TestEvery404ErrorSaysWhatToCheck(t *testing.T) {
+	client := connect(t, Config{URL: serve(t, answering(http.StatusNotFound, "text/plain", "")), Token: standin.Token, Names: placeholderNames})
 	calls := callEverything(t.Context(), client, "a")
 	delete(calls, "Health")
 	NewWithT(t).Expect(calls).To(HaveEach(MatchError(ContainSubstring("check <url>"))))

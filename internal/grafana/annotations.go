@@ -14,16 +14,16 @@ func (c *Client) Annotations(ctx context.Context, tag string) ([]*models.Annotat
 	reply, err := c.api.Annotations.GetAnnotations(
 		annotations.NewGetAnnotationsParamsWithContext(ctx).WithTags([]string{tag}).WithType(new("annotation")).WithLimit(new(int64(50000))))
 	if err != nil {
-		return nil, explain(err)
+		return nil, cleanError(err)
 	}
 	return withoutNulls(reply.Payload), nil
 }
 
-// Annotate adds an annotation, dated 1970 so that no graph shows it. Grafana's newer annotation
-// store refuses a time from before its retention period, and then Grafana's own time is used.
+// Annotate adds an annotation, dated 1970 so that no graph shows it. Grafana's newer annotation store rejects a time
+// before its retention period, so after an error the annotation is sent again without a time.
 func (c *Client) Annotate(ctx context.Context, text string, tags []string) (id int64, err error) {
 	id, err = c.annotate(ctx, &models.PostAnnotationsCmd{Text: &text, Tags: tags, Time: 1000})
-	// The route in front of that store may pass its refusal on as a 500.
+	// The classic route may report that store's rejection as a 500.
 	if code := Code(err); code == http.StatusBadRequest || code == http.StatusInternalServerError {
 		return c.annotate(ctx, &models.PostAnnotationsCmd{Text: &text, Tags: tags})
 	}
@@ -33,7 +33,7 @@ func (c *Client) Annotate(ctx context.Context, text string, tags []string) (id i
 func (c *Client) annotate(ctx context.Context, annotation *models.PostAnnotationsCmd) (id int64, err error) {
 	reply, err := c.api.Annotations.PostAnnotationWithParams(annotations.NewPostAnnotationParamsWithContext(ctx).WithBody(annotation))
 	if err != nil {
-		return 0, explain(err)
+		return 0, cleanError(err)
 	}
 	if reply.Payload.ID == nil {
 		return 0, errNotGrafana
@@ -41,12 +41,12 @@ func (c *Client) annotate(ctx context.Context, annotation *models.PostAnnotation
 	return *reply.Payload.ID, nil
 }
 
-// DeleteAnnotation counts one that is already gone as deleted.
+// DeleteAnnotation deletes an annotation, and succeeds if it is already gone.
 func (c *Client) DeleteAnnotation(ctx context.Context, id int64) error {
 	_, err := c.api.Annotations.DeleteAnnotationByIDWithParams(
 		annotations.NewDeleteAnnotationByIDParamsWithContext(ctx).WithAnnotationID(strconv.FormatInt(id, 10)))
 	if IsNotFound(err) {
 		return nil
 	}
-	return explain(err)
+	return cleanError(err)
 }

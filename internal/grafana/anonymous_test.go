@@ -11,7 +11,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-func TestAnonymousAccessHidesAWrongTokenOnNoRoute(t *testing.T) {
+func TestAWrongTokenFailsOnEveryRouteDespiteAnonymousAccess(t *testing.T) {
 	g, server := NewWithT(t), start(t, standin.Options{})
 	server.AllowAnonymous()
 	client := connect(t, Config{URL: server.URL(), Token: "wrong"})
@@ -23,15 +23,15 @@ func TestAnonymousAccessHidesAWrongTokenOnNoRoute(t *testing.T) {
 
 func TestAnonymousAccessDoesNotLetAWrongPasswordLockTheAdminOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, site := NewWithT(t), newSite(t)
-		site.AllowAnonymous()
-		client := site.client(standin.AdminPassword)
+		g, fixture := NewWithT(t), newLoginFixture(t)
+		fixture.AllowAnonymous()
+		client := fixture.client(standin.AdminPassword)
 		g.Expect(client.SignIn(t.Context())).To(Succeed())
-		site.SetAdminPassword("changed")
+		fixture.SetAdminPassword("changed")
 		for range 100 {
 			// A healthy instance is probed by reading an object, not by signing in.
 			g.Expect(errorOf(client.Dashboard(t.Context(), "a"))).To(haveReason(api.ReasonUnauthorized))
-			g.Expect(site.failures()).To(BeNumerically("<", 5))
+			g.Expect(fixture.failures()).To(BeNumerically("<", 5))
 			time.Sleep(10 * time.Second)
 		}
 	})

@@ -33,9 +33,9 @@ const (
 // Config is all that is needed to reach one organisation of one Grafana.
 type Config struct {
 	URL string
-	// Token, or else User and Password.
+	// Token is used if it is set, and otherwise User and Password.
 	Token, User, Password string
-	// OrgID is 0 for the token's own organisation, or 1 with a password.
+	// An OrgID of 0 means the token's own organisation, or organisation 1 with a password.
 	OrgID   int64
 	Headers map[string]string
 	// SecretHeaders replace Headers of the same name. No error shows their values.
@@ -51,9 +51,9 @@ type Config struct {
 
 	// MaxWrites is the most writes that are sent at once. The default is 1.
 	MaxWrites int
-	// Name labels the client's metrics. Without one, it has none.
+	// Name is the "grafana" label of the client's metrics. A client without a name records no metrics.
 	Name string
-	// Names are what errors call the settings.
+	// Names says how errors refer to these settings.
 	Names SettingNames
 }
 
@@ -68,13 +68,13 @@ type Client struct {
 	api       *openapi.GrafanaHTTPAPI
 	http      *http.Client
 	transport *transport
-	// orgChosen is false while the organisation is only the default.
+	// orgChosen is true if the Config names an organisation.
 	orgChosen bool
 }
 
-// New checks config and makes a client. Clients that may share a user name must share logins.
+// New validates config and makes a client. Clients that may sign in as the same user must share logins.
 func New(config Config, logins *Logins) (*Client, error) {
-	config.Names = config.Names.orPlainWords()
+	config.Names = config.Names.withDefaults()
 	base, err := config.base()
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func New(config Config, logins *Logins) (*Client, error) {
 	if config.Dialer != nil {
 		pool.Proxy, pool.DialContext = nil, config.Dialer.DialContext
 	}
-	// HTTP/2 would go on sending every request down a connection whose other end has vanished.
+	// Without pings, HTTP/2 would keep sending every request over a connection whose server has vanished.
 	timeout := cmp.Or(config.Timeout, defaultTimeout)
 	pool.HTTP2 = &http.HTTP2Config{SendPingTimeout: timeout / 2, PingTimeout: timeout / 2}
 	if pool.TLSClientConfig, err = config.tls(); err != nil {
@@ -102,10 +102,10 @@ func New(config Config, logins *Logins) (*Client, error) {
 	}
 
 	t := &transport{pool: pool, config: config, header: header, timeout: timeout}
-	t.writes = newThrottle(max(config.MaxWrites, 1), t.noteLimit)
+	t.writes = newThrottle(max(config.MaxWrites, 1), t.recordLimit)
 	t.org.Store(cmp.Or(org, 1))
 	if config.Token == "" {
-		t.login = logins.of(canonicalHost(base)+base.Path, config.User)
+		t.login = logins.forUser(canonicalHost(base)+base.Path, config.User)
 	}
 	c := &Client{base: base, http: &http.Client{Transport: t}, transport: t, orgChosen: org != 0}
 	c.api = openapi.NewHTTPClientWithConfig(nil, &openapi.TransportConfig{
@@ -114,7 +114,7 @@ func New(config Config, logins *Logins) (*Client, error) {
 	return c, nil
 }
 
-// base never repeats the URL in an error, as it may hold a password.
+// base parses the URL. Its errors never quote the URL, which may hold a password.
 func (c Config) base() (*url.URL, error) {
 	base, err := url.Parse(strings.TrimRight(c.URL, "/"))
 	switch {
@@ -170,7 +170,7 @@ func (c Config) tls() (*tls.Config, error) {
 // Close drops idle connections.
 func (c *Client) Close() { c.transport.pool.CloseIdleConnections() }
 
-// Endpoint is the same for all clients that write to the same place.
+// Endpoint identifies the Grafana and organisation. It is equal for clients whose URLs differ only in spelling.
 func (c *Client) Endpoint() string {
 	return canonicalHost(c.base) + c.base.Path + "#" + strconv.FormatInt(c.transport.org.Load(), 10)
 }
@@ -184,10 +184,10 @@ func (c *Client) Link(segments ...string) string {
 	return link
 }
 
-// ResetWriteLimit allows the most concurrent writes again.
+// ResetWriteLimit raises the limit on concurrent writes back to MaxWrites.
 func (c *Client) ResetWriteLimit() { c.transport.writes.reset() }
 
-// PausedFor returns how much is left of the wait that Grafana last asked for.
+// PausedFor returns how much is left of the wait that Grafana asked for with Retry-After.
 func (c *Client) PausedFor() time.Duration {
 	wait, _ := c.transport.pause.left()
 	return wait
@@ -197,13 +197,24 @@ func (c *Client) get(ctx context.Context, address string, reply any) error {
 	return c.send(ctx, http.MethodGet, address, nil, reply)
 }
 
-// call serves the routes that the generated client lacks, or whose numbers, empty
-// strings or older shapes it would lose. body and reply may be nil.
+// getOrNil returns nil for a 404 from Grafana.
+func getOrNil[T any](ctx context.Context, c *Client, address string) (*T, error) {
+	var reply T
+	if err := c.get(ctx, address, &reply); IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &reply, nil
+}
+
+// call makes a request without the generated client, which lacks some routes and on others loses large numbers, empty
+// strings or the replies of older versions. body and reply may be nil.
 func (c *Client) call(ctx context.Context, method, address string, body, reply any) (err error) {
 	var encoded []byte
 	if body != nil {
 		if encoded, err = json.Marshal(body); err != nil {
-			return explain(err)
+			return cleanError(err)
 		}
 	}
 	return c.send(ctx, method, address, encoded, reply)
@@ -213,7 +224,7 @@ func (c *Client) call(ctx context.Context, method, address string, body, reply a
 func (c *Client) send(ctx context.Context, method, address string, body []byte, reply any) error {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
-		return explain(err)
+		return cleanError(err)
 	}
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
@@ -224,11 +235,11 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte, 
 func (c *Client) do(request *http.Request, reply any) error {
 	response, err := c.http.Do(request)
 	if err != nil {
-		return explain(err)
+		return cleanError(err)
 	}
 	received, err := io.ReadAll(response.Body)
 	if err = errors.Join(err, response.Body.Close()); err != nil || reply == nil {
-		return explain(err)
+		return cleanError(err)
 	}
-	return explain(json.Unmarshal(received, reply))
+	return cleanError(json.Unmarshal(received, reply))
 }

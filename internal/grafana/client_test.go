@@ -91,7 +91,7 @@ func TestATokensOrgIsDiscoveredUnlessOneWasChosen(t *testing.T) {
 	g.Expect(connect(t, Config{URL: server.URL(), Token: "seventh", OrgID: 1}).SignIn(t.Context())).To(haveReason(api.ReasonUnauthorized))
 }
 
-func TestOddUIDsStayText(t *testing.T) {
+func TestUIDsAreEscapedInPaths(t *testing.T) {
 	for _, uid := range []string{"a/b", "../../admin/users", "a?b=c", "a#b", "a b", "%2e%2e", "é", "x/api/health", "{uid}", ".", ".."} {
 		t.Run(uid, func(t *testing.T) {
 			g, requests := NewWithT(t), make(chan *http.Request, 100)
@@ -118,7 +118,7 @@ func TestOddUIDsStayText(t *testing.T) {
 	}
 }
 
-func TestDashboardsOnEveryProfile(t *testing.T) {
+func TestDashboardRoutesOnEveryProfile(t *testing.T) {
 	for _, profile := range standin.Profiles {
 		t.Run(string(profile), func(t *testing.T) {
 			g, ctx := NewWithT(t), t.Context()

@@ -27,47 +27,47 @@ type Dashboard struct {
 		Provisioned           bool
 		ProvisionedExternalID string
 	}
-	// V2Only means that the rest is empty: up to 12.3, only Resource can read a dashboard that is stored as v2.
+	// V2Only means that the other fields are empty. Up to 12.3, only Client.Resource can read a dashboard that is stored as v2.
 	V2Only bool `json:"-"`
 }
 
-// Dashboard returns nil for a 404, which Grafana also answers when its database fails.
+// Dashboard returns nil for a 404. That is no proof of absence, as Grafana also answers 404 when its database fails.
 func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) {
-	var dashboard Dashboard
-	switch err := c.get(ctx, c.Link("api", "dashboards", "uid", uid), &dashboard); {
-	case IsNotFound(err):
-		return nil, nil
-	case grafanaAnswered(err, http.StatusNotAcceptable):
+	dashboard, err := getOrNil[Dashboard](ctx, c, c.Link("api", "dashboards", "uid", uid))
+	if grafanaAnswered(err, http.StatusNotAcceptable) {
 		return &Dashboard{V2Only: true}, nil
-	case err != nil:
-		return nil, err
 	}
-	return &dashboard, nil
+	return dashboard, err
 }
 
-// SaveDashboard needs dashboard's "version" to be the stored one, or 0 to create. Otherwise the error is a conflict.
-// From 13.1 Grafana checks that just before it writes, and not in the same step.
+// SaveDashboard fails with a conflict unless dashboard's "version" is the stored version, or 0 for a new dashboard. From
+// 13.1, Grafana checks the version just before it writes, and not atomically.
 func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, folderUID, message string) (id, version int64, err error) {
 	rest, err := json.Marshal(map[string]string{"folderUid": folderUID, "message": fault.Clip(message, MaxMessage)})
 	if err != nil {
-		return 0, 0, explain(err)
+		return 0, 0, cleanError(err)
 	}
-	// Splicing spares scanning the dashboard again.
+	// json.Marshal would scan the whole dashboard again, so the body is concatenated.
 	body := slices.Concat([]byte(`{"dashboard":`), dashboard, []byte(","), rest[1:])
 	var reply struct{ ID, Version int64 }
 	err = c.send(ctx, http.MethodPost, c.Link("api", "dashboards", "db"), body, &reply)
 	return reply.ID, reply.Version, err
 }
 
-// DeleteDashboard passes a 404 on, since that is no proof of absence.
+// DeleteDashboard returns a 404 as an error, because a 404 doesn't prove that the dashboard is gone.
 func (c *Client) DeleteDashboard(ctx context.Context, uid string) error {
 	_, err := c.api.Dashboards.DeleteDashboardByUIDWithParams(dashboards.NewDeleteDashboardByUIDParamsWithContext(ctx).WithUID(uid))
-	return explain(err)
+	return cleanError(err)
 }
 
 // SearchDashboards lists all dashboards, or those of the given uids. Search may lag behind writes.
 func (c *Client) SearchDashboards(ctx context.Context, uids ...string) ([]*models.Hit, error) {
 	return c.search(search.NewSearchParamsWithContext(ctx).WithType(new("dash-db")).WithDashboardUIDs(uids))
+}
+
+// SearchTitle lists the dashboards that have the text in their title.
+func (c *Client) SearchTitle(ctx context.Context, text string) ([]*models.Hit, error) {
+	return c.search(search.NewSearchParamsWithContext(ctx).WithType(new("dash-db")).WithQuery(&text))
 }
 
 // SearchFolders lists the folders of every level. A hit's FolderUID is its parent.
@@ -85,14 +85,14 @@ func (c *Client) search(params *search.SearchParams) ([]*models.Hit, error) {
 	})
 }
 
-// allPages reads until a short page, as these lists give no total.
+// allPages reads until it gets a short page, because Grafana's lists give no total.
 func allPages[T any](limit int64, fetch func(limit, page int64) ([]*T, error)) ([]*T, error) {
 	const maxPages = 100
 	var all []*T
 	for page := int64(1); page <= maxPages; page++ {
 		items, err := fetch(limit, page)
 		if err != nil {
-			return nil, explain(err)
+			return nil, cleanError(err)
 		}
 		all = append(all, withoutNulls(items)...)
 		if int64(len(items)) < limit {

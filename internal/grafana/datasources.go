@@ -13,12 +13,12 @@ import (
 func (c *Client) Datasources(ctx context.Context) ([]*models.DataSourceListItemDTO, error) {
 	reply, err := c.api.Datasources.GetDataSourcesWithParams(datasources.NewGetDataSourcesParamsWithContext(ctx))
 	if err != nil {
-		return nil, explain(err)
+		return nil, cleanError(err)
 	}
 	return withoutNulls(reply.Payload), nil
 }
 
-// DatasourceSettings is what can be both written and read back.
+// DatasourceSettings are the fields of a datasource that can be both written and read back.
 type DatasourceSettings struct {
 	Name            string `json:"name"`
 	Type            string `json:"type"`
@@ -32,12 +32,12 @@ type DatasourceSettings struct {
 	WithCredentials bool   `json:"withCredentials"`
 }
 
-// Datasource is one datasource. The generated client would round the numbers in JSONData.
+// Datasource is one datasource. The generated client's model is not used, because it rounds the numbers in JSONData.
 type Datasource struct {
 	DatasourceSettings
 	UID      string          `json:"uid"`
 	JSONData json.RawMessage `json:"jsonData,omitempty"`
-	// SecureJSONData is only ever sent. A key that is left out is kept, and an empty one cleared.
+	// SecureJSONData is write-only. Grafana keeps a key that is left out, and clears a key whose value is empty.
 	SecureJSONData map[string]string `json:"secureJsonData,omitempty"`
 
 	ID               int64           `json:"id,omitempty"`
@@ -46,20 +46,13 @@ type Datasource struct {
 	SecureJSONFields map[string]bool `json:"secureJsonFields,omitempty"`
 }
 
-// Datasource returns nil for one that doesn't exist.
+// Datasource returns nil for a datasource that doesn't exist.
 func (c *Client) Datasource(ctx context.Context, uid string) (*Datasource, error) {
-	var datasource Datasource
-	switch err := c.get(ctx, c.Link("api", "datasources", "uid", uid), &datasource); {
-	case IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	}
-	return &datasource, nil
+	return getOrNil[Datasource](ctx, c, c.Link("api", "datasources", "uid", uid))
 }
 
-// SaveDatasource replaces the datasource at its Version or, with no ID, creates it.
-// A taken uid, a taken name and a newer version are all the same conflict.
+// SaveDatasource updates the datasource if its Version is current, or creates it if it has no ID. Grafana reports a taken
+// uid, a taken name and a newer version as the same conflict.
 func (c *Client) SaveDatasource(ctx context.Context, datasource Datasource) error {
 	method, address := http.MethodPut, c.Link("api", "datasources", "uid", datasource.UID)
 	if datasource.ID == 0 {
@@ -68,8 +61,8 @@ func (c *Client) SaveDatasource(ctx context.Context, datasource Datasource) erro
 	return c.call(ctx, method, address, datasource, nil)
 }
 
-// DeleteDatasource answers 404 for one that is already gone.
+// DeleteDatasource returns a 404 error for a datasource that is already gone.
 func (c *Client) DeleteDatasource(ctx context.Context, uid string) error {
 	_, err := c.api.Datasources.DeleteDataSourceByUIDWithParams(datasources.NewDeleteDataSourceByUIDParamsWithContext(ctx).WithUID(uid))
-	return explain(err)
+	return cleanError(err)
 }

@@ -19,7 +19,8 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// notGrafanaError holds what the user calls the URL. Each one matches errNotGrafana.
+// notGrafanaError is a reply that Grafana would not send. url is the name of the URL setting. errors.Is matches every
+// notGrafanaError to errNotGrafana.
 type notGrafanaError struct{ url string }
 
 var errNotGrafana error = notGrafanaError{"the URL"}
@@ -31,23 +32,23 @@ func (e notGrafanaError) Error() string {
 func (notGrafanaError) Reason() string       { return api.ReasonGrafanaError }
 func (notGrafanaError) Is(target error) bool { return target == errNotGrafana }
 
-// notGrafanas names the request, because a proxy may mishandle only one path or method.
-func (n SettingNames) notGrafanas(request *http.Request, code int, message string) error {
+// notGrafanaReply returns a notGrafanaError that names the request, because a proxy may mishandle only one path or method.
+func (n SettingNames) notGrafanaReply(request *http.Request, code int, message string) error {
 	if message != "" {
 		message = " " + strconv.Quote(message)
 	}
 	return fault.New(api.ReasonGrafanaError, "%s %s got %d%s: %w", request.Method, request.URL.EscapedPath(), code, message, notGrafanaError{n.URL})
 }
 
-// Refusal is a reply other than a success.
+// Refusal is an HTTP reply whose status is not 2xx.
 type Refusal struct {
 	Code int
 	// Status is Grafana's short name for the error, such as "name-exists", where it gives one.
 	Status  string
 	Message string
 
-	// foreign is set where the reply is not Grafana's, and so says nothing about an object.
-	foreign error
+	// notFromGrafana is set if the reply came from something else, such as a proxy, and so says nothing about an object.
+	notFromGrafana error
 	// advice says what to do next, or is empty.
 	advice string
 }
@@ -66,8 +67,8 @@ func newRefusal(response *http.Response, body []byte, redact func(string) string
 }
 
 func (r *Refusal) Error() string {
-	if r.foreign != nil {
-		return r.foreign.Error()
+	if r.notFromGrafana != nil {
+		return r.notFromGrafana.Error()
 	}
 	text := fmt.Sprintf("Grafana answered %d: %s", r.Code, r.Message)
 	if r.Message == "" {
@@ -79,7 +80,7 @@ func (r *Refusal) Error() string {
 	return strings.TrimSuffix(text, ".") + "; " + r.advice
 }
 
-// Reason gives the condition reason. The code decides, since wording differs between versions.
+// Reason returns the condition reason. It relies mostly on the status code, because messages differ between versions.
 func (r *Refusal) Reason() string {
 	switch r.Code {
 	case http.StatusUnauthorized:
@@ -91,7 +92,7 @@ func (r *Refusal) Reason() string {
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return api.ReasonUnreachable
 	case http.StatusBadRequest, http.StatusNotFound:
-		if message := strings.ToLower(r.Message); r.foreign == nil && strings.Contains(message, "folder") && strings.Contains(message, "not found") {
+		if message := strings.ToLower(r.Message); r.notFromGrafana == nil && strings.Contains(message, "folder") && strings.Contains(message, "not found") {
 			return api.ReasonFolderNotFound
 		}
 	}
@@ -108,30 +109,30 @@ func (r *Refusal) Reason() string {
 
 // Code returns the HTTP status behind err, or 0. A proxy may have sent it, so only IsNotFound shows that an object is missing.
 func Code(err error) int {
-	if refusal := new(Refusal); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return refusal.Code
 	}
 	return 0
 }
 
-// IsNotFound reports a 404 that is Grafana's, or any 404 on a route that is optional.
+// IsNotFound reports whether err is a 404 from Grafana itself, or any 404 on an optional route.
 func IsNotFound(err error) bool { return grafanaAnswered(err, http.StatusNotFound) }
 
 func grafanaAnswered(err error, code int) bool {
 	refusal, ok := errors.AsType[*Refusal](err)
-	return ok && refusal.Code == code && refusal.foreign == nil
+	return ok && refusal.Code == code && refusal.notFromGrafana == nil
 }
 
-// IsConflict reports that a write met an object or version other than the one it expected.
+// IsConflict reports whether a write failed because the object or its version was not the expected one.
 func IsConflict(err error) bool {
 	return (Code(err) == http.StatusConflict || Code(err) == http.StatusPreconditionFailed) &&
 		fault.Reason(err) != api.ReasonTitleConflict
 }
 
-// net/http exports no type for these. It numbers HTTP/2 streams, and quotes the bytes that it couldn't parse.
+// net/http exports no types for these errors. Their text has HTTP/2 stream numbers, and quotes bytes that couldn't be parsed.
 var (
-	hungUp = regexp.MustCompile(`stream error|GOAWAY|server closed idle connection|client connection lost`)
-	quoted = regexp.MustCompile(`(?s):? *".*`)
+	connectionClosed = regexp.MustCompile(`stream error|GOAWAY|server closed idle connection|client connection lost`)
+	quoted           = regexp.MustCompile(`(?s):? *".*`)
 )
 
 const (
@@ -146,13 +147,13 @@ func unreachable(host string, err error) error {
 	return fault.New(api.ReasonUnreachable, "cannot reach %s: %s", host, causeOf(err))
 }
 
-// cannotConnect is unreachable with advice, for a request that was tried.
+// cannotConnect is unreachable with advice added, for a request that was attempted.
 func (c Config) cannotConnect(host string, err error) error {
 	return fault.New(api.ReasonUnreachable, "%w; %s", unreachable(host, err), c.adviceOnConnection(err, causeOf(err)))
 }
 
-// causeOf leaves out ports and stream numbers, which would rewrite a status
-// on every try, and the server's own bytes, which may echo a credential.
+// causeOf describes a network error. It leaves out ports and stream numbers, which would change a status on every retry,
+// and the server's own bytes, which may echo a credential.
 func causeOf(err error) string {
 	var (
 		dns         *net.DNSError
@@ -164,7 +165,7 @@ func causeOf(err error) string {
 	case errors.Is(err, context.DeadlineExceeded):
 		cause = causeTimeout
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),
-		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), hungUp.MatchString(cause):
+		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), connectionClosed.MatchString(cause):
 		cause = causeClosed
 	case errors.As(err, &dns):
 		cause = "the name does not resolve"
@@ -176,9 +177,9 @@ func causeOf(err error) string {
 	return cause
 }
 
-// explain strips what the HTTP and generated clients wrap around the transport's errors.
-// Any other error means a reply that could not be read.
-func explain(err error) error {
+// cleanError strips what net/http and the generated client wrap around the transport's errors. An error that is not the
+// transport's means that the reply could not be decoded.
+func cleanError(err error) error {
 	var reasoned interface {
 		error
 		Reason() string

@@ -17,7 +17,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-func TestRefusals(t *testing.T) {
+func TestErrorRepliesGetAReasonAndAdvice(t *testing.T) {
 	for _, test := range []struct {
 		code               int
 		body, reason, text string
@@ -39,7 +39,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestASuccessThatIsNotGrafanasIsAnError(t *testing.T) {
+func TestASuccessFromAnotherServerIsAnError(t *testing.T) {
 	g := NewWithT(t)
 	clientOf := func(contentType, body string) *Client {
 		return connect(t, Config{URL: serve(t, answering(http.StatusOK, contentType, body)), Token: standin.Token})
@@ -105,8 +105,8 @@ func TestNoErrorHoldsACredential(t *testing.T) {
 	}
 }
 
-// Text that differs between tries would rewrite a status on each.
-func TestTheSameTroubleHasTheSameText(t *testing.T) {
+// An error whose text differed between retries would cause a status update on each retry.
+func TestARepeatedNetworkErrorHasTheSameText(t *testing.T) {
 	const closed = "the connection was closed; check the logs of Grafana and any proxy in front of it, and the scheme and port in the URL"
 	abort := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	for name, test := range map[string]struct {

@@ -8,19 +8,20 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/models"
 )
 
-// Folder returns nil for a folder that doesn't exist. Only an admin is told so with a 404.
+// Folder returns nil for a folder that doesn't exist. Grafana tells only an admin so with a 404, and others get a 403.
 func (c *Client) Folder(ctx context.Context, uid string) (*models.Folder, error) {
 	reply, err := c.api.Folders.GetFolderByUIDWithParams(folders.NewGetFolderByUIDParamsWithContext(ctx).WithFolderUID(uid))
 	switch {
 	case IsNotFound(err), grafanaAnswered(err, http.StatusForbidden):
 		return nil, nil
 	case err != nil:
-		return nil, explain(err)
+		return nil, cleanError(err)
 	}
 	return reply.Payload, nil
 }
 
-// Subfolders lists one level; "" is the top. Where nesting is off, every level is the top.
+// Subfolders lists the folders directly in a parent; "" is the top level. A Grafana without nested folders lists the top level for
+// every parent.
 func (c *Client) Subfolders(ctx context.Context, parentUID string) ([]*models.FolderSearchHit, error) {
 	return allPages(1000, func(limit, page int64) ([]*models.FolderSearchHit, error) {
 		reply, err := c.api.Folders.GetFolders(
@@ -37,17 +38,17 @@ func (c *Client) CreateFolder(ctx context.Context, uid, title, parentUID string)
 	reply, err := c.api.Folders.CreateFolderWithParams(folders.NewCreateFolderParamsWithContext(ctx).WithBody(
 		&models.CreateFolderCommand{UID: uid, Title: title, ParentUID: parentUID}))
 	if err != nil {
-		return nil, explain(err)
+		return nil, cleanError(err)
 	}
 	return reply.Payload, nil
 }
 
-// RenameFolder sets a folder's title, and returns it as Grafana stored it.
+// RenameFolder sets a folder's title without a version check, and returns the title as Grafana stored it.
 func (c *Client) RenameFolder(ctx context.Context, uid, title string) (stored string, err error) {
 	reply, err := c.api.Folders.UpdateFolderWithParams(folders.NewUpdateFolderParamsWithContext(ctx).WithFolderUID(uid).WithBody(
 		&models.UpdateFolderCommand{Title: title, Overwrite: true}))
 	if err != nil {
-		return "", explain(err)
+		return "", cleanError(err)
 	}
 	return reply.Payload.Title, nil
 }
@@ -56,7 +57,7 @@ func (c *Client) RenameFolder(ctx context.Context, uid, title string) (stored st
 func (c *Client) MoveFolder(ctx context.Context, uid, parentUID string) error {
 	_, err := c.api.Folders.MoveFolderWithParams(folders.NewMoveFolderParamsWithContext(ctx).WithFolderUID(uid).WithBody(
 		&models.MoveFolderCommand{ParentUID: parentUID}))
-	return explain(err)
+	return cleanError(err)
 }
 
 // FolderCounts returns how many objects of each kind a folder holds, at any depth.
@@ -64,12 +65,12 @@ func (c *Client) FolderCounts(ctx context.Context, uid string) (map[string]int64
 	reply, err := c.api.Folders.GetFolderDescendantCountsWithParams(
 		folders.NewGetFolderDescendantCountsParamsWithContext(ctx).WithFolderUID(uid))
 	if err != nil {
-		return nil, explain(err)
+		return nil, cleanError(err)
 	}
 	return reply.Payload, nil
 }
 
-// DeleteFolder deletes the folder and all that is inside, whoever made it.
+// DeleteFolder deletes a folder and everything in it, whoever made those objects.
 func (c *Client) DeleteFolder(ctx context.Context, uid string) error {
 	return c.call(ctx, http.MethodDelete, c.Link("api", "folders", uid), nil, nil)
 }

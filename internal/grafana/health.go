@@ -23,7 +23,7 @@ func (c *Client) Health(ctx context.Context) (version string, err error) {
 		return "", nil
 	}
 	if err != nil {
-		return "", explain(err)
+		return "", cleanError(err)
 	}
 	// A proxy that answers the check itself may give its own version.
 	if reply.Payload.Database == "" {
@@ -32,14 +32,14 @@ func (c *Client) Health(ctx context.Context) (version string, err error) {
 	return fault.Clip(reply.Payload.Version, 64), nil
 }
 
-// Version asks as a signed-in user, who sees the version even where Health doesn't.
+// Version returns Grafana's version. It asks as a signed-in user, and so works even where Health returns no version.
 func (c *Client) Version(ctx context.Context) (string, error) {
 	var settings struct{ BuildInfo struct{ Version string } }
 	err := c.get(ctx, c.Link("api", "frontend", "settings"), &settings)
 	return fault.Clip(settings.BuildInfo.Version, 64), err
 }
 
-// SignIn checks the credentials. With no organisation chosen, it settles on a token's own.
+// SignIn checks the credentials. If the Config names no organisation, the client switches to the token's own.
 func (c *Client) SignIn(ctx context.Context) error {
 	_, err := c.api.Folders.GetFolders(folders.NewGetFoldersParamsWithContext(ctx).WithLimit(new(int64(1))))
 	if !c.orgChosen && c.transport.config.Token != "" && mayBeOrgMismatch(err) {
@@ -51,14 +51,14 @@ func (c *Client) SignIn(ctx context.Context) error {
 	}
 	// Every Grafana has this route, so its absence means that the address is wrong.
 	if Code(err) == http.StatusNotFound {
-		return fmt.Errorf("%w; the address has to end in Grafana's sub-path if it has one, without /api or the path of a page", explain(err))
+		return fmt.Errorf("%w; the address has to end in Grafana's sub-path if it has one, without /api or the path of a page", cleanError(err))
 	}
-	return explain(err)
+	return cleanError(err)
 }
 
 const orgMismatch = "api-key.organization-mismatch"
 
-// mayBeOrgMismatch includes a 401 without an id, which is all that a Grafana with anonymous access sends.
+// mayBeOrgMismatch also accepts a 401 without a message id, because a Grafana with anonymous access sends none.
 func mayBeOrgMismatch(err error) bool {
 	refusal, ok := errors.AsType[*Refusal](err)
 	return ok && refusal.Code == http.StatusUnauthorized && (refusal.Status == orgMismatch || refusal.Status == "")

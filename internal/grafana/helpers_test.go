@@ -76,14 +76,14 @@ func callEverything(ctx context.Context, c *Client, uid string) map[string]error
 	}
 }
 
-// overPipes is for tests on synctest's clock.
-type overPipes struct{ pipes.Network }
+// pipeNetwork is for tests on synctest's clock.
+type pipeNetwork struct{ pipes.Network }
 
-func servePipes(t *testing.T, handler http.Handler) overPipes {
-	return overPipes{pipes.Serve(t, handler)}
+func servePipes(t *testing.T, handler http.Handler) pipeNetwork {
+	return pipeNetwork{pipes.Serve(t, handler)}
 }
 
-func (p overPipes) connect(t *testing.T, config Config, logins *Logins) *Client {
+func (p pipeNetwork) connect(t *testing.T, config Config, logins *Logins) *Client {
 	config.Dialer = p.Network
 	client, err := New(config, logins)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())

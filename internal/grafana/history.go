@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxHistory is how far back a history is read. Grafana keeps twenty versions by default.
+	// maxHistory is the most versions that are read. Grafana keeps twenty by default.
 	maxHistory = 100
 	// historyPage is small because each listed version comes with the whole dashboard.
 	historyPage = 10
@@ -34,7 +34,7 @@ type Version struct {
 // History returns the newest versions of a dashboard, newest first.
 func (c *Client) History(ctx context.Context, uid string) ([]Version, error) {
 	history, err := c.historyInPagesOf(ctx, uid, historyPage)
-	// A reply that could not be read may have been too large. One version never is.
+	// A page that could not be read may have exceeded maxReply, which a single version never does.
 	if Code(err) == 0 && fault.Reason(err) == api.ReasonGrafanaError {
 		history, err = c.historyInPagesOf(ctx, uid, 1)
 	}
@@ -43,7 +43,7 @@ func (c *Client) History(ctx context.Context, uid string) ([]Version, error) {
 	return history, err
 }
 
-// historyInPagesOf sends both an offset and a token: Grafana 11 goes by the first, and later ones by the second.
+// historyInPagesOf sends both an offset and a continue token, because Grafana 11 uses the offset and later versions the token.
 func (c *Client) historyInPagesOf(ctx context.Context, uid string, size int) (history []Version, err error) {
 	for token := ""; len(history) < maxHistory; {
 		query := url.Values{"limit": {strconv.Itoa(size)}, "start": {strconv.Itoa(len(history))}, "continueToken": {token}}
@@ -55,7 +55,7 @@ func (c *Client) historyInPagesOf(ctx context.Context, uid string, size int) (hi
 		case err != nil:
 			return nil, err
 		case len(page) == 0, byOffset && slices.Equal(page, history):
-			// One that takes only tokens had given none, and has now sent its only page again.
+			// A Grafana that ignores the offset gave no token for a full last page, and has now sent that page again.
 			return history, nil
 		}
 		history = append(history, page...)
@@ -76,7 +76,7 @@ func (c *Client) versions(ctx context.Context, uid string, query url.Values) (_ 
 		ContinueToken string
 		Versions      []Version
 	}
-	// Up to 11.4 the list comes bare.
+	// Up to 11.4 the reply is the list itself.
 	var into any = &page
 	if bytes.HasPrefix(reply, []byte("[")) {
 		into = &page.Versions
@@ -85,11 +85,11 @@ func (c *Client) versions(ctx context.Context, uid string, query url.Values) (_ 
 	for i, version := range page.Versions {
 		page.Versions[i].MessageHidden = version.Version <= 1
 	}
-	return page.Versions, page.ContinueToken, explain(err)
+	return page.Versions, page.ContinueToken, cleanError(err)
 }
 
-// HasNoHistory reports that Grafana has the dashboard and can list no versions of it.
-// Early releases of Grafana 12 answer so if any of them is in schema v2.
+// HasNoHistory reports whether Grafana has the dashboard but can list no versions of it. Early releases of Grafana 12
+// answer this way if any version is in schema v2.
 func HasNoHistory(err error) bool {
 	refusal, _ := errors.AsType[*Refusal](err)
 	return IsNotFound(err) && strings.HasPrefix(refusal.Message, "No versions found")
@@ -105,7 +105,7 @@ func (c *Client) ResourceHistory(ctx context.Context, served DashboardAPI, uid s
 			return len(history) < maxHistory
 		})
 	}
-	// Early releases name the dashboard in the label, and refuse the field.
+	// Early releases reject the field selector, and take the dashboard's uid as the label's value.
 	if err = list(url.Values{"labelSelector": {label + "true"}, "fieldSelector": {"metadata.name=" + uid}}); Code(err) == http.StatusBadRequest {
 		err = list(url.Values{"labelSelector": {label + uid}})
 	}

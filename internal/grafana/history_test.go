@@ -44,7 +44,7 @@ func TestHistoryIsReadAcrossPages(t *testing.T) {
 	}
 }
 
-// Grafana 12 answers so with versions_to_keep = 10.
+// Grafana 12 answers this way with versions_to_keep = 10.
 func TestAFullPageThatIgnoresTheOffsetEndsTheHistory(t *testing.T) {
 	var entries []string
 	for _, version := range countdown(15, 6) {
@@ -54,7 +54,7 @@ func TestAFullPageThatIgnoresTheOffsetEndsTheHistory(t *testing.T) {
 	NewWithT(t).Expect(numbers(client.History(t.Context(), "shop"))).To(Equal(countdown(15, 6)))
 }
 
-func TestAHistoryWhosePagesAreTooLargeIsReadByTheVersion(t *testing.T) {
+func TestAHistoryWhosePagesAreTooLargeIsReadOneVersionAtATime(t *testing.T) {
 	g, server := NewWithT(t), start(t, standin.Options{})
 	for _, title := range []string{"A", "B", "C"} {
 		g.Expect(server.Org(1).SaveDashboard(map[string]any{"uid": "shop", "title": title}, "")).To(Succeed())

@@ -20,7 +20,7 @@ type LibraryPanel struct {
 	ID        int64           `json:"id,omitempty"`
 }
 
-// LibraryPanel returns nil for one that doesn't exist.
+// LibraryPanel returns nil for a panel that doesn't exist.
 func (c *Client) LibraryPanel(ctx context.Context, uid string) (*LibraryPanel, error) {
 	var reply struct{ Result *LibraryPanel }
 	if err := c.get(ctx, c.Link("api", "library-elements", uid), &reply); err != nil && !IsNotFound(err) {
@@ -35,8 +35,8 @@ func (c *Client) SearchLibraryPanels(ctx context.Context, text string) ([]*Libra
 	return c.libraryPanels(ctx, "searchString", text)
 }
 
-// CountLibraryPanels returns how many panels would be lost with a folder. From 11.6 to 13.0 a moved
-// panel keeps the uid of its first folder and gets the id of its new one, and needs both folders.
+// CountLibraryPanels returns how many library panels would be deleted with a folder. From 11.6 to 13.0 a moved panel keeps
+// the uid of its first folder and gets the id of its new one. It needs both folders, so both filters are used.
 func (c *Client) CountLibraryPanels(ctx context.Context, folderUID string, folderID int64) (int64, error) {
 	byUID, err := c.libraryPanels(ctx, "folderFilterUIDs", folderUID)
 	if err != nil {
@@ -74,8 +74,8 @@ func (c *Client) libraryPanels(ctx context.Context, filter, value string) ([]*Li
 	})
 }
 
-// SaveLibraryPanel replaces the panel at its Version or, with none, creates it.
-// The reply has the folder that was asked for, although before 13.1 no panel moves to the top level.
+// SaveLibraryPanel updates the panel if its Version is current, or creates it if it has no Version. The reply names the
+// folder that was asked for, although before 13.1 Grafana doesn't move a panel to the top level.
 func (c *Client) SaveLibraryPanel(ctx context.Context, panel LibraryPanel) (*LibraryPanel, error) {
 	const panelKind = 1
 	body := struct {

@@ -8,17 +8,17 @@ import (
 	"time"
 )
 
-// maxPause keeps a wild Retry-After from silencing an instance for days.
+// maxPause caps Retry-After, so that a bad value doesn't stop all requests to a Grafana for days.
 const maxPause = 10 * time.Minute
 
-// pause is the wait that Grafana has asked for.
+// pause is the wait that Grafana has asked for with Retry-After. No request is sent until it ends.
 type pause struct {
 	mu    sync.Mutex
 	until time.Time
 	cause error
 }
 
-// extend never shortens the wait: replies to concurrent requests come in any order.
+// extend never shortens the wait, because replies to concurrent requests come in any order.
 func (p *pause) extend(wait time.Duration, cause error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -42,7 +42,7 @@ func retryAfter(response *http.Response) time.Duration {
 		return 0
 	}
 	value := response.Header.Get("Retry-After")
-	// Out of range, the result is the largest number that fits.
+	// For a number that is out of range, ParseUint returns the largest that fits.
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
 		return time.Duration(seconds) * time.Second
 	}

@@ -51,15 +51,15 @@ func TestRetryAfter(t *testing.T) {
 
 func TestAPauseHoldsForConcurrentRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, site := NewWithT(t), newSite(t)
-		client := site.client(standin.AdminPassword)
+		g, fixture := NewWithT(t), newLoginFixture(t)
+		client := fixture.client(standin.AdminPassword)
 		g.Expect(client.SignIn(t.Context())).To(Succeed())
-		site.ResetRequests()
-		site.Inject(standin.Fault{Times: 1, Status: 429, Header: http.Header{"Retry-After": {"60"}}})
-		site.Inject(standin.Fault{Status: 429, Delay: time.Second, Header: http.Header{"Retry-After": {"1"}}})
+		fixture.ResetRequests()
+		fixture.Inject(standin.Fault{Times: 1, Status: 429, Header: http.Header{"Retry-After": {"60"}}})
+		fixture.Inject(standin.Fault{Status: 429, Delay: time.Second, Header: http.Header{"Retry-After": {"1"}}})
 
-		g.Expect(burst(t, client, 10)).To(HaveEach(haveReason(api.ReasonRateLimited)))
-		g.Expect(site.Requests()).To(HaveLen(passwordRequests), "those that waited for a turn stay unsent")
+		g.Expect(signInConcurrently(t, client, 10)).To(HaveEach(haveReason(api.ReasonRateLimited)))
+		g.Expect(fixture.Requests()).To(HaveLen(passwordRequests), "the requests that were waiting are not sent")
 		g.Expect(client.PausedFor()).To(Equal(59*time.Second), "a shorter wait doesn't replace a longer one")
 	})
 }

@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// IsRefused reports an answer that the same request will get again, until someone changes
-// the request or Grafana. A 401 is not one: the instance's probe finds out when that ends.
+// IsRefused reports whether the same request will fail again until someone changes the request or Grafana. A 401 doesn't
+// count, because the Grafana's health probe detects when the credentials work again.
 func IsRefused(err error) bool {
-	if _, ok := errors.AsType[likeRefusal](err); ok {
+	if errors.As(err, new(markedRefused)) {
 		return true
 	}
 	switch code := Code(err); code {
@@ -22,17 +22,17 @@ func IsRefused(err error) bool {
 	}
 }
 
-// LikeRefusal makes IsRefused true of a failure that must not be repeated soon, whatever Grafana answered.
-func LikeRefusal(err error) error { return likeRefusal{err} }
+// LikeRefusal wraps a failure that must not be retried soon, so that IsRefused is true whatever Grafana answered.
+func LikeRefusal(err error) error { return markedRefused{err} }
 
-type likeRefusal struct{ error }
+type markedRefused struct{ error }
 
-func (e likeRefusal) Unwrap() error { return e.error }
+func (e markedRefused) Unwrap() error { return e.error }
 
-// LongestWaitAfterRefusal keeps a lasting refusal to a few requests a minute, as one try may take ten.
+// LongestWaitAfterRefusal keeps a lasting refusal to a few requests a minute, given that one try may take ten requests.
 const LongestWaitAfterRefusal = 2 * time.Minute
 
-// WaitAfterRefusal says how long to wait before asking again, when this many tries have failed before.
+// WaitAfterRefusal returns the backoff before the next try: one second, times four for each earlier failure.
 func WaitAfterRefusal(earlierFailures int) time.Duration {
 	return min(time.Second<<(2*min(earlierFailures, 4)), LongestWaitAfterRefusal)
 }

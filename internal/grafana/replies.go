@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// replies holds, by status, the shape of what Grafana 10 to 13 answers on one route. A proxy can
-// answer in its place with the same status, so only the body shows that an object was saved,
-// deleted or is missing. The shapes ask for little, because refusing a real reply stops a sync.
+// replies holds, by status, the shape of what Grafana 10 to 13 answers on one route. A proxy can answer with the same
+// status, so only the body shows that an object was saved, deleted or is missing. The shapes require few fields, because
+// rejecting a real reply would stop a sync.
 //
-// The entry for 200 covers every success. A 404 is missingObject unless it has an entry.
-// Any other status without an entry is only ever reported as a failure, so it needs no proof.
+// The entry for 200 covers every 2xx. A 404 must match missingObject unless it has an entry. Any other status without an
+// entry is only ever reported as a failure, so its body is not checked.
 type replies map[int]shape
 
 func success(s shape) replies { return replies{http.StatusOK: s} }
@@ -24,31 +24,31 @@ var (
 	errorWithID = object(fields{"messageId": isText, "statusCode": isNumber})
 
 	// Grafana names the kind of object that is missing. A proxy names a route or a host, or nothing.
-	missingObject = either(
+	missingObject = anyOf(
 		errorWithID,
-		saying(`(^|\s)(dashboard|folder|data ?source|library (element|panel)|annotation)( version)? (not|could not be) found`),
-		saying(`\.grafana\.app ".*" not found|^no versions found|activate nested folder`),
+		withMessage(`(^|\s)(dashboard|folder|data ?source|library (element|panel)|annotation)( version)? (not|could not be) found`),
+		withMessage(`\.grafana\.app ".*" not found|^no versions found|activate nested folder`),
 	)
-	// Under /apis Grafana answers with a Status. So does Kubernetes, when it is the proxy and has lost the Service or pod.
-	missingResource = either(
+	// Under /apis Grafana answers with a Status. So does the Kubernetes API server, when it proxies to a Service or pod that is gone.
+	missingResource = anyOf(
 		missingObject,
 		object(fields{"kind": exactly(`"Status"`), "details": not(object(fields{"kind": matching(`^(services|endpoints|pods)$`)}))}),
 	)
 	// Grafana has no routes for public links while the feature is off, and then answers as for any unknown route.
-	missingShare = either(missingObject, object(fields{"message": exactly(`"Not found"`)}))
-	// Grafana may deny a folder that doesn't exist, so this 403 is read as absence.
-	deniedFolder = either(errorWithID, saying(`access denied|additional permissions|\.grafana\.app`))
+	missingShare = anyOf(missingObject, object(fields{"message": exactly(`"Not found"`)}))
+	// Grafana may answer 403 for a folder that doesn't exist, so this reply is treated as a missing folder.
+	deniedFolder = anyOf(errorWithID, withMessage(`access denied|additional permissions|\.grafana\.app`))
 
 	withUID          = object(fields{"uid": isText})
 	aFolder          = object(fields{"uid": isText, "title": isText})
-	aDashboard       = either(object(fields{"dashboard": isAnObject}), object(fields{"meta": object(fields{"isFolder": exactly("true")})}))
+	aDashboard       = anyOf(object(fields{"dashboard": isAnObject}), object(fields{"meta": object(fields{"isFolder": exactly("true")})}))
 	aShare           = object(fields{"uid": isText, "accessToken": isText})
 	aLibraryPanel    = object(fields{"result": withUID})
-	aConnection      = either(object(fields{"connectionUid": isText}), object(fields{"connectionId": isNumber}))
+	aConnection      = anyOf(object(fields{"connectionUid": isText}), object(fields{"connectionId": isNumber}))
 	aResource        = object(fields{"metadata": object(fields{"name": isText}), "spec": present})
 	savedDatasource  = object(fields{"id": isNumber, "datasource": isAnObject})
 	permissions      = listOf(object(fields{"permission": isNumber}))
-	savedPermissions = saying(`permissions updated`)
+	savedPermissions = withMessage(`permissions updated`)
 	versions         = listOf(object(fields{"version": isNumber}))
 )
 
@@ -60,26 +60,26 @@ var routes = map[string]replies{
 	"GET " + healthPath:          optional(isAnObject),
 	"GET /api/frontend/settings": success(object(fields{"buildInfo": isAnObject})),
 	"GET /api/org":               success(object(fields{"id": isNumber, "name": isText})),
-	// Every preference may be left out, so this reply is known only by what it lacks.
+	// Every preference is optional, so this reply is recognised only by the fields that it lacks.
 	"GET /api/org/preferences":   success(object(fields{"message": absent, "status": absent, "error": absent})),
-	"PATCH /api/org/preferences": success(saying(`preferences updated`)),
-	"PUT /api/user/password":     success(saying(`password changed`)),
+	"PATCH /api/org/preferences": success(withMessage(`preferences updated`)),
+	"PUT /api/user/password":     success(withMessage(`password changed`)),
 	"GET /api/search":            success(listOf(withUID)),
 
 	"POST /api/dashboards/db":                success(object(fields{"uid": isText, "version": isNumber})),
-	"GET /api/dashboards/uid/*":              {http.StatusOK: aDashboard, http.StatusNotAcceptable: saying(`api version not supported`)},
-	"DELETE /api/dashboards/uid/*":           success(saying(`dashboard.*deleted`)),
-	"GET /api/dashboards/uid/*/versions":     success(either(versions, object(fields{"versions": versions}))),
+	"GET /api/dashboards/uid/*":              {http.StatusOK: aDashboard, http.StatusNotAcceptable: withMessage(`api version not supported`)},
+	"DELETE /api/dashboards/uid/*":           success(withMessage(`dashboard.*deleted`)),
+	"GET /api/dashboards/uid/*/versions":     success(anyOf(versions, object(fields{"versions": versions}))),
 	"GET /api/dashboards/uid/*/versions/*":   success(object(fields{"version": isNumber, "data": present})),
 	"GET /api/dashboards/uid/*/permissions":  success(permissions),
 	"POST /api/dashboards/uid/*/permissions": success(savedPermissions),
 
 	// Grafana 10.0 can answer null for a dashboard that has no public link.
-	"GET /api/dashboards/uid/*/public-dashboards":     {http.StatusOK: either(aShare, exactly("null")), http.StatusNotFound: missingShare},
+	"GET /api/dashboards/uid/*/public-dashboards":     {http.StatusOK: anyOf(aShare, exactly("null")), http.StatusNotFound: missingShare},
 	"POST /api/dashboards/uid/*/public-dashboards":    {http.StatusOK: aShare, http.StatusNotFound: missingShare},
 	"PATCH /api/dashboards/uid/*/public-dashboards/*": success(aShare),
-	// This reply proves nothing, so DeleteShare reads the link again.
-	"DELETE /api/dashboards/uid/*/public-dashboards/*": success(either(exactly(""), exactly("null"))),
+	// A proxy could send this reply too, so DeleteShare reads the link again.
+	"DELETE /api/dashboards/uid/*/public-dashboards/*": success(anyOf(exactly(""), exactly("null"))),
 	"GET /api/public/dashboards/*":                     {http.StatusOK: object(fields{"dashboard": present}), http.StatusForbidden: errorWithID, http.StatusNotFound: errorWithID},
 
 	"GET /api/folders":   success(listOf(withUID)),
@@ -87,29 +87,29 @@ var routes = map[string]replies{
 	"GET /api/folders/*": {http.StatusOK: aFolder, http.StatusForbidden: deniedFolder},
 	"PUT /api/folders/*": success(aFolder),
 	// Grafana 11 answers with an empty string where a feature toggle sends this route to /apis.
-	"DELETE /api/folders/*":           success(either(saying(`folder.*deleted`), exactly(`""`))),
+	"DELETE /api/folders/*":           success(anyOf(withMessage(`folder.*deleted`), exactly(`""`))),
 	"POST /api/folders/*/move":        success(aFolder),
-	"GET /api/folders/*/counts":       success(either(counting("dashboard"), counting("dashboards"), counting("folder"), counting("folders"))),
+	"GET /api/folders/*/counts":       success(anyOf(withCount("dashboard"), withCount("dashboards"), withCount("folder"), withCount("folders"))),
 	"GET /api/folders/*/permissions":  success(permissions),
 	"POST /api/folders/*/permissions": success(savedPermissions),
 
 	"GET /api/ruler/grafana/api/v1/rules/*": optional(everyField(listOf(object(fields{"name": isText})))),
 
-	"GET /api/annotations":      optional(listOf(either(object(fields{"id": isNumber}), object(fields{"text": isText})))),
+	"GET /api/annotations":      optional(listOf(anyOf(object(fields{"id": isNumber}), object(fields{"text": isText})))),
 	"POST /api/annotations":     optional(object(fields{"id": isNumber, "message": matching(`annotation`)})),
-	"DELETE /api/annotations/*": success(saying(`annotation.*deleted`)),
+	"DELETE /api/annotations/*": success(withMessage(`annotation.*deleted`)),
 
 	"GET /api/datasources":          success(listOf(withUID)),
 	"POST /api/datasources":         success(savedDatasource),
 	"GET /api/datasources/uid/*":    success(object(fields{"uid": isText, "type": isText})),
 	"PUT /api/datasources/uid/*":    success(savedDatasource),
-	"DELETE /api/datasources/uid/*": success(saying(`data ?source.*deleted`)),
+	"DELETE /api/datasources/uid/*": success(withMessage(`data ?source.*deleted`)),
 
 	"GET /api/library-elements":               success(object(fields{"result": object(fields{"elements": listOf(withUID)})})),
 	"POST /api/library-elements":              success(aLibraryPanel),
 	"GET /api/library-elements/*":             success(aLibraryPanel),
 	"PATCH /api/library-elements/*":           success(aLibraryPanel),
-	"DELETE /api/library-elements/*":          success(saying(`library.*deleted`)),
+	"DELETE /api/library-elements/*":          success(withMessage(`library.*deleted`)),
 	"GET /api/library-elements/*/connections": success(object(fields{"result": listOf(aConnection)})),
 
 	"GET /apis/" + dashboardGroup: optional(object(fields{"versions": listOf(object(fields{"version": isText}))})),
@@ -120,12 +120,12 @@ var routes = map[string]replies{
 	"PUT " + resourcesPath + "/*": {http.StatusOK: aResource, http.StatusNotFound: missingResource},
 }
 
-// counting accepts a folder's counts, which have a kind even where there is none of it.
-func counting(kind string) shape { return object(fields{kind: isNumber}) }
+// withCount accepts a folder's counts, which list a kind even if its count is zero.
+func withCount(kind string) shape { return object(fields{kind: isNumber}) }
 
-// isGrafanas reports whether Grafana could have sent this reply to the request.
-// No success is believed on a route that routes lacks.
-func isGrafanas(request *http.Request, code int, body []byte) bool {
+// isFromGrafana reports whether Grafana could have sent this reply to the request. On a route that is missing from routes,
+// every success is rejected.
+func isFromGrafana(request *http.Request, code int, body []byte) bool {
 	if code < http.StatusMultipleChoices {
 		code = http.StatusOK
 	}

@@ -57,8 +57,8 @@ func answeredWith(t *testing.T, code int, body string) *Client {
 	return connect(t, Config{URL: serve(t, answering(code, "application/json", body)), Token: standin.Token})
 }
 
-// believed returns the methods whose error doesn't tell the user to check the proxy.
-func believed(calls map[string]error) []string {
+// acceptedBy returns the methods that took the reply for Grafana's: their error, if any, doesn't mention a proxy.
+func acceptedBy(calls map[string]error) []string {
 	maps.DeleteFunc(calls, func(_ string, err error) bool {
 		blamesProxy, _ := And(haveReason(api.ReasonGrafanaError), MatchError(ContainSubstring("proxy"))).Match(err)
 		return blamesProxy && !IsNotFound(err)
@@ -66,7 +66,7 @@ func believed(calls map[string]error) []string {
 	return slices.Sorted(maps.Keys(calls))
 }
 
-func TestAProxysSuccessIsBelievedOnNoRoute(t *testing.T) {
+func TestASuccessFromAProxyIsRejectedOnEveryRoute(t *testing.T) {
 	// Discovery takes any such reply for an old Grafana, and a proxy may answer health checks itself.
 	for body, tolerated := range map[string][]string{
 		``:                                  {"DashboardAPI"},
@@ -82,7 +82,7 @@ func TestAProxysSuccessIsBelievedOnNoRoute(t *testing.T) {
 		`{}`: {"CountRules", "DashboardAPI", "Health", "HomeDashboard"},
 	} {
 		t.Run(body, func(t *testing.T) {
-			NewWithT(t).Expect(believed(callEveryRoute(t.Context(), answeredWith(t, http.StatusOK, body)))).To(Equal(tolerated))
+			NewWithT(t).Expect(acceptedBy(callEveryRoute(t.Context(), answeredWith(t, http.StatusOK, body)))).To(Equal(tolerated))
 		})
 	}
 }
@@ -91,7 +91,7 @@ func TestAProxysHealthReplyNamesNoGrafanaVersion(t *testing.T) {
 	NewWithT(t).Expect(answeredWith(t, http.StatusOK, `{"status":"up","version":"3.4"}`).Health(t.Context())).To(BeEmpty())
 }
 
-func TestAProxys404IsBelievedOnlyOnOptionalRoutes(t *testing.T) {
+func TestA404FromAProxyIsAcceptedOnlyOnOptionalRoutes(t *testing.T) {
 	for _, body := range []string{
 		``,
 		`404 page not found`,
@@ -105,7 +105,7 @@ func TestAProxys404IsBelievedOnlyOnOptionalRoutes(t *testing.T) {
 		`{"kind":"Status","code":404,"message":"services \"grafana\" not found","details":{"name":"grafana","kind":"services"}}`,
 	} {
 		t.Run(body, func(t *testing.T) {
-			NewWithT(t).Expect(believed(callEveryRoute(t.Context(), answeredWith(t, http.StatusNotFound, body)))).To(
+			NewWithT(t).Expect(acceptedBy(callEveryRoute(t.Context(), answeredWith(t, http.StatusNotFound, body)))).To(
 				ConsistOf("Health", "DashboardAPI", "Annotations", "Annotate", "CountRules"))
 		})
 	}
@@ -150,7 +150,7 @@ func TestAPublicLinkIsDeletedOnlyOnceItIsGone(t *testing.T) {
 }
 
 // Some version or setting of Grafana sends each of these, and the stand-in does not.
-func TestGrafanasRarerRepliesAreBelieved(t *testing.T) {
+func TestGrafanasRarerRepliesAreAccepted(t *testing.T) {
 	for _, test := range []struct {
 		method string
 		code   int
@@ -183,7 +183,7 @@ func TestGrafanasRarerRepliesAreBelieved(t *testing.T) {
 	NewWithT(t).Expect(errorOf(noVersions.History(t.Context(), "a"))).To(MatchError(IsNotFound, "IsNotFound"))
 }
 
-func TestTheStandInsRefusalsAreBelievedOnEveryProfile(t *testing.T) {
+func TestTheStandInsErrorsAreRecognisedOnEveryProfile(t *testing.T) {
 	all := []standin.Options{{NoNestedFolders: true, SubPath: "/api/folders"}}
 	for _, profile := range standin.Profiles {
 		all = append(all, standin.Options{Profile: profile})

@@ -17,7 +17,7 @@ import (
 
 const dashboardGroup = "dashboard.grafana.app"
 
-// DashboardAPI is Grafana's Kubernetes-style API for dashboards, the only way in for schema v2.
+// DashboardAPI describes Grafana's Kubernetes-style API for dashboards, which is the only API that accepts schema v2.
 type DashboardAPI struct {
 	// Versions is empty before Grafana 12.
 	Versions  []string
@@ -26,7 +26,8 @@ type DashboardAPI struct {
 	BrowserSavesV2 bool
 }
 
-// Unmigrated returns the version to read metadata in. Any other has Grafana migrate each classic dashboard that it reads.
+// Unmigrated returns the API version to read metadata in. In any version but v0alpha1, Grafana migrates each classic dashboard that it
+// reads.
 func (a DashboardAPI) Unmigrated() string {
 	if slices.Contains(a.Versions, "v0alpha1") {
 		return "v0alpha1"
@@ -57,7 +58,7 @@ func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 		found.Namespace = "org-" + strconv.FormatInt(org, 10)
 	}
 	var settings struct {
-		// Grafana Cloud names it after the stack.
+		// Grafana Cloud names the namespace after the stack.
 		Namespace      string
 		FeatureToggles struct{ DashboardNewLayouts bool }
 	}
@@ -69,13 +70,13 @@ func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 	return found, nil
 }
 
-// Resource is a dashboard in that API.
+// Resource is a dashboard in the DashboardAPI.
 type Resource struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        metav1.ObjectMeta `json:"metadata"`
 	Spec            json.RawMessage   `json:"spec"`
 	Status          struct {
-		// Conversion is set where the spec was converted from another version, in this read or for an earlier save.
+		// Conversion is set if Grafana converted the spec from another version, for this read or for an earlier save.
 		Conversion struct {
 			StoredVersion string
 			Failed        bool
@@ -93,31 +94,24 @@ func (c *Client) resourceLink(api DashboardAPI, version string, name ...string) 
 	return c.Link(append([]string{"apis", dashboardGroup, version, "namespaces", api.Namespace, "dashboards"}, name...)...)
 }
 
-// Resource returns a dashboard in the form of one version, or nil.
+// Resource returns a dashboard converted to an API version, or nil if it doesn't exist.
 func (c *Client) Resource(ctx context.Context, api DashboardAPI, version, uid string) (*Resource, error) {
-	var resource Resource
-	switch err := c.get(ctx, c.resourceLink(api, version, uid), &resource); {
-	case IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	}
-	return &resource, nil
+	return getOrNil[Resource](ctx, c, c.resourceLink(api, version, uid))
 }
 
-// ListResources shows each dashboard's metadata to each.
+// ListResources calls each with the metadata of every dashboard.
 func (c *Client) ListResources(ctx context.Context, api DashboardAPI, each func(*Resource)) error {
 	const metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json"
-	// A page also ends at 2 MiB of dashboards, even where they are left out.
+	// Grafana also ends a page at 2 MiB of dashboards, even when it sends only their metadata.
 	return c.listResources(ctx, api, url.Values{"limit": {"500"}}, metadataOnly, func(r *Resource) bool { each(r); return true })
 }
 
-// listResources goes on for as long as each returns true.
+// listResources reads page after page until each returns false.
 func (c *Client) listResources(ctx context.Context, api DashboardAPI, query url.Values, accept string, each func(*Resource) bool) error {
 	for seen := sets.New[string](); ; {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.resourceLink(api, api.Unmigrated())+"?"+query.Encode(), nil)
 		if err != nil {
-			return explain(err)
+			return cleanError(err)
 		}
 		request.Header.Set("Accept", accept)
 		var page struct {
@@ -144,7 +138,7 @@ func (c *Client) listResources(ctx context.Context, api DashboardAPI, query url.
 	}
 }
 
-// SaveResource replaces the dashboard at the metadata's resourceVersion or, with none, creates it.
+// SaveResource updates the dashboard if metadata's resourceVersion is current, or creates it if there is no resourceVersion.
 func (c *Client) SaveResource(ctx context.Context, api DashboardAPI, version string, metadata metav1.ObjectMeta, spec json.RawMessage) (*Resource, error) {
 	method, address := http.MethodPost, c.resourceLink(api, version)
 	if metadata.ResourceVersion != "" {

@@ -11,8 +11,8 @@ import (
 
 func TestOnlyGrafanas406MeansAV2Dashboard(t *testing.T) {
 	g := NewWithT(t)
-	grafanas := answeredWith(t, http.StatusNotAcceptable, `{"message":"dashboard api version not supported, use /apis/… instead"}`)
-	g.Expect(grafanas.Dashboard(t.Context(), "a")).To(HaveField("V2Only", true))
+	fromGrafana := answeredWith(t, http.StatusNotAcceptable, `{"message":"dashboard api version not supported, use /apis/… instead"}`)
+	g.Expect(fromGrafana.Dashboard(t.Context(), "a")).To(HaveField("V2Only", true))
 	g.Expect(errorOf(answeredWith(t, http.StatusNotAcceptable, `Not Acceptable`).Dashboard(t.Context(), "a"))).To(MatchError(ContainSubstring("proxy")))
 }
 

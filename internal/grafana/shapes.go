@@ -38,7 +38,7 @@ func not(s shape) shape {
 	return func(value jsontext.Value) bool { return !s(value) }
 }
 
-func either(shapes ...shape) shape {
+func anyOf(shapes ...shape) shape {
 	return func(value jsontext.Value) bool {
 		return slices.ContainsFunc(shapes, func(s shape) bool { return s(value) })
 	}
@@ -70,7 +70,7 @@ func everyField(s shape) shape {
 	}
 }
 
-// listOf judges a list by its first item. It accepts null, which is how Go encodes some empty lists.
+// listOf checks only a list's first item that isn't null. It also accepts null, which is how Go encodes a nil slice.
 func listOf(item shape) shape {
 	return func(value jsontext.Value) bool {
 		var items []jsontext.Value
@@ -82,5 +82,5 @@ func listOf(item shape) shape {
 	}
 }
 
-// saying accepts an object whose message matches a regular expression.
-func saying(pattern string) shape { return object(fields{"message": matching(pattern)}) }
+// withMessage accepts an object whose message matches a regular expression.
+func withMessage(pattern string) shape { return object(fields{"message": matching(pattern)}) }

@@ -62,24 +62,24 @@ func TestTLS(t *testing.T) {
 	g.Expect(signIn(Config{CA: ca})).To(haveReason(api.ReasonUnreachable))
 }
 
-// vanishing accepts connections that go silent, without closing, once era moves on.
-type vanishing struct {
+// A silentListener accepts connections that go silent, without closing, once generation is incremented.
+type silentListener struct {
 	net.Listener
-	era *atomic.Int32
+	generation *atomic.Int32
 }
 
-type vanishingConn struct {
+type silentConn struct {
 	net.Conn
 	gone func() bool
 }
 
-func (l vanishing) Accept() (net.Conn, error) {
+func (l silentListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
-	born := l.era.Load()
-	return vanishingConn{conn, func() bool { return l.era.Load() != born }}, err
+	acceptedIn := l.generation.Load()
+	return silentConn{conn, func() bool { return l.generation.Load() != acceptedIn }}, err
 }
 
-func (c vanishingConn) Write(p []byte) (int, error) {
+func (c silentConn) Write(p []byte) (int, error) {
 	if c.gone() {
 		return len(p), nil
 	}
@@ -87,11 +87,11 @@ func (c vanishingConn) Write(p []byte) (int, error) {
 }
 
 func TestASilentHTTP2ConnectionIsReplaced(t *testing.T) {
-	g, server, era := NewWithT(t), unstarted(t, standin.New(standin.Options{})), &atomic.Int32{}
-	server.Listener = vanishing{server.Listener, era}
+	g, server, generation := NewWithT(t), unstarted(t, standin.New(standin.Options{})), &atomic.Int32{}
+	server.Listener = silentListener{server.Listener, generation}
 	server.StartTLS()
 	client := connect(t, Config{URL: server.URL, Token: standin.Token, InsecureSkipVerify: true, Timeout: 500 * time.Millisecond})
 	g.Eventually(client.SignIn, "10s").WithArguments(t.Context()).Should(Succeed())
-	era.Add(1)
+	generation.Add(1)
 	g.Eventually(client.SignIn, "10s").WithArguments(t.Context()).Should(Succeed())
 }

@@ -27,24 +27,24 @@ import (
 // maxReply is twice the largest dashboard that Grafana accepts.
 const maxReply = 32 << 20
 
-// transport authenticates each request and turns every reply but a success of Grafana's
-// into an error. So no redirect is ever followed, and no credential travels with one.
+// transport authenticates each request, and turns every reply other than a success from Grafana into an error. As a result
+// no redirect is followed, and no credential is sent to a redirect's target.
 type transport struct {
 	pool    *http.Transport
 	config  Config
 	header  http.Header
 	timeout time.Duration
 	org     atomic.Int64
-	// login is nil with a token, which cannot be locked out.
+	// login is nil with a token, because tokens are never locked out.
 	login  *login
 	pause  pause
 	writes *throttle
 }
 
-// errHeldBack is the outcome of a write that was never sent, which says nothing of Grafana's load.
-var errHeldBack = errors.New("held back")
+// errNotSent is the outcome of a write that was never sent, and so leaves the write limit alone.
+var errNotSent = errors.New("not sent")
 
-// withoutOrg marks the one request that asks which organisation a token belongs to.
+// withoutOrg is the context key of the one request that asks which organisation a token belongs to.
 type withoutOrg struct{}
 
 func (t *transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
@@ -52,21 +52,21 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 		defer func() { _ = request.Body.Close() }()
 	}
 	path := request.URL.EscapedPath()
-	// No escaping keeps a proxy from resolving these to another route.
+	// A proxy would resolve these segments to another route, however they are escaped.
 	if strings.Contains(path+"/", "/./") || strings.Contains(path+"/", "/../") {
 		return nil, fault.New(api.ReasonInvalidSpec, `"." and ".." cannot be a uid or part of the URL`)
 	}
-	leave := func(error) {}
+	release := func(error) {}
 	if request.Method != http.MethodGet {
-		if leave, err = t.writes.enter(request.Context(), writeOf(request)); err != nil {
+		if release, err = t.writes.acquire(request.Context(), writeKeyOf(request)); err != nil {
 			return nil, err
 		}
 	}
 	if _, cause := t.pause.left(); cause != nil {
-		leave(errHeldBack)
+		release(errNotSent)
 		return nil, cause
 	}
-	defer func() { leave(err) }()
+	defer func() { release(err) }()
 
 	request = request.Clone(request.Context())
 	maps.Copy(request.Header, t.header)
@@ -108,11 +108,11 @@ func (t *transport) sendPassword(request *http.Request) (*http.Response, error) 
 }
 
 func (t *transport) tryPassword(request *http.Request) (response *http.Response, retry bool, err error) {
-	finish, err := t.login.try(request.Context(), t.config.Password)
+	finish, err := t.login.acquire(request.Context(), t.config.Password)
 	if err != nil {
 		return nil, false, err
 	}
-	// A pause may have begun while this request waited for its turn.
+	// A pause may have begun while this request waited in acquire.
 	if _, cause := t.pause.left(); cause != nil {
 		return nil, finish(false, cause), cause
 	}
@@ -132,7 +132,7 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReply))
 	_ = response.Body.Close()
-	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
+	if errors.As(err, new(*http.MaxBytesError)) {
 		return nil, fault.New(api.ReasonGrafanaError, "Grafana's reply is larger than %d MiB", maxReply>>20)
 	} else if err != nil {
 		return nil, t.config.cannotConnect(request.URL.Host, err)
@@ -142,25 +142,25 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 		return nil, fault.New(api.ReasonUnreachable, "cannot reach %s: this port speaks TLS, so use https:// or another port in %s", request.URL.Host, t.config.Names.URL)
 	}
 
-	believed := isGrafanas(request, response.StatusCode, body)
+	fromGrafana := isFromGrafana(request, response.StatusCode, body)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		refusal := newRefusal(response, body, t.redact)
 		refusal.advice = t.config.adviceOnRefusal(refusal)
-		if !believed {
-			refusal.foreign = t.config.Names.notGrafanas(request, refusal.Code, refusal.Message)
+		if !fromGrafana {
+			refusal.notFromGrafana = t.config.Names.notGrafanaReply(request, refusal.Code, refusal.Message)
 		}
 		t.pause.extend(retryAfter(response), refusal)
 		return nil, refusal
 	}
-	if !believed {
-		return nil, t.config.Names.notGrafanas(request, response.StatusCode, "")
+	if !fromGrafana {
+		return nil, t.config.Names.notGrafanaReply(request, response.StatusCode, "")
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
 }
 
 func (t *transport) count(request *http.Request, response *http.Response) {
-	// A request that was cancelled may outlive its Grafana resource, and would bring the series back.
+	// A cancelled request may outlive its Grafana resource, and counting it would recreate the deleted series.
 	if t.config.Name == "" || errors.Is(request.Context().Err(), context.Canceled) {
 		return
 	}
@@ -171,7 +171,7 @@ func (t *transport) count(request *http.Request, response *http.Response) {
 	metrics.GrafanaRequests.WithLabelValues(t.config.Name, request.Method, code).Inc()
 }
 
-func (t *transport) noteLimit(limit int) {
+func (t *transport) recordLimit(limit int) {
 	if t.config.Name != "" {
 		metrics.WriteLimit.WithLabelValues(t.config.Name).Set(float64(limit))
 	}
@@ -180,18 +180,18 @@ func (t *transport) noteLimit(limit int) {
 // headerPart finds what may be a credential in a longer value, as in "Bearer token" or "session=cookie".
 var headerPart = regexp.MustCompile(`[^\s=;,"]{8,}`)
 
-// redact guards against a proxy that echoes a request's headers in its error.
+// redact removes the credentials from text, because a proxy may echo a request's headers in its error.
 func (t *transport) redact(text string) string {
 	basic := base64.StdEncoding.EncodeToString([]byte(t.config.User + ":" + t.config.Password))
 	secrets := []string{t.config.Token, basic, t.config.Password}
 	for _, value := range t.config.SecretHeaders {
 		secrets = append(append(secrets, value), headerPart.FindAllString(value, -1)...)
 	}
-	// Longest first, so that a secret inside another does not leave the rest of that one showing.
+	// Longer secrets are replaced first, or a secret that contains a shorter one would stay partly visible.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	for _, secret := range secrets {
 		if secret != "" {
-			// A redirect's address has it escaped.
+			// In a redirect's address, the secret is URL-escaped.
 			for _, form := range []string{secret, (&url.URL{Path: secret}).EscapedPath()} {
 				text = strings.ReplaceAll(text, form, "[redacted]")
 			}

@@ -1,7 +1,7 @@
-// Package jsonlist reads decoded JSON lists leniently: what has the wrong shape counts as absent.
+// Package jsonlist reads decoded JSON lists leniently: a value of the wrong type counts as absent.
 package jsonlist
 
-// Objects returns the objects in a list. They are not copies.
+// Objects returns the objects in a list. They are not copied, so changing one changes the list.
 func Objects(list any) (objects []map[string]any) {
 	items, _ := list.([]any)
 	for _, item := range items {

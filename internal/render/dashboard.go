@@ -78,9 +78,9 @@ func Canonical(value any) ([]byte, error) {
 	return bytes.TrimSpace(encoded.Bytes()), nil
 }
 
-// Digest hashes canonical JSON.
-func Digest(canonical []byte) string {
-	sum := sha256.Sum256(canonical)
+// Digest returns "sha256:" and the hash of content, which is usually canonical JSON.
+func Digest(content []byte) string {
+	sum := sha256.Sum256(content)
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 

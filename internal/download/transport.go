@@ -19,16 +19,16 @@ const (
 	maxErrorBody = 64 << 10
 )
 
-// network is the transport under every request. The guards sit here and not in
-// a client, because the registry library makes clients of its own.
-type network struct {
+// guardedTransport carries every request, and enforces the address policy and the rules for redirects. They are not in an
+// http.Client, because the registry library makes its own clients.
+type guardedTransport struct {
 	dialer   *dialer
 	proxyFor func(*url.URL) (*url.URL, error)
-	// Two transports, so that reaching a private proxy does not make it a permitted target.
+	// These are separate, so that the proxy may have a private address while a direct download from that address is refused.
 	direct, proxied *http.Transport
 }
 
-func newNetwork(r rule, roots *x509.CertPool, timeout time.Duration) *network {
+func newGuardedTransport(policy addressPolicy, roots *x509.CertPool, timeout time.Duration) *guardedTransport {
 	transport := func() *http.Transport {
 		return &http.Transport{
 			TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
@@ -38,8 +38,8 @@ func newNetwork(r rule, roots *x509.CertPool, timeout time.Duration) *network {
 			MaxResponseHeaderBytes: maxHeaders,
 		}
 	}
-	n := &network{
-		dialer:   &dialer{rule: r, timeout: timeout, lookup: net.DefaultResolver.LookupNetIP},
+	n := &guardedTransport{
+		dialer:   &dialer{policy: policy, timeout: timeout, lookup: net.DefaultResolver.LookupNetIP},
 		proxyFor: httpproxy.FromEnvironment().ProxyFunc(),
 		direct:   transport(),
 		proxied:  transport(),
@@ -50,16 +50,16 @@ func newNetwork(r rule, roots *x509.CertPool, timeout time.Duration) *network {
 	return n
 }
 
-func (n *network) RoundTrip(req *http.Request) (*http.Response, error) {
+func (n *guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	req, err := prepare(req)
 	if err != nil {
 		return nil, err
 	}
 	transport := n.direct
 	if proxy, err := n.proxyFor(req.URL); err != nil {
-		return nil, problem("the operator's proxy settings are not usable")
+		return nil, safeError("the operator's proxy settings are not usable")
 	} else if proxy != nil {
-		if err := n.dialer.vet(req.Context(), req.URL.Hostname()); err != nil {
+		if err := n.dialer.checkProxied(req.Context(), req.URL.Hostname()); err != nil {
 			return nil, err
 		}
 		transport = n.proxied
@@ -74,14 +74,14 @@ func (n *network) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// prepare returns a copy of req without what must not follow a redirect.
+// prepare checks a request that may follow redirects, and returns a copy without the headers that another server must not see.
 func prepare(req *http.Request) (*http.Request, error) {
 	if req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		return nil, problem("the server points to something other than an http or https URL")
+		return nil, safeError("the server points to something other than an http or https URL")
 	}
 	req = req.Clone(req.Context())
 	req.Header.Set("User-Agent", "hashboard")
-	req.Header.Del("Referer") // it repeats the query string, which may hold a token
+	req.Header.Del("Referer") // Referer repeats the query string, which may hold a token
 
 	hops, moved := 0, false
 	for from := req.Response; from != nil; from = from.Request.Response {
@@ -90,9 +90,9 @@ func prepare(req *http.Request) (*http.Request, error) {
 	}
 	switch {
 	case hops > maxRedirects:
-		return nil, problemf("the server redirects more than %d times", maxRedirects)
+		return nil, safeErrorf("the server redirects more than %d times", maxRedirects)
 	case moved && req.Method == http.MethodPost:
-		return nil, problem("the registry redirects the login to another server")
+		return nil, safeError("the registry redirects the login to another server")
 	case moved:
 		req.Header.Del("Authorization")
 	}
@@ -104,5 +104,5 @@ func hostPort(u *url.URL) string {
 	if u.Scheme == "http" {
 		port = "80"
 	}
-	return net.JoinHostPort(canonical(u.Hostname()), cmp.Or(u.Port(), port))
+	return net.JoinHostPort(canonicalHost(u.Hostname()), cmp.Or(u.Port(), port))
 }

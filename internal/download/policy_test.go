@@ -10,7 +10,7 @@ import (
 
 func TestClassify(t *testing.T) {
 	g := NewWithT(t)
-	for want, addrs := range map[class]string{
+	for want, addrs := range map[addressClass]string{
 		public:      "8.8.8.8 172.32.0.1 100.128.0.1 2606:4700::1 ::ffff:8.8.8.8 64:ff9b::808:808 2002:808:808::1",
 		loopback:    "127.0.0.1 127.255.0.9 ::1 ::ffff:127.0.0.1 64:ff9b::7f00:1 2002:7f00:1::",
 		linkLocal:   "169.254.169.254 fe80::1 fe80::1%eth0 ::ffff:169.254.169.254 64:ff9b::a9fe:a9fe%eth0 2002:a9fe:a9fe::",
@@ -26,7 +26,7 @@ func TestClassify(t *testing.T) {
 	}
 }
 
-func TestRule(t *testing.T) {
+func TestAddressPolicy(t *testing.T) {
 	g := NewWithT(t)
 	for _, c := range []struct {
 		allow, host, addr string
@@ -56,7 +56,7 @@ func TestRule(t *testing.T) {
 		{"*.svc", "web.team.svc", "169.254.169.254", false},
 		{"*.svc", "web.team.svc", "fd00:ec2::254", false},
 	} {
-		r, err := parseRule(strings.Fields(c.allow))
+		r, err := parsePolicy(strings.Fields(c.allow))
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(r.check(c.host, netip.MustParseAddr(c.addr)) == nil).To(Equal(c.passes), "%+v", c)
 	}

@@ -22,7 +22,7 @@ func TestAdviceForAWebPage(t *testing.T) {
 		"https://grafana.com/grafana/dashboards/1860-node-exporter/": "in place of spec.url, use grafanaCom: {id: 1860}",
 		"https://files.test/a.json":                                  "use the raw file's address or, " + loginAdvice,
 	} {
-		err := Request{URL: address}.accept("", []byte("\uFEFF\r\n<!DOCTYPE html>\n<html>"))
+		err := Request{URL: address}.checkContent("", []byte("\uFEFF\r\n<!DOCTYPE html>\n<html>"))
 		NewWithT(t).Expect(err).To(MatchError(HaveSuffix("an HTML page, not JSON or YAML; "+want)), address)
 		NewWithT(t).Expect(fault.Reason(err)).To(Equal(api.ReasonInvalidContent))
 	}
@@ -37,12 +37,12 @@ func TestJSONThatIsLabelledAsHTMLIsAccepted(t *testing.T) {
 	expectBody(t, downloader(t, Options{}), Request{URL: s.URL}, content)
 }
 
-func TestAChecksumIsHeldAgainstTheCacheAndThenTheServer(t *testing.T) {
+func TestAChecksumIsCheckedAgainstTheCacheAndThenTheServer(t *testing.T) {
 	g, d := NewWithT(t), downloader(t, Options{})
 	var content atomic.Value
 	content.Store("one")
 	s := serve(t, allowedIP, func(w http.ResponseWriter, r *http.Request) { text(content.Load().(string))(w, r) })
-	one, two := pack([]byte("one")).revision, pack([]byte("two")).revision
+	one, two := compress([]byte("one")).revision, compress([]byte("two")).revision
 	for _, pin := range []string{one, strings.ToUpper(strings.TrimPrefix(one, "sha256:"))} {
 		fetch(t, d, Request{URL: s.URL, SHA256: pin}, 0)
 	}

@@ -1,27 +1,28 @@
 package download
 
 import (
-	"bytes"
 	"net/http"
 	"regexp"
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/render"
 )
 
-// Admits reports whether a file of this revision meets the request's checksum, if it has one.
+// Admits reports whether a file with this digest matches the request's checksum. Without a checksum, every file does.
 func (r Request) Admits(revision string) bool { return r.SHA256 == "" || r.checksum() == revision }
 
-// checksum is SHA256 in the form of a Result's Revision.
+// checksum returns SHA256 in the form of a Result's Revision.
 func (r Request) checksum() string {
 	return "sha256:" + strings.ToLower(strings.TrimPrefix(r.SHA256, "sha256:"))
 }
 
-// accept returns why a downloaded file is not the one that was meant, or nil.
-func (r Request) accept(revision string, body []byte) error {
-	// The content decides and not its Content-Type, which many servers get wrong for JSON and YAML.
-	if r.Kind() != kindOCI && strings.HasPrefix(http.DetectContentType(bytes.TrimPrefix(body, []byte("\uFEFF"))), "text/html") {
+// checkContent returns an error if a downloaded file is a web page or doesn't match the checksum.
+func (r Request) checkContent(revision string, body []byte) error {
+	// The body is examined and not its Content-Type, which many servers get wrong for JSON and YAML.
+	head := render.DecodeText(body[:min(len(body), 2048)]) // DetectContentType reads only the first 512 bytes
+	if r.Kind() != kindOCI && strings.HasPrefix(http.DetectContentType(head), "text/html") {
 		return fault.New(api.ReasonInvalidContent, "%s: the server answered with an HTML page, not JSON or YAML; %s", r, r.pageAdvice())
 	}
 	if !r.Admits(revision) {

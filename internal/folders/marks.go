@@ -1,0 +1,128 @@
+package folders
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+const markTag = "hashboard-folder"
+
+// Note holds the ownership mark of a GrafanaFolder, in a Grafana annotation. A folder itself has no field that every
+// version of Grafana both stores and returns.
+type Note struct {
+	Mark      ownership.Mark `json:"mark"`
+	FolderUID string         `json:"folderUID"`
+	// FolderID distinguishes this folder from an earlier one with the same uid. An annotation that is written before the
+	// folder is created has Title instead.
+	FolderID int64  `json:"folderID,omitempty"`
+	Title    string `json:"title,omitempty"`
+	// RetiredFrom is the namespace of the deleted GrafanaFolder that left the folder to be removed once it is empty.
+	RetiredFrom string `json:"retiredFrom,omitempty"`
+
+	annotationID int64
+}
+
+// Describes reports whether the annotation is about this folder, and not an earlier folder with the same uid.
+func (n Note) Describes(folder *models.Folder) bool {
+	if n.Title != "" {
+		return n.FolderUID == folder.UID && n.Title == folder.Title
+	}
+	return n.FolderUID == folder.UID && n.FolderID == folder.ID
+}
+
+// retired reports whether the folder's GrafanaFolder was deleted and left it to be removed once it is empty.
+func (n Note) retired() bool { return n.Mark.Resource == "" }
+
+// Notes are the annotations that are tagged with one uid, newest first.
+type Notes struct {
+	All []Note
+	// Unavailable means that these credentials may not use annotations.
+	Unavailable bool
+}
+
+// About returns the annotation that describes a folder, or nil.
+func (n Notes) About(folder *models.Folder) *Note {
+	if i := slices.IndexFunc(n.All, func(annotation Note) bool { return annotation.Describes(folder) }); i >= 0 {
+		return &n.All[i]
+	}
+	return nil
+}
+
+// Notes returns the annotations whose folder has this uid, or whose GrafanaFolder declares it.
+func (t *Tree) Notes(ctx context.Context, uid string) (Notes, error) {
+	return t.marksTagged(ctx, markTag+"-"+uid)
+}
+
+// Inspect returns a folder and the annotation with its ownership mark. Either may be nil.
+func (t *Tree) Inspect(ctx context.Context, uid string) (*models.Folder, *Note, error) {
+	folder, err := t.grafana.Folder(ctx, uid)
+	if folder == nil {
+		return nil, nil, err
+	}
+	annotations, err := t.Notes(ctx, uid)
+	return folder, annotations.About(folder), err
+}
+
+func (t *Tree) marksTagged(ctx context.Context, tag string) (Notes, error) {
+	listed, err := t.grafana.Annotations(ctx, tag)
+	if unavailable(err) {
+		return Notes{Unavailable: true}, nil
+	}
+	var annotations []Note
+	for _, item := range listed {
+		if annotation := (Note{annotationID: item.ID}); json.Unmarshal([]byte(item.Text), &annotation) == nil && annotation.FolderUID != "" {
+			annotations = append(annotations, annotation)
+		}
+	}
+	slices.SortFunc(annotations, func(a, b Note) int { return cmp.Compare(b.annotationID, a.annotationID) })
+	return Notes{All: annotations}, err
+}
+
+// WriteNote stores a folder's ownership mark, and then deletes the annotations that it replaces.
+func (t *Tree) WriteNote(ctx context.Context, annotation Note) error {
+	replaced, err := t.Notes(ctx, annotation.FolderUID)
+	if err != nil || replaced.Unavailable {
+		return err
+	}
+	text, err := json.Marshal(annotation)
+	if err != nil {
+		return err
+	}
+	tags := slices.Compact([]string{markTag, markTag + "-" + annotation.FolderUID, markTag + "-" + annotation.Mark.UID})
+	if _, err := t.grafana.Annotate(ctx, string(text), tags); unavailable(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return t.deleteAnnotations(ctx, replaced.All)
+}
+
+// DropNotes deletes the annotations that are tagged with a uid.
+func (t *Tree) DropNotes(ctx context.Context, uid string) error {
+	annotations, err := t.Notes(ctx, uid)
+	if err != nil {
+		return err
+	}
+	return t.deleteAnnotations(ctx, annotations.All)
+}
+
+func (t *Tree) deleteAnnotations(ctx context.Context, annotations []Note) error {
+	for _, annotation := range annotations {
+		if err := t.grafana.DeleteAnnotation(ctx, annotation.annotationID); err != nil && !unavailable(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func unavailable(err error) bool {
+	return grafana.IsNotFound(err) || grafana.Code(err) == http.StatusForbidden
+}
