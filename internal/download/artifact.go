@@ -36,7 +36,7 @@ type artifact struct {
 	path    string
 }
 
-func newArtifact(n *guardedTransport, r Request) (origin, error) {
+func newArtifact(network *guardedTransport, r Request) (origin, error) {
 	ref, err := r.reference()
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func newArtifact(n *guardedTransport, r Request) (origin, error) {
 	if r.PlainHTTP {
 		base.Scheme = "http"
 	}
-	return artifact{n, ref, base, auth, cleanPath(r.OCIPath)}, nil
+	return artifact{network, ref, base, auth, cleanPath(r.OCIPath)}, nil
 }
 
 func (a artifact) host() string { return hostPort(a.base) }

@@ -33,9 +33,9 @@ func compress(data []byte) compressedBody {
 	return compressedBody{render.Digest(data), len(data), bytes.Clone(out.Bytes())}
 }
 
-func (p compressedBody) decompress() []byte {
-	data := make([]byte, p.size)
-	_, _ = io.ReadFull(flate.NewReader(bytes.NewReader(p.deflated)), data)
+func (b compressedBody) decompress() []byte {
+	data := make([]byte, b.size)
+	_, _ = io.ReadFull(flate.NewReader(bytes.NewReader(b.deflated)), data)
 	return data
 }
 
@@ -63,7 +63,7 @@ func newCache(limit int) *cache {
 	c := &cache{limit: limit}
 	// NewLRU fails only for a size below one.
 	c.records, _ = simplelru.NewLRU[string, record](cacheEntries, nil)
-	c.bodies, _ = simplelru.NewLRU(cacheEntries, func(_ string, p compressedBody) { c.used -= len(p.deflated) })
+	c.bodies, _ = simplelru.NewLRU(cacheEntries, func(_ string, b compressedBody) { c.used -= len(b.deflated) })
 	return c
 }
 

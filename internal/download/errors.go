@@ -23,7 +23,7 @@ import (
 // A safeError has text that this package wrote, so it is safe to show in a status.
 type safeError string
 
-func (p safeError) Error() string { return string(p) }
+func (e safeError) Error() string { return string(e) }
 
 func safeErrorf(format string, args ...any) error { return safeError(fmt.Sprintf(format, args...)) }
 

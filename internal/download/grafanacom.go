@@ -16,21 +16,21 @@ type grafanaComDashboard struct {
 	id, revision int64
 }
 
-func (p grafanaComDashboard) host() string { return hostPort(p.base) }
+func (d grafanaComDashboard) host() string { return hostPort(d.base) }
 
-func (p grafanaComDashboard) get(ctx context.Context, slot *slot, known version) ([]byte, version, error) {
-	revisions := p.base.JoinPath("api", "dashboards", strconv.FormatInt(p.id, 10), "revisions")
-	current := version{id: strconv.FormatInt(p.revision, 10)}
-	if p.revision == 0 {
+func (d grafanaComDashboard) get(ctx context.Context, slot *slot, known version) ([]byte, version, error) {
+	revisions := d.base.JoinPath("api", "dashboards", strconv.FormatInt(d.id, 10), "revisions")
+	current := version{id: strconv.FormatInt(d.revision, 10)}
+	if d.revision == 0 {
 		var err error
-		if current, err = latestRevision(ctx, slot, webFile{network: p.network, url: revisions}, known); err != nil {
+		if current, err = latestRevision(ctx, slot, webFile{network: d.network, url: revisions}, known); err != nil {
 			return nil, version{}, err
 		}
 	}
 	if current.id == known.id {
 		return nil, version{}, errUnchanged
 	}
-	data, _, err := webFile{network: p.network, url: revisions.JoinPath(current.id, "download")}.get(ctx, slot, version{})
+	data, _, err := webFile{network: d.network, url: revisions.JoinPath(current.id, "download")}.get(ctx, slot, version{})
 	return data, current, err
 }
 

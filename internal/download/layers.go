@@ -161,9 +161,9 @@ type countingReader struct {
 	total *int64
 }
 
-func (m countingReader) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	if *m.total += int64(n); *m.total > maxSearched {
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if *c.total += int64(n); *c.total > maxSearched {
 		return 0, errSearchTooLong
 	}
 	return n, err

@@ -3,10 +3,13 @@ package download
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -21,15 +24,15 @@ type registry struct {
 	base   *url.URL
 }
 
-func login(ctx context.Context, n *guardedTransport, repo name.Repository, base *url.URL, auth authn.Authenticator) (registry, error) {
-	guarded := schemeGuard{n, base}
+func login(ctx context.Context, network *guardedTransport, repo name.Repository, base *url.URL, auth authn.Authenticator) (registry, error) {
+	guarded := schemeGuard{network, base}
 	challenge, err := transport.Ping(ctx, repo.Registry, guarded)
 	if err != nil {
 		return registry{}, err
 	}
 	token := &transport.Token{}
 	if strings.EqualFold(challenge.Scheme, "bearer") {
-		if err := checkRealm(n.dialer.policy, challenge.Parameters["realm"]); err != nil {
+		if err := checkRealm(network.dialer.policy, challenge.Parameters["realm"]); err != nil {
 			return registry{}, err
 		}
 		token, err = transport.Exchange(ctx, repo.Registry, auth, guarded, []string{repo.Scope(transport.PullScope)}, challenge)
@@ -103,4 +106,39 @@ func (g schemeGuard) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, safeError("the registry points to a server without TLS")
 	}
 	return g.next.RoundTrip(req)
+}
+
+// credentials picks the most specific entry of a .dockerconfigjson. It reads only "auths", because a credential helper
+// would run with the operator's identity.
+func credentials(dockerConfig string, repo name.Repository) (authn.Authenticator, error) {
+	if dockerConfig == "" {
+		return authn.Anonymous, nil
+	}
+	var config struct {
+		Auths map[string]authn.AuthConfig `json:"auths"`
+	}
+	if json.Unmarshal([]byte(dockerConfig), &config) != nil {
+		return nil, safeError("the pull secret is not a valid .dockerconfigjson")
+	}
+	target := scopeOf(repo.RegistryStr()) + repo.RepositoryStr() + "/"
+	best, auth := "", authn.Anonymous
+	for _, key := range slices.Sorted(maps.Keys(config.Auths)) {
+		if scope := scopeOf(key); strings.HasPrefix(target, scope) && len(scope) > len(best) {
+			best, auth = scope, authn.FromConfig(config.Auths[key])
+		}
+	}
+	return auth, nil
+}
+
+// scopeOf turns a key such as https://index.docker.io/v1/ into host/ or host/path/.
+func scopeOf(key string) string {
+	key = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(key), "https://"), "http://")
+	host, path, _ := strings.Cut(strings.TrimSuffix(key, "/"), "/")
+	if host == "docker.io" || host == "registry-1.docker.io" {
+		host = name.DefaultRegistry
+	}
+	if path == "" || path == "v1" || path == "v2" {
+		return host + "/"
+	}
+	return host + "/" + path + "/"
 }

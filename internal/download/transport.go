@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"hashboard.dev/hashboard/internal/render"
 )
 
 const (
@@ -38,31 +42,31 @@ func newGuardedTransport(policy addressPolicy, roots *x509.CertPool, timeout tim
 			MaxResponseHeaderBytes: maxHeaders,
 		}
 	}
-	n := &guardedTransport{
+	t := &guardedTransport{
 		dialer:   &dialer{policy: policy, timeout: timeout, lookup: net.DefaultResolver.LookupNetIP},
 		proxyFor: httpproxy.FromEnvironment().ProxyFunc(),
 		direct:   transport(),
 		proxied:  transport(),
 	}
-	n.direct.DialContext = n.dialer.dial
-	n.proxied.DialContext = (&net.Dialer{Timeout: timeout}).DialContext
-	n.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return n.proxyFor(req.URL) }
-	return n
+	t.direct.DialContext = t.dialer.dial
+	t.proxied.DialContext = (&net.Dialer{Timeout: timeout}).DialContext
+	t.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return t.proxyFor(req.URL) }
+	return t
 }
 
-func (n *guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t *guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	req, err := prepare(req)
 	if err != nil {
 		return nil, err
 	}
-	transport := n.direct
-	if proxy, err := n.proxyFor(req.URL); err != nil {
+	transport := t.direct
+	if proxy, err := t.proxyFor(req.URL); err != nil {
 		return nil, safeError("the operator's proxy settings are not usable")
 	} else if proxy != nil {
-		if err := n.dialer.checkProxied(req.Context(), req.URL.Hostname()); err != nil {
+		if err := t.dialer.checkProxied(req.Context(), req.URL.Hostname()); err != nil {
 			return nil, err
 		}
-		transport = n.proxied
+		transport = t.proxied
 	}
 	resp, err := transport.RoundTrip(req)
 	if err == nil && resp.StatusCode != http.StatusOK {
@@ -105,4 +109,27 @@ func hostPort(u *url.URL) string {
 		port = "80"
 	}
 	return net.JoinHostPort(canonicalHost(u.Hostname()), cmp.Or(u.Port(), port))
+}
+
+// roots returns the authorities to trust, or nil for the system's alone.
+func (o Options) roots() (*x509.CertPool, error) {
+	if o.CAFile == "" {
+		return o.RootCAs, nil
+	}
+	content, err := os.ReadFile(o.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("--download-ca-file: %w", err)
+	}
+
+	var pool *x509.CertPool
+	if o.RootCAs != nil {
+		pool = o.RootCAs.Clone()
+	} else if pool, err = x509.SystemCertPool(); err != nil {
+		return nil, fmt.Errorf("reading the system's certificate authorities: %w", err)
+	}
+	if !pool.AppendCertsFromPEM(render.DecodeText(content)) { // a byte order mark would hide the first certificate
+		return nil, fmt.Errorf("--download-ca-file: %s holds no PEM certificate, which starts with -----BEGIN CERTIFICATE-----; "+
+			"convert a binary one with: openssl x509 -inform der", o.CAFile)
+	}
+	return pool, nil
 }

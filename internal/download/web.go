@@ -17,7 +17,7 @@ type webFile struct {
 	token string
 }
 
-func newWebFile(n *guardedTransport, r Request) (origin, error) {
+func newWebFile(network *guardedTransport, r Request) (origin, error) {
 	u, ok := parseURL(r.URL)
 	if !ok {
 		return nil, safeError("the URL must start with http:// or https:// and name a host")
@@ -25,7 +25,7 @@ func newWebFile(n *guardedTransport, r Request) (origin, error) {
 	if r.User != "" || r.Password != "" {
 		u.User = url.UserPassword(r.User, r.Password)
 	}
-	return webFile{n, u, r.Token}, nil
+	return webFile{network, u, r.Token}, nil
 }
 
 func (w webFile) host() string { return hostPort(w.url) }

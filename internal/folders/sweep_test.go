@@ -61,7 +61,7 @@ func TestASweepOfManyFoldersOnASlowGrafanaEnds(t *testing.T) {
 		server.Inject(standin.Fault{Delay: 500 * time.Millisecond})
 
 		startSweeper(t, tree)
-		g.Eventually(server.Org(1).Folders, 30*time.Minute, time.Second).Should(BeEmpty())
+		g.Eventually(server.Org(1).Folders, 30*time.Minute, 10*time.Second).Should(BeEmpty())
 		time.Sleep(time.Minute) // for the last requests to be answered
 	})
 }

@@ -11,12 +11,9 @@ import (
 
 // Annotations lists the organisation's annotations that have a tag.
 func (c *Client) Annotations(ctx context.Context, tag string) ([]*models.Annotation, error) {
-	reply, err := c.api.Annotations.GetAnnotations(
-		annotations.NewGetAnnotationsParamsWithContext(ctx).WithTags([]string{tag}).WithType(new("annotation")).WithLimit(new(int64(50000))))
-	if err != nil {
-		return nil, cleanError(err)
-	}
-	return withoutNulls(reply.Payload), nil
+	listed, err := payload(c.api.Annotations.GetAnnotations(
+		annotations.NewGetAnnotationsParamsWithContext(ctx).WithTags([]string{tag}).WithType(new("annotation")).WithLimit(new(int64(50000)))))
+	return withoutNulls(listed), err
 }
 
 // Annotate adds an annotation, dated 1970 so that no graph shows it. Grafana's newer annotation store rejects a time

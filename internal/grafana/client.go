@@ -197,6 +197,14 @@ func (c *Client) get(ctx context.Context, address string, reply any) error {
 	return c.send(ctx, http.MethodGet, address, nil, reply)
 }
 
+// payload unwraps the result of a call to the generated client.
+func payload[T any](reply interface{ GetPayload() T }, err error) (value T, _ error) {
+	if err != nil {
+		return value, cleanError(err)
+	}
+	return reply.GetPayload(), nil
+}
+
 // getOrNil returns nil for a 404 from Grafana.
 func getOrNil[T any](ctx context.Context, c *Client, address string) (*T, error) {
 	var reply T

@@ -77,11 +77,7 @@ func (c *Client) SearchFolders(ctx context.Context) ([]*models.Hit, error) {
 
 func (c *Client) search(params *search.SearchParams) ([]*models.Hit, error) {
 	return allPages(5000, func(limit, page int64) ([]*models.Hit, error) {
-		reply, err := c.api.Search.Search(params.WithLimit(&limit).WithPage(&page))
-		if err != nil {
-			return nil, err
-		}
-		return reply.Payload, nil
+		return payload(c.api.Search.Search(params.WithLimit(&limit).WithPage(&page)))
 	})
 }
 
@@ -92,7 +88,7 @@ func allPages[T any](limit int64, fetch func(limit, page int64) ([]*T, error)) (
 	for page := int64(1); page <= maxPages; page++ {
 		items, err := fetch(limit, page)
 		if err != nil {
-			return nil, cleanError(err)
+			return nil, err
 		}
 		all = append(all, withoutNulls(items)...)
 		if int64(len(items)) < limit {

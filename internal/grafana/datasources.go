@@ -11,11 +11,8 @@ import (
 
 // Datasources lists the organisation's datasources.
 func (c *Client) Datasources(ctx context.Context) ([]*models.DataSourceListItemDTO, error) {
-	reply, err := c.api.Datasources.GetDataSourcesWithParams(datasources.NewGetDataSourcesParamsWithContext(ctx))
-	if err != nil {
-		return nil, cleanError(err)
-	}
-	return withoutNulls(reply.Payload), nil
+	listed, err := payload(c.api.Datasources.GetDataSourcesWithParams(datasources.NewGetDataSourcesParamsWithContext(ctx)))
+	return withoutNulls(listed), err
 }
 
 // DatasourceSettings are the fields of a datasource that can be both written and read back.

@@ -2,6 +2,7 @@ package grafana
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/grafana/grafana-openapi-client-go/client/folders"
@@ -10,37 +11,26 @@ import (
 
 // Folder returns nil for a folder that doesn't exist. Grafana tells only an admin so with a 404, and others get a 403.
 func (c *Client) Folder(ctx context.Context, uid string) (*models.Folder, error) {
-	reply, err := c.api.Folders.GetFolderByUIDWithParams(folders.NewGetFolderByUIDParamsWithContext(ctx).WithFolderUID(uid))
-	switch {
-	case IsNotFound(err), grafanaAnswered(err, http.StatusForbidden):
+	folder, err := payload(c.api.Folders.GetFolderByUIDWithParams(folders.NewGetFolderByUIDParamsWithContext(ctx).WithFolderUID(uid)))
+	if IsNotFound(err) || grafanaAnswered(err, http.StatusForbidden) {
 		return nil, nil
-	case err != nil:
-		return nil, cleanError(err)
 	}
-	return reply.Payload, nil
+	return folder, err
 }
 
 // Subfolders lists the folders directly in a parent; "" is the top level. A Grafana without nested folders lists the top level for
 // every parent.
 func (c *Client) Subfolders(ctx context.Context, parentUID string) ([]*models.FolderSearchHit, error) {
 	return allPages(1000, func(limit, page int64) ([]*models.FolderSearchHit, error) {
-		reply, err := c.api.Folders.GetFolders(
-			folders.NewGetFoldersParamsWithContext(ctx).WithParentUID(&parentUID).WithLimit(&limit).WithPage(&page))
-		if err != nil {
-			return nil, err
-		}
-		return reply.Payload, nil
+		return payload(c.api.Folders.GetFolders(
+			folders.NewGetFoldersParamsWithContext(ctx).WithParentUID(&parentUID).WithLimit(&limit).WithPage(&page)))
 	})
 }
 
 // CreateFolder fails with a conflict if the uid is taken or, before 11.6, the title.
 func (c *Client) CreateFolder(ctx context.Context, uid, title, parentUID string) (*models.Folder, error) {
-	reply, err := c.api.Folders.CreateFolderWithParams(folders.NewCreateFolderParamsWithContext(ctx).WithBody(
-		&models.CreateFolderCommand{UID: uid, Title: title, ParentUID: parentUID}))
-	if err != nil {
-		return nil, cleanError(err)
-	}
-	return reply.Payload, nil
+	return payload(c.api.Folders.CreateFolderWithParams(folders.NewCreateFolderParamsWithContext(ctx).WithBody(
+		&models.CreateFolderCommand{UID: uid, Title: title, ParentUID: parentUID})))
 }
 
 // RenameFolder sets a folder's title without a version check, and returns the title as Grafana stored it.
@@ -62,12 +52,21 @@ func (c *Client) MoveFolder(ctx context.Context, uid, parentUID string) error {
 
 // FolderCounts returns how many objects of each kind a folder holds, at any depth.
 func (c *Client) FolderCounts(ctx context.Context, uid string) (map[string]int64, error) {
-	reply, err := c.api.Folders.GetFolderDescendantCountsWithParams(
-		folders.NewGetFolderDescendantCountsParamsWithContext(ctx).WithFolderUID(uid))
-	if err != nil {
-		return nil, cleanError(err)
+	return payload(c.api.Folders.GetFolderDescendantCountsWithParams(
+		folders.NewGetFolderDescendantCountsParamsWithContext(ctx).WithFolderUID(uid)))
+}
+
+// CountRules returns how many alert and recording rules are directly in a folder. Grafana answers 404 if alerting is off.
+// So do versions before 10.4, whose route takes a title in place of the uid.
+func (c *Client) CountRules(ctx context.Context, folderUID string) (count int64, err error) {
+	var byFolder map[string][]struct{ Rules []json.RawMessage }
+	err = c.get(ctx, c.Link("api", "ruler", "grafana", "api", "v1", "rules", folderUID), &byFolder)
+	for _, groups := range byFolder {
+		for _, group := range groups {
+			count += int64(len(group.Rules))
+		}
 	}
-	return reply.Payload, nil
+	return count, err
 }
 
 // DeleteFolder deletes a folder and everything in it, whoever made those objects.

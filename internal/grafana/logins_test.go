@@ -16,7 +16,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// A loginFixture is a Grafana slow enough for requests to overlap, and the Logins that all clients of one operator share.
+// A loginFixture is a Grafana slow enough for requests to overlap, and the login limits that all clients of one operator share.
 type loginFixture struct {
 	*standin.Server
 	t       *testing.T

@@ -13,12 +13,9 @@ type Permission = models.DashboardACLUpdateItem
 
 // FolderPermissions returns a folder's permissions, without the inherited ones.
 func (c *Client) FolderPermissions(ctx context.Context, uid string) ([]Permission, error) {
-	reply, err := c.api.Folders.GetFolderPermissionListWithParams(
-		folders.NewGetFolderPermissionListParamsWithContext(ctx).WithFolderUID(uid))
-	if err != nil {
-		return nil, cleanError(err)
-	}
-	return ownPermissions(reply.Payload), nil
+	listed, err := payload(c.api.Folders.GetFolderPermissionListWithParams(
+		folders.NewGetFolderPermissionListParamsWithContext(ctx).WithFolderUID(uid)))
+	return ownPermissions(listed), err
 }
 
 // SetFolderPermissions replaces all of a folder's permissions.
@@ -30,12 +27,9 @@ func (c *Client) SetFolderPermissions(ctx context.Context, uid string, permissio
 
 // DashboardPermissions returns a dashboard's permissions, without the inherited ones.
 func (c *Client) DashboardPermissions(ctx context.Context, uid string) ([]Permission, error) {
-	reply, err := c.api.Dashboards.GetDashboardPermissionsListByUIDWithParams(
-		dashboards.NewGetDashboardPermissionsListByUIDParamsWithContext(ctx).WithUID(uid))
-	if err != nil {
-		return nil, cleanError(err)
-	}
-	return ownPermissions(reply.Payload), nil
+	listed, err := payload(c.api.Dashboards.GetDashboardPermissionsListByUIDWithParams(
+		dashboards.NewGetDashboardPermissionsListByUIDParamsWithContext(ctx).WithUID(uid)))
+	return ownPermissions(listed), err
 }
 
 // SetDashboardPermissions replaces all of a dashboard's permissions.

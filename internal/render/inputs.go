@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hashboard.dev/hashboard/internal/jsonlist"
@@ -69,13 +68,9 @@ func (f unwrapped) planInputs(mappings map[string]string) inputPlan {
 }
 
 func scalarText(value any) (string, bool) {
-	switch value := value.(type) {
-	case string:
-		return value, true
-	case json.Number:
-		return value.String(), true
-	case bool:
-		return strconv.FormatBool(value), true
+	switch value.(type) {
+	case string, json.Number, bool:
+		return fmt.Sprint(value), true
 	}
 	return "", false
 }

@@ -113,7 +113,12 @@ func TestMergeAgreesWithHelm(t *testing.T) {
 				for i := range cases {
 					values[fmt.Sprint("case", i)] = randomValues(random, 3)
 				}
-				text, err := yaml.Marshal(values)
+				// Helm reads JSON as YAML, and JSON is much faster to write and parse, so one file of YAML is enough.
+				marshal := json.Marshal
+				if file == "1.yaml" {
+					marshal = yaml.Marshal
+				}
+				text, err := marshal(values)
 				g.Expect(err).NotTo(HaveOccurred())
 				write(file, string(text))
 				if !strings.HasPrefix(file, "chart/") {
