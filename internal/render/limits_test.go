@@ -92,6 +92,14 @@ func limitCases() (fixed, scalable []limitCase) {
 			return patched(text(maxNestedBytes/2-200), `[{"op":"copy","from":"/title","path":"/b"}]`)
 		}},
 		{"fullest", "", func() (string, Options) { return plain(gzipped(holding(fullest(92)))) }},
+		{"fullest layer", "", func() (string, Options) {
+			objects := make([]string, maxObjects/10-10)
+			for i := range objects {
+				objects[i] = fmt.Sprintf(`"%d":%s`, i, nest("10", 10))
+			}
+			values := `{"a":{` + strings.Join(objects, ",") + `},"b":` + list(text(88), maxValues-maxObjects*11/10) + "}"
+			return holding("0"), Options{Layers: []Document{doc(gzipped(values))}}
+		}},
 		{"fullest substituted", "", func() (string, Options) {
 			return gzipped(holding(strings.ReplaceAll(fullest(92), `"xxxx`, `"${X}`))), Options{Datasources: map[string]string{"X": "$y"}}
 		}},

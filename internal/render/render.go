@@ -87,7 +87,7 @@ func (d *draft) mergeLayers(layers []Document, b *budget) error {
 				d.changedBy[key] = layer.Origin
 			}
 		}
-		mergeInto(d.tree, values)
+		d.tree = Merge(d.tree, values)
 	}
 	return nil
 }

@@ -44,20 +44,3 @@ func Merge(base, over map[string]any) map[string]any {
 	}
 	return merged
 }
-
-// mergeInto is Merge without copying, to save memory on large dashboards. It modifies both arguments.
-func mergeInto(base, over map[string]any) {
-	for key, value := range over {
-		switch value := value.(type) {
-		case nil:
-			delete(base, key)
-		case map[string]any:
-			if objectAt(base, key) == nil {
-				base[key] = value // merging it into itself drops its nulls
-			}
-			mergeInto(objectAt(base, key), value)
-		default:
-			base[key] = value
-		}
-	}
-}

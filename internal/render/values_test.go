@@ -52,8 +52,6 @@ func TestMerge(t *testing.T) {
 		g.Expect(canonical(t, Merge(base, over))).To(Equal(c.want))
 		g.Expect(base).To(Equal(mustParse(t, c.base)))
 		g.Expect(over).To(Equal(mustParse(t, c.over)))
-		mergeInto(base, over)
-		g.Expect(canonical(t, base)).To(Equal(c.want))
 	}
 	NewWithT(t).Expect(Merge(nil, nil)).To(Equal(map[string]any{}))
 }
