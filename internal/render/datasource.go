@@ -3,26 +3,27 @@ package render
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// Insertion is one value for one place in a datasource.
+// Insertion is a value to put at one path of a datasource's settings.
 type Insertion struct {
 	// Path is like secureJsonData.password, jsonData.links[0].url or jsonData['a.b'].
 	Path string
 	// Key names the placeholder, ${Key}.
 	Key, Value string
-	// Absent empties a placeholder and sets nothing.
+	// Absent means that there is no value: a placeholder is removed, and a path without a placeholder is left alone.
 	Absent bool
 }
 
-// Insert puts each value in place of its placeholder or, where the path has
-// none, sets the path to a value of the type that was there. A value is never
-// searched for placeholders itself. Errors quote no value.
+// Insert puts each value in place of its placeholder. Where the path has no placeholder, the value replaces what is there
+// and takes its type. Values are never searched for placeholders, and no error quotes one.
 func Insert(tree map[string]any, insertions []Insertion) error {
 	type target struct {
 		original any
@@ -41,7 +42,7 @@ func Insert(tree map[string]any, insertions []Insertion) error {
 		var value any
 		t, placeholder := targets[id], "${"+insertion.Key+"}"
 		if template, _ := t.original.(string); strings.Contains(template, placeholder) {
-			// The first pair that matches wins, and so does the later insertion.
+			// A Replacer uses the first pair that matches, so prepending lets the later insertion win.
 			t.pairs = append([]string{placeholder, insertion.Value}, t.pairs...)
 			value = strings.NewReplacer(t.pairs...).Replace(template)
 		} else if insertion.Absent {
@@ -109,11 +110,74 @@ func setAt(tree map[string]any, steps []string, value any) bool {
 	return false
 }
 
-// SameObject compares two JSON objects by value, apart from the mark. A missing one is empty.
+// SameObject compares two JSON objects by value, apart from the ownership mark. A missing object counts as empty.
 func SameObject(want, live []byte) bool {
 	var wanted, found map[string]any
-	_, _ = json.Unmarshal(want, &wanted), json.Unmarshal(live, &found) // what fails stays empty
+	_, _ = json.Unmarshal(want, &wanted), json.Unmarshal(live, &found) // invalid JSON counts as empty too
 	delete(wanted, MarkKey)
 	delete(found, MarkKey)
 	return len(wanted)+len(found) == 0 || reflect.DeepEqual(wanted, found)
+}
+
+// Withheld is shown in place of a secret of any type.
+const Withheld = "(secret)"
+
+// booleanFields are a datasource's top-level booleans. The settings omit those that are false.
+var booleanFields = []string{"isDefault", "basicAuth", "withCredentials"}
+
+// replacement converts text to the type of old, the value that it replaces at a path. Its errors quote no value.
+func replacement(steps []string, old any, text string) (any, error) {
+	if len(steps) == 1 && (steps[0] == "jsonData" || steps[0] == "secureJsonData") {
+		return nil, errors.New("cannot replace all of it; name a key in it, such as " + steps[0] + ".token")
+	}
+	if len(steps) == 1 && slices.Contains(booleanFields, steps[0]) {
+		if old = old == true; text == Withheld {
+			return old, nil // the field can't hold text
+		}
+	}
+	if text == Withheld {
+		return text, nil
+	}
+	value, wanted := withTypeOf(old, text)
+	if value == nil {
+		return nil, errors.New("must be " + wanted + ", the type that spec.datasource has there; correct one of the two")
+	}
+	return value, nil
+}
+
+// withTypeOf parses text as a value of old's type. If that fails, it returns nil and a description of the type.
+func withTypeOf(old any, text string) (value any, wanted string) {
+	switch old.(type) {
+	case json.Number:
+		if number := strings.TrimSpace(text); jsonNumber.MatchString(number) {
+			return json.Number(number), ""
+		}
+		return nil, "a number"
+	case bool:
+		if on, err := strconv.ParseBool(strings.TrimSpace(text)); err == nil {
+			return on, ""
+		}
+		return nil, "true or false"
+	case map[string]any:
+		if object, ok := parseOrNil(text).(map[string]any); ok {
+			return object, ""
+		}
+		return nil, "an object in JSON or YAML"
+	case []any:
+		if list, ok := parseOrNil(text).([]any); ok {
+			return list, ""
+		}
+		return nil, `a list, in JSON as ["a", "b"] or in YAML with a dash on each line`
+	}
+	return text, ""
+}
+
+// parseOrNil returns nil for text that is neither JSON nor YAML. The parser's error is dropped, as it may quote a secret.
+func parseOrNil(text string) any {
+	var lock largeInputLock
+	defer lock.release()
+	if value, err := parseValue([]byte(text), lock.newBudget()); err == nil {
+		return value
+	}
+	return nil
 }

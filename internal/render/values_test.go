@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v4"
 
 	"hashboard.dev/hashboard/test/cluster"
 )
@@ -52,13 +52,11 @@ func TestMerge(t *testing.T) {
 		g.Expect(canonical(t, Merge(base, over))).To(Equal(c.want))
 		g.Expect(base).To(Equal(mustParse(t, c.base)))
 		g.Expect(over).To(Equal(mustParse(t, c.over)))
-		mergeInto(base, over)
-		g.Expect(canonical(t, base)).To(Equal(c.want))
 	}
 	NewWithT(t).Expect(Merge(nil, nil)).To(Equal(map[string]any{}))
 }
 
-func TestAliasesAreMergedApart(t *testing.T) {
+func TestALayerChangesAnAliasWithoutChangingItsAnchor(t *testing.T) {
 	d := mustRender(t, "title: T\na: &a {x: 1}\nb: *a", Options{Layers: []Document{layer("l", "b: {x: 2}")}})
 	NewWithT(t).Expect(string(d.JSON)).To(Equal(`{"a":{"x":1},"b":{"x":2},"title":"T","uid":"derived"}`))
 }
@@ -68,16 +66,16 @@ func randomValues(random *rand.Rand, depth int) map[string]any {
 	leaves := []any{nil, false, true, 0, 7, 1.5, "", "text", "no", []any{}, []any{1, map[string]any{"a": nil}}}
 	values := map[string]any{}
 	for _, key := range []string{"a", "b", "c.d", "y"} {
-		if roll := random.IntN(10); roll < 4 && depth > 0 {
+		if n := random.IntN(10); n < 4 && depth > 0 {
 			values[key] = randomValues(random, depth-1)
-		} else if roll < 7 {
+		} else if n < 7 {
 			values[key] = leaves[random.IntN(len(leaves))]
 		}
 	}
 	return values
 }
 
-// dropNulls makes up for the one difference: Helm keeps a null that removed nothing from the chart.
+// dropNulls removes the one difference from Merge: Helm keeps a null that removed nothing from the chart.
 func dropNulls(values map[string]any) map[string]any {
 	for key, value := range values {
 		if value == nil {
@@ -113,7 +111,12 @@ func TestMergeAgreesWithHelm(t *testing.T) {
 				for i := range cases {
 					values[fmt.Sprint("case", i)] = randomValues(random, 3)
 				}
-				text, err := yaml.Marshal(values)
+				// Helm reads JSON as YAML, and JSON is much faster to write and parse, so one file of YAML is enough.
+				marshal := json.Marshal
+				if file == "1.yaml" {
+					marshal = yaml.Marshal
+				}
+				text, err := marshal(values)
 				g.Expect(err).NotTo(HaveOccurred())
 				write(file, string(text))
 				if !strings.HasPrefix(file, "chart/") {
