@@ -94,7 +94,7 @@ func (r *setReconciler) run(ctx context.Context, set *api.GrafanaDashboardSet, m
 	}) {
 		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, maxRetry), maxRetry)
 	}
-	if result.IsZero() && surveyErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Leaving == 0 {
+	if result.IsZero() && surveyErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Undeclared == 0 {
 		m.rest(set, existing)
 	}
 	return result, nil

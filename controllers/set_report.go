@@ -66,7 +66,7 @@ func (r *setReconciler) writeStatus(ctx context.Context, set *api.GrafanaDashboa
 func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 	status, plan, failures := &set.Status, t.plan, slices.Clone(t.failures)
 	status.Members, status.Ready = int32(len(plan.Declared)+len(plan.Create)), 0
-	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Leaving)
+	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Undeclared)
 	status.Missing, status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
 
 	updating, followed := sets.New[types.UID](), sets.New[types.NamespacedName]()
@@ -100,33 +100,23 @@ func (t tally) count(set *api.GrafanaDashboardSet) verdict {
 	case plan.Stalled:
 		return failed(fault.New(api.ReasonRemovalHeld,
 			"%d of %d dashboards are no longer declared; to remove them, run: kubectl annotate -n %s hbds %s --overwrite %s=%s",
-			plan.Held, plan.Leaving+int(status.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
+			plan.Held, plan.Undeclared+int(status.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
 	case len(failures) > 0:
 		return membersFailed(failures, status.Members)
 	case status.Ready < status.Members, unsettled:
 		return failed(fault.New(api.ReasonProgressing, "%d of %d dashboards are ready", status.Ready, status.Members))
 	case plan.Confirmation != "":
 		return succeeded(api.ReasonSynced, fmt.Sprintf(
-			"all %d dashboards are ready; %d more are no longer declared, and removing so many will need your confirmation", status.Members, plan.Leaving))
-	case plan.Leaving > 0:
-		return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready; %d more will be removed", status.Members, plan.Leaving))
+			"all %d dashboards are ready; %d more are no longer declared, and removing so many will need your confirmation", status.Members, plan.Undeclared))
+	case plan.Undeclared > 0:
+		return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready; %d more will be removed", status.Members, plan.Undeclared))
 	}
 	return succeeded(api.ReasonSynced, fmt.Sprintf("all %d dashboards are ready", status.Members))
 }
 
 // warnings says what in the ConfigMaps may not work out as their authors meant.
 func (t tally) warnings() []string {
-	var unsure []string
-	for _, family := range t.families {
-		if family.Unsure {
-			unsure = append(unsure, family.Names...)
-		}
-	}
-	warnings := members.Warnings(t.families)
-	if advice := members.Advice(unsure); advice != "" {
-		return slices.Insert(warnings, 0, advice)
-	}
-	return warnings
+	return members.Warnings(t.families)
 }
 
 // membersFailed stalls the set only if some member is stalled.

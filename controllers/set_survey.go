@@ -44,7 +44,7 @@ func familyRef(set *api.GrafanaDashboardSet, family types.NamespacedName) source
 func byBase(existing []*api.GrafanaDashboard) map[types.NamespacedName][]*api.GrafanaDashboard {
 	followers := map[types.NamespacedName][]*api.GrafanaDashboard{}
 	for _, member := range existing {
-		base := members.BaseOf(member)
+		base := members.UndividedFamilyOf(member)
 		followers[base] = append(followers[base], member)
 	}
 	return followers
@@ -110,7 +110,7 @@ func (r *setReconciler) surveyBase(ctx context.Context, set *api.GrafanaDashboar
 	for partName, part := range members.Divide(base.Name, groups, followers, r.sources.Catalog.HasFamily(setRef(set, base.Namespace))) {
 		name := types.NamespacedName{Namespace: base.Namespace, Name: partName}
 		family := currentOf(familyRef(set, name), part.Objects, elderOf(name, followers), read)
-		family.Names, family.Unsure = part.Names, part.Unsure
+		family.Names, family.Ambiguous = part.Names, part.Ambiguous
 		// Helm and Flux create a generation before they prune the last one, which may be about to go.
 		if at := part.Objects[0].Declared.Add(r.SuccessorWait); part.New && time.Now().Before(at) {
 			family.Unsettled, family.SettlesAt = true, at
@@ -122,7 +122,7 @@ func (r *setReconciler) surveyBase(ctx context.Context, set *api.GrafanaDashboar
 
 // lacksKey reports that the ConfigMaps that a set would now give a member don't have its key.
 func (r *setReconciler) lacksKey(ctx context.Context, set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) (bool, error) {
-	id, base := members.IDOf(member), members.BaseOf(member)
+	id, base := members.IDOf(member), members.UndividedFamilyOf(member)
 	followers, listErr := r.membersOf(ctx, set, familyKey(set.UID, base))
 	candidates, selectorErr := r.sources.Catalog.Candidates(familyRef(set, base))
 	groups, readErr := r.sources.Groups(ctx, candidates, set.Spec.FolderAnnotation)

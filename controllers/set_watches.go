@@ -22,7 +22,7 @@ func (r *setReconciler) register(ctx context.Context, manager ctrl.Manager) erro
 	}
 	err := r.cache.IndexField(ctx, &api.GrafanaDashboard{}, byOwner, func(member client.Object) []string {
 		if owner := metav1.GetControllerOfNoCopy(member); owner != nil {
-			return []string{string(owner.UID), familyKey(owner.UID, members.BaseOf(member.(*api.GrafanaDashboard)))}
+			return []string{string(owner.UID), familyKey(owner.UID, members.UndividedFamilyOf(member.(*api.GrafanaDashboard)))}
 		}
 		return nil
 	})
@@ -53,7 +53,7 @@ func (r *setReconciler) wakeOwner(_ context.Context, c change, queue requestQueu
 	r.connect(queue)
 	for _, member := range c.states() {
 		if set, isMember := setOf(member); isMember {
-			r.stir(set, members.BaseOf(member.(*api.GrafanaDashboard)))
+			r.stir(set, members.UndividedFamilyOf(member.(*api.GrafanaDashboard)))
 		}
 	}
 }

@@ -2,19 +2,42 @@ package members
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
+
+// Family is what the current generation of one family of ConfigMaps holds.
+type Family struct {
+	// Keys says for each key whether it may be a dashboard.
+	Keys   map[string]bool
+	Folder string
+	// Origin names the ConfigMap in messages. Only the command-line tools set it.
+	Origin string
+	// Unsettled means that it isn't known yet which generation is current, so no member is created or deleted.
+	Unsettled bool
+	// SettlesAt is when the family stops being Unsettled, if that is a matter of time.
+	SettlesAt time.Time
+	// Err is why nothing is known of the family.
+	Err error
+	// Names and Ambiguous are those of the family's Part.
+	Names     []string
+	Ambiguous bool
+}
+
+// Families is keyed by the ConfigMaps' namespace and the family's name.
+type Families = map[types.NamespacedName]Family
+
+// SortedNames returns the keys of a map of families, in order.
+func SortedNames[T any](families map[types.NamespacedName]T) []types.NamespacedName {
+	return slices.SortedFunc(maps.Keys(families), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+}
 
 // FolderRule returns how a set reads its ConfigMaps' folder annotations.
 func FolderRule(set *api.GrafanaDashboardSet) source.FolderRule {
@@ -30,40 +53,7 @@ func Read(body source.Body, rule source.FolderRule) Family {
 	return family
 }
 
-// Warnings says where a set may not do with its ConfigMaps what their authors meant.
-func Warnings(families map[types.NamespacedName]Family) (warnings []string) {
-	var skipped, unrooted []string
-	for _, name := range slices.SortedFunc(maps.Keys(families), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
-		family, label := families[name], strings.TrimPrefix(name.String(), "/")
-		for _, key := range slices.Sorted(maps.Keys(family.Keys)) {
-			if !family.Keys[key] && !render.IsDocumentation(key) {
-				skipped = append(skipped, label+"/"+key)
-			}
-		}
-		if source.HasUnknownRoot(family.Folder) {
-			unrooted = append(unrooted, label)
-		}
-	}
-	if len(skipped) > 0 {
-		warnings = append(warnings, "it skips keys that hold no dashboard's JSON or YAML: "+fault.List(skipped)+adviceOn(skipped))
-	}
-	if len(unrooted) > 0 {
-		warnings = append(warnings, fmt.Sprintf(
-			"the folder annotation of %s is an absolute path below no known root, so each of its directories is a folder; set spec.folderRoot", fault.List(unrooted)))
-	}
-	return warnings
-}
-
-// adviceOn is for the keys that stand for a dashboard in a form that a set doesn't read.
-func adviceOn(keys []string) (advice string) {
-	anyEndsIn := func(extensions ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(extensions, path.Ext(strings.ToLower(key))) })
-	}
-	if anyEndsIn(".url") {
-		advice += "; give a URL to a GrafanaDashboard, as spec.url"
-	}
-	if anyEndsIn(".jsonnet", ".libsonnet") {
-		advice += "; compile Jsonnet to JSON"
-	}
-	return advice
+// SkippedKeys returns the keys that are not dashboards, in order.
+func (f Family) SkippedKeys() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.Keys)), func(key string) bool { return f.Keys[key] })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -12,12 +13,11 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Families has what each family holds, by the ConfigMaps' namespace and the family's name.
-type Families = map[types.NamespacedName]Family
+const selectorField = "configMapSelector"
 
 // SourceRef returns the reference to one family of a set. A family with no name stands for all in its namespace.
 func SourceRef(set *api.GrafanaDashboardSet, family types.NamespacedName) source.Ref {
-	ref := source.Selecting("configMapSelector", family.Namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
+	ref := source.Selecting(selectorField, family.Namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
 	ref.Family = family.Name
 	return ref
 }
@@ -38,17 +38,24 @@ func Candidates(catalog *source.Catalog, set *api.GrafanaDashboardSet, namespace
 	return byFamily, nil
 }
 
+// SortOldestFirst puts members in the order that an Expander needs.
+func SortOldestFirst(existing []*api.GrafanaDashboard) {
+	slices.SortFunc(existing, func(a, b *api.GrafanaDashboard) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+}
+
 // ByUndividedFamily groups members, and keeps their order.
 func ByUndividedFamily(existing []*api.GrafanaDashboard) map[types.NamespacedName][]*api.GrafanaDashboard {
 	byFamily := map[types.NamespacedName][]*api.GrafanaDashboard{}
 	for _, member := range existing {
-		family := BaseOf(member)
+		family := UndividedFamilyOf(member)
 		byFamily[family] = append(byFamily[family], member)
 	}
 	return byFamily
 }
 
-// Expander finds out what a set's ConfigMaps declare.
+// Expander finds out what a set's ConfigMaps declare. The operator and the command-line tools share it.
 type Expander struct {
 	Set      *api.GrafanaDashboardSet
 	Resolver *source.Resolver
@@ -56,6 +63,9 @@ type Expander struct {
 	Read func(source.Object) Family
 	// ApplyTime is how long one apply may take to create the new ConfigMaps and prune the old.
 	ApplyTime time.Duration
+	// AskGrafana is for the operator. After a restore only Grafana knows which ConfigMap it holds, so where that matters a
+	// family starts with just the keys that all its ConfigMaps have. Those members ask Grafana, and the other keys follow.
+	AskGrafana bool
 }
 
 // Expand divides a family where needed, and returns what the current generation of each
@@ -70,17 +80,16 @@ func (e Expander) Expand(ctx context.Context, undivided types.NamespacedName, ca
 		}
 		return families
 	}
-	if keys := KeysToAsk(groups, existing); len(keys) > 0 {
+	if keys := KeysToAsk(groups, existing); e.AskGrafana && len(keys) > 0 {
 		families[undivided] = Family{Keys: map[string]bool{}, Unsettled: len(existing) > 0}
 		for _, key := range keys {
 			families[undivided].Keys[key] = true
 		}
 		return families
 	}
-	for partName, part := range e.divide(undivided, groups, existing) {
-		name := types.NamespacedName{Namespace: undivided.Namespace, Name: partName}
-		family := e.currentGeneration(name, part.Objects, oldestMember(name, existing))
-		family.Names, family.Unsure = part.Names, part.Unsure
+	for name, part := range e.parts(undivided, groups, existing) {
+		family := e.currentGeneration(name, part.Objects, Oldest(name, existing))
+		family.Names, family.Ambiguous = part.Names, part.Ambiguous
 		// Helm and Flux create a generation before they prune the last one, so a new part may be about to replace another.
 		if at := part.Objects[0].Declared.Add(e.ApplyTime); part.New && time.Now().Before(at) {
 			family.Unsettled, family.SettlesAt = true, at
@@ -90,13 +99,27 @@ func (e Expander) Expand(ctx context.Context, undivided types.NamespacedName, ca
 	return families
 }
 
-func (e Expander) divide(undivided types.NamespacedName, groups []source.Group, existing []*api.GrafanaDashboard) map[string]Part {
-	return Divide(undivided.Name, groups, existing, e.Resolver.Catalog.HasFamily(SourceRef(e.Set, types.NamespacedName{Namespace: undivided.Namespace})))
+// Divide is the first half of Expand: it returns the ConfigMaps of each resulting family. It does not call Read.
+func (e Expander) Divide(ctx context.Context, undivided types.NamespacedName, candidates []source.Object, existing []*api.GrafanaDashboard) (map[types.NamespacedName]Part, error) {
+	groups, err := e.Resolver.Groups(ctx, candidates, e.Set.Spec.FolderAnnotation)
+	if err != nil {
+		return nil, err
+	}
+	return e.parts(undivided, groups, existing), nil
 }
 
-// oldestMember returns the oldest member of a family, preferring those that have reached Grafana, or nil.
+func (e Expander) parts(undivided types.NamespacedName, groups []source.Group, existing []*api.GrafanaDashboard) map[types.NamespacedName]Part {
+	inUse := e.Resolver.Catalog.HasFamily(SourceRef(e.Set, types.NamespacedName{Namespace: undivided.Namespace}))
+	parts := map[types.NamespacedName]Part{}
+	for name, part := range Divide(undivided.Name, groups, existing, inUse) {
+		parts[types.NamespacedName{Namespace: undivided.Namespace, Name: name}] = part
+	}
+	return parts
+}
+
+// Oldest returns the oldest member of a family, preferring those that have reached Grafana, or nil.
 // Each member chooses generations for itself, and this member has seen most of their order.
-func oldestMember(family types.NamespacedName, existing []*api.GrafanaDashboard) (oldest *api.GrafanaDashboard) {
+func Oldest(family types.NamespacedName, existing []*api.GrafanaDashboard) (oldest *api.GrafanaDashboard) {
 	for _, member := range existing {
 		if IDOf(member).Family == family && member.DeletionTimestamp == nil && (oldest == nil || oldest.Status.Source == nil && member.Status.Source != nil) {
 			oldest = member
@@ -114,9 +137,7 @@ func (e Expander) currentGeneration(name types.NamespacedName, candidates []sour
 	}
 	pick, err := source.Choose(ref, candidates, past)
 
-	// After a restore only Grafana knows which generation is current. So the first
-	// members are for the keys that every generation has, and they ask Grafana.
-	if oldest == nil && len(candidates) > 1 {
+	if e.AskGrafana && oldest == nil && len(candidates) > 1 {
 		common := e.Read(candidates[0])
 		if err == nil {
 			common = e.Read(pick.Winner)
@@ -141,13 +162,13 @@ func (e Expander) currentGeneration(name types.NamespacedName, candidates []sour
 // LacksKey reports that the ConfigMaps that the set would now give a member don't have the member's key.
 // existing has the members of the same undivided family, oldest first. It does not call Read.
 func (e Expander) LacksKey(ctx context.Context, member *api.GrafanaDashboard, existing []*api.GrafanaDashboard) (bool, error) {
-	id, undivided := IDOf(member), BaseOf(member)
+	id, undivided := IDOf(member), UndividedFamilyOf(member)
 	candidates, selectorErr := e.Resolver.Catalog.Candidates(SourceRef(e.Set, undivided))
-	groups, readErr := e.Resolver.Groups(ctx, candidates, e.Set.Spec.FolderAnnotation)
+	parts, readErr := e.Divide(ctx, undivided, candidates, existing)
 	if err := cmp.Or(selectorErr, readErr); err != nil {
 		return false, err
 	}
-	part, found := e.divide(undivided, groups, existing)[id.Family.Name]
+	part, found := parts[id.Family]
 	if !found && id.Family == undivided {
 		return true, nil
 	}

@@ -1,4 +1,5 @@
-// Package members decides which GrafanaDashboards a GrafanaDashboardSet has. It is pure.
+// Package members decides which GrafanaDashboards a GrafanaDashboardSet has. These are its members.
+// An Expander finds what the set's ConfigMaps declare, and Decide compares that with the existing members. Neither writes anything.
 package members
 
 import (
@@ -19,7 +20,7 @@ type ID struct {
 	Key    string
 }
 
-// IDOf returns what a member follows.
+// IDOf returns the family and the key that a member reads.
 func IDOf(member *api.GrafanaDashboard) ID {
 	selector := member.Spec.ConfigMapSelector
 	if selector == nil {
@@ -28,15 +29,15 @@ func IDOf(member *api.GrafanaDashboard) ID {
 	return ID{types.NamespacedName{Namespace: cmp.Or(selector.Namespace, member.Namespace), Name: selector.Family}, selector.Key}
 }
 
-// New returns a member. It selects its own family, so it chooses generations,
+// New returns a member. The member selects a whole family, so it chooses generations,
 // follows reverts and survives restores exactly as any dashboard does.
 //
-// It gets none of the set's labels or annotations: with a tool's tracking label, it would be pruned.
+// It gets none of the set's labels or annotations, because a GitOps tool would prune a member that had its tracking label.
 func New(set *api.GrafanaDashboardSet, id ID, folder string) *api.GrafanaDashboard {
 	spec := set.Spec.DeepCopy()
 	member := &api.GrafanaDashboard{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: set.Namespace, Name: name(set, id),
+			Namespace: set.Namespace, Name: memberName(set, id),
 			Labels: map[string]string{api.SetLabel: shorten(set.Name, 63)},
 			OwnerReferences: []metav1.OwnerReference{{
 				APIVersion: api.GroupVersion.String(), Kind: "GrafanaDashboardSet", Name: set.Name, UID: set.UID, Controller: new(true),
@@ -63,7 +64,7 @@ func New(set *api.GrafanaDashboardSet, id ID, folder string) *api.GrafanaDashboa
 
 var notInAName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func name(set *api.GrafanaDashboardSet, id ID) string {
+func memberName(set *api.GrafanaDashboardSet, id ID) string {
 	stem, _, _ := strings.Cut(id.Key, ".")
 	readable := set.Name + "-" + id.Family.Name
 	if !strings.Contains(id.Family.Name, stem) {

@@ -21,11 +21,11 @@ func family(name string) types.NamespacedName {
 	return types.NamespacedName{Namespace: "ns", Name: name}
 }
 
-// settled returns a set with one member for each of kept+lost families, and the first kept of those families.
-func settled(kept, lost int) (*api.GrafanaDashboardSet, map[types.NamespacedName]Family, []*api.GrafanaDashboard) {
+// syncedSet returns a set with one member for each of kept+lost families, and the first kept of those families.
+func syncedSet(kept, lost int) (*api.GrafanaDashboardSet, Families, []*api.GrafanaDashboard) {
 	set := &api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "all"}}
 	set.Spec.GracePeriod = &api.Duration{}
-	families := map[types.NamespacedName]Family{}
+	families := Families{}
 	var existing []*api.GrafanaDashboard
 	for i := range kept + lost {
 		name := family(fmt.Sprint("f", i))
@@ -50,7 +50,7 @@ func TestOnlyALossOfMoreThanHalfAndMoreThanFiveIsHeld(t *testing.T) {
 		{kept: 0, lost: 1},
 		{kept: 0, lost: 9, held: true},
 	} {
-		set, families, existing := settled(c.kept, c.lost)
+		set, families, existing := syncedSet(c.kept, c.lost)
 		plan := Decide(set, families, existing, now, 0)
 		g.Expect(plan.Delete).To(HaveLen(c.deleted), "%+v", c)
 		g.Expect(plan.Held > 0).To(Equal(c.held), "%+v", c)
@@ -59,7 +59,7 @@ func TestOnlyALossOfMoreThanHalfAndMoreThanFiveIsHeld(t *testing.T) {
 
 func TestAConfirmationCoversOnlyTheMembersThatItWasGivenFor(t *testing.T) {
 	g := NewWithT(t)
-	set, families, existing := settled(2, 6)
+	set, families, existing := syncedSet(2, 6)
 	set.Annotations = map[string]string{api.ConfirmRemovalAnnotation: Decide(set, families, existing, now, 0).Confirmation}
 	g.Expect(Decide(set, families, existing, now, 0).Delete).To(HaveLen(6))
 
@@ -67,9 +67,9 @@ func TestAConfirmationCoversOnlyTheMembersThatItWasGivenFor(t *testing.T) {
 	g.Expect(Decide(set, families, existing, now, 0).Delete).To(BeEmpty())
 }
 
-func TestAVanishedFamilyGetsTenMinutes(t *testing.T) {
+func TestMembersOfADeletedFamilyStayForTenMinutes(t *testing.T) {
 	g := NewWithT(t)
-	set, families, existing := settled(1, 1)
+	set, families, existing := syncedSet(1, 1)
 	set.Spec.GracePeriod = nil
 	plan := Decide(set, families, existing, now, 0)
 	g.Expect(plan.Next).To(BeTemporally("==", now.Add(10*time.Minute)))
@@ -101,18 +101,18 @@ func TestAMemberKeepsItsNameAndUID(t *testing.T) {
 	g.Expect(member.Spec.DefaultUID).To(Equal("233582be49dafae1046c5dcb"))
 }
 
-func TestNewcomersDoNotMakeALossLookSmall(t *testing.T) {
+func TestNewMembersDoNotMakeALossLookSmall(t *testing.T) {
 	g := NewWithT(t)
-	set, families, existing := settled(8, 8)
+	set, families, existing := syncedSet(8, 8)
 	for _, member := range existing[:8] {
 		member.CreationTimestamp = metav1.NewTime(now)
 	}
 	g.Expect(Decide(set, families, existing, now, 0)).To(And(HaveField("Held", 8), HaveField("Delete", BeEmpty())))
 }
 
-func TestOneApplyIsJudgedWhole(t *testing.T) {
+func TestTheRemovalsOfOneApplyAreCountedTogether(t *testing.T) {
 	g := NewWithT(t)
-	set, families, existing := settled(8, 0)
+	set, families, existing := syncedSet(8, 0)
 	set.Spec.GracePeriod = nil
 	for i := range 8 {
 		families[family(fmt.Sprint("f", i))] = Family{Keys: map[string]bool{}}
@@ -125,7 +125,7 @@ func TestOneApplyIsJudgedWhole(t *testing.T) {
 
 func TestAMemberThatCannotBeCreatedDelaysOtherRemovalsOnlyByTheGracePeriod(t *testing.T) {
 	g := NewWithT(t)
-	set, families, existing := settled(2, 0)
+	set, families, existing := syncedSet(2, 0)
 	set.Spec.GracePeriod = nil
 	families[family("f0")] = Family{Keys: map[string]bool{}}
 	families[family("refused")] = Family{Keys: map[string]bool{"d.json": true}}
@@ -135,25 +135,25 @@ func TestAMemberThatCannotBeCreatedDelaysOtherRemovalsOnlyByTheGracePeriod(t *te
 	g.Expect(Decide(set, families, existing, now.Add(10*time.Minute), 0).Delete).To(ConsistOf(existing[0]))
 }
 
-// remember stores a plan in the set's status, as the operator does.
-func remember(set *api.GrafanaDashboardSet, plan Plan) Plan {
+// store puts a plan in the set's status, as the operator does.
+func store(set *api.GrafanaDashboardSet, plan Plan) Plan {
 	set.Status.Missing, set.Status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
 	return plan
 }
 
 func TestHeldMembersStayHeldHoweverSlowlyTheRestReturn(t *testing.T) {
 	g := NewWithT(t)
-	set, whole, existing := settled(40, 0)
-	families := map[types.NamespacedName]Family{}
+	set, whole, existing := syncedSet(40, 0)
+	families := Families{}
 	for name := range whole {
 		families[name] = Family{}
 	}
 	for back := range 40 {
 		at := now.Add(time.Duration(back) * time.Hour)
 		if back == 30 {
-			g.Expect(remember(set, Decide(set, nil, existing, at, 0)).Delete).To(BeEmpty(), "nothing matches for a moment")
+			g.Expect(store(set, Decide(set, nil, existing, at, 0)).Delete).To(BeEmpty(), "nothing matches for a moment")
 		}
-		g.Expect(remember(set, Decide(set, families, existing, at, 0))).To(And(HaveField("Delete", BeEmpty()), HaveField("Held", 40-back)))
+		g.Expect(store(set, Decide(set, families, existing, at, 0))).To(And(HaveField("Delete", BeEmpty()), HaveField("Held", 40-back)))
 		families[family(fmt.Sprint("f", back))] = whole[family(fmt.Sprint("f", back))]
 	}
 	g.Expect(Decide(set, families, existing, now.Add(100*time.Hour), 0).Missing).To(BeEmpty())
@@ -161,14 +161,14 @@ func TestHeldMembersStayHeldHoweverSlowlyTheRestReturn(t *testing.T) {
 
 func TestARevertThatStartsAtOnceKeepsTheWaitGoing(t *testing.T) {
 	g := NewWithT(t)
-	set, whole, existing := settled(8, 0)
+	set, whole, existing := syncedSet(8, 0)
 	set.Spec.GracePeriod = nil
-	families := map[types.NamespacedName]Family{}
+	families := Families{}
 	for name := range whole {
 		families[name] = Family{}
 	}
 	for back := range 8 {
-		plan := remember(set, Decide(set, families, existing, now.Add(time.Duration(back)*2*time.Second), 5*time.Second))
+		plan := store(set, Decide(set, families, existing, now.Add(time.Duration(back)*2*time.Second), 5*time.Second))
 		g.Expect(plan.Delete).To(BeEmpty())
 		families[family(fmt.Sprint("f", back))] = whole[family(fmt.Sprint("f", back))]
 	}
@@ -176,7 +176,7 @@ func TestARevertThatStartsAtOnceKeepsTheWaitGoing(t *testing.T) {
 
 func TestASmallLossBesideAFewHeldMembersGoesAlone(t *testing.T) {
 	g := NewWithT(t)
-	set, families, existing := settled(8, 2)
+	set, families, existing := syncedSet(8, 2)
 	set.Status.Missing = []api.MissingMember{{Name: existing[9].Name, Since: metav1.NewTime(now), Held: true}}
 	plan := Decide(set, families, existing, now, 0)
 	g.Expect(plan).To(And(HaveField("Delete", ConsistOf(existing[8])), HaveField("Held", 1)))
@@ -185,12 +185,12 @@ func TestASmallLossBesideAFewHeldMembersGoesAlone(t *testing.T) {
 	g.Expect(Decide(set, families, existing, now, 0).Delete).To(ConsistOf(existing[8], existing[9]))
 }
 
-func TestAHoldOutlastsDoubtAboutTheCurrentGeneration(t *testing.T) {
+func TestAHoldIsKeptWhileTheCurrentGenerationIsUnknown(t *testing.T) {
 	g := NewWithT(t)
-	set, families, existing := settled(8, 1)
+	set, families, existing := syncedSet(8, 1)
 	set.Status.Missing = []api.MissingMember{{Name: existing[8].Name, Since: metav1.NewTime(now), Held: true}}
 	families[family("f8")] = Family{Unsettled: true}
-	remember(set, Decide(set, families, existing, now, 0))
+	store(set, Decide(set, families, existing, now, 0))
 	families[family("f8")] = Family{}
 	g.Expect(Decide(set, families, existing, now.Add(time.Hour), 0)).To(And(HaveField("Delete", BeEmpty()), HaveField("Held", 1)))
 }

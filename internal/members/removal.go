@@ -6,7 +6,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -15,21 +14,21 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// remove puts each member that is no longer declared to removal.Decide, and records the answers.
-func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.NamespacedName]Family, undeclared []*api.GrafanaDashboard, now time.Time, settle time.Duration) {
-	lost, unclaimed := p.handOver(undeclared)
-	if len(lost) == 0 {
+// planRemovals asks removal.Decide about each member that is no longer declared, and records the answers.
+func (p *Plan) planRemovals(set *api.GrafanaDashboardSet, families Families, undeclared []*api.GrafanaDashboard, now time.Time, applyTime time.Duration) {
+	missing, withoutClaims := p.handOver(undeclared)
+	if len(missing) == 0 {
 		return
 	}
-	missing := p.noteMissing(set, lost, now)
-	first := slices.MinFunc(missing, func(a, b api.MissingMember) int { return a.Since.Compare(b.Since.Time) }).Since.Time
-	settle = min(settle, set.Spec.Grace())
-	batch := removal.Batch{Size: len(lost), Total: len(lost) + len(p.Delete) + p.survivors(lost, first), SettledAt: p.MissingChangedAt.Add(settle)}
+	entries := p.noteMissing(set, missing, now)
+	first := slices.MinFunc(entries, func(a, b api.MissingMember) int { return a.Since.Compare(b.Since.Time) }).Since.Time
+	applyTime = min(applyTime, set.Spec.Grace())
+	batch := removal.Batch{Size: len(missing), Total: len(missing) + len(p.Delete) + p.countRemaining(missing, first), SettledAt: p.MissingChangedAt.Add(applyTime)}
 
-	// A confirmation is for the held members or, while a mass removal settles, for those that will be.
+	// A confirmation covers the held members. While the apply behind a mass removal is under way, it covers those that will be held.
 	var confirmable []*api.GrafanaDashboard
-	for i, member := range lost {
-		if missing[i].Held || batch.IsMass() {
+	for i, member := range missing {
+		if entries[i].Held || batch.IsMass() {
 			confirmable = append(confirmable, member)
 		}
 	}
@@ -41,17 +40,17 @@ func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.Namespace
 		}
 	}
 
-	for i, member := range lost {
+	for i, member := range missing {
 		facts := removal.Facts{
-			Cause: removal.KeyLeftSet, Since: missing[i].Since.Time, Grace: settle, Batch: batch,
-			AwaitsReplacement: slices.ContainsFunc(unclaimed, func(other *api.GrafanaDashboard) bool { return maySucceed(other, member) }),
+			Cause: removal.KeyLeftSet, Since: entries[i].Since.Time, Grace: applyTime, Batch: batch,
+			AwaitsReplacement: slices.ContainsFunc(withoutClaims, func(other *api.GrafanaDashboard) bool { return mayReplace(other, member) }),
 		}
-		if _, familyRemains := families[IDOf(member).Family]; !familyRemains || len(unclaimed) > 0 {
+		if _, familyRemains := families[IDOf(member).Family]; !familyRemains || len(withoutClaims) > 0 {
 			facts.Grace = set.Spec.Grace()
 		}
-		if confirmed && (missing[i].Held || batch.IsMass()) {
-			facts, missing[i].Held = removal.Facts{Cause: removal.KeyRemovalAsked}, true
-		} else if missing[i].Held {
+		if confirmed && (entries[i].Held || batch.IsMass()) {
+			facts, entries[i].Held = removal.Facts{Cause: removal.KeyRemovalAsked}, true
+		} else if entries[i].Held {
 			facts.State = removal.Held
 		}
 
@@ -60,9 +59,9 @@ func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.Namespace
 		case removal.Remove:
 			p.Delete = append(p.Delete, member)
 		case removal.Hold:
-			missing[i].Held = true
+			entries[i].Held = true
 			p.Held++
-			// Within the grace period it may be a prune before an apply, which must not fail the set.
+			// Within the grace period the cause may be a prune before an apply, which must not fail the set.
 			if graceEnds := facts.Since.Add(facts.Grace); now.Before(graceEnds) {
 				decision.Until = graceEnds
 			} else {
@@ -71,17 +70,17 @@ func (p *Plan) remove(set *api.GrafanaDashboardSet, families map[types.Namespace
 		}
 		p.Next = removal.Earliest(p.Next, decision.Until)
 	}
-	p.Missing = append(p.Missing, missing...)
+	p.Missing = append(p.Missing, entries...)
 }
 
-// handOver deletes the members whose dashboards others want, as after a rename, and returns the rest as lost.
-// The unclaimed members are new or broken. They have not said which uid they want, so each may be a successor.
-func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (lost, unclaimed []*api.GrafanaDashboard) {
-	wanted, unclaimed := sets.New[ownership.Target](), slices.Clone(p.Create)
+// handOver deletes the undeclared members whose targets other members claim, as after a rename, and returns the rest as missing.
+// withoutClaims has the new and the broken members. They have claimed no uid yet, so each may be about to take one over.
+func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (missing, withoutClaims []*api.GrafanaDashboard) {
+	wanted, withoutClaims := sets.New[ownership.Target](), slices.Clone(p.Create)
 	for _, member := range p.Declared {
 		claims := ownership.ClaimsOf(member)
 		if len(claims) == 0 {
-			unclaimed = append(unclaimed, member)
+			withoutClaims = append(withoutClaims, member)
 		}
 		for _, claim := range claims {
 			if claim.Leaving == nil {
@@ -94,33 +93,33 @@ func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (lost, unclaimed []*
 		if len(claims) > 0 && !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return !wanted.Has(c.Target) }) {
 			p.Delete = append(p.Delete, member)
 		} else {
-			lost = append(lost, member)
+			missing = append(missing, member)
 		}
 	}
-	return lost, unclaimed
+	return missing, withoutClaims
 }
 
-// noteMissing returns an entry for each lost member. It also notes when a member last went
+// noteMissing returns a status entry for each missing member. It also notes when a member last went
 // missing or came back, since either shows that an apply is still under way.
-func (p *Plan) noteMissing(set *api.GrafanaDashboardSet, lost []*api.GrafanaDashboard, now time.Time) []api.MissingMember {
+func (p *Plan) noteMissing(set *api.GrafanaDashboardSet, missing []*api.GrafanaDashboard, now time.Time) []api.MissingMember {
 	known, at := missingByName(set), metav1.NewTime(now).Rfc3339Copy()
 	p.MissingChangedAt = set.Status.MissingChangedAt
 	if slices.ContainsFunc(p.Declared, func(member *api.GrafanaDashboard) bool { return known[member.Name].Name != "" }) {
 		p.MissingChangedAt = &at
 	}
-	missing := make([]api.MissingMember, len(lost))
-	for i, member := range lost {
-		if missing[i] = known[member.Name]; missing[i].Name == "" {
-			missing[i] = api.MissingMember{Name: member.Name, Since: at}
+	entries := make([]api.MissingMember, len(missing))
+	for i, member := range missing {
+		if entries[i] = known[member.Name]; entries[i].Name == "" {
+			entries[i] = api.MissingMember{Name: member.Name, Since: at}
 		}
-		if since := missing[i].Since; p.MissingChangedAt == nil || p.MissingChangedAt.Before(&since) {
+		if since := entries[i].Since; p.MissingChangedAt == nil || p.MissingChangedAt.Before(&since) {
 			p.MissingChangedAt = &since
 		}
 	}
-	return missing
+	return entries
 }
 
-// keepHolds carries the holds of members over a pass that decides nothing about them.
+// keepHolds copies the held entries from the status, for members about which this plan decides nothing.
 func (p *Plan) keepHolds(set *api.GrafanaDashboardSet, members []*api.GrafanaDashboard) {
 	known := missingByName(set)
 	for _, member := range members {
@@ -140,23 +139,24 @@ func byName(a, b api.MissingMember) int { return cmp.Compare(a.Name, b.Name) }
 
 func missingByName(set *api.GrafanaDashboardSet) map[string]api.MissingMember {
 	known := make(map[string]api.MissingMember, len(set.Status.Missing))
-	for _, missing := range set.Status.Missing {
-		known[missing.Name] = missing
+	for _, entry := range set.Status.Missing {
+		known[entry.Name] = entry
 	}
 	return known
 }
 
-// maySucceed reports whether a member could be another's key under a new name.
-func maySucceed(member, lost *api.GrafanaDashboard) bool {
-	return IDOf(member).Family == IDOf(lost).Family && (member.UID == "" || !member.CreationTimestamp.Before(&lost.CreationTimestamp))
+// mayReplace reports whether a member's key could be the key of a missing member under a new name.
+func mayReplace(member, missing *api.GrafanaDashboard) bool {
+	return IDOf(member).Family == IDOf(missing).Family && (member.UID == "" || !member.CreationTimestamp.Before(&missing.CreationTimestamp))
 }
 
-// survivors counts the working members from before the loss. Those that came with it don't make it smaller.
-func (p *Plan) survivors(lost []*api.GrafanaDashboard, lostAt time.Time) (count int) {
+// countRemaining counts the declared members that have claims and existed before the others went missing.
+// Members that the same apply created must not make a mass removal look small.
+func (p *Plan) countRemaining(missing []*api.GrafanaDashboard, since time.Time) (count int) {
 	for _, member := range p.Declared {
 		created := member.CreationTimestamp
-		// Timestamps count whole seconds, so one as old as any of the lost is no newcomer either.
-		old := created.Time.Before(lostAt) || slices.ContainsFunc(lost, func(l *api.GrafanaDashboard) bool { return !l.CreationTimestamp.Before(&created) })
+		// Timestamps count whole seconds, so a member that is as old as any missing member also counts as old.
+		old := created.Time.Before(since) || slices.ContainsFunc(missing, func(other *api.GrafanaDashboard) bool { return !other.CreationTimestamp.Before(&created) })
 		if old && len(ownership.ClaimsOf(member)) > 0 {
 			count++
 		}
@@ -164,7 +164,7 @@ func (p *Plan) survivors(lost []*api.GrafanaDashboard, lostAt time.Time) (count 
 	return count
 }
 
-// confirmation names these very members, so an annotation that is left in place can't fire twice.
+// confirmation is derived from the members' uids, so an annotation that is left in place can't confirm a later removal.
 func confirmation(members []*api.GrafanaDashboard) string {
 	uids := make([]string, len(members))
 	for i, member := range members {

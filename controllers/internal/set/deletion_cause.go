@@ -43,7 +43,7 @@ func (r *Reconciler) CauseOfDeletion(ctx context.Context, member api.Resource) (
 
 // isUndeclared reports that a set's ConfigMaps no longer have a member's key.
 func (r *Reconciler) isUndeclared(ctx context.Context, set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) (bool, error) {
-	undivided := members.BaseOf(member)
+	undivided := members.UndividedFamilyOf(member)
 	namespaces, err := r.selectedNamespaces(ctx, set)
 	if err != nil || !slices.Contains(namespaces, undivided.Namespace) {
 		return true, err

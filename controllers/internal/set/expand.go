@@ -62,14 +62,15 @@ func (r *Reconciler) expandFamily(ctx context.Context, set *api.GrafanaDashboard
 	candidates []source.Object, existing []*api.GrafanaDashboard, last expansion,
 ) expansion {
 	rule, used := members.FolderRule(set), map[string]contents{}
-	expander := members.Expander{Set: set, Resolver: r.Sources.Resolver, ApplyTime: r.Options.SuccessorWait, Read: func(object source.Object) members.Family {
+	expander := members.Expander{Set: set, Resolver: r.Sources.Resolver, ApplyTime: r.Options.SuccessorWait, AskGrafana: true}
+	expander.Read = func(object source.Object) members.Family {
 		known := last.contents[object.UID]
 		if known.version != object.Version || known.rule != rule {
 			known = r.readContents(ctx, object, rule)
 		}
 		used[object.UID] = known
 		return known.family
-	}}
+	}
 	families := expander.Expand(ctx, undivided, candidates, existing)
 	if len(used) == 0 {
 		used = last.contents // Expand stopped early, and will need them next time

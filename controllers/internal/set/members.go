@@ -1,7 +1,6 @@
 package set
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,9 +27,7 @@ func (r *Reconciler) listMembers(ctx context.Context, set *api.GrafanaDashboardS
 	for i := range list.Items {
 		existing[i] = &list.Items[i]
 	}
-	slices.SortFunc(existing, func(a, b *api.GrafanaDashboard) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
+	members.SortOldestFirst(existing)
 	return existing, err
 }
 

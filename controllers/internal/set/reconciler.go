@@ -99,7 +99,7 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set *api.GrafanaDashb
 	if len(result.failedWrites) > 0 || result.anyFamily(func(f members.Family) bool { return fault.Unexpected(f.Err) }) {
 		next.NoLaterThan(time.Now().Add(requeue.MaxRetry))
 	}
-	if next.At.IsZero() && result.expandErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Leaving == 0 {
+	if next.At.IsZero() && result.expandErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Undeclared == 0 {
 		st.markUpToDate(set, existing)
 	}
 	return ctrl.Result{RequeueAfter: next.After()}, nil

@@ -17,7 +17,7 @@ import (
 
 // state is what one reconcile of a set leaves for the next. With it, an edit of one dashboard
 // costs a check of that dashboard's family, and not a comparison of all members.
-// All families here are undivided ones; see members.BaseOf.
+// All families here are undivided ones; see members.UndividedFamilyOf.
 type state struct {
 	// Reconciles of one set never overlap, so the next three fields need no lock.
 	expansions map[types.NamespacedName]expansion

@@ -55,7 +55,7 @@ func computeStatus(set *api.GrafanaDashboardSet, result outcome) *api.GrafanaDas
 	}
 	ready, failures := countMembers(result)
 	status.Members, status.Ready = int32(len(plan.Declared)+len(plan.Create)), ready
-	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Leaving)
+	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Undeclared)
 	status.Missing, status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
 	status.Failed, status.Failures = int32(len(failures)), failures[:min(len(failures), maxListedFailures)]
 	kube.SetReady(&status.Status, set.Generation, readyCondition(set, result, status, failures))
@@ -94,35 +94,21 @@ func readyCondition(set *api.GrafanaDashboardSet, result outcome, counts *api.Gr
 	case plan.Stalled:
 		return kube.Failed(fault.New(api.ReasonRemovalHeld,
 			"%d of %d dashboards are no longer declared; to remove them, run: kubectl annotate -n %s hbds %s --overwrite %s=%s",
-			plan.Held, plan.Leaving+int(counts.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
+			plan.Held, plan.Undeclared+int(counts.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
 	case len(failures) > 0:
 		return membersFailed(failures, counts.Members)
 	case counts.Ready < counts.Members, result.unsettled():
 		return kube.Failed(fault.New(api.ReasonProgressing, "%d of %d dashboards are ready", counts.Ready, counts.Members))
 	case plan.Confirmation != "":
-		message += fmt.Sprintf("; %d more are no longer declared, and removing so many will need your confirmation", plan.Leaving)
-	case plan.Leaving > 0:
-		message += fmt.Sprintf("; %d more will be removed", plan.Leaving)
+		message += fmt.Sprintf("; %d more are no longer declared, and removing so many will need your confirmation", plan.Undeclared)
+	case plan.Undeclared > 0:
+		message += fmt.Sprintf("; %d more will be removed", plan.Undeclared)
 	}
-	return kube.Succeeded(api.ReasonSynced, strings.Join(append([]string{message}, warnings(result.families)...), "; "))
+	return kube.Succeeded(api.ReasonSynced, strings.Join(append([]string{message}, members.Warnings(result.families)...), "; "))
 }
 
 func (o outcome) unsettled() bool {
 	return o.anyFamily(func(f members.Family) bool { return f.Unsettled })
-}
-
-func warnings(families members.Families) []string {
-	var unsure []string
-	for _, family := range families {
-		if family.Unsure {
-			unsure = append(unsure, family.Names...)
-		}
-	}
-	warnings := members.Warnings(families)
-	if advice := members.Advice(unsure); advice != "" {
-		return slices.Insert(warnings, 0, advice)
-	}
-	return warnings
 }
 
 // membersFailed gives the set a transient reason if all failures are transient, so the set is Stalled only if a member is.

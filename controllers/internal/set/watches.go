@@ -27,7 +27,7 @@ func familyKey(set types.UID, family types.NamespacedName) string {
 func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager) error {
 	err := r.Cluster.Cache.IndexField(ctx, &api.GrafanaDashboard{}, byOwner, func(member client.Object) []string {
 		if owner := metav1.GetControllerOfNoCopy(member); owner != nil {
-			return []string{string(owner.UID), familyKey(owner.UID, members.BaseOf(member.(*api.GrafanaDashboard)))}
+			return []string{string(owner.UID), familyKey(owner.UID, members.UndividedFamilyOf(member.(*api.GrafanaDashboard)))}
 		}
 		return nil
 	})
@@ -57,7 +57,7 @@ func (r *Reconciler) setChanged(_ context.Context, change kube.Change) {
 func (r *Reconciler) dashboardChanged(_ context.Context, change kube.Change) {
 	for _, dashboard := range change.Objects() {
 		if set, isMember := kube.SetOf(dashboard); isMember {
-			r.enqueue(set, members.BaseOf(dashboard.(*api.GrafanaDashboard)))
+			r.enqueue(set, members.UndividedFamilyOf(dashboard.(*api.GrafanaDashboard)))
 		}
 	}
 }

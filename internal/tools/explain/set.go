@@ -1,22 +1,22 @@
 package explain
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/members"
-	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// explainSet lists a set's members, and explains each family as the source that it is to them.
+// explainSet lists a set's members, and explains which generation of each family they read.
 func (e *explainer) explainSet(ctx context.Context, set *api.GrafanaDashboardSet) error {
 	var dashboards api.GrafanaDashboardList
 	if err := e.kube.List(ctx, &dashboards, client.InNamespace(set.Namespace), client.HasLabels{api.SetLabel}); err != nil {
@@ -30,7 +30,7 @@ func (e *explainer) explainSet(ctx context.Context, set *api.GrafanaDashboardSet
 		e.report.Members = append(e.report.Members, Member{member.Name, verdictOf(&member, member.GetSyncStatus().Status)})
 		existing = append(existing, &member)
 	}
-	slices.SortStableFunc(existing, func(a, b *api.GrafanaDashboard) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	members.SortOldestFirst(existing)
 
 	namespaces, err := e.namespacesOf(ctx, set)
 	if err != nil {
@@ -46,75 +46,80 @@ func (e *explainer) explainSet(ctx context.Context, set *api.GrafanaDashboardSet
 
 func (e *explainer) isSet() bool { return e.report.Kind == "GrafanaDashboardSet" }
 
+// explainFamilies explains each family in one namespace, and the ConfigMaps there that the set nearly selects.
 func (e *explainer) explainFamilies(ctx context.Context, set *api.GrafanaDashboardSet, namespace string, existing []*api.GrafanaDashboard) error {
-	whole := source.Selecting("configMapSelector", namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
-	listed, err := e.list(ctx, whole)
+	all := members.SourceRef(set, types.NamespacedName{Namespace: namespace})
+	all.FolderAnnotation = set.Spec.FolderAnnotation
+	listed, err := e.list(ctx, all)
 	if err != nil {
 		return err
 	}
-	whole.FolderAnnotation = set.Spec.FolderAnnotation
-	families, statuses, followers := map[string][]string{}, map[string]api.SyncStatus{}, map[string][]*api.GrafanaDashboard{}
+	families, membersOf := e.familiesOf(ctx, set, namespace, listed.entries, existing), map[types.NamespacedName][]*api.GrafanaDashboard{}
 	for _, member := range existing {
-		if family := members.IDOf(member).Family; family.Namespace == namespace {
-			base := members.BaseOf(member).Name
-			families[family.Name], followers[base] = member.Spec.ConfigMapSelector.Names, append(followers[base], member)
-			if statuses[family.Name].Source == nil {
-				statuses[family.Name] = *member.GetSyncStatus()
-			}
-		}
+		family := members.IDOf(member).Family
+		membersOf[family] = append(membersOf[family], member)
 	}
-	maps.Copy(families, e.divide(ctx, whole, listed.entries, followers))
-
-	for _, family := range slices.Sorted(maps.Keys(families)) {
-		ref := whole
-		ref.Family, ref.Names = family, families[family]
-		status, hasMember := statuses[family]
+	for _, name := range members.SortedNames(families) {
+		ref := all
+		ref.Family, ref.Names = name.Name, families[name].Names
+		var status api.SyncStatus
+		hasMembers := len(membersOf[name]) > 0
+		if hasMembers {
+			// Oldest skips terminating members, whose dashboards may still be in Grafana.
+			status = *cmp.Or(members.Oldest(name, membersOf[name]), membersOf[name][0]).GetSyncStatus()
+		}
 		explained, err := e.explainRef(ctx, ref, status)
 		if err != nil {
 			return err
 		}
 		// A set can have thousands of ConfigMaps, so bodies are read only where there is something to find.
-		if explained.Winner != "" && !listed.forbidden && (!hasMember || set.Status.Skipped > 0) {
+		if explained.Winner != "" && !listed.forbidden && (!hasMembers || set.Status.Skipped > 0) {
 			explained.Candidates[0].Why += e.skippedKeys(ctx, namespace, explained.Winner)
 		}
 		e.report.Sources = append(e.report.Sources, explained)
 	}
 
-	strangers := slices.DeleteFunc(slices.Clone(listed.entries), func(o entry) bool {
-		_, explained := families[o.Family]
-		return explained || whole.Matches(o.Object)
+	unselected := slices.DeleteFunc(slices.Clone(listed.entries), func(o entry) bool {
+		_, explained := families[types.NamespacedName{Namespace: namespace, Name: o.Family}]
+		return explained || all.Matches(o.Object)
 	})
-	if misses := nearMisses(whole, strangers, "", nil, true); len(misses) > 0 {
-		e.report.Sources = append(e.report.Sources, Source{Field: whole.Field, Wants: e.describe(whole), Message: "these are left out", Candidates: misses})
+	if misses := nearMisses(all, unselected, "", nil, true); len(misses) > 0 {
+		e.report.Sources = append(e.report.Sources, Source{Field: all.Field, Wants: e.describe(all), Message: "these are left out", Candidates: misses})
 	}
 	return nil
 }
 
-// divide returns the names that each family is narrowed to, as the set's next pass would. followers are by base.
-func (e *explainer) divide(ctx context.Context, whole source.Ref, entries []entry, followers map[string][]*api.GrafanaDashboard) map[string][]string {
-	bases := map[string][]source.Object{}
+// familiesOf returns the families that the set's next reconcile would find in a namespace,
+// and those that have only members or terminating ConfigMaps left. Their keys and folders are not read.
+func (e *explainer) familiesOf(ctx context.Context, set *api.GrafanaDashboardSet, namespace string, entries []entry, existing []*api.GrafanaDashboard) members.Families {
+	families := members.Families{}
 	for _, o := range entries {
-		if whole.Matches(o.Object) {
-			bases[o.Family] = append(bases[o.Family], o.Object)
+		if name := (types.NamespacedName{Namespace: namespace, Name: o.Family}); o.Terminating && members.SourceRef(set, name).Matches(o.Object) {
+			families[name] = members.Family{}
 		}
 	}
-	families := map[string][]string{}
-	var unsure []string
-	for _, base := range slices.Sorted(maps.Keys(bases)) {
-		candidates := slices.DeleteFunc(bases[base], func(o source.Object) bool { return o.Terminating })
-		groups, err := e.resolver.Groups(ctx, candidates, whole.FolderAnnotation)
+	for _, member := range existing {
+		if name := members.IDOf(member).Family; name.Namespace == namespace {
+			families[name] = members.Family{Names: member.Spec.ConfigMapSelector.Names}
+		}
+	}
+	candidates, err := members.Candidates(e.resolver.Catalog, set, []string{namespace})
+	if err != nil {
+		e.note("%v", err)
+	}
+	expander, existingByFamily := members.Expander{Set: set, Resolver: e.resolver}, members.ByUndividedFamily(existing)
+	for _, undivided := range members.SortedNames(candidates) {
+		parts, err := expander.Divide(ctx, undivided, candidates[undivided], existingByFamily[undivided])
 		if err != nil {
-			e.note("The ConfigMaps of family %s can't be compared: %v.", base, err)
-			continue
+			e.note("The ConfigMaps of family %s can't be compared: %v.", undivided.Name, err)
 		}
-		for family, part := range members.Divide(base, groups, followers[base], e.resolver.Catalog.HasFamily(whole)) {
-			if families[family] = part.Names; part.Unsure {
-				unsure = append(unsure, part.Names...)
-			}
+		for name, part := range parts {
+			families[name] = members.Family{Names: part.Names, Ambiguous: part.Ambiguous}
 		}
 	}
-	if advice := members.Advice(unsure); advice != "" {
-		e.note("The set %s.", advice)
+	// With no keys or folders read, the only possible warning is the one about ambiguous ConfigMaps.
+	for _, warning := range members.Warnings(families) {
+		e.note("The set %s.", warning)
 	}
 	return families
 }
@@ -124,12 +129,10 @@ func (e *explainer) skippedKeys(ctx context.Context, namespace, name string) str
 	if err != nil {
 		return "; " + err.Error()
 	}
-	data := body.Data
-	maps.DeleteFunc(data, render.LooksLikeDashboard)
-	if len(data) == 0 {
-		return ""
+	if skipped := members.Read(body, source.FolderRule{}).SkippedKeys(); len(skipped) > 0 {
+		return "; keys that aren't dashboards: " + fault.List(skipped)
 	}
-	return "; keys that aren't dashboards: " + fault.List(slices.Sorted(maps.Keys(data)))
+	return ""
 }
 
 func (e *explainer) namespacesOf(ctx context.Context, set *api.GrafanaDashboardSet) (names []string, err error) {
