@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -66,7 +67,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	g := &api.Grafana{}
 	if err := r.Cluster.Cache.Get(ctx, request.NamespacedName, g); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
-	} else if err != nil || kube.Terminating(g) {
+	} else if apierrors.IsNotFound(err) || kube.Terminating(g) {
 		r.Pool.Remove(request.NamespacedName)
 		r.states.Delete(request.NamespacedName)
 		return ctrl.Result{}, nil

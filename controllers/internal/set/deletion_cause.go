@@ -29,11 +29,10 @@ func (r *Reconciler) CauseOfDeletion(ctx context.Context, member api.Resource) (
 	if kube.Terminating(set) || r.Cluster.NamespaceIsTerminating(ctx, set.Namespace) {
 		return removal.ResourceDeleted, nil
 	}
-	// If it can't be told whether the ConfigMaps have the key, the dashboard counts as declared.
 	switch undeclared, err := r.isUndeclared(ctx, set, dashboard); {
 	case fault.Unexpected(err):
 		return removal.StillDeclared, err
-	case err != nil, !undeclared:
+	case !undeclared:
 		return removal.StillDeclared, nil
 	case members.IsHeld(set, dashboard):
 		return removal.KeyRemovalAsked, nil
@@ -42,15 +41,17 @@ func (r *Reconciler) CauseOfDeletion(ctx context.Context, member api.Resource) (
 }
 
 // isUndeclared reports that a set's ConfigMaps no longer have a member's key.
+// It returns false beside any error, so a dashboard counts as declared while that can't be told.
 func (r *Reconciler) isUndeclared(ctx context.Context, set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) (bool, error) {
 	undivided := members.UndividedFamilyOf(member)
 	namespaces, err := r.selectedNamespaces(ctx, set)
 	if err != nil || !slices.Contains(namespaces, undivided.Namespace) {
-		return true, err
+		return err == nil, err
 	}
 	existing, err := r.listMembers(ctx, set, familyKey(set.UID, undivided))
 	if err != nil {
 		return false, err
 	}
-	return members.Expander{Set: set, Resolver: r.Sources.Resolver}.LacksKey(ctx, member, existing)
+	lacksKey, err := members.Expander{Set: set, Resolver: r.Sources.Resolver}.LacksKey(ctx, member, existing)
+	return lacksKey && err == nil, err
 }
