@@ -80,7 +80,7 @@ func (e Expander) Expand(ctx context.Context, undivided types.NamespacedName, ca
 		}
 		return families
 	}
-	if keys := KeysToAsk(groups, existing); e.AskGrafana && len(keys) > 0 {
+	if keys := keysToAsk(groups, existing); e.AskGrafana && len(keys) > 0 {
 		families[undivided] = Family{Keys: map[string]bool{}, Unsettled: len(existing) > 0}
 		for _, key := range keys {
 			families[undivided].Keys[key] = true
@@ -111,7 +111,7 @@ func (e Expander) Divide(ctx context.Context, undivided types.NamespacedName, ca
 func (e Expander) parts(undivided types.NamespacedName, groups []source.Group, existing []*api.GrafanaDashboard) map[types.NamespacedName]Part {
 	inUse := e.Resolver.Catalog.HasFamily(SourceRef(e.Set, types.NamespacedName{Namespace: undivided.Namespace}))
 	parts := map[types.NamespacedName]Part{}
-	for name, part := range Divide(undivided.Name, groups, existing, inUse) {
+	for name, part := range divide(undivided.Name, groups, existing, inUse) {
 		parts[types.NamespacedName{Namespace: undivided.Namespace, Name: name}] = part
 	}
 	return parts

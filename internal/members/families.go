@@ -44,9 +44,9 @@ func selectedNames(member *api.GrafanaDashboard) []string {
 	return member.Spec.ConfigMapSelector.Names
 }
 
-// Divide returns the parts of an undivided family, by name. existing has its members, oldest first.
+// divide returns the parts of an undivided family, by name. existing has its members, oldest first.
 // inUse reports whether a name is already the family of other ConfigMaps.
-func Divide(undivided string, groups []source.Group, existing []*api.GrafanaDashboard, inUse func(family string) bool) map[string]Part {
+func divide(undivided string, groups []source.Group, existing []*api.GrafanaDashboard, inUse func(family string) bool) map[string]Part {
 	nameHasMembers := slices.ContainsFunc(existing, func(member *api.GrafanaDashboard) bool { return IDOf(member).Family.Name == undivided })
 	isDivided := slices.ContainsFunc(existing, func(member *api.GrafanaDashboard) bool { return IDOf(member).Family.Name != undivided })
 	if !isDivided && source.Readable(groups) <= 1 {
@@ -144,10 +144,10 @@ func newPartName(undivided string, group source.Group, inUse func(string) bool) 
 	return names[i]
 }
 
-// KeysToAsk returns the keys whose members must ask Grafana which ConfigMap it holds before a family is divided.
+// keysToAsk returns the keys whose members must ask Grafana which ConfigMap it holds before a family is divided.
 // A dashboard with no uid gets one from its family's name, so it keeps its URL only if its part keeps the undivided
 // name. After the cluster is rebuilt, only Grafana knows which part had that name.
-func KeysToAsk(groups []source.Group, existing []*api.GrafanaDashboard) []string {
+func keysToAsk(groups []source.Group, existing []*api.GrafanaDashboard) []string {
 	if source.Readable(groups) < 2 || slices.ContainsFunc(existing, hasChosen) {
 		return nil
 	}

@@ -66,7 +66,7 @@ func TestDivide(t *testing.T) {
 	} {
 		t.Run(test.reason, func(t *testing.T) {
 			got := parts{}
-			for name, part := range Divide("billing", test.groups, test.existing, func(string) bool { return false }) {
+			for name, part := range divide("billing", test.groups, test.existing, func(string) bool { return false }) {
 				got[name] = strings.Join(part.Names, " ")
 			}
 			NewWithT(t).Expect(got).To(Equal(test.want))
@@ -77,7 +77,7 @@ func TestDivide(t *testing.T) {
 func TestAPartWhoseNameIsTakenGetsAnotherNameOfItsFamily(t *testing.T) {
 	g := NewWithT(t)
 	groups := []source.Group{groupOf("billing"), groupOf(accountA), groupOf(accountB)}
-	parts := Divide("billing", groups, []*api.GrafanaDashboard{memberOf("billing", accountA)}, func(name string) bool { return name == accountB })
+	parts := divide("billing", groups, []*api.GrafanaDashboard{memberOf("billing", accountA)}, func(name string) bool { return name == accountB })
 	g.Expect(parts).To(And(HaveLen(3), Not(HaveKey(accountB)), HaveKeyWithValue("billing", HaveField("Names", ConsistOf(accountA)))))
 	for name, part := range parts {
 		g.Expect(UndividedFamilyOf(memberOf(name, "", part.Names...)).Name).To(Equal("billing"))
@@ -87,9 +87,9 @@ func TestAPartWhoseNameIsTakenGetsAnotherNameOfItsFamily(t *testing.T) {
 func TestGrafanaIsAskedOnlyAboutDerivedUIDsThatNoMemberHasRecorded(t *testing.T) {
 	g := NewWithT(t)
 	groups := []source.Group{groupOf(accountA), groupOf(accountB)}
-	g.Expect(KeysToAsk(groups, nil)).To(BeEmpty())
+	g.Expect(keysToAsk(groups, nil)).To(BeEmpty())
 	groups[0].KeysWithoutUID, groups[1].KeysWithoutUID = []string{"a.json", "main.json"}, []string{"main.json"}
-	g.Expect(KeysToAsk(groups, nil)).To(ConsistOf("main.json"))
-	g.Expect(KeysToAsk(groups, []*api.GrafanaDashboard{memberOf("billing", "")})).To(ConsistOf("main.json"))
-	g.Expect(KeysToAsk(groups, []*api.GrafanaDashboard{memberOf("billing", accountB)})).To(BeEmpty())
+	g.Expect(keysToAsk(groups, nil)).To(ConsistOf("main.json"))
+	g.Expect(keysToAsk(groups, []*api.GrafanaDashboard{memberOf("billing", "")})).To(ConsistOf("main.json"))
+	g.Expect(keysToAsk(groups, []*api.GrafanaDashboard{memberOf("billing", accountB)})).To(BeEmpty())
 }
