@@ -3,6 +3,10 @@ VERSION ?= dev
 IMG ?= hashboard:$(VERSION)
 CONTAINER_TOOL ?= docker
 TESTFLAGS ?=
+# How many specs run at once. Specs mostly wait, so this is well above the number of cores.
+PROCS ?= 12
+# The Ginkgo label filter. The label matrix marks the further Grafana profiles of a spec that needs only one.
+LABELS ?= !matrix
 KEEP ?=
 BENCHFLAGS ?=
 
@@ -12,9 +16,13 @@ DISTFLAGS ?= -trimpath
 DIST ?= dist
 
 TOOLS := bin/tools/bin
+GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./test/packaging
+# `make vet` and `make lint` run vet.
+GINKGO = go tool ginkgo --vet=off $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build generate check-generated test lint vet demo soak bench image manifest dist
+.PHONY: help tools build generate check-generated lint vet demo soak bench image manifest dist
+.PHONY: test test-all test-unit test-specs test-simulation test-accidents test-packaging compile-tests
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,11 +43,37 @@ check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 	hack/check-generated.sh
 	go mod tidy -diff
 
+# Collecting garbage less often saves the compiler, the linker and the tests about a fifth of their time.
+test test-%: export GOGC ?= 300
+
+# The specs keep two cores busy by themselves. The simulations mostly wait, so they run beside the rest.
+test: tools compile-tests ## Run all tests, most specs on one Grafana profile (TESTFLAGS=-race adds flags)
+	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-accidents test-unit test-simulation test-packaging
+	@$(MAKE) --no-print-directory test-specs
+
+test-all: ## Run all tests on every Grafana profile
+	@$(MAKE) --no-print-directory test LABELS=
+
+# Suites that start at once would each compile the packages that they share.
+compile-tests:
+	@go list -test -export $(filter -race,$(TESTFLAGS)) ./... >/dev/null
+
 # -count=1 because Go's test cache can't see what kubectl and the operator's binary read.
-# -p 1 because several packages each run a control plane, and together they starve a small machine.
-test: tools ## Run all tests (TESTFLAGS=-race adds flags)
-	@hack/tools.sh monitoring || echo "promtool could not be fetched, so the tests of the alert rules will skip." >&2
-	go test -count=1 -p 1 -timeout 45m $(TESTFLAGS) ./...
+test-unit: tools ## Run the tests that aren't Ginkgo specs
+	go test -count=1 -vet=off $(TESTFLAGS) $$(go list ./... | grep -vxF "$$(go list $(GINKGO_SUITES))")
+
+test-specs: tools ## Run test/specs (FOCUS=text or LABELS=label runs some)
+	$(GINKGO) --procs=$(PROCS) --randomize-all --label-filter='$(LABELS)' $(if $(FOCUS),--fail-on-empty --focus="$$FOCUS") ./test/specs
+
+test-simulation: tools ## Run the simulation of random changes on its quick seeds
+	$(GINKGO) --procs=5 ./test/simulation
+
+test-accidents: tools ## Run the simulation of accidents on its quick seeds
+	$(GINKGO) ./test/simulation/accidents
+
+test-packaging: tools ## Run the specs of the manifests, the chart, the release files and the alert rules
+	@hack/tools.sh monitoring || echo "promtool could not be fetched, so the spec of the alert rules will skip." >&2
+	$(GINKGO) --procs=2 ./test/packaging
 
 # The linter's cache holds absolute paths, so one that checkouts share reports another checkout's files.
 lint: ## Run golangci-lint, tests included
@@ -54,10 +88,8 @@ demo: tools ## Follow a dashboard through an edit and a revert (KEEP=1 leaves it
 	@go build -o bin/demo ./test/demo
 	@exec bin/demo $(if $(filter-out 0 false no,$(KEEP)),-keep)
 
-# -count=1 because every run draws new seeds, which Go's test cache can't see.
-# -p 1 because each simulation runs a control plane of its own.
 soak: tools ## Run both simulations on fresh seeds
-	HASHBOARD_SOAK_STEPS=10000 go test -count=1 -p 1 ./test/simulation/... -timeout 2h -v
+	HASHBOARD_SOAK_STEPS=10000 $(GINKGO) --procs=$(PROCS) --timeout=2h --keep-going -v ./test/simulation/...
 
 bench: tools ## Measure the operator against the floor (BENCHFLAGS=-help lists the options)
 	@go build -o bin/bench ./test/bench

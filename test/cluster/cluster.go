@@ -4,6 +4,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"sync"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
@@ -28,21 +30,32 @@ type Options struct {
 	ControllerManager bool
 	// MoreControllers names others for it to run, such as persistentvolume-binder-controller.
 	MoreControllers []string
+	// NoFlowControl turns API Priority and Fairness off, which makes each request cheaper.
+	NoFlowControl bool
+	// Config is the folder to install Hashboard from. The default is the checkout's config.
+	Config string
+	// Manifests are applied too before the controller manager starts, which matters for CRDs:
+	// the garbage collector looks for new kinds only every 30 seconds.
+	Manifests string
+}
+
+// Access is what another process needs to use a cluster. It can be sent as JSON.
+type Access struct {
+	// AdminKubeconfig may do anything.
+	AdminKubeconfig string
+	// OperatorKubeconfig holds a token of the shipped ServiceAccount, so only the shipped RBAC applies.
+	OperatorKubeconfig string
+	// KubectlCache is the folder in which kubectl keeps what it has discovered.
+	KubectlCache string
+	// HasControllerManager says whether kube-controller-manager is running.
+	HasControllerManager bool
 }
 
 // Cluster is a running control plane. Its methods are safe for concurrent use.
 type Cluster struct {
-	// Admin and AdminKubeconfig may do anything.
-	Admin           *rest.Config
-	AdminKubeconfig string
-
-	// Operator and OperatorKubeconfig hold a token of the shipped ServiceAccount,
-	// so only the shipped RBAC applies to them.
-	Operator           *rest.Config
-	OperatorKubeconfig string
-
-	// HasControllerManager says whether kube-controller-manager is running.
-	HasControllerManager bool
+	Access
+	// Admin and Operator are the client configurations of the two kubeconfigs.
+	Admin, Operator *rest.Config
 
 	reaper       *reaper
 	controlPlane *envtest.Environment
@@ -62,18 +75,33 @@ func Start(opts Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{reaper: reaper}
+	c := &Cluster{reaper: reaper, Access: Access{KubectlCache: filepath.Join(reaper.dir, "kubectl-cache")}}
 	if err := c.start(opts); err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
 }
 
+// Connect uses a cluster that another process has started. Stop then ends only the programs that this process starts.
+func Connect(access Access) (c *Cluster, err error) {
+	c = &Cluster{Access: access}
+	if c.Admin, err = clientcmd.BuildConfigFromFlags("", access.AdminKubeconfig); err != nil {
+		return nil, err
+	}
+	if c.Operator, err = clientcmd.BuildConfigFromFlags("", access.OperatorKubeconfig); err != nil {
+		return nil, err
+	}
+	if c.reaper, err = startReaper(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
 func (c *Cluster) start(opts Options) error {
-	if err := c.startControlPlane(); err != nil {
+	if err := c.startControlPlane(opts); err != nil {
 		return err
 	}
-	if err := c.install(); err != nil {
+	if err := c.install(opts); err != nil {
 		return err
 	}
 	// After the install, or the garbage collector would learn of our kinds only at its next resync.
@@ -88,15 +116,21 @@ func (c *Cluster) start(opts Options) error {
 	return err
 }
 
-func (c *Cluster) install() error {
-	if _, err := c.Kubectl("", "apply", "-k", filepath.Join(Root(), "config", "default")); err != nil {
+func (c *Cluster) install(opts Options) error {
+	config := cmp.Or(opts.Config, filepath.Join(Root(), "config"))
+	if _, err := c.Kubectl("", "apply", "-k", filepath.Join(config, "default")); err != nil {
 		return err
+	}
+	if opts.Manifests != "" {
+		if _, err := c.Kubectl(opts.Manifests, "apply", "-f", "-"); err != nil {
+			return err
+		}
 	}
 	if err := c.waitForCRDs(); err != nil {
 		return err
 	}
 	// kubectl has cached a discovery from before the CRDs, and doesn't refresh it for a category.
-	return os.RemoveAll(c.kubectlCache())
+	return os.RemoveAll(c.KubectlCache)
 }
 
 // Stop ends every process of the cluster, operators included, and removes its files.

@@ -16,7 +16,7 @@ const (
 )
 
 // startControlPlane starts etcd and kube-apiserver. envtest binds both to loopback and turns RBAC on.
-func (c *Cluster) startControlPlane() error {
+func (c *Cluster) startControlPlane(opts Options) error {
 	etcd, err := c.reaper.launcher(Tool("etcd"))
 	if err != nil {
 		return err
@@ -54,6 +54,9 @@ func (c *Cluster) startControlPlane() error {
 	c.controlPlane.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true")
 	// Without this, a watch that a test left open holds up the shutdown for a minute.
 	c.controlPlane.ControlPlane.APIServer.Configure().Set("shutdown-watch-termination-grace-period", "1s")
+	if opts.NoFlowControl {
+		c.controlPlane.ControlPlane.APIServer.Configure().Set("enable-priority-and-fairness", "false")
+	}
 
 	if c.Admin, err = c.controlPlane.Start(); err != nil {
 		return withLog(fmt.Errorf("start the control plane: %w", err), log.Name())

@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 )
-
-func (c *Cluster) kubectlCache() string { return filepath.Join(c.reaper.dir, "kubectl-cache") }
 
 // Kubectl runs the real kubectl as admin. It returns standard output and standard error combined,
 // and repeats them in the error.
@@ -18,7 +15,7 @@ func (c *Cluster) Kubectl(stdin string, args ...string) (string, error) {
 	cmd.Env = append(os.Environ(),
 		"KUBECONFIG="+c.AdminKubeconfig,
 		// Keep out of ~/.kube: ports get reused, and a kuberc can change what apply does.
-		"KUBECACHEDIR="+c.kubectlCache(),
+		"KUBECACHEDIR="+c.KubectlCache,
 		"KUBERC=off",
 	)
 	out, err := cmd.CombinedOutput()

@@ -33,6 +33,8 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		name, args = "hashboard-race", append(args, "-race")
 	}
 	staged, binary := filepath.Join(staging, name), filepath.Join(bin, name)
+	// go build skips the link if its output is up to date. There may be no earlier binary.
+	_ = os.Link(binary, staged)
 	cmd := exec.Command("go", append(args, "-o", staged, ".")...)
 	cmd.Dir = Root()
 	if out, err := cmd.CombinedOutput(); err != nil {

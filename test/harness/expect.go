@@ -3,7 +3,9 @@ package harness
 import (
 	"slices"
 	"strings"
+	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,35 +18,40 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
+// apiPolling is how often a wait reads from the API server, which costs more than a read from the stand-in.
+const apiPolling = 100 * time.Millisecond
+
 // Status returns a resource's status, and whether it describes the current spec.
 // Every status that a test reads must keep the kstatus conventions.
-func (w *World) Status(ref Ref) (status api.SyncStatus, current bool) {
-	w.T.Helper()
-	object := w.Object(ref)
-	w.Expect(Kube.Get(w.Ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
+func (env *Env) Status(ref Ref) (status api.SyncStatus, current bool) {
+	GinkgoHelper()
+	object := env.Get(ref)
 	fields, _ := object.Object["status"].(map[string]any)
-	w.Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status)).To(Succeed())
+	Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status)).To(Succeed())
 
 	explanations := 0
 	for _, condition := range status.Conditions {
-		w.Expect(condition.ObservedGeneration).To(Equal(status.ObservedGeneration))
+		Expect(condition.ObservedGeneration).To(Equal(status.ObservedGeneration))
 		if condition.Type == api.ConditionReconciling || condition.Type == api.ConditionStalled {
-			w.Expect(condition.Status).To(Equal(metav1.ConditionTrue))
+			Expect(condition.Status).To(Equal(metav1.ConditionTrue))
 			explanations++
 		}
 	}
 	if meta.IsStatusConditionFalse(status.Conditions, api.ConditionReady) {
-		w.Expect(explanations).To(Equal(1), "Ready=False comes with Reconciling or Stalled")
+		Expect(explanations).To(Equal(1), "Ready=False comes with Reconciling or Stalled")
 	} else {
-		w.Expect(explanations).To(BeZero())
+		Expect(explanations).To(BeZero())
 	}
 	return status, status.ObservedGeneration == object.GetGeneration()
 }
 
 // Ready returns the Ready condition as "True Reason: message", or "" if it is out of date.
-func (w *World) Ready(ref Ref) string {
-	w.T.Helper()
-	status, current := w.Status(ref)
+func (env *Env) Ready(ref Ref) string {
+	GinkgoHelper()
+	return readyText(env.Status(ref))
+}
+
+func readyText(status api.SyncStatus, current bool) string {
 	if ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady); ready != nil && current {
 		return string(ready.Status) + " " + ready.Reason + ": " + ready.Message
 	}
@@ -52,44 +59,48 @@ func (w *World) Ready(ref Ref) string {
 }
 
 // ExpectReady waits for Ready=True, with these parts in its reason or message.
-func (w *World) ExpectReady(ref Ref, parts ...string) api.SyncStatus {
-	w.T.Helper()
-	return w.expectCondition(ref, "True ", parts)
+func (env *Env) ExpectReady(ref Ref, parts ...string) api.SyncStatus {
+	GinkgoHelper()
+	return env.expectCondition(ref, "True ", parts)
 }
 
 // ExpectFailure waits for Ready=False, with this reason and these parts in its message.
-func (w *World) ExpectFailure(ref Ref, reason string, parts ...string) api.SyncStatus {
-	w.T.Helper()
-	return w.expectCondition(ref, "False "+reason+":", parts)
+func (env *Env) ExpectFailure(ref Ref, reason string, parts ...string) api.SyncStatus {
+	GinkgoHelper()
+	return env.expectCondition(ref, "False "+reason+":", parts)
 }
 
-func (w *World) expectCondition(ref Ref, prefix string, parts []string) api.SyncStatus {
-	w.T.Helper()
+func (env *Env) expectCondition(ref Ref, prefix string, parts []string) api.SyncStatus {
+	GinkgoHelper()
 	matchers := []OmegaMatcher{HavePrefix(prefix)}
 	for _, part := range parts {
 		matchers = append(matchers, ContainSubstring(part))
 	}
-	w.Eventually(w.Ready).WithArguments(ref).Should(And(matchers...))
-	status, _ := w.Status(ref)
+	var status api.SyncStatus
+	Eventually(func() string {
+		var current bool
+		status, current = env.Status(ref)
+		return readyText(status, current)
+	}).WithPolling(apiPolling).Should(And(matchers...))
 	return status
 }
 
 // Exists reports whether a resource is still there.
-func (w *World) Exists(ref Ref) bool {
-	object := w.Object(ref)
-	return !apierrors.IsNotFound(Kube.Get(w.Ctx, client.ObjectKeyFromObject(object), object))
+func (env *Env) Exists(ref Ref) bool {
+	object := env.Object(ref)
+	return !apierrors.IsNotFound(Kube.Get(env.Ctx, client.ObjectKeyFromObject(object), object))
 }
 
 // ExpectGone waits for a resource to disappear.
-func (w *World) ExpectGone(ref Ref) {
-	w.T.Helper()
-	w.Eventually(w.Exists).WithArguments(ref).Should(BeFalse(), "%v should be gone", ref)
+func (env *Env) ExpectGone(ref Ref) {
+	GinkgoHelper()
+	Eventually(env.Exists).WithPolling(apiPolling).WithArguments(ref).Should(BeFalse(), "%v should be gone", ref)
 }
 
 // Events returns a resource's Events as "Type Reason: note".
-func (w *World) Events(ref Ref) []string {
+func (env *Env) Events(ref Ref) []string {
 	var list eventsv1.EventList
-	w.Expect(Kube.List(w.Ctx, &list, client.InNamespace(w.Namespace))).To(Succeed())
+	Expect(Kube.List(env.Ctx, &list, client.InNamespace(env.Namespace))).To(Succeed())
 	var events []string
 	for _, event := range list.Items {
 		if event.Regarding.Kind == ref.Kind && event.Regarding.Name == ref.Name {
@@ -100,42 +111,42 @@ func (w *World) Events(ref Ref) []string {
 }
 
 // ExpectEvent waits for an Event that matches a regular expression.
-func (w *World) ExpectEvent(ref Ref, pattern string) {
-	w.T.Helper()
-	w.Eventually(w.Events).WithArguments(ref).Should(ContainElement(MatchRegexp(pattern)))
+func (env *Env) ExpectEvent(ref Ref, pattern string) {
+	GinkgoHelper()
+	Eventually(env.Events).WithPolling(apiPolling).WithArguments(ref).Should(ContainElement(MatchRegexp(pattern)))
 }
 
-// Held returns the dashboard that Grafana holds under a uid, or a zero one.
-func (w *World) Held(uid string) standin.Dashboard {
-	dashboard, _ := w.Org.Dashboard(uid)
+// InGrafana returns the dashboard that Grafana holds under a uid, or a zero one.
+func (env *Env) InGrafana(uid string) standin.Dashboard {
+	dashboard, _ := env.Org.Dashboard(uid)
 	return dashboard
 }
 
 // ExpectTitle waits for Grafana to hold a dashboard of this title, or none for "".
-func (w *World) ExpectTitle(uid, title string) standin.Dashboard {
-	w.T.Helper()
-	w.Eventually(func() string { return w.Held(uid).Title }).Should(Equal(title))
-	return w.Held(uid)
+func (env *Env) ExpectTitle(uid, title string) standin.Dashboard {
+	GinkgoHelper()
+	Eventually(func() string { return env.InGrafana(uid).Title }).Should(Equal(title))
+	return env.InGrafana(uid)
 }
 
-// Path returns a folder's titles from the top, joined by " > ".
-func (w *World) Path(folderUID string) string {
+// FolderPath returns a folder's titles from the top, joined by " > ".
+func (env *Env) FolderPath(folderUID string) string {
 	var titles []string
-	for folder, ok := w.Org.Folder(folderUID); ok; folder, ok = w.Org.Folder(folder.ParentUID) {
+	for folder, ok := env.Org.Folder(folderUID); ok; folder, ok = env.Org.Folder(folder.ParentUID) {
 		titles = append(titles, folder.Title)
 	}
 	slices.Reverse(titles)
 	return strings.Join(titles, " > ")
 }
 
-// Paths returns the Path of every folder.
-func (w *World) Paths() []string {
+// FolderPaths returns the FolderPath of every folder.
+func (env *Env) FolderPaths() []string {
 	var paths []string
-	for _, folder := range w.Org.Folders() {
-		paths = append(paths, w.Path(folder.UID))
+	for _, folder := range env.Org.Folders() {
+		paths = append(paths, env.FolderPath(folder.UID))
 	}
 	return paths
 }
 
-// PathOf returns the Path of a dashboard's folder.
-func (w *World) PathOf(uid string) string { return w.Path(w.Held(uid).FolderUID) }
+// FolderOf returns the FolderPath of a dashboard's folder.
+func (env *Env) FolderOf(uid string) string { return env.FolderPath(env.InGrafana(uid).FolderUID) }

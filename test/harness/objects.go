@@ -1,22 +1,26 @@
 package harness
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/yaml"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/ownership"
 )
 
 // JSON is a small dashboard.
@@ -27,7 +31,7 @@ func JSON(uid, title string) string {
 // Inline is the line of a spec that holds JSON(uid, title).
 func Inline(uid, title string) string { return fmt.Sprintf("json: %q\n", JSON(uid, title)) }
 
-// Ref names one of our resources in the world's namespace.
+// Ref names one of our resources in the environment's namespace.
 type Ref struct{ Kind, Name string }
 
 // Dashboard names a GrafanaDashboard.
@@ -40,127 +44,163 @@ func Folder(name string) Ref { return Ref{"GrafanaFolder", name} }
 func Grafana(name string) Ref { return Ref{"Grafana", name} }
 
 // Object returns an empty object with the reference's kind and name.
-func (w *World) Object(ref Ref) *unstructured.Unstructured {
+func (env *Env) Object(ref Ref) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(api.GroupVersion.WithKind(ref.Kind))
-	object.SetNamespace(w.Namespace)
+	object.SetNamespace(env.Namespace)
 	object.SetName(ref.Name)
 	return object
 }
 
-// TryApply applies a resource whose spec is this YAML.
-func (w *World) TryApply(ref Ref, spec string) error {
-	object := w.Object(ref)
+// TryApply applies a resource whose spec is this YAML, and returns the API server's refusal.
+func (env *Env) TryApply(ref Ref, spec string) error { return env.TryApplyLabelled(ref, nil, spec) }
+
+// TryApplyLabelled is TryApply for a resource with labels.
+func (env *Env) TryApplyLabelled(ref Ref, labels map[string]string, spec string) error {
+	object := env.Object(ref)
+	object.SetLabels(labels)
 	fields := map[string]any{}
 	if err := yaml.Unmarshal([]byte(spec), &fields); err != nil {
 		return err
 	}
 	object.Object["spec"] = fields
-	return Kube.Apply(w.Ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("test"), client.ForceOwnership)
+	return Kube.Apply(env.Ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("test"), client.ForceOwnership)
 }
 
-// Apply is TryApply that must succeed.
-func (w *World) Apply(ref Ref, spec string) Ref {
-	w.T.Helper()
-	w.Expect(w.TryApply(ref, spec)).To(Succeed())
+// Apply applies a resource whose spec is this YAML, and fails the spec if the API server refuses it.
+func (env *Env) Apply(ref Ref, spec string) Ref {
+	GinkgoHelper()
+	Expect(env.TryApply(ref, spec)).To(Succeed())
 	return ref
 }
 
 // Patch merges this YAML into a resource.
-func (w *World) Patch(ref Ref, patch string) {
-	w.T.Helper()
+func (env *Env) Patch(ref Ref, patch string) {
+	GinkgoHelper()
 	encoded, err := yaml.YAMLToJSON([]byte(patch))
-	w.Expect(err).NotTo(HaveOccurred())
-	w.Expect(Kube.Patch(w.Ctx, w.Object(ref), client.RawPatch(types.MergePatchType, encoded))).To(Succeed())
+	Expect(err).NotTo(HaveOccurred())
+	Expect(Kube.Patch(env.Ctx, env.Object(ref), client.RawPatch(types.MergePatchType, encoded))).To(Succeed())
 }
 
 // Delete asks for a resource to be deleted, and doesn't wait.
-func (w *World) Delete(ref Ref) {
-	w.T.Helper()
-	w.Expect(Kube.Delete(w.Ctx, w.Object(ref))).To(Succeed())
+func (env *Env) Delete(ref Ref) {
+	GinkgoHelper()
+	Expect(Kube.Delete(env.Ctx, env.Object(ref))).To(Succeed())
 }
 
-// DeleteLongAgo is Delete as of an hour ago, for when no operator runs. The API
-// server lets no deletion be backdated, but a claim's own time comes first.
-func (w *World) DeleteLongAgo(ref Ref) {
-	w.T.Helper()
-	resource := &api.GrafanaDashboard{} // claims are alike in all kinds
-	object := w.Object(ref)
-	w.Expect(Kube.Get(w.Ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
-	resource.Annotations = object.GetAnnotations()
-	claims, err := ownership.Encode(object, ownership.Revise(ownership.ClaimsOf(resource), nil, func(string) bool { return true }, time.Now().Add(-time.Hour)))
-	w.Expect(err).NotTo(HaveOccurred())
-	w.Patch(ref, fmt.Sprintf("metadata: {annotations: {%s: %q}}", api.ClaimsAnnotation, claims))
-	w.Delete(ref)
+// DeleteLongAgo deletes a resource as if that had happened an hour ago, while no operator runs.
+// The API server can't backdate a deletion, but the operator goes by the time in a claim if there is one.
+func (env *Env) DeleteLongAgo(ref Ref) {
+	GinkgoHelper()
+	object := env.Get(ref)
+	var annotation struct {
+		ResourceUID string           `json:"resourceUID"`
+		Claims      []map[string]any `json:"claims"`
+	}
+	Expect(json.Unmarshal([]byte(object.GetAnnotations()[api.ClaimsAnnotation]), &annotation)).To(Succeed())
+	for _, claim := range annotation.Claims {
+		claim["leaving"] = metav1.NewTime(time.Now().Add(-time.Hour))
+	}
+	backdated, err := json.Marshal(annotation)
+	Expect(err).NotTo(HaveOccurred())
+	env.Patch(ref, fmt.Sprintf("metadata: {annotations: {%s: %q}}", api.ClaimsAnnotation, backdated))
+	env.Delete(ref)
 }
 
-// Vanish removes a resource without its finalizer running, as losing the cluster would.
-func (w *World) Vanish(ref Ref) {
-	w.T.Helper()
-	w.Patch(ref, "metadata: {finalizers: null}")
-	w.Delete(ref)
-	w.ExpectGone(ref)
+// ForceDelete removes a resource without its finalizer running, as losing the cluster would.
+func (env *Env) ForceDelete(ref Ref) {
+	GinkgoHelper()
+	env.Patch(ref, "metadata: {finalizers: null}")
+	env.Delete(ref)
+	env.ExpectGone(ref)
 }
 
-// Create creates an object in the world's namespace.
-func (w *World) Create(object client.Object) {
-	w.T.Helper()
-	object.SetNamespace(w.Namespace)
-	w.Expect(Kube.Create(w.Ctx, object)).To(Succeed())
+// Create creates an object in the environment's namespace.
+func (env *Env) Create(object client.Object) {
+	GinkgoHelper()
+	object.SetNamespace(env.Namespace)
+	Expect(Kube.Create(env.Ctx, object)).To(Succeed())
 }
 
 // SetConfigMap creates or updates a ConfigMap.
-func (w *World) SetConfigMap(name string, labels, data map[string]string) {
-	w.T.Helper()
-	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: name}}
-	_, err := controllerutil.CreateOrPatch(w.Ctx, Kube, configMap, func() error {
+func (env *Env) SetConfigMap(name string, labels, data map[string]string) {
+	GinkgoHelper()
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: name}}
+	_, err := controllerutil.CreateOrPatch(env.Ctx, Kube, configMap, func() error {
 		configMap.Labels, configMap.Data = labels, data
 		return nil
 	})
-	w.Expect(err).NotTo(HaveOccurred())
+	Expect(err).NotTo(HaveOccurred())
 }
 
 // ConfigMap returns a ConfigMap, or nil.
-func (w *World) ConfigMap(name string) *corev1.ConfigMap {
+func (env *Env) ConfigMap(name string) *corev1.ConfigMap {
 	var configMap corev1.ConfigMap
-	if err := Kube.Get(w.Ctx, types.NamespacedName{Namespace: w.Namespace, Name: name}, &configMap); err != nil {
-		w.Expect(client.IgnoreNotFound(err)).To(Succeed())
+	if err := Kube.Get(env.Ctx, types.NamespacedName{Namespace: env.Namespace, Name: name}, &configMap); err != nil {
+		Expect(client.IgnoreNotFound(err)).To(Succeed())
 		return nil
 	}
 	return &configMap
 }
 
 // DeleteConfigMap deletes a ConfigMap.
-func (w *World) DeleteConfigMap(name string) {
-	w.T.Helper()
-	w.Expect(Kube.Delete(w.Ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: name}})).To(Succeed())
+func (env *Env) DeleteConfigMap(name string) {
+	GinkgoHelper()
+	Expect(Kube.Delete(env.Ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: name}})).To(Succeed())
 }
 
 // SetSecret creates or updates a Secret.
-func (w *World) SetSecret(name string, data map[string]string) {
-	w.T.Helper()
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: name}}
-	_, err := controllerutil.CreateOrUpdate(w.Ctx, Kube, secret, func() error {
+func (env *Env) SetSecret(name string, data map[string]string) {
+	GinkgoHelper()
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: name}}
+	_, err := controllerutil.CreateOrUpdate(env.Ctx, Kube, secret, func() error {
 		secret.Data, secret.StringData = nil, data
 		return nil
 	})
-	w.Expect(err).NotTo(HaveOccurred())
+	Expect(err).NotTo(HaveOccurred())
 }
 
-// Kubectl runs the real kubectl in the world's namespace, and must succeed.
-func (w *World) Kubectl(stdin string, args ...string) string {
-	w.T.Helper()
-	output, err := Cluster.Kubectl(stdin, append([]string{"--namespace", w.Namespace}, args...)...)
-	w.Expect(err).NotTo(HaveOccurred())
+// Kubectl runs the real kubectl in the environment's namespace, and must succeed.
+func (env *Env) Kubectl(stdin string, args ...string) string {
+	GinkgoHelper()
+	output, err := Cluster.Kubectl(stdin, append([]string{"--namespace", env.Namespace}, args...)...)
+	Expect(err).NotTo(HaveOccurred())
 	return output
 }
 
 // Files writes files into a new folder and returns it.
-func (w *World) Files(files map[string]string) string {
-	dir := w.T.TempDir()
+func Files(files map[string]string) string {
+	dir := GinkgoT().TempDir()
 	for name, content := range files {
-		w.Expect(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700)).To(Succeed())
-		w.Expect(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)).To(Succeed())
+		Expect(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)).To(Succeed())
 	}
 	return dir
+}
+
+// JSONPath prints what `kubectl get -o jsonpath` would, without the cost of starting kubectl.
+// A reference with no name stands for the list of its kind.
+func (env *Env) JSONPath(ref Ref, template string) string {
+	GinkgoHelper()
+	var content runtime.Unstructured
+	if ref.Name == "" {
+		list := &unstructured.UnstructuredList{Object: env.Object(ref).Object}
+		Expect(Kube.List(env.Ctx, list, client.InNamespace(env.Namespace))).To(Succeed())
+		content = list
+	} else {
+		content = env.Get(ref)
+	}
+	path := jsonpath.New("").AllowMissingKeys(true)
+	Expect(path.Parse(template)).To(Succeed())
+	var printed strings.Builder
+	Expect(path.Execute(&printed, content.UnstructuredContent())).To(Succeed())
+	return printed.String()
+}
+
+// Get reads a resource, which must exist.
+func (env *Env) Get(ref Ref) *unstructured.Unstructured {
+	GinkgoHelper()
+	object := env.Object(ref)
+	Expect(Kube.Get(env.Ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
+	return object
 }

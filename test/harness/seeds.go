@@ -4,16 +4,17 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
 )
 
 // Seeds returns the seeds that a simulation runs: those in HASHBOARD_SEEDS, or enough of them
 // from firstFresh upwards for HASHBOARD_SOAK_STEPS, or else the quick ones.
-func Seeds(t *testing.T, quick []int, firstFresh, stepsPerSeed int) (seeds []int) {
+func Seeds(quick []int, firstFresh, stepsPerSeed int) (seeds []int) {
 	number := func(text string) int {
 		n, err := strconv.Atoi(text)
 		if err != nil || n < 0 {
-			t.Fatalf("%q is not a whole number", text)
+			Fail(strconv.Quote(text) + " is not a whole number")
 		}
 		return n
 	}

@@ -21,18 +21,18 @@ type view struct {
 
 func (v view) checkDashboards() (problems []string) {
 	for uid := range v.dashboards {
-		v.site.place(uid)
+		v.instance.target(uid)
 	}
-	for _, uid := range slices.Sorted(maps.Keys(v.site.places)) {
-		if problem := v.checkPlace(v.site.places[uid]); problem != "" {
-			problems = append(problems, fmt.Sprintf("%s: dashboard %s %s", v.site.name, uid, problem))
+	for _, uid := range slices.Sorted(maps.Keys(v.instance.targets)) {
+		if problem := v.checkPlace(v.instance.targets[uid]); problem != "" {
+			problems = append(problems, fmt.Sprintf("%s: dashboard %s %s", v.instance.name, uid, problem))
 		}
 	}
 	return problems
 }
 
-func (v view) checkPlace(p *place) string {
-	if v.site.isForeignDashboard(p.uid) {
+func (v view) checkPlace(p *target) string {
+	if v.instance.isForeignDashboard(p.uid) {
 		return ""
 	}
 	held, exists := v.ours(p)
@@ -45,11 +45,11 @@ func (v view) checkPlace(p *place) string {
 		}
 	}
 
-	some := func(test func(*resource, *place) bool) bool {
+	some := func(test func(*resource, *target) bool) bool {
 		return slices.ContainsFunc(v.live(), func(r *resource) bool { return test(r, p) })
 	}
 	switch {
-	case some(func(r *resource, p *place) bool { return v.wants(r, p) && v.shows(r, p) }):
+	case some(func(r *resource, p *target) bool { return v.wants(r, p) && v.shows(r, p) }):
 		return "" // any of several rivals may have come first
 	case some(v.canWrite) && !some(v.mayObstruct):
 		return "is not as any resource declares it"
@@ -63,8 +63,8 @@ func (v view) checkPlace(p *place) string {
 	return ""
 }
 
-// owed is the generation that a place's holder must have there, if only one will do.
-func (v view) owed(r *resource, p *place) *generation {
+// owed is the generation that a target's holder must have there, if only one will do.
+func (v view) owed(r *resource, p *target) *generation {
 	g := r.family.winner()
 	if !g.valid() {
 		if len(r.goods) != 1 {
@@ -75,18 +75,18 @@ func (v view) owed(r *resource, p *place) *generation {
 			return nil
 		}
 	}
-	if r.spec.selects(p.site) && r.spec.uidOf(g) == p.uid && v.hasRoom(r, g) {
+	if r.spec.selects(p.instance) && r.spec.uidOf(g) == p.uid && v.hasRoom(r, g) {
 		return g
 	}
 	return nil
 }
 
-func (v view) wants(r *resource, p *place) bool {
+func (v view) wants(r *resource, p *target) bool {
 	g := r.family.winner()
-	return g.parses() && r.spec.selects(p.site) && r.spec.uidOf(g) == p.uid
+	return g.parses() && r.spec.selects(p.instance) && r.spec.uidOf(g) == p.uid
 }
 
-func (v view) canWrite(r *resource, p *place) bool {
+func (v view) canWrite(r *resource, p *target) bool {
 	return v.wants(r, p) && r.family.winner().valid() && v.hasRoom(r, r.family.winner())
 }
 
@@ -101,8 +101,8 @@ func (v view) hasRoom(r *resource, g *generation) bool {
 	for uid, d := range v.dashboards {
 		if v.uniqueTitles() && uid != r.spec.uidOf(g) && d.Title == g.title && v.isHome(d.FolderUID, r.spec) {
 			// The resource's own earlier uid is no excuse.
-			if v.site.isForeignDashboard(uid) || slices.ContainsFunc(v.live(), func(other *resource) bool {
-				return other != r && other.trail.Has(v.site.place(uid))
+			if v.instance.isForeignDashboard(uid) || slices.ContainsFunc(v.live(), func(other *resource) bool {
+				return other != r && other.trail.Has(v.instance.target(uid))
 			}) {
 				return false
 			}
@@ -111,8 +111,8 @@ func (v view) hasRoom(r *resource, g *generation) bool {
 	return true
 }
 
-// mayObstruct reports whether a resource may hold a place that it can't bring up to date.
-func (v view) mayObstruct(r *resource, p *place) bool {
+// mayObstruct reports whether a resource may hold a target that it can't bring up to date.
+func (v view) mayObstruct(r *resource, p *target) bool {
 	if !r.family.winner().parses() || !r.spec.selectsAny() {
 		return r.trail.Has(p)
 	}
@@ -120,22 +120,22 @@ func (v view) mayObstruct(r *resource, p *place) bool {
 }
 
 // mayKeep adds that an old uid stays until the new one is in place.
-func (v view) mayKeep(r *resource, p *place) bool {
-	return v.mayObstruct(r, p) || r.trail.Has(p) && r.spec.selects(p.site) && !v.wants(r, p) && !v.arrived(r)
+func (v view) mayKeep(r *resource, p *target) bool {
+	return v.mayObstruct(r, p) || r.trail.Has(p) && r.spec.selects(p.instance) && !v.wants(r, p) && !v.arrived(r)
 }
 
-// arrived reports whether a resource holds its place on this Grafana, or stands by for it.
+// arrived reports whether a resource holds its target on this Grafana, or stands by for it.
 func (v view) arrived(r *resource) bool {
 	g := r.family.winner()
 	if !g.valid() {
 		return false
 	}
-	p := v.site.place(r.spec.uidOf(g))
+	p := v.instance.target(r.spec.uidOf(g))
 	// Behind a holder that is stuck, a likeness may be chance.
 	return v.canWrite(r, p) && v.shows(r, p) && !slices.ContainsFunc(v.live(), func(other *resource) bool { return v.mayObstruct(other, p) })
 }
 
-func (v view) shows(r *resource, p *place) bool {
+func (v view) shows(r *resource, p *target) bool {
 	held, exists := v.ours(p)
 	return exists && v.equals(held, r, r.family.winner())
 }

@@ -10,7 +10,7 @@ import (
 
 func (v view) checkFolders() (problems []string) {
 	complain := func(format string, args ...any) {
-		problems = append(problems, v.site.name+": "+fmt.Sprintf(format, args...))
+		problems = append(problems, v.instance.name+": "+fmt.Sprintf(format, args...))
 	}
 	for name, s := range v.model.folders {
 		if v.resolves(name) && !slices.ContainsFunc(v.folderUIDs(), func(uid string) bool {
@@ -31,7 +31,7 @@ func (v view) checkFolders() (problems []string) {
 		occupied.Insert(f.ParentUID)
 	}
 	for uid, f := range v.snapshot.folders {
-		if v.site.isForeignFolder(uid) {
+		if v.instance.isForeignFolder(uid) {
 			continue
 		}
 		if seen.Has([2]string{f.ParentUID, f.Title}) {
@@ -56,10 +56,10 @@ func (v view) declaredPath(name string) string {
 // resolves reports whether a GrafanaFolder is declared and nothing stands in its way.
 func (v view) resolves(name string) bool {
 	s, declared := v.model.folders[name]
-	if !declared || v.site.isForeignFolder(s.uid) || s.parentRef != "" && !v.resolves(s.parentRef) {
+	if !declared || v.instance.isForeignFolder(s.uid) || s.parentRef != "" && !v.resolves(s.parentRef) {
 		return false
 	}
-	for _, f := range v.site.foreignFolders {
+	for _, f := range v.instance.foreignFolders {
 		if v.uniqueTitles() && s.uid != "" && f.Title == s.title && f.ParentUID == v.model.folders[s.parentRef].uid {
 			return false
 		}
@@ -86,7 +86,7 @@ func (v view) mayStayEmpty(uid string) bool {
 		}
 	}
 	for _, r := range v.live() {
-		stuck := !v.arrived(r) && (r.spec.selects(v.site) || !r.spec.selectsAny() || !r.family.winner().parses())
+		stuck := !v.arrived(r) && (r.spec.selects(v.instance) || !r.spec.selectsAny() || !r.family.winner().parses())
 		if stuck && slices.ContainsFunc(r.homes.UnsortedList(), func(s spec) bool { return v.isHome(uid, s) }) {
 			return true
 		}

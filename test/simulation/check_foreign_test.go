@@ -6,7 +6,7 @@ import (
 )
 
 // checkForeign holds at every moment, faults or not.
-func (s *site) checkForeign(held snapshot) (problems []string) {
+func (s *instance) checkForeign(held snapshot) (problems []string) {
 	for uid, want := range s.foreignDashboards {
 		switch got, exists := held.dashboards[uid]; {
 		case !exists:

@@ -8,19 +8,19 @@ import (
 
 func (v view) checkParts(kind partKind) (problems []string) {
 	for key := range v.snapshot.parts {
-		v.site.slot(key)
+		v.instance.slot(key)
 	}
 	for _, uid := range v.dashboardUIDs() {
-		if shown := shownPanel(v.dashboards[uid]); kind == panelKind && shown != "" && !v.site.slot(partKey{kind, shown}).plausible {
-			problems = append(problems, fmt.Sprintf("%s: dashboard %s was saved without its library panel %s", v.site.name, uid, shown))
+		if shown := shownPanel(v.dashboards[uid]); kind == panelKind && shown != "" && !v.instance.slot(partKey{kind, shown}).plausible {
+			problems = append(problems, fmt.Sprintf("%s: dashboard %s was saved without its library panel %s", v.instance.name, uid, shown))
 		}
 	}
-	for _, s := range v.site.slots {
+	for _, s := range v.instance.slots {
 		if s.kind != kind || s.foreign != nil {
 			continue
 		}
 		if problem := v.checkSlot(s); problem != "" {
-			problems = append(problems, fmt.Sprintf("%s: %s %s %s", v.site.name, kind, s.uid, problem))
+			problems = append(problems, fmt.Sprintf("%s: %s %s %s", v.instance.name, kind, s.uid, problem))
 		}
 	}
 	slices.Sort(problems)
@@ -59,11 +59,11 @@ func (v view) checkSlot(s *slot) string {
 // checkDefault wants a default if any holder asks for it, and the first to keep it.
 func (v view) checkDefault() []string {
 	isDefault := func(s *slot) bool { return v.snapshot.parts[s.partKey].isDefault }
-	if s := v.site.firstDefault; s != nil && v.canWritePart(s.incumbent, s) && !isDefault(s) {
-		return []string{fmt.Sprintf("%s: datasource %s asked first, and is no longer the default", v.site.name, s.uid)}
+	if s := v.instance.firstDefault; s != nil && v.canWritePart(s.incumbent, s) && !isDefault(s) {
+		return []string{fmt.Sprintf("%s: datasource %s asked first, and is no longer the default", v.instance.name, s.uid)}
 	}
 	asker := ""
-	for _, s := range v.site.slots {
+	for _, s := range v.instance.slots {
 		if _, exists := v.snapshot.parts[s.partKey]; !exists || s.kind != datasourceKind || s.foreign != nil {
 			continue
 		}
@@ -82,7 +82,7 @@ func (v view) checkDefault() []string {
 	if asker == "" {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s: datasource %s asks to be the default, and no resource's is", v.site.name, asker)}
+	return []string{fmt.Sprintf("%s: datasource %s asks to be the default, and no resource's is", v.instance.name, asker)}
 }
 
 func (v view) showsPart(p *part, s *slot) bool {
@@ -99,7 +99,7 @@ func (v view) canWritePart(p *part, s *slot) bool {
 	for key, held := range v.snapshot.parts {
 		if key.kind == p.kind && key.uid != s.uid && held.title == p.spec.title && v.path(held.folderUID) == p.spec.home() {
 			// The resource's own earlier uid is no excuse.
-			if taken := v.site.slot(key); taken.foreign != nil || slices.ContainsFunc(v.model.parts, func(other *part) bool {
+			if taken := v.instance.slot(key); taken.foreign != nil || slices.ContainsFunc(v.model.parts, func(other *part) bool {
 				return other != p && other.trail.Has(taken)
 			}) {
 				return false
@@ -129,10 +129,10 @@ func (v view) pinned(s *slot) bool {
 
 // partStuck reports whether a part may be unable to get in place on this Grafana.
 func (v view) partStuck(p *part) bool {
-	if p.deleted || !p.spec.selects(v.site) {
+	if p.deleted || !p.spec.selects(v.instance) {
 		return !p.deleted && !p.spec.selectsAny()
 	}
-	s := v.site.slot(partKey{p.kind, p.spec.uid})
+	s := v.instance.slot(partKey{p.kind, p.spec.uid})
 	// Behind a holder that is stuck, a likeness may be chance.
 	return !v.canWritePart(p, s) || !v.showsPart(p, s) ||
 		slices.ContainsFunc(v.model.parts, func(other *part) bool { return v.mayObstructPart(other, s) })

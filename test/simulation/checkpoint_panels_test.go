@@ -11,22 +11,22 @@ import (
 // in use, and then deletes the dashboards that use it. Left terminating, it would
 // delay every removal of a folder or datasource by half a minute.
 func (r *run) releasePanels() {
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(100 * time.Millisecond) {
 		gone := r.goneParts()
 		waiting := filter(r.parts, func(p *part) bool { return p.kind == panelKind && p.deleted && !gone.Has(p) })
 		if len(waiting) == 0 {
 			return
 		}
 		var problems []string
-		users := sets.New[*place]()
-		for _, at := range r.sites {
-			v := view{r.model, at.look(), gone}
+		users := sets.New[*target]()
+		for _, at := range r.instances {
+			v := view{r.model, at.read(), gone}
 			problems = append(problems, v.checkParts(panelKind)...)
 			for _, s := range at.slots {
 				if v.pinned(s) && slices.ContainsFunc(waiting, func(p *part) bool { return p.trail.Has(s) }) &&
 					!slices.ContainsFunc(r.parts, func(p *part) bool { return p.wants(s) }) {
 					for _, uid := range v.users(s) {
-						users.Insert(at.place(uid))
+						users.Insert(at.target(uid))
 					}
 				}
 			}

@@ -13,8 +13,8 @@ import (
 const (
 	resyncPeriod = time.Second
 	quietPeriod  = resyncPeriod + resyncPeriod/5
-	// patience is well over the longest back-off after a fault.
-	patience = 30 * time.Second
+	// timeout is well over the longest back-off after a fault.
+	timeout = 30 * time.Second
 	// Silence proves nothing until the operator has checked each Grafana's health this often.
 	signsOfLife = 3
 )
@@ -24,7 +24,7 @@ const (
 func (r *run) checkpoint() {
 	r.heal(nil)
 	r.releasePanels()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeout)
 	for {
 		_, problems := r.inspect()
 		if len(problems) == 0 {
@@ -47,8 +47,8 @@ func (r *run) checkpoint() {
 
 func (r *run) inspect() (views []view, problems []string) {
 	gone := r.goneParts()
-	for _, s := range r.sites {
-		v := view{r.model, s.look(), gone}
+	for _, s := range r.instances {
+		v := view{r.model, s.read(), gone}
 		r.require(s.checkForeign(v.snapshot)) // no wait can undo that
 		views, problems = append(views, v), slices.Concat(problems, v.checkDashboards(), v.checkFolders(),
 			v.checkParts(datasourceKind), v.checkDefault(), v.checkParts(panelKind))
@@ -77,7 +77,7 @@ func (r *run) inspect() (views []view, problems []string) {
 // awaitSilence returns at the first write.
 func (r *run) awaitSilence(deadline time.Time) []string {
 	r.ResetRequests()
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		s.server.ResetRequests()
 	}
 	for end := time.Now().Add(quietPeriod); ; {
@@ -97,7 +97,7 @@ func (r *run) awaitSilence(deadline time.Time) []string {
 func (r *run) activity() (writes []string, alive bool) {
 	writes = filter(r.KubeRequests(), func(request string) bool { return !strings.HasPrefix(request, http.MethodGet) })
 	alive = true
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		probes := 0
 		for _, request := range s.server.Requests() {
 			switch {

@@ -4,7 +4,7 @@
 // A seed fixes the steps but not their timing, so a failure may take a few tries
 // to repeat:
 //
-//	HASHBOARD_SEEDS=7 go test ./test/simulation -count 5
+//	HASHBOARD_SEEDS=7 go tool ginkgo --repeat=4 ./test/simulation
 //
 // HASHBOARD_SOAK_STEPS=10000 runs at least that many steps, on fresh seeds.
 //

@@ -9,10 +9,10 @@ import (
 // Steps don't wait, so the operator may or may not have acted on each state in
 // between. History records what that allows, and a checkpoint narrows it to what happened.
 
-// place is one dashboard uid on one Grafana.
-type place struct {
-	site *site
-	uid  string
+// target is one dashboard uid on one Grafana.
+type target struct {
+	instance *instance
+	uid      string
 	// versions names the generations that may have been saved here.
 	versions sets.Set[string]
 	// incumbent held it at a checkpoint, under id, and has never let go since.
@@ -37,8 +37,8 @@ func (m *model) note() {
 			}
 		}
 	}
-	for _, at := range m.sites {
-		for _, p := range at.places {
+	for _, at := range m.instances {
+		for _, p := range at.targets {
 			if p.incumbent != nil && m.mayHaveLeft(p.incumbent, p) {
 				p.incumbent = nil
 			}
@@ -50,36 +50,36 @@ func (m *model) mayHaveServed(r *resource, s spec, g *generation) {
 	served := r.goods
 	if g.valid() {
 		r.goods.Insert(version{s.uidOf(g), g})
-		// Where its library panel is missing, the last good version is served in its place.
+		// Where its library panel is missing, the last good version is served in its target.
 		if g.panel == "" {
 			served = sets.New(version{s.uidOf(g), g})
 		}
 	}
-	for _, at := range filter(m.sites, s.selects) {
+	for _, at := range filter(m.instances, s.selects) {
 		if g.parses() {
-			r.trail.Insert(at.place(s.uidOf(g)))
+			r.trail.Insert(at.target(s.uidOf(g)))
 		} else if s.uid != "" {
-			r.trail.Insert(at.place(s.uid))
+			r.trail.Insert(at.target(s.uid))
 		}
 		for v := range served {
-			r.trail.Insert(at.place(v.uid))
-			at.place(v.uid).versions.Insert(v.generation.name)
+			r.trail.Insert(at.target(v.uid))
+			at.target(v.uid).versions.Insert(v.generation.name)
 		}
 		// Until a new uid is in place, the last good version is looked after under its old one.
 		for v := range r.goods {
-			if p := at.place(v.uid); g.valid() && v.uid != s.uidOf(g) && r.trail.Has(p) {
+			if p := at.target(v.uid); g.valid() && v.uid != s.uidOf(g) && r.trail.Has(p) {
 				p.versions.Insert(v.generation.name)
 			}
 		}
 	}
 }
 
-func (m *model) mayHaveLeft(r *resource, p *place) bool {
+func (m *model) mayHaveLeft(r *resource, p *target) bool {
 	coveted := slices.ContainsFunc(m.resources, func(other *resource) bool { return other != r && other.trail.Has(p) })
 	for s := range r.specs {
 		for g := range r.family.winners {
 			// A broken source or a selector that matches nothing cleans nothing.
-			if g.parses() && s.selectsAny() && (!s.selects(p.site) || s.uidOf(g) != p.uid && (g.valid() || coveted)) {
+			if g.parses() && s.selectsAny() && (!s.selects(p.instance) || s.uidOf(g) != p.uid && (g.valid() || coveted)) {
 				return true
 			}
 		}
@@ -90,15 +90,15 @@ func (m *model) mayHaveLeft(r *resource, p *place) bool {
 // settle forgets what didn't happen, given views that have passed every check.
 func (m *model) settle(views []view) {
 	for _, v := range views {
-		for _, p := range v.site.places {
+		for _, p := range v.instance.targets {
 			v.settle(p)
 		}
 	}
 	m.resources = m.live()
 	for _, r := range m.resources {
-		trail, arrivals := sets.New[*place](), 0
+		trail, arrivals := sets.New[*target](), 0
 		for _, v := range views {
-			for _, p := range v.site.places {
+			for _, p := range v.instance.targets {
 				if v.wants(r, p) || v.mayKeep(r, p) {
 					trail.Insert(p)
 				}
@@ -110,7 +110,7 @@ func (m *model) settle(views []view) {
 		if arrivals > 0 {
 			clear(r.goods)
 		}
-		if arrivals > 0 && arrivals == len(filter(m.sites, r.spec.selects)) {
+		if arrivals > 0 && arrivals == len(filter(m.instances, r.spec.selects)) {
 			clear(r.homes)
 		}
 		r.trail = trail
@@ -122,7 +122,7 @@ func (m *model) settle(views []view) {
 	m.note()
 }
 
-func (v view) settle(p *place) {
+func (v view) settle(p *target) {
 	clear(p.versions)
 	held, exists := v.ours(p)
 	if !exists {

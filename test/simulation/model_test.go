@@ -16,7 +16,7 @@ import (
 type model struct {
 	profile   standin.Profile
 	namespace string
-	sites     []*site
+	instances []*instance
 	families  []*family
 	// resources keeps deleted ones until the next checkpoint.
 	resources []*resource
@@ -27,8 +27,8 @@ type model struct {
 	serial  int
 }
 
-func newModel(profile standin.Profile, namespace string, sites ...*site) *model {
-	return &model{profile: profile, namespace: namespace, sites: sites, folders: map[string]folderSpec{}, secrets: map[string]string{}, families: []*family{
+func newModel(profile standin.Profile, namespace string, instances ...*instance) *model {
+	return &model{profile: profile, namespace: namespace, instances: instances, folders: map[string]folderSpec{}, secrets: map[string]string{}, families: []*family{
 		{name: "shop", policy: api.SupersededKeep, winners: sets.New[*generation]()},
 		{name: "cart", policy: api.SupersededUnlabel, winners: sets.New[*generation]()},
 		{name: "mail", policy: api.SupersededKeep, winners: sets.New[*generation]()},
@@ -109,7 +109,7 @@ func (s spec) String() string {
 }
 
 func (s spec) uidOf(g *generation) string { return cmp.Or(s.uid, g.uid) }
-func (s spec) selects(at *site) bool      { return s.instance == "" || s.instance == at.name }
+func (s spec) selects(at *instance) bool  { return s.instance == "" || s.instance == at.name }
 func (s spec) selectsAny() bool           { return s.instance != noInstance }
 
 // resource is a GrafanaDashboard.
@@ -123,8 +123,8 @@ type resource struct {
 	specs, homes sets.Set[spec]
 	// goods holds each version that may be its last good one.
 	goods sets.Set[version]
-	// trail holds each place that it may have claimed and not yet left.
-	trail sets.Set[*place]
+	// trail holds each target that it may have claimed and not yet left.
+	trail sets.Set[*target]
 }
 
 type version struct {

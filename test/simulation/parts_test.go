@@ -34,9 +34,9 @@ type partSpec struct {
 	isDefault     bool
 }
 
-func (s partSpec) selects(at *site) bool { return spec{instance: s.instance}.selects(at) }
-func (s partSpec) selectsAny() bool      { return s.instance != noInstance }
-func (s partSpec) home() string          { return cmp.Or(s.path, "General") }
+func (s partSpec) selects(at *instance) bool { return spec{instance: s.instance}.selects(at) }
+func (s partSpec) selectsAny() bool          { return s.instance != noInstance }
+func (s partSpec) home() string              { return cmp.Or(s.path, "General") }
 
 // part is a GrafanaDatasource or a GrafanaLibraryPanel.
 type part struct {
@@ -54,7 +54,7 @@ func (p *part) ref() harness.Ref { return harness.Ref{Kind: string(p.kind), Name
 func (p *part) String() string   { return fmt.Sprintf("%s %s %+v", p.kind, p.name, p.spec) }
 
 func (p *part) wants(s *slot) bool {
-	return !p.deleted && p.spec.selects(s.site) && s.partKey == partKey{p.kind, p.spec.uid}
+	return !p.deleted && p.spec.selects(s.instance) && s.partKey == partKey{p.kind, p.spec.uid}
 }
 
 type partKey struct {
@@ -65,7 +65,7 @@ type partKey struct {
 // slot is one uid of one kind on one Grafana.
 type slot struct {
 	partKey
-	site *site
+	instance *instance
 	// foreign is people's own object, as they left it.
 	foreign *heldPart
 	// revisions may have been saved here.
@@ -79,16 +79,16 @@ type slot struct {
 	plausible bool
 }
 
-func (s *site) slot(key partKey) *slot {
+func (s *instance) slot(key partKey) *slot {
 	if s.slots[key] == nil {
-		s.slots[key] = &slot{partKey: key, site: s, revisions: sets.New[string]()}
+		s.slots[key] = &slot{partKey: key, instance: s, revisions: sets.New[string]()}
 	}
 	return s.slots[key]
 }
 
 func (s *slot) lose() {
-	if s.foreign, s.destroyed = nil, true; s.site.firstDefault == s {
-		s.site.firstDefault = nil
+	if s.foreign, s.destroyed = nil, true; s.instance.firstDefault == s {
+		s.instance.firstDefault = nil
 	}
 }
 
@@ -99,7 +99,7 @@ func (m *model) liveParts(kind partKind) []*part {
 // notePart follows every change to a part.
 func (m *model) notePart(p *part) {
 	p.homes.Insert(p.spec.home())
-	for _, at := range m.sites {
+	for _, at := range m.instances {
 		if s := at.slot(partKey{p.kind, p.spec.uid}); p.wants(s) {
 			p.trail.Insert(s)
 			s.revisions.Insert(p.spec.revision)
@@ -121,7 +121,7 @@ func (m *model) notePart(p *part) {
 func (m *model) settleParts(views []view) {
 	m.parts = filter(m.parts, func(p *part) bool { return !p.deleted })
 	for _, v := range views {
-		for _, s := range v.site.slots {
+		for _, s := range v.instance.slots {
 			v.settleSlot(s)
 		}
 	}
@@ -129,7 +129,7 @@ func (m *model) settleParts(views []view) {
 	for _, p := range m.parts {
 		trails[p] = sets.New[*slot]()
 		for _, v := range views {
-			for _, s := range v.site.slots {
+			for _, s := range v.instance.slots {
 				if p.wants(s) || v.mayKeepPart(p, s) {
 					trails[p].Insert(s)
 				}
@@ -159,6 +159,6 @@ func (v view) settleSlot(s *slot) {
 		s.incumbent = holders[0]
 	}
 	if held.isDefault && s.incumbent != nil && !v.mayObstructPart(s.incumbent, s) {
-		v.site.firstDefault = s
+		v.instance.firstDefault = s
 	}
 }

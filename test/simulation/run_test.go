@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/onsi/ginkgo/v2"
 
 	"hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
@@ -20,7 +21,7 @@ const stepsPerCheckpoint = 15
 
 // run is one seed at play.
 type run struct {
-	*harness.World
+	*harness.Env
 	*model
 	seed     int
 	stopped  bool
@@ -30,29 +31,29 @@ type run struct {
 	journal []string
 }
 
-func newRun(t *testing.T, seed int) *run {
+func newRun(seed int) *run {
 	options := standin.Options{Profile: standin.Profiles[seed%len(standin.Profiles)]}
 	if options.Profile == standin.Grafana13 || options.Profile == standin.Grafana131 {
 		options.SearchLag = 40 * time.Millisecond
 	}
-	w := harness.Prepare(t, options)
-	w.Options.SuccessorWait = time.Duration(seed/len(standin.Profiles)%2) * time.Second
+	env := harness.Prepare(options)
+	env.Options.SuccessorWait = time.Duration(seed/len(standin.Profiles)%2) * time.Second
 	// Random reverts are a person's, however long they go on.
-	w.Options.ContestAfter = time.Hour
+	env.Options.ContestAfter = time.Hour
 
-	r := &run{World: w, seed: seed, started: time.Now(), model: newModel(options.Profile, w.Namespace,
-		newSite("main", w.Grafana), newSite("second", w.NewGrafana("second", options)))}
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("HASHBOARD_SEEDS=%d (Grafana %s) took these steps:\n%s", seed, options.Profile, strings.Join(r.journal, "\n"))
+	r := &run{Env: env, seed: seed, started: time.Now(), model: newModel(options.Profile, env.Namespace,
+		newInstance("main", env.Grafana), newInstance("second", env.NewGrafana("second", options)))}
+	DeferCleanup(func() {
+		if CurrentSpecReport().Failed() {
+			GinkgoWriter.Printf("HASHBOARD_SEEDS=%d (Grafana %s) took these steps:\n%s", seed, options.Profile, strings.Join(r.journal, "\n"))
 		}
 	})
-	w.StartOperator()
+	env.StartOperator()
 	return r
 }
 
 // play takes this many steps, not counting those that find nothing to act on.
-func (r *run) play(steps int) (taken int) {
+func (r *run) play(steps int) {
 	for _, name := range secretNames {
 		r.rotate(name)
 	}
@@ -64,27 +65,26 @@ func (r *run) play(steps int) (taken int) {
 		r.release(f, r.newGeneration(d, f, valid))
 		r.create(f, randomSpec(d))
 	}
-	for turn := len(r.journal); taken < steps; turn++ {
+	for turn, taken := len(r.journal), 0; taken < steps; turn++ {
 		d, before := roll(r.seed, turn), len(r.journal)
 		if pick(d, actions)(r, d); len(r.journal) == before {
 			continue
 		}
 		// Before a later step can wipe the evidence.
-		for _, s := range r.sites {
-			r.require(s.checkForeign(s.look()))
+		for _, s := range r.instances {
+			r.require(s.checkForeign(s.read()))
 		}
 		time.Sleep(pick(d, pauses))
 		if taken++; taken%stepsPerCheckpoint == 0 || taken == steps {
 			r.checkpoint()
 		}
 	}
-	return taken
 }
 
 // deleteResource names the version that it saw. Otherwise the API server can find no
 // finalizer, and delete the resource although the operator has added one meanwhile.
 func (r *run) deleteResource(ref harness.Ref) {
-	r.Expect(retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: time.Millisecond}, func() error {
+	Expect(retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: time.Millisecond}, func() error {
 		object := r.Object(ref)
 		if err := harness.Kube.Get(r.Ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
@@ -103,10 +103,10 @@ func (r *run) require(problems []string) {
 		return
 	}
 	var held []string
-	for _, s := range r.sites {
-		held = append(held, s.look().describe()...)
+	for _, s := range r.instances {
+		held = append(held, s.read().describe()...)
 	}
 	terminating := r.Kubectl("", "get", "hashboard", "-o", "jsonpath={.items[?(@.metadata.deletionTimestamp)].metadata.name}")
-	r.T.Fatalf("seed %d:\n  %s\ndeclared:\n  %s\nheld:\n  %s\nterminating: %s", r.seed,
+	GinkgoT().Fatalf("seed %d:\n  %s\ndeclared:\n  %s\nheld:\n  %s\nterminating: %s", r.seed,
 		strings.Join(problems, "\n  "), strings.Join(r.describe(), "\n  "), strings.Join(held, "\n  "), terminating)
 }

@@ -19,7 +19,7 @@ var faults = map[string]standin.Fault{
 }
 
 func (r *run) disturbRequests(d *dice) {
-	s, name := pick(d, r.sites), pick(d, append(slices.Sorted(maps.Keys(faults)), "lost reply"))
+	s, name := pick(d, r.instances), pick(d, append(slices.Sorted(maps.Keys(faults)), "lost reply"))
 	fault := faults[name]
 	fault.Method = pick(d, []string{"", "", http.MethodGet, http.MethodPost, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete})
 	fault.PathPrefix = pick(d, []string{"/api/", "/api/", "/api/", "/api/dashboards", "/api/folders", "/api/annotations", "/api/datasources", "/api/library-elements"})
@@ -29,18 +29,18 @@ func (r *run) disturbRequests(d *dice) {
 }
 
 func (r *run) failDatabase(d *dice) {
-	s := pick(d, r.sites)
+	s := pick(d, r.instances)
 	r.say("%s: the database fails", s.name)
 	s.server.FailDatabase(true)
 }
 
 func (r *run) wipe(d *dice) {
-	s := pick(d, r.sites)
+	s := pick(d, r.instances)
 	r.say("%s: wiped", s.name)
 	s.server.Wipe()
 	clear(s.foreignDashboards)
 	clear(s.foreignFolders)
-	for _, p := range s.places {
+	for _, p := range s.targets {
 		p.destroyed = true
 	}
 	for _, at := range s.slots {
@@ -51,7 +51,7 @@ func (r *run) wipe(d *dice) {
 
 func (r *run) heal(*dice) {
 	r.say("all faults stop")
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		s.server.ClearFaults()
 		s.server.FailDatabase(false)
 	}

@@ -51,7 +51,7 @@ func (r *run) declarePart(p *part, s partSpec) {
 	text := fmt.Sprintf("resyncPeriod: %s\nuid: %q\n", resyncPeriod, s.uid) + optional("instanceSelector: {matchLabels: {instance: %q}}", s.instance)
 	if p.kind == panelKind {
 		content, err := json.Marshal(r.contentOf(p))
-		r.Expect(err).NotTo(HaveOccurred())
+		Expect(err).NotTo(HaveOccurred())
 		text += fmt.Sprintf("json: %q\n", content) + optional("folder: %q", s.path)
 	} else {
 		text += optional("valuesFrom: [{targetPath: secureJsonData.password, valueFrom: {secretKeyRef: {name: %q, key: password}}}]", s.secret) +

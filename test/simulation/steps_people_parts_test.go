@@ -12,12 +12,12 @@ import (
 const dropMark = "drop the mark of"
 
 func (r *run) editPartInBrowser(d *dice) {
-	held := pick(d, r.sites).look()
-	key := pick(d, filter(held.partKeys(), func(key partKey) bool { return held.site.slot(key).foreign == nil }))
+	held := pick(d, r.instances).read()
+	key := pick(d, filter(held.partKeys(), func(key partKey) bool { return held.instance.slot(key).foreign == nil }))
 	if key.uid == "" {
 		return
 	}
-	s := held.site.slot(key)
+	s := held.instance.slot(key)
 	datasourceEdits := map[string]func(*standin.Datasource){
 		"rename":                 func(d *standin.Datasource) { d.Name = "edited " + key.uid },
 		"redirect":               func(d *standin.Datasource) { d.URL = "http://edited.invalid" },
@@ -41,23 +41,23 @@ func (r *run) editPartInBrowser(d *dice) {
 	var err error
 	if key.kind == datasourceKind {
 		how = pick(d, slices.Sorted(maps.Keys(datasourceEdits)))
-		err = s.site.org.EditDatasource(key.uid, datasourceEdits[how])
+		err = s.instance.org.EditDatasource(key.uid, datasourceEdits[how])
 	} else {
 		how = pick(d, slices.Sorted(maps.Keys(panelEdits)))
-		err = s.site.org.EditLibraryPanel(key.uid, panelEdits[how])
+		err = s.instance.org.EditLibraryPanel(key.uid, panelEdits[how])
 	}
 	if err != nil {
 		return
 	}
-	r.say("%s: people %s %s %s", s.site.name, how, key.kind, key.uid)
-	if how == dropMark && s.site.firstDefault == s {
-		s.site.firstDefault = nil // the mark is what says who asked first
+	r.say("%s: people %s %s %s", s.instance.name, how, key.kind, key.uid)
+	if how == dropMark && s.instance.firstDefault == s {
+		s.instance.firstDefault = nil // the mark is what says who asked first
 	}
 }
 
 func (r *run) deletePartInBrowser(d *dice) {
-	s := pick(d, r.sites)
-	key, remove := pick(d, s.look().partKeys()), s.org.DeleteLibraryPanel
+	s := pick(d, r.instances)
+	key, remove := pick(d, s.read().partKeys()), s.org.DeleteLibraryPanel
 	if key.kind == datasourceKind {
 		remove = s.org.DeleteDatasource
 	}
@@ -69,7 +69,7 @@ func (r *run) deletePartInBrowser(d *dice) {
 }
 
 func (r *run) createOwnPart(d *dice) {
-	s, own := pick(d, r.sites), fmt.Sprintf("person-%d", r.next())
+	s, own := pick(d, r.instances), fmt.Sprintf("person-%d", r.next())
 	time.Sleep(time.Until(s.lastDeletion.Add(requestGap)))
 	key := partKey{pick(d, partKinds), own}
 	if d.oneIn(2) {

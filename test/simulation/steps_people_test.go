@@ -16,8 +16,8 @@ import (
 const requestGap = 300 * time.Millisecond
 
 func (r *run) pickOurs(d *dice) (snapshot, string) {
-	held := pick(d, r.sites).look()
-	return held, pick(d, filter(held.dashboardUIDs(), func(uid string) bool { return !held.site.isForeignDashboard(uid) }))
+	held := pick(d, r.instances).read()
+	return held, pick(d, filter(held.dashboardUIDs(), func(uid string) bool { return !held.instance.isForeignDashboard(uid) }))
 }
 
 func (r *run) editInBrowser(d *dice) {
@@ -28,40 +28,40 @@ func (r *run) editInBrowser(d *dice) {
 		"take a key of": func(json map[string]any) { delete(json, "panels") },
 		"save again":    func(map[string]any) {},
 	}
-	if how := pick(d, slices.Sorted(maps.Keys(edits))); held.site.org.EditInBrowser(uid, edits[how]) == nil {
-		r.say("%s: people %s dashboard %s", held.site.name, how, uid)
-		held.site.place(uid).tampered = true
+	if how := pick(d, slices.Sorted(maps.Keys(edits))); held.instance.org.EditInBrowser(uid, edits[how]) == nil {
+		r.say("%s: people %s dashboard %s", held.instance.name, how, uid)
+		held.instance.target(uid).tampered = true
 	}
 }
 
 func (r *run) moveInBrowser(d *dice) {
 	held, uid := r.pickOurs(d)
-	if to := pick(d, append(held.folderUIDs(), "")); held.site.org.MoveDashboard(uid, to) == nil {
-		r.say("%s: people move dashboard %s to %s", held.site.name, uid, held.path(to))
+	if to := pick(d, append(held.folderUIDs(), "")); held.instance.org.MoveDashboard(uid, to) == nil {
+		r.say("%s: people move dashboard %s to %s", held.instance.name, uid, held.path(to))
 		// The folder may be on its way out already.
-		held.site.place(uid).tampered, held.site.place(uid).destroyed = true, true
+		held.instance.target(uid).tampered, held.instance.target(uid).destroyed = true, true
 	}
 }
 
 func (r *run) deleteInBrowser(d *dice) {
-	s := pick(d, r.sites)
-	if uid := pick(d, s.look().dashboardUIDs()); s.org.DeleteDashboard(uid) == nil {
+	s := pick(d, r.instances)
+	if uid := pick(d, s.read().dashboardUIDs()); s.org.DeleteDashboard(uid) == nil {
 		r.say("%s: people delete dashboard %s", s.name, uid)
 		delete(s.foreignDashboards, uid)
-		s.place(uid).destroyed, s.lastDeletion = true, time.Now()
+		s.target(uid).destroyed, s.lastDeletion = true, time.Now()
 	}
 }
 
 func (r *run) renameFolderInBrowser(d *dice) {
-	s, uid := pick(d, r.sites), folderUID(pick(d, []string{parentFolder, childFolder}))
+	s, uid := pick(d, r.instances), folderUID(pick(d, []string{parentFolder, childFolder}))
 	if !s.isForeignFolder(uid) && s.org.RenameFolder(uid, "renamed "+uid) == nil {
 		r.say("%s: people rename folder %s", s.name, uid)
 	}
 }
 
 func (r *run) deleteFolderInBrowser(d *dice) {
-	s := pick(d, r.sites)
-	before := s.look()
+	s := pick(d, r.instances)
+	before := s.read()
 	if uid := pick(d, before.folderUIDs()); s.org.DeleteFolder(uid) == nil {
 		r.say("%s: people delete folder %s (%s)", s.name, uid, before.path(uid))
 		s.acceptLosses()
@@ -69,11 +69,11 @@ func (r *run) deleteFolderInBrowser(d *dice) {
 }
 
 // acceptLosses follows a deletion that takes an unknown number of objects with it.
-func (s *site) acceptLosses() {
-	held := s.look()
+func (s *instance) acceptLosses() {
+	held := s.read()
 	maps.DeleteFunc(s.foreignDashboards, func(uid string, d standin.Dashboard) bool { return origin(held.dashboards[uid]) != origin(d) })
 	maps.DeleteFunc(s.foreignFolders, func(uid string, f standin.Folder) bool { return held.folders[uid].Title != f.Title })
-	for uid, p := range s.places {
+	for uid, p := range s.targets {
 		p.destroyed = p.destroyed || held.dashboards[uid].ID != p.id
 	}
 	for key, at := range s.slots {
@@ -89,12 +89,12 @@ func (s *site) acceptLosses() {
 func (s snapshot) steadyFolders() []string {
 	steady := []string{""}
 	for _, uid := range s.folderUIDs() {
-		if s.site.isForeignFolder(uid) {
+		if s.instance.isForeignFolder(uid) {
 			steady = append(steady, uid)
 		}
 	}
 	for _, uid := range s.dashboardUIDs() {
-		if !s.site.place(uid).tampered {
+		if !s.instance.target(uid).tampered {
 			steady = append(steady, s.dashboards[uid].FolderUID)
 		}
 	}
@@ -102,9 +102,9 @@ func (s snapshot) steadyFolders() []string {
 }
 
 func (r *run) saveOwnDashboard(d *dice) {
-	s, author := pick(d, r.sites), fmt.Sprintf("person-%d", r.next())
+	s, author := pick(d, r.instances), fmt.Sprintf("person-%d", r.next())
 	time.Sleep(time.Until(s.lastDeletion.Add(requestGap)))
-	held := s.look()
+	held := s.read()
 	uid, title, folder := author, author, pick(d, held.steadyFolders())
 	if d.oneIn(2) {
 		uid = pick(d, uids)
@@ -120,7 +120,7 @@ func (r *run) saveOwnDashboard(d *dice) {
 	}
 
 	for _, saved := range s.org.Dashboards() {
-		switch p := s.place(saved.UID); {
+		switch p := s.target(saved.UID); {
 		case saved.History[0].JSON["description"] == author:
 			r.say("%s: people save their own dashboard %s %q in %s", s.name, uid, title, held.path(folder))
 			s.foreignDashboards[uid] = standin.Dashboard{UID: uid, ID: saved.ID, Version: 1, FolderUID: folder, JSON: saved.History[0].JSON}
@@ -143,9 +143,9 @@ func (s snapshot) namesake(title, folderUID string) string {
 }
 
 func (r *run) createOwnFolder(d *dice) {
-	s, own := pick(d, r.sites), fmt.Sprintf("person-%d", r.next())
+	s, own := pick(d, r.instances), fmt.Sprintf("person-%d", r.next())
 	time.Sleep(time.Until(s.lastDeletion.Add(requestGap)))
-	held := s.look()
+	held := s.read()
 	folder := standin.Folder{UID: own, Version: 1, Title: pick(d, []string{own, "Ops", "Web", r.Namespace, parentFolder, titledFolder})}
 	if d.oneIn(4) {
 		folder.UID, folder.Title = folderUID(pick(d, []string{parentFolder, childFolder})), own

@@ -50,7 +50,7 @@ func (r *run) createDashboard(d *dice) {
 func (r *run) create(f *family, s spec) {
 	created := &resource{
 		name: fmt.Sprintf("%s-%d", f.name, r.next()), family: f,
-		specs: sets.New[spec](), homes: sets.New[spec](), goods: sets.New[version](), trail: sets.New[*place](),
+		specs: sets.New[spec](), homes: sets.New[spec](), goods: sets.New[version](), trail: sets.New[*target](),
 	}
 	r.resources = append(r.resources, created)
 	r.declare(created, s)

@@ -54,13 +54,13 @@ func (r *run) newGeneration(d *dice, f *family, q quality) *generation {
 func (r *run) release(f *family, g *generation) {
 	r.say("apply ConfigMap %v", g)
 	content, err := json.Marshal(g.content(g.uid))
-	r.Expect(err).NotTo(HaveOccurred())
+	Expect(err).NotTo(HaveOccurred())
 	if g.quality == unparsable {
 		content = content[:len(content)/2]
 	}
 	configMap := corev1.ConfigMap(g.name, r.Namespace).
 		WithLabels(map[string]string{familyLabel: f.name}).WithData(map[string]string{"dashboard.json": string(content)})
-	r.Expect(harness.Kube.Apply(r.Ctx, configMap, client.FieldOwner("applier"), client.ForceOwnership)).To(Succeed())
+	Expect(harness.Kube.Apply(r.Ctx, configMap, client.FieldOwner("applier"), client.ForceOwnership)).To(Succeed())
 	f.applied = append(filter(f.applied, func(other *generation) bool { return other != g }), g)
 	r.note()
 }

@@ -1,11 +1,14 @@
 package accidents
 
 import (
+	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 
 	"hashboard.dev/hashboard/test/cluster"
 	"hashboard.dev/hashboard/test/harness"
@@ -19,25 +22,31 @@ const (
 
 var quickSeeds = []int{0, 1, 2, 3, 4}
 
-func TestMain(m *testing.M) { harness.Main(m, cluster.Options{ControllerManager: true}) }
-
 func TestAccidents(t *testing.T) {
-	for seeds := range slices.Chunk(harness.Seeds(t, quickSeeds, rand.N(100_000_000)*seedsPerGroup, soakStepsPerSeed), seedsPerGroup) {
-		u, err := newUninstall(t.Context(), seeds[0]/seedsPerGroup, len(seeds))
-		if err != nil {
-			t.Fatal(err)
-		}
-		var running sync.WaitGroup
-		for _, seed := range seeds {
-			running.Go(func() {
-				defer u.barrier.leave()
-				t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) { newRun(t, seed).play(u) })
-			})
-		}
-		running.Wait()
-		// A group that fails may leave the CRDs deleted.
-		if err := u.reinstall(); err != nil {
-			t.Fatal(err)
-		}
-	}
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Accidents")
 }
+
+var _ = harness.SetUp(harness.Suite{Cluster: cluster.Options{ControllerManager: true}})
+
+// Groups run in turn, because each deletes the CRDs.
+var _ = Describe("An object that is declared before an accident and after its repair keeps its id", Serial, func() {
+	firstFresh := int(GinkgoRandomSeed()%100_000) * 1000 * seedsPerGroup
+	for seeds := range slices.Chunk(harness.Seeds(quickSeeds, firstFresh, soakStepsPerSeed), seedsPerGroup) {
+		It(fmt.Sprintf("with the seeds %v", seeds), func() {
+			u, err := newUninstall(context.Background(), seeds[0]/seedsPerGroup, len(seeds))
+			Expect(err).NotTo(HaveOccurred())
+			var running sync.WaitGroup
+			for _, seed := range seeds {
+				running.Go(func() {
+					defer GinkgoRecover()
+					defer u.barrier.leave()
+					newRun(seed).play(u)
+				})
+			}
+			running.Wait()
+			// A group that fails may leave the CRDs deleted.
+			Expect(u.reinstall()).To(Succeed())
+		})
+	}
+})

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
 )
 
 // key names an object in Grafana by its uid. A folder goes by its path, as the operator chooses some folders' uids.
@@ -49,7 +51,7 @@ func (p *repo) declaredOn(name string) map[key]object {
 }
 
 // look returns what a Grafana holds.
-func (s *site) look() map[key]object {
+func (s *instance) read() map[key]object {
 	org, held := s.server.Org(1), map[key]object{}
 	pathOf := func(uid string) (titles string) {
 		for folder, ok := org.Folder(uid); ok; folder, ok = org.Folder(folder.ParentUID) {
@@ -84,10 +86,10 @@ func holderIn(content fields) string {
 
 // checkKept is the invariant, which holds at every moment: no wait can undo a breach of it.
 func (r *run) checkKept() {
-	r.T.Helper()
+	GinkgoHelper()
 	var problems []string
-	for _, s := range r.sites {
-		held := s.look()
+	for _, s := range r.instances {
+		held := s.read()
 		for k, id := range s.ids {
 			switch is, there := held[k]; {
 			case !there:
@@ -104,8 +106,8 @@ func (r *run) checkKept() {
 }
 
 func (r *run) differencesInGrafana() (problems []string) {
-	for _, s := range r.sites {
-		declared, held := r.repo.declaredOn(s.name), s.look()
+	for _, s := range r.instances {
+		declared, held := r.repo.declaredOn(s.name), s.read()
 		for k, want := range declared {
 			switch is, there := held[k]; {
 			case !there:
@@ -125,8 +127,8 @@ func (r *run) differencesInGrafana() (problems []string) {
 }
 
 // noteIDs adds the objects that are new. It never replaces an id, so a recreated object can't slip in.
-func (s *site) noteIDs() {
-	for k, is := range s.look() {
+func (s *instance) noteIDs() {
+	for k, is := range s.read() {
 		if _, known := s.ids[k]; !known {
 			s.ids[k] = is.id
 		}

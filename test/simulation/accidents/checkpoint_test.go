@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
+
 	"hashboard.dev/hashboard/test/harness"
 )
 
@@ -18,8 +20,8 @@ const (
 
 // await polls until there are no problems, and checks the invariant all the while.
 func (r *run) await(problems func() []string) {
-	r.T.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(pollInterval) {
+	GinkgoHelper()
+	for deadline := time.Now().Add(timeout); ; time.Sleep(pollInterval) {
 		found := problems()
 		if r.checkKept(); len(found) == 0 {
 			return
@@ -46,7 +48,7 @@ func (r *run) awaitDeclaredConfirming(grafanas ...*grafana) {
 		}
 		return r.differences()
 	})
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		s.noteIDs()
 	}
 	r.say("---- all is as declared")
@@ -77,7 +79,7 @@ func (r *run) watch(period time.Duration) {
 	r.heal()
 	r.say("nothing changes for %s", period)
 	r.ResetRequests()
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		s.server.ResetRequests()
 	}
 	// The time counts from when an operator that has just started is at work.
@@ -90,7 +92,7 @@ func (r *run) watch(period time.Duration) {
 
 // unprobed leaves out a Grafana whose resource has yet to be restored.
 func (r *run) unprobed(times int) (problems []string) {
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		probes := 0
 		for _, request := range s.server.Requests() {
 			if request.Path == "/api/health" {
@@ -106,7 +108,7 @@ func (r *run) unprobed(times int) (problems []string) {
 
 func (r *run) writes() []string {
 	writes := filter(r.KubeRequests(), func(request string) bool { return !strings.HasPrefix(request, http.MethodGet) })
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		for _, request := range s.server.Requests() {
 			if request.Method != http.MethodGet {
 				writes = append(writes, fmt.Sprintf("%s %s on %s", request.Method, request.Path, s.name))

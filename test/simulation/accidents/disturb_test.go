@@ -19,8 +19,8 @@ var faults = map[string]standin.Fault{
 type disturbance struct {
 	first, last int
 	// fault names one of faults. Empty, the operator stops.
-	fault string
-	site  *site
+	fault    string
+	instance *instance
 }
 
 // planDisturbance returns nil half of the time.
@@ -28,7 +28,7 @@ func (r *run) planDisturbance(steps int) *disturbance {
 	if steps == 0 || r.halfTheTime() {
 		return nil
 	}
-	d := &disturbance{first: r.IntN(steps), site: pick(r.dice, r.sites)}
+	d := &disturbance{first: r.IntN(steps), instance: pick(r.dice, r.instances)}
 	if d.last = d.first + pick(r.dice, []int{0, 0, 3, steps}); r.halfTheTime() {
 		d.fault = pick(r.dice, slices.Sorted(maps.Keys(faults)))
 	}
@@ -41,8 +41,8 @@ func (r *run) disturb(d *disturbance, step int) {
 	case d.fault == "":
 		r.stopOperator()
 	default:
-		r.say("%s: every request gets a %s", d.site.name, d.fault)
-		d.site.server.Inject(faults[d.fault])
+		r.say("%s: every request gets a %s", d.instance.name, d.fault)
+		d.instance.server.Inject(faults[d.fault])
 		r.faulty = true
 	}
 }
@@ -64,7 +64,7 @@ func (r *run) stopOperator() {
 func (r *run) heal() {
 	if r.faulty {
 		r.say("the faults stop")
-		for _, s := range r.sites {
+		for _, s := range r.instances {
 			s.server.ClearFaults()
 		}
 	}

@@ -7,7 +7,7 @@
 //
 // A seed fixes the steps but not their timing, so a failure may take a few tries to repeat:
 //
-//	HASHBOARD_SEEDS=7 go test ./test/simulation/accidents -count 5
+//	HASHBOARD_SEEDS=7 go tool ginkgo --repeat=4 ./test/simulation/accidents
 //
 // HASHBOARD_SOAK_STEPS=10000 runs one fresh seed for every 700 steps.
 package accidents

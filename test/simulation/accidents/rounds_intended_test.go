@@ -15,7 +15,7 @@ func (r *run) intend(next *repo) {
 // accept makes a commit the one that is meant. From here on, what it no longer declares may go.
 func (r *run) accept(next *repo) {
 	r.repo = next
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		declared := next.declaredOn(s.name)
 		maps.DeleteFunc(s.ids, func(k key, _ int64) bool { _, stays := declared[k]; return !stays })
 	}

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	. "github.com/onsi/ginkgo/v2"
+
 	"hashboard.dev/hashboard/test/harness"
 )
 
@@ -15,7 +17,7 @@ import (
 // gone, and the garbage collector deletes the members. The backup has old generations of ConfigMaps too.
 func (r *run) restoreBackup() {
 	if !harness.Cluster.HasControllerManager {
-		r.T.Log("There is no kube-controller-manager, so nothing deletes the members that are restored.")
+		By("There is no kube-controller-manager, so nothing deletes the members that are restored.")
 	}
 	pruneOld := r.releaseWithoutPruning()
 

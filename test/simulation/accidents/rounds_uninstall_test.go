@@ -92,7 +92,7 @@ func (u *uninstall) reinstall() error { return u.install(u.kinds...) }
 // install waits until the CRDs that are being deleted have gone, creates them, and waits until they are served.
 func (u *uninstall) install(kinds ...string) error {
 	var pending error
-	err := wait.PollUntilContextTimeout(u.ctx, pollInterval, patience, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(u.ctx, pollInterval, timeout, true, func(ctx context.Context) (bool, error) {
 		pending = nil
 		for _, kind := range kinds {
 			if err := u.ensure(ctx, kind); err != nil {

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
+
+	. "github.com/onsi/ginkgo/v2"
 
 	"hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
@@ -16,17 +17,17 @@ const (
 	successorWait = 3 * time.Second
 	// longEnough is time for the operator to decide on a removal.
 	longEnough = successorWait + 1500*time.Millisecond
-	// patience is well over the longest back-off of the operator and of the garbage collector.
-	patience = 75 * time.Second
+	// timeout is well over the longest back-off of the operator and of the garbage collector.
+	timeout = 75 * time.Second
 )
 
 // run is one seed at play.
 type run struct {
-	*harness.World
+	*harness.Env
 	dice
 	seed       int
 	namespaces []string
-	sites      []*site
+	instances  []*instance
 	// repo is the latest commit that was meant. Accidents leave it as it is.
 	repo *repo
 
@@ -35,38 +36,30 @@ type run struct {
 	journal         []string
 }
 
-// site is one Grafana.
-type site struct {
+// instance is one Grafana.
+type instance struct {
 	name   string
 	server *standin.Server
 	// ids has the id of each object that must stay.
 	ids map[key]int64
 }
 
-func newRun(t *testing.T, seed int) *run {
+func newRun(seed int) *run {
 	r := &run{dice: newDice(seed, 0), seed: seed, started: time.Now()}
-	// Finalizers that no operator looks after would keep the other seeds from deleting the CRDs.
-	t.Cleanup(func() { r.loseObjects(resourceKinds) })
-
 	first, second := standinOptions(seed), standinOptions(seed+1)
-	r.World = harness.Prepare(t, first)
+	r.Env = harness.Prepare(first)
 	r.namespaces = []string{r.Namespace, r.NewNamespace(), r.NewNamespace()}
 	r.Options.Namespaces, r.Options.SuccessorWait = r.namespaces, successorWait
 	r.Options.IndexLag += 2 * second.SearchLag
-	r.sites = []*site{{"main", r.Grafana, map[key]int64{}}, {"second", r.NewGrafana("second", second), map[key]int64{}}}
+	r.instances = []*instance{{"main", r.Grafana, map[key]int64{}}, {"second", r.NewGrafana("second", second), map[key]int64{}}}
 
 	guarded := seed%3 == 1
 	var grafanas []*grafana
-	for _, s := range r.sites {
+	for _, s := range r.instances {
 		grafanas = append(grafanas, &grafana{name: s.name, url: s.server.URL(), label: s.name, guarded: guarded})
 	}
 	r.repo = newRepo(r.dice, r.namespaces[0], r.namespaces[1], r.namespaces[2], grafanas)
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("HASHBOARD_SEEDS=%d (Grafanas %s and %s, removalGuard %t) took these steps:\n%s",
-				seed, first.Profile, second.Profile, guarded, strings.Join(r.journal, "\n"))
-		}
-	})
+	r.say("Grafanas %s and %s, removalGuard %t", first.Profile, second.Profile, guarded)
 	return r
 }
 
@@ -79,6 +72,17 @@ func standinOptions(n int) standin.Options {
 }
 
 func (r *run) play(u *uninstall) {
+	// This can't wait for the end of the spec, which the group's other seeds share.
+	failed := true
+	defer func() {
+		if failed {
+			GinkgoWriter.Printf("HASHBOARD_SEEDS=%d took these steps:\n%s\n", r.seed, strings.Join(r.journal, "\n"))
+		}
+		r.Close(failed)
+		// Finalizers that no operator looks after would keep the other seeds from deleting the CRDs.
+		r.loseObjects(resourceKinds)
+	}()
+
 	r.StartOperator()
 	r.applyAtOnce(r.diff(&repo{}, r.repo))
 	r.awaitDeclared()
@@ -97,7 +101,8 @@ func (r *run) play(u *uninstall) {
 	}
 	// After the other rounds, it is the next one that notices a late removal.
 	r.letOperatorAct()
-	r.T.Logf("played: %s", strings.Join(took, "; "))
+	GinkgoWriter.Printf("seed %d played: %s\n", r.seed, strings.Join(took, "; "))
+	failed = false
 }
 
 func (r *run) say(format string, args ...any) {
@@ -106,15 +111,15 @@ func (r *run) say(format string, args ...any) {
 }
 
 func (r *run) must(err error) {
-	r.T.Helper()
+	GinkgoHelper()
 	if err != nil {
-		r.T.Fatalf("seed %d: %v", r.seed, err)
+		GinkgoT().Fatalf("seed %d: %v", r.seed, err)
 	}
 }
 
 func (r *run) require(problems []string) {
-	r.T.Helper()
+	GinkgoHelper()
 	if len(problems) > 0 {
-		r.T.Fatalf("seed %d:\n  %s", r.seed, strings.Join(problems, "\n  "))
+		GinkgoT().Fatalf("seed %d:\n  %s", r.seed, strings.Join(problems, "\n  "))
 	}
 }

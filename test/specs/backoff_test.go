@@ -1,0 +1,160 @@
+package specs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"hashboard.dev/hashboard/internal/kinds"
+	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+var _ = Describe("Retries", Label("connections"), func() {
+	// The waits after a refusal are 1, 4, 16, 64 and then 120 seconds. Every other retry and the resync
+	// come at least every 8 seconds, so a pause of 10 shows that nothing but that backoff is at work.
+	Describe("back off when Grafana keeps refusing any one route", func() {
+		for _, kind := range kinds.All {
+			It("for a "+kind.Name, func() {
+				env := Prepare(latest)
+				env.Options.ProbeInterval, env.Options.Workers = time.Hour, 2
+				env.StartOperator()
+				accepting := refusingGrafana{grafana: env.Grafana, ref: Ref{Kind: kind.Name, Name: "main"}}
+				createEditAndDelete(env, []refusingGrafana{accepting})
+				env.ExpectGone(accepting.ref)
+				Eventually(env.Org.Folders).Should(BeEmpty())
+				routes := sets.New[string]()
+				for _, request := range env.Grafana.Requests() {
+					routes.Insert(request.Route)
+				}
+				Expect(sets.List(routes)).To(ContainElements(HavePrefix("POST"), HavePrefix("DELETE")))
+
+				var all []refusingGrafana
+				for _, route := range sets.List(routes) {
+					for _, status := range []int{400, 403, 406} {
+						r := refusingGrafana{standin.Fault{Route: route, Status: status, Body: `{"message": "no"}`}, standin.Start(latest), Ref{Kind: kind.Name, Name: fmt.Sprint("case-", len(all))}}
+						DeferCleanup(r.grafana.Close)
+						r.grafana.Inject(r.fault)
+						env.Connect(r.ref.Name, r.grafana)
+						all = append(all, r)
+					}
+				}
+				createEditAndDelete(env, all)
+
+				busy := slices.Clone(all)
+				Eventually(func() (faults []string) {
+					busy = slices.DeleteFunc(busy, func(r refusingGrafana) bool { return r.quietFor() > 10*time.Second })
+					for _, r := range busy {
+						faults = append(faults, fmt.Sprint(r.fault.Route, " ", r.fault.Status))
+					}
+					return faults
+				}, 90*time.Second, 250*time.Millisecond).Should(BeEmpty())
+				for _, r := range all {
+					Expect(r.grafana.Requests()).To(ContainElement(HaveField("Route", r.fault.Route)), "the route should have been called")
+				}
+
+				// A refusal must not keep a resource from going once its Grafana resource has gone.
+				for _, made := range []Ref{mainGrafana, accepting.ref} {
+					Expect(Kube.DeleteAllOf(env.Ctx, env.Object(Ref{Kind: made.Kind}), client.InNamespace(env.Namespace))).To(Succeed())
+				}
+				for _, r := range all {
+					env.ExpectGone(r.ref)
+				}
+			})
+		}
+	})
+
+	Describe("back off when Grafana keeps refusing a less common request", func() {
+		sharedAs := func(token string) string {
+			return Inline("shop", "Shop") + resyncOften + "publicSharing: {accessToken: '" + token + "'}"
+		}
+		for name, c := range map[string]struct {
+			first, second string
+			fault         standin.Fault
+		}{
+			"a v2 save":            {inline(v2Resource("A")), inline(v2Resource("B")) + resyncOften, standin.Fault{Method: "PUT", PathPrefix: "/apis/", Status: 406}},
+			"the check of a token": {sharedAs(token), sharedAs(otherToken), standin.Fault{Method: "GET", PathPrefix: "/api/public/", Status: 406}},
+			"a link's replacement": {
+				sharedAs(token), sharedAs(otherToken), standin.Fault{Method: "POST", PathPrefix: shopLink, Containing: otherToken, Status: 500},
+			},
+		} {
+			It("such as "+name, func() {
+				env := Start(latest)
+				env.ExpectReady(env.Apply(shop, c.first))
+				env.Grafana.Inject(c.fault)
+				env.ExpectFailure(env.Apply(shop, c.second), "GrafanaError")
+				expectPause(env, c.fault.Method, c.fault.PathPrefix)
+			})
+		}
+		It("such as a read of the history", func() {
+			env := Start(latest)
+			env.ExpectReady(env.Apply(shop, Inline("shop", "Shop")+resyncOften))
+			env.Grafana.Inject(standin.Fault{PathPrefix: "/api/dashboards/uid/shop/versions", Status: 406})
+			retitleShop(env, "Edited")
+			expectPause(env, "GET", "/api/dashboards/uid/shop/versions")
+		})
+	})
+})
+
+// everyFeature declares an object of a kind with all the features that call a route of their own.
+var everyFeature = map[string]func(uid, title string) string{
+	"GrafanaDashboard": func(uid, title string) string {
+		return inline(sharedExport(uid, title, "panel-"+uid, "Orders "+title)) + "folder: " + title + "\npublicSharing: {}\n" + viewersOnly
+	},
+	"GrafanaFolder": func(uid, title string) string { return kindFixtures["GrafanaFolder"].spec(uid, title) + viewersOnly },
+	"GrafanaLibraryPanel": func(uid, title string) string {
+		return kindFixtures["GrafanaLibraryPanel"].spec(uid, title) + "folder: " + title + "\n"
+	},
+	"GrafanaDatasource": kindFixtures["GrafanaDatasource"].spec,
+}
+
+// refusingGrafana is a Grafana that refuses one route, and the resource that is written to it.
+type refusingGrafana struct {
+	fault   standin.Fault
+	grafana *standin.Server
+	ref     Ref
+}
+
+// quietFor returns the time since the last request.
+func (r refusingGrafana) quietFor() time.Duration {
+	requests := r.grafana.Requests()
+	return time.Since(requests[len(requests)-1].Time)
+}
+
+// createEditAndDelete takes each resource as far as its Grafana lets it go.
+func createEditAndDelete(env *Env, all []refusingGrafana) {
+	going := slices.Clone(all)
+	for _, title := range []string{"First", "Second"} {
+		for _, r := range going {
+			env.Apply(r.ref, everyFeature[r.ref.Kind](r.ref.Name, title)+resyncOften+"instanceSelector: {matchLabels: {instance: "+r.ref.Name+"}}")
+		}
+		going = slices.DeleteFunc(going, func(r refusingGrafana) bool {
+			var ready string
+			Eventually(func() string { ready = env.Ready(r.ref); return ready }, time.Minute).
+				Should(And(Not(BeEmpty()), Not(HavePrefix("False Progressing"))), "%+v", r.fault)
+			return !strings.HasPrefix(ready, "True")
+		})
+	}
+	for _, r := range going {
+		env.Delete(r.ref)
+	}
+}
+
+// expectPause waits for ten seconds in which Grafana gets no request that starts with the method and path.
+func expectPause(env *Env, method, pathPrefix string) {
+	GinkgoHelper()
+	Eventually(func() (pause time.Duration) {
+		for _, request := range env.Grafana.Requests() {
+			if request.Method == method && strings.HasPrefix(request.Path, pathPrefix) {
+				pause = time.Since(request.Time)
+			}
+		}
+		return pause
+	}, time.Minute).Should(BeNumerically(">", 10*time.Second))
+}
