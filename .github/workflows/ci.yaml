@@ -15,16 +15,21 @@ concurrency:
 
 jobs:
   ci:
+    name: ${{ matrix.stage }}
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        stage: [lint, unit, behaviour, packaging]
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v6
+          # The upgrade spec builds the released commit.
+          fetch-depth: 0
+      - uses: ./.github/actions/setup
         with:
-          go-version-file: go.mod
-      # Only conda-forge's control plane includes kube-controller-manager.
-      - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run
+          cache: ${{ matrix.stage }}
+      - run: .ci/run ${{ matrix.stage }}
         shell: bash -el {0}

@@ -84,7 +84,7 @@ func (s *migrationEnv) simulate(step func()) {
 	ctx, stop := context.WithCancel(s.Ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		for tick := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-tick {
+		for tick := time.Tick(200 * time.Millisecond); ctx.Err() == nil; <-tick {
 			step()
 		}
 	})
