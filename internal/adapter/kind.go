@@ -20,6 +20,8 @@ type Kind struct {
 	NewList func() client.ObjectList
 	// After names the kinds that an object of this kind may refer to. They are written earlier and removed later.
 	After []string
+	// InFolder means that objects of this kind are in a folder, or at the top level.
+	InFolder bool
 	// Declare reads a resource's spec. It must be pure and cheap, because watches call it for every event.
 	Declare func(api.Resource) Declaration
 	Remote  Remote
@@ -48,10 +50,13 @@ type Declaration struct {
 	Download *Download
 	// Layers are further ConfigMaps and Secrets that adjust the content.
 	Layers []source.Ref
+	// LayersAreValues means that each layer is one value, such as a password, and not a document. The CLI then
+	// renders the model with Withheld in place of each Secret's value, and can show the other settings.
+	LayersAreValues bool
 	// Grace is how long an optional layer may be missing before the content is rendered without it.
 	Grace time.Duration
 	// Render makes the model from the content and from the layers that exist, in order. It is pure.
-	Render func(content source.Content, layers []source.Content) (Model, error)
+	Render func(content source.Content, layers []source.Content) (Rendered, error)
 
 	// UID is set if the spec gives the uid, which is then known even while the content does not render.
 	UID string

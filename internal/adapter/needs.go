@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"slices"
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -20,6 +21,11 @@ func FolderTitled(title string) string { return "folder/title/" + strings.ToLowe
 
 // Resolving is the key that a resource provides if its arrival may end other resources' failures with this reason.
 func Resolving(reason string) string { return "reason/" + reason }
+
+// ProvidesDatasource reports whether the resource declares a datasource that inputs can be bound to.
+func (d Declaration) ProvidesDatasource() bool {
+	return slices.Contains(d.Provides, Resolving(api.ReasonDatasourceNotFound))
+}
 
 // Needs lists the keys of the folders that must exist before the object is written.
 func (d Declaration) Needs(namespace string) []string {

@@ -46,7 +46,7 @@ prints the others and exits with 2.`,
 			}
 			kind, name := kinds.Dashboard.Name, only
 			if typed, rest, hasKind := strings.Cut(only, "/"); hasKind {
-				if kind, err = kinds.Called(typed, cluster.Served); err != nil {
+				if kind, err = manifests.KindCalled(typed, cluster.Served); err != nil {
 					return fmt.Errorf("--only: %w", err)
 				}
 				name = rest
@@ -61,7 +61,7 @@ prints the others and exits with 2.`,
 				shown = all
 			}
 			shown = slices.DeleteFunc(slices.Clone(shown), func(r *manifests.Resource) bool { return !isNamed(r, kind, name) })
-			datasources := slices.DeleteFunc(all, func(r *manifests.Resource) bool { return r.Kind.Name != kinds.Datasource.Name })
+			datasources := slices.DeleteFunc(all, func(r *manifests.Resource) bool { return !r.ProvidesDatasource() })
 			// What is wrong with one resource doesn't keep the others from being printed.
 			broken := renderAll(command, cluster, slices.Concat(shown, datasources))
 			if broken != nil && (len(shown) == 0 || undecided != nil && !errors.Is(undecided, errWhichGrafana)) {
@@ -72,7 +72,7 @@ prints the others and exits with 2.`,
 			}
 
 			var available []render.Datasource
-			if slices.ContainsFunc(shown, func(r *manifests.Resource) bool { return kinds.HasInputs(r.Model) }) {
+			if slices.ContainsFunc(shown, func(r *manifests.Resource) bool { return adapter.HasInputs(r.Model) }) {
 				if undecided != nil {
 					return fmt.Errorf("inputs are filled for one Grafana, and %w", undecided)
 				}
@@ -128,7 +128,7 @@ func printModels(command *cobra.Command, resources []*manifests.Resource, availa
 			command.PrintErrf("warning: %s is left out, as it is made from a Secret\n", r.Label)
 			continue
 		}
-		view, err := kinds.Show(r.Model, available, adapter.Binding{})
+		view, err := r.Model.Preview(available, adapter.Binding{})
 		if fault.Reason(err) == api.ReasonDatasourceNotFound && !live {
 			command.PrintErrf("warning: %s: its inputs stay as ${NAME}, since the manifests' datasources don't fill them; give --url to use Grafana's\n", r.Label)
 		} else if err != nil {

@@ -6,13 +6,8 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 )
-
-func (w Want) toleratesDrift() bool {
-	return w.DriftPolicy == api.DriftReport || w.DriftPolicy == api.DriftIgnore
-}
 
 // sameSource reports whether two marks stem from the same declaration.
 func sameSource(a, b ownership.Mark) bool {
@@ -25,84 +20,60 @@ func recorded(record api.InstanceStatus, want ownership.Mark) bool {
 		record.Bindings == want.Bindings && record.FolderUID == want.Folder
 }
 
-func stampOf(record api.InstanceStatus) adapter.Summary {
-	return adapter.Summary{ID: record.ID, Version: record.Version, FolderUID: record.FolderUID}
-}
-
 // maintain looks after an object that the resource already holds.
-func (y syncing) maintain(ctx context.Context, f facts, folderExists bool) Result {
-	if !sameSource(*f.live.Mark, f.want) {
-		return y.write(ctx, f)
+func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) Result {
+	if !sameSource(*o.live.Mark, o.want) {
+		return s.write(ctx, o)
 	}
-	drift, err := y.drift(ctx, f, folderExists)
+	drift, err := s.drift(ctx, o, folderExists)
 	switch {
 	case err != nil:
-		return Failed(y.Record, err)
+		return Failed(s.Record, err)
 	case drift == "":
-		return y.inSync(f.live, f)
-	case y.toleratesDrift():
+		return s.inSync(o.live, o)
+	case s.toleratesDrift():
 		// The version and the fingerprint stay the last ones known to be equal, so the next visit compares again.
-		f.want.Folder = f.live.Mark.Folder
-		f.live.Fingerprint = y.Record.Fingerprint
-		record := y.held(f.live, f.want)
-		if record.Version = y.Record.Version; record.ID != y.Record.ID || y.Record.Digest != f.want.Digest {
+		o.want.Folder = o.live.Mark.Folder
+		o.live.Fingerprint = s.Record.Fingerprint
+		record := s.heldRecord(o.live, o.want)
+		if record.Version = s.Record.Version; record.ID != s.Record.ID || s.Record.Digest != o.want.Digest {
 			record.Version = 0
 		}
-		if y.DriftPolicy == api.DriftIgnore {
+		if s.DriftPolicy == api.DriftIgnore {
 			return succeeded(record, api.ReasonSynced, "")
 		}
-		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", f.noun, f.live.UID, drift))
+		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", o.noun, o.live.UID, drift))
 	}
-	return y.write(ctx, f).telling(api.ReasonDriftCorrected, "%s %s %s; reverted it", f.noun, f.live.UID, drift)
+	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s %s; reverted it", o.noun, o.live.UID, drift)
 }
 
 // drift says what happened to the object since it was written, and is "" if nothing.
-func (y syncing) drift(ctx context.Context, f facts, folderExists bool) (string, error) {
-	f.live.Untouched = f.live.Version != 0 && f.live.Version == y.Record.Version && f.live.ID == y.Record.ID && y.Record.Held()
+func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (string, error) {
+	o.live.Untouched = o.live.Version != 0 && o.live.Version == s.Record.Version && o.live.ID == s.Record.ID && s.Record.Held()
 	switch {
-	case f.live.FolderUID != f.live.Mark.Folder:
+	case o.live.FolderUID != o.live.Mark.Folder:
 		return "was moved", nil
-	case f.live.FolderUID != f.want.Folder, !folderExists:
+	case o.live.FolderUID != o.want.Folder, !folderExists:
 		return "is in a folder that was renamed or moved", nil
-	case f.live.Untouched && len(f.live.Mark.Parts) == 0:
+	case o.live.Untouched && len(o.live.Mark.Parts) == 0:
 		// Whatever differs now, Grafana did while saving.
 		return "", nil
 	}
-	model, err := y.Model(ctx)
+	model, err := s.Model(ctx)
 	if err != nil {
 		return "", err
 	}
 	// A mark from the first release lacks this, and the comparison must use the same datasources.
-	f.live.Mark.Inputs = f.want.Inputs
+	o.live.Mark.Inputs = o.want.Inputs
 	if fingerprinted, ok := model.(adapter.Fingerprinted); ok {
-		f.live.Fingerprint, err = fingerprinted.Fingerprint(ctx, y.session, f.live)
-		if err != nil || f.live.Fingerprint != "" && f.live.Fingerprint == y.Record.Fingerprint {
+		o.live.Fingerprint, err = fingerprinted.Fingerprint(ctx, s.session, o.live)
+		if err != nil || o.live.Fingerprint != "" && o.live.Fingerprint == s.Record.Fingerprint {
 			return "", err
 		}
 	}
-	f.live.Unrecorded = y.toleratesDrift() && (y.Record.Version == 0 || !recorded(y.Record, f.want))
-	if same, err := model.Matches(ctx, y.session, f.live); same || err != nil {
+	o.live.Unrecorded = s.toleratesDrift() && (s.Record.Version == 0 || !recorded(s.Record, o.want))
+	if same, err := model.Matches(ctx, s.session, o.live); same || err != nil {
 		return "", err
 	}
 	return "was edited", nil
-}
-
-// guard sets access once the content has been dealt with.
-func guard(ctx context.Context, s *adapter.Session, c Request, guard adapter.AccessSetter, outcome Result) Result {
-	// Content that is broken or can't be had must not keep anyone from closing access.
-	reason := fault.Reason(outcome.Err)
-	reachable := outcome.Err == nil || fault.Unfit(outcome.Err) || reason == api.ReasonInvalidContent || reason == api.ReasonDownloadFailed
-	if guard == nil || !reachable || !outcome.Record.Held() {
-		return outcome
-	}
-	last := adapter.Access{PublicURL: c.Record.PublicURL, Fingerprint: c.Record.Fingerprint}
-	now, changed, err := guard(ctx, s, outcome.Record.UID, last, c.stillWanted)
-	if outcome.Record.PublicURL, outcome.Record.Fingerprint = now.PublicURL, now.Fingerprint; err != nil {
-		outcome.Record, outcome.Err = Failed(outcome.Record, err).Record, err
-		return outcome
-	}
-	if changed && outcome.Record == c.Record {
-		return outcome.telling(api.ReasonDriftCorrected, "access to %s %s differed from what is declared; set it", c.Remote.Noun(), c.uid())
-	}
-	return outcome
 }

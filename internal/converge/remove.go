@@ -23,33 +23,31 @@ type Removal struct {
 // Remove gives up a place, once removal.Decide has allowed that. An object that the resource
 // holds goes to its successor, if it has one, and is otherwise deleted or orphaned. Any other
 // is left alone. A Request with no Resource stands for whichever deleted resource held the object.
-func Remove(ctx context.Context, s *adapter.Session, c Request, how Removal) Result {
-	defer s.Lock(c.uid())()
-
-	switch removed, err := leave(ctx, s, c, how); {
+func Remove(ctx context.Context, s *adapter.Session, req Request, how Removal) Result {
+	switch removed, err := remove(ctx, s, req, how); {
 	case err == nil && removed == alreadyGone:
-		return Result{Record: c.Record}.telling(api.ReasonRemoved, "%s %s was to be removed, and is gone: %s", c.Remote.Noun(), c.Record.UID, how.Cause)
+		return Result{Record: req.Record}.withEvent(api.ReasonRemoved, "%s %s was to be removed, and is gone: %s", req.Remote.Noun(), req.Record.UID, how.Cause)
 	case err == nil && removed != nil:
-		c.Record.FolderUID = removed.FolderUID
-		return Result{Record: c.Record}.telling(api.ReasonRemoved, "removed %s %s: %s", c.Remote.Noun(), removed.UID, how.Cause)
+		req.Record.FolderUID = removed.FolderUID
+		return Result{Record: req.Record}.withEvent(api.ReasonRemoved, "removed %s %s: %s", req.Remote.Noun(), removed.UID, how.Cause)
 	case err == nil, fault.Reason(err) == api.ReasonProvisioned: // another tool has taken it over
-		return Result{Record: c.Record}
+		return Result{Record: req.Record}
 	case fault.Reason(err) == api.ReasonFolderKept:
-		return Result{Record: c.Record}.telling(api.ReasonFolderKept, "%s", err)
+		return Result{Record: req.Record}.withEvent(api.ReasonFolderKept, "%s", err)
 	case errors.Is(err, adapter.ErrStale):
-		return Failed(c.Record, fault.New(api.ReasonRemoving, "%s %s changed while it was being given up", c.Remote.Noun(), c.uid()))
+		return Failed(req.Record, fault.New(api.ReasonRemoving, "%s %s changed while it was being given up", req.Remote.Noun(), req.uid()))
 	default:
-		return Failed(c.Record, err)
+		return Failed(req.Record, err)
 	}
 }
 
 // alreadyGone stands for an object that the resource held, and that is not there to be deleted.
 var alreadyGone = &adapter.Live{}
 
-// leave returns the object that it has deleted, if any.
-func leave(ctx context.Context, s *adapter.Session, c Request, how Removal) (removed *adapter.Live, err error) {
-	live, err := c.Remote.Observe(ctx, s, c.Record)
-	if err = cmp.Or(err, c.stillWanted()); err != nil {
+// remove returns the object that it has deleted, if any.
+func remove(ctx context.Context, s *adapter.Session, req Request, how Removal) (removed *adapter.Live, err error) {
+	live, err := req.Remote.Observe(ctx, s, req.Record)
+	if err = cmp.Or(err, req.stillWanted()); err != nil {
 		return nil, err
 	}
 	if live == nil {
@@ -58,16 +56,16 @@ func leave(ctx context.Context, s *adapter.Session, c Request, how Removal) (rem
 			return nil, err
 		}
 		// An earlier try may have deleted it and lost the reply or crashed, and that removal must be told of too.
-		if c.Record.Held() && how.Policy != api.DeletionOrphan {
+		if req.Record.Held() && how.Policy != api.DeletionOrphan {
 			removed = alreadyGone
 		}
-		return removed, c.Remote.Delete(ctx, s, c.uid(), nil)
+		return removed, req.Remote.Delete(ctx, s, req.uid(), nil)
 	}
-	restoreMark(live, c.Record, c.Resource)
-	if holds, err := c.holds(ctx, s, live); err != nil || !holds || live.UID == how.Keep {
+	restoreMark(live, req.Record, req.Resource)
+	if holds, err := req.holds(ctx, s, live); err != nil || !holds || live.UID == how.Keep {
 		return nil, err
 	}
-	rivals, err := c.Peers.Rivals(ctx, s, c.uid())
+	rivals, err := req.Peers.Rivals(ctx, s, req.uid())
 	if err != nil {
 		return nil, err
 	}
@@ -80,27 +78,27 @@ func leave(ctx context.Context, s *adapter.Session, c Request, how Removal) (rem
 	case how.Policy == api.DeletionOrphan:
 		mark.Released = true
 	default:
-		if err := c.Remote.Delete(ctx, s, c.uid(), live); grafana.IsNotFound(err) {
+		if err := req.Remote.Delete(ctx, s, req.uid(), live); grafana.IsNotFound(err) {
 			return nil, adapter.ErrStale // the next look tells whether it is gone
 		} else if err != nil {
 			return nil, err
 		}
 		return live, nil
 	}
-	return nil, c.Remote.SetMark(ctx, s, live, mark)
+	return nil, req.Remote.SetMark(ctx, s, live, mark)
 }
 
 // holds reports whether an object is the claimant's to give up.
-func (c Request) holds(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
+func (req Request) holds(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	mark := live.Mark
 	switch {
 	case live.Provisioned, mark == nil, mark.Released, mark.Resource == "":
 		return false, nil
-	case mark.Owner != s.Owner && mark.Owner != c.Record.OwnerID && !c.Peers.IsLocal(s, mark.Owner):
+	case mark.Owner != s.Owner && mark.Owner != req.Record.OwnerID && !req.Peers.IsLocal(s, mark.Owner):
 		return false, nil
-	case c.Resource != "":
-		return mark.Resource == c.Resource && !writtenByAnother(live, c.Record, c.Writer), nil
+	case req.Resource != "":
+		return mark.Resource == req.Resource && !writtenByAnother(live, req.Record, req.Writer), nil
 	}
-	holder, err := c.Peers.Holder(ctx, s, mark.Resource, mark.UID)
+	holder, err := req.Peers.Holder(ctx, s, mark.Resource, mark.UID)
 	return holder != HolderWants && holder != HolderLeaving, err
 }

@@ -14,11 +14,11 @@ import (
 // is that it writes to an object while a resource of this cluster holds it.
 
 const (
-	// takeBackPause is how long the other cluster's version stays before ours is written again.
+	// rewritePause is how long the other cluster's version stays before ours is written again.
 	// Writing does go on, since that cluster may be an old one that is about to be shut down.
-	takeBackPause = 10 * time.Minute
-	// sharedOwnerMemory is how long the warning outlasts the other cluster's last known write.
-	sharedOwnerMemory = 3 * takeBackPause
+	rewritePause = 10 * time.Minute
+	// sharedOwnerWarningPeriod is how long the warning outlasts the other cluster's last known write.
+	sharedOwnerWarningPeriod = 3 * rewritePause
 )
 
 // writtenByAnother reports whether some other resource with our owner ID has written to an object since the record.
@@ -31,15 +31,15 @@ func writtenByAnother(live *adapter.Live, record api.InstanceStatus, writer stri
 	return live.Version == 0 || live.Version > record.Version || live.ID != record.ID
 }
 
-// contested reports whether that other resource is in another cluster.
-func (f facts) contested() bool {
-	return f.live != nil && writtenByAnother(f.live, f.record, f.want.Writer) && f.record.OwnerID == f.want.Owner &&
-		(f.live.Mark.Resource == f.want.Resource || f.holder == HolderGone || f.holder == HolderShutOut)
+// writtenByOtherCluster reports whether that other resource is in another cluster.
+func (o observation) writtenByOtherCluster() bool {
+	return o.live != nil && writtenByAnother(o.live, o.record, o.want.Writer) && o.record.OwnerID == o.want.Owner &&
+		(o.live.Mark.Resource == o.want.Resource || o.holder == HolderGone || o.holder == HolderShutOut)
 }
 
-// pauses reports whether to leave the other cluster's version in place for now. An edit never waits.
-func (f facts) pauses(now time.Time) bool {
-	return f.contested() && contestedWithin(f.record, takeBackPause, now) && recorded(f.record, f.want) && !sameSource(*f.live.Mark, f.want)
+// pausesWrite reports whether to leave the other cluster's version in place for now. An edit never waits.
+func (o observation) pausesWrite(now time.Time) bool {
+	return o.writtenByOtherCluster() && contestedWithin(o.record, rewritePause, now) && recorded(o.record, o.want) && !sameSource(*o.live.Mark, o.want)
 }
 
 func contestedWithin(record api.InstanceStatus, period time.Duration, now time.Time) bool {
@@ -47,29 +47,29 @@ func contestedWithin(record api.InstanceStatus, period time.Duration, now time.T
 	return err == nil && now.Sub(at) < period
 }
 
-func sharedOwnerID(f facts) error {
+func sharedOwnerError(o observation) error {
 	return fault.New(api.ReasonSharedOwnerID,
 		"another cluster with the same owner ID, %q, also writes %s %s; give each cluster's Grafana resource its own spec.ownerID",
-		f.want.Owner, f.noun, f.want.UID)
+		o.want.Owner, o.noun, o.want.UID)
 }
 
 // warnOfSharedOwner adds the warning to a visit that left the resource holding its object.
-func warnOfSharedOwner(o Result, f facts, now time.Time) Result {
+func warnOfSharedOwner(result Result, o observation, now time.Time) Result {
 	switch {
-	case o.Err != nil || !o.Record.Held():
-		return o
-	case f.contested():
-		o.Record.ContestedAt = now.UTC().Format(time.RFC3339)
-		o = o.telling(api.ReasonSharedOwnerID, "%v", sharedOwnerID(f))
-	case contestedWithin(f.record, sharedOwnerMemory, now) && f.record.OwnerID == f.want.Owner:
-		o.Record.ContestedAt = f.record.ContestedAt
+	case result.Err != nil || !result.Record.Held():
+		return result
+	case o.writtenByOtherCluster():
+		result.Record.ContestedAt = now.UTC().Format(time.RFC3339)
+		result = result.withEvent(api.ReasonSharedOwnerID, "%v", sharedOwnerError(o))
+	case contestedWithin(o.record, sharedOwnerWarningPeriod, now) && o.record.OwnerID == o.want.Owner:
+		result.Record.ContestedAt = o.record.ContestedAt
 	default:
-		o.Record.ContestedAt = ""
-		return o
+		result.Record.ContestedAt = ""
+		return result
 	}
-	if o.Record.Message != "" {
-		o.Record.Message += "; "
+	if result.Record.Message != "" {
+		result.Record.Message += "; "
 	}
-	o.Record.Message += fmt.Sprint(sharedOwnerID(f))
-	return o
+	result.Record.Message += fmt.Sprint(sharedOwnerError(o))
+	return result
 }

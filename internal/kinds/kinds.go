@@ -1,4 +1,4 @@
-// Package kinds lists the kinds that are written to Grafana.
+// Package kinds lists the kinds that are written to Grafana. Each has its adapter in a package below this one.
 package kinds
 
 import (
@@ -7,21 +7,23 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/kinds/dashboard"
+	"hashboard.dev/hashboard/internal/kinds/datasource"
+	"hashboard.dev/hashboard/internal/kinds/folder"
+	"hashboard.dev/hashboard/internal/kinds/librarypanel"
 )
 
 // All lists every kind, each one later than the kinds in its After.
-var All = []adapter.Kind{Folder, Datasource, LibraryPanel, Dashboard}
+var All = []adapter.Kind{folder.Kind, datasource.Kind, librarypanel.Kind, dashboard.Kind}
+
+var (
+	// Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.
+	Dashboard = dashboard.Kind
+	// Folder is the kind that a folderRef names.
+	Folder = folder.Kind
+)
 
 // Of returns a resource's kind.
 func Of(resource api.Resource) adapter.Kind {
 	return All[slices.IndexFunc(All, func(kind adapter.Kind) bool { return reflect.TypeOf(kind.New()) == reflect.TypeOf(resource) })]
-}
-
-// folderByUID knows the uid by which Grafana sometimes calls the top level.
-func folderByUID(uid string) folders.Ref {
-	if uid == "general" {
-		return folders.Ref{}
-	}
-	return folders.Ref{UID: uid}
 }

@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/workload"
@@ -67,14 +66,13 @@ func Explain(ctx context.Context, config *rest.Config, request Request) (Report,
 		err = e.explainSet(ctx, object)
 	case api.Resource:
 		e.explainStatus(object, object.GetSyncStatus().Status)
-		err = e.explainResource(ctx, kind, object)
+		err = e.explainResource(ctx, object)
 	}
 	return e.report, err
 }
 
-func (e *explainer) explainResource(ctx context.Context, kindName string, resource api.Resource) error {
-	kind := kinds.All[slices.IndexFunc(kinds.All, func(kind adapter.Kind) bool { return kind.Name == kindName })]
-	declaration, status := kind.Declare(resource), resource.GetSyncStatus()
+func (e *explainer) explainResource(ctx context.Context, resource api.Resource) error {
+	declaration, status := kinds.Of(resource).Declare(resource), resource.GetSyncStatus()
 	if declaration.Source == nil && status.Source != nil {
 		e.note("Grafana last accepted content from %s.", status.Source.Name)
 	}

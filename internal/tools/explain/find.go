@@ -17,9 +17,8 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
-
-const defaultKind = "GrafanaDashboard"
 
 // find returns the resource that the request means, and its kind.
 func (e *explainer) find(ctx context.Context, config *rest.Config) (string, client.Object, error) {
@@ -27,9 +26,9 @@ func (e *explainer) find(ctx context.Context, config *rest.Config) (string, clie
 	if err != nil {
 		return "", nil, err
 	}
-	kind := defaultKind
+	kind := kinds.Dashboard.Name
 	if e.Kind != "" {
-		if kind, err = kinds.Called(e.Kind, served); err != nil {
+		if kind, err = manifests.KindCalled(e.Kind, served); err != nil {
 			return "", nil, err
 		}
 	}

@@ -29,11 +29,7 @@ func (e *explainer) explainRef(ctx context.Context, ref source.Ref, status api.S
 	if err != nil {
 		return Source{}, err
 	}
-	past := api.Choice{Field: ref.Field}
-	if i := slices.IndexFunc(status.Choices, func(c api.Choice) bool { return c.Field == ref.Field }); i >= 0 {
-		past = status.Choices[i]
-	}
-
+	past := source.RecordedChoice(status.Choices, ref)
 	explained := Source{Field: ref.Field, Wants: e.describe(ref), Candidates: []Candidate{}}
 	if listed.forbidden {
 		explained.Winner, explained.Candidates = past.Winner, recorded(ref.Namespace, past)
@@ -48,9 +44,8 @@ func (e *explainer) explainRef(ctx context.Context, ref source.Ref, status api.S
 
 // choose decides as the operator's next pass would.
 func (e *explainer) choose(ctx context.Context, explained *Source, ref source.Ref, past api.Choice, entries []entry) {
-	pick, err := e.resolver.Resolve(ctx, ref, past)
+	pick, err := e.resolver.Follow(ctx, ref, past, time.Now(), e.ContestAfter)
 	if err == nil {
-		pick = source.Referee(pick, past, time.Now(), e.ContestAfter)
 		explained.Winner = pick.Winner.Name
 		explained.Candidates = append(explained.Candidates, ranking(pick)...)
 	}

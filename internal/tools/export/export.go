@@ -18,7 +18,7 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
-	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/kinds/dashboard"
 )
 
 // What became of an object.
@@ -107,14 +107,14 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 	done := 0
 	for _, hit := range hits {
 		group.Go(func() error {
-			live, err := kinds.Dashboard.Remote.Observe(groupCtx, e.session, api.InstanceStatus{UID: hit.UID})
+			live, err := dashboard.Kind.Remote.Observe(groupCtx, e.session, api.InstanceStatus{UID: hit.UID})
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			switch {
 			case err == nil:
 				err = e.addDashboard(groupCtx, hit, live)
 			case fault.Reason(err) == api.ReasonUnsupported:
-				e.note(Object{Kind: kinds.Dashboard.Name, UID: hit.UID, Title: hit.Title}, Failed, err.Error())
+				e.note(Object{Kind: dashboard.Kind.Name, UID: hit.UID, Title: hit.Title}, Failed, err.Error())
 				err = nil
 			}
 			if err != nil {

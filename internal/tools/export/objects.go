@@ -11,7 +11,9 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/kinds/dashboard"
+	"hashboard.dev/hashboard/internal/kinds/folder"
+	"hashboard.dev/hashboard/internal/kinds/librarypanel"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -25,7 +27,7 @@ func holderOf(live *adapter.Live) string {
 
 // addDashboard returns an error only if Grafana fails.
 func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adapter.Live) error {
-	object := Object{Kind: kinds.Dashboard.Name, UID: hit.UID, Title: hit.Title}
+	object := Object{Kind: dashboard.Kind.Name, UID: hit.UID, Title: hit.Title}
 	switch {
 	case live == nil:
 		e.note(object, Failed, "Grafana lists it and doesn't return it")
@@ -63,18 +65,9 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 
 // dashboardFile also returns the uids of the library panels that the dashboard shows.
 func dashboardFile(live *adapter.Live) (_ content, shown []string, err error) {
-	tree, err := render.ParseJSON(live.Body)
+	tree, err := dashboard.Export(live)
 	if err != nil {
 		return content{}, nil, err
-	}
-	// Grafana ignores an export's keys in what it stores, and the operator would act on them.
-	for _, key := range []string{"id", "version", render.MarkKey, "__inputs", "__requires", "__elements"} {
-		delete(tree, key)
-	}
-	if live.Form != "" {
-		tree = map[string]any{
-			"apiVersion": "dashboard.grafana.app/" + live.Form, "kind": "Dashboard", "metadata": map[string]any{"name": live.UID}, "spec": tree,
-		}
 	}
 	file, err := pack(tree)
 	if err != nil {
@@ -88,7 +81,7 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 	if _, known := e.panels[uid]; known {
 		return nil
 	}
-	live, err := kinds.LibraryPanel.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
+	live, err := librarypanel.Kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
 	if err != nil {
 		return err
 	}
@@ -96,7 +89,7 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 		e.panels[uid] = fmt.Errorf("it shows library panel %q, which Grafana lacks", uid)
 		return nil
 	}
-	object := Object{Kind: kinds.LibraryPanel.Name, UID: uid, Title: live.Title}
+	object := Object{Kind: librarypanel.Kind.Name, UID: uid, Title: live.Title}
 	// One that came with a dashboard has a mark that names no resource.
 	if live.Mark != nil && !live.Mark.Released {
 		e.note(object, Skipped, "it is held by Hashboard")
@@ -117,13 +110,11 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 }
 
 func panelFile(live *adapter.Live) (content, error) {
-	model, err := render.ParseJSON(live.Body)
+	tree, err := librarypanel.Export(live)
 	if err != nil {
 		return content{}, err
 	}
-	delete(model, render.MarkKey)
-	delete(model, "libraryPanel")
-	file, err := pack(map[string]any{"name": live.Title, "model": model})
+	file, err := pack(tree)
 	if err == nil {
 		_, err = render.RenderPanel(render.Document{Origin: "the operator would refuse it", Bytes: file.bytes}, live.Title, render.Options{UID: live.UID})
 	}
@@ -146,7 +137,7 @@ func (e *exporter) homeOf(ctx context.Context, uid string) (home, error) {
 		return known, nil
 	}
 	e.folders[uid] = home{uid: uid} // stays so for one that these credentials may not see
-	live, err := kinds.Folder.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
+	live, err := folder.Kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
 	if live == nil || live.UID != uid {
 		return e.folders[uid], err
 	}
@@ -154,7 +145,7 @@ func (e *exporter) homeOf(ctx context.Context, uid string) (home, error) {
 	if err != nil {
 		return home{}, err
 	}
-	object := Object{Kind: kinds.Folder.Name, UID: uid, Title: live.Title}
+	object := Object{Kind: folder.Kind.Name, UID: uid, Title: live.Title}
 	name := nameFor(object)
 	here := home{dir: path.Join(parent.dir, name), uid: uid}
 	switch {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/workload"
@@ -30,11 +29,11 @@ func refreshLimitOf(g manifests.Grafana, config workload.Config) refreshLimit {
 
 // checkRefresh only warns, since what happens depends on a Grafana's version and settings. limits are by its Key.
 func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refreshLimit) {
-	if r.Kind.Name != kinds.Dashboard.Name || r.Model == nil {
+	refresher, ok := r.Model.(adapter.Refresher)
+	if !ok {
 		return
 	}
-	view, _ := kinds.Show(r.Model, nil, adapter.Binding{}) // the refresh waits for no datasource
-	refresh := render.RefreshOf(view.JSON, view.V2)
+	refresh := refresher.Refresh()
 	if refresh == "" || manifests.HasVariable(refresh) {
 		return
 	}

@@ -78,7 +78,12 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 
 	var declaring []*Manifest
 	for _, m := range c.Manifests {
-		problems := append(basicProblems(m), schemas.validate(ctx, m)...)
+		problems := basicProblems(m)
+		invalid, err := schemas.validate(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		problems = append(problems, invalid...)
 		for _, problem := range problems {
 			c.About(m, Error, "%s", problem)
 		}
@@ -98,7 +103,7 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 			}
 		case m.Ours():
 			declaring = append(declaring, m)
-		case schemas.has(m.GetKind()):
+		case schemas[m.GetKind()] != nil:
 			c.About(m, Warning, "it is left out, as its apiVersion is %s and Hashboard's is %s", m.GetAPIVersion(), api.GroupVersion)
 		}
 	}

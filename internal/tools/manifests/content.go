@@ -3,9 +3,11 @@ package manifests
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	"hashboard.dev/hashboard/internal/kinds"
-	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/desired"
+	"hashboard.dev/hashboard/internal/kinds/dashboard"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -19,7 +21,10 @@ func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
 		}
 		if r.Manifest != nil {
 			c.checkFolder(r)
-			c.render(ctx, r)
+			var err error
+			if r.Model, err = c.render(ctx, r); err != nil {
+				c.About(r.Manifest, Error, "%v", err)
+			}
 		}
 		if r.Model != nil {
 			place := [2]string{r.Kind.Name, r.Model.UID()}
@@ -37,7 +42,7 @@ func (c *Cluster) checkUID(r *Resource, earlier []*Resource) {
 			c.About(r.Manifest, Error, "%s has the same uid, %s, as %s", r.Label, uid, other.Label)
 			return
 		// Files don't say where they go, and one with no uid gets it from its resource.
-		case r.Manifest == nil && other.Manifest == nil && uid != render.DeriveUID("dashboard", r.Object.GetNamespace(), r.Object.GetName()):
+		case r.Manifest == nil && other.Manifest == nil && uid != dashboard.DefaultUID(r.Object):
 			c.Add(Finding{Position: Position{File: r.Label}, Severity: Warning,
 				Message: fmt.Sprintf("it has the same uid, %s, as %s, so one Grafana can't hold both", uid, other.Label)})
 			return
@@ -45,89 +50,70 @@ func (c *Cluster) checkUID(r *Resource, earlier []*Resource) {
 	}
 }
 
-func (c *Cluster) render(ctx context.Context, r *Resource) {
-	main, found := c.mainContent(ctx, r)
-	if r.Kind.Name == kinds.Datasource.Name {
-		c.renderDatasource(ctx, r, main)
-		return
+// render reads and renders a resource's inputs with the operator's code.
+func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, error) {
+	var picks []source.Pick
+	complete := true
+	for _, ref := range r.Refs() {
+		pick, _, ok := c.findAndRead(ctx, r.Manifest, ref)
+		if pick != nil {
+			picks = append(picks, *pick)
+		}
+		complete = complete && (ok || r.LayersAreValues && isSecret(ref))
 	}
-	layers, ok := c.ReadAll(ctx, r.Manifest, r.Layers)
-	if !found || !ok {
-		return
+	reader, declaration := desired.Reader{Sources: c.sources, Downloader: c.options.Downloader}, r.Declaration
+	inputs, credentials := desired.InputsOf(r.Object.GetNamespace(), declaration, picks)
+	if r.Download != nil {
+		if reader.Downloader == nil || len(credentials) < len(r.Download.Secrets) {
+			return nil, nil
+		}
+		request, err := reader.DownloadRequest(ctx, declaration, credentials)
+		if err != nil {
+			return nil, err
+		}
+		file, _, err := reader.Downloader.Fetch(ctx, request, 0)
+		if err != nil {
+			return nil, err
+		}
+		inputs.Main = desired.Downloaded(request, file.Revision)
 	}
-	var err error
-	if r.Model, err = r.Render(main, layers); err != nil {
-		c.About(r.Manifest, Error, "%v", err)
+	if !complete {
+		// Content in the spec may be badly encoded too, which is worth reporting in the same run.
+		_, err := reader.Read(ctx, declaration, inputs.Main)
+		return nil, err
 	}
+	if r.LayersAreValues {
+		declaration.Render = r.renderWithoutSecrets
+	}
+	model, _, err := reader.Render(ctx, declaration, inputs)
+	rendered, _ := model.(adapter.Rendered) // nil beside an error
+	return rendered, err
 }
 
-// renderDatasource checks all the values that are known. It then leaves out those from Secrets, so that the other settings can be shown.
-func (c *Cluster) renderDatasource(ctx context.Context, r *Resource, settings source.Content) {
-	var values []source.Content
-	found := true
+// renderWithoutSecrets checks all the values that the manifests hold. It then renders
+// again without those from Secrets, so that the other settings can be shown.
+func (r *Resource) renderWithoutSecrets(main source.Content, values []source.Content) (adapter.Rendered, error) {
+	withheld := func(field string) source.Content {
+		return source.Content{Field: field, Bytes: []byte(adapter.Withheld), Secret: true}
+	}
+	renderWithout := func(hidden func(source.Content) bool) (adapter.Rendered, error) {
+		for i, value := range values {
+			if hidden(value) {
+				values[i] = withheld(value.Field)
+			}
+		}
+		return r.Render(main, values)
+	}
 	for _, ref := range r.Layers {
-		value, ok := c.Read(ctx, r.Manifest, ref)
-		if value == nil && isSecret(ref) {
-			value, ok = &source.Content{Field: ref.Field, Bytes: []byte(kinds.Withheld), Secret: true}, true
-		}
-		if found = found && ok; value != nil {
-			values = append(values, *value)
+		if isSecret(ref) && !slices.ContainsFunc(values, func(value source.Content) bool { return value.Field == ref.Field }) {
+			values = append(values, withheld(ref.Field))
 		}
 	}
-	if !found {
-		return
-	}
-	_, err := r.Render(settings, values)
-	if err != nil {
-		// Text that Flux will fill in is no number or boolean yet.
-		withhold(values, func(value source.Content) bool { return HasVariable(string(value.Bytes)) })
-		_, err = r.Render(settings, values)
-	}
-	if err == nil {
-		withhold(values, func(value source.Content) bool { return value.Secret })
-		r.Model, err = r.Render(settings, values)
-	}
-	if err != nil {
-		c.About(r.Manifest, Error, "%v", err)
-	}
-}
-
-func withhold(values []source.Content, hidden func(source.Content) bool) {
-	for i, value := range values {
-		if hidden(value) {
-			values[i] = source.Content{Field: value.Field, Bytes: []byte(kinds.Withheld), Secret: true}
+	if _, err := r.Render(main, values); err != nil {
+		// A variable that Flux will substitute is not a number or a boolean yet.
+		if _, err := renderWithout(func(value source.Content) bool { return HasVariable(string(value.Bytes)) }); err != nil {
+			return nil, err
 		}
 	}
-}
-
-func (c *Cluster) mainContent(ctx context.Context, r *Resource) (main source.Content, ok bool) {
-	var err error
-	switch {
-	case r.Source != nil:
-		content, ok := c.Read(ctx, r.Manifest, *r.Source)
-		if content != nil {
-			main = *content
-		}
-		return main, ok
-	case r.Inline != nil:
-		main.Origin = r.Inline.Field
-		if main.Bytes, err = r.Inline.Bytes(); err != nil {
-			c.About(r.Manifest, Error, "%s: %v", main.Origin, err)
-		}
-	case r.Download != nil:
-		secrets, ok := c.ReadAll(ctx, r.Manifest, r.Download.Secrets)
-		if !ok || c.options.Downloader == nil {
-			return main, false
-		}
-		var credentials []string
-		for _, secret := range secrets {
-			credentials = append(credentials, secret.Credential())
-		}
-		request := r.Download.Request(credentials)
-		main.Origin = request.String()
-		if _, main.Bytes, err = c.options.Downloader.Fetch(ctx, request, 0); err != nil {
-			c.About(r.Manifest, Error, "%v", err)
-		}
-	}
-	return main, err == nil
+	return renderWithout(func(value source.Content) bool { return value.Secret })
 }

@@ -57,16 +57,21 @@ func (c *Cluster) inOtherNamespace(ref source.Ref) string {
 
 // Read is Find, and then the content.
 func (c *Cluster) Read(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Content, ok bool) {
+	_, content, ok := c.findAndRead(ctx, m, ref)
+	return content, ok
+}
+
+func (c *Cluster) findAndRead(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Pick, _ *source.Content, ok bool) {
 	pick, ok := c.Find(ctx, m, ref)
 	if pick == nil {
-		return nil, ok
+		return nil, nil, ok
 	}
 	content, err := c.sources.Read(ctx, *pick)
 	if err != nil {
 		c.About(m, Error, "spec.%s: %v", ref.Field, err)
-		return nil, false
+		return nil, nil, false
 	}
-	return &content, true
+	return pick, &content, true
 }
 
 // ReadAll follows m's references. ok is false if one that is needed leads nowhere, which it has reported.

@@ -26,7 +26,7 @@ type Resource struct {
 	Targets []string
 
 	// Model is nil if the content is broken or can't be had. A datasource's has kinds.Withheld for each Secret.
-	Model adapter.Model
+	Model adapter.Rendered
 }
 
 // Key is namespace/name, as in a mark.
@@ -34,20 +34,10 @@ func (r *Resource) Key() string { return r.Object.GetNamespace() + "/" + r.Objec
 
 // Confidential reports that any part of the Model may have come from a Secret.
 func (r *Resource) Confidential() bool {
-	return r.Kind.Name != kinds.Datasource.Name && (r.Source != nil && isSecret(*r.Source) || slices.ContainsFunc(r.Layers, isSecret))
+	return !r.LayersAreValues && (r.Source != nil && isSecret(*r.Source) || slices.ContainsFunc(r.Layers, isSecret))
 }
 
 func isSecret(ref source.Ref) bool { return ref.Kind == source.Secret }
-
-// FolderNamed returns the GrafanaFolder that r refers to, or nil.
-func (c *Cluster) FolderNamed(r *Resource) *Resource {
-	for _, other := range c.Resources {
-		if other.Kind.Name == kinds.Folder.Name && other.Object.GetName() == r.FolderRef && other.Object.GetNamespace() == r.Object.GetNamespace() {
-			return other
-		}
-	}
-	return nil
-}
 
 func (c *Cluster) declare(ctx context.Context, m *Manifest) {
 	if i := slices.IndexFunc(kinds.All, func(kind adapter.Kind) bool { return kind.Name == m.GetKind() }); i >= 0 {

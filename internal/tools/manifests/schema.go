@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -26,15 +27,24 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// schemas holds what the API server validates each of our kinds with.
-type schemas map[string]kindSchema
+// schemas holds the CustomResourceDefinition of each of our kinds.
+type schemas map[string]*definition
 
-type kindSchema struct {
-	names      apiextensionsv1.CustomResourceDefinitionNames
+type definition struct {
+	names apiextensionsv1.CustomResourceDefinitionNames
+	// compile is slow, so it is called only when a manifest of the kind is validated.
+	compile func() (validator, error)
+}
+
+// validator is what the API server validates one kind with.
+type validator struct {
 	structural *schema.Structural
 	fields     validation.SchemaValidator
-	rules      func() *cel.Validator
+	rules      *cel.Validator
 }
+
+// definitions holds a *definition for each CRD's text, so that a process compiles a schema only once.
+var definitions sync.Map
 
 func loadSchemas(crds fs.FS) (schemas, error) {
 	all := schemas{}
@@ -46,27 +56,34 @@ func loadSchemas(crds fs.FS) (schemas, error) {
 		if err != nil {
 			return err
 		}
+		// controller-gen sorts keys, so the names come before the versions, which hold the large schema.
+		beforeVersions, _, _ := bytes.Cut(content, []byte("\n  versions:\n"))
 		var crd apiextensionsv1.CustomResourceDefinition
-		if err := yaml.Unmarshal(content, &crd); err != nil {
+		if err := yaml.Unmarshal(beforeVersions, &crd); err != nil {
 			return err
 		}
-		var props apiextensions.JSONSchemaProps
-		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
-			return err
-		}
-		structural, err := schema.NewStructural(&props)
-		if err != nil {
-			return err
-		}
-		fields, _, err := validation.NewSchemaValidator(&props)
-		all[crd.Spec.Names.Kind] = kindSchema{crd.Spec.Names, structural, fields, sync.OnceValue(func() *cel.Validator {
-			return cel.NewValidator(structural, true, celconfig.PerCallLimit)
-		})}
-		return err
+		known, _ := definitions.LoadOrStore(string(content), &definition{crd.Spec.Names, sync.OnceValues(func() (validator, error) { return compile(content) })})
+		all[crd.Spec.Names.Kind] = known.(*definition)
+		return nil
 	})
 }
 
-func (s schemas) has(kind string) bool { return s[kind].structural != nil }
+func compile(content []byte) (v validator, err error) {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(content, &crd); err != nil {
+		return v, err
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		return v, err
+	}
+	if v.structural, err = schema.NewStructural(&props); err != nil {
+		return v, err
+	}
+	v.rules = cel.NewValidator(v.structural, true, celconfig.PerCallLimit)
+	v.fields, _, err = validation.NewSchemaValidator(&props)
+	return v, err
+}
 
 func (s schemas) served() (all []metav1.APIResource) {
 	for kind, known := range s {
@@ -76,13 +93,16 @@ func (s schemas) served() (all []metav1.APIResource) {
 }
 
 // validate returns what the API server would say of one of our manifests.
-func (s schemas) validate(ctx context.Context, m *Manifest) (problems []string) {
+func (s schemas) validate(ctx context.Context, m *Manifest) (problems []string, err error) {
 	if !m.Ours() {
-		return nil
+		return nil, nil
 	}
-	kind, known := s[m.GetKind()]
-	if !known || m.GetAPIVersion() != api.GroupVersion.String() {
-		return []string{fmt.Sprintf("no such kind in %s; %s has %s", m.GetAPIVersion(), api.GroupVersion, strings.Join(slices.Sorted(maps.Keys(s)), ", "))}
+	if s[m.GetKind()] == nil || m.GetAPIVersion() != api.GroupVersion.String() {
+		return []string{fmt.Sprintf("no such kind in %s; %s has %s", m.GetAPIVersion(), api.GroupVersion, strings.Join(slices.Sorted(maps.Keys(s)), ", "))}, nil
+	}
+	kind, err := s[m.GetKind()].compile()
+	if err != nil {
+		return nil, err
 	}
 	delete(m.Object, "status")
 	for _, path := range pruning.PruneWithOptions(m.Object, kind.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
@@ -94,11 +114,11 @@ func (s schemas) validate(ctx context.Context, m *Manifest) (problems []string) 
 	invalid := append(validation.ValidateCustomResource(nil, m.Object, kind.fields), listtype.ValidateListSetsAndMaps(nil, kind.structural, m.Object)...)
 	invalid = slices.DeleteFunc(invalid, func(err *field.Error) bool { return HasVariable(err.BadValue) })
 	if len(invalid) == 0 {
-		invalid, _ = kind.rules().Validate(ctx, nil, kind.structural, m.Object, nil, celconfig.RuntimeCELCostBudget)
+		invalid, _ = kind.rules.Validate(ctx, nil, kind.structural, m.Object, nil, celconfig.RuntimeCELCostBudget)
 	}
 	for _, err := range invalid {
 		problems = append(problems, err.Field+": "+cmp.Or(strings.TrimPrefix(err.Detail, err.Field+" in body "), err.Type.String()))
 	}
 	slices.Sort(problems)
-	return problems
+	return problems, nil
 }

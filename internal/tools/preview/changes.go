@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
@@ -29,18 +27,19 @@ func (p *preview) changesOf(ctx context.Context, s sighting) (found []changes.Ch
 		found = append(found, content...)
 	}
 	// A dashboard's access is restored under every drift policy.
-	if s.Manifest == nil || s.LeftAlone && s.SetAccess == nil {
+	differ, ok := s.Model.(adapter.AccessDiffer)
+	if !ok || s.Manifest == nil || s.LeftAlone && s.SetAccess == nil {
 		return found, nil
 	}
-	was, will, err := kinds.Access(ctx, p.session, s.Object, s.Live)
-	return append(found, changes.Fields(was, will)...), err
+	access, err := differ.DiffAccess(ctx, p.session, s.Live)
+	return append(found, changes.Fields(access.Before, access.After)...), err
 }
 
-var secretChange = changes.Change{Type: changes.Changed, Field: "content", Old: kinds.Withheld, New: kinds.Withheld}
+var secretChange = changes.Change{Type: changes.Changed, Field: "content", Old: adapter.Withheld, New: adapter.Withheld}
 
 func (p *preview) move(ctx context.Context, s sighting) ([]changes.Change, error) {
 	switch {
-	case s.Manifest == nil, s.Kind.Name == kinds.Datasource.Name:
+	case s.Manifest == nil, !s.Kind.InFolder:
 		return nil, nil
 	case s.Live == nil:
 		return []changes.Change{{Type: changes.Added, Field: "folder", New: s.place.path}}, nil
@@ -59,65 +58,42 @@ func (p *preview) content(ctx context.Context, s sighting) (found []changes.Chan
 	if s.Live == nil {
 		return nil, nil
 	}
-	was, will := s.view.Beside(s.Live, s.Mark)
-	switch {
-	case s.Kind.Name == kinds.Datasource.Name:
-		return datasourceChanges(s, was, will), nil
-	case s.Kind.Name != kinds.Dashboard.Name:
-		found = changes.Fields(was, will)
-	case s.view.V2 != (s.Live.Form != ""):
-		// Only Grafana can convert one schema to the other.
-		schemas := map[bool]string{false: "classic", true: "v2"}
-		found = []changes.Change{{Type: changes.Changed, Field: "schema", Old: schemas[!s.view.V2], New: schemas[s.view.V2]}}
-	default:
-		found = changes.Dashboard(was, will, s.view.V2)
+	diff, err := s.view.Diff(ctx, p.session, s.Plan)
+	if diff.Dashboard {
+		found = changes.Dashboard(diff.Before, diff.After, diff.V2)
+	} else {
+		found = changes.Fields(diff.Before, diff.After)
 	}
-	if len(found) > 0 && s.Current {
-		if untouched, err := s.view.Untouched(ctx, p.session, s.Live); err != nil {
-			return nil, err
-		} else if untouched {
-			found = nil
-		}
+	if model, ok := s.Model.(adapter.Sealed); ok {
+		found = withholdSecrets(found, diff.SecretFields, s.Plan, model)
 	}
-
-	session := p.session
-	if session.Owner == "" && s.Live.Mark != nil {
-		session = adapter.NewSession(session.Grafana, s.Live.Mark.Owner, session.Folders)
-	}
-	brought, err := s.view.Brought(ctx, session, s.Mark)
-	for _, panel := range brought {
+	for _, part := range diff.Parts {
 		within := []changes.Change{{Type: changes.Added}}
-		if panel.Was != nil {
-			within = changes.Fields(panel.Was, panel.Will)
+		if part.Before != nil {
+			within = changes.Fields(part.Before, part.After)
 		}
-		found = append(found, changes.In("library panel", panel.Name, within)...)
+		found = append(found, changes.In(part.Noun, part.Name, within)...)
 	}
 	return found, err
 }
 
-// datasourceChanges shows no old value of a datasource that has secrets, as any of them may have come from one.
-func datasourceChanges(s sighting, was, will map[string]any) []changes.Change {
-	// A value with a secret in it is unknown here, and can't be compared.
-	found := slices.DeleteFunc(changes.Fields(was, will), func(c changes.Change) bool {
+// withholdSecrets hides the old values of an object that has or had secrets, as any of them may have come from a Secret.
+func withholdSecrets(found []changes.Change, secretFields []string, plan adapter.Plan, model adapter.Sealed) []changes.Change {
+	// A new value that comes from a Secret is unknown here, so it cannot be compared.
+	found = slices.DeleteFunc(found, func(c changes.Change) bool {
 		text, _ := c.New.(string)
-		return c.Type == changes.Changed && strings.Contains(text, kinds.Withheld) || isSwitchFromSecret(s, c)
+		return c.Type == changes.Changed && strings.Contains(text, adapter.Withheld) ||
+			(c.Old == true || c.New == true) && slices.Contains(secretFields, c.Field)
 	})
-	mark := s.Live.Mark
-	sealed := mark != nil && mark.Seal != ""
-	if sealed && len(found) == 0 && mark.Digest != s.Mark.Digest {
+	mark := plan.Live.Mark
+	hadSecrets := mark != nil && mark.Seal != ""
+	if hadSecrets && len(found) == 0 && mark.Digest != plan.Mark.Digest {
 		return []changes.Change{secretChange}
 	}
 	for i := range found {
-		if _, isSwitch := found[i].Old.(bool); !isSwitch && found[i].Old != nil && (sealed || s.Model.(adapter.Sealed).Seal() != "") {
-			found[i].Old = kinds.Withheld
+		if _, isBool := found[i].Old.(bool); !isBool && found[i].Old != nil && (hadSecrets || model.Seal() != "") {
+			found[i].Old = adapter.Withheld
 		}
 	}
 	return found
-}
-
-// isSwitchFromSecret reports that a Secret sets a boolean field, such as basicAuth, which can't hold kinds.Withheld.
-func isSwitchFromSecret(s sighting, c changes.Change) bool {
-	return (c.Old == true || c.New == true) && slices.ContainsFunc(s.Object.(*api.GrafanaDatasource).Spec.ValuesFrom, func(value api.DatasourceValue) bool {
-		return value.ValueFrom.SecretKeyRef != nil && strings.Trim(value.TargetPath, `$.[]'" `) == c.Field
-	})
 }

@@ -9,7 +9,6 @@ import (
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
@@ -18,8 +17,8 @@ import (
 // A sighting is one resource, and what its place in Grafana holds.
 type sighting struct {
 	*manifests.Resource
-	converge.Forecast
-	view  kinds.View
+	converge.DryRunResult
+	view  adapter.Preview
 	place place
 }
 
@@ -42,10 +41,10 @@ func (p *preview) look(ctx context.Context, r *manifests.Resource) (Object, erro
 	if err == nil {
 		err = s.Refusal
 	}
-	if err == nil && r.Kind.Name == kinds.Folder.Name {
+	if err == nil && r.IsFolder() {
 		p.settle(s)
 	}
-	switch refused := s.Refusal != nil || fault.Unfit(err) || fault.Reason(err) == api.ReasonFolderNotFound; {
+	switch refused := s.Refusal != nil || fault.Unfit(err) || slices.Contains([]string{api.ReasonFolderNotFound, api.ReasonTitleConflict}, fault.Reason(err)); {
 	case err != nil && !refused:
 		return object, err
 	case r.Object.GetSyncSpec().Suspend:
@@ -92,14 +91,12 @@ func (p *preview) settle(s sighting) {
 func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting, err error) {
 	s.Resource = r
 	var available []render.Datasource
-	if kinds.HasInputs(r.Model) || r.Kind.Name == kinds.Datasource.Name {
-		if available, err = p.datasources(); err != nil {
+	var past adapter.Binding
+	record := api.InstanceStatus{UID: r.Model.UID()}
+	if adapter.HasInputs(r.Model) {
+		if available, err = p.applied.Datasources(); err != nil {
 			return s, err
 		}
-	}
-	record := api.InstanceStatus{UID: r.Model.UID()}
-	var past adapter.Binding
-	if kinds.HasInputs(r.Model) {
 		// An input stays on the datasource that it has.
 		if live, err := r.Kind.Remote.Observe(ctx, p.session, record); err != nil {
 			return s, err
@@ -107,7 +104,7 @@ func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting,
 			past = adapter.BindingIn(live.Mark)
 		}
 	}
-	if s.view, err = kinds.Show(r.Model, available, past); err != nil {
+	if s.view, err = r.Model.Preview(available, past); err != nil {
 		return s, err
 	}
 	if r.Manifest == nil { // a file says nothing of folders or of who may write
@@ -120,23 +117,19 @@ func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting,
 		return s, err
 	}
 	claimant := converge.Request{Remote: r.Kind.Remote, Peers: strangers{}, Resource: r.Key(), Record: record}
-	if s.Forecast, err = converge.Foresee(ctx, p.session, claimant, s.want(), s.place.uid); err != nil || s.Refusal != nil || s.LeftAlone {
+	if s.DryRunResult, err = converge.DryRun(ctx, p.session, claimant, s.want(), s.place.uid); err != nil || s.Refusal != nil || s.LeftAlone {
 		return s, err
 	}
-	if r.Kind.Name == kinds.Datasource.Name {
-		s.Refusal, err = p.nameTaken(ctx, s, available)
-		return s, err
-	}
-	if !s.Current {
-		err = s.view.Fits(ctx, p.session, p.panels)
+	if checker, ok := r.Model.(adapter.Checker); ok {
+		err = checker.Check(ctx, p.session, s.Plan, p.applied)
 	}
 	return s, err
 }
 
 func (s sighting) want() converge.Want {
-	spec, model := s.Object.GetSyncSpec(), s.Model
+	spec, model := s.Object.GetSyncSpec(), adapter.Model(s.Model)
 	want := converge.Want{Digest: model.Digest(), Folder: s.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
-	if kinds.HasInputs(model) {
+	if adapter.HasInputs(model) {
 		// Its own Binder wouldn't know the datasources that come with it.
 		want.Binder = fixedBinder(s.view.Binding)
 	} else if bindable, ok := model.(adapter.Bindable); ok {
@@ -148,20 +141,6 @@ func (s sighting) want() converge.Want {
 	}
 	want.Model = func(context.Context) (adapter.Model, error) { return model, nil }
 	return want
-}
-
-// nameTaken refuses a datasource whose name another has, unless it is the one that it replaces.
-func (p *preview) nameTaken(ctx context.Context, s sighting, available []render.Datasource) (refusal, err error) {
-	i := slices.IndexFunc(available, func(other render.Datasource) bool { return other.Name == s.view.Title && other.UID != s.Model.UID() })
-	if i < 0 || s.view.Title == kinds.Withheld || s.Live != nil && s.Live.Title == s.view.Title {
-		return nil, nil
-	}
-	other, err := s.Kind.Remote.Observe(ctx, p.session, api.InstanceStatus{UID: available[i].UID})
-	if err != nil || other != nil && other.Mark != nil && other.Mark.Resource == s.Key() {
-		return nil, err
-	}
-	return fault.New(api.ReasonTitleConflict,
-		"datasource %s has the same name; to take it over, set spec.uid to that and spec.adopt: true", available[i].UID), nil
 }
 
 // strangers stands for the cluster's other resources, of which nothing is known.

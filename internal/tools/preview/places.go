@@ -8,6 +8,7 @@ import (
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -20,7 +21,7 @@ type places struct {
 
 	mu sync.Mutex
 	// uids has the folder that each GrafanaFolder will stand for.
-	uids  map[*manifests.Resource]string
+	uids  map[string]string
 	known map[string]*knownFolder
 }
 
@@ -40,7 +41,7 @@ type place struct {
 func (p *places) settle(r *manifests.Resource, uid string, folder knownFolder) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.uids[r], p.known[uid] = uid, &folder
+	p.uids[adapter.FolderNamed(r.Object.GetNamespace(), r.Object.GetName())], p.known[uid] = uid, &folder
 }
 
 // lookUp fails with FolderNotFound for a uid that neither Grafana nor the manifests have.
@@ -87,7 +88,7 @@ func (p *preview) placeOf(ctx context.Context, r *manifests.Resource) (place, er
 	uid := r.Folder.UID
 	if r.FolderRef != "" {
 		p.places.mu.Lock()
-		uid = p.places.uids[p.cluster.FolderNamed(r)]
+		uid = p.places.uids[adapter.FolderNamed(r.Object.GetNamespace(), r.FolderRef)]
 		p.places.mu.Unlock()
 		if uid == "" {
 			return place{}, fault.New(api.ReasonFolderNotFound, "GrafanaFolder %s would not be on this Grafana", r.FolderRef)

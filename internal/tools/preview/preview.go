@@ -64,27 +64,26 @@ type preview struct {
 	cluster *manifests.Cluster
 	// session has no owner if the Grafana resource isn't among the manifests.
 	session *adapter.Session
-	// datasources and panels are as they will be once the manifests are applied.
-	datasources func() ([]render.Datasource, error)
-	panels      []string
-	places      places
+	applied adapter.Applied
+	places  places
 }
 
 // Compare looks at these resources of a rendered cluster. With owner empty, any Hashboard's work counts as the manifests' own.
 func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource) (Report, error) {
 	p := &preview{cluster: cluster, session: adapter.NewSession(client, owner, folders.NewTree(client, owner, 0))}
-	p.places = places{grafana: client, uids: map[*manifests.Resource]string{}, known: map[string]*knownFolder{}}
-	p.datasources = sync.OnceValues(func() ([]render.Datasource, error) { return Datasources(ctx, client, resources) })
+	p.places = places{grafana: client, uids: map[string]string{}, known: map[string]*knownFolder{}}
+	p.applied.Datasources = sync.OnceValues(func() ([]render.Datasource, error) { return Datasources(ctx, client, resources) })
+	depths := map[*manifests.Resource]int{}
 	for _, r := range resources {
-		if r.Model != nil {
-			view, _ := kinds.Show(r.Model, nil, adapter.Binding{}) // no uid waits for an input
-			p.panels = append(p.panels, view.LibraryPanels()...)
+		depths[r] = p.depth(r)
+		if provider, ok := r.Model.(adapter.PanelProvider); ok {
+			p.applied.LibraryPanelUIDs = append(p.applied.LibraryPanelUIDs, provider.LibraryPanelUIDs()...)
 		}
 	}
 
 	resources = slices.Clone(resources)
 	slices.SortStableFunc(resources, func(a, b *manifests.Resource) int {
-		return cmp.Or(cmp.Compare(a.Kind.Depth(kinds.All), b.Kind.Depth(kinds.All)), cmp.Compare(p.depth(a), p.depth(b)))
+		return cmp.Or(cmp.Compare(a.Kind.Depth(kinds.All), b.Kind.Depth(kinds.All)), cmp.Compare(depths[a], depths[b]))
 	})
 	objects := make([]Object, len(resources))
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -108,17 +107,16 @@ func Compare(ctx context.Context, client *grafana.Client, owner string, cluster 
 	return Report{Objects: listed, Unchanged: len(resources) - len(listed)}, err
 }
 
-// depth counts the GrafanaFolders above a folder, and ends for a cycle too.
+// depth counts the GrafanaFolders above a folder. It is 0 for a folder in a cycle, and for any other resource.
 func (p *preview) depth(r *manifests.Resource) (depth int) {
-	for r != nil && r.Kind.Name == kinds.Folder.Name && depth <= len(p.cluster.Resources) {
-		parent := p.cluster.FolderNamed(r)
-		if i := slices.IndexFunc(p.cluster.Resources, func(other *manifests.Resource) bool {
-			return other.Kind.Name == kinds.Folder.Name && other.Model != nil && other.Model.UID() == r.Folder.UID
-		}); i >= 0 {
-			parent = p.cluster.Resources[i]
-		}
-		if r = parent; r != nil {
-			depth++
+	// Only the resources that go to this Grafana were rendered.
+	rendered := func(folder *manifests.Resource) bool { return folder.Model != nil }
+	if !r.IsFolder() || p.cluster.CheckCycle(r, rendered) != nil {
+		return 0
+	}
+	for _, parent := range p.cluster.Parents(r) {
+		if rendered(parent) {
+			depth = max(depth, p.depth(parent)+1)
 		}
 	}
 	return depth
@@ -137,8 +135,8 @@ func Datasources(ctx context.Context, client *grafana.Client, resources []*manif
 	}
 	var declared []render.Datasource
 	for _, r := range resources {
-		if d, ok := kinds.AsAvailable(r.Model); ok && !r.Object.GetSyncSpec().Suspend {
-			declared = append(declared, d)
+		if provider, ok := r.Model.(adapter.DatasourceProvider); ok && !r.Object.GetSyncSpec().Suspend {
+			declared = append(declared, provider.Datasource())
 		}
 	}
 	// Of several that ask to be the default, the one that is stays so.

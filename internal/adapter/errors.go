@@ -1,0 +1,42 @@
+package adapter
+
+import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// ErrStale means that the object changed between reading and writing.
+var ErrStale = errors.New("the object changed in the meantime")
+
+// ErrCancelled is the outcome of work that was given up, and says nothing about the place.
+var ErrCancelled = errors.New("the work was withdrawn")
+
+// ErrKeepsChanging is the outcome of a sync whose every attempt ended in a conflict.
+var ErrKeepsChanging = grafana.LikeRefusal(errors.New("keeps changing while it is being saved; look for another program that writes it"))
+
+// PartError is a failure to write something that comes with an object, such as a dashboard's library panel.
+type PartError struct {
+	Part string
+	Err  error
+}
+
+func (e PartError) Error() string { return e.Part + ": " + e.Err.Error() }
+
+func (e PartError) Unwrap() error { return e.Err }
+
+// RefuseProvisioned is the error for an object that something other than a person or Hashboard keeps.
+func RefuseProvisioned(noun, uid string) error {
+	return fault.New(api.ReasonProvisioned, "%s %s is provisioned from a file, or managed by Git Sync, Terraform or kubectl; "+
+		"it is taken over once the file no longer supplies it, or the tool's annotation grafana.app/managerId is removed", noun, uid)
+}
+
+// OtherNamespaces returns, in order, those of the namespaces that are not a resource's own.
+func OtherNamespaces(namespaces []string, resource string) []string {
+	return sets.List(sets.New(namespaces...).Delete(ownership.NamespaceOf(resource)))
+}

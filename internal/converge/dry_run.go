@@ -1,0 +1,41 @@
+package converge
+
+import (
+	"context"
+
+	"hashboard.dev/hashboard/internal/adapter"
+)
+
+// DryRunResult is what Sync would find at a place, and whether it would be allowed to write.
+type DryRunResult struct {
+	adapter.Plan
+	Refusal error
+	// Adopts means that the object is someone's work, and would be taken over.
+	Adopts bool
+	// LeftAlone means that it would stay as it is, however it differs.
+	LeftAlone bool
+}
+
+// DryRun judges a place as Sync does, and writes nothing. It takes the secrets to be those that
+// were last written, as only the cluster has the key to their seal.
+func DryRun(ctx context.Context, s *adapter.Session, req Request, want Want, folderUID string) (DryRunResult, error) {
+	dry := syncer{s, req, want}
+	o, err := dry.observe(ctx, dry.newObservation(folderUID), false)
+	if err != nil {
+		return DryRunResult{}, err
+	}
+	result := DryRunResult{Plan: adapter.Plan{Live: o.live, Mark: o.want}}
+	switch decided, why := decide(o); decided {
+	case refuse:
+		result.Refusal = why
+	case adopt:
+		result.Adopts = true
+	case standBy, borrow:
+		result.LeftAlone = true
+	case maintain, inherit:
+		o.want.Seal = o.live.Mark.Seal
+		result.Current = sameSource(*o.live.Mark, o.want)
+		result.LeftAlone = result.Current && want.toleratesDrift()
+	}
+	return result, nil
+}

@@ -1,0 +1,63 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+)
+
+func accessSetter(spec *api.GrafanaDashboardSpec, defaultToken string) adapter.AccessSetter {
+	return func(ctx context.Context, s *adapter.Session, uid string, last adapter.Access, stillWanted func() error) (now adapter.Access, changed bool, err error) {
+		// Neither waits for the other to succeed.
+		fingerprint, granted, grantErr := grant(ctx, s, uid, spec.Permissions, last.Fingerprint, stillWanted)
+		if now.Fingerprint = fingerprint; grantErr != nil {
+			now.Fingerprint = last.Fingerprint
+		}
+		if spec.PublicSharing != nil {
+			changed, now.PublicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken, last.PublicURL, stillWanted)
+		} else if last.PublicURL != "" {
+			err = endSharing(ctx, s, uid, stillWanted)
+		}
+		if err != nil {
+			now.PublicURL = last.PublicURL
+		}
+		return now, changed || granted, cmp.Or(wrapAccessError("publicSharing", err), wrapAccessError("permissions", grantErr))
+	}
+}
+
+// wrapAccessError keeps a refusal from being taken for one of the dashboard's content.
+func wrapAccessError(field string, err error) error {
+	switch reason := fault.Reason(err); {
+	case err == nil, errors.Is(err, adapter.ErrCancelled):
+		return err
+	case reason == api.ReasonRejected, fault.Unexpected(err):
+		return fault.New(api.ReasonInvalidSpec, "spec.%s: %w", field, err)
+	}
+	return fmt.Errorf("spec.%s: %w", field, err)
+}
+
+func permissionsOf(s *adapter.Session) shared.PermissionRoutes {
+	return shared.PermissionRoutes{Read: s.Grafana.DashboardPermissions, Write: s.Grafana.SetDashboardPermissions}
+}
+
+func grant(ctx context.Context, s *adapter.Session, uid, declared, lastFingerprint string, stillWanted func() error) (fingerprint string, changed bool, err error) {
+	want, err := shared.ParsePermissions(declared)
+	if want == nil {
+		return "", false, err
+	}
+	routes := permissionsOf(s)
+	held, err := routes.Read(ctx, uid)
+	if err = cmp.Or(err, stillWanted()); err != nil {
+		return "", false, err
+	}
+	if changed = want.Fingerprint(held) != lastFingerprint && !want.Equal(held); changed {
+		held, err = routes.Set(ctx, uid, want)
+	}
+	return want.Fingerprint(held), changed, err
+}

@@ -1,0 +1,109 @@
+// Package dashboard is the adapter for GrafanaDashboard.
+package dashboard
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Kind is the GrafanaDashboard kind.
+var Kind = adapter.Kind{
+	Name:     "GrafanaDashboard",
+	After:    []string{"GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel"},
+	New:      func() api.Resource { return &api.GrafanaDashboard{} },
+	NewList:  func() client.ObjectList { return &api.GrafanaDashboardList{} },
+	Declare:  adapter.Typed(declare),
+	InFolder: true,
+	Remote:   remote{},
+}
+
+// DefaultUID is the uid of a dashboard whose spec and content give none.
+func DefaultUID(resource api.Resource) string {
+	return render.DeriveUID("dashboard", resource.GetNamespace(), resource.GetName())
+}
+
+func declare(d *api.GrafanaDashboard) adapter.Declaration {
+	spec := &d.Spec
+	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: shared.FolderByUID(spec.FolderUID)}
+	if spec.FolderRef == "" && spec.FolderUID == "" {
+		declaration.Folder.Path = folders.ParsePath(cmp.Or(spec.Folder, d.Namespace))
+	}
+
+	shared.DeclareSource(&declaration, d.Namespace, spec.ContentSource, shared.RenderSettings{
+		Adjustments: spec.Adjustments, UID: spec.UID, DefaultUID: spec.DefaultUID, Shared: spec.PublicSharing != nil,
+	})
+	declaration.Layers, declaration.Grace = declareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
+
+	declaration.SetAccess = accessSetter(spec, string(d.UID))
+
+	defaultUID := cmp.Or(spec.DefaultUID, DefaultUID(d))
+	declaration.Render = func(content source.Content, layers []source.Content) (adapter.Rendered, error) {
+		folderField := "spec.folder"
+		if d.Labels[api.SetLabel] != "" {
+			folderField = fmt.Sprintf("the folder %q, from the ConfigMap's folder annotation or the set", spec.Folder)
+		}
+		if err := shared.CheckPath(folderField, declaration.Folder); err != nil {
+			return nil, err
+		}
+		permissions, err := shared.ParsePermissions(spec.Permissions)
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)
+		}
+		options, err := renderOptions(spec.Adjustments, layers)
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.patches: %w", err)
+		}
+		options.UID, options.DefaultUID = spec.UID, defaultUID
+		rendered, err := render.Render(shared.Document(content), options)
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidContent, "%w", err)
+		}
+		return dashboard{rendered, spec.PublicSharing, permissions}, nil
+	}
+	return declaration
+}
+
+func declareLayers(namespace string, layers []api.ValuesLayer) []source.Ref {
+	refs := make([]source.Ref, len(layers))
+	for i, layer := range layers {
+		field := fmt.Sprintf("valuesFrom[%d].", i)
+		switch {
+		case layer.ConfigMapSelector != nil:
+			refs[i] = source.Selecting(field+"configMapSelector", namespace, layer.ConfigMapSelector)
+		case layer.ConfigMapRef != nil:
+			refs[i] = source.Naming(field+"configMapRef", source.ConfigMap, namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key)
+		case layer.SecretRef != nil:
+			refs[i] = source.Naming(field+"secretRef", source.Secret, namespace, layer.SecretRef.Name, layer.SecretRef.Key)
+		}
+		refs[i].Optional = layer.Optional
+	}
+	return refs
+}
+
+func renderOptions(adjustments api.Adjustments, layers []source.Content) (options render.Options, err error) {
+	for _, layer := range layers {
+		options.Layers = append(options.Layers, shared.Document(layer))
+	}
+	if adjustments.Values != nil {
+		options.Layers = append(options.Layers, render.Document{Origin: "spec.values", Bytes: adjustments.Values.Raw})
+	}
+	for _, variable := range adjustments.Variables {
+		options.Variables = append(options.Variables, render.Variable(variable))
+	}
+	options.Datasources = shared.Mappings(adjustments.Datasources)
+	if len(adjustments.Patches) > 0 {
+		options.Patches, err = json.Marshal(adjustments.Patches)
+	}
+	return options, err
+}

@@ -1,0 +1,149 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+type dashboard struct {
+	rendered render.Dashboard
+	// sharing and permissions are nil unless the spec declares them.
+	sharing     *api.PublicSharing
+	permissions shared.Permissions
+}
+
+func (d dashboard) UID() string { return d.rendered.UID }
+
+// Digest counts sharing, so that the mark learns of it and a link is ended even if no status recorded it.
+func (d dashboard) Digest() string {
+	if d.sharing != nil {
+		return render.Digest([]byte(d.rendered.Digest() + " shared"))
+	}
+	return d.rendered.Digest()
+}
+
+func (d dashboard) Binder() adapter.Binder { return shared.BinderOf(d.rendered.Inputs) }
+
+func (d dashboard) Size() int {
+	size := len(d.rendered.JSON)
+	for _, panel := range d.rendered.Panels {
+		size += len(panel.Model)
+	}
+	return size
+}
+
+func (d dashboard) Matches(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
+	bound, err := shared.BindInputs(ctx, s, d.rendered, adapter.BindingIn(live.Mark))
+	if err != nil {
+		return false, err
+	}
+	// A save from the browser drops the mark from a classic dashboard.
+	sameSchema := bound.V2 && live.Form != "" || !bound.V2 && shared.ReadDashboardHeader(live.Body).MarkFor(live.UID) != nil
+	same := live.Untouched || sameSchema && render.SameDashboard(bound.JSON, live.Body)
+	if !same && sameSchema && live.Unrecorded {
+		same, err = savedFromSource(ctx, s, live)
+	}
+	if !same || err != nil {
+		return false, err
+	}
+	stale, err := stalePanels(ctx, s, bound.Panels, *live.Mark)
+	return len(stale) == 0, err
+}
+
+// savedFromSource reports whether Hashboard made the dashboard's last save, and made it from a source. If the
+// same source is still declared, any difference is a rewrite that Grafana made while saving.
+func savedFromSource(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
+	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
+	if grafana.Code(err) != 0 {
+		return false, nil // without the history, every difference is shown
+	}
+	// A hand-over saves people's edits too, under another message. A long mark cuts the message short.
+	const fromSource = shared.MessagePrefix + "from "
+	start, _, clipped := strings.Cut(message, "…")
+	return strings.HasPrefix(message, fromSource) || clipped && len(start) >= len(shared.MessagePrefix) && start == fromSource[:min(len(start), len(fromSource))], err
+}
+
+func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
+	bound, err := shared.BindInputs(ctx, s, d.rendered, adapter.BindingIn(&write.Mark))
+	if err != nil {
+		return nil, err
+	}
+	apiVersion, err := apiVersionFor(ctx, s, bound)
+	if err != nil {
+		return nil, err
+	}
+	if write.Mark.Shared = d.sharing != nil; d.sharing == nil && write.Live != nil && write.Live.Mark != nil && write.Live.Mark.Shared {
+		if err := endSharing(ctx, s, write.Live.UID, write.StillWanted); err != nil {
+			return nil, err
+		}
+	}
+	var former []string
+	if write.Live != nil && write.Live.Mark != nil {
+		former = write.Live.Mark.Parts
+	}
+	var saved *adapter.Live
+	var namesPending bool
+	if write.Mark, namesPending, err = putPanels(ctx, s, bound.Panels, write.Mark, saveUnderAnotherName); err == nil {
+		saved, err = d.save(ctx, s, bound.JSON, apiVersion, write)
+	}
+	if err != nil {
+		if !fault.Transient(fault.Reason(err)) {
+			// No dashboard will remember the panels that were made for this one.
+			dropPanels(ctx, s, without(write.Mark.Parts, former), "Grafana refused dashboard "+d.UID()+", which brought it", "")
+		}
+		return nil, err
+	}
+
+	if len(former) > 0 {
+		dropPanels(ctx, s, without(former, write.Mark.Parts, d.rendered.BorrowedPanels()), "dashboard "+d.UID()+" no longer brings it", d.UID())
+	}
+	if namesPending {
+		_, _, err = putPanels(ctx, s, bound.Panels, write.Mark, takeName)
+	}
+	return saved, err
+}
+
+// without returns the uids that are in none of the other lists.
+func without(uids []string, others ...[]string) []string {
+	return sets.List(sets.New(uids...).Delete(slices.Concat(others...)...))
+}
+
+func (d dashboard) save(ctx context.Context, s *adapter.Session, content []byte, apiVersion string, write adapter.Write) (*adapter.Live, error) {
+	why := "from " + write.Origin
+	if apiVersion != "" {
+		return saveResource(ctx, s, apiVersion, content, write.Live, write.Mark, write.Mark.Folder, why)
+	}
+	saved, err := saveDashboard(ctx, s, content, write.Live, write.Mark, write.Mark.Folder, why)
+	if fault.Reason(err) == api.ReasonTitleConflict {
+		return nil, fmt.Errorf("something else in that folder has the same title and is left alone; change a title or the folder (%w)", err)
+	}
+	return saved, err
+}
+
+func (d dashboard) Title() string { return d.rendered.Title }
+
+func (d dashboard) FindByTitle(ctx context.Context, s *adapter.Session, folderUID string) (string, error) {
+	hits, err := s.Grafana.SearchTitle(ctx, d.Title())
+	for _, hit := range hits {
+		if hit.Title == strings.TrimSpace(d.Title()) && shared.FolderByUID(hit.FolderUID).UID == folderUID {
+			return hit.UID, err
+		}
+	}
+	return "", err
+}
+
+func (d dashboard) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) error {
+	return resave(ctx, s, live, mark, title, "replaced by uid "+d.rendered.UID)
+}

@@ -1,0 +1,102 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+)
+
+var errTokenTaken = fault.New(api.ReasonInvalidSpec, "another public link in this Grafana has that access token; choose another accessToken, or end that link")
+
+// bareToken writes a UUID as Grafana does. With dashes it doesn't fit Grafana's column, except on SQLite.
+func bareToken(token string) string { return strings.ToLower(strings.ReplaceAll(token, "-", "")) }
+
+func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicSharing, defaultToken, lastURL string, stillWanted func() error) (changed bool, publicURL string, err error) {
+	declared := cmp.Or(spec.AccessToken, defaultToken)
+	want := grafana.Share{
+		AccessToken: bareToken(declared), IsEnabled: spec.Enabled == nil || *spec.Enabled,
+		AnnotationsEnabled: spec.AnnotationsEnabled, TimeSelectionEnabled: spec.TimeSelectionEnabled,
+	}
+	live, err := s.Grafana.Share(ctx, uid)
+	switch err = cmp.Or(err, stillWanted()); {
+	case err != nil:
+	case live == nil && declared != want.AccessToken && lastURL == s.Grafana.Link("public-dashboards", declared):
+		// A link that had the token as it is written, dashes and all, comes back with the same URL.
+		want.AccessToken = declared
+		if changed, err = true, createShare(ctx, s, uid, want); grafana.Code(err) == http.StatusInternalServerError {
+			err = fmt.Errorf("%w; if Grafana has moved to MySQL or Postgres, set an accessToken without dashes", err)
+		}
+	case live == nil:
+		changed, err = true, createShare(ctx, s, uid, want)
+	default:
+		// The settings go first, so that a link can be paused even if it can't be replaced.
+		kept := want
+		kept.UID, kept.AccessToken, kept.Audience = live.UID, live.AccessToken, live.Audience
+		if changed = kept != *live; changed {
+			err = s.Grafana.SaveShare(ctx, uid, kept)
+		}
+		if spec.AccessToken == "" || bareToken(live.AccessToken) == want.AccessToken {
+			// A link that people already have stays as it is written, through a rename or an adoption.
+			want = kept
+		} else if err == nil {
+			changed, err = true, replaceShare(ctx, s, uid, kept, want, stillWanted)
+		}
+	}
+	if err != nil {
+		return false, "", err
+	}
+	return changed, s.Grafana.Link("public-dashboards", want.AccessToken), nil
+}
+
+func createShare(ctx context.Context, s *adapter.Session, uid string, want grafana.Share) error {
+	err := s.Grafana.SaveShare(ctx, uid, want)
+	if refusal, ok := errors.AsType[*grafana.Refusal](err); ok && refusal.Status == "publicdashboards.accessTokenExists" {
+		return errTokenTaken
+	}
+	return err
+}
+
+// replaceShare gives a dashboard's link another token. Grafana can't change one and allows a dashboard
+// only one link, so the old link has to go first. It is put back if the new one then fails.
+func replaceShare(ctx context.Context, s *adapter.Session, uid string, old, want grafana.Share, stillWanted func() error) error {
+	taken, err := s.Grafana.TokenIsTaken(ctx, want.AccessToken)
+	if err = cmp.Or(err, stillWanted()); err != nil {
+		return err
+	} else if taken {
+		return errTokenTaken
+	}
+	if err := s.Grafana.DeleteShare(ctx, uid, old.UID); err != nil {
+		return err
+	}
+	if err = createShare(ctx, s, uid, want); err != nil {
+		if old.UID = ""; s.Grafana.SaveShare(ctx, uid, old) == nil {
+			// Each try closes the old link for a moment, so the tries back off.
+			return grafana.LikeRefusal(fmt.Errorf("%w; the old link stays until the new one can be made", err))
+		}
+	}
+	noteEndOfShare(s, uid, "its resource declares another access token")
+	return err
+}
+
+func endSharing(ctx context.Context, s *adapter.Session, uid string, stillWanted func() error) error {
+	live, err := s.Grafana.Share(ctx, uid)
+	if err = cmp.Or(err, stillWanted()); err != nil || live == nil {
+		return err
+	}
+	if err = s.Grafana.DeleteShare(ctx, uid, live.UID); err == nil {
+		noteEndOfShare(s, uid, "its resource no longer declares publicSharing")
+	}
+	return err
+}
+
+func noteEndOfShare(s *adapter.Session, dashboardUID, cause string) {
+	s.Removed("removed the public link of dashboard " + dashboardUID + ": " + cause)
+}

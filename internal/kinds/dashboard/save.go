@@ -1,0 +1,68 @@
+package dashboard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// saveDashboard writes canonical content over live, or creates it if live is nil.
+func saveDashboard(ctx context.Context, s *adapter.Session, content []byte, live *adapter.Live, mark ownership.Mark, folderUID, why string) (*adapter.Live, error) {
+	encodedMark, err := json.Marshal(mark)
+	if err != nil {
+		return nil, err
+	}
+	var replacing int64
+	if live != nil {
+		replacing = live.Version
+	}
+	// Splicing spares parsing the content again. It is an object with at least a uid.
+	marked := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodedMark, replacing, content[1:])
+
+	id, version, err := s.Grafana.SaveDashboard(ctx, marked, folderUID, shared.MessagePrefix+why+" ("+mark.Resource+")")
+	if err != nil {
+		return nil, explainSave(err, mark.UID, "{refresh: 1m}")
+	}
+	return &adapter.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID, Mark: &mark}, nil
+}
+
+// explainSave says what to do about a refused save. slowRefresh is a layer of values for the dashboard's schema.
+func explainSave(err error, uid, slowRefresh string) error {
+	refusal, _ := errors.AsType[*grafana.Refusal](err)
+	switch {
+	case grafana.IsConflict(err):
+		return adapter.ErrStale
+	case refusal == nil, fault.Reason(err) != api.ReasonRejected:
+	case strings.Contains(refusal.Message, "refresh interval"), strings.Contains(refusal.Message, "refresh duration"):
+		return fmt.Errorf("%w; the refresh must be no shorter than Grafana's min_refresh_interval (5s by default, and it can be 10s on Grafana Cloud), "+
+			"so change it in the dashboard or set spec.values: %s", err, slowRefresh)
+	case strings.Contains(refusal.Message, "provisioned dashboard"):
+		return adapter.RefuseProvisioned(remote{}.Noun(), uid)
+	}
+	return err
+}
+
+// resave keeps a dashboard as people left it, but for its mark and title.
+func resave(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title, why string) error {
+	if live.Form != "" {
+		// Only servers that allow duplicate titles have this form, so the title never has to change.
+		_, err := saveResource(ctx, s, live.Form, live.Body, live, mark, live.FolderUID, why)
+		return err
+	}
+	content, err := render.Retitle(live.Body, title)
+	if err != nil {
+		return fault.New(api.ReasonGrafanaError, "dashboard %s as Grafana holds it: %w", live.UID, err)
+	}
+	_, err = saveDashboard(ctx, s, content, live, mark, live.FolderUID, why)
+	return err
+}

@@ -1,0 +1,65 @@
+package datasource
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// The bindings of a datasource that asks to be the default.
+const (
+	isDefault  = "default"
+	notDefault = "not default"
+	// interimDefault fills in until the first takes it back, which one that is stuck never does.
+	interimDefault = "interim default"
+)
+
+// Binder lets the first of two resources that ask to be the default keep it.
+func (d datasource) Binder() adapter.Binder {
+	if !d.want.IsDefault {
+		return nil
+	}
+	return defaultBinder(d.want.UID)
+}
+
+// defaultBinder is the uid of a datasource that asks to be the default.
+type defaultBinder string
+
+func (b defaultBinder) Bind(ctx context.Context, s *adapter.Session, _ time.Duration, _ adapter.Binding) (adapter.Binding, error) {
+	uid := string(b)
+	listed, err := shared.ListDatasources(ctx, s, 0)
+	// Marks say who asked first, whatever people have made the default since.
+	var rival *ownership.Mark
+	first, rivalIsDefault, filledIn := false, false, false
+	for _, other := range listed {
+		jsonData, _ := json.Marshal(other.JSONData) // it was just decoded
+		switch mark := shared.ReadMark(jsonData, other.UID).OrNil(); {
+		case mark == nil || mark.Released:
+		case mark.Bindings != isDefault:
+			filledIn = filledIn || mark.Bindings == interimDefault && other.IsDefault && other.UID != uid
+		case other.UID == uid:
+			first = true
+		case !rivalIsDefault:
+			rival, rivalIsDefault = mark, other.IsDefault
+		}
+	}
+	// Two that asked at once are both marked, and the one that Grafana took last stays.
+	switch {
+	case rival == nil, first && !rivalIsDefault:
+		return adapter.Binding{Description: isDefault}, err
+	case rivalIsDefault, filledIn:
+		return adapter.Binding{Description: notDefault, Note: "not the default, because " + rival.Resource + " asked first"}, nil
+	}
+	return adapter.Binding{Description: interimDefault, Note: "the default until " + rival.Resource + ", which asked first, takes it back"}, nil
+}
+
+func (d datasource) bound(mark ownership.Mark) grafana.Datasource {
+	want := d.want
+	want.IsDefault = mark.Bindings == isDefault || mark.Bindings == interimDefault
+	return want
+}

@@ -1,0 +1,157 @@
+package folder
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+type folder struct {
+	uid, title, namespace string
+	// permissions is nil to leave them alone.
+	permissions    shared.Permissions
+	byTitle, adopt bool
+}
+
+func (f folder) UID() string   { return f.uid }
+func (f folder) Title() string { return f.title }
+func (f folder) Size() int     { return len(f.title) }
+func (f folder) Digest() string {
+	return render.Digest([]byte(f.title + "\x00" + f.permissions.String()))
+}
+
+func (f folder) Fingerprint(ctx context.Context, s *adapter.Session, live *adapter.Live) (_ string, err error) {
+	var granted shared.Permissions
+	if f.permissions != nil {
+		granted, err = s.Grafana.FolderPermissions(ctx, live.UID)
+	}
+	return f.fingerprint(live.Title, granted), wrapPermissionsError(err)
+}
+
+func (f folder) fingerprint(title string, granted shared.Permissions) string {
+	return render.Digest([]byte(f.title + "\x00" + title + "\x00" + f.permissions.Fingerprint(granted)))
+}
+
+func (f folder) Matches(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
+	if live.Title != f.title || f.permissions == nil {
+		return live.Title == f.title, nil
+	}
+	granted, err := s.Grafana.FolderPermissions(ctx, live.UID)
+	return f.permissions.Equal(granted), err
+}
+
+func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
+	if err := f.checkSameTitle(ctx, s, write); err != nil {
+		return nil, err
+	}
+	put := f.update
+	if write.Live == nil {
+		put = f.create
+	}
+	saved, err := put(ctx, s, write)
+	if fault.Reason(err) == api.ReasonTitleConflict {
+		if moved, retitleErr := f.retitleUnheld(ctx, s, write.Mark.Folder); retitleErr != nil {
+			err = retitleErr
+		} else if moved {
+			saved, err = put(ctx, s, write)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Folders.Wrote(saved.UID, f.title, write.Mark.Folder)
+	note := folders.Note{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
+	var granted shared.Permissions
+	if f.permissions != nil {
+		// The folder is ours even if its permissions are refused. With no digest, the next visit tries again.
+		unfinished := note
+		unfinished.Mark.Digest = ""
+		if err := s.Folders.WriteNote(ctx, unfinished); err != nil {
+			return nil, err
+		}
+		if granted, err = permissionsOf(s).Set(ctx, saved.UID, f.permissions); err != nil {
+			return nil, wrapPermissionsError(err)
+		}
+	}
+	live := liveFolder(s, saved, &note)
+	live.Fingerprint = f.fingerprint(saved.Title, granted)
+	return live, s.Folders.WriteNote(ctx, note)
+}
+
+func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Write) (*models.Folder, error) {
+	// Listing the parent shows that it exists and that this Grafana nests folders.
+	if err := s.Folders.CheckTitle(ctx, write.Mark.Folder, f.title); err != nil {
+		return nil, err
+	}
+	// A folder can't be created with its mark, so a note goes ahead in case the reply is lost.
+	ahead := folders.Note{Mark: write.Mark, FolderUID: f.uid, Title: f.title}
+	ahead.Mark.Digest = ""
+	if err := s.Folders.WriteNote(ctx, ahead); err != nil {
+		return nil, err
+	}
+	created, err := s.Folders.Create(ctx, f.uid, f.title, write.Mark.Folder)
+	if code := grafana.Code(err); code < 400 || code >= 500 {
+		return created, err
+	}
+
+	if dropErr := s.Folders.DropNotes(ctx, f.uid); dropErr != nil {
+		return nil, dropErr
+	}
+	if taken, _ := s.Grafana.Folder(ctx, f.uid); taken != nil {
+		return nil, adapter.ErrStale
+	}
+	if err = folders.TitleTaken(f.title, err); fault.Reason(err) == api.ReasonTitleConflict {
+		s.Folders.NoteTitleRefused() // or each retry would write a note and drop it again
+	}
+	return nil, err
+}
+
+func (f folder) update(ctx context.Context, s *adapter.Session, write adapter.Write) (*models.Folder, error) {
+	current, err := s.Grafana.Folder(ctx, write.Live.UID)
+	if err != nil {
+		return nil, err
+	}
+	if current == nil || current.ID != write.Live.ID {
+		return nil, adapter.ErrStale
+	}
+	// The note that went ahead of the creation knows the folder by its title, which is about to change.
+	if mark := write.Live.Mark; mark != nil && mark.Resource != "" && mark.Digest == "" && current.Title != f.title {
+		if err := s.Folders.WriteNote(ctx, folders.Note{Mark: *mark, FolderUID: current.UID, FolderID: current.ID}); err != nil {
+			return nil, err
+		}
+	}
+	return current, s.Folders.Arrange(ctx, current, f.title, write.Mark.Folder)
+}
+
+func (folder) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) error {
+	if err := (remote{}).SetMark(ctx, s, live, mark); err != nil {
+		return err
+	}
+	_, err := s.Grafana.RenameFolder(ctx, live.UID, title)
+	return err
+}
+
+func permissionsOf(s *adapter.Session) shared.PermissionRoutes {
+	return shared.PermissionRoutes{Read: s.Grafana.FolderPermissions, Write: s.Grafana.SetFolderPermissions}
+}
+
+// wrapPermissionsError names the field, and the role that a service account needs for it.
+func wrapPermissionsError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case fault.Reason(err) == api.ReasonForbidden:
+		return fmt.Errorf("spec.permissions: %w; permissions can only be set with the Admin role", err)
+	}
+	return fmt.Errorf("spec.permissions: %w", err)
+}

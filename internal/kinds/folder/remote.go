@@ -1,0 +1,100 @@
+package folder
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/grafana/grafana-openapi-client-go/models"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+type remote struct{}
+
+func (remote) Noun() string { return "folder" }
+
+func (remote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
+	found, err := s.Grafana.Folder(ctx, uid)
+	return found != nil, err
+}
+
+func (remote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
+	declared := ownership.TargetOf(record).UID
+	notes, err := s.Folders.Notes(ctx, declared)
+	if err != nil {
+		return nil, err
+	}
+	// The folder may be one that stands in for the declared uid.
+	var uids []string
+	for _, note := range notes.All {
+		uids = append(uids, note.FolderUID)
+	}
+	if record.Held() {
+		uids = append(uids, record.UID)
+	}
+	for _, uid := range slices.Compact(append(uids, declared)) {
+		found, err := s.Grafana.Folder(ctx, uid)
+		if err != nil {
+			return nil, err
+		}
+		if found == nil {
+			continue
+		}
+		note := notes.About(found)
+		if note == nil && uid != declared && found.ID == record.ID {
+			// Its note may be under another resource's name by now.
+			if found, note, err = s.Folders.Inspect(ctx, uid); found == nil || err != nil {
+				return nil, err
+			}
+		}
+		if note != nil || uid == declared || found.ID == record.ID {
+			live := liveFolder(s, found, note)
+			live.MarkMayBeLost = true // Grafana can be set to expire annotations
+			return live, nil
+		}
+	}
+	return nil, nil
+}
+
+func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
+	return s.Folders.WriteNote(ctx, folders.Note{Mark: mark, FolderUID: live.UID, FolderID: live.ID})
+}
+
+func (remote) Delete(ctx context.Context, s *adapter.Session, uid string, live *adapter.Live) error {
+	if live == nil {
+		return s.Folders.DropNotes(ctx, uid)
+	}
+	if live.Mark.Adopted {
+		if err := s.Folders.DropNotes(ctx, live.UID); err != nil {
+			return err
+		}
+		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept because it was adopted, not created", live.Title, live.UID)
+	}
+	err := s.Folders.RemoveIfEmpty(ctx, live.UID, live.ID, live.Title)
+	if fault.Reason(err) == api.ReasonFolderKept {
+		if err := s.Folders.Retire(ctx, folders.Note{Mark: *live.Mark, FolderUID: live.UID, FolderID: live.ID}); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// liveFolder has no Version: a folder's does not move with its permissions.
+func liveFolder(s *adapter.Session, found *models.Folder, note *folders.Note) *adapter.Live {
+	live := &adapter.Live{
+		UID: found.UID, URL: s.Grafana.Link("dashboards", "f", found.UID), Title: found.Title,
+		ID: found.ID, Created: time.Time(found.Created).UTC().Format(time.RFC3339), FolderUID: shared.FolderByUID(found.ParentUID).UID,
+	}
+	if note != nil {
+		if live.Mark = &note.Mark; note.RetiredFrom != "" {
+			live.MadeFor = []string{note.RetiredFrom}
+		}
+	}
+	return live
+}

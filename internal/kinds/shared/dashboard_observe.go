@@ -1,0 +1,101 @@
+package shared
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// ObserveDashboard reads a dashboard and finds its ownership mark. Folders and library panels use it
+// too, to learn which namespace a dashboard belongs to.
+func ObserveDashboard(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
+	found, err := s.Grafana.Dashboard(ctx, record.UID)
+	if found == nil || found.Meta.IsFolder {
+		return nil, err
+	}
+	DashboardHeader := ReadDashboardHeader(found.JSON)
+	live := &adapter.Live{
+		UID: record.UID, URL: s.Grafana.Link("d", record.UID), Title: DashboardHeader.Title, Body: found.JSON,
+		ID: DashboardHeader.ID, Version: cmp.Or(found.Meta.Version, DashboardHeader.Version), FolderUID: FolderByUID(found.Meta.FolderUID).UID,
+		Provisioned: found.Meta.Provisioned || found.Meta.ProvisionedExternalID != "",
+		Mark:        DashboardHeader.MarkFor(record.UID),
+	}
+	switch {
+	case live.Provisioned:
+	case live.Mark == nil:
+		// If it went between the two reads, there is nothing of a v2 dashboard to go by.
+		if err = observeResource(ctx, s, live, found.V2Only); err == nil && found.V2Only && live.Form == "" {
+			return nil, nil
+		}
+	case record.Provisioned, record.Reason == api.ReasonProvisioned, record.Held() && live.Version != record.Version:
+		// A tool may have taken it over, mark and all. Without one of these signs, that isn't worth a request.
+		live.Provisioned, err = IsManagedElsewhere(ctx, s, live.UID)
+	}
+	if err == nil && record.Provisioned && !live.Provisioned {
+		live.Untouched, err = savedUnchanged(ctx, s, live, record)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if mark := live.Mark; mark != nil && !live.Provisioned && (isForeign(s, mark, record) || record.Held() && mark.Writer != record.Writer) {
+		if err := ignoreCopiedDashboardMark(ctx, s, live); err != nil {
+			return nil, err
+		}
+	}
+	// Restoring an old version in the browser brings its old mark back.
+	outdated := live.Mark != nil && record.Held() && live.Version != record.Version && live.Mark.Digest != record.Digest
+	if !live.Provisioned && (live.Mark == nil || outdated) {
+		err = recoverMark(ctx, s, live, record)
+	}
+	return live, err
+}
+
+// DashboardHeader is the little that ownership needs of a dashboard.
+type DashboardHeader struct {
+	ID      int64           `json:"id"`
+	Version int64           `json:"version"`
+	Title   string          `json:"title"`
+	Mark    *ownership.Mark `json:"__hashboard"`
+}
+
+// ReadDashboardHeader decodes the header of a dashboard's JSON.
+func ReadDashboardHeader(dashboard []byte) DashboardHeader {
+	var h DashboardHeader
+	_ = json.Unmarshal(dashboard, &h) // a field of an odd type stays zero, and the rest are read
+	return h
+}
+
+// MarkFor returns nil unless the dashboard has a valid mark for this uid.
+func (h DashboardHeader) MarkFor(uid string) *ownership.Mark {
+	if h.Mark == nil || h.Mark.UID != uid || h.Mark.Owner == "" {
+		return nil
+	}
+	return h.Mark
+}
+
+// MessagePrefix starts the message of every version that we save. A save from
+// the browser drops the mark, and this is how we find it again in the history.
+const MessagePrefix = "Hashboard: "
+
+// A schema v2 spec drops keys that it doesn't know, so the mark goes in this
+// annotation. Grafana 12 drops that in turn, so it ends the version message too.
+const MarkAnnotation = "hashboard.dev/mark"
+
+func decodeMark(text, uid string) *ownership.Mark {
+	var h DashboardHeader
+	_ = json.Unmarshal([]byte(text), &h.Mark) // anything else is no mark
+	return h.MarkFor(uid)
+}
+
+// MarkInMessage returns the mark at the end of a version message, or nil.
+func MarkInMessage(message, uid string) *ownership.Mark {
+	if at := strings.Index(message, `{"owner":`); at >= 0 && strings.HasPrefix(message, MessagePrefix) {
+		return decodeMark(message[at:], uid)
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package shared
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/render"
+)
+
+// Permissions is a whole list, in a fixed order.
+type Permissions []grafana.Permission
+
+const exampleItem = `{"role": "Viewer", "permission": 1}`
+
+var errNoItems = errors.New(`expected {"items": [` + exampleItem + `]}`)
+
+// ParsePermissions returns nil for no text, and an empty list for one that grants nothing.
+func ParsePermissions(text string) (Permissions, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "[") {
+		return nil, errNoItems
+	}
+	tree, err := render.ParseJSON([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("%w; %w", err, errNoItems)
+	}
+	canonical, err := render.Canonical(tree)
+	if err != nil {
+		return nil, err
+	}
+	var given struct {
+		Items []json.RawMessage `json:"items"`
+	}
+	if err := DecodeStrictly(canonical, &given); err != nil {
+		return nil, fmt.Errorf("%s; %w", fault.Decoding("", err), errNoItems)
+	} else if given.Items == nil {
+		return nil, errNoItems
+	}
+	list := make(Permissions, len(given.Items))
+	for i, encoded := range given.Items {
+		item := &list[i]
+		err := DecodeStrictly(encoded, item)
+		// A permission of the wrong type, such as "Edit", gets the message that lists the numbers.
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field != "permission") {
+			return nil, fmt.Errorf("item %d: %s; an item looks like %s, or has a numeric teamId or userId in place of role", i+1, fault.Decoding("", err), exampleItem)
+		}
+		named := slices.DeleteFunc([]bool{item.Role != "", item.TeamID != 0, item.UserID != 0}, func(set bool) bool { return !set })
+		if err == nil && len(named) != 1 {
+			return nil, fmt.Errorf("item %d needs exactly one of role, teamId and userId", i+1)
+		}
+		if err != nil || item.Permission != 1 && item.Permission != 2 && item.Permission != 4 {
+			return nil, fmt.Errorf("item %d needs a permission of 1 (view), 2 (edit) or 4 (admin), as a number", i+1)
+		}
+	}
+	return list.sorted(), nil
+}
+
+// DecodeStrictly refuses unknown keys, since a misspelt one must not be read as a list that locks everyone out.
+func DecodeStrictly(encoded []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+func (p Permissions) sorted() Permissions {
+	slices.SortFunc(p, func(a, b grafana.Permission) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.TeamID, b.TeamID), cmp.Compare(a.UserID, b.UserID), cmp.Compare(b.Permission, a.Permission))
+	})
+	// Grafana keeps one entry for each role, team or user.
+	return slices.CompactFunc(p, func(a, b grafana.Permission) bool {
+		return a.Role == b.Role && a.TeamID == b.TeamID && a.UserID == b.UserID
+	})
+}
+
+// Equal ignores the Admin role, which has full access whatever the list says.
+func (p Permissions) Equal(granted Permissions) bool {
+	isAdmin := func(item grafana.Permission) bool { return item.Role == "Admin" }
+	return slices.Equal(slices.DeleteFunc(slices.Clone(p), isAdmin), slices.DeleteFunc(slices.Clone(granted).sorted(), isAdmin))
+}
+
+func (p Permissions) String() string {
+	if p == nil {
+		return ""
+	}
+	text := "items"
+	for _, item := range p {
+		text += fmt.Sprintf(" %s/%d/%d=%d", item.Role, item.TeamID, item.UserID, item.Permission)
+	}
+	return text
+}
+
+// Fingerprint stands for the list that Grafana holds while this one is declared.
+func (p Permissions) Fingerprint(held Permissions) string {
+	return render.Digest([]byte(p.String() + "\x00" + append(Permissions{}, held...).sorted().String()))
+}
