@@ -14,10 +14,10 @@ import (
 // ErrStale means that the object changed between reading and writing.
 var ErrStale = errors.New("the object changed in the meantime")
 
-// ErrCancelled is the outcome of work that was given up, and says nothing about the place.
+// ErrCancelled is the result of a task that was abandoned. It says nothing about the state of the target.
 var ErrCancelled = errors.New("the work was withdrawn")
 
-// ErrKeepsChanging is the outcome of a sync whose every attempt ended in a conflict.
+// ErrKeepsChanging is the result of a sync whose every attempt ended in a conflict.
 var ErrKeepsChanging = grafana.LikeRefusal(errors.New("keeps changing while it is being saved; look for another program that writes it"))
 
 // PartError is a failure to write something that comes with an object, such as a dashboard's library panel.
@@ -30,13 +30,13 @@ func (e PartError) Error() string { return e.Part + ": " + e.Err.Error() }
 
 func (e PartError) Unwrap() error { return e.Err }
 
-// RefuseProvisioned is the error for an object that something other than a person or Hashboard keeps.
+// RefuseProvisioned returns the error for an object that a file or another tool manages.
 func RefuseProvisioned(noun, uid string) error {
 	return fault.New(api.ReasonProvisioned, "%s %s is provisioned from a file, or managed by Git Sync, Terraform or kubectl; "+
 		"it is taken over once the file no longer supplies it, or the tool's annotation grafana.app/managerId is removed", noun, uid)
 }
 
-// OtherNamespaces returns, in order, those of the namespaces that are not a resource's own.
+// OtherNamespaces returns, sorted, those of the namespaces that a resource (namespace/name) is not in.
 func OtherNamespaces(namespaces []string, resource string) []string {
 	return sets.List(sets.New(namespaces...).Delete(ownership.NamespaceOf(resource)))
 }

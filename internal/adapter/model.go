@@ -18,8 +18,7 @@ type Model interface {
 	Size() int
 	// Matches reports whether live has this content, apart from what Grafana is known to rewrite.
 	Matches(ctx context.Context, s *Session, live *Live) (bool, error)
-	// Put creates or updates the object. If it is not as Write.Live says, Put
-	// changes nothing and returns ErrStale.
+	// Put creates or updates the object. If the object no longer equals write.Live, Put changes nothing and returns ErrStale.
 	Put(ctx context.Context, s *Session, write Write) (*Live, error)
 }
 
@@ -27,25 +26,25 @@ type Model interface {
 type Write struct {
 	// Live is nil to create.
 	Live *Live
-	// Mark says which folder the object goes in.
+	// Mark is the ownership mark to store with the object. Its Folder is the folder that the object goes in.
 	Mark ownership.Mark
 	// Origin names the source, for the object's history.
 	Origin string
-	// MayDisplace allows the write to push aside an object that was made for other namespaces.
+	// MayDisplace allows the write to take the title of an object that was made for other namespaces.
 	MayDisplace bool
-	// StillWanted is asked between a read and any write that Live doesn't make conditional.
+	// StillWanted returns an error if the task was cancelled. Put calls it between a read and any write that is not conditional on Live.
 	StillWanted func() error
 }
 
-// Fingerprinted is a Model whose object can be edited while its version stays. Grafana may rewrite
-// what it is sent, so drift is a difference from the Live.Fingerprint that Put returned.
+// Fingerprinted is a Model whose object can be edited without a change of version. Grafana may rewrite what it is
+// sent, so drift is measured against the Live.Fingerprint that Put returned, and not against the model.
 type Fingerprinted interface {
-	// Fingerprint changes with every edit, and gives no secret away. It is "" for an object that can't be as Put left it.
+	// Fingerprint changes with every edit, and reveals no secret. It is "" if the object has certainly changed since Put.
 	Fingerprint(ctx context.Context, s *Session, live *Live) (string, error)
 }
 
-// Dependent is a Model that can't be written until other objects exist. It is asked before
-// its folder is made, which would otherwise stand empty while it waits.
+// Dependent is a Model that cannot be written until other objects exist. Require is called before the
+// object's folder is created, so that no empty folder appears while the object waits.
 type Dependent interface {
 	Require(ctx context.Context, s *Session) error
 }
@@ -55,11 +54,11 @@ type Titled interface {
 	Title() string
 	// Namesake returns the uid of the object that has the title in a folder, or "".
 	FindByTitle(ctx context.Context, s *Session, folderUID string) (string, error)
-	// Retitle changes the title and the mark of an object of its kind, and nothing else.
+	// Retitle changes only the title and the mark of live, which may be any object of the model's kind.
 	Retitle(ctx context.Context, s *Session, live *Live, mark ownership.Mark, title string) error
 }
 
-// ReplacedTitle is for an object that has to make room for its successor.
+// ReplacedTitle is the new title of an object that has to give its title to the object that replaces it.
 func ReplacedTitle(live *Live) string {
 	const room = 95 // a library panel's name has at most 150 characters, and a uid 40
 	return fault.Clip(live.Title, room) + ReplacedSuffix(live)
@@ -68,25 +67,26 @@ func ReplacedTitle(live *Live) string {
 // ReplacedSuffix ends the title that ReplacedTitle returns.
 func ReplacedSuffix(live *Live) string { return " (replaced, " + live.UID + ")" }
 
-// Substitutable is a Model for which an existing object with another uid can stand in.
+// Substitutable is a Model that can use an existing object with another uid in place of creating its own.
 type Substitutable interface {
-	// Substitute returns that object, or nil. It is asked only while the declared uid is free.
+	// Substitute returns that object, or nil. It is called only while no object has the declared uid.
+	// beingRemoved reports whether the resource is giving up a uid, whose object must then not be used.
 	Substitute(ctx context.Context, s *Session, folderUID string, beingRemoved func(uid string) bool) (*Live, error)
 }
 
-// Bindable is a Model whose content depends on what an instance has, such as its datasources.
+// Bindable is a Model whose content depends on what each Grafana has, such as its datasources.
 type Bindable interface {
-	// Binder returns nil if nothing does. It must not keep the model alive.
+	// Binder returns nil if this model's content does not. The Binder must not refer to the model, as it is kept for longer.
 	Binder() Binder
 }
 
-// Binder resolves a model's inputs on one instance.
+// Binder resolves a model's inputs on one Grafana.
 type Binder interface {
 	// Bind uses lists no older than maxAge. past is what the inputs resolved to when the object was last written.
 	Bind(ctx context.Context, s *Session, maxAge time.Duration, past Binding) (Binding, error)
 }
 
-// Binding is a Binder's answer.
+// Binding is what a model's inputs resolve to on one Grafana.
 type Binding struct {
 	// Description changes exactly when the object has to be written again.
 	Description string
@@ -106,19 +106,19 @@ func BindingIn(mark *ownership.Mark) Binding {
 
 // Sealed is a Model with secrets, which its Digest leaves out.
 type Sealed interface {
-	// Seal changes when they do, and gives nothing of them away.
+	// Seal is a keyed hash that changes when the secrets do, and reveals nothing about them.
 	Seal() string
 }
 
-// AccessSetter sets who may see an object that the resource holds. It runs on every
-// visit, whatever the drift policy, and writes only what differs.
-// stillWanted is asked between a read and any write. After an error, the Access has what is still known.
+// AccessSetter sets who may see an object that the resource holds. It runs in every sync,
+// whatever the drift policy, and writes only what differs. It calls stillWanted between a
+// read and any write. Beside an error, now holds what is still known.
 type AccessSetter func(ctx context.Context, s *Session, uid string, last Access, stillWanted func() error) (now Access, changed bool, err error)
 
-// Access is what the status keeps of a AccessSetter's work.
+// Access is what the status stores for an AccessSetter.
 type Access struct {
 	// PublicURL is the object's public link, if it has one.
 	PublicURL string
-	// Fingerprint stands for the permissions that Grafana made of the declared ones.
+	// Fingerprint is a hash of the declared permissions and of those that Grafana stored for them.
 	Fingerprint string
 }

@@ -12,7 +12,7 @@ type Session struct {
 	Grafana *grafana.Client
 	Owner   string
 	Folders *folders.Tree
-	// Removed tells of a removal that is no resource's own, such as that of a dashboard's library panel.
+	// Removed reports a deletion that is not that of a resource's own object, such as that of a dashboard's library panel.
 	Removed func(note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
 	FolderUsers func(uid string) []string
@@ -31,7 +31,7 @@ func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Sessi
 	}
 }
 
-// Forget drops all that was listed, for when Grafana may have changed wholesale.
+// Forget drops everything that is cached. It is called when Grafana may have been replaced, restored or emptied.
 func (s *Session) Forget() {
 	s.Folders.Reset()
 	s.Grafana.ResetWriteLimit()

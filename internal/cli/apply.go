@@ -13,14 +13,14 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-// imaginedApply is what render and diff need to know of an apply that hasn't happened.
-type imaginedApply struct {
+// applyOptions are the flags by which render and diff learn how the manifests would be applied.
+type applyOptions struct {
 	connection
 	namespace, grafana string
 	downloads          download.Options
 }
 
-func (a *imaginedApply) addFlags(command *cobra.Command) {
+func (a *applyOptions) addFlags(command *cobra.Command) {
 	a.connection.addFlags(command)
 	flags := command.Flags()
 	addNamespaceFlag(command, &a.namespace, "default")
@@ -36,7 +36,7 @@ func addDownloadFlags(command *cobra.Command, options *download.Options) {
 	flags.StringVar(&options.GrafanaComURL, "grafana-com-url", "https://grafana.com", "where grafanaCom dashboards come from, for a mirror")
 }
 
-func (a *imaginedApply) load(command *cobra.Command, crds fs.FS, paths []string) (*manifests.Cluster, error) {
+func (a *applyOptions) load(command *cobra.Command, crds fs.FS, paths []string) (*manifests.Cluster, error) {
 	files, err := readFiles(paths, command.InOrStdin())
 	if err != nil {
 		return nil, err
@@ -50,15 +50,16 @@ func (a *imaginedApply) load(command *cobra.Command, crds fs.FS, paths []string)
 
 var errWhichGrafana = errors.New("choose one with --grafana")
 
-// choose returns the Grafana resource that is meant, or nil if the manifests have none, and takes its organisation.
-func (a *imaginedApply) choose(cluster *manifests.Cluster) (*manifests.Grafana, error) {
+// choose returns the Grafana resource that the flags mean, or nil if the manifests
+// have none. Unless --org is set, it uses that Grafana's organisation.
+func (a *applyOptions) choose(cluster *manifests.Cluster) (*manifests.Grafana, error) {
 	var names []string
-	var fitting []manifests.Grafana
+	var matching []manifests.Grafana
 	for _, g := range cluster.Grafanas {
 		names = append(names, g.Key())
-		isThere := g.Spec.External != nil && strings.TrimRight(g.Spec.External.URL, "/") == a.address()
-		if a.grafana == g.Name || a.grafana == g.Key() || a.grafana == "" && (isThere || len(cluster.Grafanas) == 1) {
-			fitting = append(fitting, g)
+		hasAddress := g.Spec.External != nil && strings.TrimRight(g.Spec.External.URL, "/") == a.address()
+		if a.grafana == g.Name || a.grafana == g.Key() || a.grafana == "" && (hasAddress || len(cluster.Grafanas) == 1) {
+			matching = append(matching, g)
 		}
 	}
 	switch {
@@ -66,21 +67,21 @@ func (a *imaginedApply) choose(cluster *manifests.Cluster) (*manifests.Grafana, 
 		return nil, nil
 	case len(names) == 0:
 		return nil, fmt.Errorf("--grafana is %s, and the manifests have no Grafana resource; add its manifest to the input", a.grafana)
-	case len(fitting) == 0 && a.grafana != "":
+	case len(matching) == 0 && a.grafana != "":
 		return nil, fmt.Errorf("the manifests have no Grafana %s, only %s", a.grafana, strings.Join(names, ", "))
-	case len(fitting) != 1:
+	case len(matching) != 1:
 		return nil, fmt.Errorf("the manifests have the Grafanas %s; %w", strings.Join(names, ", "), errWhichGrafana)
 	}
-	if client := fitting[0].Spec.Client; a.org == 0 && client != nil {
+	if client := matching[0].Spec.Client; a.org == 0 && client != nil {
 		a.org = client.OrgID
 	}
-	return &fitting[0], nil
+	return &matching[0], nil
 }
 
-// boundFor returns the resources that go to a Grafana, or all for nil.
-func boundFor(g *manifests.Grafana, cluster *manifests.Cluster) []*manifests.Resource {
+// resourcesFor returns the resources that go to a Grafana, or all resources if g is nil.
+func resourcesFor(g *manifests.Grafana, cluster *manifests.Cluster) []*manifests.Resource {
 	return slices.DeleteFunc(slices.Clone(cluster.Resources), func(r *manifests.Resource) bool {
-		return g != nil && r.Manifest != nil && !slices.Contains(r.Targets, g.Key())
+		return g != nil && r.Manifest != nil && !slices.Contains(r.Grafanas, g.Key())
 	})
 }
 

@@ -3,12 +3,12 @@ package cli
 import (
 	"errors"
 
-	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // for a KUBECONFIG that uses it
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// findCluster looks where kubectl does. The namespace is the context's, or the pod's.
+// findCluster finds the cluster as kubectl does. The namespace is the context's, or the pod's.
 func findCluster(rules *clientcmd.ClientConfigLoadingRules, overrides *clientcmd.ConfigOverrides) (_ *rest.Config, namespace string, _ error) {
 	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	config, err := kubeconfig.ClientConfig()
@@ -17,7 +17,7 @@ func findCluster(rules *clientcmd.ClientConfigLoadingRules, overrides *clientcmd
 	} else if err != nil {
 		return nil, "", err
 	}
-	config.QPS = -1 // the API server's own fairness sets the pace
+	config.QPS = -1 // no limit in the client, as the API server's priority and fairness applies
 	namespace, _, err = kubeconfig.Namespace()
 	return config, namespace, err
 }

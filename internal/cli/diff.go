@@ -14,7 +14,7 @@ import (
 )
 
 func newDiff(crds fs.FS) *cobra.Command {
-	var apply imaginedApply
+	var apply applyOptions
 	var format reportFormat
 	command := &cobra.Command{
 		Use:   "diff FILE|FOLDER|-...",
@@ -41,7 +41,7 @@ the operator would refuse something or the comparison failed.`,
 			if report.Count(preview.Refused) > 0 {
 				return errors.New("the operator would refuse some of this")
 			}
-			return foundIf(command, report.Count(preview.Create, preview.Update, preview.Adopt) > 0)
+			return exitOneIf(command, report.Count(preview.Create, preview.Update, preview.Adopt) > 0)
 		},
 	}
 	apply.addFlags(command)
@@ -49,7 +49,7 @@ the operator would refuse something or the comparison failed.`,
 	return command
 }
 
-func compareWithGrafana(command *cobra.Command, apply *imaginedApply, crds fs.FS, paths []string) (none preview.Report, err error) {
+func compareWithGrafana(command *cobra.Command, apply *applyOptions, crds fs.FS, paths []string) (none preview.Report, err error) {
 	cluster, err := apply.load(command, crds, paths)
 	if err != nil {
 		return none, err
@@ -58,11 +58,11 @@ func compareWithGrafana(command *cobra.Command, apply *imaginedApply, crds fs.FS
 	if err != nil && cluster.Errors == 0 {
 		return none, err
 	}
-	resources, owner := boundFor(chosen, cluster), ""
+	resources, owner := resourcesFor(chosen, cluster), ""
 	if err := renderAll(command, cluster, resources); err != nil {
 		return none, err
 	}
-	// A pipe from a build that failed must not pass for no change.
+	// Empty output from a failed build must not be reported as no change.
 	if len(resources) == 0 {
 		return none, errors.New("the input has nothing for this Grafana")
 	}
@@ -79,7 +79,7 @@ func compareWithGrafana(command *cobra.Command, apply *imaginedApply, crds fs.FS
 	return preview.Compare(command.Context(), client, owner, cluster, resources)
 }
 
-// instanceSelectors returns the different ones that narrow the choice of Grafanas.
+// instanceSelectors returns the distinct instance selectors of the resources, apart from the empty one.
 func instanceSelectors(resources []*manifests.Resource) []string {
 	found := sets.New[string]()
 	for _, r := range resources {

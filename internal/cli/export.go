@@ -35,10 +35,10 @@ because of an error.`,
 			if len(args) != 1 || args[0] == "" || args[0] == "-" {
 				return errors.New("name one folder to write to")
 			}
-			var told time.Time
+			var lastPrinted time.Time
 			options := export.Options{Progress: func(done, total int) {
-				if done == total || time.Since(told) > time.Second {
-					told = time.Now()
+				if done == total || time.Since(lastPrinted) > time.Second {
+					lastPrinted = time.Now()
 					command.PrintErrf("read %d of %d dashboards\n", done, total)
 				}
 			}}
@@ -62,7 +62,7 @@ because of an error.`,
 			if err := format.print(command, report); err != nil {
 				return err
 			}
-			return foundIf(command, report.Count(export.Failed) > 0)
+			return exitOneIf(command, report.Count(export.Failed) > 0)
 		},
 	}
 	from.addFlags(command)

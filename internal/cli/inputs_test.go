@@ -131,12 +131,12 @@ func TestDatasourceValuesHaveTheirTypesInLintAndRender(t *testing.T) {
 
 func TestRenderPrintsTheRestAndFails(t *testing.T) {
 	const unset = `{"title": "${A}", "__inputs": [{"name": "A", "type": "constant"}]}`
-	for broken, want := range map[string]string{
+	for renderErr, want := range map[string]string{
 		dashboard("b", "json: '"+unset+"'"):          `constant 1 of "__inputs"`,
 		dashboard("b", "configMapRef: {name: gone}"): "no ConfigMap named gone",
 	} {
 		g := NewWithT(t)
-		out, errOut, err := invoke(t, broken+dashboard("a", inline), "render", "-")
+		out, errOut, err := invoke(t, renderErr+dashboard("a", inline), "render", "-")
 		g.Expect(err).To(MatchError("the input has errors"))
 		g.Expect(out).To(MatchJSON(shop))
 		g.Expect(errOut).To(And(ContainSubstring(want), Not(ContainSubstring("Secret"))))

@@ -32,14 +32,14 @@ if it couldn't run or found nothing to check.`,
 			if err != nil {
 				return err
 			}
-			// A wrong path must not pass for clean manifests.
+			// A wrong path must not be reported as clean manifests.
 			if report.Checked == 0 && report.Errors == 0 {
 				return errors.New("the input has no manifest and no dashboard; for a kustomization, pipe in the output of kustomize build, and for Jsonnet that of jsonnet")
 			}
 			if err := format.print(command, report); err != nil {
 				return err
 			}
-			return foundIf(command, report.Errors > 0)
+			return exitOneIf(command, report.Errors > 0)
 		},
 	}
 	addNamespaceFlag(command, &namespace, "")

@@ -38,8 +38,8 @@ func (f *reportFormat) print(command *cobra.Command, report fmt.Stringer) error 
 	return encoder.Encode(report)
 }
 
-// foundIf makes the exit code 1, with nothing more said.
-func foundIf(command *cobra.Command, found bool) error {
+// exitOneIf makes the command exit with 1 without printing an error.
+func exitOneIf(command *cobra.Command, found bool) error {
 	if !found {
 		return nil
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 func newRender(crds fs.FS) *cobra.Command {
-	var apply imaginedApply
+	var apply applyOptions
 	var only string
 	command := &cobra.Command{
 		Use:   "render FILE|FOLDER|-...",
@@ -51,21 +51,21 @@ prints the others and exits with 2.`,
 				}
 				name = rest
 			}
-			// Without a choice, all that the manifests hold is shown.
-			chosen, undecided := apply.choose(cluster)
-			if undecided != nil && !errors.Is(undecided, errWhichGrafana) && cluster.Errors == 0 {
-				return undecided
+			// If no Grafana is chosen, the resources of all Grafanas are shown.
+			chosen, chooseErr := apply.choose(cluster)
+			if chooseErr != nil && !errors.Is(chooseErr, errWhichGrafana) && cluster.Errors == 0 {
+				return chooseErr
 			}
-			all, shown := boundFor(chosen, cluster), cluster.Resources
+			all, shown := resourcesFor(chosen, cluster), cluster.Resources
 			if apply.grafana != "" {
 				shown = all
 			}
 			shown = slices.DeleteFunc(slices.Clone(shown), func(r *manifests.Resource) bool { return !isNamed(r, kind, name) })
 			datasources := slices.DeleteFunc(all, func(r *manifests.Resource) bool { return !r.ProvidesDatasource() })
 			// What is wrong with one resource doesn't keep the others from being printed.
-			broken := renderAll(command, cluster, slices.Concat(shown, datasources))
-			if broken != nil && (len(shown) == 0 || undecided != nil && !errors.Is(undecided, errWhichGrafana)) {
-				return broken
+			renderErr := renderAll(command, cluster, slices.Concat(shown, datasources))
+			if renderErr != nil && (len(shown) == 0 || chooseErr != nil && !errors.Is(chooseErr, errWhichGrafana)) {
+				return renderErr
 			}
 			if len(shown) == 0 && only != "" {
 				return fmt.Errorf("the input has no %s; it has %s", only, namesOf(cluster.Resources))
@@ -73,17 +73,17 @@ prints the others and exits with 2.`,
 
 			var available []render.Datasource
 			if slices.ContainsFunc(shown, func(r *manifests.Resource) bool { return adapter.HasInputs(r.Model) }) {
-				if undecided != nil {
-					return fmt.Errorf("inputs are filled for one Grafana, and %w", undecided)
+				if chooseErr != nil {
+					return fmt.Errorf("inputs are filled for one Grafana, and %w", chooseErr)
 				}
 				if available, err = availableDatasources(command, apply.connection, datasources); err != nil {
 					return err
 				}
 			}
-			if broken != nil {
-				shown = slices.DeleteFunc(shown, func(r *manifests.Resource) bool { return r.Model == nil && !r.Confidential() })
+			if renderErr != nil {
+				shown = slices.DeleteFunc(shown, func(r *manifests.Resource) bool { return r.Model == nil && !r.MadeFromSecret() })
 			}
-			return cmp.Or(broken, printModels(command, shown, available, apply.address() != ""))
+			return cmp.Or(renderErr, printModels(command, shown, available, apply.address() != ""))
 		},
 	}
 	apply.addFlags(command)
@@ -91,7 +91,8 @@ prints the others and exits with 2.`,
 	return command
 }
 
-// isNamed takes a set's name for each of its members, and no name for every dashboard.
+// isNamed reports whether --only selects r. A set's name selects each of its
+// members, and an empty name selects every resource of the kind.
 func isNamed(r *manifests.Resource, kind, name string) bool {
 	isOfKind := kind == r.Kind.Name || r.Manifest != nil && kind == r.Manifest.GetKind()
 	return isOfKind && (name == "" || name == r.Object.GetName() || r.Manifest != nil && name == r.Manifest.GetName())
@@ -119,12 +120,13 @@ func availableDatasources(command *cobra.Command, to connection, declared []*man
 	return preview.Datasources(command.Context(), client, declared)
 }
 
-// printModels prints those that it can, and fails if any is missing for an error. live means that available is all that there is.
+// printModels prints the models that it can, and fails if an error left any out. live means that
+// available includes a live Grafana's datasources, so an unbound input is an error.
 func printModels(command *cobra.Command, resources []*manifests.Resource, available []render.Datasource, live bool) error {
 	var out bytes.Buffer
 	failed := 0
 	for _, r := range resources {
-		if r.Model == nil || r.Confidential() {
+		if r.Model == nil || r.MadeFromSecret() {
 			command.PrintErrf("warning: %s is left out, as it is made from a Secret\n", r.Label)
 			continue
 		}

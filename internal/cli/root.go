@@ -23,24 +23,24 @@ func New(crds fs.FS) *cobra.Command {
 	root := &cobra.Command{
 		Use:          "hashboard",
 		Short:        "Keep Grafana equal to what is in Git",
-		Version:      cmp.Or(version, builtFrom()),
+		Version:      cmp.Or(version, buildVersion()),
 		SilenceUsage: true,
 	}
-	// Declared here, or cobra would take -v for it too.
+	// Without this declaration, cobra would add the shorthand -v too.
 	root.Flags().Bool("version", false, "print the version")
 	root.AddCommand(newRun(), newLint(crds), newRender(crds), newDiff(crds), newExport(), newExplain(), newMigrate())
 	return root
 }
 
-// builtFrom is the version that Go derives from the checkout.
-func builtFrom() string {
+// buildVersion is the version that Go derives from the checkout.
+func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"
 }
 
-// InvokedAs words the help for kubectl, if that is whose plugin the program at this path is.
+// InvokedAs rewrites the help for a kubectl plugin, if the program's path shows that it runs as one.
 func InvokedAs(root *cobra.Command, path string) *cobra.Command {
 	if strings.HasPrefix(filepath.Base(path), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hashboard"}

@@ -48,7 +48,7 @@ func newRun() *cobra.Command {
 				return fmt.Errorf("--watch-label-selector: %w", err)
 			}
 			manager.LeaderElectionID = leaseOf(options.Shard)
-			// Most of the heap is the cache, so Go's default of twice that buys little.
+			// Most of the heap is the long-lived cache, so Go's default of letting the heap double would cost much memory and save little CPU.
 			if os.Getenv("GOGC") == "" {
 				debug.SetGCPercent(40)
 			}
@@ -95,7 +95,7 @@ func newRun() *cobra.Command {
 		if *manager.LeaseDuration < time.Second {
 			return errors.New("--leader-election-lease-duration must be at least 1s")
 		}
-		// The same proportions as the usual 15, 10 and 2 seconds.
+		// These are the proportions of the usual 15, 10 and 2 seconds.
 		manager.RenewDeadline, manager.RetryPeriod = new(*manager.LeaseDuration*2/3), new(*manager.LeaseDuration*2/15)
 		return nil
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// untilSignalled is for a command that has to clean up. The others just die, as does this one at a second signal.
+// untilSignalled returns a context that ends at SIGINT or SIGTERM, for a
+// command that has to clean up. A second signal kills the process.
 func untilSignalled(command *cobra.Command) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

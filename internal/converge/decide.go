@@ -10,24 +10,28 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// decision is a resource's right to a place.
+// decision is what a resource may do with a target.
 type decision int
 
 const (
-	// refused comes with an error that says why.
+	// refuse comes with an error that says why.
 	refuse decision = iota
+	// create means that no object has the uid.
 	create
+	// maintain means that the resource already holds the object.
 	maintain
-	// inheriting is taking over from a holder that has let go.
+	// inherit takes an object that Hashboard wrote and that its last holder no longer wants.
 	inherit
+	// adopt takes an object that Hashboard does not hold.
 	adopt
-	// standBy leaves the object to a holder that writes exactly the same.
+	// standBy leaves the object to a holder that writes exactly the same content.
 	standBy
+	// borrow uses the object without ever writing to it.
 	borrow
 )
 
-// decide decides whether a resource may write to a place. Together with successor, it is
-// the one rule for who may take an object over.
+// decide says whether a resource may write to a target. Together with
+// successor, it is the only rule for who may take an object over.
 func decide(o observation) (decision, error) {
 	switch {
 	case o.live == nil:
@@ -42,7 +46,7 @@ func decide(o observation) (decision, error) {
 	if mark == nil || mark.Released {
 		return o.decideUnheld()
 	}
-	// After the owner ID is edited, the record still knows the old one.
+	// After spec.ownerID is edited, the record still has the old owner ID.
 	if mark.Owner != o.want.Owner && mark.Owner != o.record.OwnerID && !o.localOwner {
 		return refuse, fault.New(api.ReasonOtherOwner,
 			"%s %s is held by %s of another Hashboard owner, %q; orphan it there and adopt it here or, if that owner was this Grafana resource, set its spec.ownerID to that",
@@ -57,8 +61,8 @@ func decide(o observation) (decision, error) {
 		return o.unlessMadeForOthers(o.live.MadeFor)
 	}
 
-	// Another namespace waits for the holder to hand the object over, so that a successor in
-	// the holder's own namespace goes first, and so that Orphan is final.
+	// A resource in another namespace waits until the holder hands the object over. A successor in the holder's
+	// own namespace then comes first, and an object that the holder orphans stays orphaned.
 	namespace := ownership.NamespaceOf(mark.Resource)
 	otherNamespace := namespace != ownership.NamespaceOf(o.want.Resource)
 	switch {
@@ -70,7 +74,7 @@ func decide(o observation) (decision, error) {
 	return inherit, nil
 }
 
-// decideUnheld is for an object that a person made, or that its holder orphaned.
+// decideUnheld handles an object that a person made, or that its holder orphaned.
 func (o observation) decideUnheld() (decision, error) {
 	mark := o.live.Mark
 	unprovisioned := o.record.Provisioned && !o.live.SharedWithTool && describes(o.record, o.live) && (o.record.Version == o.live.Version || o.live.Untouched)
@@ -90,13 +94,13 @@ func (o observation) decideUnheld() (decision, error) {
 		o.noun, o.live.Title, o.live.UID, o.conflictingField())
 }
 
-// mayTakeFromOthers reports whether the resource may have what was made for another namespace.
-// One that held this very place before may: after a wipe, the others can get there first.
+// mayTakeFromOthers reports whether the resource may take an object that was made for another namespace. A resource
+// that held this target before may, because after a wipe the other namespace can be restored first.
 func (o observation) mayTakeFromOthers() bool {
 	return o.adopt || o.record.Held() && o.record.Digest == o.want.Digest && o.record.FolderUID == o.want.Folder
 }
 
-// unlessMadeForOthers is for an object of ours that no resource holds.
+// unlessMadeForOthers handles an object that Hashboard made and that no resource holds.
 func (o observation) unlessMadeForOthers(namespaces []string) (decision, error) {
 	others := adapter.OtherNamespaces(namespaces, o.want.Resource)
 	switch {
@@ -109,7 +113,7 @@ func (o observation) unlessMadeForOthers(namespaces []string) (decision, error) 
 		"%s %s was made for namespace %s; set spec.adopt: true to take it over, or use another %s", o.noun, o.live.UID, fault.List(others), o.conflictingField())
 }
 
-// unlessRivalHolds keeps the first holder first when the object, and its mark with it, is lost.
+// unlessRivalHolds uses the other resources' statuses when there is no mark, so that a wipe does not change who holds a uid.
 func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
 	for _, rival := range o.rivals {
 		if rival.Record.Held() && (!o.record.Held() || rival.Resource < o.want.Resource) {
@@ -123,7 +127,8 @@ func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
 
 func (o observation) yieldTo(holder ownership.Mark) (decision, error) {
 	uid := cmp.Or(cmp.Or(o.live, &adapter.Live{}).UID, o.want.UID)
-	// Argo CD's PruneLast removes a renamed resource only once its successor is healthy.
+	// A resource with the same content counts as healthy, because Argo CD's PruneLast
+	// deletes a renamed resource only once the new one is healthy.
 	if holder.Owner == o.want.Owner && holder.Digest == o.want.Digest && holder.Folder == o.want.Folder {
 		same := "the same content"
 		if o.want.Seal != "" {
@@ -143,7 +148,7 @@ func (o observation) yieldTo(holder ownership.Mark) (decision, error) {
 		"uid %s is held by %s%s; give this %s another spec.%s, or delete that resource", uid, holder.Resource, via, o.noun, o.conflictingField())
 }
 
-// conflictingField names the field by which the resource has met the object. A folder can be met by its title.
+// conflictingField names the field of the spec that led to the object. A folder can be found by its title.
 func (o observation) conflictingField() string {
 	if o.live != nil && o.live.UID != "" && o.live.UID != o.want.UID {
 		return "title"

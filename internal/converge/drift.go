@@ -9,7 +9,7 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// sameSource reports whether two marks stem from the same declaration.
+// sameSource reports whether two marks were made from the same content, secrets, bindings and folder.
 func sameSource(a, b ownership.Mark) bool {
 	return a.UID == b.UID && a.Digest == b.Digest && a.Seal == b.Seal && a.Bindings == b.Bindings && (a.Folder == b.Folder || a.Path != "" && a.Path == b.Path)
 }
@@ -20,7 +20,7 @@ func recorded(record api.InstanceStatus, want ownership.Mark) bool {
 		record.Bindings == want.Bindings && record.FolderUID == want.Folder
 }
 
-// maintain looks after an object that the resource already holds.
+// maintain updates an object that the resource already holds, and applies the drift policy to it.
 func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) Result {
 	if !sameSource(*o.live.Mark, o.want) {
 		return s.write(ctx, o)
@@ -32,7 +32,7 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 	case drift == "":
 		return s.inSync(o.live, o)
 	case s.toleratesDrift():
-		// The version and the fingerprint stay the last ones known to be equal, so the next visit compares again.
+		// The record keeps the last version and fingerprint that were known to match, so the next sync compares again.
 		o.want.Folder = o.live.Mark.Folder
 		o.live.Fingerprint = s.Record.Fingerprint
 		record := s.heldRecord(o.live, o.want)
@@ -47,7 +47,7 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s %s; reverted it", o.noun, o.live.UID, drift)
 }
 
-// drift says what happened to the object since it was written, and is "" if nothing.
+// drift describes what has happened to the object since it was written, or returns "".
 func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (string, error) {
 	o.live.Untouched = o.live.Version != 0 && o.live.Version == s.Record.Version && o.live.ID == s.Record.ID && s.Record.Held()
 	switch {
@@ -56,14 +56,14 @@ func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (st
 	case o.live.FolderUID != o.want.Folder, !folderExists:
 		return "is in a folder that was renamed or moved", nil
 	case o.live.Untouched && len(o.live.Mark.Parts) == 0:
-		// Whatever differs now, Grafana did while saving.
+		// Nobody has saved the object since, so any difference is a rewrite that Grafana made while saving.
 		return "", nil
 	}
 	model, err := s.Model(ctx)
 	if err != nil {
 		return "", err
 	}
-	// A mark from the first release lacks this, and the comparison must use the same datasources.
+	// A mark from the first release has no Inputs, and the comparison must use the datasources that the write used.
 	o.live.Mark.Inputs = o.want.Inputs
 	if fingerprinted, ok := model.(adapter.Fingerprinted); ok {
 		o.live.Fingerprint, err = fingerprinted.Fingerprint(ctx, s.session, o.live)

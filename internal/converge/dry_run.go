@@ -6,18 +6,18 @@ import (
 	"hashboard.dev/hashboard/internal/adapter"
 )
 
-// DryRunResult is what Sync would find at a place, and whether it would be allowed to write.
+// DryRunResult is what Sync would find at a target, and whether it would be allowed to write.
 type DryRunResult struct {
 	adapter.Plan
 	Refusal error
-	// Adopts means that the object is someone's work, and would be taken over.
+	// Adopts means that someone else made the object, and that it would be taken over.
 	Adopts bool
-	// LeftAlone means that it would stay as it is, however it differs.
+	// LeftAlone means that the object would not be written, however much it differs.
 	LeftAlone bool
 }
 
-// DryRun judges a place as Sync does, and writes nothing. It takes the secrets to be those that
-// were last written, as only the cluster has the key to their seal.
+// DryRun decides as Sync does, and writes nothing. It assumes that the secrets are
+// unchanged, because the key to their hash is known only in the cluster.
 func DryRun(ctx context.Context, s *adapter.Session, req Request, want Want, folderUID string) (DryRunResult, error) {
 	dry := syncer{s, req, want}
 	o, err := dry.observe(ctx, dry.newObservation(folderUID), false)

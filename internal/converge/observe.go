@@ -8,24 +8,24 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// observation is all that judge needs.
+// observation is what is known about a target before a write. It is the only input of decide.
 type observation struct {
 	noun string
 	// want is the mark that the resource would write.
 	want   ownership.Mark
 	record api.InstanceStatus
 	adopt  bool
-	// note is what the Binder had to say.
+	// note is the Binding's Note.
 	note string
 
 	live   *adapter.Live
 	rivals []Rival
-	// localOwner and holder are about those named in live's mark.
+	// localOwner and holder describe the owner and the resource that live's mark names.
 	localOwner bool
 	holder     HolderState
 }
 
-// newObservation works out the mark that the resource would write, but for its bindings.
+// newObservation starts with the mark that the resource would write, still without bindings.
 func (s syncer) newObservation(folderUID string) observation {
 	return observation{noun: s.Remote.Noun(), record: s.Record, adopt: s.Adopt, want: ownership.Mark{
 		Owner: s.session.Owner, Resource: s.Resource, UID: s.uid(), Writer: s.Writer,
@@ -33,7 +33,8 @@ func (s syncer) newObservation(folderUID string) observation {
 	}}
 }
 
-// bind adds the bindings. The record remembers the last ones through a wipe, and the mark through a lost status.
+// bind adds the bindings to the wanted mark. The past ones come from the status, which survives a wipe
+// of Grafana, or else from the object's mark, which survives the loss of the status.
 func (s syncer) bind(ctx context.Context, o observation) (observation, error) {
 	if s.Binder == nil {
 		return o, nil
@@ -47,7 +48,7 @@ func (s syncer) bind(ctx context.Context, o observation) (observation, error) {
 	return o, err
 }
 
-// observe adds what Grafana holds, what the inputs resolve to, and who else wants the object.
+// observe adds the object that Grafana holds, the bindings, and the other resources that want the object.
 func (s syncer) observe(ctx context.Context, o observation, assumeFree bool) (_ observation, err error) {
 	if !assumeFree {
 		if o.live, err = s.findLive(ctx, o.want.Folder); err != nil {
@@ -85,12 +86,12 @@ func (s syncer) findLive(ctx context.Context, folderUID string) (*adapter.Live, 
 	return nil, err
 }
 
-// describes reports whether a record is of this very object. Ids start at 1 in every Grafana, so the address counts too.
+// describes reports whether a record is of this very object. Ids start at 1 in every Grafana, so the URL is compared too.
 func describes(record api.InstanceStatus, live *adapter.Live) bool {
 	return record.ID == live.ID && record.Created == live.Created && record.URL == live.URL
 }
 
-// restoreMark vouches for an object whose mark has aged out, if it is the very one that the record describes.
+// restoreMark rebuilds from the status a mark that Grafana no longer has, if the record describes this very object.
 func restoreMark(live *adapter.Live, record api.InstanceStatus, resource string) {
 	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && describes(record, live) {
 		live.Mark = &ownership.Mark{

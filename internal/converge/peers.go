@@ -22,22 +22,23 @@ type HolderState int
 
 // The states of a holder.
 const (
-	// HolderShutOut is gone or has let go, and its namespace may no longer write to this Grafana.
+	// HolderShutOut is deleted or no longer claims the uid, and its namespace may no longer write to this Grafana.
 	HolderShutOut HolderState = iota
-	// HolderGone is gone or has let go, without a hand-over. It may return, as after a reinstall.
+	// HolderGone is deleted or no longer claims the uid, and did not hand the object over. It may return, as after a reinstall.
 	HolderGone
-	// HolderDeleting is being deleted, and has yet to deal with the object.
+	// HolderDeleting is being deleted, and has not yet removed the object or handed it over.
 	HolderDeleting
-	// HolderLeaving now declares another uid or instance, and has yet to deal with the object.
+	// HolderLeaving now declares another uid or Grafana, and has not yet removed the object or handed it over.
 	HolderLeaving
+	// HolderWants still declares the uid.
 	HolderWants
 )
 
 // Peers answers questions about the other resources of a kind.
 type Peers interface {
-	// Rivals returns those that want uid, oldest first.
+	// Rivals returns the other resources that want uid, oldest first.
 	Rivals(ctx context.Context, s *adapter.Session, uid string) ([]Rival, error)
-	// Holder says whether a resource still wants uid. In doubt, it does.
+	// Holder says whether a resource still wants uid. If that is unknown, it returns HolderWants.
 	Holder(ctx context.Context, s *adapter.Session, resource, uid string) (HolderState, error)
 	// IsLocal reports whether owner is a Grafana resource of this cluster for the same endpoint.
 	IsLocal(s *adapter.Session, owner string) bool

@@ -12,17 +12,19 @@ import (
 	"hashboard.dev/hashboard/internal/removal"
 )
 
-// Removal says how and why a place is given up.
+// Removal says how and why a resource gives up a target.
 type Removal struct {
 	Policy api.DeletionPolicy
 	Cause  removal.Cause
-	// Keep is the uid of an object that the resource holds under another claim, if it does.
+	// Keep is the uid of an object that the resource also holds under another claim, and that must therefore stay.
 	Keep string
 }
 
-// Remove gives up a place, once removal.Decide has allowed that. An object that the resource
-// holds goes to its successor, if it has one, and is otherwise deleted or orphaned. Any other
-// is left alone. A Request with no Resource stands for whichever deleted resource held the object.
+// Remove gives up a target, once removal.Decide has allowed that. An object that the resource holds is handed
+// to its successor if there is one, and is otherwise deleted or orphaned. Any other object is left alone. A
+// Request with no Resource stands for whichever deleted resource held the object.
+//
+// The caller must let only one Sync or Remove work on a uid of a Grafana at a time, because a delete cannot be made conditional.
 func Remove(ctx context.Context, s *adapter.Session, req Request, how Removal) Result {
 	switch removed, err := remove(ctx, s, req, how); {
 	case err == nil && removed == alreadyGone:
@@ -55,7 +57,7 @@ func remove(ctx context.Context, s *adapter.Session, req Request, how Removal) (
 		if err := s.Grafana.SignIn(ctx); err != nil {
 			return nil, err
 		}
-		// An earlier try may have deleted it and lost the reply or crashed, and that removal must be told of too.
+		// An earlier attempt may have deleted the object and then lost the reply or crashed. That removal needs its Event too.
 		if req.Record.Held() && how.Policy != api.DeletionOrphan {
 			removed = alreadyGone
 		}
@@ -73,13 +75,13 @@ func remove(ctx context.Context, s *adapter.Session, req Request, how Removal) (
 	mark := *live.Mark
 	switch next := successor(mark.Resource, rivals, how.Policy); {
 	case next != nil:
-		// Waiting for the successor to act could be for ever, and just leaving could orphan the object.
+		// The mark is rewritten here, because the successor may never act, and the object would then be left without a holder.
 		mark.Owner, mark.Resource, mark.Writer = next.Owner, next.Resource, ""
 	case how.Policy == api.DeletionOrphan:
 		mark.Released = true
 	default:
 		if err := req.Remote.Delete(ctx, s, req.uid(), live); grafana.IsNotFound(err) {
-			return nil, adapter.ErrStale // the next look tells whether it is gone
+			return nil, adapter.ErrStale // the next attempt finds out whether the object is gone
 		} else if err != nil {
 			return nil, err
 		}
@@ -88,7 +90,7 @@ func remove(ctx context.Context, s *adapter.Session, req Request, how Removal) (
 	return nil, req.Remote.SetMark(ctx, s, live, mark)
 }
 
-// holds reports whether an object is the claimant's to give up.
+// holds reports whether the requesting resource holds the object, and so may give it up.
 func (req Request) holds(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	mark := live.Mark
 	switch {

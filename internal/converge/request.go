@@ -11,7 +11,7 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// Request is a resource at one place.
+// Request names one resource and one of its targets.
 type Request struct {
 	Remote adapter.Remote
 	Peers  Peers
@@ -19,11 +19,11 @@ type Request struct {
 	Resource string
 	// Writer is what the resource puts in a mark's Writer.
 	Writer string
-	// Record is what the last visit found. It always names the place.
+	// Record is the target's entry in the status, as the last task left it. It always has the Grafana's name and the uid.
 	Record api.InstanceStatus
-	// UnchangedInList means that lists show the object unchanged since Record, so it need not be read.
+	// UnchangedInList means that the drift scan shows the object unchanged since Record, so it need not be read.
 	UnchangedInList bool
-	// Cancelled, if set, reports that the work is no longer wanted, as when another shard has taken the resource.
+	// Cancelled, if set, reports that the task is no longer wanted, as when another shard has taken the resource.
 	Cancelled func() bool
 }
 
@@ -33,7 +33,7 @@ var (
 	ErrKeepsChanging = adapter.ErrKeepsChanging
 )
 
-// stillWanted is asked after a read, which may already show the work of whoever has taken over.
+// stillWanted is called after a read, because the read may already show a write by the shard that has taken over.
 func (req Request) stillWanted() error {
 	if req.Cancelled != nil && req.Cancelled() {
 		return ErrCancelled
@@ -43,15 +43,16 @@ func (req Request) stillWanted() error {
 
 func (req Request) uid() string { return ownership.TargetOf(req.Record).UID }
 
-// Want is what a resource declares. The model is loaded only to be written or compared.
+// Want is what a resource declares. Model is called only when the content has to be written or compared.
 type Want struct {
 	Digest, Seal      string
 	Source, SourceUID string
 	Origin            string
 	Model             func(context.Context) (adapter.Model, error)
-	Size              int
-	Binder            adapter.Binder
-	SetAccess         adapter.AccessSetter
+	// Size is the model's Size. Sync does not read it.
+	Size      int
+	Binder    adapter.Binder
+	SetAccess adapter.AccessSetter
 
 	Folder folders.Ref
 	// ListAge is how old a list of folders or datasources may be.
@@ -59,10 +60,10 @@ type Want struct {
 
 	Adopt       bool
 	DriftPolicy api.DriftPolicy
-	// Replaces has the records of the places that the resource is leaving on this Grafana.
+	// Replaces has the records of the resource's targets on this Grafana that are being removed.
 	Replaces []api.InstanceStatus
-	// NoTakeover looks after a place that the resource is leaving. It takes nothing over,
-	// or two that are both leaving would take it from each other for ever.
+	// NoTakeover is set for a target that is being removed. The sync then maintains the object but does not take it from
+	// anyone, or two resources that are both giving up the uid would take it from each other for ever.
 	NoTakeover bool
 }
 

@@ -10,20 +10,20 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// Result is how a visit went.
+// Result is the result of a sync or a removal.
 type Result struct {
-	// Record is the new state, and says why if Err is set.
+	// Record is the target's new entry in the status. If Err is set, it has the error's reason and message.
 	Record api.InstanceStatus
 	Err    error
-	// Exists means that the object was seen or written, and is of use to the resource.
+	// Exists means that this task read or wrote the object, and that the resource holds or uses it.
 	Exists bool
-	// Summary is set if the object is as wanted, and stays so for as long as lists show this.
+	// Summary is set if the object is as declared, and the drift scan can detect any change to it by this summary.
 	Summary adapter.Summary
-	// Event and Note tell of something that users should know happened.
+	// Event and Note are the reason and message of a Kubernetes Event, if something happened that users should know of.
 	Event, Note string
 }
 
-// Failed is the outcome of a visit that learned nothing.
+// Failed is the result of a task that failed. The record keeps what it knew about the object.
 func Failed(record api.InstanceStatus, err error) Result {
 	record.Reason, record.Message = fault.Reason(err), err.Error()
 	return Result{Record: record, Err: err}
@@ -41,18 +41,18 @@ func (r Result) withEvent(event, format string, args ...any) Result {
 	return r
 }
 
-// inSync is the outcome for an object that is equal to what is wanted.
+// inSync is the result for an object that equals what the resource declares.
 func (s syncer) inSync(live *adapter.Live, o observation) Result {
 	result := succeeded(s.heldRecord(live, o.want), api.ReasonSynced, o.note)
-	// Its parts can change while it doesn't.
+	// Library panels change without raising the dashboard's version, so a list misses the change.
 	if live.Mark != nil && len(live.Mark.Parts) == 0 {
 		result.Summary = summaryOf(result.Record)
 	}
 	return result
 }
 
-// unheldRecord is the record of a place that the resource doesn't hold. It says
-// nothing of an object that is none of the resource's business.
+// unheldRecord is the record of a target that the resource does not hold. It describes the object only
+// if withObject is set, so that a status reveals nothing about someone else's object.
 func (s syncer) unheldRecord(live *adapter.Live, withObject bool) api.InstanceStatus {
 	record := api.InstanceStatus{Name: s.Record.Name, UID: s.uid()}
 	if live == nil || !withObject {

@@ -9,35 +9,35 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// Two clusters with one owner ID each take the other's work for their own. A rebuilt cluster
-// must do just that, so the mark alone can't tell them apart. What gives a second cluster away
-// is that it writes to an object while a resource of this cluster holds it.
+// Two clusters with the same owner ID each take the other's objects for their own. A rebuilt cluster
+// has to do exactly that, so the mark alone cannot tell the two cases apart. A second cluster is
+// detected when it writes to an object that a resource of this cluster holds.
 
 const (
-	// rewritePause is how long the other cluster's version stays before ours is written again.
-	// Writing does go on, since that cluster may be an old one that is about to be shut down.
+	// rewritePause is how long the other cluster's version stays before this cluster writes its own again. Writing does
+	// not stop altogether, because the other cluster may be an old one that is about to be shut down.
 	rewritePause = 10 * time.Minute
 	// sharedOwnerWarningPeriod is how long the warning outlasts the other cluster's last known write.
 	sharedOwnerWarningPeriod = 3 * rewritePause
 )
 
-// writtenByAnother reports whether some other resource with our owner ID has written to an object since the record.
+// writtenByAnother reports whether another resource with the same owner ID has written to the object since the record.
 func writtenByAnother(live *adapter.Live, record api.InstanceStatus, writer string) bool {
 	mark := live.Mark
 	if mark == nil || mark.Released || mark.Owner != record.OwnerID || mark.Writer == "" || mark.Writer == writer || mark.Writer == record.Writer {
 		return false
 	}
-	// A version that went down comes from a backup of Grafana's database.
+	// A lower version means that Grafana's database was restored from a backup.
 	return live.Version == 0 || live.Version > record.Version || live.ID != record.ID
 }
 
-// writtenByOtherCluster reports whether that other resource is in another cluster.
+// writtenByOtherCluster reports whether such a write came from a resource in another cluster.
 func (o observation) writtenByOtherCluster() bool {
 	return o.live != nil && writtenByAnother(o.live, o.record, o.want.Writer) && o.record.OwnerID == o.want.Owner &&
 		(o.live.Mark.Resource == o.want.Resource || o.holder == HolderGone || o.holder == HolderShutOut)
 }
 
-// pausesWrite reports whether to leave the other cluster's version in place for now. An edit never waits.
+// pausesWrite reports whether to leave the other cluster's version for now. A change of source is always written at once.
 func (o observation) pausesWrite(now time.Time) bool {
 	return o.writtenByOtherCluster() && contestedWithin(o.record, rewritePause, now) && recorded(o.record, o.want) && !sameSource(*o.live.Mark, o.want)
 }
@@ -53,7 +53,7 @@ func sharedOwnerError(o observation) error {
 		o.want.Owner, o.noun, o.want.UID)
 }
 
-// warnOfSharedOwner adds the warning to a visit that left the resource holding its object.
+// warnOfSharedOwner adds the warning to the result of a sync after which the resource holds its object.
 func warnOfSharedOwner(result Result, o observation, now time.Time) Result {
 	switch {
 	case result.Err != nil || !result.Record.Held():

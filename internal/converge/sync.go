@@ -12,19 +12,21 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// attempts bounds how often a write is retried at once after losing a race.
+// attempts is how many times one sync tries to write when it loses a race.
 const attempts = 3
 
-// Sync makes the place equal to want, if the resource has the right to.
+// Sync makes the target equal to want, if the resource may write to it.
+//
+// The caller must let only one Sync or Remove work on a uid of a Grafana at a time, because a delete cannot be made conditional.
 func Sync(ctx context.Context, s *adapter.Session, req Request, want Want) Result {
 	knownConflict := hasUnexplainedTitleConflict(req.Record)
-	req.Record.TitleHeldBy = "" // only a try that meets the conflict again says so
+	req.Record.TitleHeldBy = "" // it is set again if this sync meets the conflict too
 	assumeFree := s.ProbablyFree(ctx, req.Remote, req.uid())
 	for attempt := 1; ; attempt++ {
 		result := syncer{s, req, want}.run(ctx, assumeFree && attempt == 1)
 		stale := errors.Is(result.Err, adapter.ErrStale)
 		pathDeleted := len(want.Folder.Path) > 0 && fault.Reason(result.Err) == api.ReasonFolderNotFound
-		// The object in the way may have been renamed before it could be looked for.
+		// The object that had the title may have been renamed before the search for it.
 		titleMayBeFree := hasUnexplainedTitleConflict(result.Record) && !knownConflict
 		switch {
 		case stale && attempt == attempts:
@@ -35,6 +37,7 @@ func Sync(ctx context.Context, s *adapter.Session, req Request, want Want) Resul
 	}
 }
 
+// syncer makes one attempt at a sync.
 type syncer struct {
 	session *adapter.Session
 	Request
@@ -66,7 +69,7 @@ func (s syncer) run(ctx context.Context, assumeFree bool) Result {
 	return warnOfSharedOwner(s.act(ctx, o, folderExists), o, time.Now())
 }
 
-// act does what judge allows.
+// act carries out what decide returns.
 func (s syncer) act(ctx context.Context, o observation, folderExists bool) Result {
 	decided, why := decide(o)
 	if s.NoTakeover && (decided == adopt || decided == inherit && o.live.Mark.Resource != s.Resource) {
@@ -95,13 +98,13 @@ func (s syncer) act(ctx context.Context, o observation, folderExists bool) Resul
 		if !s.toleratesDrift() || !sameSource(*o.live.Mark, o.want) {
 			return s.write(ctx, o)
 		}
-		// A new holder is no change of source, so people's edits stay.
+		// A change of holder is not a change of source, so only the mark is rewritten and people's edits stay.
 		mark := *o.live.Mark
 		mark.Owner, mark.Resource, mark.Writer, mark.Released = o.want.Owner, o.want.Resource, o.want.Writer, false
 		if err := s.Remote.SetMark(ctx, s.session, o.live, mark); err != nil {
 			return Failed(s.Record, err)
 		}
-		return Failed(s.Record, adapter.ErrStale) // to look again, as its holder
+		return Failed(s.Record, adapter.ErrStale) // Sync then reads the object again, as its holder
 	default:
 		o.want.Adopted = o.live.Mark.Adopted
 		return s.maintain(ctx, o, folderExists)
@@ -127,15 +130,16 @@ func (s syncer) write(ctx context.Context, o observation) Result {
 		return s.inSync(written, o)
 	}
 	if len(s.Folder.Path) > 0 {
-		// Unclaimed, a folder just made for the object would be swept away, and made again by every retry.
+		// The status records the folder that was just made for the object. Otherwise the empty
+		// folder would be deleted, and every retry would create it again.
 		s.Record.PendingFolderUID = reached
 	}
 	return Failed(s.Record, err)
 }
 
-// setAccess sets access once the content has been dealt with.
+// setAccess runs after the content has been synced, and adds its own result to that of the content.
 func setAccess(ctx context.Context, s *adapter.Session, req Request, set adapter.AccessSetter, result Result) Result {
-	// Content that is broken or can't be had must not keep anyone from closing access.
+	// Access is set even if the content is invalid or cannot be downloaded, so that a user can always revoke it.
 	reason := fault.Reason(result.Err)
 	reachable := result.Err == nil || fault.Unfit(result.Err) || reason == api.ReasonInvalidContent || reason == api.ReasonDownloadFailed
 	if set == nil || !reachable || !result.Record.Held() {

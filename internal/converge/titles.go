@@ -14,8 +14,8 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// put writes a model. A new uid is created before the old one is removed, so
-// where Grafana allows a title only once, the old one has to give it up first.
+// put writes a model. When a resource's uid changes, the new object is created before the old one is removed.
+// If Grafana allows a title only once, the old object therefore has to be retitled first.
 func (s syncer) put(ctx context.Context, model adapter.Model, write adapter.Write, record *api.InstanceStatus) (*adapter.Live, error) {
 	written, err := model.Put(ctx, s.session, write)
 	titled, ok := model.(adapter.Titled)
@@ -34,18 +34,18 @@ func (s syncer) put(ctx context.Context, model adapter.Model, write adapter.Writ
 	return model.Put(ctx, s.session, write)
 }
 
-// releaseTitle has an object that the resource holds give up its title.
+// releaseTitle retitles an object that the resource holds, so that another object can have the title.
 func (s syncer) releaseTitle(ctx context.Context, titled adapter.Titled, live *adapter.Live) error {
 	if err := s.stillWanted(); err != nil {
 		return err
 	}
-	// With no digest it is written anew if it is wanted again, whatever the drift policy.
+	// Without a digest, the object is rewritten if it is ever declared again, whatever the drift policy.
 	mark := *live.Mark
 	mark.Digest = ""
 	return titled.Retitle(ctx, s.session, live, mark, adapter.ReplacedTitle(live))
 }
 
-// predecessorTitled returns the object in the way, if the resource holds it and is leaving it.
+// predecessorTitled returns the object that has the title, if the resource holds that object and is removing it.
 func (s syncer) predecessorTitled(ctx context.Context, title string, want ownership.Mark) (*adapter.Live, error) {
 	for _, record := range s.Replaces {
 		old, err := s.Remote.Observe(ctx, s.session, record)
@@ -62,18 +62,18 @@ func (s syncer) predecessorTitled(ctx context.Context, title string, want owners
 	return nil, nil
 }
 
-// hasUnexplainedTitleConflict reports a title that is taken, and not by a resource that is known.
+// hasUnexplainedTitleConflict reports that the title is taken, and that no resource is known to hold the object that has it.
 func hasUnexplainedTitleConflict(record api.InstanceStatus) bool {
 	return record.Reason == api.ReasonTitleConflict && record.TitleHeldBy == ""
 }
 
-// waitForTitle is for a title that another object has. If a resource holds that object, the record
-// says so. Resources that wait for each other's titles would wait for ever, so the one that sees
-// this gives up its own title. Only their statuses are shared, so it works between shards too.
+// waitForTitle handles a title that another object has. If a resource holds that object, its uid goes into the
+// record. Resources that want each other's titles would wait for ever, so a resource that detects such a cycle
+// releases its own title. The detection reads only statuses, so it works across shards.
 func (s syncer) waitForTitle(ctx context.Context, titled adapter.Titled, write adapter.Write, record *api.InstanceStatus, conflict error) error {
 	uid, err := titled.FindByTitle(ctx, s.session, write.Mark.Folder)
 	if uid == "" || err != nil {
-		return conflict // it says more than a failed search would
+		return conflict // the conflict is more useful to the user than the search's error
 	}
 	holder, err := s.holderOf(ctx, uid)
 	if holder == nil || err != nil {
@@ -93,7 +93,7 @@ func (s syncer) waitForTitle(ctx context.Context, titled adapter.Titled, write a
 	if err := s.releaseTitle(ctx, titled, own); err != nil {
 		return err
 	}
-	record.Digest = "" // the change of status has the others try again
+	record.Digest = "" // this change of status enqueues the resources that wait
 	return conflict
 }
 

@@ -11,8 +11,8 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Anyone can create a Grafana that has another's labels and admits all namespaces. So what
-// is made from a Secret goes to another namespace only if instanceNamespaces names it.
+// Anyone can create a Grafana resource that has another's labels and admits all namespaces. Content that is made from a
+// Secret therefore goes to another namespace only if spec.instanceNamespaces lists that namespace.
 
 // NeedsListing reports whether a resource would send secrets to namespaces that it does not name.
 func NeedsListing(resource api.Resource) bool {
@@ -25,13 +25,13 @@ func NeedsListing(resource api.Resource) bool {
 	return slices.ContainsFunc(kinds.Of(resource).Declare(resource).Refs(), func(ref source.Ref) bool { return ref.Kind == source.Secret })
 }
 
-// SecretStatus returns the Grafanas that keep getting a resource although the rule would refuse them,
-// because they held its secrets before the rule applied. It is nil where no exception can be made.
+// SecretStatus returns the Grafanas that keep getting a resource although their namespace is not listed, because they had
+// its secrets before that was required. It returns nil for a resource that can have no such exception.
 //
 // The list is made once and can only shrink. Otherwise a Grafana that holds a harmless
-// dashboard would also get the Secret that is added to it later.
+// dashboard would also get a Secret that is added to the dashboard later.
 func SecretStatus(resource api.Resource) *api.SecretStatus {
-	// The rule has always applied to a SecretCarrier.
+	// A SecretCarrier has always had to list its namespaces, so it needs no exception.
 	if _, isCarrier := resource.(api.SecretCarrier); isCarrier || !NeedsListing(resource) {
 		return nil
 	}
@@ -51,7 +51,7 @@ func SecretStatus(resource api.Resource) *api.SecretStatus {
 	return secrets
 }
 
-// UnlistedWarning asks for the namespaces of these Grafanas to be listed.
+// UnlistedWarning asks the user to list the namespaces of these Grafanas.
 func UnlistedWarning(grafanas []string) string {
 	return fmt.Sprintf("this resource is made from a Secret, and reaches Grafana %s only because it is there already; list that namespace in spec.instanceNamespaces", fault.List(grafanas))
 }
@@ -61,7 +61,8 @@ func notListed(grafanas []string) error {
 		"this resource carries secrets, so it reaches Grafana %s only if spec.instanceNamespaces lists that namespace", fault.List(grafanas))
 }
 
-// SecretAdvice tells of the Grafanas that the rule refuses or makes an exception for. It is empty if there are none.
+// SecretAdvice names the Grafanas whose namespace should be listed, whether
+// they were refused or excepted. It is "" if there are none.
 func (t Targets) SecretAdvice() string {
 	var advice []string
 	if len(t.NotListed) > 0 {

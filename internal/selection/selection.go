@@ -12,26 +12,26 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// Targets is where a resource may and wants to go. Names are namespace/name.
+// Targets has the Grafanas that a resource selects and may write to, and those that it may not. All are given as namespace/name.
 type Targets struct {
 	Names []string
-	// Err says why there are none.
+	// Err says why Names is empty.
 	Err error
-	// RefusedBy lists matches in other namespaces that don't admit the resource's.
+	// RefusedBy lists the matching Grafanas in other namespaces that do not admit the resource's namespace.
 	RefusedBy []string
-	// NotListed lists matches that would get it, if it carried no secrets. excepted ones get it all the same.
+	// NotListed lists the Grafanas that would get the resource if it carried no secrets. Those in excepted get it anyway.
 	NotListed, excepted []string
 	// Existing has every Grafana, matching or not.
 	Existing []string
 }
 
-// Select lets a resource cross namespaces only where both sides say so.
+// Select returns a resource's Grafanas. One in another namespace is selected only if both the resource and the Grafana allow that.
 func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Grafana) Targets {
 	var t Targets
 	spec, namespace := resource.GetSyncSpec(), resource.GetNamespace()
-	confined, exceptions := NeedsListing(resource), cmp.Or(SecretStatus(resource), &api.SecretStatus{}).UnlistedInstances
+	needsListing, exceptions := NeedsListing(resource), cmp.Or(SecretStatus(resource), &api.SecretStatus{}).UnlistedInstances
 	selector, selectorErr := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
-	var notAsked, neither, excluded []string
+	var importNotAllowed, neitherAllows, excluded []string
 	for i := range grafanas {
 		g := &grafanas[i]
 		if g.DeletionTimestamp != nil {
@@ -47,21 +47,21 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		switch {
 		case len(spec.InstanceNamespaces) > 0 && !slices.Contains(spec.InstanceNamespaces, g.Namespace):
 			excluded = append(excluded, name)
-		case confined && admitted && slices.Contains(exceptions, name):
+		case needsListing && admitted && slices.Contains(exceptions, name):
 			t.Names, t.excepted = append(t.Names, name), append(t.excepted, name)
-		case confined && admitted && !local:
+		case needsListing && admitted && !local:
 			t.NotListed = append(t.NotListed, name)
 		case local, admitted && spec.AllowCrossNamespaceImport:
 			t.Names = append(t.Names, name)
 		case admitted:
-			notAsked = append(notAsked, name)
+			importNotAllowed = append(importNotAllowed, name)
 		case spec.AllowCrossNamespaceImport:
 			t.RefusedBy = append(t.RefusedBy, name)
 		default:
-			neither = append(neither, name)
+			neitherAllows = append(neitherAllows, name)
 		}
 	}
-	for _, names := range [][]string{t.Names, t.RefusedBy, notAsked, t.NotListed, t.excepted, neither, excluded} {
+	for _, names := range [][]string{t.Names, t.RefusedBy, importNotAllowed, t.NotListed, t.excepted, neitherAllows, excluded} {
 		slices.Sort(names)
 	}
 
@@ -73,13 +73,13 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		t.Err = notListed(t.NotListed)
 	case len(t.RefusedBy) > 0:
 		t.Err = Refusal(t.RefusedBy, namespace)
-	case len(notAsked) > 0:
+	case len(importNotAllowed) > 0:
 		t.Err = fault.New(api.ReasonNamespaceNotAllowed,
-			"Grafana %s is in another namespace; set spec.allowCrossNamespaceImport: true on this resource", fault.List(notAsked))
+			"Grafana %s is in another namespace; set spec.allowCrossNamespaceImport: true on this resource", fault.List(importNotAllowed))
 	case len(excluded) > 0:
 		t.Err = fault.New(api.ReasonNoMatchingInstance, "spec.instanceNamespaces leaves out every Grafana that matches")
-	case len(neither) > 0:
-		// The Grafana meant may simply not be applied yet, and other tenants' names are not ours to give.
+	case len(neitherAllows) > 0:
+		// The message names no Grafana: the intended one may not be applied yet, and other tenants' names must not be revealed.
 		t.Err = fault.New(api.ReasonNoMatchingInstance,
 			"no Grafana in this namespace matches %s; to use one in another, set spec.allowCrossNamespaceImport: true here and spec.allowedNamespaces there", selector)
 	case spec.InstanceSelector == nil:
@@ -96,7 +96,7 @@ func Admits(g *api.Grafana, namespaceLabels labels.Set) bool {
 	return err == nil && allowed.Matches(namespaceLabels)
 }
 
-// Refusal says that these Grafanas don't admit a namespace.
+// Refusal returns the error for Grafanas that do not admit a namespace.
 func Refusal(grafanas []string, namespace string) error {
 	return fault.New(api.ReasonNamespaceNotAllowed,
 		"spec.allowedNamespaces of Grafana %s does not admit namespace %s", fault.List(grafanas), namespace)

@@ -14,7 +14,7 @@ import (
 
 func accessSetter(spec *api.GrafanaDashboardSpec, defaultToken string) adapter.AccessSetter {
 	return func(ctx context.Context, s *adapter.Session, uid string, last adapter.Access, stillWanted func() error) (now adapter.Access, changed bool, err error) {
-		// Neither waits for the other to succeed.
+		// The permissions and the public link are each set even if the other fails.
 		fingerprint, granted, grantErr := grant(ctx, s, uid, spec.Permissions, last.Fingerprint, stillWanted)
 		if now.Fingerprint = fingerprint; grantErr != nil {
 			now.Fingerprint = last.Fingerprint
@@ -31,7 +31,7 @@ func accessSetter(spec *api.GrafanaDashboardSpec, defaultToken string) adapter.A
 	}
 }
 
-// wrapAccessError keeps a refusal from being taken for one of the dashboard's content.
+// wrapAccessError names the field, and changes the reason of a refusal so that it is not taken for a refusal of the content.
 func wrapAccessError(field string, err error) error {
 	switch reason := fault.Reason(err); {
 	case err == nil, errors.Is(err, adapter.ErrCancelled):

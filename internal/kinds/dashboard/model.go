@@ -26,7 +26,8 @@ type dashboard struct {
 
 func (d dashboard) UID() string { return d.rendered.UID }
 
-// Digest counts sharing, so that the mark learns of it and a link is ended even if no status recorded it.
+// Digest changes with publicSharing, so that the mark is rewritten and records the
+// link. The link can then be removed even if no status recorded it.
 func (d dashboard) Digest() string {
 	if d.sharing != nil {
 		return render.Digest([]byte(d.rendered.Digest() + " shared"))
@@ -67,9 +68,9 @@ func (d dashboard) Matches(ctx context.Context, s *adapter.Session, live *adapte
 func savedFromSource(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
 	if grafana.Code(err) != 0 {
-		return false, nil // without the history, every difference is shown
+		return false, nil // without the history, every difference counts as an edit
 	}
-	// A hand-over saves people's edits too, under another message. A long mark cuts the message short.
+	// A hand-over also saves people's edits, but with another message. A long mark can clip the message in the middle of "from ".
 	const fromSource = shared.MessagePrefix + "from "
 	start, _, clipped := strings.Cut(message, "…")
 	return strings.HasPrefix(message, fromSource) || clipped && len(start) >= len(shared.MessagePrefix) && start == fromSource[:min(len(start), len(fromSource))], err
@@ -100,7 +101,7 @@ func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Wr
 	}
 	if err != nil {
 		if !fault.Transient(fault.Reason(err)) {
-			// No dashboard will remember the panels that were made for this one.
+			// No saved mark lists the panels that were just created for this dashboard, so nothing else would remove them.
 			dropPanels(ctx, s, without(write.Mark.Parts, former), "Grafana refused dashboard "+d.UID()+", which brought it", "")
 		}
 		return nil, err

@@ -16,10 +16,10 @@ import (
 // A new export can give a library panel a new uid under the same name, or swap two names. The panel that has the
 // name must not change until Grafana has accepted the dashboard, so the name is moved in two steps.
 
-// nameConflict saves a panel whose name is held by other, which the same resource brought.
+// nameConflict saves a panel whose name is taken by other, a panel that the same resource brought.
 type nameConflict func(ctx context.Context, s *adapter.Session, write, other grafana.LibraryPanel) (*grafana.LibraryPanel, error)
 
-// saveUnderAnotherName is for before the dashboard is saved. With no digest, the panel is written again afterwards.
+// saveUnderAnotherName is used before the dashboard is saved. It clears the digest, so the panel is written again afterwards.
 func saveUnderAnotherName(ctx context.Context, s *adapter.Session, write, _ grafana.LibraryPanel) (_ *grafana.LibraryPanel, err error) {
 	mark := *shared.OwnPanelMark(s, &write)
 	write.Name, mark.Digest = adapter.ReplacedTitle(shared.LivePanel(s, &write)), ""
@@ -29,7 +29,7 @@ func saveUnderAnotherName(ctx context.Context, s *adapter.Session, write, _ graf
 	return shared.SavePanel(ctx, s, write)
 }
 
-// takeName is for after the dashboard is saved. The other panel is still there if another dashboard shows it.
+// takeName is used after the dashboard is saved. The other panel still exists then if another dashboard shows it, and is renamed.
 func takeName(ctx context.Context, s *adapter.Session, write, other grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
 	other.Name, other.FolderUID = adapter.ReplacedTitle(shared.LivePanel(s, &other)), write.FolderUID
 	if _, err := shared.SavePanel(ctx, s, other); err != nil {
@@ -38,7 +38,8 @@ func takeName(ctx context.Context, s *adapter.Session, write, other grafana.Libr
 	return shared.SavePanel(ctx, s, write)
 }
 
-// replacedPanelWithName returns the panel that has the name which write wants, if it is the resource's own and no longer needs that name.
+// replacedPanelWithName returns the panel that has the name which write needs, if the same
+// resource brought that panel and no longer declares it under that name.
 func replacedPanelWithName(ctx context.Context, s *adapter.Session, write grafana.LibraryPanel, panels []render.LibraryPanel, dashboard ownership.Mark) (*grafana.LibraryPanel, error) {
 	other, err := shared.PanelNamed(ctx, s, write.Name, write.FolderUID)
 	if other == nil || err != nil {
@@ -54,7 +55,7 @@ func replacedPanelWithName(ctx context.Context, s *adapter.Session, write grafan
 	return other, nil
 }
 
-// broughtBySameResource also accepts the dashboard that the resource is leaving for one with another uid.
+// broughtBySameResource also accepts a panel that came with the resource's former dashboard, from before its uid changed.
 func broughtBySameResource(ctx context.Context, s *adapter.Session, panel *grafana.LibraryPanel, dashboard ownership.Mark) (bool, error) {
 	mark := shared.OwnPanelMark(s, panel)
 	switch {

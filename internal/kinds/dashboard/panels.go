@@ -66,8 +66,8 @@ func stalePanels(ctx context.Context, s *adapter.Session, panels []render.Librar
 	return writes, nil
 }
 
-// Require waits for the library panels that a dashboard shows and doesn't bring.
-// Saved without one, the dashboard would never be connected to it, and nothing would keep it from being deleted.
+// Require fails while Grafana lacks a library panel that the dashboard shows and does not bring. Grafana connects the two
+// only when the dashboard is saved, and without that connection nothing protects the panel from deletion.
 func (d dashboard) Require(ctx context.Context, s *adapter.Session) error {
 	return requirePanels(ctx, s, d.rendered.BorrowedPanels())
 }
@@ -84,7 +84,8 @@ func requirePanels(ctx context.Context, s *adapter.Session, uids []string) error
 	return nil
 }
 
-// putPanels returns the dashboard's mark with the panels in it, and whether it had to resolve a conflict of names.
+// putPanels writes the dashboard's library panels. It returns the dashboard's
+// mark with the panels listed, and whether resolve was called.
 func putPanels(ctx context.Context, s *adapter.Session, panels []render.LibraryPanel, dashboard ownership.Mark, resolve nameConflict) (_ ownership.Mark, resolved bool, err error) {
 	ids := map[string]int64{}
 	for _, panel := range panels {
@@ -116,8 +117,8 @@ func putPanels(ctx context.Context, s *adapter.Session, panels []render.LibraryP
 	return dashboard, resolved, nil
 }
 
-// dropPanels deletes those of the panels that are ours and that no dashboard shows. One that stays does no harm.
-// formerUsers are dashboards that are known not to show them any more, which Grafana's index may not have seen yet.
+// dropPanels deletes those of the panels that came with one of this owner's dashboards and that no
+// dashboard but formerUser shows. It ignores failures, because a leftover panel does no harm.
 func dropPanels(ctx context.Context, s *adapter.Session, uids []string, cause, formerUser string) {
 	for _, uid := range uids {
 		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && shared.OwnPanelMark(s, live) != nil && shared.DeleteUnusedPanel(ctx, s, uid, formerUser) == nil {

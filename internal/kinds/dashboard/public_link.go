@@ -16,7 +16,7 @@ import (
 
 var errTokenTaken = fault.New(api.ReasonInvalidSpec, "another public link in this Grafana has that access token; choose another accessToken, or end that link")
 
-// bareToken writes a UUID as Grafana does. With dashes it doesn't fit Grafana's column, except on SQLite.
+// bareToken spells a UUID without dashes, as Grafana does. With dashes it fits Grafana's column only on SQLite.
 func bareToken(token string) string { return strings.ToLower(strings.ReplaceAll(token, "-", "")) }
 
 func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicSharing, defaultToken, lastURL string, stillWanted func() error) (changed bool, publicURL string, err error) {
@@ -29,7 +29,7 @@ func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicS
 	switch err = cmp.Or(err, stillWanted()); {
 	case err != nil:
 	case live == nil && declared != want.AccessToken && lastURL == s.Grafana.Link("public-dashboards", declared):
-		// A link that had the token as it is written, dashes and all, comes back with the same URL.
+		// If the lost link had the token with its dashes, it is restored with the same URL.
 		want.AccessToken = declared
 		if changed, err = true, createShare(ctx, s, uid, want); grafana.Code(err) == http.StatusInternalServerError {
 			err = fmt.Errorf("%w; if Grafana has moved to MySQL or Postgres, set an accessToken without dashes", err)
@@ -37,14 +37,14 @@ func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicS
 	case live == nil:
 		changed, err = true, createShare(ctx, s, uid, want)
 	default:
-		// The settings go first, so that a link can be paused even if it can't be replaced.
+		// The settings are saved first, so that a link can be paused even if its token cannot be replaced.
 		kept := want
 		kept.UID, kept.AccessToken, kept.Audience = live.UID, live.AccessToken, live.Audience
 		if changed = kept != *live; changed {
 			err = s.Grafana.SaveShare(ctx, uid, kept)
 		}
 		if spec.AccessToken == "" || bareToken(live.AccessToken) == want.AccessToken {
-			// A link that people already have stays as it is written, through a rename or an adoption.
+			// An existing link keeps its token and spelling through a rename or an adoption, because people already have its URL.
 			want = kept
 		} else if err == nil {
 			changed, err = true, replaceShare(ctx, s, uid, kept, want, stillWanted)
@@ -64,8 +64,8 @@ func createShare(ctx context.Context, s *adapter.Session, uid string, want grafa
 	return err
 }
 
-// replaceShare gives a dashboard's link another token. Grafana can't change one and allows a dashboard
-// only one link, so the old link has to go first. It is put back if the new one then fails.
+// replaceShare gives a dashboard's link another token. Grafana cannot change a token and allows only one link for
+// each dashboard, so the old link is deleted first. It is restored if the new link cannot be created.
 func replaceShare(ctx context.Context, s *adapter.Session, uid string, old, want grafana.Share, stillWanted func() error) error {
 	taken, err := s.Grafana.TokenIsTaken(ctx, want.AccessToken)
 	if err = cmp.Or(err, stillWanted()); err != nil {
@@ -78,7 +78,7 @@ func replaceShare(ctx context.Context, s *adapter.Session, uid string, old, want
 	}
 	if err = createShare(ctx, s, uid, want); err != nil {
 		if old.UID = ""; s.Grafana.SaveShare(ctx, uid, old) == nil {
-			// Each try closes the old link for a moment, so the tries back off.
+			// Each attempt takes the old link down for a moment, so the error is one that is retried rarely.
 			return grafana.LikeRefusal(fmt.Errorf("%w; the old link stays until the new one can be made", err))
 		}
 	}

@@ -26,7 +26,7 @@ func saveDashboard(ctx context.Context, s *adapter.Session, content []byte, live
 	if live != nil {
 		replacing = live.Version
 	}
-	// Splicing spares parsing the content again. It is an object with at least a uid.
+	// The mark is spliced in to avoid parsing the content again. The content is a JSON object with at least a uid.
 	marked := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodedMark, replacing, content[1:])
 
 	id, version, err := s.Grafana.SaveDashboard(ctx, marked, folderUID, shared.MessagePrefix+why+" ("+mark.Resource+")")
@@ -36,7 +36,8 @@ func saveDashboard(ctx context.Context, s *adapter.Session, content []byte, live
 	return &adapter.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID, Mark: &mark}, nil
 }
 
-// explainSave says what to do about a refused save. slowRefresh is a layer of values for the dashboard's schema.
+// explainSave adds advice to a refused save. slowRefresh is an example of
+// spec.values that sets the refresh in the dashboard's schema.
 func explainSave(err error, uid, slowRefresh string) error {
 	refusal, _ := errors.AsType[*grafana.Refusal](err)
 	switch {
@@ -52,10 +53,10 @@ func explainSave(err error, uid, slowRefresh string) error {
 	return err
 }
 
-// resave keeps a dashboard as people left it, but for its mark and title.
+// resave changes only a dashboard's mark and title, and so keeps people's edits.
 func resave(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title, why string) error {
 	if live.Form != "" {
-		// Only servers that allow duplicate titles have this form, so the title never has to change.
+		// Every Grafana that stores schema v2 allows duplicate titles, so the title never has to change.
 		_, err := saveResource(ctx, s, live.Form, live.Body, live, mark, live.FolderUID, why)
 		return err
 	}

@@ -44,8 +44,9 @@ func apiVersionFor(ctx context.Context, s *adapter.Session, rendered render.Dash
 	return apiVersion, nil
 }
 
-// markedMessage gives up the description, then what ownership doesn't need, to make the mark fit.
-// If it is still too long by some bytes, the message goes without it.
+// markedMessage returns a version message that ends in the mark. To fit Grafana's limit it
+// clips the description, and then drops the mark's fields that ownership does not need. If the
+// mark is still too long by excess bytes, the message has no mark.
 func markedMessage(why string, mark ownership.Mark) (message string, excess int) {
 	encoded := encodeMark(mark)
 	if len(encoded) > maxMarkInMessage {
@@ -63,11 +64,11 @@ func markedMessage(why string, mark ownership.Mark) (message string, excess int)
 }
 
 func encodeMark(mark ownership.Mark) string {
-	encoded, _ := json.Marshal(mark) // it has nothing that could fail
+	encoded, _ := json.Marshal(mark) // a Mark has no field that can fail to encode
 	return string(encoded)
 }
 
-// saveResource is saveDashboard for schema v2.
+// saveResource saves a schema v2 dashboard through /apis, over live unless that is nil.
 func saveResource(ctx context.Context, s *adapter.Session, apiVersion string, spec []byte, live *adapter.Live, mark ownership.Mark, folderUID, why string) (*adapter.Live, error) {
 	served, err := shared.DashboardAPI(ctx, s)
 	if err != nil {
@@ -96,7 +97,7 @@ func saveResource(ctx context.Context, s *adapter.Session, apiVersion string, sp
 		shared.MarkAnnotation: encodeMark(mark), "grafana.app/message": message, shared.FolderAnnotation: folderUID,
 	})
 	if live == nil && folderUID == "" {
-		// With no folder to inherit from, nobody but admins could see it.
+		// A top-level dashboard inherits no permissions, so without this only admins could see it.
 		metadata.Annotations["grafana.app/grant-permissions"] = "default"
 	}
 

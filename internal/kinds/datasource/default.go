@@ -11,15 +11,16 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// The bindings of a datasource that asks to be the default.
+// These are the Binding descriptions of a datasource with isDefault set.
 const (
 	isDefault  = "default"
 	notDefault = "not default"
-	// interimDefault fills in until the first takes it back, which one that is stuck never does.
+	// interimDefault is the default only until the resource that asked first
+	// restores its own. That resource may be failing, and never do so.
 	interimDefault = "interim default"
 )
 
-// Binder lets the first of two resources that ask to be the default keep it.
+// Binder decides between resources that set isDefault: the first to be written keeps the default.
 func (d datasource) Binder() adapter.Binder {
 	if !d.want.IsDefault {
 		return nil
@@ -33,7 +34,7 @@ type defaultBinder string
 func (b defaultBinder) Bind(ctx context.Context, s *adapter.Session, _ time.Duration, _ adapter.Binding) (adapter.Binding, error) {
 	uid := string(b)
 	listed, err := shared.ListDatasources(ctx, s, 0)
-	// Marks say who asked first, whatever people have made the default since.
+	// The marks show which resource asked first, even if a person has changed the default since.
 	var rival *ownership.Mark
 	first, rivalIsDefault, filledIn := false, false, false
 	for _, other := range listed {
@@ -48,7 +49,7 @@ func (b defaultBinder) Bind(ctx context.Context, s *adapter.Session, _ time.Dura
 			rival, rivalIsDefault = mark, other.IsDefault
 		}
 	}
-	// Two that asked at once are both marked, and the one that Grafana took last stays.
+	// If two resources asked at the same time, both are marked as the default, and the one that Grafana saved last keeps it.
 	switch {
 	case rival == nil, first && !rivalIsDefault:
 		return adapter.Binding{Description: isDefault}, err

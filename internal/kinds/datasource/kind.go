@@ -69,7 +69,7 @@ func declare(d *api.GrafanaDatasource) adapter.Declaration {
 }
 
 func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []byte, values []source.Content) (model datasource, err error) {
-	// It is built twice: whole, and with no secret in it for the digest, which anyone may see.
+	// The datasource is built twice: with every value for Grafana, and without secrets for the digest, which anyone may see.
 	whole, public := make([]render.Insertion, len(refs)), make([]render.Insertion, len(refs))
 	for i, ref := range refs {
 		whole[i] = render.Insertion{Path: d.Spec.ValuesFrom[i].TargetPath, Key: ref.Key, Absent: true}
@@ -97,7 +97,8 @@ func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []by
 		return model, err
 	}
 
-	// Whoever knows the key can already read the secrets: those in a Secret, or else those in the spec.
+	// Only someone who can already read the secrets knows this key: the Secrets'
+	// salt, or else the uid of the resource that has them in its spec.
 	seal := hmac.New(sha256.New, []byte(cmp.Or(model.salt, string(d.UID))))
 	err = json.NewEncoder(seal).Encode(model.want)
 	model.seal = hex.EncodeToString(seal.Sum(nil)[:16])
@@ -125,7 +126,7 @@ func fillDatasource(settings []byte, insertions []render.Insertion) (filled graf
 	if err != nil {
 		return filled, err
 	}
-	// The API's own type says which paths exist.
+	// The API type defines which paths exist.
 	if err := shared.DecodeStrictly(encoded, &api.Datasource{}); err != nil {
 		return filled, fmt.Errorf("a targetPath doesn't fit spec.datasource: %s", fault.Decoding("", err))
 	}

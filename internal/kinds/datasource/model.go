@@ -33,8 +33,8 @@ func (d datasource) Digest() string { return d.digest }
 func (d datasource) Seal() string   { return d.seal }
 func (d datasource) Size() int      { return len(d.want.JSONData) }
 
-// Fingerprint is needed because an update that sends no version sets the version back to 1.
-// Another datasource can also take the default from this one, which changes no version.
+// Fingerprint is needed because an update that sends no version sets the version back to 1. Another
+// datasource can also become the default in place of this one, which changes no version.
 func (d datasource) Fingerprint(_ context.Context, _ *adapter.Session, live *adapter.Live) (string, error) {
 	var found grafana.Datasource
 	if err := json.Unmarshal(live.Body, &found); err != nil {
@@ -59,15 +59,15 @@ func (d datasource) Matches(_ context.Context, _ *adapter.Session, live *adapter
 			return false, nil
 		}
 	}
-	// Only the version shows that a secret was changed or added: some servers go on listing one that
-	// was cleared. But an update can leave the version as it was, so the rest is compared too.
+	// Only the version shows that a secret was changed or added, because some servers go on listing a secret that was
+	// cleared. An update can also leave the version unchanged, so the settings are compared too.
 	return shared.ReadMark(found.JSONData, found.UID).Unedited(found.Version) && found.DatasourceSettings == want.DatasourceSettings &&
 		render.SameObject(want.JSONData, found.JSONData), nil
 }
 
 // asStored returns what Grafana is known to make of want when it is saved over found.
 func asStored(want, found grafana.Datasource) grafana.Datasource {
-	// An update skips these two if they are empty.
+	// Grafana's update skips these two fields if they are empty.
 	want.URL, want.BasicAuthUser = cmp.Or(want.URL, found.URL), cmp.Or(want.BasicAuthUser, found.BasicAuthUser)
 	// Grafana answers with a plugin's current id.
 	if (render.Input{PluginID: want.Type}).Fits(render.Datasource{Type: found.Type}) {
@@ -93,7 +93,7 @@ func (d datasource) Put(ctx context.Context, s *adapter.Session, write adapter.W
 	want := d.bound(write.Mark)
 	want.ID, want.Version, want.SecureJSONData = found.ID, found.Version, map[string]string{}
 	for key := range found.SecureJSONFields {
-		want.SecureJSONData[key] = "" // Grafana would keep one that is left out
+		want.SecureJSONData[key] = "" // Grafana keeps a secret that is left out, and clears one that is empty
 	}
 	maps.Copy(want.SecureJSONData, d.want.SecureJSONData)
 	var err error
@@ -101,7 +101,7 @@ func (d datasource) Put(ctx context.Context, s *adapter.Session, write adapter.W
 		return nil, err
 	}
 
-	// Grafana's own refusal of a taken name looks like a lost race.
+	// The name is checked first, because Grafana's refusal of a taken name looks the same as a lost race.
 	if write.Live == nil || write.Live.Title != want.Name {
 		if other, err := d.FindByTitle(ctx, s, ""); err != nil {
 			return nil, err
@@ -127,7 +127,8 @@ func (d datasource) readBack(ctx context.Context, s *adapter.Session, write adap
 		return nil, err
 	}
 	live.Mark = &write.Mark
-	// Grafana makes an organisation's first datasource the default. Left so, it would lose that with the next edit.
+	// Grafana makes an organisation's first datasource the default. A second write
+	// undoes that now, or the next edit would do so unexpectedly.
 	if write.Live == nil && held.IsDefault && !d.bound(write.Mark).IsDefault && shared.ReadMark(held.JSONData, held.UID).Unedited(held.Version) {
 		write.Live = live
 		return d.Put(ctx, s, write)

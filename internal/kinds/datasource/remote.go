@@ -21,7 +21,7 @@ func (remote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool,
 	return found != nil, err
 }
 
-// Observe gives no Version: an update that names none sets a datasource's back to 1.
+// Observe sets no Version, because an update that sends none sets a datasource's version back to 1.
 func (remote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
 	found, err := s.Grafana.Datasource(ctx, record.UID)
 	if found == nil {
@@ -37,7 +37,7 @@ func liveDatasource(s *adapter.Session, found *grafana.Datasource) (*adapter.Liv
 	return &adapter.Live{
 		UID: found.UID, URL: s.Grafana.Link("connections", "datasources", "edit", found.UID),
 		Title: found.Name, ID: found.ID, Body: body, Provisioned: found.ReadOnly,
-		// An edit may drop the stamp. One that was just created has not been edited.
+		// An edit may drop the mark, and a datasource at version 1 has not been edited.
 		Mark: shared.ReadMark(found.JSONData, found.UID).OrNil(), MarkMayBeLost: found.Version > 1,
 	}, err
 }

@@ -18,7 +18,7 @@ import (
 
 type folder struct {
 	uid, title, namespace string
-	// permissions is nil to leave them alone.
+	// permissions is nil if the spec declares none, and Grafana's are then left alone.
 	permissions    shared.Permissions
 	byTitle, adopt bool
 }
@@ -73,7 +73,8 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 	note := folders.Note{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
 	var granted shared.Permissions
 	if f.permissions != nil {
-		// The folder is ours even if its permissions are refused. With no digest, the next visit tries again.
+		// The mark is written first, so that the resource holds the folder even if Grafana refuses
+		// the permissions. It has no digest yet, so the next sync tries again.
 		unfinished := note
 		unfinished.Mark.Digest = ""
 		if err := s.Folders.WriteNote(ctx, unfinished); err != nil {
@@ -93,7 +94,7 @@ func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Wr
 	if err := s.Folders.CheckTitle(ctx, write.Mark.Folder, f.title); err != nil {
 		return nil, err
 	}
-	// A folder can't be created with its mark, so a note goes ahead in case the reply is lost.
+	// Grafana cannot create a folder together with its mark, so the mark is written first in case the reply to the creation is lost.
 	ahead := folders.Note{Mark: write.Mark, FolderUID: f.uid, Title: f.title}
 	ahead.Mark.Digest = ""
 	if err := s.Folders.WriteNote(ctx, ahead); err != nil {
@@ -111,7 +112,7 @@ func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Wr
 		return nil, adapter.ErrStale
 	}
 	if err = folders.TitleTaken(f.title, err); fault.Reason(err) == api.ReasonTitleConflict {
-		s.Folders.NoteTitleRefused() // or each retry would write a note and drop it again
+		s.Folders.NoteTitleRefused() // otherwise each retry would write a mark and delete it again
 	}
 	return nil, err
 }
@@ -124,7 +125,7 @@ func (f folder) update(ctx context.Context, s *adapter.Session, write adapter.Wr
 	if current == nil || current.ID != write.Live.ID {
 		return nil, adapter.ErrStale
 	}
-	// The note that went ahead of the creation knows the folder by its title, which is about to change.
+	// The mark that was written before the creation identifies the folder by its title, which is about to change.
 	if mark := write.Live.Mark; mark != nil && mark.Resource != "" && mark.Digest == "" && current.Title != f.title {
 		if err := s.Folders.WriteNote(ctx, folders.Note{Mark: *mark, FolderUID: current.UID, FolderID: current.ID}); err != nil {
 			return nil, err

@@ -30,7 +30,7 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 	if err != nil {
 		return nil, err
 	}
-	// The folder may be one that stands in for the declared uid.
+	// The resource's folder may be a substitute, whose uid is not the declared one.
 	var uids []string
 	for _, note := range notes.All {
 		uids = append(uids, note.FolderUID)
@@ -48,7 +48,7 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 		}
 		note := notes.About(found)
 		if note == nil && uid != declared && found.ID == record.ID {
-			// Its note may be under another resource's name by now.
+			// The folder's mark may be stored under another resource's uid by now.
 			if found, note, err = s.Folders.Inspect(ctx, uid); found == nil || err != nil {
 				return nil, err
 			}
@@ -85,7 +85,7 @@ func (remote) Delete(ctx context.Context, s *adapter.Session, uid string, live *
 	return err
 }
 
-// liveFolder has no Version: a folder's does not move with its permissions.
+// liveFolder sets no Version, because a folder's version does not change with its permissions.
 func liveFolder(s *adapter.Session, found *models.Folder, note *folders.Note) *adapter.Live {
 	live := &adapter.Live{
 		UID: found.UID, URL: s.Grafana.Link("dashboards", "f", found.UID), Title: found.Title,

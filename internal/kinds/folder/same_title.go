@@ -14,7 +14,7 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// Substitute finds the folder that already has this title, so that no second one appears beside it.
+// Substitute finds the folder that already has this title, so that no second folder of that title appears beside it.
 func (f folder) Substitute(ctx context.Context, s *adapter.Session, parentUID string, beingRemoved func(uid string) bool) (*adapter.Live, error) {
 	if !f.byTitle {
 		return nil, nil
@@ -50,7 +50,8 @@ func (f folder) withSameTitle(ctx context.Context, s *adapter.Session, parentUID
 	return s.Folders.Inspect(ctx, uid)
 }
 
-// FindByTitle returns the uid that the namesake's resource declares, which differs if the folder stands in for that.
+// FindByTitle returns the uid that the folder's resource declares, which
+// differs from the folder's own if the folder is a substitute.
 func (f folder) FindByTitle(ctx context.Context, s *adapter.Session, parentUID string) (string, error) {
 	switch found, note, err := f.withSameTitle(ctx, s, parentUID); {
 	case found == nil:
@@ -62,7 +63,8 @@ func (f folder) FindByTitle(ctx context.Context, s *adapter.Session, parentUID s
 	}
 }
 
-// retitleUnheld retitles a namesake that is ours and no resource's, such as one made for a path.
+// retitleUnheld retitles the folder that has this title, if Hashboard made it
+// and no resource holds it, as with a folder made for a path.
 func (f folder) retitleUnheld(ctx context.Context, s *adapter.Session, parentUID string) (moved bool, err error) {
 	found, note, err := f.withSameTitle(ctx, s, parentUID)
 	if found == nil || err != nil {
@@ -79,8 +81,8 @@ func (f folder) retitleUnheld(ctx context.Context, s *adapter.Session, parentUID
 	return true, err
 }
 
-// usersOf says for whom a path folder was made. It has no mark to tell, so this goes by what is
-// inside, at any depth. The list is complete unless it has a namespace other than the resource's.
+// usersOf returns the namespaces that a folder was created for from a path. Such a folder has no mark, so they are
+// taken from its contents, at any depth. The search stops once it finds a namespace other than the resource's.
 // personal means that no namespace uses the folder and that a person has set its permissions.
 func (f folder) usersOf(ctx context.Context, s *adapter.Session, found *models.Folder) (namespaces []string, personal bool, err error) {
 	uids, err := s.Folders.Subtree(ctx, found.UID)
@@ -92,7 +94,7 @@ func (f folder) usersOf(ctx context.Context, s *adapter.Session, found *models.F
 		return namespaces, false, err
 	}
 
-	// After a reinstall or a rebuild, only the marks know whose the dashboards are.
+	// After a reinstall or a rebuild of the cluster, only the marks show which namespace a dashboard belongs to.
 	hits, err := s.Grafana.SearchDashboards(ctx)
 	for _, hit := range hits {
 		if !slices.Contains(uids, hit.FolderUID) || hasOthers() {
@@ -114,8 +116,9 @@ func (f folder) usersOf(ctx context.Context, s *adapter.Session, found *models.F
 	return nil, false, err
 }
 
-// checkSameTitle refuses the title of a path folder that is not this namespace's to replace.
-// Paths prefer a GrafanaFolder's folder, so their dashboards would move in under its permissions.
+// checkSameTitle refuses the title of a folder that was created from a path and that this
+// namespace may not replace. A path prefers a GrafanaFolder's folder, so other namespaces'
+// dashboards would move into this folder and get its permissions.
 func (f folder) checkSameTitle(ctx context.Context, s *adapter.Session, write adapter.Write) error {
 	inPlace := write.Live != nil && write.Live.Title == f.title && write.Live.FolderUID == write.Mark.Folder
 	if write.MayDisplace || inPlace {

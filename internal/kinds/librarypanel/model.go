@@ -20,7 +20,7 @@ func (p libraryPanel) Digest() string         { return p.rendered.Digest() }
 func (p libraryPanel) Size() int              { return len(p.rendered.JSON) }
 func (p libraryPanel) Binder() adapter.Binder { return shared.BinderOf(p.rendered.Inputs) }
 
-// Matches goes by the version, which every edit moves.
+// Matches compares only the version, which every edit raises.
 func (libraryPanel) Matches(_ context.Context, _ *adapter.Session, live *adapter.Live) (bool, error) {
 	return shared.ReadMark(live.Body, live.UID).Unedited(live.Version), nil
 }
@@ -50,8 +50,8 @@ func (p libraryPanel) Put(ctx context.Context, s *adapter.Session, write adapter
 	return shared.LivePanel(s, saved), nil
 }
 
-// moveToTopLevel reads the panel back, because Grafana before 13.1 answers with success and leaves it in its folder.
-// Once that has happened it writes no more, until Grafana has been down and so may have been upgraded.
+// moveToTopLevel reads the panel back, because Grafana before 13.1 answers with success and leaves the panel in its folder.
+// After that has happened once, no move is tried until Grafana has been down, and so may have been upgraded.
 func (p libraryPanel) moveToTopLevel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPanel, mark ownership.Mark) (*adapter.Live, error) {
 	const ignored = "library panels don't move to the top level"
 	if !s.Remembers(ignored) {
@@ -67,7 +67,7 @@ func (p libraryPanel) moveToTopLevel(ctx context.Context, s *adapter.Session, pa
 		case shared.FolderByUID(held.FolderUID).UID == "":
 			return shared.LivePanel(s, held), nil
 		}
-		// With the mark as it was sent, the panel would count as moved by a person, which a drift policy may allow.
+		// The mark is corrected, or the panel would count as moved by a person, which the drift policy may allow.
 		mark.Digest, mark.Folder = "", held.FolderUID
 		if err := p.Retitle(ctx, s, shared.LivePanel(s, held), mark, held.Name); err != nil {
 			return nil, err

@@ -25,7 +25,7 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 	}
 	live := shared.LivePanel(s, found)
 	if brought := shared.OwnPanelMark(s, found); brought != nil {
-		// A panel that came with a dashboard was made for that dashboard's namespace.
+		// A panel that came with a dashboard belongs to that dashboard's namespace.
 		dashboard, err := shared.ObserveDashboard(ctx, s, api.InstanceStatus{UID: brought.Dashboard})
 		if err != nil {
 			return nil, err

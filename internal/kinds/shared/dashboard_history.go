@@ -13,12 +13,12 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// ignoreCopiedDashboardMark drops a mark that Hashboard did not save here. JSON that is copied from
-// another Grafana through the API brings that one's mark along, and is an edit like any other.
+// ignoreCopiedDashboardMark drops a mark that Hashboard did not save in this Grafana. JSON that is copied from
+// another Grafana through the API includes that Grafana's mark, and counts as an ordinary edit.
 func ignoreCopiedDashboardMark(ctx context.Context, s *adapter.Session, live *adapter.Live) error {
 	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
 	if fault.Reason(err) == api.ReasonForbidden || grafana.IsNotFound(err) {
-		return nil // without the history, the mark has to be believed
+		return nil // without the history, the mark is trusted
 	}
 	if err == nil && !strings.HasPrefix(message, MessagePrefix) {
 		live.Mark = nil
@@ -26,7 +26,7 @@ func ignoreCopiedDashboardMark(ctx context.Context, s *adapter.Session, live *ad
 	return err
 }
 
-// recoverMark takes the mark from the last version that we saved.
+// recoverMark takes the mark from the last version that Hashboard saved.
 func recoverMark(ctx context.Context, s *adapter.Session, live *adapter.Live, record api.InstanceStatus) error {
 	history, err := readHistory(ctx, s, live.UID)
 	if err != nil {

@@ -28,12 +28,12 @@ func ObserveDashboard(ctx context.Context, s *adapter.Session, record api.Instan
 	switch {
 	case live.Provisioned:
 	case live.Mark == nil:
-		// If it went between the two reads, there is nothing of a v2 dashboard to go by.
+		// A v2 dashboard that was deleted between the two reads does not exist.
 		if err = observeResource(ctx, s, live, found.V2Only); err == nil && found.V2Only && live.Form == "" {
 			return nil, nil
 		}
 	case record.Provisioned, record.Reason == api.ReasonProvisioned, record.Held() && live.Version != record.Version:
-		// A tool may have taken it over, mark and all. Without one of these signs, that isn't worth a request.
+		// Another tool may have taken the dashboard over and kept its mark. The check costs a request, so it is made only in these cases.
 		live.Provisioned, err = IsManagedElsewhere(ctx, s, live.UID)
 	}
 	if err == nil && record.Provisioned && !live.Provisioned {
@@ -55,7 +55,7 @@ func ObserveDashboard(ctx context.Context, s *adapter.Session, record api.Instan
 	return live, err
 }
 
-// DashboardHeader is the little that ownership needs of a dashboard.
+// DashboardHeader holds the few fields of a dashboard's JSON that ownership depends on.
 type DashboardHeader struct {
 	ID      int64           `json:"id"`
 	Version int64           `json:"version"`
@@ -78,17 +78,17 @@ func (h DashboardHeader) MarkFor(uid string) *ownership.Mark {
 	return h.Mark
 }
 
-// MessagePrefix starts the message of every version that we save. A save from
-// the browser drops the mark, and this is how we find it again in the history.
+// MessagePrefix starts the message of every version that Hashboard saves. A save from the browser
+// drops the mark, and the prefix shows which version in the history still has it.
 const MessagePrefix = "Hashboard: "
 
-// A schema v2 spec drops keys that it doesn't know, so the mark goes in this
-// annotation. Grafana 12 drops that in turn, so it ends the version message too.
+// MarkAnnotation holds the mark of a schema v2 dashboard, whose spec drops unknown keys. Grafana 12
+// drops annotations too, so the mark is also put at the end of the version message.
 const MarkAnnotation = "hashboard.dev/mark"
 
 func decodeMark(text, uid string) *ownership.Mark {
 	var h DashboardHeader
-	_ = json.Unmarshal([]byte(text), &h.Mark) // anything else is no mark
+	_ = json.Unmarshal([]byte(text), &h.Mark) // text that is not a mark leaves Mark nil
 	return h.MarkFor(uid)
 }
 

@@ -29,8 +29,9 @@ func DashboardAPI(ctx context.Context, s *adapter.Session) (grafana.DashboardAPI
 
 func isV2(version string) bool { return strings.HasPrefix(version, "v2") }
 
-// observeResource adds that to live. If the dashboard is stored as v2 it replaces the rest too: the classic
-// route shows such a one converted, with loss, and that must never be saved back. v2Only says that the route refused it.
+// observeResource adds to live what only /apis shows: the annotations, and the schema that the dashboard is stored in.
+// For a dashboard stored as v2 it replaces the rest of live too, because the classic route returns a lossy conversion
+// that must never be saved back. v2Only means that the classic route refused the dashboard.
 func observeResource(ctx context.Context, s *adapter.Session, live *adapter.Live, v2Only bool) error {
 	served, err := DashboardAPI(ctx, s)
 	versions := slices.DeleteFunc(slices.Clone(served.Versions), func(apiVersion string) bool { return !isV2(apiVersion) })
@@ -50,12 +51,13 @@ func observeResource(ctx context.Context, s *adapter.Session, live *adapter.Live
 	live.SharedWithTool = !live.Provisioned && resource.Metadata.Annotations[managerIDAnnotation] != ""
 	live.Mark = decodeMark(resource.Metadata.Annotations[MarkAnnotation], live.UID)
 
-	// Once a dashboard has been saved in a second version, unified storage goes on naming the first. A read in
-	// the named version then shows a conversion too. Which one it has is unknown, and the newest loses nothing.
+	// After a dashboard is saved in a second API version, unified storage still names the first
+	// as the stored version, and a read in that version is a conversion too. The real version
+	// is then unknown, so the newest is used, which loses nothing.
 	apiVersion, conversion := newest, resource.Status.Conversion
 	if named := cmp.Or(conversion.StoredVersion, newest); named != newest {
 		savedAgain := !conversion.Failed && resource.Metadata.Generation > 1
-		hasV2Writer := served.BrowserSavesV2 || live.Mark != nil // only our v2 saves put the mark in an annotation
+		hasV2Writer := served.BrowserSavesV2 || live.Mark != nil // only Hashboard's v2 saves put the mark in an annotation
 		if mayBeV2 := v2Only || isV2(named) || savedAgain && hasV2Writer; !mayBeV2 {
 			return nil
 		}
@@ -76,7 +78,7 @@ func observeResource(ctx context.Context, s *adapter.Session, live *adapter.Live
 	return nil
 }
 
-// IsManagedElsewhere reads a dashboard's annotations for HasOtherManager. The classic route shows only a file's claim.
+// IsManagedElsewhere reads a dashboard's annotations for HasOtherManager. The classic route shows only provisioning from a file.
 func IsManagedElsewhere(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	served, err := DashboardAPI(ctx, s)
 	if err != nil || len(served.Versions) == 0 {
@@ -89,7 +91,7 @@ func IsManagedElsewhere(ctx context.Context, s *adapter.Session, uid string) (bo
 	return resource != nil && HasOtherManager(resource), err
 }
 
-// HasOtherManager reports whether a file or a tool keeps the dashboard, so that Hashboard must not write to it.
+// HasOtherManager reports whether a file or another tool manages the dashboard, so that Hashboard must not write to it.
 func HasOtherManager(resource *grafana.Resource) bool {
 	annotations := resource.Metadata.Annotations
 	if annotations[managerIDAnnotation] == "" {
@@ -99,7 +101,7 @@ func HasOtherManager(resource *grafana.Resource) bool {
 	case "plugin":
 		return false // the plugin only installed it
 	case "classic-file-provisioning", "repo":
-		// Even where edits are allowed: the file undoes them, and Git Sync commits them to its repository.
+		// This holds even if they allow edits: a file reverts an edit, and Git Sync commits it to its repository.
 		return true
 	}
 	// Adopting a v2 dashboard leaves the tool's annotations beside the mark.

@@ -6,7 +6,7 @@ import (
 	"hashboard.dev/hashboard/internal/folders"
 )
 
-// FolderByUID knows the uid by which Grafana sometimes calls the top level.
+// FolderByUID refers to a folder by uid. Some of Grafana's routes call the top level "general".
 func FolderByUID(uid string) folders.Ref {
 	if uid == "general" {
 		return folders.Ref{}

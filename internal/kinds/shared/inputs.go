@@ -40,12 +40,12 @@ func (inputs inputBinder) Bind(ctx context.Context, s *adapter.Session, maxAge t
 	return binding, err
 }
 
-// pastBinder confirms the past binding while its datasources are as they were. To choose
-// other datasources it would need the types of the inputs, which only the content has.
+// pastBinder confirms the past binding while its datasources are unchanged. To choose other
+// datasources it would need the types of the inputs, which only the content has.
 type pastBinder []api.DatasourceMapping
 
 func (b pastBinder) Bind(ctx context.Context, s *adapter.Session, maxAge time.Duration, past adapter.Binding) (adapter.Binding, error) {
-	bound, _ := url.ParseQuery(past.Inputs) // what is mangled counts as never bound
+	bound, _ := url.ParseQuery(past.Inputs) // an input that cannot be parsed counts as never bound
 	var inputs inputBinder
 	for name := range bound {
 		inputs = append(inputs, render.Input{Name: name, MappedTo: Mappings(b)[name]})
@@ -60,10 +60,10 @@ func (b pastBinder) Bind(ctx context.Context, s *adapter.Session, maxAge time.Du
 	return past, err
 }
 
-// maxDescription leaves a mark room in a version message.
+// maxDescription keeps a mark short enough for a version message.
 const maxDescription = 64
 
-// describe is stored in marks and in the status.
+// describe returns a Binding's Description, which is stored in marks and in the status.
 func describe(bindings render.Bindings) string {
 	var described []string
 	for _, name := range slices.Sorted(maps.Keys(bindings)) {
@@ -107,12 +107,12 @@ func BindTo(rendered render.Dashboard, available []render.Datasource, past adapt
 	return bound, binding, nil
 }
 
-// resolveInputs keeps each unmapped input on the datasource that it had, so that somebody's new default moves nothing.
+// resolveInputs keeps each unmapped input on the datasource that it had, so that a new default datasource changes no dashboard.
 //
-// An input whose datasource is gone gets another, and remembers both. It goes back to the first
-// if that returns, as it does after a revert, or when an emptied Grafana is refilled in another order.
+// An input whose datasource is gone gets another, and the binding records both. The input returns to the first if
+// that reappears, as it does after a revert, or when an emptied Grafana is refilled in another order.
 func resolveInputs(inputs []render.Input, available []render.Datasource, past adapter.Binding) (render.Bindings, adapter.Binding, error) {
-	earlier, _ := url.ParseQuery(past.Inputs) // what is mangled counts as never bound
+	earlier, _ := url.ParseQuery(past.Inputs) // an input that cannot be parsed counts as never bound
 	pinned := slices.Clone(inputs)
 	for i, input := range inputs {
 		fitting := slices.DeleteFunc(slices.Clone(available), func(d render.Datasource) bool { return !input.Fits(d) })

@@ -15,16 +15,16 @@ import (
 	"hashboard.dev/hashboard/internal/grafana"
 )
 
-// PanelMark is kept in a panel's model.
+// PanelMark is the ownership mark of a library panel that came with a dashboard. It is kept in the panel's model.
 type PanelMark struct {
 	Owner     string `json:"owner"`
 	UID       string `json:"uid"`
 	Dashboard string `json:"dashboard"`
 	Digest    string `json:"digest"`
-	// Version is the one that our write gave the panel. Any other means that someone has edited it.
+	// Version is the one that Hashboard's write gave the panel. Any other means that someone has edited it.
 	Version int64 `json:"version"`
-	// TopLevel means that our write asked for the top level. Before 13.1 Grafana
-	// moves no panel there, and asking again would only cost another write.
+	// TopLevel means that Hashboard's write asked for the top level. Before 13.1 Grafana does
+	// not move a panel there, and asking again would only cost another write.
 	TopLevel bool `json:"topLevel,omitempty"`
 }
 
@@ -45,7 +45,7 @@ func LivePanel(s *adapter.Session, panel *grafana.LibraryPanel) *adapter.Live {
 	return &adapter.Live{
 		UID: panel.UID, URL: s.Grafana.Link("library-panels"), Title: panel.Name, FolderUID: FolderByUID(panel.FolderUID).UID,
 		ID: panel.ID, Version: panel.Version, Body: panel.Model,
-		// An edit may drop the stamp. One that was just created has not been edited.
+		// An edit may drop the mark, and a panel at version 1 has not been edited.
 		Mark: ReadMark(panel.Model, panel.UID).OrNil(), MarkMayBeLost: panel.Version > 1,
 	}
 }
@@ -64,7 +64,8 @@ func PanelNamed(ctx context.Context, s *adapter.Session, name, folderUID string)
 	return nil, err
 }
 
-// SavePanel tells a lost race from a refusal. Grafana answers 400 for a uid that is taken.
+// SavePanel returns ErrStale if it lost a race. Grafana answers 400 for a
+// taken uid as for other refusals, so the panel is read again.
 func SavePanel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
 	saved, err := s.Grafana.SaveLibraryPanel(ctx, panel)
 	if grafana.Code(err)/100 != 4 {
@@ -79,7 +80,8 @@ func SavePanel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPan
 	return nil, err
 }
 
-// DeleteUnusedPanel asks first who shows a panel, because Grafana 12.4 deletes one that is in use.
+// DeleteUnusedPanel first asks which dashboards show the panel, because Grafana 12.4 deletes a panel that is in use.
+// formerUser, unless "", is a dashboard that no longer shows the panel, although Grafana's index may still say so.
 func DeleteUnusedPanel(ctx context.Context, s *adapter.Session, uid, formerUser string) error {
 	users, err := s.Grafana.LibraryPanelUsers(ctx, uid)
 	if err != nil && !grafana.IsNotFound(err) {
@@ -98,7 +100,7 @@ func DeleteUnusedPanel(ctx context.Context, s *adapter.Session, uid, formerUser 
 	return err
 }
 
-// PanelTree leaves out what Grafana copies into a panel's model.
+// PanelTree decodes a panel's model for a diff, without the mark and the fields that Grafana copies into it.
 func PanelTree(model []byte, name string) map[string]any {
 	tree := WithoutMark(model)
 	delete(tree, "uid")

@@ -9,14 +9,14 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// VersionedMark is the mark of a kind that keeps it in a free-form part of the object.
+// VersionedMark is the ownership mark of a datasource or library panel, which is kept in a free-form part of the object.
 type VersionedMark struct {
 	ownership.Mark
-	// Version is the one that our write gave the object. Any other means that someone has edited it.
+	// Version is the one that Hashboard's write gave the object. Any other means that someone has edited it.
 	Version int64 `json:"version"`
 }
 
-// ReadMark returns nil if the JSON object has no stamp for this uid.
+// ReadMark returns nil if the JSON object has no mark for this uid.
 func ReadMark(object []byte, uid string) *VersionedMark {
 	var fields struct {
 		Mark *VersionedMark `json:"__hashboard"`
@@ -35,12 +35,12 @@ func (m *VersionedMark) OrNil() *ownership.Mark {
 	return &m.Mark
 }
 
-// Unedited reports whether the object is at the version that we gave it.
+// Unedited reports whether the object is still at the version that Hashboard's write gave it.
 func (m *VersionedMark) Unedited(version int64) bool { return m != nil && m.Version == version }
 
-// IgnoreCopiedMark is for an object that the record describes. The write that made a stamp left the object
-// at the stamp's version, so any other stamp may have come with JSON from another Grafana. If that one names
-// another owner it is dropped, so that the record vouches for the object and the copy counts as an edit.
+// IgnoreCopiedMark handles a mark that may have been copied from another Grafana along with the object's JSON. That is
+// possible if the record describes the object and the mark's version is not the object's. If such a mark names another
+// owner it is dropped, so that the status decides who holds the object and the copy counts as an edit.
 func IgnoreCopiedMark(s *adapter.Session, live *adapter.Live, found *VersionedMark, version int64, record api.InstanceStatus) {
 	switch {
 	case found == nil, found.Unedited(version), !record.Held(), record.ID != live.ID:
@@ -51,13 +51,13 @@ func IgnoreCopiedMark(s *adapter.Session, live *adapter.Live, found *VersionedMa
 	}
 }
 
-// isForeign reports whether a mark names an owner other than this one, under its present or its last ID.
-// A session with no owner, as diff may have, takes every mark for its own.
+// isForeign reports whether a mark's owner is neither the session's nor the one in the record, which differs after
+// spec.ownerID is edited. A session with no owner, as `hashboard diff` may have, takes every mark for its own.
 func isForeign(s *adapter.Session, mark *ownership.Mark, record api.InstanceStatus) bool {
 	return s.Owner != "" && mark.Owner != s.Owner && mark.Owner != record.OwnerID
 }
 
-// ReplaceMark gives an object a new mark, without vouching for an edit that someone made.
+// ReplaceMark gives an object a new mark. An object that someone has edited still counts as edited afterwards.
 func ReplaceMark(object []byte, version int64, mark ownership.Mark) (json.RawMessage, error) {
 	next := VersionedMark{Mark: mark}
 	if ReadMark(object, mark.UID).Unedited(version) {

@@ -15,8 +15,8 @@ type PermissionRoutes struct {
 	Write func(ctx context.Context, uid string, items []grafana.Permission) error
 }
 
-// Set writes a list and returns what Grafana holds then. A difference may be Grafana's rewrite or
-// someone's edit just after the write, so it is accepted only if a second write leads to the same.
+// Set writes a list and returns what Grafana holds afterwards. A difference may be Grafana's rewrite or
+// someone's edit just after the write, so it is accepted only if a second write gives the same list.
 func (r PermissionRoutes) Set(ctx context.Context, uid string, want Permissions) (held Permissions, err error) {
 	for expected, writes := want, 0; writes < 3; expected, writes = held.sorted(), writes+1 {
 		if err := r.Write(ctx, uid, want); err != nil {

@@ -14,7 +14,7 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// Permissions is a whole list, in a fixed order.
+// Permissions is the complete list of a folder's or dashboard's permissions, in a fixed order.
 type Permissions []grafana.Permission
 
 const exampleItem = `{"role": "Viewer", "permission": 1}`
@@ -64,7 +64,7 @@ func ParsePermissions(text string) (Permissions, error) {
 	return list.sorted(), nil
 }
 
-// DecodeStrictly refuses unknown keys, since a misspelt one must not be read as a list that locks everyone out.
+// DecodeStrictly refuses unknown keys. A misspelt key in a list of permissions would otherwise lock everyone out.
 func DecodeStrictly(encoded []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.DisallowUnknownFields()
@@ -98,7 +98,7 @@ func (p Permissions) String() string {
 	return text
 }
 
-// Fingerprint stands for the list that Grafana holds while this one is declared.
+// Fingerprint is a hash of the declared list, p, and of the list that Grafana holds.
 func (p Permissions) Fingerprint(held Permissions) string {
 	return render.Digest([]byte(p.String() + "\x00" + append(Permissions{}, held...).sorted().String()))
 }

@@ -15,7 +15,7 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// RenderSettings is an adapter.Download's Settings.
+// RenderSettings holds the fields of a spec that change how a downloaded file renders. It is an adapter.Download's Settings.
 type RenderSettings struct {
 	api.Adjustments
 	UID        string `json:"uid,omitempty"`
@@ -23,7 +23,7 @@ type RenderSettings struct {
 	Shared     bool   `json:"shared,omitempty"`
 }
 
-// DeclareSource fills in where the content comes from.
+// DeclareSource sets the Source, Download or Inline of d, according to where the spec says that the content comes from.
 func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSource, settings RenderSettings) {
 	switch {
 	case spec.ConfigMapSelector != nil:
@@ -34,7 +34,7 @@ func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSou
 		d.Source = new(source.Naming("secretRef", source.Secret, namespace, spec.SecretRef.Name, spec.SecretRef.Key))
 	case spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
 		d.Download = declareDownload(namespace, spec)
-		settings.ValuesFrom = nil // a layer counts by its bytes, whatever it is called
+		settings.ValuesFrom = nil // layers are hashed by their content, so renaming one changes nothing
 		d.Download.Settings, d.Download.BinderWithoutFile = settings, pastBinder(settings.Datasources)
 	case spec.JSON != "":
 		d.Inline = &adapter.Inline{Field: "spec.json", Bytes: func() ([]byte, error) { return []byte(spec.JSON), nil }}
@@ -89,10 +89,12 @@ func declareDownload(namespace string, spec api.ContentSource) *adapter.Download
 	return d
 }
 
+// Document converts what was read from a source into an input of package render.
 func Document(content source.Content) render.Document {
 	return render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
 }
 
+// Mappings returns the name of the datasource for each mapped input.
 func Mappings(declared []api.DatasourceMapping) map[string]string {
 	byInput := map[string]string{}
 	for _, mapping := range declared {

@@ -42,8 +42,8 @@ func whyItWon(pick source.Pick) string {
 	return "declared most recently"
 }
 
-// outOfTheRace lists the objects that match, or did, and that pick doesn't rank.
-func outOfTheRace(pick source.Pick, entries []entry) (found []Candidate) {
+// unranked lists the objects that match the reference, or matched it until they were superseded, and that ranking leaves out.
+func unranked(pick source.Pick, entries []entry) (found []Candidate) {
 	ref := pick.Ref
 	for _, o := range entries {
 		switch matches := ref.Matches(o.Object); {
@@ -74,7 +74,7 @@ func (o entry) supersededUnder(ref source.Ref) bool {
 	return ref.Matches(o.Object)
 }
 
-// recorded lists what the status remembers, for a user who can't see the objects themselves.
+// recorded lists the generations in the status, for a user who may not list the objects themselves.
 func recorded(namespace string, past api.Choice) []Candidate {
 	found := []Candidate{}
 	for _, generation := range past.Generations {

@@ -1,6 +1,5 @@
-// Package explain says why a resource is, or isn't, in Grafana. It repeats the operator's
-// decisions on what the cluster holds now, and sets them beside the status. It only reads, and
-// of a Secret only the metadata.
+// Package explain says why a resource is, or isn't, in Grafana. It repeats the operator's decisions on what the cluster
+// holds now, and shows them beside the status. It only reads, and of a Secret it reads only the metadata.
 package explain
 
 import (
@@ -25,7 +24,7 @@ import (
 
 // Request names a resource.
 type Request struct {
-	// Kind is any name that kubectl knows the kind by. Empty, it is a dashboard or else the only resource of that name.
+	// Kind is any name that kubectl knows the kind by. If it is empty, Name means a dashboard, or else the only resource of that name.
 	Kind, Namespace, Name string
 	// ContestAfter is the operator's option of that name.
 	ContestAfter time.Duration
@@ -35,7 +34,7 @@ type explainer struct {
 	Request
 	kube     client.Client
 	resolver *source.Resolver
-	listings map[place]listing
+	listings map[listKey]listing
 	report   Report
 }
 
@@ -49,7 +48,7 @@ func Explain(ctx context.Context, config *rest.Config, request Request) (Report,
 	if err != nil {
 		return Report{}, err
 	}
-	e := &explainer{Request: request, kube: kube, listings: map[place]listing{}}
+	e := &explainer{Request: request, kube: kube, listings: map[listKey]listing{}}
 	e.resolver = source.NewResolver(&source.Catalog{}, e.readConfigMap)
 
 	kind, object, err := e.find(ctx, config)

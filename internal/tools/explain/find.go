@@ -37,10 +37,10 @@ func (e *explainer) find(ctx context.Context, config *rest.Config) (string, clie
 		return kind, object, err
 	}
 
-	namesakes, similar := e.lookAround(ctx, served)
-	if e.Kind == "" && len(namesakes) == 1 {
-		object, err = e.get(ctx, namesakes[0])
-		return namesakes[0], object, err
+	kindsWithName, similar := e.findSimilar(ctx, served)
+	if e.Kind == "" && len(kindsWithName) == 1 {
+		object, err = e.get(ctx, kindsWithName[0])
+		return kindsWithName[0], object, err
 	}
 	err = fmt.Errorf("no %s %q in namespace %s", kind, e.Name, e.Namespace)
 	if len(similar) > 0 {
@@ -73,8 +73,8 @@ func (e *explainer) get(ctx context.Context, kind string) (client.Object, error)
 	return object, e.kube.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: e.Name}, object)
 }
 
-// lookAround returns the kinds that have a resource of the requested name, and every KIND/NAME that it may have meant.
-func (e *explainer) lookAround(ctx context.Context, served []metav1.APIResource) (namesakes, similar []string) {
+// findSimilar returns the kinds that have a resource of the requested name, and every KIND/NAME that the user may have meant.
+func (e *explainer) findSimilar(ctx context.Context, served []metav1.APIResource) (kindsWithName, similar []string) {
 	for _, r := range served {
 		list := metadataList(api.GroupVersion.String(), r.Kind)
 		if e.kube.List(ctx, list, client.InNamespace(e.Namespace)) != nil {
@@ -85,12 +85,12 @@ func (e *explainer) lookAround(ctx context.Context, served []metav1.APIResource)
 			catalog.Put(source.Describe(r.Kind, &list.Items[i]), false)
 		}
 		if catalog.Get(r.Kind, e.Namespace, e.Name) != nil {
-			namesakes = append(namesakes, r.Kind)
+			kindsWithName = append(kindsWithName, r.Kind)
 		}
 		for _, name := range catalog.NearMisses(source.Naming("", r.Kind, e.Namespace, e.Name, "")) {
 			similar = append(similar, r.SingularName+"/"+name)
 		}
 	}
 	slices.Sort(similar)
-	return namesakes, similar
+	return kindsWithName, similar
 }

@@ -23,8 +23,8 @@ const (
 	reasonNotSelected = "NotSelected"
 )
 
-// explainInstances lists every Grafana that the resource is on, is meant for, or may have been meant for.
-// unreported is the message for one that is selected and has no record.
+// explainInstances lists every Grafana that has the resource, that the resource selects, or that the user may have meant it
+// to select. unreported is the message for a Grafana that is selected and has no record in the status.
 func (e *explainer) explainInstances(ctx context.Context, resource api.Resource, unreported string) error {
 	grafanas, err := e.visibleGrafanas(ctx, resource)
 	if err != nil {
@@ -38,11 +38,11 @@ func (e *explainer) explainInstances(ctx context.Context, resource api.Resource,
 		})
 	}
 	namespaceLabels := e.namespaceLabels(ctx)
-	nowhere := len(instances) == 0 && len(selection.Select(resource, namespaceLabels, grafanas).Names) == 0
+	selectsNone := len(instances) == 0 && len(selection.Select(resource, namespaceLabels, grafanas).Names) == 0
 
 	for _, g := range grafanas {
 		name := g.Namespace + "/" + g.Name
-		refusal, related := whyNot(resource, namespaceLabels, g)
+		refusal, related := whyNotSelected(resource, namespaceLabels, g)
 		if verdict := verdictOf(&g, g.Status.Status); refusal == "" && !verdict.Ready {
 			e.note("Grafana %s is not ready (%s): %s", name, verdict.Reason, verdict.Message)
 		}
@@ -50,7 +50,7 @@ func (e *explainer) explainInstances(ctx context.Context, resource api.Resource,
 		case slices.ContainsFunc(instances, func(i Instance) bool { return i.Name == name }):
 		case refusal == "":
 			instances = append(instances, Instance{Name: name, Selected: true, Reason: reasonSelected, Message: unreported})
-		case related || nowhere:
+		case related || selectsNone:
 			instances = append(instances, Instance{Name: name, Reason: reasonNotSelected, Message: refusal})
 		}
 	}
@@ -59,8 +59,9 @@ func (e *explainer) explainInstances(ctx context.Context, resource api.Resource,
 	return nil
 }
 
-// whyNot is "" for a Grafana that is selected. related is false for one that neither labels nor namespace tie to the resource.
-func whyNot(resource api.Resource, namespaceLabels labels.Set, g api.Grafana) (why string, related bool) {
+// whyNotSelected returns "" for a Grafana that is selected. related is false for a Grafana
+// whose labels and namespace both differ from what the resource selects.
+func whyNotSelected(resource api.Resource, namespaceLabels labels.Set, g api.Grafana) (why string, related bool) {
 	targets := selection.Select(resource, namespaceLabels, []api.Grafana{g})
 	spec, local := resource.GetSyncSpec(), g.Namespace == resource.GetNamespace()
 	selector, err := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
@@ -79,7 +80,7 @@ func whyNot(resource api.Resource, namespaceLabels labels.Set, g api.Grafana) (w
 	return targets.Err.Error(), true
 }
 
-// visibleGrafanas returns all of them or, for a tenant, those of the namespaces that the resource points at.
+// visibleGrafanas returns all Grafanas or, if the user may not list them all, those of the namespaces that the resource names.
 func (e *explainer) visibleGrafanas(ctx context.Context, resource api.Resource) ([]api.Grafana, error) {
 	var all api.GrafanaList
 	if err := e.kube.List(ctx, &all); !apierrors.IsForbidden(err) {
@@ -106,7 +107,7 @@ func (e *explainer) visibleGrafanas(ctx context.Context, resource api.Resource) 
 	return all.Items, nil
 }
 
-// namespaceLabels knows only the name's label where the user can't read the namespace.
+// namespaceLabels returns only the label with the namespace's name if the user may not read the namespace.
 func (e *explainer) namespaceLabels(ctx context.Context) labels.Set {
 	var namespace corev1.Namespace
 	if e.kube.Get(ctx, client.ObjectKey{Name: e.Namespace}, &namespace) != nil {

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Report is what `hashboard explain -o json` prints, so its fields are there to stay.
+// Report is what `hashboard explain -o json` prints, so its fields must not change.
 type Report struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
@@ -57,7 +57,7 @@ type Candidate struct {
 	Name       string    `json:"name"`
 	State      State     `json:"state"`
 	DeclaredAt time.Time `json:"declaredAt,omitzero"`
-	// Live means that Grafana last accepted content from it.
+	// Live means that Grafana last accepted content from this object.
 	Live bool   `json:"live"`
 	Why  string `json:"why"`
 }

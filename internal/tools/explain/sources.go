@@ -42,48 +42,48 @@ func (e *explainer) explainRef(ctx context.Context, ref source.Ref, status api.S
 	return explained, nil
 }
 
-// choose decides as the operator's next pass would.
+// choose picks the winner as the operator's next reconcile would.
 func (e *explainer) choose(ctx context.Context, explained *Source, ref source.Ref, past api.Choice, entries []entry) {
 	pick, err := e.resolver.Follow(ctx, ref, past, time.Now(), e.ContestAfter)
 	if err == nil {
 		explained.Winner = pick.Winner.Name
 		explained.Candidates = append(explained.Candidates, ranking(pick)...)
 	}
-	explained.Message = e.remarks(ctx, pick, past, err)
-	explained.Candidates = append(explained.Candidates, outOfTheRace(pick, entries)...)
+	explained.Message = e.messageFor(ctx, pick, past, err)
+	explained.Candidates = append(explained.Candidates, unranked(pick, entries)...)
 
 	family := cmp.Or(pick.Winner.Family, source.Family(past.Winner))
 	var similar []string
-	var astray []Candidate
+	var otherNamespaces []Candidate
 	missing := fault.Reason(err) == api.ReasonSourceNotFound
 	if missing {
 		similar = e.resolver.Catalog.NearMisses(source.Naming("", ref.Kind, ref.Namespace, cmp.Or(ref.Name, ref.Family, e.Name), ""))
-		astray = e.elsewhere(ctx, ref)
+		otherNamespaces = e.matchesInOtherNamespaces(ctx, ref)
 	}
 	explained.Candidates = append(explained.Candidates, nearMisses(ref, entries, family, similar, missing)...)
-	explained.Candidates = append(explained.Candidates, astray...)
+	explained.Candidates = append(explained.Candidates, otherNamespaces...)
 }
 
-// remarks says what is wrong with a choice, or worth knowing about it.
-func (e *explainer) remarks(ctx context.Context, pick source.Pick, past api.Choice, resolveErr error) string {
+// messageFor says what is wrong with a choice, or worth knowing about it.
+func (e *explainer) messageFor(ctx context.Context, pick source.Pick, past api.Choice, resolveErr error) string {
 	problem := cmp.Or(resolveErr, pick.Contest())
 	if problem == nil && pick.Ref.Kind == source.ConfigMap && !e.isSet() {
 		_, problem = e.resolver.Read(ctx, pick)
 	}
-	var remarks []string
+	var notes []string
 	if problem != nil {
-		remarks = append(remarks, problem.Error())
+		notes = append(notes, problem.Error())
 	}
 	if pick.Ref.Optional && problem != nil {
-		remarks = append(remarks, "it is optional")
+		notes = append(notes, "it is optional")
 	}
 	if resolveErr == nil && past.Winner != "" && past.Winner != pick.Winner.Name {
-		remarks = append(remarks, "the status still has the earlier choice, "+past.Winner)
+		notes = append(notes, "the status still has the earlier choice, "+past.Winner)
 	}
 	if advice := pick.Advice(); advice != "" {
-		remarks = append(remarks, advice)
+		notes = append(notes, advice)
 	}
-	return strings.Join(remarks, "; ")
+	return strings.Join(notes, "; ")
 }
 
 func (e *explainer) describe(ref source.Ref) string {

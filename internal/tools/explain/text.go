@@ -59,7 +59,8 @@ func (r Report) String() string {
 	return text.String()
 }
 
-// oneLine keeps a message from Grafana or an annotation from breaking the table, or steering the terminal.
+// oneLine removes control characters, so that a message from Grafana or an
+// annotation cannot break the table or control the terminal.
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }

@@ -49,18 +49,18 @@ var noSubstitution = map[string]string{"kustomize.toolkit.fluxcd.io/substitute":
 var (
 	accents    = regexp.MustCompile(`\p{Mn}`)
 	notInAName = regexp.MustCompile(`[^a-z0-9]+`)
-	// notInYAML is what JSON may hold as it is, and kustomize refuses or changes.
+	// notInYAML matches the characters that JSON allows unescaped, and that kustomize refuses or changes.
 	notInYAML = regexp.MustCompile(`[\x7f-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
 )
 
-// nameFor makes a name that is safe as a file's, a resource's and a label. Its suffix keeps it
-// apart from its namesakes and from what the cluster has, and the same in every export.
+// nameFor makes a name that is valid for a file, a resource and a label. Its suffix separates it from
+// objects of the same title and from the cluster's resources, and is the same in every export.
 func nameFor(o Object) string {
 	slug := func(text string) string {
 		text = notInAName.ReplaceAllString(strings.ToLower(accents.ReplaceAllString(norm.NFKD.String(text), "")), "-")
 		return strings.Trim(text[:min(len(text), 32)], "-")
 	}
-	// The letter keeps the suffix from being taken for a generation's hash, and the name for a number.
+	// The "u" keeps the suffix from being taken for a generation's hash, and the name from being read as a number.
 	return cmp.Or(slug(o.Title), slug(o.UID), "untitled") + "-u" + render.DeriveUID(o.Kind, o.UID)[:8]
 }
 

@@ -21,10 +21,10 @@ import (
 	"hashboard.dev/hashboard/internal/kinds/dashboard"
 )
 
-// What became of an object.
+// These are the results for an object.
 const (
 	Exported = "exported"
-	// Skipped is for what is already declared somewhere else.
+	// Skipped means that the object is already declared somewhere else.
 	Skipped = "skipped"
 	Failed  = "failed"
 )
@@ -35,7 +35,7 @@ type Object struct {
 	UID    string `json:"uid"`
 	Title  string `json:"title"`
 	Result string `json:"result"`
-	// File is its content's or, for a folder, its manifest's, relative to the output folder.
+	// File is the path of the object's content or, for a folder, of its manifest, relative to the output folder.
 	File    string `json:"file,omitempty"`
 	Message string `json:"message,omitempty"`
 }
@@ -61,7 +61,7 @@ func (r Report) String() string {
 	return fmt.Sprintf("%sexported: %d, skipped: %d, failed: %d\n", &out, r.Count(Exported), r.Count(Skipped), r.Count(Failed))
 }
 
-// Options say what the resources are to select, and who hears of progress.
+// Options say which Grafanas the resources select, and how progress is reported.
 type Options struct {
 	InstanceSelector *metav1.LabelSelector
 	// Progress is called after each dashboard, one call at a time.
@@ -78,12 +78,12 @@ type exporter struct {
 	mu      sync.Mutex
 	report  Report
 	bundle  bundle
-	folders map[string]home
-	// panels has why each library panel can't be used, or nil.
+	folders map[string]exportedFolder
+	// panels has, for each library panel that was read, the reason why it cannot be used, or nil.
 	panels map[string]error
 }
 
-// Run writes to a folder that is empty or doesn't exist, once all has been read. If it fails, it leaves nothing there.
+// Run reads everything, and then writes to dir, which must be empty or not exist. If it fails, it leaves nothing there.
 func Run(ctx context.Context, client *grafana.Client, dir string, options Options) (Report, error) {
 	if err := requireEmpty(dir); err != nil {
 		return Report{}, err
@@ -100,7 +100,7 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 		session: adapter.NewSession(client, "", folders.NewTree(client, "", 0)),
 		sync:    api.SyncSpec{Adopt: true, InstanceSelector: options.InstanceSelector},
 		report:  Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
-		folders: map[string]home{}, panels: map[string]error{},
+		folders: map[string]exportedFolder{}, panels: map[string]error{},
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(workers)

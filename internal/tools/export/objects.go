@@ -40,18 +40,18 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 		return nil
 	}
 
-	content, shown, unfit := dashboardFile(live)
-	for _, uid := range shown {
+	content, panelUIDs, problem := dashboardFile(live)
+	for _, uid := range panelUIDs {
 		if err := e.addPanel(ctx, uid); err != nil {
 			return err
 		}
-		unfit = cmp.Or(unfit, e.panels[uid])
+		problem = cmp.Or(problem, e.panels[uid])
 	}
-	if unfit != nil {
-		e.note(object, Failed, unfit.Error())
+	if problem != nil {
+		e.note(object, Failed, problem.Error())
 		return nil
 	}
-	in, err := e.homeOf(ctx, live.FolderUID)
+	in, err := e.addFolder(ctx, live.FolderUID)
 	if err != nil {
 		return err
 	}
@@ -63,8 +63,8 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 	return e.add(object, path.Join(in.dir, name), spec, &content)
 }
 
-// dashboardFile also returns the uids of the library panels that the dashboard shows.
-func dashboardFile(live *adapter.Live) (_ content, shown []string, err error) {
+// dashboardFile returns a dashboard's file, and the uids of the library panels that the dashboard shows.
+func dashboardFile(live *adapter.Live) (_ content, panelUIDs []string, err error) {
 	tree, err := dashboard.Export(live)
 	if err != nil {
 		return content{}, nil, err
@@ -90,17 +90,17 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 		return nil
 	}
 	object := Object{Kind: librarypanel.Kind.Name, UID: uid, Title: live.Title}
-	// One that came with a dashboard has a mark that names no resource.
+	// holderOf would miss a panel that came with a dashboard, because its mark names no resource.
 	if live.Mark != nil && !live.Mark.Released {
 		e.note(object, Skipped, "it is held by Hashboard")
 		return nil
 	}
-	file, unfit := panelFile(live)
-	if unfit != nil {
-		e.note(object, Failed, unfit.Error())
+	file, problem := panelFile(live)
+	if problem != nil {
+		e.note(object, Failed, problem.Error())
 		return nil
 	}
-	in, err := e.homeOf(ctx, live.FolderUID)
+	in, err := e.addFolder(ctx, live.FolderUID)
 	if err != nil {
 		return err
 	}
@@ -121,33 +121,33 @@ func panelFile(live *adapter.Live) (content, error) {
 	return file, err
 }
 
-// home is a folder: where its files go, and how a resource refers to it. The zero value is the top level.
-type home struct {
+// exportedFolder says where a folder's files go, and how a resource refers to the folder. The zero value is the top level.
+type exportedFolder struct {
 	dir string
-	// ref names its GrafanaFolder, and uid is set if it gets none.
+	// ref names the folder's GrafanaFolder, and uid is set if the export has none for it.
 	ref, uid string
 }
 
-// maxFolderTitle is what a GrafanaFolder takes.
+// maxFolderTitle is the longest title that a GrafanaFolder accepts.
 const maxFolderTitle = 189
 
-// homeOf declares folders by uid, as a path can't tell two of one title apart.
-func (e *exporter) homeOf(ctx context.Context, uid string) (home, error) {
+// addFolder exports a folder and its ancestors. It declares them by uid, because a path cannot tell two folders of one title apart.
+func (e *exporter) addFolder(ctx context.Context, uid string) (exportedFolder, error) {
 	if known, ok := e.folders[uid]; ok || uid == "" {
 		return known, nil
 	}
-	e.folders[uid] = home{uid: uid} // stays so for one that these credentials may not see
+	e.folders[uid] = exportedFolder{uid: uid} // this entry stays if the credentials may not see the folder
 	live, err := folder.Kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
 	if live == nil || live.UID != uid {
 		return e.folders[uid], err
 	}
-	parent, err := e.homeOf(ctx, live.FolderUID)
+	parent, err := e.addFolder(ctx, live.FolderUID)
 	if err != nil {
-		return home{}, err
+		return exportedFolder{}, err
 	}
 	object := Object{Kind: folder.Kind.Name, UID: uid, Title: live.Title}
 	name := nameFor(object)
-	here := home{dir: path.Join(parent.dir, name), uid: uid}
+	here := exportedFolder{dir: path.Join(parent.dir, name), uid: uid}
 	switch {
 	case holderOf(live) != "":
 		e.note(object, Skipped, "it is held by Hashboard, for "+holderOf(live))

@@ -20,7 +20,7 @@ func requireEmpty(dir string) error {
 	return err
 }
 
-// write overwrites nothing. The kustomization comes last, so a folder that has one is whole.
+// write overwrites nothing. kustomization.yaml is written last, so a folder that has that file is complete.
 func (b *bundle) write(dir string) (err error) {
 	var made []string
 	defer func() {

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestAWriteThatMeetsAFileTakesBackItsOwnAlone(t *testing.T) {
+func TestAWriteThatFindsAnExistingFileRemovesOnlyItsOwnFiles(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	theirs := filepath.Join(dir, "kustomization.yaml")
 	g.Expect(os.WriteFile(theirs, []byte("theirs"), 0o600)).To(Succeed())

@@ -14,9 +14,9 @@ import (
 	"hashboard.dev/hashboard/internal/workload"
 )
 
-// checkGrafana returns a managed Grafana's config, or nil if that isn't known.
-func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, claims []metav1.ObjectMeta) workload.Config {
-	if err := workload.LintClaim(g.Grafana, claims); err != nil {
+// checkGrafana reports a Grafana resource's problems. It returns a managed Grafana's config, or nil if that is unknown.
+func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, pvcs []metav1.ObjectMeta) workload.Config {
+	if err := workload.LintClaim(g.Grafana, pvcs); err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
 	}
 	for _, ref := range instance.ConnectionRefs(g.Grafana) {
@@ -27,7 +27,7 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 		}
 	}
 	for _, ref := range workload.AdminRefs(g.Grafana) {
-		// Flux may have yet to fill a variable in.
+		// A value with a variable that Flux will substitute cannot be checked.
 		if content, _ := cluster.Read(ctx, g.Manifest, ref); content != nil && !manifests.HasVariable(string(content.Bytes)) {
 			if _, err := (workload.Admin{}).With(ref, *content); err != nil {
 				cluster.About(g.Manifest, manifests.Error, "spec.%s: %v", ref.Field, err)
@@ -49,7 +49,7 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	}
 	if _, err := workload.Build(g.Grafana, workload.Inputs{Config: config}); err != nil {
 		severity := manifests.Error
-		if stemsFromVariable(err, g.Manifest, config) {
+		if causedByVariable(err, g.Manifest, config) {
 			severity = manifests.Warning
 		}
 		cluster.About(g.Manifest, severity, "%v", err)
@@ -57,20 +57,20 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	return config
 }
 
-// stemsFromVariable reports whether a Grafana fails differently, or not at all, without
-// the fields that Flux will fill in. The text of a variable is no number yet.
-func stemsFromVariable(failure error, m *manifests.Manifest, config workload.Config) bool {
+// causedByVariable reports whether a Grafana fails differently, or not at all, without the fields that
+// Flux will substitute. A variable in a numeric field, for one, is not a number yet.
+func causedByVariable(failure error, m *manifests.Manifest, config workload.Config) bool {
 	fields := runtime.DeepCopyJSON(m.Object)
 	dropVariables(fields["spec"])
-	settled := workload.Config{}
+	withoutVariables := workload.Config{}
 	for section, keys := range config {
-		settled[section] = maps.Clone(keys)
-		maps.DeleteFunc(settled[section], func(_, value string) bool { return manifests.HasVariable(value) })
+		withoutVariables[section] = maps.Clone(keys)
+		maps.DeleteFunc(withoutVariables[section], func(_, value string) bool { return manifests.HasVariable(value) })
 	}
 	var g api.Grafana
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &g)
 	if err == nil {
-		_, err = workload.Build(&g, workload.Inputs{Config: settled})
+		_, err = workload.Build(&g, workload.Inputs{Config: withoutVariables})
 	}
 	return err == nil || err.Error() != failure.Error()
 }

@@ -16,7 +16,7 @@ import (
 type (
 	// File is one input.
 	File = manifests.File
-	// Position is a place in a file.
+	// Position is a location in a file.
 	Position = manifests.Position
 	// Finding is one error or warning.
 	Finding = manifests.Finding
@@ -24,12 +24,12 @@ type (
 	Report = manifests.Report
 )
 
-// Check takes all the files as one apply. crds holds the CustomResourceDefinitions.
+// Check checks the files as one apply. crds holds the CustomResourceDefinitions.
 func Check(ctx context.Context, crds fs.FS, files []File) (Report, error) {
 	return CheckIn(ctx, crds, files, "")
 }
 
-// CheckIn is Check for an apply to a namespace, which manifests that name none are given.
+// CheckIn is like Check, and puts manifests that name no namespace into namespace.
 func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (Report, error) {
 	cluster, err := manifests.Load(ctx, crds, files, manifests.Options{Namespace: namespace})
 	if err != nil {
@@ -37,15 +37,15 @@ func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (R
 	}
 	cluster.Render(ctx, nil)
 
-	var claims []metav1.ObjectMeta
+	var pvcs []metav1.ObjectMeta
 	for _, m := range cluster.Manifests {
 		if m.Is("PersistentVolumeClaim") {
-			claims = append(claims, metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName()})
+			pvcs = append(pvcs, metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName()})
 		}
 	}
 	refreshLimits := map[string]refreshLimit{}
 	for _, g := range cluster.Grafanas {
-		refreshLimits[g.Key()] = refreshLimitOf(g, checkGrafana(ctx, cluster, g, claims))
+		refreshLimits[g.Key()] = refreshLimitOf(g, checkGrafana(ctx, cluster, g, pvcs))
 	}
 	report := &cluster.Report
 	for _, m := range cluster.Manifests {

@@ -12,7 +12,7 @@ import (
 
 // A refreshLimit is the shortest refresh interval that one Grafana takes.
 type refreshLimit struct {
-	least time.Duration
+	minimum time.Duration
 	// described doesn't quote a configured value, which may come from a Secret.
 	described string
 }
@@ -21,13 +21,14 @@ var defaultRefreshLimit = refreshLimit{render.MinimumRefresh, render.MinimumRefr
 
 // refreshLimitOf takes a nil config for a Grafana whose settings aren't known.
 func refreshLimitOf(g manifests.Grafana, config workload.Config) refreshLimit {
-	if least, ok := render.ParseInterval(config["dashboards"]["min_refresh_interval"]); ok {
-		return refreshLimit{least, "the dashboards.min_refresh_interval of " + g.Manifest.String()}
+	if minimum, ok := render.ParseInterval(config["dashboards"]["min_refresh_interval"]); ok {
+		return refreshLimit{minimum, "the dashboards.min_refresh_interval of " + g.Manifest.String()}
 	}
 	return defaultRefreshLimit
 }
 
-// checkRefresh only warns, since what happens depends on a Grafana's version and settings. limits are by its Key.
+// checkRefresh only warns, because the effect depends on a Grafana's version
+// and settings. limits has each Grafana's limit by its Key.
 func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refreshLimit) {
 	refresher, ok := r.Model.(adapter.Refresher)
 	if !ok {
@@ -38,7 +39,7 @@ func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refre
 		return
 	}
 	subject := fmt.Sprintf("its refresh %.40q", refresh)
-	if r.Confidential() {
+	if r.MadeFromSecret() {
 		subject = "its refresh"
 	}
 	if r.Manifest != nil && r.Label != r.Manifest.String() { // a set's member
@@ -58,15 +59,15 @@ func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refre
 		warn("is not an interval", `write one such as "30s", or "" for none`)
 		return
 	}
-	applying := []refreshLimit{defaultRefreshLimit}
-	if len(r.Targets) > 0 {
-		applying = nil
+	relevant := []refreshLimit{defaultRefreshLimit}
+	if len(r.Grafanas) > 0 {
+		relevant = nil
 	}
-	for _, grafana := range r.Targets {
-		applying = append(applying, limits[grafana])
+	for _, grafana := range r.Grafanas {
+		relevant = append(relevant, limits[grafana])
 	}
-	for _, limit := range applying {
-		if interval < limit.least {
+	for _, limit := range relevant {
+		if interval < limit.minimum {
 			warn("is below "+limit.described, "raise the refresh, or lower that setting")
 		}
 	}

@@ -18,23 +18,18 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Matters reports whether the operator could read it.
-func (m *Manifest) Matters() bool { return m.Ours() || m.Is(source.ConfigMap) || m.Is(source.Secret) }
-
-func (m *Manifest) isEncrypted() bool { return m.Is(source.Secret) && m.Object["sops"] != nil }
-
-// addManifests takes a manifest that is given twice for one, and refuses two that differ and have one name.
+// addManifests counts a manifest that is given twice as one, and reports two different manifests with the same name.
 func (c *Cluster) addManifests(all []*Manifest) {
 	first := map[string]*Manifest{}
 	for _, m := range all {
 		if m.GetNamespace() == "" && c.options.Namespace != "" {
 			m.SetNamespace(c.options.Namespace)
 		}
-		if m.Matters() {
+		if m.ReadByOperator() {
 			m.ClientSideSize = ClientSideSize(m.Object) // before validation adds defaults and drops fields
 		}
 		switch earlier := first[m.String()]; {
-		case !m.Matters() || m.GetName() == "":
+		case !m.ReadByOperator() || m.GetName() == "":
 			c.Manifests = append(c.Manifests, m)
 		case earlier == nil:
 			c.Manifests, first[m.String()] = append(c.Manifests, m), m
@@ -46,7 +41,7 @@ func (c *Cluster) addManifests(all []*Manifest) {
 
 // basicProblems returns what the API server would refuse outside a spec. It quotes no value.
 func basicProblems(m *Manifest) (problems []string) {
-	if !m.Matters() || m.isEncrypted() {
+	if !m.ReadByOperator() || m.isEncrypted() {
 		return nil
 	}
 	for _, path := range []string{"metadata.labels", "metadata.annotations", "data", "stringData", "binaryData"} {

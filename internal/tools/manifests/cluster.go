@@ -1,11 +1,9 @@
-// Package manifests reads files as one apply, and works out with no cluster what
-// the operator would make of them. It validates, resolves and renders with the
-// API server's and the operator's own code.
+// Package manifests reads files as one `kubectl apply`, and works out without a cluster what the operator would do
+// with them. It validates, resolves and renders with the API server's and the operator's own code.
 package manifests
 
 import (
 	"context"
-	"encoding/base64"
 	"io/fs"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,12 +28,12 @@ type Options struct {
 // Cluster is the manifests, arranged as the operator would see them once applied.
 type Cluster struct {
 	Report
-	// Manifests has all that were read, valid or not.
+	// Manifests has every manifest that was read, valid or not.
 	Manifests []*Manifest
 	Grafanas  []Grafana
-	// Resources have no content until Render is called.
+	// Resources have no Model until Render is called.
 	Resources []*Resource
-	// Served has the names of our kinds, as an API server lists them.
+	// Served has the names of Hashboard's kinds, as an API server lists them.
 	Served []metav1.APIResource
 
 	options Options
@@ -53,10 +51,11 @@ type Grafana struct {
 	Manifest *Manifest
 }
 
-// Key is namespace/name, as in a Resource's Targets.
+// Key is namespace/name, as in a Resource's Grafanas.
 func (g Grafana) Key() string { return g.Namespace + "/" + g.Name }
 
-// Load reports what is wrong with the files in the result. crds holds the CustomResourceDefinitions.
+// Load reads and validates the files. What is wrong with them goes in the
+// Cluster's Report. crds holds the CustomResourceDefinitions.
 func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Cluster, error) {
 	schemas, err := loadSchemas(crds)
 	if err != nil {
@@ -76,7 +75,7 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 	}
 	c.addManifests(read)
 
-	var declaring []*Manifest
+	var resources []*Manifest
 	for _, m := range c.Manifests {
 		problems := basicProblems(m)
 		invalid, err := schemas.validate(ctx, m)
@@ -89,7 +88,7 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 		}
 		switch {
 		case len(problems) > 0:
-		case m.isEncrypted(): // as good as absent
+		case m.isEncrypted(): // its values cannot be read, so it counts as absent
 		case m.Is(source.ConfigMap), m.Is(source.Secret):
 			object := source.Describe(m.GetKind(), m)
 			object.UID = m.String()
@@ -102,35 +101,15 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 				c.Grafanas = append(c.Grafanas, Grafana{g, m})
 			}
 		case m.Ours():
-			declaring = append(declaring, m)
+			resources = append(resources, m)
 		case schemas[m.GetKind()] != nil:
 			c.About(m, Warning, "it is left out, as its apiVersion is %s and Hashboard's is %s", m.GetAPIVersion(), api.GroupVersion)
 		}
 	}
-	for _, m := range declaring {
+	for _, m := range resources {
 		c.declare(ctx, m)
 	}
 	return c, nil
-}
-
-// Data returns the body of a ConfigMap or Secret.
-func (m *Manifest) Data() (source.Data, error) {
-	if m.Is(source.ConfigMap) {
-		var configMap corev1.ConfigMap
-		err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, &configMap)
-		return source.DataOf(&configMap), err
-	}
-	// A variable that Flux will fill in isn't base64 yet, and stands for itself.
-	fields := runtime.DeepCopyJSON(m.Object)
-	encoded, _ := fields["data"].(map[string]any)
-	for key, value := range encoded {
-		if text, _ := value.(string); HasVariable(text) {
-			encoded[key] = base64.StdEncoding.EncodeToString([]byte(text))
-		}
-	}
-	var secret corev1.Secret
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &secret)
-	return source.DataOf(&corev1.ConfigMap{Data: secret.StringData, BinaryData: secret.Data}), err
 }
 
 func (c *Cluster) decode(m *Manifest, into any) bool {

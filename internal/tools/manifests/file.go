@@ -11,12 +11,12 @@ import (
 type File struct {
 	Name    string
 	Content []byte
-	// Named means that the user asked for this very file. One found in a folder may be anything.
+	// Named means that the user named this file. A file that was found in a folder may be unrelated to Hashboard.
 	Named bool
 }
 
-// Text has no byte order marks, of which files that were joined have one each.
+// Text returns the content without byte order marks. Files that were concatenated can have one each.
 func (f File) Text() string {
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Content)) // neither can fail
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Content)) // neither transformer can fail
 	return strings.NewReplacer("\n\uFEFF", "\n", "\r\uFEFF", "\r").Replace(text)
 }

@@ -52,7 +52,7 @@ func (c *Cluster) checkFolder(r *Resource) {
 	if !r.IsFolder() {
 		return
 	}
-	if err := c.CheckCycle(r, r.meets); err != nil {
+	if err := c.CheckCycle(r, r.sharesGrafanaWith); err != nil {
 		c.About(r.Manifest, Error, "spec.%s makes it its own ancestor; %v", field, err)
 	}
 }

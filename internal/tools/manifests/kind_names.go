@@ -10,7 +10,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// KindCalled knows kubectl's names for a kind, and each of them without "grafana" in front.
+// KindCalled returns the kind that a user means. It accepts each of kubectl's names for a kind, with or without "grafana" in front.
 func KindCalled(typed string, served []metav1.APIResource) (string, error) {
 	name := strings.TrimSuffix(strings.ToLower(typed), "."+api.GroupVersion.Group)
 	name = strings.TrimSuffix(name, "."+api.GroupVersion.Version)

@@ -11,11 +11,11 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Find resolves one of m's references. pick is nil if an optional one leads nowhere.
-// ok is false if there is nothing to go on with, which it has reported.
+// Find resolves one of m's references. The pick is nil if an optional reference matches nothing. ok
+// is false if the reference cannot be resolved, and Find has then reported why.
 func (c *Cluster) Find(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Pick, ok bool) {
 	pick, err := c.sources.Resolve(ctx, ref, api.Choice{})
-	absent, _ := c.sources.Absent(ctx, pick, err) // reading reports any other failure
+	absent, _ := c.sources.Absent(ctx, pick, err) // any other failure is reported when the content is read
 	switch {
 	case absent && ref.Optional:
 		return nil, true
@@ -39,7 +39,7 @@ func (c *Cluster) Find(ctx context.Context, m *Manifest, ref source.Ref) (_ *sou
 	return nil, false
 }
 
-// inOtherNamespace is a hint at what a reference would match if namespaces didn't count, or "".
+// inOtherNamespace returns a hint that names what the reference would match in another namespace, or "".
 func (c *Cluster) inOtherNamespace(ref source.Ref) string {
 	for _, uid := range slices.Sorted(maps.Keys(c.holders)) {
 		holder, moved := c.holders[uid], ref
@@ -55,7 +55,7 @@ func (c *Cluster) inOtherNamespace(ref source.Ref) string {
 	return ""
 }
 
-// Read is Find, and then the content.
+// Read resolves a reference as Find does, and returns the content.
 func (c *Cluster) Read(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Content, ok bool) {
 	_, content, ok := c.findAndRead(ctx, m, ref)
 	return content, ok
@@ -74,7 +74,7 @@ func (c *Cluster) findAndRead(ctx context.Context, m *Manifest, ref source.Ref) 
 	return pick, &content, true
 }
 
-// ReadAll follows m's references. ok is false if one that is needed leads nowhere, which it has reported.
+// ReadAll reads each of m's references. ok is false if a required one cannot be read, and ReadAll has then reported why.
 func (c *Cluster) ReadAll(ctx context.Context, m *Manifest, refs []source.Ref) (contents []source.Content, ok bool) {
 	ok = true
 	for _, ref := range refs {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Position is a place in a file. Line and Column are 0 where unknown.
+// Position is a location in a file. Line and Column are 0 where unknown.
 type Position struct {
 	File   string `json:"file"`
 	Line   int    `json:"line,omitempty"`
@@ -29,19 +29,19 @@ func (i Identity) String() string {
 type Finding struct {
 	Position
 	Severity string `json:"severity"`
-	// Identity is the manifest's, if it is about one.
+	// Identity names the manifest, if the finding is about one.
 	Identity
 	Message string `json:"message"`
 }
 
 func (p Position) String() string {
-	place := p.File
+	text := p.File
 	for _, number := range []int{p.Line, p.Column} {
 		if number > 0 {
-			place += ":" + strconv.Itoa(number)
+			text += ":" + strconv.Itoa(number)
 		}
 	}
-	return place
+	return text
 }
 
 func (f Finding) String() string {
@@ -71,7 +71,7 @@ const (
 	Warning = "warning"
 )
 
-// Add leaves out a finding that is there already.
+// Add adds a finding, unless the report has it already.
 func (r *Report) Add(finding Finding) {
 	if slices.Contains(r.Findings, finding) {
 		return

@@ -15,25 +15,25 @@ import (
 
 // Resource is one thing to write to Grafana: a manifest, a member of a set, or a bare dashboard file.
 type Resource struct {
-	// Manifest is the set's for a member, and nil for a file.
+	// Manifest is the set's manifest for a member, and nil for a bare file.
 	Manifest *Manifest
-	// Label names it in messages.
+	// Label names the resource in messages.
 	Label  string
 	Kind   adapter.Kind
 	Object api.Resource
 	adapter.Declaration
-	// Targets has the Key of each of the manifests' Grafanas that it selects.
-	Targets []string
+	// Grafanas has the Key of each Grafana among the manifests that the resource selects.
+	Grafanas []string
 
-	// Model is nil if the content is broken or can't be had. A datasource's has kinds.Withheld for each Secret.
+	// Model is nil if the content is invalid or unavailable. If LayersAreValues, it has adapter.Withheld for each Secret's value.
 	Model adapter.Rendered
 }
 
 // Key is namespace/name, as in a mark.
 func (r *Resource) Key() string { return r.Object.GetNamespace() + "/" + r.Object.GetName() }
 
-// Confidential reports that any part of the Model may have come from a Secret.
-func (r *Resource) Confidential() bool {
+// MadeFromSecret reports that any part of the Model may have come from a Secret.
+func (r *Resource) MadeFromSecret() bool {
 	return !r.LayersAreValues && (r.Source != nil && isSecret(*r.Source) || slices.ContainsFunc(r.Layers, isSecret))
 }
 
@@ -51,17 +51,17 @@ func (c *Cluster) declare(ctx context.Context, m *Manifest) {
 
 func (c *Cluster) addResource(m *Manifest, label string, kind adapter.Kind, object api.Resource) {
 	c.Resources = append(c.Resources, &Resource{
-		Manifest: m, Label: label, Kind: kind, Object: object, Declaration: kind.Declare(object), Targets: c.targetsOf(m, object),
+		Manifest: m, Label: label, Kind: kind, Object: object, Declaration: kind.Declare(object), Grafanas: c.selectGrafanas(m, object),
 	})
 }
 
-// addBare takes a file as the content of a dashboard that is named after it.
-func (c *Cluster) addBare(file File) {
+// addDashboardFile takes a file as the content of a dashboard that is named after it.
+func (c *Cluster) addDashboardFile(file File) {
 	object := &api.GrafanaDashboard{ObjectMeta: metav1.ObjectMeta{Namespace: c.options.Namespace, Name: filepath.Base(file.Name)}}
 	r := &Resource{Label: file.Name, Kind: kinds.Dashboard, Object: object, Declaration: kinds.Dashboard.Declare(object)}
 	var err error
 	if r.Model, err = r.Render(source.Content{Origin: file.Name, Bytes: file.Content}, nil); err != nil {
-		c.Add(located(Position{File: file.Name, Line: 1}, err))
+		c.Add(findingAt(Position{File: file.Name, Line: 1}, err))
 	}
 	c.Resources = append(c.Resources, r)
 }

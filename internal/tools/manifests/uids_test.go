@@ -21,7 +21,7 @@ const withoutUIDs = `
 {apiVersion: v1, kind: ConfigMap, metadata: {name: cart-mmmmmmmmmm, labels: {a: b}}, data: {main.json: '{"title": "B", "panels": []}'}}
 `
 
-// These uids are in people's URLs, and a member under another name would be a second resource.
+// These uids are in people's URLs, and a member with another name would be created as a second resource.
 func TestDerivedUIDsAndNamesNeverChange(t *testing.T) {
 	g := NewWithT(t)
 	c, err := Load(t.Context(), os.DirFS("../../../config/crd/bases"), []File{{Name: "all.yaml", Content: []byte(withoutUIDs)}}, Options{Namespace: "web"})

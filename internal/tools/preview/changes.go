@@ -11,7 +11,7 @@ import (
 )
 
 // changesOf lists the changes to an object's folder, content and access.
-func (p *preview) changesOf(ctx context.Context, s sighting) (found []changes.Change, err error) {
+func (p *preview) changesOf(ctx context.Context, s comparison) (found []changes.Change, err error) {
 	if !s.LeftAlone {
 		if found, err = p.move(ctx, s); err != nil {
 			return nil, err
@@ -20,8 +20,8 @@ func (p *preview) changesOf(ctx context.Context, s sighting) (found []changes.Ch
 		if err != nil {
 			return nil, err
 		}
-		// Even the name of a panel or a field may be a Secret's.
-		if len(content) > 0 && s.Confidential() {
+		// Even the name of a panel or a field may come from a Secret.
+		if len(content) > 0 && s.MadeFromSecret() {
 			content = []changes.Change{secretChange}
 		}
 		found = append(found, content...)
@@ -37,28 +37,28 @@ func (p *preview) changesOf(ctx context.Context, s sighting) (found []changes.Ch
 
 var secretChange = changes.Change{Type: changes.Changed, Field: "content", Old: adapter.Withheld, New: adapter.Withheld}
 
-func (p *preview) move(ctx context.Context, s sighting) ([]changes.Change, error) {
+func (p *preview) move(ctx context.Context, s comparison) ([]changes.Change, error) {
 	switch {
 	case s.Manifest == nil, !s.Kind.InFolder:
 		return nil, nil
 	case s.Live == nil:
-		return []changes.Change{{Type: changes.Added, Field: "folder", New: s.place.path}}, nil
-	case s.place.exists && s.Live.FolderUID == s.place.uid:
+		return []changes.Change{{Type: changes.Added, Field: "folder", New: s.location.path}}, nil
+	case s.location.exists && s.Live.FolderUID == s.location.uid:
 		return nil, nil
 	}
-	from, err := p.places.pathOf(ctx, s.Live.FolderUID)
-	to := s.place.path
+	from, err := p.folders.pathOf(ctx, s.Live.FolderUID)
+	to := s.location.path
 	if from == to {
-		from, to = fmt.Sprintf("%s (uid %s)", from, s.Live.FolderUID), fmt.Sprintf("%s (uid %s)", to, s.place.uid)
+		from, to = fmt.Sprintf("%s (uid %s)", from, s.Live.FolderUID), fmt.Sprintf("%s (uid %s)", to, s.location.uid)
 	}
 	return []changes.Change{{Type: changes.Moved, Field: "folder", Old: from, New: to}}, err
 }
 
-func (p *preview) content(ctx context.Context, s sighting) (found []changes.Change, err error) {
+func (p *preview) content(ctx context.Context, s comparison) (found []changes.Change, err error) {
 	if s.Live == nil {
 		return nil, nil
 	}
-	diff, err := s.view.Diff(ctx, p.session, s.Plan)
+	diff, err := s.rendered.Diff(ctx, p.session, s.Plan)
 	if diff.Dashboard {
 		found = changes.Dashboard(diff.Before, diff.After, diff.V2)
 	} else {

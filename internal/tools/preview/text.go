@@ -39,7 +39,7 @@ func (o Object) write(out *strings.Builder) {
 		fmt.Fprintf(out, "  %s\n", strings.TrimPrefix(o.Reason+": "+o.Message, ": "))
 	}
 
-	listed, sweeps := gather(o.Changes)
+	listed, groups := groupChanges(o.Changes)
 	heading := ""
 	for _, c := range listed {
 		switch part := fmt.Sprintf("%s %q", c.Part, c.Name); {
@@ -55,8 +55,8 @@ func (o Object) write(out *strings.Builder) {
 			fmt.Fprintf(out, "      %s\n", describe(c))
 		}
 	}
-	for _, s := range sweeps {
-		s.write(out)
+	for _, group := range groups {
+		group.write(out)
 	}
 	out.WriteString("\n")
 }
@@ -82,7 +82,7 @@ func describe(c changes.Change) string {
 	return start + ": " + excerpt(before, from) + " → " + excerpt(after, from)
 }
 
-// encoded is JSON, which keeps line breaks and a terminal's control characters out.
+// encoded returns a value as JSON, which escapes line breaks and a terminal's control characters.
 func encoded(value any) []rune {
 	if _, differs := value.(various); differs {
 		return []rune("(various)")

@@ -11,7 +11,7 @@ import (
 	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
-func TestAChangeToManyPanelsIsToldOnce(t *testing.T) {
+func TestAChangeToManyPanelsIsPrintedOnce(t *testing.T) {
 	g := NewWithT(t)
 	dashboard := func(first string, count, shift int, source func(int) string) (tree map[string]any) {
 		text := "panels:\n" + first
@@ -21,7 +21,7 @@ func TestAChangeToManyPanelsIsToldOnce(t *testing.T) {
 		g.Expect(yaml.Unmarshal([]byte(text), &tree)).To(Succeed())
 		return tree
 	}
-	told := func(was, will map[string]any) string {
+	printed := func(was, will map[string]any) string {
 		var out strings.Builder
 		Object{Changes: changes.Dashboard(was, will, false)}.write(&out)
 		_, body, _ := strings.Cut(out.String(), "\n")
@@ -29,15 +29,15 @@ func TestAChangeToManyPanelsIsToldOnce(t *testing.T) {
 	}
 	old, next, each := func(int) string { return "old" }, func(int) string { return "new" }, func(i int) string { return fmt.Sprint("s", i) }
 
-	g.Expect(told(dashboard("", 7, 0, old), dashboard("- {title: New, id: 0}\n", 7, 1, next))).To(Equal(`  + panel "New"
+	g.Expect(printed(dashboard("", 7, 0, old), dashboard("- {title: New, id: 0}\n", 7, 1, next))).To(Equal(`  + panel "New"
   > 7 panels move up or down
   ~ 7 panels get another id
   ~ 7 panels: "P0", "P1", "P2", "P3", "P4" and 2 more
       ~ targets[…].source: "old" → "new"
 
 `))
-	g.Expect(told(dashboard("", 4, 0, each), dashboard("", 4, 0, next))).To(ContainSubstring(`~ targets[…].source: (various) → "new"`))
-	g.Expect(told(dashboard("", 4, 0, old), dashboard("", 4, 0, each))).To(ContainSubstring("~ panel \"P3\"\n      ~ targets[A].source: \"old\" → \"s3\""))
-	g.Expect(told(dashboard("- {type: row, title: R, id: 8}\n", 3, 0, old), dashboard("- {type: row, title: R, id: 9}\n", 3, 1, old))).To(ContainSubstring("4 panels and rows get another id"))
-	g.Expect(told(dashboard("", 3, 0, old), dashboard("", 3, 1, old))).To(ContainSubstring("~ panel \"P2\"\n      > position.y: 2 → 3\n      ~ id: 2 → 3"))
+	g.Expect(printed(dashboard("", 4, 0, each), dashboard("", 4, 0, next))).To(ContainSubstring(`~ targets[…].source: (various) → "new"`))
+	g.Expect(printed(dashboard("", 4, 0, old), dashboard("", 4, 0, each))).To(ContainSubstring("~ panel \"P3\"\n      ~ targets[A].source: \"old\" → \"s3\""))
+	g.Expect(printed(dashboard("- {type: row, title: R, id: 8}\n", 3, 0, old), dashboard("- {type: row, title: R, id: 9}\n", 3, 1, old))).To(ContainSubstring("4 panels and rows get another id"))
+	g.Expect(printed(dashboard("", 3, 0, old), dashboard("", 3, 1, old))).To(ContainSubstring("~ panel \"P2\"\n      > position.y: 2 → 3\n      ~ id: 2 → 3"))
 }

@@ -14,16 +14,16 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-// A sighting is one resource, and what its place in Grafana holds.
-type sighting struct {
+// comparison is one resource, and what Grafana holds at its target.
+type comparison struct {
 	*manifests.Resource
 	converge.DryRunResult
-	view  adapter.Preview
-	place place
+	rendered adapter.Preview
+	location folderLocation
 }
 
-// look returns an Object with no Action if nothing would change.
-func (p *preview) look(ctx context.Context, r *manifests.Resource) (Object, error) {
+// compare describes what applying a resource would do. The Object has no Action if nothing would change.
+func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, error) {
 	object := Object{Identity: manifests.Identity{Kind: r.Kind.Name}, Changes: []changes.Change{}}
 	if r.Manifest == nil {
 		object.File = r.Label
@@ -34,15 +34,15 @@ func (p *preview) look(ctx context.Context, r *manifests.Resource) (Object, erro
 		object.Action, object.Message = Skipped, "it needs a Secret that isn't among the manifests"
 		return object, nil
 	}
-	s, err := p.sight(ctx, r)
-	if object.UID = r.Model.UID(); !r.Confidential() {
-		object.Title = s.view.Title
+	s, err := p.dryRun(ctx, r)
+	if object.UID = r.Model.UID(); !r.MadeFromSecret() {
+		object.Title = s.rendered.Title
 	}
 	if err == nil {
 		err = s.Refusal
 	}
 	if err == nil && r.IsFolder() {
-		p.settle(s)
+		p.recordFolder(s)
 	}
 	switch refused := s.Refusal != nil || fault.Unfit(err) || slices.Contains([]string{api.ReasonFolderNotFound, api.ReasonTitleConflict}, fault.Reason(err)); {
 	case err != nil && !refused:
@@ -70,25 +70,25 @@ func (p *preview) look(ctx context.Context, r *manifests.Resource) (Object, erro
 	return object, err
 }
 
-func (s sighting) formerHolder() string {
+func (s comparison) formerHolder() string {
 	if mark := s.Live.Mark; s.Manifest != nil && !s.Live.Borrowed && mark != nil && !mark.Released && mark.Resource != s.Key() {
 		return mark.Resource
 	}
 	return ""
 }
 
-func (p *preview) settle(s sighting) {
-	folder, uid := knownFolder{title: s.view.Title, parent: s.place.uid, coming: s.Live == nil}, s.Model.UID()
+func (p *preview) recordFolder(s comparison) {
+	folder, uid := knownFolder{title: s.rendered.Title, parent: s.location.uid, planned: s.Live == nil}, s.Model.UID()
 	if s.Live != nil {
 		uid = s.Live.UID
 	}
 	if s.LeftAlone {
 		folder.title, folder.parent = s.Live.Title, s.Live.FolderUID
 	}
-	p.places.settle(s.Resource, uid, folder)
+	p.folders.add(s.Resource, uid, folder)
 }
 
-func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting, err error) {
+func (p *preview) dryRun(ctx context.Context, r *manifests.Resource) (s comparison, err error) {
 	s.Resource = r
 	var available []render.Datasource
 	var past adapter.Binding
@@ -97,27 +97,27 @@ func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting,
 		if available, err = p.applied.Datasources(); err != nil {
 			return s, err
 		}
-		// An input stays on the datasource that it has.
+		// An input stays on the datasource that the live object has.
 		if live, err := r.Kind.Remote.Observe(ctx, p.session, record); err != nil {
 			return s, err
 		} else if live != nil {
 			past = adapter.BindingIn(live.Mark)
 		}
 	}
-	if s.view, err = r.Model.Preview(available, past); err != nil {
+	if s.rendered, err = r.Model.Preview(available, past); err != nil {
 		return s, err
 	}
-	if r.Manifest == nil { // a file says nothing of folders or of who may write
+	if r.Manifest == nil { // a bare file declares no folder and has no resource to hold the object
 		s.Live, err = r.Kind.Remote.Observe(ctx, p.session, record)
 		s.Mark.UID = record.UID
 		return s, err
 	}
 
-	if s.place, err = p.placeOf(ctx, r); err != nil {
+	if s.location, err = p.locationOf(ctx, r); err != nil {
 		return s, err
 	}
-	claimant := converge.Request{Remote: r.Kind.Remote, Peers: strangers{}, Resource: r.Key(), Record: record}
-	if s.DryRunResult, err = converge.DryRun(ctx, p.session, claimant, s.want(), s.place.uid); err != nil || s.Refusal != nil || s.LeftAlone {
+	request := converge.Request{Remote: r.Kind.Remote, Peers: noPeers{}, Resource: r.Key(), Record: record}
+	if s.DryRunResult, err = converge.DryRun(ctx, p.session, request, s.want(), s.location.uid); err != nil || s.Refusal != nil || s.LeftAlone {
 		return s, err
 	}
 	if checker, ok := r.Model.(adapter.Checker); ok {
@@ -126,36 +126,37 @@ func (p *preview) sight(ctx context.Context, r *manifests.Resource) (s sighting,
 	return s, err
 }
 
-func (s sighting) want() converge.Want {
+func (s comparison) want() converge.Want {
 	spec, model := s.Object.GetSyncSpec(), adapter.Model(s.Model)
 	want := converge.Want{Digest: model.Digest(), Folder: s.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
 	if adapter.HasInputs(model) {
-		// Its own Binder wouldn't know the datasources that come with it.
-		want.Binder = fixedBinder(s.view.Binding)
+		// The model's own Binder would not know the datasources that the manifests add.
+		want.Binder = fixedBinder(s.rendered.Binding)
 	} else if bindable, ok := model.(adapter.Bindable); ok {
 		want.Binder = bindable.Binder()
 	}
-	if !s.place.exists {
-		// Nothing can stand in for it in a folder that is yet to be made, and Grafana can't be asked.
+	if !s.location.exists {
+		// Hiding the model's optional interfaces stops the search for a substitute, as Grafana cannot list a folder that does not exist yet.
 		model = struct{ adapter.Model }{model}
 	}
 	want.Model = func(context.Context) (adapter.Model, error) { return model, nil }
 	return want
 }
 
-// strangers stands for the cluster's other resources, of which nothing is known.
-type strangers struct{}
+// noPeers stands for the cluster's other resources, of which the CLI knows nothing.
+type noPeers struct{}
 
-func (strangers) Rivals(context.Context, *adapter.Session, string) ([]converge.Rival, error) {
+func (noPeers) Rivals(context.Context, *adapter.Session, string) ([]converge.Rival, error) {
 	return nil, nil
 }
 
-// Holder takes another holder for the same resource under an earlier name. Two among the manifests are an error already.
-func (strangers) Holder(context.Context, *adapter.Session, string, string) (converge.HolderState, error) {
+// Holder assumes that another holder is the same resource under an earlier name. Two resources
+// among the manifests with one uid have already been reported as an error.
+func (noPeers) Holder(context.Context, *adapter.Session, string, string) (converge.HolderState, error) {
 	return converge.HolderShutOut, nil
 }
 
-func (strangers) IsLocal(s *adapter.Session, _ string) bool { return s.Owner == "" }
+func (noPeers) IsLocal(s *adapter.Session, _ string) bool { return s.Owner == "" }
 
 type fixedBinder adapter.Binding
 

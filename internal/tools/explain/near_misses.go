@@ -27,8 +27,8 @@ const (
 	unrelated
 )
 
-// nearMisses lists the closest of the objects that ref doesn't match. Those of family always help,
-// since a new generation may have lost its label. The rest are noise unless wide is set.
+// nearMisses lists the closest of the objects that ref does not match. Objects of family are always
+// listed, because a new generation may lack its label. Others are listed only if wide is set.
 func nearMisses(ref source.Ref, entries []entry, family string, similar []string, wide bool) []Candidate {
 	type miss struct {
 		Candidate
@@ -92,19 +92,19 @@ func unmet(requirement labels.Requirement, has labels.Set) (string, distance) {
 		return fmt.Sprintf("it has %s=%s, and needs %s", key, has[key], requirement.String())
 	}
 	if key := requirement.Key(); has.Has(key) {
-		if slices.ContainsFunc(requirement.ValuesUnsorted(), func(value string) bool { return alike(value, has[key]) }) {
+		if slices.ContainsFunc(requirement.ValuesUnsorted(), func(value string) bool { return isTypoOf(value, has[key]) }) {
 			return instead(key), mistyped
 		}
 		return instead(key), otherValue
 	}
 	for _, key := range slices.Sorted(maps.Keys(has)) {
-		if alike(key, requirement.Key()) && requirement.Matches(labels.Set{requirement.Key(): has[key]}) {
+		if isTypoOf(key, requirement.Key()) && requirement.Matches(labels.Set{requirement.Key(): has[key]}) {
 			return instead(key), mistyped
 		}
 	}
 	return "it lacks the label " + requirement.String(), unrelated
 }
 
-func alike(a, b string) bool {
+func isTypoOf(a, b string) bool {
 	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b)) <= 2
 }

@@ -13,7 +13,7 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-type place struct{ kind, namespace string }
+type listKey struct{ kind, namespace string }
 
 // listing is the ConfigMaps or Secrets of one namespace.
 type listing struct {
@@ -33,7 +33,7 @@ func metadataList(apiVersion, kind string) *metav1.PartialObjectMetadataList {
 
 // list fills the catalog with all that a reference could match.
 func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
-	at := place{ref.Kind, ref.Namespace}
+	at := listKey{ref.Kind, ref.Namespace}
 	if known, ok := e.listings[at]; ok {
 		return known, nil
 	}
@@ -55,7 +55,7 @@ func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
 	return found, nil
 }
 
-// readConfigMap is the only way to a body, so no Secret's is ever fetched.
+// readConfigMap is the only function here that reads a body, so no Secret's data is ever fetched.
 func (e *explainer) readConfigMap(ctx context.Context, object source.Object) (source.Body, error) {
 	var configMap corev1.ConfigMap
 	err := e.kube.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, &configMap)
@@ -65,8 +65,8 @@ func (e *explainer) readConfigMap(ctx context.Context, object source.Object) (so
 	return source.Body{Data: source.DataOf(&configMap), Annotations: configMap.Annotations}, err
 }
 
-// elsewhere finds the ConfigMaps that would match but for their namespace, for a user who may look.
-func (e *explainer) elsewhere(ctx context.Context, ref source.Ref) (misses []Candidate) {
+// matchesInOtherNamespaces finds the ConfigMaps that would match in another namespace, if the user may list them.
+func (e *explainer) matchesInOtherNamespaces(ctx context.Context, ref source.Ref) (misses []Candidate) {
 	var filter client.ListOption = client.MatchingFields{"metadata.name": ref.Name}
 	if ref.Selector != nil {
 		selector, err := metav1.LabelSelectorAsSelector(ref.Selector)

@@ -17,12 +17,12 @@ func (r Repeat) Problem() string {
 	return "this key is repeated, so only its last value counts"
 }
 
-// finding places it in the document that starts at start.
+// finding gives the repeat its position in the file. start is the position of its document.
 func (r Repeat) finding(start Position, severity string) Finding {
 	return Finding{Position: Position{start.File, start.Line + r.Line - 1, r.Column}, Severity: severity, Message: r.Problem()}
 }
 
-// FirstRepeat looks at a document's outer keys before its inner ones.
+// FirstRepeat finds a repeated key. It checks a document's outer keys before its inner ones.
 func FirstRepeat(root *yaml.Node) (_ Repeat, found bool) {
 	if root.Kind == yaml.DocumentNode && len(root.Content) == 1 {
 		root = root.Content[0]

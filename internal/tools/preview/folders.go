@@ -15,40 +15,40 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-// places knows the folders that Grafana has, and those that the manifests add or change.
-type places struct {
+// folderIndex knows the folders that Grafana has, and those that the manifests add or change.
+type folderIndex struct {
 	grafana *grafana.Client
 
 	mu sync.Mutex
-	// uids has the folder that each GrafanaFolder will stand for.
+	// uids has the uid that each GrafanaFolder will have, by its adapter.FolderNamed key.
 	uids  map[string]string
 	known map[string]*knownFolder
 }
 
 type knownFolder struct {
 	title, parent string
-	// coming means that Grafana doesn't have it yet.
-	coming bool
+	// planned means that Grafana does not have the folder yet.
+	planned bool
 }
 
-// place is the folder that an object would go into.
-type place struct {
+// folderLocation is the folder that an object would go into.
+type folderLocation struct {
 	uid, path string
 	exists    bool
 }
 
-// settle notes what a GrafanaFolder will be.
-func (p *places) settle(r *manifests.Resource, uid string, folder knownFolder) {
+// add records the folder that a GrafanaFolder will have once it is applied.
+func (p *folderIndex) add(r *manifests.Resource, uid string, folder knownFolder) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.uids[adapter.FolderNamed(r.Object.GetNamespace(), r.Object.GetName())], p.known[uid] = uid, &folder
 }
 
 // lookUp fails with FolderNotFound for a uid that neither Grafana nor the manifests have.
-func (p *places) lookUp(ctx context.Context, uid string) (place, error) {
+func (p *folderIndex) lookUp(ctx context.Context, uid string) (folderLocation, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	found := place{uid: uid, exists: true}
+	found := folderLocation{uid: uid, exists: true}
 	var titles, seen []string
 	for at := uid; at != "" && at != "general" && !slices.Contains(seen, at); at = p.known[at].parent {
 		if p.known[at] == nil {
@@ -65,14 +65,14 @@ func (p *places) lookUp(ctx context.Context, uid string) (place, error) {
 			}
 		}
 		titles, seen = slices.Insert(titles, 0, p.known[at].title), append(seen, at)
-		found.exists = found.exists && !p.known[uid].coming
+		found.exists = found.exists && !p.known[uid].planned
 	}
 	found.path = folders.FormatPath(titles)
 	return found, nil
 }
 
-// pathOf is for the folder that an object is in now.
-func (p *places) pathOf(ctx context.Context, uid string) (string, error) {
+// pathOf returns the path of the folder that an object is in now, or the uid if that folder cannot be read.
+func (p *folderIndex) pathOf(ctx context.Context, uid string) (string, error) {
 	found, err := p.lookUp(ctx, uid)
 	if fault.Reason(err) == api.ReasonFolderNotFound {
 		err = nil
@@ -80,19 +80,19 @@ func (p *places) pathOf(ctx context.Context, uid string) (string, error) {
 	return cmp.Or(found.path, uid), err
 }
 
-func (p *preview) placeOf(ctx context.Context, r *manifests.Resource) (place, error) {
+func (p *preview) locationOf(ctx context.Context, r *manifests.Resource) (folderLocation, error) {
 	if len(r.Folder.Path) > 0 {
 		uid, exists, err := p.session.Folders.Find(ctx, r.Folder, time.Hour)
-		return place{uid, folders.FormatPath(r.Folder.Path), exists}, err
+		return folderLocation{uid, folders.FormatPath(r.Folder.Path), exists}, err
 	}
 	uid := r.Folder.UID
 	if r.FolderRef != "" {
-		p.places.mu.Lock()
-		uid = p.places.uids[adapter.FolderNamed(r.Object.GetNamespace(), r.FolderRef)]
-		p.places.mu.Unlock()
+		p.folders.mu.Lock()
+		uid = p.folders.uids[adapter.FolderNamed(r.Object.GetNamespace(), r.FolderRef)]
+		p.folders.mu.Unlock()
 		if uid == "" {
-			return place{}, fault.New(api.ReasonFolderNotFound, "GrafanaFolder %s would not be on this Grafana", r.FolderRef)
+			return folderLocation{}, fault.New(api.ReasonFolderNotFound, "GrafanaFolder %s would not be on this Grafana", r.FolderRef)
 		}
 	}
-	return p.places.lookUp(ctx, uid)
+	return p.folders.lookUp(ctx, uid)
 }

@@ -14,7 +14,8 @@ import (
 	"hashboard.dev/hashboard/internal/selection"
 )
 
-// maySelect gives a namespace that isn't among the manifests the benefit of the doubt: only its name is known.
+// maySelect reports whether a selector can match a namespace. Of a namespace that is not among the
+// manifests only the name is known, so requirements on other labels count as met.
 func (c *Cluster) maySelect(spec *metav1.LabelSelector, namespace string) bool {
 	selector, err := metav1.LabelSelectorAsSelector(spec)
 	if spec == nil || err != nil {
@@ -29,7 +30,7 @@ func (c *Cluster) maySelect(spec *metav1.LabelSelector, namespace string) bool {
 	})
 }
 
-func (c *Cluster) targetsOf(m *Manifest, resource api.Resource) []string {
+func (c *Cluster) selectGrafanas(m *Manifest, resource api.Resource) []string {
 	grafanas := make([]api.Grafana, len(c.Grafanas))
 	for i, g := range c.Grafanas {
 		grafanas[i] = *g.Grafana
@@ -47,28 +48,28 @@ func (c *Cluster) targetsOf(m *Manifest, resource api.Resource) []string {
 	return targets.Names
 }
 
-// meets reports whether both go to one Grafana. Where theirs aren't among the
-// manifests, that is known only if one selects all that the other does.
-func (r *Resource) meets(other *Resource) bool {
-	if len(r.Targets) > 0 || len(other.Targets) > 0 {
-		return sets.New(r.Targets...).HasAny(other.Targets...)
+// sharesGrafanaWith reports whether two resources go to the same Grafana. If their Grafanas are not among the
+// manifests, that is certain only when one resource selects every Grafana that the other does.
+func (r *Resource) sharesGrafanaWith(other *Resource) bool {
+	if len(r.Grafanas) > 0 || len(other.Grafanas) > 0 {
+		return sets.New(r.Grafanas...).HasAny(other.Grafanas...)
 	}
-	mine, theirs := r.demands(), other.demands()
+	mine, theirs := r.requiredOfGrafana(), other.requiredOfGrafana()
 	return mine.IsSuperset(theirs) || theirs.IsSuperset(mine)
 }
 
-// demands are what a Grafana has to satisfy to be selected.
-func (r *Resource) demands() sets.Set[string] {
+// requiredOfGrafana returns the conditions that a Grafana has to meet for the resource to select it.
+func (r *Resource) requiredOfGrafana() sets.Set[string] {
 	spec, scope := r.Object.GetSyncSpec(), r.Object.GetNamespace()
 	if spec.AllowCrossNamespaceImport && spec.InstanceSelector != nil {
 		scope = fmt.Sprint(spec.InstanceNamespaces)
 	}
-	demands := sets.New("in " + scope)
+	required := sets.New("in " + scope)
 	if selector, err := metav1.LabelSelectorAsSelector(spec.InstanceSelector); err == nil {
 		requirements, _ := selector.Requirements()
 		for _, requirement := range requirements {
-			demands.Insert(requirement.String())
+			required.Insert(requirement.String())
 		}
 	}
-	return demands
+	return required
 }

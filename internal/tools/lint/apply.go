@@ -17,10 +17,10 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-// These checks are about what happens to a manifest on its way to the operator.
+// These checks find what kubectl, Flux or the API server would refuse or change while a manifest is applied.
 
 func checkSize(r *Report, m *manifests.Manifest) {
-	if !m.Matters() {
+	if !m.ReadByOperator() {
 		return
 	}
 	encoded, _ := json.Marshal(m.Object) // it was decoded from JSON
@@ -31,12 +31,12 @@ func checkSize(r *Report, m *manifests.Manifest) {
 			size += len(content)
 		}
 	}
-	if severity, message := judgeSize(size, m.ClientSideSize); severity != "" {
+	if severity, message := sizeProblem(size, m.ClientSideSize); severity != "" {
 		r.About(m, severity, "%s", message)
 	}
 }
 
-// checkFileSize takes a bare dashboard for the content of a ConfigMap.
+// checkFileSize checks a bare dashboard file as if it were the content of a ConfigMap.
 func checkFileSize(r *Report, file File) {
 	key := filepath.Base(file.Name)
 	configMap := map[string]any{"apiVersion": "v1", "kind": source.ConfigMap, "metadata": map[string]any{"name": strings.TrimSuffix(key, filepath.Ext(key))}}
@@ -45,18 +45,18 @@ func checkFileSize(r *Report, file File) {
 	} else {
 		configMap["binaryData"] = map[string][]byte{key: file.Content}
 	}
-	if severity, message := judgeSize(len(file.Content), manifests.ClientSideSize(configMap)); severity != "" {
+	if severity, message := sizeProblem(len(file.Content), manifests.ClientSideSize(configMap)); severity != "" {
 		r.Add(Finding{Position: Position{File: file.Name}, Severity: severity, Message: "in a ConfigMap, " + message})
 	}
 }
 
-// judgeSize takes the bytes that an object holds, and those of its annotations after a client-side apply.
-func judgeSize(held, annotated int) (severity, message string) {
+// sizeProblem checks the size of an object's data, and the size of its annotations after a client-side apply.
+func sizeProblem(dataSize, annotationSize int) (severity, message string) {
 	switch {
-	case held > corev1.MaxSecretSize:
-		return manifests.Error, fmt.Sprintf("it holds %d KiB, and Kubernetes takes 1024; gzip the dashboard", (held+1023)>>10)
-	case annotated > apivalidation.TotalAnnotationSizeLimitB:
-		return manifests.Warning, fmt.Sprintf("at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (annotated+1023)>>10)
+	case dataSize > corev1.MaxSecretSize:
+		return manifests.Error, fmt.Sprintf("it holds %d KiB, and Kubernetes takes 1024; gzip the dashboard", (dataSize+1023)>>10)
+	case annotationSize > apivalidation.TotalAnnotationSizeLimitB:
+		return manifests.Warning, fmt.Sprintf("at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (annotationSize+1023)>>10)
 	}
 	return "", ""
 }
@@ -74,7 +74,7 @@ func checkSubstitution(r *Report, m *manifests.Manifest) {
 
 func checkNulls(r *Report, m *manifests.Manifest) {
 	for _, field := range []string{"values", "config"} {
-		value, found, _ := unstructured.NestedFieldNoCopy(m.Object, "spec", field) // the schema has passed
+		value, found, _ := unstructured.NestedFieldNoCopy(m.Object, "spec", field) // a spec of the wrong type is reported by the schema
 		if path := firstNull(value, "spec."+field); found && path != "" {
 			r.About(m, manifests.Warning, "client-side apply drops the null at %s, so it would remove nothing; apply server-side, or put it in a layer", path)
 		}

@@ -10,8 +10,8 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// YAML ends a document with a line of three dots. kubectl splits a file at --- alone, and parses each
-// part as one document. So it drops what follows the dots in a part, and fails on a part that has only them.
+// YAML ends a document with a line of three dots. kubectl splits a file only at ---, and parses each part as one
+// document. It therefore drops what follows the dots in a part, and fails on a part that has only the dots.
 
 var (
 	endMarker = regexp.MustCompile(`(?m)^\.\.\.(?:[ \t]+#.*|[ \t]*)\r?$`)
@@ -28,7 +28,7 @@ func isBlank(text []byte) bool {
 	return true
 }
 
-// WithoutLoneEndMarker returns a document as it is, unless it is empty. It then loses the end marker that kubectl would fail on.
+// WithoutLoneEndMarker removes the end marker from an otherwise empty document, because kubectl would fail on it.
 func WithoutLoneEndMarker(document string) string {
 	if !isBlank([]byte(document)) {
 		return document
@@ -37,9 +37,9 @@ func WithoutLoneEndMarker(document string) string {
 }
 
 // checkEndMarker returns false for a document that has only an end marker. rest is what follows it in the file.
-func (r *reading) checkEndMarker(at Position, document, rest []byte) (hasContent bool) {
+func (r *fileReader) checkEndMarker(at Position, document, rest []byte) (hasContent bool) {
 	var marker []int
-	if bytes.HasPrefix(document, []byte("...")) || bytes.Contains(document, []byte("\n...")) { // spares a slow search
+	if bytes.HasPrefix(document, []byte("...")) || bytes.Contains(document, []byte("\n...")) { // avoids the slow regular expression
 		marker = endMarker.FindIndex(document)
 	}
 	if marker == nil {
@@ -62,8 +62,8 @@ func (r *reading) checkEndMarker(at Position, document, rest []byte) (hasContent
 	return true
 }
 
-// kubectlFailsOn asks kubectl's decoder, which accepts some lone end markers, such as one that follows
-// JSON among YAML. It has no limit on aliases, so every document of text must have been read before.
+// kubectlFailsOn runs kubectl's decoder, which accepts some lone end markers, such as one after a JSON document. That
+// decoder has no limit on aliases, so every document of text must have passed the alias budget before.
 func kubectlFailsOn(text []byte) bool {
 	const lookAhead = 4096 // as in kubectl
 	for decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), lookAhead); ; {

@@ -11,10 +11,10 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Render gives each resource its Model, or reports why it has none. It leaves out those that are not wanted; nil wants all.
+// Render gives each wanted resource its Model, or reports why it has none. If wanted is nil, it renders all resources.
 func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
-	// claimants has the resources that want each uid, by kind and uid.
-	claimants := map[[2]string][]*Resource{}
+	// byUID has the resources that declare each uid, by kind and uid.
+	byUID := map[[2]string][]*Resource{}
 	for _, r := range c.Resources {
 		if wanted != nil && !wanted(r) {
 			continue
@@ -27,9 +27,9 @@ func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
 			}
 		}
 		if r.Model != nil {
-			place := [2]string{r.Kind.Name, r.Model.UID()}
-			c.checkUID(r, claimants[place])
-			claimants[place] = append(claimants[place], r)
+			key := [2]string{r.Kind.Name, r.Model.UID()}
+			c.checkUID(r, byUID[key])
+			byUID[key] = append(byUID[key], r)
 		}
 	}
 }
@@ -38,10 +38,11 @@ func (c *Cluster) checkUID(r *Resource, earlier []*Resource) {
 	uid := r.Model.UID()
 	for _, other := range earlier {
 		switch {
-		case r.Manifest != nil && other.Manifest != nil && r.meets(other):
+		case r.Manifest != nil && other.Manifest != nil && r.sharesGrafanaWith(other):
 			c.About(r.Manifest, Error, "%s has the same uid, %s, as %s", r.Label, uid, other.Label)
 			return
-		// Files don't say where they go, and one with no uid gets it from its resource.
+		// A bare file does not say which Grafana it goes to, so this is only a warning. A
+		// file with no uid is left out, as its resource will give it one.
 		case r.Manifest == nil && other.Manifest == nil && uid != dashboard.DefaultUID(r.Object):
 			c.Add(Finding{Position: Position{File: r.Label}, Severity: Warning,
 				Message: fmt.Sprintf("it has the same uid, %s, as %s, so one Grafana can't hold both", uid, other.Label)})

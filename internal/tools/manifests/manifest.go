@@ -1,0 +1,60 @@
+package manifests
+
+import (
+	"encoding/base64"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// Manifest is one Kubernetes object, and where it starts.
+type Manifest struct {
+	*unstructured.Unstructured
+	Position
+	// ClientSideSize is the size of the annotations after a client-side apply of
+	// the manifest as written. It is set only if ReadByOperator.
+	ClientSideSize int
+}
+
+func (m *Manifest) identity() Identity { return Identity{m.GetKind(), m.GetNamespace(), m.GetName()} }
+
+func (m *Manifest) String() string { return m.identity().String() }
+
+// Ours reports whether the manifest is of Hashboard's API group.
+func (m *Manifest) Ours() bool { return m.GroupVersionKind().Group == api.GroupVersion.Group }
+
+// Is reports whether the manifest is of this core kind.
+func (m *Manifest) Is(coreKind string) bool {
+	return m.GetAPIVersion() == "v1" && m.GetKind() == coreKind
+}
+
+// ReadByOperator reports whether the manifest is of a kind that the operator reads.
+func (m *Manifest) ReadByOperator() bool {
+	return m.Ours() || m.Is(source.ConfigMap) || m.Is(source.Secret)
+}
+
+func (m *Manifest) isEncrypted() bool { return m.Is(source.Secret) && m.Object["sops"] != nil }
+
+// Data returns the body of a ConfigMap or Secret.
+func (m *Manifest) Data() (source.Data, error) {
+	if m.Is(source.ConfigMap) {
+		var configMap corev1.ConfigMap
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, &configMap)
+		return source.DataOf(&configMap), err
+	}
+	// A variable that Flux will substitute is not base64 yet, so its text is taken as the value.
+	fields := runtime.DeepCopyJSON(m.Object)
+	encoded, _ := fields["data"].(map[string]any)
+	for key, value := range encoded {
+		if text, _ := value.(string); HasVariable(text) {
+			encoded[key] = base64.StdEncoding.EncodeToString([]byte(text))
+		}
+	}
+	var secret corev1.Secret
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &secret)
+	return source.DataOf(&corev1.ConfigMap{Data: secret.StringData, BinaryData: secret.Data}), err
+}
