@@ -52,7 +52,7 @@ type Dependent interface {
 // Titled is a Model whose title Grafana may allow only once in a folder. Put then fails with TitleConflict.
 type Titled interface {
 	Title() string
-	// Namesake returns the uid of the object that has the title in a folder, or "".
+	// FindByTitle returns the uid of the object that has the title in a folder, or "".
 	FindByTitle(ctx context.Context, s *Session, folderUID string) (string, error)
 	// Retitle changes only the title and the mark of live, which may be any object of the model's kind.
 	Retitle(ctx context.Context, s *Session, live *Live, mark ownership.Mark, title string) error

@@ -11,7 +11,7 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// overwritten is a dashboard that we wrote at version 3, and that another writer has saved since.
+// overwritten is a dashboard that this cluster wrote at version 3, and that another writer has saved since.
 func overwritten() observation {
 	return observation{
 		want:   ownership.Mark{Owner: "ops/main", Resource: "web/m", Digest: "ours", Writer: "us"},

@@ -14,7 +14,7 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// Other bytes for the same spec would be taken for a user's change after an upgrade.
+// If the same spec gave other JSON, an upgrade would be taken for a change by the user.
 func TestRenderSettingsAreStableAndHoldOnlyWhatIsRendered(t *testing.T) {
 	g := NewWithT(t)
 	var resource api.GrafanaDashboard

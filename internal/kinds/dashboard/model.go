@@ -97,7 +97,11 @@ func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Wr
 	var saved *adapter.Live
 	var namesPending bool
 	if write.Mark, namesPending, err = putPanels(ctx, s, bound.Panels, write.Mark, saveUnderAnotherName); err == nil {
-		saved, err = d.save(ctx, s, bound.JSON, apiVersion, write)
+		if why := "from " + write.Origin; apiVersion != "" {
+			saved, err = saveResource(ctx, s, apiVersion, bound.JSON, write.Live, write.Mark, write.Mark.Folder, why)
+		} else if saved, err = saveDashboard(ctx, s, bound.JSON, write.Live, write.Mark, write.Mark.Folder, why); fault.Reason(err) == api.ReasonTitleConflict {
+			err = fmt.Errorf("something else in that folder has the same title and is left alone; change a title or the folder (%w)", err)
+		}
 	}
 	if err != nil {
 		if !fault.Transient(fault.Reason(err)) {
@@ -119,18 +123,6 @@ func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Wr
 // without returns the uids that are in none of the other lists.
 func without(uids []string, others ...[]string) []string {
 	return sets.List(sets.New(uids...).Delete(slices.Concat(others...)...))
-}
-
-func (d dashboard) save(ctx context.Context, s *adapter.Session, content []byte, apiVersion string, write adapter.Write) (*adapter.Live, error) {
-	why := "from " + write.Origin
-	if apiVersion != "" {
-		return saveResource(ctx, s, apiVersion, content, write.Live, write.Mark, write.Mark.Folder, why)
-	}
-	saved, err := saveDashboard(ctx, s, content, write.Live, write.Mark, write.Mark.Folder, why)
-	if fault.Reason(err) == api.ReasonTitleConflict {
-		return nil, fmt.Errorf("something else in that folder has the same title and is left alone; change a title or the folder (%w)", err)
-	}
-	return saved, err
 }
 
 func (d dashboard) Title() string { return d.rendered.Title }

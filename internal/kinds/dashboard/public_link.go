@@ -82,7 +82,7 @@ func replaceShare(ctx context.Context, s *adapter.Session, uid string, old, want
 			return grafana.LikeRefusal(fmt.Errorf("%w; the old link stays until the new one can be made", err))
 		}
 	}
-	noteEndOfShare(s, uid, "its resource declares another access token")
+	s.Removed("removed the public link of dashboard " + uid + ": its resource declares another access token")
 	return err
 }
 
@@ -92,11 +92,7 @@ func endSharing(ctx context.Context, s *adapter.Session, uid string, stillWanted
 		return err
 	}
 	if err = s.Grafana.DeleteShare(ctx, uid, live.UID); err == nil {
-		noteEndOfShare(s, uid, "its resource no longer declares publicSharing")
+		s.Removed("removed the public link of dashboard " + uid + ": its resource no longer declares publicSharing")
 	}
 	return err
-}
-
-func noteEndOfShare(s *adapter.Session, dashboardUID, cause string) {
-	s.Removed("removed the public link of dashboard " + dashboardUID + ": " + cause)
 }

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,16 +17,12 @@ import (
 
 // saveDashboard writes canonical content over live, or creates it if live is nil.
 func saveDashboard(ctx context.Context, s *adapter.Session, content []byte, live *adapter.Live, mark ownership.Mark, folderUID, why string) (*adapter.Live, error) {
-	encodedMark, err := json.Marshal(mark)
-	if err != nil {
-		return nil, err
-	}
 	var replacing int64
 	if live != nil {
 		replacing = live.Version
 	}
 	// The mark is spliced in to avoid parsing the content again. The content is a JSON object with at least a uid.
-	marked := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodedMark, replacing, content[1:])
+	marked := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodeMark(mark), replacing, content[1:])
 
 	id, version, err := s.Grafana.SaveDashboard(ctx, marked, folderUID, shared.MessagePrefix+why+" ("+mark.Resource+")")
 	if err != nil {

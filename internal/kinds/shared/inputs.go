@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/grafana/grafana-openapi-client-go/models"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
@@ -145,4 +147,21 @@ func resolveInputs(inputs []render.Input, available []render.Datasource, past ad
 		}
 	}
 	return bindings, adapter.Binding{Description: describe(bindings), Inputs: remembered.Encode()}, nil
+}
+
+// DatasourceList is the name under which the session caches the list of datasources.
+const DatasourceList = "datasources"
+
+// ListDatasources returns a list that is no older than maxAge.
+func ListDatasources(ctx context.Context, s *adapter.Session, maxAge time.Duration) ([]*models.DataSourceListItemDTO, error) {
+	return adapter.Cached(ctx, s, DatasourceList, maxAge, s.Grafana.Datasources)
+}
+
+func availableDatasources(ctx context.Context, s *adapter.Session, maxAge time.Duration) ([]render.Datasource, error) {
+	listed, err := ListDatasources(ctx, s, maxAge)
+	available := make([]render.Datasource, len(listed))
+	for i, item := range listed {
+		available[i] = render.Datasource{UID: item.UID, Name: item.Name, Type: item.Type, IsDefault: item.IsDefault}
+	}
+	return available, err
 }

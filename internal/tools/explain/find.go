@@ -49,7 +49,7 @@ func (e *explainer) find(ctx context.Context, config *rest.Config) (string, clie
 	return "", nil, err
 }
 
-// servedKinds asks for our group alone, since grafana-operator's kinds have the same names.
+// servedKinds asks only for Hashboard's API group, since grafana-operator's kinds have the same names.
 func servedKinds(config *rest.Config) ([]metav1.APIResource, error) {
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
 	"golang.org/x/sync/errgroup"
@@ -40,7 +39,7 @@ type Object struct {
 	Message string `json:"message,omitempty"`
 }
 
-// Report is the outcome of an export.
+// Report is the result of an export.
 type Report struct {
 	Objects []Object `json:"objects"`
 }
@@ -74,8 +73,6 @@ type exporter struct {
 	session *adapter.Session
 	sync    api.SyncSpec
 
-	// mu is held while a dashboard is added, with the folders and library panels that it needs.
-	mu      sync.Mutex
 	report  Report
 	bundle  bundle
 	folders map[string]exportedFolder
@@ -102,30 +99,7 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 		report:  Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
 		folders: map[string]exportedFolder{}, panels: map[string]error{},
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	done := 0
-	for _, hit := range hits {
-		group.Go(func() error {
-			live, err := dashboard.Kind.Remote.Observe(groupCtx, e.session, api.InstanceStatus{UID: hit.UID})
-			e.mu.Lock()
-			defer e.mu.Unlock()
-			switch {
-			case err == nil:
-				err = e.addDashboard(groupCtx, hit, live)
-			case fault.Reason(err) == api.ReasonUnsupported:
-				e.note(Object{Kind: dashboard.Kind.Name, UID: hit.UID, Title: hit.Title}, Failed, err.Error())
-				err = nil
-			}
-			if err != nil {
-				return fmt.Errorf("dashboard %s: %w", hit.UID, err)
-			}
-			done++
-			options.Progress(done, len(hits))
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := e.addDashboards(ctx, hits, options.Progress); err != nil {
 		return Report{}, fmt.Errorf("%w; nothing was written", err)
 	}
 
@@ -134,6 +108,49 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 		return e.report, nil
 	}
 	return e.report, e.bundle.write(dir)
+}
+
+// addDashboards reads the dashboards in parallel, and adds them one at a time with their folders and library panels.
+func (e *exporter) addDashboards(ctx context.Context, hits []*models.Hit, progress func(done, total int)) (failure error) {
+	type observed struct {
+		hit  *models.Hit
+		live *adapter.Live
+		err  error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	read := make(chan observed)
+	go func() {
+		var readers errgroup.Group
+		readers.SetLimit(workers)
+		for _, hit := range hits {
+			readers.Go(func() error {
+				live, err := dashboard.Kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: hit.UID})
+				read <- observed{hit, live, err}
+				return nil
+			})
+		}
+	}()
+	// Every result is received even after a failure, so that no reader stays blocked.
+	for done := range hits {
+		next := <-read
+		switch {
+		case failure != nil:
+			continue
+		case next.err == nil:
+			next.err = e.addDashboard(ctx, next.hit, next.live)
+		case fault.Reason(next.err) == api.ReasonUnsupported:
+			e.note(Object{Kind: dashboard.Kind.Name, UID: next.hit.UID, Title: next.hit.Title}, Failed, next.err.Error())
+			next.err = nil
+		}
+		if next.err == nil {
+			progress(done+1, len(hits))
+		} else {
+			failure = fmt.Errorf("dashboard %s: %w", next.hit.UID, next.err)
+			cancel()
+		}
+	}
+	return failure
 }
 
 func (e *exporter) note(object Object, result, message string) {

@@ -20,7 +20,7 @@ type (
 	Position = manifests.Position
 	// Finding is one error or warning.
 	Finding = manifests.Finding
-	// Report is the outcome of a check.
+	// Report is the result of a check.
 	Report = manifests.Report
 )
 

@@ -10,7 +10,7 @@ import (
 	"hashboard.dev/hashboard/internal/workload"
 )
 
-// A refreshLimit is the shortest refresh interval that one Grafana takes.
+// refreshLimit is the shortest refresh interval that one Grafana takes.
 type refreshLimit struct {
 	minimum time.Duration
 	// described doesn't quote a configured value, which may come from a Secret.

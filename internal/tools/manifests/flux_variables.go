@@ -2,7 +2,7 @@ package manifests
 
 import "regexp"
 
-// Flux leaves $${name} alone. An operator such as := may follow the name.
+// fluxVariable matches ${name}, in which an operator such as := may follow the name. Flux leaves $${name} alone.
 var fluxVariable = regexp.MustCompile(`(?:^|[^$])(\$\{[A-Za-z_]\w*(?:[^\w}"\\][^}]*)?\})`)
 
 // FirstVariable returns the first ${name} that Flux's postBuild would fill in, or "".

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -181,4 +183,18 @@ func findingAt(start Position, err error) Finding {
 		return Finding{Position: Position{start.File, start.Line + syntax.Line - 1, syntax.Column}, Severity: Error, Message: syntax.Problem}
 	}
 	return Finding{Position: start, Severity: Error, Message: strings.TrimPrefix(err.Error(), start.File+": ")}
+}
+
+// File is one input.
+type File struct {
+	Name    string
+	Content []byte
+	// Named means that the user named this file. A file that was found in a folder may be unrelated to Hashboard.
+	Named bool
+}
+
+// Text returns the content without byte order marks. Files that were concatenated can have one each.
+func (f File) Text() string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Content)) // neither transformer can fail
+	return strings.NewReplacer("\n\uFEFF", "\n", "\r\uFEFF", "\r").Replace(text)
 }

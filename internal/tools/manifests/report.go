@@ -48,7 +48,7 @@ func (f Finding) String() string {
 	return strings.Join(slices.DeleteFunc([]string{f.Position.String(), f.Severity, f.Identity.String(), f.Message}, func(part string) bool { return part == "" }), ": ")
 }
 
-// Report is the outcome of a check.
+// Report is the result of a check.
 type Report struct {
 	// Checked counts manifests and dashboard files.
 	Checked  int       `json:"checked"`

@@ -27,7 +27,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// schemas holds the CustomResourceDefinition of each of our kinds.
+// schemas holds the CustomResourceDefinition of each of Hashboard's kinds.
 type schemas map[string]*definition
 
 type definition struct {
@@ -92,7 +92,7 @@ func (s schemas) served() (all []metav1.APIResource) {
 	return all
 }
 
-// validate returns what the API server would say of one of our manifests.
+// validate returns what the API server would refuse in a manifest of Hashboard's API group.
 func (s schemas) validate(ctx context.Context, m *Manifest) (problems []string, err error) {
 	if !m.Ours() {
 		return nil, nil
@@ -121,4 +121,19 @@ func (s schemas) validate(ctx context.Context, m *Manifest) (problems []string, 
 	}
 	slices.Sort(problems)
 	return problems, nil
+}
+
+// KindCalled returns the kind that a user means. It accepts each of kubectl's names for a kind, with or without "grafana" in front.
+func KindCalled(typed string, served []metav1.APIResource) (string, error) {
+	name := strings.TrimSuffix(strings.ToLower(typed), "."+api.GroupVersion.Group)
+	name = strings.TrimSuffix(name, "."+api.GroupVersion.Version)
+	var known []string
+	for _, r := range served {
+		if names := append([]string{r.Name, r.SingularName}, r.ShortNames...); slices.Contains(names, name) || slices.Contains(names, "grafana"+name) {
+			return r.Kind, nil
+		}
+		known = append(known, r.SingularName)
+	}
+	slices.Sort(known)
+	return "", fmt.Errorf("%q is not one of Hashboard's kinds: %s", typed, strings.Join(known, ", "))
 }

@@ -20,7 +20,7 @@ const (
 	v4 = "integreatly.org/v1alpha1"
 )
 
-// Result is the outcome of a migration.
+// Result is the result of a migration.
 type Result struct {
 	// Converted counts the old resources that became ours.
 	Converted int `json:"converted"`

@@ -11,61 +11,61 @@ import (
 )
 
 // changesOf lists the changes to an object's folder, content and access.
-func (p *preview) changesOf(ctx context.Context, s comparison) (found []changes.Change, err error) {
-	if !s.LeftAlone {
-		if found, err = p.move(ctx, s); err != nil {
+func (p *preview) changesOf(ctx context.Context, c comparison) (found []changes.Change, err error) {
+	if !c.LeftAlone {
+		if found, err = p.move(ctx, c); err != nil {
 			return nil, err
 		}
-		content, err := p.content(ctx, s)
+		content, err := p.content(ctx, c)
 		if err != nil {
 			return nil, err
 		}
 		// Even the name of a panel or a field may come from a Secret.
-		if len(content) > 0 && s.MadeFromSecret() {
+		if len(content) > 0 && c.MadeFromSecret() {
 			content = []changes.Change{secretChange}
 		}
 		found = append(found, content...)
 	}
 	// A dashboard's access is restored under every drift policy.
-	differ, ok := s.Model.(adapter.AccessDiffer)
-	if !ok || s.Manifest == nil || s.LeftAlone && s.SetAccess == nil {
+	differ, ok := c.Model.(adapter.AccessDiffer)
+	if !ok || c.Manifest == nil || c.LeftAlone && c.SetAccess == nil {
 		return found, nil
 	}
-	access, err := differ.DiffAccess(ctx, p.session, s.Live)
+	access, err := differ.DiffAccess(ctx, p.session, c.Live)
 	return append(found, changes.Fields(access.Before, access.After)...), err
 }
 
 var secretChange = changes.Change{Type: changes.Changed, Field: "content", Old: adapter.Withheld, New: adapter.Withheld}
 
-func (p *preview) move(ctx context.Context, s comparison) ([]changes.Change, error) {
+func (p *preview) move(ctx context.Context, c comparison) ([]changes.Change, error) {
 	switch {
-	case s.Manifest == nil, !s.Kind.InFolder:
+	case c.Manifest == nil, !c.Kind.InFolder:
 		return nil, nil
-	case s.Live == nil:
-		return []changes.Change{{Type: changes.Added, Field: "folder", New: s.location.path}}, nil
-	case s.location.exists && s.Live.FolderUID == s.location.uid:
+	case c.Live == nil:
+		return []changes.Change{{Type: changes.Added, Field: "folder", New: c.location.path}}, nil
+	case c.location.exists && c.Live.FolderUID == c.location.uid:
 		return nil, nil
 	}
-	from, err := p.folders.pathOf(ctx, s.Live.FolderUID)
-	to := s.location.path
+	from, err := p.pathOf(ctx, c.Live.FolderUID)
+	to := c.location.path
 	if from == to {
-		from, to = fmt.Sprintf("%s (uid %s)", from, s.Live.FolderUID), fmt.Sprintf("%s (uid %s)", to, s.location.uid)
+		from, to = fmt.Sprintf("%s (uid %s)", from, c.Live.FolderUID), fmt.Sprintf("%s (uid %s)", to, c.location.uid)
 	}
 	return []changes.Change{{Type: changes.Moved, Field: "folder", Old: from, New: to}}, err
 }
 
-func (p *preview) content(ctx context.Context, s comparison) (found []changes.Change, err error) {
-	if s.Live == nil {
+func (p *preview) content(ctx context.Context, c comparison) (found []changes.Change, err error) {
+	if c.Live == nil {
 		return nil, nil
 	}
-	diff, err := s.rendered.Diff(ctx, p.session, s.Plan)
+	diff, err := c.rendered.Diff(ctx, p.session, c.Plan)
 	if diff.Dashboard {
 		found = changes.Dashboard(diff.Before, diff.After, diff.V2)
 	} else {
 		found = changes.Fields(diff.Before, diff.After)
 	}
-	if model, ok := s.Model.(adapter.Sealed); ok {
-		found = withholdSecrets(found, diff.SecretFields, s.Plan, model)
+	if model, ok := c.Model.(adapter.Sealed); ok {
+		found = withholdSecrets(found, diff.SecretFields, c.Plan, model)
 	}
 	for _, part := range diff.Parts {
 		within := []changes.Change{{Type: changes.Added}}
@@ -80,10 +80,10 @@ func (p *preview) content(ctx context.Context, s comparison) (found []changes.Ch
 // withholdSecrets hides the old values of an object that has or had secrets, as any of them may have come from a Secret.
 func withholdSecrets(found []changes.Change, secretFields []string, plan adapter.Plan, model adapter.Sealed) []changes.Change {
 	// A new value that comes from a Secret is unknown here, so it cannot be compared.
-	found = slices.DeleteFunc(found, func(c changes.Change) bool {
-		text, _ := c.New.(string)
-		return c.Type == changes.Changed && strings.Contains(text, adapter.Withheld) ||
-			(c.Old == true || c.New == true) && slices.Contains(secretFields, c.Field)
+	found = slices.DeleteFunc(found, func(change changes.Change) bool {
+		text, _ := change.New.(string)
+		return change.Type == changes.Changed && strings.Contains(text, adapter.Withheld) ||
+			(change.Old == true || change.New == true) && slices.Contains(secretFields, change.Field)
 	})
 	mark := plan.Live.Mark
 	hadSecrets := mark != nil && mark.Seal != ""

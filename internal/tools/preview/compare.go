@@ -34,17 +34,17 @@ func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, e
 		object.Action, object.Message = Skipped, "it needs a Secret that isn't among the manifests"
 		return object, nil
 	}
-	s, err := p.dryRun(ctx, r)
+	c, err := p.dryRun(ctx, r)
 	if object.UID = r.Model.UID(); !r.MadeFromSecret() {
-		object.Title = s.rendered.Title
+		object.Title = c.rendered.Title
 	}
 	if err == nil {
-		err = s.Refusal
+		err = c.Refusal
 	}
 	if err == nil && r.IsFolder() {
-		p.recordFolder(s)
+		p.recordFolder(c)
 	}
-	switch refused := s.Refusal != nil || fault.Unfit(err) || slices.Contains([]string{api.ReasonFolderNotFound, api.ReasonTitleConflict}, fault.Reason(err)); {
+	switch refused := c.Refusal != nil || fault.Unfit(err) || slices.Contains([]string{api.ReasonFolderNotFound, api.ReasonTitleConflict}, fault.Reason(err)); {
 	case err != nil && !refused:
 		return object, err
 	case r.Object.GetSyncSpec().Suspend:
@@ -55,87 +55,76 @@ func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, e
 		return object, nil
 	}
 
-	found, err := p.changesOf(ctx, s)
+	found, err := p.changesOf(ctx, c)
 	object.Changes = append(object.Changes, found...)
 	switch {
-	case s.Live == nil:
+	case c.Live == nil:
 		object.Action = Create
-	case s.Adopts:
+	case c.Adopts:
 		object.Action = Adopt
-	case s.formerHolder() != "":
-		object.Action, object.Message = Update, "it is held by "+s.formerHolder()+", and passes to this resource only once that one lets go"
+	case c.formerHolder() != "":
+		object.Action, object.Message = Update, "it is held by "+c.formerHolder()+", and passes to this resource only once that one lets go"
 	case len(found) > 0:
 		object.Action = Update
 	}
 	return object, err
 }
 
-func (s comparison) formerHolder() string {
-	if mark := s.Live.Mark; s.Manifest != nil && !s.Live.Borrowed && mark != nil && !mark.Released && mark.Resource != s.Key() {
+func (c comparison) formerHolder() string {
+	if mark := c.Live.Mark; c.Manifest != nil && !c.Live.Borrowed && mark != nil && !mark.Released && mark.Resource != c.Key() {
 		return mark.Resource
 	}
 	return ""
 }
 
-func (p *preview) recordFolder(s comparison) {
-	folder, uid := knownFolder{title: s.rendered.Title, parent: s.location.uid, planned: s.Live == nil}, s.Model.UID()
-	if s.Live != nil {
-		uid = s.Live.UID
-	}
-	if s.LeftAlone {
-		folder.title, folder.parent = s.Live.Title, s.Live.FolderUID
-	}
-	p.folders.add(s.Resource, uid, folder)
-}
-
-func (p *preview) dryRun(ctx context.Context, r *manifests.Resource) (s comparison, err error) {
-	s.Resource = r
+func (p *preview) dryRun(ctx context.Context, r *manifests.Resource) (c comparison, err error) {
+	c.Resource = r
 	var available []render.Datasource
 	var past adapter.Binding
 	record := api.InstanceStatus{UID: r.Model.UID()}
 	if adapter.HasInputs(r.Model) {
 		if available, err = p.applied.Datasources(); err != nil {
-			return s, err
+			return c, err
 		}
 		// An input stays on the datasource that the live object has.
 		if live, err := r.Kind.Remote.Observe(ctx, p.session, record); err != nil {
-			return s, err
+			return c, err
 		} else if live != nil {
 			past = adapter.BindingIn(live.Mark)
 		}
 	}
-	if s.rendered, err = r.Model.Preview(available, past); err != nil {
-		return s, err
+	if c.rendered, err = r.Model.Preview(available, past); err != nil {
+		return c, err
 	}
 	if r.Manifest == nil { // a bare file declares no folder and has no resource to hold the object
-		s.Live, err = r.Kind.Remote.Observe(ctx, p.session, record)
-		s.Mark.UID = record.UID
-		return s, err
+		c.Live, err = r.Kind.Remote.Observe(ctx, p.session, record)
+		c.Mark.UID = record.UID
+		return c, err
 	}
 
-	if s.location, err = p.locationOf(ctx, r); err != nil {
-		return s, err
+	if c.location, err = p.locationOf(ctx, r); err != nil {
+		return c, err
 	}
 	request := converge.Request{Remote: r.Kind.Remote, Peers: noPeers{}, Resource: r.Key(), Record: record}
-	if s.DryRunResult, err = converge.DryRun(ctx, p.session, request, s.want(), s.location.uid); err != nil || s.Refusal != nil || s.LeftAlone {
-		return s, err
+	if c.DryRunResult, err = converge.DryRun(ctx, p.session, request, c.want(), c.location.uid); err != nil || c.Refusal != nil || c.LeftAlone {
+		return c, err
 	}
 	if checker, ok := r.Model.(adapter.Checker); ok {
-		err = checker.Check(ctx, p.session, s.Plan, p.applied)
+		err = checker.Check(ctx, p.session, c.Plan, p.applied)
 	}
-	return s, err
+	return c, err
 }
 
-func (s comparison) want() converge.Want {
-	spec, model := s.Object.GetSyncSpec(), adapter.Model(s.Model)
-	want := converge.Want{Digest: model.Digest(), Folder: s.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
+func (c comparison) want() converge.Want {
+	spec, model := c.Object.GetSyncSpec(), adapter.Model(c.Model)
+	want := converge.Want{Digest: model.Digest(), Folder: c.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
 	if adapter.HasInputs(model) {
 		// The model's own Binder would not know the datasources that the manifests add.
-		want.Binder = fixedBinder(s.rendered.Binding)
+		want.Binder = fixedBinder(c.rendered.Binding)
 	} else if bindable, ok := model.(adapter.Bindable); ok {
 		want.Binder = bindable.Binder()
 	}
-	if !s.location.exists {
+	if !c.location.exists {
 		// Hiding the model's optional interfaces stops the search for a substitute, as Grafana cannot list a folder that does not exist yet.
 		model = struct{ adapter.Model }{model}
 	}

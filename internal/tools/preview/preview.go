@@ -25,14 +25,16 @@ type preview struct {
 	// session has no owner if the Grafana resource isn't among the manifests.
 	session *adapter.Session
 	applied adapter.Applied
-	folders folderIndex
+	// folders has the GrafanaFolders' folders, by their adapter.FolderNamed and adapter.FolderWithUID keys.
+	// It needs no lock, because all folders are compared before the workers start.
+	folders map[string]*knownFolder
 }
 
 // Compare compares these resources of a rendered cluster with Grafana. If owner
 // is "", the marks of any owner count as the manifests' own.
 func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource) (Report, error) {
 	p := &preview{cluster: cluster, session: adapter.NewSession(client, owner, folders.NewTree(client, owner, 0))}
-	p.folders = folderIndex{grafana: client, uids: map[string]string{}, known: map[string]*knownFolder{}}
+	p.folders = map[string]*knownFolder{}
 	p.applied.Datasources = sync.OnceValues(func() ([]render.Datasource, error) { return Datasources(ctx, client, resources) })
 	depths := map[*manifests.Resource]int{}
 	for _, r := range resources {
@@ -81,4 +83,37 @@ func (p *preview) depth(r *manifests.Resource) (depth int) {
 		}
 	}
 	return depth
+}
+
+// Datasources returns the datasources that Grafana will have once the resources are
+// applied. If client is nil, it returns only the resources' own.
+func Datasources(ctx context.Context, client *grafana.Client, resources []*manifests.Resource) (all []render.Datasource, err error) {
+	if client != nil {
+		listed, err := client.Datasources(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("listing datasources: %w", err)
+		}
+		for _, item := range listed {
+			all = append(all, render.Datasource{UID: item.UID, Name: item.Name, Type: item.Type, IsDefault: item.IsDefault})
+		}
+	}
+	var declared []render.Datasource
+	for _, r := range resources {
+		if provider, ok := r.Model.(adapter.DatasourceProvider); ok && !r.Object.GetSyncSpec().Suspend {
+			declared = append(declared, provider.Datasource())
+		}
+	}
+	// If several resources set isDefault, the datasource that is the default now stays the default.
+	newDefault := ""
+	for _, d := range declared {
+		isNow := slices.ContainsFunc(all, func(live render.Datasource) bool { return live.UID == d.UID && live.IsDefault })
+		if d.IsDefault && (newDefault == "" || isNow) {
+			newDefault = d.UID
+		}
+		all = append(slices.DeleteFunc(all, func(live render.Datasource) bool { return live.UID == d.UID }), d)
+	}
+	for i := range all {
+		all[i].IsDefault = all[i].IsDefault && (newDefault == "" || all[i].UID == newDefault)
+	}
+	return all, nil
 }

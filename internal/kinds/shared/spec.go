@@ -11,6 +11,8 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
@@ -49,42 +51,33 @@ func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSou
 func declareDownload(namespace string, spec api.ContentSource) *adapter.Download {
 	d := &adapter.Download{MaxAge: spec.ContentCacheDuration.Or(0)}
 	request := download.Request{URL: spec.URL, SHA256: spec.SHA256}
-	d.Request = func([]string) download.Request { return request }
+	secret := func(field, name, key string) {
+		d.Secrets = append(d.Secrets, source.Naming(field, source.Secret, namespace, name, key))
+	}
+	authorize := func(*download.Request, []string) {}
 
 	if spec.GrafanaCom != nil {
 		request.GrafanaComID, request.GrafanaComRevision = spec.GrafanaCom.ID, spec.GrafanaCom.Revision
 	}
 	if oci := spec.OCI; oci != nil {
 		request.OCIReference, request.OCIPath, request.PlainHTTP = oci.Reference, oci.Path, oci.InsecurePlainHTTP
-		if oci.PullSecretRef != nil {
-			d.Secrets = []source.Ref{source.Naming("oci.pullSecretRef", source.Secret, namespace, oci.PullSecretRef.Name, corev1.DockerConfigJsonKey)}
-			d.Request = func(secrets []string) download.Request {
-				authorized := request
-				authorized.DockerConfig = secrets[0]
-				return authorized
-			}
-		}
 	}
 	switch auth := spec.URLAuthorization; {
-	case auth == nil:
-	case auth.BearerToken != nil:
-		d.Secrets = []source.Ref{source.Naming("urlAuthorization.bearerToken", source.Secret, namespace, auth.BearerToken.Name, auth.BearerToken.Key)}
-		d.Request = func(secrets []string) download.Request {
-			authorized := request
-			authorized.Bearer, authorized.Token = true, strings.TrimSpace(secrets[0])
-			return authorized
-		}
-	default:
-		user, password := auth.BasicAuth.Username, auth.BasicAuth.Password
-		d.Secrets = []source.Ref{
-			source.Naming("urlAuthorization.basicAuth.username", source.Secret, namespace, user.Name, user.Key),
-			source.Naming("urlAuthorization.basicAuth.password", source.Secret, namespace, password.Name, password.Key),
-		}
-		d.Request = func(secrets []string) download.Request {
-			authorized := request
-			authorized.User, authorized.Password = secrets[0], secrets[1]
-			return authorized
-		}
+	case auth != nil && auth.BearerToken != nil:
+		secret("urlAuthorization.bearerToken", auth.BearerToken.Name, auth.BearerToken.Key)
+		authorize = func(r *download.Request, secrets []string) { r.Bearer, r.Token = true, strings.TrimSpace(secrets[0]) }
+	case auth != nil:
+		secret("urlAuthorization.basicAuth.username", auth.BasicAuth.Username.Name, auth.BasicAuth.Username.Key)
+		secret("urlAuthorization.basicAuth.password", auth.BasicAuth.Password.Name, auth.BasicAuth.Password.Key)
+		authorize = func(r *download.Request, secrets []string) { r.User, r.Password = secrets[0], secrets[1] }
+	case spec.OCI != nil && spec.OCI.PullSecretRef != nil:
+		secret("oci.pullSecretRef", spec.OCI.PullSecretRef.Name, corev1.DockerConfigJsonKey)
+		authorize = func(r *download.Request, secrets []string) { r.DockerConfig = secrets[0] }
+	}
+	d.Request = func(secrets []string) download.Request {
+		authorized := request
+		authorize(&authorized, secrets)
+		return authorized
 	}
 	return d
 }
@@ -101,4 +94,20 @@ func Mappings(declared []api.DatasourceMapping) map[string]string {
 		byInput[mapping.InputName] = mapping.DatasourceName
 	}
 	return byInput
+}
+
+// FolderByUID refers to a folder by uid. Some of Grafana's routes call the top level "general".
+func FolderByUID(uid string) folders.Ref {
+	if uid == "general" {
+		return folders.Ref{}
+	}
+	return folders.Ref{UID: uid}
+}
+
+// CheckPath fails for a folder path with a title that Grafana refuses. field says where the path was declared.
+func CheckPath(field string, folder folders.Ref) error {
+	if err := folders.CheckTitles(folder.Path...); err != nil {
+		return fault.New(api.ReasonInvalidSpec, "%s: %w", field, err)
+	}
+	return nil
 }
