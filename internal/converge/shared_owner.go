@@ -9,37 +9,37 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// Two clusters with one owner ID each take the other's work for their own. A rebuilt cluster
-// must do just that, so the mark alone can't tell them apart. What gives a second cluster away
-// is that it writes to an object while a resource of this cluster holds it.
+// Two clusters with the same owner ID each take the other's objects for their own. A rebuilt cluster
+// has to do exactly that, so the mark alone cannot tell the two cases apart. A second cluster is
+// detected when it writes to an object that a resource of this cluster holds.
 
 const (
-	// takeBackPause is how long the other cluster's version stays before ours is written again.
-	// Writing does go on, since that cluster may be an old one that is about to be shut down.
-	takeBackPause = 10 * time.Minute
-	// sharedOwnerMemory is how long the warning outlasts the other cluster's last known write.
-	sharedOwnerMemory = 3 * takeBackPause
+	// rewritePause is how long the other cluster's version stays before this cluster writes its own again. Writing does
+	// not stop altogether, because the other cluster may be an old one that is about to be shut down.
+	rewritePause = 10 * time.Minute
+	// sharedOwnerWarningPeriod is how long the warning outlasts the other cluster's last known write.
+	sharedOwnerWarningPeriod = 3 * rewritePause
 )
 
-// writtenByAnother reports whether some other resource with our owner ID has written to an object since the record.
+// writtenByAnother reports whether another resource with the same owner ID has written to the object since the record.
 func writtenByAnother(live *adapter.Live, record api.InstanceStatus, writer string) bool {
 	mark := live.Mark
 	if mark == nil || mark.Released || mark.Owner != record.OwnerID || mark.Writer == "" || mark.Writer == writer || mark.Writer == record.Writer {
 		return false
 	}
-	// A version that went down comes from a backup of Grafana's database.
+	// A lower version means that Grafana's database was restored from a backup.
 	return live.Version == 0 || live.Version > record.Version || live.ID != record.ID
 }
 
-// contested reports whether that other resource is in another cluster.
-func (f facts) contested() bool {
-	return f.live != nil && writtenByAnother(f.live, f.record, f.want.Writer) && f.record.OwnerID == f.want.Owner &&
-		(f.live.Mark.Resource == f.want.Resource || f.holder == HolderGone || f.holder == HolderShutOut)
+// writtenByOtherCluster reports whether such a write came from a resource in another cluster.
+func (o observation) writtenByOtherCluster() bool {
+	return o.live != nil && writtenByAnother(o.live, o.record, o.want.Writer) && o.record.OwnerID == o.want.Owner &&
+		(o.live.Mark.Resource == o.want.Resource || o.holder == HolderGone || o.holder == HolderShutOut)
 }
 
-// pauses reports whether to leave the other cluster's version in place for now. An edit never waits.
-func (f facts) pauses(now time.Time) bool {
-	return f.contested() && contestedWithin(f.record, takeBackPause, now) && recorded(f.record, f.want) && !sameSource(*f.live.Mark, f.want)
+// pausesWrite reports whether to leave the other cluster's version for now. A change of source is always written at once.
+func (o observation) pausesWrite(now time.Time) bool {
+	return o.writtenByOtherCluster() && contestedWithin(o.record, rewritePause, now) && recorded(o.record, o.want) && !sameSource(*o.live.Mark, o.want)
 }
 
 func contestedWithin(record api.InstanceStatus, period time.Duration, now time.Time) bool {
@@ -47,29 +47,29 @@ func contestedWithin(record api.InstanceStatus, period time.Duration, now time.T
 	return err == nil && now.Sub(at) < period
 }
 
-func sharedOwnerID(f facts) error {
+func sharedOwnerError(o observation) error {
 	return fault.New(api.ReasonSharedOwnerID,
 		"another cluster with the same owner ID, %q, also writes %s %s; give each cluster's Grafana resource its own spec.ownerID",
-		f.want.Owner, f.noun, f.want.UID)
+		o.want.Owner, o.noun, o.want.UID)
 }
 
-// warnOfSharedOwner adds the warning to a visit that left the resource holding its object.
-func warnOfSharedOwner(o Result, f facts, now time.Time) Result {
+// warnOfSharedOwner adds the warning to the result of a sync after which the resource holds its object.
+func warnOfSharedOwner(result Result, o observation, now time.Time) Result {
 	switch {
-	case o.Err != nil || !o.Record.Held():
-		return o
-	case f.contested():
-		o.Record.ContestedAt = now.UTC().Format(time.RFC3339)
-		o = o.telling(api.ReasonSharedOwnerID, "%v", sharedOwnerID(f))
-	case contestedWithin(f.record, sharedOwnerMemory, now) && f.record.OwnerID == f.want.Owner:
-		o.Record.ContestedAt = f.record.ContestedAt
+	case result.Err != nil || !result.Record.Held():
+		return result
+	case o.writtenByOtherCluster():
+		result.Record.ContestedAt = now.UTC().Format(time.RFC3339)
+		result = result.withEvent(api.ReasonSharedOwnerID, "%v", sharedOwnerError(o))
+	case contestedWithin(o.record, sharedOwnerWarningPeriod, now) && o.record.OwnerID == o.want.Owner:
+		result.Record.ContestedAt = o.record.ContestedAt
 	default:
-		o.Record.ContestedAt = ""
-		return o
+		result.Record.ContestedAt = ""
+		return result
 	}
-	if o.Record.Message != "" {
-		o.Record.Message += "; "
+	if result.Record.Message != "" {
+		result.Record.Message += "; "
 	}
-	o.Record.Message += fmt.Sprint(sharedOwnerID(f))
-	return o
+	result.Record.Message += fmt.Sprint(sharedOwnerError(o))
+	return result
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
 	"golang.org/x/sync/errgroup"
@@ -18,13 +17,13 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
-	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/kinds/dashboard"
 )
 
-// What became of an object.
+// These are the results for an object.
 const (
 	Exported = "exported"
-	// Skipped is for what is already declared somewhere else.
+	// Skipped means that the object is already declared somewhere else.
 	Skipped = "skipped"
 	Failed  = "failed"
 )
@@ -35,12 +34,12 @@ type Object struct {
 	UID    string `json:"uid"`
 	Title  string `json:"title"`
 	Result string `json:"result"`
-	// File is its content's or, for a folder, its manifest's, relative to the output folder.
+	// File is the path of the object's content or, for a folder, of its manifest, relative to the output folder.
 	File    string `json:"file,omitempty"`
 	Message string `json:"message,omitempty"`
 }
 
-// Report is the outcome of an export.
+// Report is the result of an export.
 type Report struct {
 	Objects []Object `json:"objects"`
 }
@@ -61,7 +60,7 @@ func (r Report) String() string {
 	return fmt.Sprintf("%sexported: %d, skipped: %d, failed: %d\n", &out, r.Count(Exported), r.Count(Skipped), r.Count(Failed))
 }
 
-// Options say what the resources are to select, and who hears of progress.
+// Options say which Grafanas the resources select, and how progress is reported.
 type Options struct {
 	InstanceSelector *metav1.LabelSelector
 	// Progress is called after each dashboard, one call at a time.
@@ -74,16 +73,14 @@ type exporter struct {
 	session *adapter.Session
 	sync    api.SyncSpec
 
-	// mu is held while a dashboard is added, with the folders and library panels that it needs.
-	mu      sync.Mutex
 	report  Report
 	bundle  bundle
-	folders map[string]home
-	// panels has why each library panel can't be used, or nil.
+	folders map[string]exportedFolder
+	// panels has, for each library panel that was read, the reason why it cannot be used, or nil.
 	panels map[string]error
 }
 
-// Run writes to a folder that is empty or doesn't exist, once all has been read. If it fails, it leaves nothing there.
+// Run reads everything, and then writes to dir, which must be empty or not exist. If it fails, it leaves nothing there.
 func Run(ctx context.Context, client *grafana.Client, dir string, options Options) (Report, error) {
 	if err := requireEmpty(dir); err != nil {
 		return Report{}, err
@@ -100,32 +97,9 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 		session: adapter.NewSession(client, "", folders.NewTree(client, "", 0)),
 		sync:    api.SyncSpec{Adopt: true, InstanceSelector: options.InstanceSelector},
 		report:  Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
-		folders: map[string]home{}, panels: map[string]error{},
+		folders: map[string]exportedFolder{}, panels: map[string]error{},
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	done := 0
-	for _, hit := range hits {
-		group.Go(func() error {
-			live, err := kinds.Dashboard.Remote.Observe(groupCtx, e.session, api.InstanceStatus{UID: hit.UID})
-			e.mu.Lock()
-			defer e.mu.Unlock()
-			switch {
-			case err == nil:
-				err = e.addDashboard(groupCtx, hit, live)
-			case fault.Reason(err) == api.ReasonUnsupported:
-				e.note(Object{Kind: kinds.Dashboard.Name, UID: hit.UID, Title: hit.Title}, Failed, err.Error())
-				err = nil
-			}
-			if err != nil {
-				return fmt.Errorf("dashboard %s: %w", hit.UID, err)
-			}
-			done++
-			options.Progress(done, len(hits))
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := e.addDashboards(ctx, hits, options.Progress); err != nil {
 		return Report{}, fmt.Errorf("%w; nothing was written", err)
 	}
 
@@ -134,6 +108,49 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 		return e.report, nil
 	}
 	return e.report, e.bundle.write(dir)
+}
+
+// addDashboards reads the dashboards in parallel, and adds them one at a time with their folders and library panels.
+func (e *exporter) addDashboards(ctx context.Context, hits []*models.Hit, progress func(done, total int)) (failure error) {
+	type observed struct {
+		hit  *models.Hit
+		live *adapter.Live
+		err  error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	read := make(chan observed)
+	go func() {
+		var readers errgroup.Group
+		readers.SetLimit(workers)
+		for _, hit := range hits {
+			readers.Go(func() error {
+				live, err := dashboard.Kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: hit.UID})
+				read <- observed{hit, live, err}
+				return nil
+			})
+		}
+	}()
+	// Every result is received even after a failure, so that no reader stays blocked.
+	for done := range hits {
+		next := <-read
+		switch {
+		case failure != nil:
+			continue
+		case next.err == nil:
+			next.err = e.addDashboard(ctx, next.hit, next.live)
+		case fault.Reason(next.err) == api.ReasonUnsupported:
+			e.note(Object{Kind: dashboard.Kind.Name, UID: next.hit.UID, Title: next.hit.Title}, Failed, next.err.Error())
+			next.err = nil
+		}
+		if next.err == nil {
+			progress(done+1, len(hits))
+		} else {
+			failure = fmt.Errorf("dashboard %s: %w", next.hit.UID, next.err)
+			cancel()
+		}
+	}
+	return failure
 }
 
 func (e *exporter) note(object Object, result, message string) {

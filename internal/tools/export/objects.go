@@ -11,7 +11,9 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/kinds/dashboard"
+	"hashboard.dev/hashboard/internal/kinds/folder"
+	"hashboard.dev/hashboard/internal/kinds/librarypanel"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -25,7 +27,7 @@ func holderOf(live *adapter.Live) string {
 
 // addDashboard returns an error only if Grafana fails.
 func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adapter.Live) error {
-	object := Object{Kind: kinds.Dashboard.Name, UID: hit.UID, Title: hit.Title}
+	object := Object{Kind: dashboard.Kind.Name, UID: hit.UID, Title: hit.Title}
 	switch {
 	case live == nil:
 		e.note(object, Failed, "Grafana lists it and doesn't return it")
@@ -38,18 +40,18 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 		return nil
 	}
 
-	content, shown, unfit := dashboardFile(live)
-	for _, uid := range shown {
+	content, panelUIDs, problem := dashboardFile(live)
+	for _, uid := range panelUIDs {
 		if err := e.addPanel(ctx, uid); err != nil {
 			return err
 		}
-		unfit = cmp.Or(unfit, e.panels[uid])
+		problem = cmp.Or(problem, e.panels[uid])
 	}
-	if unfit != nil {
-		e.note(object, Failed, unfit.Error())
+	if problem != nil {
+		e.note(object, Failed, problem.Error())
 		return nil
 	}
-	in, err := e.homeOf(ctx, live.FolderUID)
+	in, err := e.addFolder(ctx, live.FolderUID)
 	if err != nil {
 		return err
 	}
@@ -61,20 +63,11 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 	return e.add(object, path.Join(in.dir, name), spec, &content)
 }
 
-// dashboardFile also returns the uids of the library panels that the dashboard shows.
-func dashboardFile(live *adapter.Live) (_ content, shown []string, err error) {
-	tree, err := render.ParseJSON(live.Body)
+// dashboardFile returns a dashboard's file, and the uids of the library panels that the dashboard shows.
+func dashboardFile(live *adapter.Live) (_ content, panelUIDs []string, err error) {
+	tree, err := dashboard.Export(live)
 	if err != nil {
 		return content{}, nil, err
-	}
-	// Grafana ignores an export's keys in what it stores, and the operator would act on them.
-	for _, key := range []string{"id", "version", render.MarkKey, "__inputs", "__requires", "__elements"} {
-		delete(tree, key)
-	}
-	if live.Form != "" {
-		tree = map[string]any{
-			"apiVersion": "dashboard.grafana.app/" + live.Form, "kind": "Dashboard", "metadata": map[string]any{"name": live.UID}, "spec": tree,
-		}
 	}
 	file, err := pack(tree)
 	if err != nil {
@@ -88,7 +81,7 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 	if _, known := e.panels[uid]; known {
 		return nil
 	}
-	live, err := kinds.LibraryPanel.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
+	live, err := librarypanel.Kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
 	if err != nil {
 		return err
 	}
@@ -96,18 +89,18 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 		e.panels[uid] = fmt.Errorf("it shows library panel %q, which Grafana lacks", uid)
 		return nil
 	}
-	object := Object{Kind: kinds.LibraryPanel.Name, UID: uid, Title: live.Title}
-	// One that came with a dashboard has a mark that names no resource.
+	object := Object{Kind: librarypanel.Kind.Name, UID: uid, Title: live.Title}
+	// holderOf would miss a panel that came with a dashboard, because its mark names no resource.
 	if live.Mark != nil && !live.Mark.Released {
 		e.note(object, Skipped, "it is held by Hashboard")
 		return nil
 	}
-	file, unfit := panelFile(live)
-	if unfit != nil {
-		e.note(object, Failed, unfit.Error())
+	file, problem := panelFile(live)
+	if problem != nil {
+		e.note(object, Failed, problem.Error())
 		return nil
 	}
-	in, err := e.homeOf(ctx, live.FolderUID)
+	in, err := e.addFolder(ctx, live.FolderUID)
 	if err != nil {
 		return err
 	}
@@ -117,46 +110,44 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 }
 
 func panelFile(live *adapter.Live) (content, error) {
-	model, err := render.ParseJSON(live.Body)
+	tree, err := librarypanel.Export(live)
 	if err != nil {
 		return content{}, err
 	}
-	delete(model, render.MarkKey)
-	delete(model, "libraryPanel")
-	file, err := pack(map[string]any{"name": live.Title, "model": model})
+	file, err := pack(tree)
 	if err == nil {
 		_, err = render.RenderPanel(render.Document{Origin: "the operator would refuse it", Bytes: file.bytes}, live.Title, render.Options{UID: live.UID})
 	}
 	return file, err
 }
 
-// home is a folder: where its files go, and how a resource refers to it. The zero value is the top level.
-type home struct {
+// exportedFolder says where a folder's files go, and how a resource refers to the folder. The zero value is the top level.
+type exportedFolder struct {
 	dir string
-	// ref names its GrafanaFolder, and uid is set if it gets none.
+	// ref names the folder's GrafanaFolder, and uid is set if the export has none for it.
 	ref, uid string
 }
 
-// maxFolderTitle is what a GrafanaFolder takes.
+// maxFolderTitle is the longest title that a GrafanaFolder accepts.
 const maxFolderTitle = 189
 
-// homeOf declares folders by uid, as a path can't tell two of one title apart.
-func (e *exporter) homeOf(ctx context.Context, uid string) (home, error) {
+// addFolder exports a folder and its ancestors. It declares them by uid, because a path cannot tell two folders of one title apart.
+func (e *exporter) addFolder(ctx context.Context, uid string) (exportedFolder, error) {
 	if known, ok := e.folders[uid]; ok || uid == "" {
 		return known, nil
 	}
-	e.folders[uid] = home{uid: uid} // stays so for one that these credentials may not see
-	live, err := kinds.Folder.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
+	e.folders[uid] = exportedFolder{uid: uid} // this entry stays if the credentials may not see the folder
+	live, err := folder.Kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: uid})
 	if live == nil || live.UID != uid {
 		return e.folders[uid], err
 	}
-	parent, err := e.homeOf(ctx, live.FolderUID)
+	parent, err := e.addFolder(ctx, live.FolderUID)
 	if err != nil {
-		return home{}, err
+		return exportedFolder{}, err
 	}
-	object := Object{Kind: kinds.Folder.Name, UID: uid, Title: live.Title}
+	object := Object{Kind: folder.Kind.Name, UID: uid, Title: live.Title}
 	name := nameFor(object)
-	here := home{dir: path.Join(parent.dir, name), uid: uid}
+	here := exportedFolder{dir: path.Join(parent.dir, name), uid: uid}
 	switch {
 	case holderOf(live) != "":
 		e.note(object, Skipped, "it is held by Hashboard, for "+holderOf(live))

@@ -20,7 +20,7 @@ const (
 	v4 = "integreatly.org/v1alpha1"
 )
 
-// Result is the outcome of a migration.
+// Result is the result of a migration.
 type Result struct {
 	// Converted is the number of old resources that were converted.
 	Converted int `json:"converted"`

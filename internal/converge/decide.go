@@ -1,0 +1,168 @@
+package converge
+
+import (
+	"cmp"
+	"slices"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// decision is what a resource may do with a target.
+type decision int
+
+const (
+	// refuse comes with an error that says why.
+	refuse decision = iota
+	// create means that no object has the uid.
+	create
+	// maintain means that the resource already holds the object.
+	maintain
+	// inherit takes an object that Hashboard wrote and that its last holder no longer wants.
+	inherit
+	// adopt takes an object that Hashboard does not hold.
+	adopt
+	// standBy leaves the object to a holder that writes exactly the same content.
+	standBy
+	// borrow uses the object without ever writing to it.
+	borrow
+)
+
+// decide says whether a resource may write to a target. Together with
+// successor, it is the only rule for who may take an object over.
+func decide(o observation) (decision, error) {
+	switch {
+	case o.live == nil:
+		return o.unlessRivalHolds(create)
+	case o.live.Borrowed:
+		return borrow, nil
+	case o.live.Provisioned:
+		return refuse, adapter.RefuseProvisioned(o.noun, o.live.UID)
+	}
+
+	mark := o.live.Mark
+	if mark == nil || mark.Released {
+		return o.decideUnheld()
+	}
+	// After spec.ownerID is edited, the record still has the old owner ID.
+	if mark.Owner != o.want.Owner && mark.Owner != o.record.OwnerID && !o.localOwner {
+		return refuse, fault.New(api.ReasonOtherOwner,
+			"%s %s is held by %s of another Hashboard owner, %q; orphan it there and adopt it here or, if that owner was this Grafana resource, set its spec.ownerID to that",
+			o.noun, o.live.UID, cmp.Or(mark.Resource, "no resource"), mark.Owner)
+	}
+	switch {
+	case mark.Resource == o.want.Resource && (mark.Owner == o.want.Owner || o.localOwner):
+		return maintain, nil
+	case mark.Resource == o.want.Resource:
+		return inherit, nil
+	case mark.Resource == "":
+		return o.unlessMadeForOthers(o.live.MadeFor)
+	}
+
+	// A resource in another namespace waits until the holder hands the object over. A successor in the holder's
+	// own namespace then comes first, and an object that the holder orphans stays orphaned.
+	namespace := ownership.NamespaceOf(mark.Resource)
+	otherNamespace := namespace != ownership.NamespaceOf(o.want.Resource)
+	switch {
+	case o.holder == HolderWants, otherNamespace && o.holder == HolderDeleting, otherNamespace && o.holder == HolderLeaving && !o.adopt:
+		return o.yieldTo(*mark)
+	case o.holder == HolderGone:
+		return o.unlessMadeForOthers([]string{namespace})
+	}
+	return inherit, nil
+}
+
+// decideUnheld handles an object that a person made, or that its holder orphaned.
+func (o observation) decideUnheld() (decision, error) {
+	mark := o.live.Mark
+	unprovisioned := o.record.Provisioned && !o.live.SharedWithTool && describes(o.record, o.live) && (o.record.Version == o.live.Version || o.live.Untouched)
+	switch {
+	case mark != nil && mark.Owner == o.want.Owner && mark.Resource == o.want.Resource:
+		return inherit, nil
+	case o.adopt && mark == nil:
+		return o.unlessRivalHolds(adopt)
+	case o.adopt, unprovisioned:
+		return adopt, nil
+	}
+	if decided, err := o.unlessRivalHolds(refuse); decided != refuse || err != nil {
+		return decided, err
+	}
+	return refuse, fault.New(api.ReasonNotOwned,
+		"%s %q (uid %s) exists in Grafana and is not this resource's; set spec.adopt: true to take it over, or use another %s",
+		o.noun, o.live.Title, o.live.UID, o.conflictingField())
+}
+
+// mayTakeFromOthers reports whether the resource may take an object that was made for another namespace. A resource
+// that held this target before may, because after a wipe the other namespace can be restored first.
+func (o observation) mayTakeFromOthers() bool {
+	return o.adopt || o.record.Held() && o.record.Digest == o.want.Digest && o.record.FolderUID == o.want.Folder
+}
+
+// unlessMadeForOthers handles an object that Hashboard made and that no resource holds.
+func (o observation) unlessMadeForOthers(namespaces []string) (decision, error) {
+	others := adapter.OtherNamespaces(namespaces, o.want.Resource)
+	switch {
+	case len(others) == 0, o.mayTakeFromOthers():
+		return inherit, nil
+	case o.live.Borrowable:
+		return borrow, nil
+	}
+	return refuse, fault.New(api.ReasonNotOwned,
+		"%s %s was made for namespace %s; set spec.adopt: true to take it over, or use another %s", o.noun, o.live.UID, fault.List(others), o.conflictingField())
+}
+
+// unlessRivalHolds uses the other resources' statuses when there is no mark, so that a wipe does not change who holds a uid.
+func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
+	for _, rival := range o.rivals {
+		if rival.Record.Held() && (!o.record.Held() || rival.Resource < o.want.Resource) {
+			return o.yieldTo(ownership.Mark{
+				Owner: rival.Owner, Resource: rival.Resource, Digest: rival.Record.Digest, Folder: rival.Record.FolderUID,
+			})
+		}
+	}
+	return otherwise, nil
+}
+
+func (o observation) yieldTo(holder ownership.Mark) (decision, error) {
+	uid := cmp.Or(cmp.Or(o.live, &adapter.Live{}).UID, o.want.UID)
+	// A resource with the same content counts as healthy, because Argo CD's PruneLast
+	// deletes a renamed resource only once the new one is healthy.
+	if holder.Owner == o.want.Owner && holder.Digest == o.want.Digest && holder.Folder == o.want.Folder {
+		same := "the same content"
+		if o.want.Seal != "" {
+			same = "the same settings, and its own secrets"
+		}
+		return standBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with %s", holder.Resource, uid, same)
+	}
+	if o.holder == HolderDeleting || o.holder == HolderLeaving {
+		return refuse, fault.New(api.ReasonUIDConflict,
+			"uid %s is held by %s until that has given it up; wait for that, or give this %s another spec.%s", uid, holder.Resource, o.noun, o.conflictingField())
+	}
+	via := ""
+	if holder.Owner != o.want.Owner {
+		via = " (owner " + holder.Owner + ")"
+	}
+	return refuse, fault.New(api.ReasonUIDConflict,
+		"uid %s is held by %s%s; give this %s another spec.%s, or delete that resource", uid, holder.Resource, via, o.noun, o.conflictingField())
+}
+
+// conflictingField names the field of the spec that led to the object. A folder can be found by its title.
+func (o observation) conflictingField() string {
+	if o.live != nil && o.live.UID != "" && o.live.UID != o.want.UID {
+		return "title"
+	}
+	return "uid"
+}
+
+// successor returns the rival to which a holder hands its object, or nil. Rivals are oldest first.
+func successor(holder string, rivals []Rival, policy api.DeletionPolicy) *Rival {
+	if i := slices.IndexFunc(rivals, func(r Rival) bool { return ownership.NamespaceOf(r.Resource) == ownership.NamespaceOf(holder) }); i >= 0 {
+		return &rivals[i]
+	}
+	if len(rivals) == 0 || policy == api.DeletionOrphan {
+		return nil
+	}
+	return &rivals[0]
+}

@@ -1,0 +1,104 @@
+package converge
+
+import (
+	"context"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// observation is what is known about a target before a write. It is the only input of decide.
+type observation struct {
+	noun string
+	// want is the mark that the resource would write.
+	want   ownership.Mark
+	record api.InstanceStatus
+	adopt  bool
+	// note is the Binding's Note.
+	note string
+
+	live   *adapter.Live
+	rivals []Rival
+	// localOwner and holder describe the owner and the resource that live's mark names.
+	localOwner bool
+	holder     HolderState
+}
+
+// newObservation starts with the mark that the resource would write, still without bindings.
+func (s syncer) newObservation(folderUID string) observation {
+	return observation{noun: s.Remote.Noun(), record: s.Record, adopt: s.Adopt, want: ownership.Mark{
+		Owner: s.session.Owner, Resource: s.Resource, UID: s.uid(), Writer: s.Writer,
+		Digest: s.Digest, Seal: s.Seal, Folder: folderUID, Path: s.Folder.PathHash(), Source: s.Source, SourceUID: s.SourceUID,
+	}}
+}
+
+// bind adds the bindings to the wanted mark. The past ones come from the status, which survives a wipe
+// of Grafana, or else from the object's mark, which survives the loss of the status.
+func (s syncer) bind(ctx context.Context, o observation) (observation, error) {
+	if s.Binder == nil {
+		return o, nil
+	}
+	past := adapter.Binding{Description: s.Record.Bindings, Inputs: s.Record.Inputs}
+	if past == (adapter.Binding{}) && o.live != nil {
+		past = adapter.BindingIn(o.live.Mark)
+	}
+	binding, err := s.Binder.Bind(ctx, s.session, s.ListAge, past)
+	o.want.Bindings, o.want.Inputs, o.note = binding.Description, binding.Inputs, binding.Note
+	return o, err
+}
+
+// observe adds the object that Grafana holds, the bindings, and the other resources that want the object.
+func (s syncer) observe(ctx context.Context, o observation, assumeFree bool) (_ observation, err error) {
+	if !assumeFree {
+		if o.live, err = s.findLive(ctx, o.want.Folder); err != nil {
+			return o, err
+		}
+	}
+	if o, err = s.bind(ctx, o); err != nil {
+		return o, err
+	}
+	if o.live != nil && o.live.Mark != nil {
+		o.want.PartIDs = o.live.Mark.PartIDs
+	}
+	if o.live == nil || o.live.Mark == nil || o.live.Mark.Released {
+		o.rivals, err = s.Peers.Rivals(ctx, s.session, s.uid())
+		return o, err
+	}
+	mark := o.live.Mark
+	o.localOwner = mark.Owner != s.session.Owner && s.Peers.IsLocal(s.session, mark.Owner)
+	if mark.Resource != "" && mark.Resource != s.Resource {
+		o.holder, err = s.Peers.Holder(ctx, s.session, mark.Resource, mark.UID)
+	}
+	return o, err
+}
+
+func (s syncer) findLive(ctx context.Context, folderUID string) (*adapter.Live, error) {
+	live, err := s.Remote.Observe(ctx, s.session, s.Record)
+	if live != nil || err != nil {
+		restoreMark(live, s.Record, s.Resource)
+		return live, err
+	}
+	model, err := s.Model(ctx)
+	if substitutable, ok := model.(adapter.Substitutable); ok {
+		return substitutable.Substitute(ctx, s.session, folderUID, s.replaces)
+	}
+	return nil, err
+}
+
+// describes reports whether a record is of this very object. Ids start at 1 in every Grafana, so the URL is compared too.
+func describes(record api.InstanceStatus, live *adapter.Live) bool {
+	return record.ID == live.ID && record.Created == live.Created && record.URL == live.URL
+}
+
+// restoreMark rebuilds from the status a mark that Grafana no longer has, if the record describes this very object.
+func restoreMark(live *adapter.Live, record api.InstanceStatus, resource string) {
+	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && describes(record, live) {
+		live.Mark = &ownership.Mark{
+			Owner: record.OwnerID, Resource: resource, UID: ownership.TargetOf(record).UID,
+			Digest: record.Digest, Seal: record.Seal, Shared: record.PublicURL != "",
+			Bindings: record.Bindings, Inputs: record.Inputs, Writer: record.Writer,
+			Folder: record.FolderUID, Path: record.PathHash, Adopted: record.Adopted,
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package converge
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/ownership"
+)
+
+// Request names one resource and one of its targets.
+type Request struct {
+	Remote adapter.Remote
+	Peers  Peers
+	// Resource is namespace/name.
+	Resource string
+	// Writer is what the resource puts in a mark's Writer.
+	Writer string
+	// Record is the target's entry in the status, as the last task left it. It always has the Grafana's name and the uid.
+	Record api.InstanceStatus
+	// UnchangedInList means that the drift scan shows the object unchanged since Record, so it need not be read.
+	UnchangedInList bool
+	// Cancelled, if set, reports that the task is no longer wanted, as when another shard has taken the resource.
+	Cancelled func() bool
+}
+
+// These are the adapter's errors that callers of Sync and Remove test for.
+var (
+	ErrCancelled     = adapter.ErrCancelled
+	ErrKeepsChanging = adapter.ErrKeepsChanging
+)
+
+// stillWanted is called after a read, because the read may already show a write by the shard that has taken over.
+func (req Request) stillWanted() error {
+	if req.Cancelled != nil && req.Cancelled() {
+		return ErrCancelled
+	}
+	return nil
+}
+
+func (req Request) uid() string { return ownership.TargetOf(req.Record).UID }
+
+// Want is what a resource declares. Model is called only when the content has to be written or compared.
+type Want struct {
+	Digest, Seal      string
+	Source, SourceUID string
+	Origin            string
+	Model             func(context.Context) (adapter.Model, error)
+	// Size is the model's Size. Sync does not read it.
+	Size      int
+	Binder    adapter.Binder
+	SetAccess adapter.AccessSetter
+
+	Folder folders.Ref
+	// ListAge is how old a list of folders or datasources may be.
+	ListAge time.Duration
+
+	Adopt       bool
+	DriftPolicy api.DriftPolicy
+	// Replaces has the records of the resource's targets on this Grafana that are being removed.
+	Replaces []api.InstanceStatus
+	// NoTakeover is set for a target that is being removed. The sync then maintains the object but does not take it from
+	// anyone, or two resources that are both giving up the uid would take it from each other for ever.
+	NoTakeover bool
+}
+
+func (w Want) replaces(uid string) bool {
+	return slices.ContainsFunc(w.Replaces, func(record api.InstanceStatus) bool { return ownership.TargetOf(record).UID == uid })
+}
+
+func (w Want) toleratesDrift() bool {
+	return w.DriftPolicy == api.DriftReport || w.DriftPolicy == api.DriftIgnore
+}

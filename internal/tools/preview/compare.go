@@ -1,0 +1,154 @@
+package preview
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/tools/manifests"
+)
+
+// comparison is one resource, and what Grafana holds at its target.
+type comparison struct {
+	*manifests.Resource
+	converge.DryRunResult
+	rendered adapter.Preview
+	location folderLocation
+}
+
+// compare describes what applying a resource would do. The Object has no Action if nothing would change.
+func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, error) {
+	object := Object{Identity: manifests.Identity{Kind: r.Kind.Name}, Changes: []changes.Change{}}
+	if r.Manifest == nil {
+		object.File = r.Label
+	} else {
+		object.Namespace, object.Name = r.Object.GetNamespace(), r.Object.GetName()
+	}
+	if r.Model == nil {
+		object.Action, object.Message = Skipped, "it needs a Secret that isn't among the manifests"
+		return object, nil
+	}
+	c, err := p.dryRun(ctx, r)
+	if object.UID = r.Model.UID(); !r.MadeFromSecret() {
+		object.Title = c.rendered.Title
+	}
+	if err == nil {
+		err = c.Refusal
+	}
+	if err == nil && r.IsFolder() {
+		p.recordFolder(c)
+	}
+	switch refused := c.Refusal != nil || fault.Unfit(err) || slices.Contains([]string{api.ReasonFolderNotFound, api.ReasonTitleConflict}, fault.Reason(err)); {
+	case err != nil && !refused:
+		return object, err
+	case r.Object.GetSyncSpec().Suspend:
+		object.Action, object.Message = Skipped, "it is suspended"
+		return object, nil
+	case refused:
+		object.Action, object.Reason, object.Message = Refused, fault.Reason(err), err.Error()
+		return object, nil
+	}
+
+	found, err := p.changesOf(ctx, c)
+	object.Changes = append(object.Changes, found...)
+	switch {
+	case c.Live == nil:
+		object.Action = Create
+	case c.Adopts:
+		object.Action = Adopt
+	case c.formerHolder() != "":
+		object.Action, object.Message = Update, "it is held by "+c.formerHolder()+", and passes to this resource only once that one lets go"
+	case len(found) > 0:
+		object.Action = Update
+	}
+	return object, err
+}
+
+func (c comparison) formerHolder() string {
+	if mark := c.Live.Mark; c.Manifest != nil && !c.Live.Borrowed && mark != nil && !mark.Released && mark.Resource != c.Key() {
+		return mark.Resource
+	}
+	return ""
+}
+
+func (p *preview) dryRun(ctx context.Context, r *manifests.Resource) (c comparison, err error) {
+	c.Resource = r
+	var available []render.Datasource
+	var past adapter.Binding
+	record := api.InstanceStatus{UID: r.Model.UID()}
+	if adapter.HasInputs(r.Model) {
+		if available, err = p.applied.Datasources(); err != nil {
+			return c, err
+		}
+		// An input stays on the datasource that the live object has.
+		if live, err := r.Kind.Remote.Observe(ctx, p.session, record); err != nil {
+			return c, err
+		} else if live != nil {
+			past = adapter.BindingIn(live.Mark)
+		}
+	}
+	if c.rendered, err = r.Model.Preview(available, past); err != nil {
+		return c, err
+	}
+	if r.Manifest == nil { // a bare file declares no folder and has no resource to hold the object
+		c.Live, err = r.Kind.Remote.Observe(ctx, p.session, record)
+		c.Mark.UID = record.UID
+		return c, err
+	}
+
+	if c.location, err = p.locationOf(ctx, r); err != nil {
+		return c, err
+	}
+	request := converge.Request{Remote: r.Kind.Remote, Peers: noPeers{}, Resource: r.Key(), Record: record}
+	if c.DryRunResult, err = converge.DryRun(ctx, p.session, request, c.want(), c.location.uid); err != nil || c.Refusal != nil || c.LeftAlone {
+		return c, err
+	}
+	if checker, ok := r.Model.(adapter.Checker); ok {
+		err = checker.Check(ctx, p.session, c.Plan, p.applied)
+	}
+	return c, err
+}
+
+func (c comparison) want() converge.Want {
+	spec, model := c.Object.GetSyncSpec(), adapter.Model(c.Model)
+	want := converge.Want{Digest: model.Digest(), Folder: c.Folder, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy, ListAge: time.Hour}
+	if adapter.HasInputs(model) {
+		// The model's own Binder would not know the datasources that the manifests add.
+		want.Binder = fixedBinder(c.rendered.Binding)
+	} else if bindable, ok := model.(adapter.Bindable); ok {
+		want.Binder = bindable.Binder()
+	}
+	if !c.location.exists {
+		// Hiding the model's optional interfaces stops the search for a substitute, as Grafana cannot list a folder that does not exist yet.
+		model = struct{ adapter.Model }{model}
+	}
+	want.Model = func(context.Context) (adapter.Model, error) { return model, nil }
+	return want
+}
+
+// noPeers stands for the cluster's other resources, of which the CLI knows nothing.
+type noPeers struct{}
+
+func (noPeers) Rivals(context.Context, *adapter.Session, string) ([]converge.Rival, error) {
+	return nil, nil
+}
+
+// Holder assumes that another holder is the same resource under an earlier name. Two resources
+// among the manifests with one uid have already been reported as an error.
+func (noPeers) Holder(context.Context, *adapter.Session, string, string) (converge.HolderState, error) {
+	return converge.HolderShutOut, nil
+}
+
+func (noPeers) IsLocal(s *adapter.Session, _ string) bool { return s.Owner == "" }
+
+type fixedBinder adapter.Binding
+
+func (b fixedBinder) Bind(context.Context, *adapter.Session, time.Duration, adapter.Binding) (adapter.Binding, error) {
+	return adapter.Binding(b), nil
+}
