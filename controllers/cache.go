@@ -42,7 +42,7 @@ func cacheOptions(namespaces []string) cache.Options {
 func slim(object any) (any, error) {
 	switch object := object.(type) {
 	case *metav1.PartialObjectMetadata:
-		source.Slim(object)
+		source.TrimAnnotations(object)
 	case metav1.Object:
 		object.SetManagedFields(nil)
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)

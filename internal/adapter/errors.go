@@ -15,10 +15,10 @@ import (
 var ErrStale = errors.New("the object changed in the meantime")
 
 // ErrCancelled is the result of a task that was abandoned. It says nothing about the state of the target.
-var ErrCancelled = errors.New("the work was withdrawn")
+var ErrCancelled = errors.New("the task was cancelled")
 
 // ErrKeepsChanging is the result of a sync whose every attempt ended in a conflict.
-var ErrKeepsChanging = grafana.LikeRefusal(errors.New("keeps changing while it is being saved; look for another program that writes it"))
+var ErrKeepsChanging = grafana.MarkRefused(errors.New("keeps changing while it is being saved; look for another program that writes it"))
 
 // PartError is a failure to write something that comes with an object, such as a dashboard's library panel.
 type PartError struct {

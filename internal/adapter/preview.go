@@ -8,7 +8,7 @@ import (
 )
 
 // Withheld is shown in place of a secret.
-const Withheld = render.Withheld
+const Withheld = render.SecretPlaceholder
 
 // Rendered is a Model that was rendered from its source, so that the CLI can show it.
 type Rendered interface {

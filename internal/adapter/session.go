@@ -31,8 +31,8 @@ func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Sessi
 	}
 }
 
-// Forget drops everything that is cached. It is called when Grafana may have been replaced, restored or emptied.
-func (s *Session) Forget() {
+// Reset drops everything that is cached. It is called when Grafana may have been replaced, restored or emptied.
+func (s *Session) Reset() {
 	s.Folders.Reset()
 	s.Grafana.ResetWriteLimit()
 	s.cache.Clear()

@@ -86,7 +86,7 @@ func (c connection) open(ctx context.Context) (client *grafana.Client, err error
 			return nil, fmt.Errorf("%s holds no PEM certificate", c.caFile)
 		}
 	}
-	if client, err = grafana.New(config, &grafana.Logins{}); err != nil {
+	if client, err = grafana.New(config, &grafana.LoginLimiter{}); err != nil {
 		return nil, err
 	}
 	if err := client.SignIn(ctx); err != nil {

@@ -66,7 +66,7 @@ func decide(o observation) (decision, error) {
 	namespace := ownership.NamespaceOf(mark.Resource)
 	otherNamespace := namespace != ownership.NamespaceOf(o.want.Resource)
 	switch {
-	case o.holder == HolderWants, otherNamespace && o.holder == HolderDeleting, otherNamespace && o.holder == HolderLeaving && !o.adopt:
+	case o.holder == HolderWants, otherNamespace && o.holder == HolderDeleting, otherNamespace && o.holder == HolderRemoving && !o.adopt:
 		return o.yieldTo(*mark)
 	case o.holder == HolderGone:
 		return o.unlessMadeForOthers([]string{namespace})
@@ -136,7 +136,7 @@ func (o observation) yieldTo(holder ownership.Mark) (decision, error) {
 		}
 		return standBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with %s", holder.Resource, uid, same)
 	}
-	if o.holder == HolderDeleting || o.holder == HolderLeaving {
+	if o.holder == HolderDeleting || o.holder == HolderRemoving {
 		return refuse, fault.New(api.ReasonUIDConflict,
 			"uid %s is held by %s until that has given it up; wait for that, or give this %s another spec.%s", uid, holder.Resource, o.noun, o.conflictingField())
 	}

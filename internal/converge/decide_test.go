@@ -65,10 +65,10 @@ func TestDecide(t *testing.T) {
 
 		{"its own namespace need not wait for that", observation{live: marked(us, "web/z", "other"), holder: HolderDeleting}, inherit, ""},
 		{"another namespace does, even to adopt", observation{live: marked(us, "shop/z", "other"), holder: HolderDeleting, adopt: true}, refuse, api.ReasonUIDConflict},
-		{"and while the holder changes its uid", observation{live: marked(us, "shop/z", "other"), holder: HolderLeaving}, refuse, api.ReasonUIDConflict},
-		{"where adopting ends a deadlock", observation{live: marked(us, "shop/z", "other"), holder: HolderLeaving, adopt: true}, inherit, ""},
+		{"and while the holder changes its uid", observation{live: marked(us, "shop/z", "other"), holder: HolderRemoving}, refuse, api.ReasonUIDConflict},
+		{"where adopting ends a deadlock", observation{live: marked(us, "shop/z", "other"), holder: HolderRemoving, adopt: true}, inherit, ""},
 		{"a holder that is gone may return", observation{live: marked(us, "shop/z", "other"), holder: HolderGone}, refuse, api.ReasonNotOwned},
-		{"unless its namespace is no longer allowed", observation{live: marked(us, "shop/z", "other"), holder: HolderShutOut}, inherit, ""},
+		{"unless its namespace is no longer allowed", observation{live: marked(us, "shop/z", "other"), holder: HolderNotAllowed}, inherit, ""},
 		{"what was made for this namespace is free", observation{live: madeFor("web")}, inherit, ""},
 		{"not if it was made for another too", observation{live: madeFor("web", "shop")}, refuse, api.ReasonNotOwned},
 		{"except for whoever held it before a wipe", observation{live: madeFor("shop"), record: api.InstanceStatus{OwnerID: us, Digest: "d"}}, inherit, ""},

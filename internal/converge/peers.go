@@ -22,14 +22,14 @@ type HolderState int
 
 // The states of a holder.
 const (
-	// HolderShutOut is deleted or no longer claims the uid, and its namespace may no longer write to this Grafana.
-	HolderShutOut HolderState = iota
+	// HolderNotAllowed is deleted or no longer claims the uid, and its namespace may no longer write to this Grafana.
+	HolderNotAllowed HolderState = iota
 	// HolderGone is deleted or no longer claims the uid, and did not hand the object over. It may return, as after a reinstall.
 	HolderGone
 	// HolderDeleting is being deleted, and has not yet removed the object or handed it over.
 	HolderDeleting
-	// HolderLeaving now declares another uid or Grafana, and has not yet removed the object or handed it over.
-	HolderLeaving
+	// HolderRemoving now declares another uid or Grafana, and has not yet removed the object or handed it over.
+	HolderRemoving
 	// HolderWants still declares the uid.
 	HolderWants
 )

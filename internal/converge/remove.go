@@ -102,5 +102,5 @@ func (req Request) holds(ctx context.Context, s *adapter.Session, live *adapter.
 		return mark.Resource == req.Resource && !writtenByAnother(live, req.Record, req.Writer), nil
 	}
 	holder, err := req.Peers.Holder(ctx, s, mark.Resource, mark.UID)
-	return holder != HolderWants && holder != HolderLeaving, err
+	return holder != HolderWants && holder != HolderRemoving, err
 }

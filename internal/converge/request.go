@@ -27,16 +27,10 @@ type Request struct {
 	Cancelled func() bool
 }
 
-// These are the adapter's errors that callers of Sync and Remove test for.
-var (
-	ErrCancelled     = adapter.ErrCancelled
-	ErrKeepsChanging = adapter.ErrKeepsChanging
-)
-
 // stillWanted is called after a read, because the read may already show a write by the shard that has taken over.
 func (req Request) stillWanted() error {
 	if req.Cancelled != nil && req.Cancelled() {
-		return ErrCancelled
+		return adapter.ErrCancelled
 	}
 	return nil
 }
@@ -49,10 +43,8 @@ type Want struct {
 	Source, SourceUID string
 	Origin            string
 	Model             func(context.Context) (adapter.Model, error)
-	// Size is the model's Size. Sync does not read it.
-	Size      int
-	Binder    adapter.Binder
-	SetAccess adapter.AccessSetter
+	Binder            adapter.Binder
+	SetAccess         adapter.AccessSetter
 
 	Folder folders.Ref
 	// ListAge is how old a list of folders or datasources may be.

@@ -34,7 +34,7 @@ func writtenByAnother(live *adapter.Live, record api.InstanceStatus, writer stri
 // writtenByOtherCluster reports whether such a write came from a resource in another cluster.
 func (o observation) writtenByOtherCluster() bool {
 	return o.live != nil && writtenByAnother(o.live, o.record, o.want.Writer) && o.record.OwnerID == o.want.Owner &&
-		(o.live.Mark.Resource == o.want.Resource || o.holder == HolderGone || o.holder == HolderShutOut)
+		(o.live.Mark.Resource == o.want.Resource || o.holder == HolderGone || o.holder == HolderNotAllowed)
 }
 
 // pausesWrite reports whether to leave the other cluster's version for now. A change of source is always written at once.

@@ -30,7 +30,7 @@ func Sync(ctx context.Context, s *adapter.Session, req Request, want Want) Resul
 		titleMayBeFree := hasUnexplainedTitleConflict(result.Record) && !knownConflict
 		switch {
 		case stale && attempt == attempts:
-			return Failed(req.Record, fault.New(api.ReasonGrafanaError, "%s %s %w", req.Remote.Noun(), req.uid(), ErrKeepsChanging))
+			return Failed(req.Record, fault.New(api.ReasonGrafanaError, "%s %s %w", req.Remote.Noun(), req.uid(), adapter.ErrKeepsChanging))
 		case !stale && !pathDeleted && !titleMayBeFree, attempt == attempts:
 			return setAccess(ctx, s, req, want.SetAccess, result)
 		}
@@ -121,7 +121,7 @@ func (s syncer) write(ctx context.Context, o observation) Result {
 	}
 	var written *adapter.Live
 	alreadyInPath := o.live != nil && o.live.Mark != nil && o.live.Mark.Path == o.want.Path
-	reached, err := s.session.Folders.Use(ctx, s.Folder, alreadyInPath, func(folderUID string) (err error) {
+	reached, err := s.session.Folders.WithFolder(ctx, s.Folder, alreadyInPath, func(folderUID string) (err error) {
 		o.want.Folder = folderUID
 		written, err = s.put(ctx, model, adapter.Write{Live: o.live, Mark: o.want, Origin: s.Origin, MayDisplace: o.mayTakeFromOthers(), StillWanted: s.stillWanted}, &s.Record)
 		return err

@@ -31,7 +31,7 @@ func CheckCycle(kind adapter.Kind, resource api.Resource, providers func(keys []
 		}
 		return folder.GetNamespace() + "/" + folder.GetName()
 	}
-	if cycle := folders.Cycle(resource, parentsOf, nameOf); cycle != "" {
+	if cycle := folders.DescribeCycle(resource, parentsOf, nameOf); cycle != "" {
 		return fault.New(api.ReasonCycle, "%s", cycle)
 	}
 	return nil

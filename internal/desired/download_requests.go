@@ -14,7 +14,7 @@ import (
 
 // matchesRequest is false if the file in use is from another address, or lacks the checksum that the spec asks for.
 func (d *downloadState) matchesRequest() bool {
-	return d.inUse.AddressHash == d.request.AddressHash() && d.request.Admits(d.inUse.Revision)
+	return d.inUse.AddressHash == d.request.AddressHash() && d.request.MatchesChecksum(d.inUse.Revision)
 }
 
 func (d *downloadState) needsUpdate() bool { return !d.matchesRequest() || d.inUse.Overdue }

@@ -74,7 +74,7 @@ func (d *downloadState) setRequest(request download.Request, maxAge time.Duratio
 		return
 	}
 	// Other credentials may lead to other content, or to none.
-	if d.request.AddressHash() == request.AddressHash() && !d.request.SameAccess(request) {
+	if d.request.AddressHash() == request.AddressHash() && !d.request.SameFileAndCredentials(request) {
 		d.inUse.Overdue = true
 	}
 	d.request = request

@@ -108,7 +108,7 @@ func (l *Loader) Load(ctx context.Context, state *State, request Request) Conten
 	// Content that is merely invalid was read, so each family is known to have the key.
 	if c.Err == nil || fault.Reason(c.Err) == api.ReasonInvalidContent {
 		for _, pick := range c.Picks {
-			pick.NoteKeyHeld()
+			pick.RecordKeyHolder()
 			choices[slices.IndexFunc(choices, func(c api.Choice) bool { return c.Field == pick.Ref.Field })] = pick.Choice
 		}
 	}

@@ -55,7 +55,7 @@ func (x *load) checkReplacement(ctx context.Context, in Inputs) error {
 	if err != nil {
 		return err
 	}
-	claims := slices.DeleteFunc(slices.Clone(x.Claims), func(c ownership.Claim) bool { return c.Leaving != nil })
+	claims := slices.DeleteFunc(slices.Clone(x.Claims), func(c ownership.Claim) bool { return c.RemovingSince != nil })
 	if uid := model.UID(); uid != x.Declaration.UID && len(claims) > 0 && !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.UID == uid }) {
 		return fmt.Errorf("it has the uid %s in place of %s", uid, claims[0].UID)
 	}

@@ -18,7 +18,7 @@ type Grafanas interface {
 	// Ready fails if none of them can be asked now.
 	Ready() error
 	// Holding returns the generation that the mark on any of these uids names.
-	Holding(ctx context.Context, uids []string) (source.Held, error)
+	Holding(ctx context.Context, uids []string) (source.Saved, error)
 }
 
 // resolve picks a generation for every reference that it can. The Content has the picks and the first failure.
@@ -61,7 +61,7 @@ func (x *load) checkOptional(ctx context.Context, pick *source.Pick, resolveErr 
 	if absent, err = x.Sources.Absent(ctx, *pick, resolveErr); err != nil {
 		return false, err
 	}
-	until := pick.Miss(absent, x.Now, x.Declaration.Grace)
+	until := pick.RecordAbsence(absent, x.Now, x.Declaration.Grace)
 	if until.IsZero() {
 		return absent, nil
 	}
@@ -74,7 +74,7 @@ func (x *load) checkOptional(ctx context.Context, pick *source.Pick, resolveErr 
 // order, as after a restore from backup. It asks Grafana which generation it holds. guess is the pick made without that.
 func (x *load) recoverOrder(ctx context.Context, guess source.Pick) (api.Choice, error) {
 	candidates, err := x.Sources.Catalog.Candidates(guess.Ref)
-	var held source.Held
+	var held source.Saved
 	// The ownership mark names only the source, so Grafana can't tell about a layer.
 	if err == nil && x.Declaration.IsSource(guess.Ref) {
 		if err := x.Grafanas.Ready(); err != nil {
@@ -84,7 +84,7 @@ func (x *load) recoverOrder(ctx context.Context, guess source.Pick) (api.Choice,
 			x.next.NoLaterThan(x.Now.Add(requeue.MaxRetry))
 		}
 	}
-	return source.Recall(candidates, held, ownership.RestoredAt(x.Resource)), err
+	return source.RecoverChoice(candidates, held, ownership.RestoredAt(x.Resource)), err
 }
 
 // likelyUIDs returns the uids that the resource has claimed. If it has none, it returns the uid of the newest generation that renders.

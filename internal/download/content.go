@@ -10,8 +10,10 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// Admits reports whether a file with this digest matches the request's checksum. Without a checksum, every file does.
-func (r Request) Admits(revision string) bool { return r.SHA256 == "" || r.checksum() == revision }
+// MatchesChecksum reports whether a file with this digest matches the request's checksum. Without a checksum, every file does.
+func (r Request) MatchesChecksum(revision string) bool {
+	return r.SHA256 == "" || r.checksum() == revision
+}
 
 // checksum returns SHA256 in the form of a Result's Revision.
 func (r Request) checksum() string {
@@ -25,7 +27,7 @@ func (r Request) checkContent(revision string, body []byte) error {
 	if r.Kind() != kindOCI && strings.HasPrefix(http.DetectContentType(head), "text/html") {
 		return fault.New(api.ReasonInvalidContent, "%s: the server answered with an HTML page, not JSON or YAML; %s", r, r.pageAdvice())
 	}
-	if !r.Admits(revision) {
+	if !r.MatchesChecksum(revision) {
 		return fault.New(api.ReasonChecksumMismatch,
 			"%s has the digest %s, and spec.sha256 asks for %s; if you trust the new content, set spec.sha256 to its digest, or else use an address that has the pinned file",
 			r, revision, r.checksum())

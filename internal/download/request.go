@@ -150,8 +150,8 @@ func (r Request) AddressHash() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(address))
 }
 
-// SameAccess reports whether two requests ask for the same file with the same credentials.
-func (r Request) SameAccess(other Request) bool { return r.key() == other.key() }
+// SameFileAndCredentials reports whether two requests ask for the same file with the same credentials.
+func (r Request) SameFileAndCredentials(other Request) bool { return r.key() == other.key() }
 
 // key is the request's cache key. It covers the credentials, so that nobody gets a file that was fetched with another's password, and
 // it is a hash, so that the cache holds no credentials. The checksum is left out, because the server never sees it.

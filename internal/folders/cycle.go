@@ -2,9 +2,9 @@ package folders
 
 import "strings"
 
-// Cycle describes how a folder is its own ancestor, or returns "". parentsOf returns the resources that may be a folder's
+// DescribeCycle describes how a folder is its own ancestor, or returns "". parentsOf returns the resources that may be a folder's
 // parent, and nameOf returns a resource's unique name.
-func Cycle[T any](start T, parentsOf func(T) []T, nameOf func(T) string) string {
+func DescribeCycle[T any](start T, parentsOf func(T) []T, nameOf func(T) string) string {
 	seen := map[string]bool{}
 	var walk func(from T) []string
 	walk = func(from T) []string {

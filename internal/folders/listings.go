@@ -52,16 +52,16 @@ func (t *Tree) lockListing(ctx context.Context, parentUID string) (_ *listing, u
 	return t.listings[parentUID], func() { lock.Release(1) }, nil
 }
 
-// Forget clears the cached listings and the recent writes.
-func (t *Tree) Forget() {
+// ClearCache clears the cached listings and the recent writes.
+func (t *Tree) ClearCache() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	clear(t.listings)
 	clear(t.recent)
 }
 
-// Wrote records that a folder was just saved or, if title is empty, deleted.
-func (t *Tree) Wrote(uid, title, parentUID string) {
+// RecordWrite records that a folder was just saved or, if title is empty, deleted.
+func (t *Tree) RecordWrite(uid, title, parentUID string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	clear(t.listings)
@@ -148,11 +148,11 @@ func (t *Tree) choose(ctx context.Context, children []*models.FolderSearchHit, t
 		if folder.Title == title {
 			score[folder.UID] += 4
 		}
-		if t.Implicit(folder.UID) {
+		if t.IsImplicit(folder.UID) {
 			score[folder.UID]++
 		}
 		if len(named) > 1 {
-			annotations, err := t.Notes(ctx, folder.UID)
+			annotations, err := t.MarkAnnotations(ctx, folder.UID)
 			if err != nil {
 				return "", err
 			}

@@ -25,7 +25,7 @@ func TestConcurrentWritesToOnePathListAndCreateItOnce(t *testing.T) {
 		errs := make([]error, 20)
 		var writers sync.WaitGroup
 		for i := range errs {
-			writers.Go(func() { _, errs[i] = tree.Use(t.Context(), Ref{Path: []string{"Team", "Shop"}}, false, noWrite) })
+			writers.Go(func() { _, errs[i] = tree.WithFolder(t.Context(), Ref{Path: []string{"Team", "Shop"}}, false, noWrite) })
 		}
 		writers.Wait()
 		g.Expect(errs).To(HaveEach(Succeed()))
@@ -45,7 +45,7 @@ func TestASlowListingDelaysOnlyItsOwnParent(t *testing.T) {
 		synctest.Wait()
 
 		began := time.Now()
-		tree.Forget()
+		tree.ClearCache()
 		g.Expect(tree.Child(t.Context(), "team", "Shop")).To(BeEmpty())
 		g.Expect(time.Since(began)).To(BeZero())
 
@@ -70,13 +70,13 @@ func TestARemovalWaitsForAWriteIntoTheFolder(t *testing.T) {
 		folder, err := tree.Create(t.Context(), "team", "Team", "")
 		g.Expect(err).NotTo(HaveOccurred())
 		removal := make(chan error, 1)
-		g.Expect(tree.Use(t.Context(), Ref{UID: "team"}, false, func(string) error {
+		g.Expect(tree.WithFolder(t.Context(), Ref{UID: "team"}, false, func(string) error {
 			server.ResetRequests()
 			go func() { removal <- tree.RemoveIfEmpty(t.Context(), "team", folder.ID, "Team") }()
 			synctest.Wait()
 			g.Expect(server.Requests()).To(BeEmpty())
 			return nil
 		})).To(Equal("team"))
-		g.Expect(<-removal).To(MatchError(ErrSettling))
+		g.Expect(<-removal).To(MatchError(ErrCheckAgain))
 	})
 }

@@ -15,9 +15,9 @@ import (
 
 const markTag = "hashboard-folder"
 
-// Note holds the ownership mark of a GrafanaFolder, in a Grafana annotation. A folder itself has no field that every
+// MarkAnnotation holds the ownership mark of a GrafanaFolder, in a Grafana annotation. A folder itself has no field that every
 // version of Grafana both stores and returns.
-type Note struct {
+type MarkAnnotation struct {
 	Mark      ownership.Mark `json:"mark"`
 	FolderUID string         `json:"folderUID"`
 	// FolderID distinguishes this folder from an earlier one with the same uid. An annotation that is written before the
@@ -31,7 +31,7 @@ type Note struct {
 }
 
 // Describes reports whether the annotation is about this folder, and not an earlier folder with the same uid.
-func (n Note) Describes(folder *models.Folder) bool {
+func (n MarkAnnotation) Describes(folder *models.Folder) bool {
 	if n.Title != "" {
 		return n.FolderUID == folder.UID && n.Title == folder.Title
 	}
@@ -39,56 +39,56 @@ func (n Note) Describes(folder *models.Folder) bool {
 }
 
 // retired reports whether the folder's GrafanaFolder was deleted and left it to be removed once it is empty.
-func (n Note) retired() bool { return n.Mark.Resource == "" }
+func (n MarkAnnotation) retired() bool { return n.Mark.Resource == "" }
 
-// Notes are the annotations that are tagged with one uid, newest first.
-type Notes struct {
-	All []Note
+// MarkAnnotations are the annotations that are tagged with one uid, newest first.
+type MarkAnnotations struct {
+	All []MarkAnnotation
 	// Unavailable means that these credentials may not use annotations.
 	Unavailable bool
 }
 
-// About returns the annotation that describes a folder, or nil.
-func (n Notes) About(folder *models.Folder) *Note {
-	if i := slices.IndexFunc(n.All, func(annotation Note) bool { return annotation.Describes(folder) }); i >= 0 {
+// For returns the annotation that describes a folder, or nil.
+func (n MarkAnnotations) For(folder *models.Folder) *MarkAnnotation {
+	if i := slices.IndexFunc(n.All, func(annotation MarkAnnotation) bool { return annotation.Describes(folder) }); i >= 0 {
 		return &n.All[i]
 	}
 	return nil
 }
 
-// Notes returns the annotations whose folder has this uid, or whose GrafanaFolder declares it.
-func (t *Tree) Notes(ctx context.Context, uid string) (Notes, error) {
+// MarkAnnotations returns the annotations whose folder has this uid, or whose GrafanaFolder declares it.
+func (t *Tree) MarkAnnotations(ctx context.Context, uid string) (MarkAnnotations, error) {
 	return t.marksTagged(ctx, markTag+"-"+uid)
 }
 
-// Inspect returns a folder and the annotation with its ownership mark. Either may be nil.
-func (t *Tree) Inspect(ctx context.Context, uid string) (*models.Folder, *Note, error) {
+// FolderWithMark returns a folder and the annotation with its ownership mark. Either may be nil.
+func (t *Tree) FolderWithMark(ctx context.Context, uid string) (*models.Folder, *MarkAnnotation, error) {
 	folder, err := t.grafana.Folder(ctx, uid)
 	if folder == nil {
 		return nil, nil, err
 	}
-	annotations, err := t.Notes(ctx, uid)
-	return folder, annotations.About(folder), err
+	annotations, err := t.MarkAnnotations(ctx, uid)
+	return folder, annotations.For(folder), err
 }
 
-func (t *Tree) marksTagged(ctx context.Context, tag string) (Notes, error) {
+func (t *Tree) marksTagged(ctx context.Context, tag string) (MarkAnnotations, error) {
 	listed, err := t.grafana.Annotations(ctx, tag)
 	if unavailable(err) {
-		return Notes{Unavailable: true}, nil
+		return MarkAnnotations{Unavailable: true}, nil
 	}
-	var annotations []Note
+	var annotations []MarkAnnotation
 	for _, item := range listed {
-		if annotation := (Note{annotationID: item.ID}); json.Unmarshal([]byte(item.Text), &annotation) == nil && annotation.FolderUID != "" {
+		if annotation := (MarkAnnotation{annotationID: item.ID}); json.Unmarshal([]byte(item.Text), &annotation) == nil && annotation.FolderUID != "" {
 			annotations = append(annotations, annotation)
 		}
 	}
-	slices.SortFunc(annotations, func(a, b Note) int { return cmp.Compare(b.annotationID, a.annotationID) })
-	return Notes{All: annotations}, err
+	slices.SortFunc(annotations, func(a, b MarkAnnotation) int { return cmp.Compare(b.annotationID, a.annotationID) })
+	return MarkAnnotations{All: annotations}, err
 }
 
-// WriteNote stores a folder's ownership mark, and then deletes the annotations that it replaces.
-func (t *Tree) WriteNote(ctx context.Context, annotation Note) error {
-	replaced, err := t.Notes(ctx, annotation.FolderUID)
+// WriteMark stores a folder's ownership mark, and then deletes the annotations that it replaces.
+func (t *Tree) WriteMark(ctx context.Context, annotation MarkAnnotation) error {
+	replaced, err := t.MarkAnnotations(ctx, annotation.FolderUID)
 	if err != nil || replaced.Unavailable {
 		return err
 	}
@@ -97,7 +97,7 @@ func (t *Tree) WriteNote(ctx context.Context, annotation Note) error {
 		return err
 	}
 	tags := slices.Compact([]string{markTag, markTag + "-" + annotation.FolderUID, markTag + "-" + annotation.Mark.UID})
-	if _, err := t.grafana.Annotate(ctx, string(text), tags); unavailable(err) {
+	if _, err := t.grafana.CreateAnnotation(ctx, string(text), tags); unavailable(err) {
 		return nil
 	} else if err != nil {
 		return err
@@ -105,16 +105,16 @@ func (t *Tree) WriteNote(ctx context.Context, annotation Note) error {
 	return t.deleteAnnotations(ctx, replaced.All)
 }
 
-// DropNotes deletes the annotations that are tagged with a uid.
-func (t *Tree) DropNotes(ctx context.Context, uid string) error {
-	annotations, err := t.Notes(ctx, uid)
+// DeleteMarks deletes the annotations that are tagged with a uid.
+func (t *Tree) DeleteMarks(ctx context.Context, uid string) error {
+	annotations, err := t.MarkAnnotations(ctx, uid)
 	if err != nil {
 		return err
 	}
 	return t.deleteAnnotations(ctx, annotations.All)
 }
 
-func (t *Tree) deleteAnnotations(ctx context.Context, annotations []Note) error {
+func (t *Tree) deleteAnnotations(ctx context.Context, annotations []MarkAnnotation) error {
 	for _, annotation := range annotations {
 		if err := t.grafana.DeleteAnnotation(ctx, annotation.annotationID); err != nil && !unavailable(err) {
 			return err
@@ -124,5 +124,5 @@ func (t *Tree) deleteAnnotations(ctx context.Context, annotations []Note) error 
 }
 
 func unavailable(err error) bool {
-	return grafana.IsNotFound(err) || grafana.Code(err) == http.StatusForbidden
+	return grafana.IsNotFound(err) || grafana.StatusCode(err) == http.StatusForbidden
 }

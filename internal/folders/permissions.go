@@ -16,7 +16,7 @@ import (
 func (t *Tree) CheckDefaultPermissions(ctx context.Context, folder *models.Folder) error {
 	granted, err := t.grafana.FolderPermissions(ctx, folder.UID)
 	switch {
-	case grafana.Code(err) == http.StatusForbidden:
+	case grafana.StatusCode(err) == http.StatusForbidden:
 		return fault.New(api.ReasonFolderKept,
 			"folder %q (uid %s) is kept because these credentials may not read its permissions, which someone may have changed", folder.Title, folder.UID)
 	case err == nil && !areDefault(granted, folder.ParentUID != ""):

@@ -14,8 +14,8 @@ import (
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// ErrSettling means that the folder needs a second check, so RemoveIfEmpty should be called again shortly.
-var ErrSettling = fault.New(api.ReasonRemoving, "checking that the folder is empty")
+// ErrCheckAgain means that the folder needs a second check, so RemoveIfEmpty should be called again shortly.
+var ErrCheckAgain = fault.New(api.ReasonRemoving, "checking that the folder is empty")
 
 // RemoveIfEmpty deletes an empty folder, or returns a FolderKept error. Deleting a folder deletes everything in it, and
 // Grafana counts the contents from an index that can lag, so two checks some time apart must agree.
@@ -34,27 +34,27 @@ func (t *Tree) removeIfEmpty(ctx context.Context, uid string, id int64, title st
 	case err != nil:
 		return err
 	case !t.sweeper.confirm(uid, contents == ""):
-		return ErrSettling
+		return ErrCheckAgain
 	case contents != "":
 		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept because it holds %s", title, uid, contents)
 	}
 
 	switch err := t.grafana.DeleteFolder(ctx, uid); {
-	case grafana.Code(err) == http.StatusBadRequest:
+	case grafana.StatusCode(err) == http.StatusBadRequest:
 		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept: %w", title, uid, err)
 	case err != nil:
-		t.Forget()
+		t.ClearCache()
 		return err
 	}
-	t.Wrote(uid, "", "")
-	return t.DropNotes(ctx, uid)
+	t.RecordWrite(uid, "", "")
+	return t.DeleteMarks(ctx, uid)
 }
 
 // Retire marks a folder that could not be removed, so that a sweep removes it once it is empty.
-func (t *Tree) Retire(ctx context.Context, annotation Note) error {
+func (t *Tree) Retire(ctx context.Context, annotation MarkAnnotation) error {
 	annotation.Mark.Resource, annotation.RetiredFrom = "", ownership.NamespaceOf(annotation.Mark.Resource)
 	defer t.sweeper.enqueue()
-	return t.WriteNote(ctx, annotation)
+	return t.WriteMark(ctx, annotation)
 }
 
 const libraryPanel, alertRule = "library panel", "alert rule"

@@ -19,17 +19,17 @@ import (
 // maxSweepBackoff is the longest that a folder that was kept waits for its next check.
 const maxSweepBackoff = 10 * time.Minute
 
-// Vacated requests a sweep, because one of this owner's objects has left a folder.
-func (t *Tree) Vacated(uid string) {
+// EnqueueSweep requests a sweep, because one of this owner's objects has left a folder.
+func (t *Tree) EnqueueSweep(uid string) {
 	t.sweeper.forgetCheck(uid)
 	t.sweeper.addVacated(sets.New(uid))
 	t.sweeper.enqueue()
 }
 
-// KeepTidy removes the folders that this owner created and nothing needs any more, until ctx ends. It finds them in Grafana, so none
+// RunSweeper removes the folders that this owner created and nothing needs any more, until ctx ends. It finds them in Grafana, so none
 // is missed after a restart. If ready is false, it waits for the next Reset. inUse says whether a resource belongs in a folder. kept
 // is called with the reason that a vacated folder stays, and removed with a message for each removal.
-func (t *Tree) KeepTidy(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error), removed func(message string)) {
+func (t *Tree) RunSweeper(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error), removed func(message string)) {
 	initial := wait.Backoff{Duration: t.sweeper.indexLag, Factor: 2, Cap: maxSweepBackoff, Steps: math.MaxInt}
 	backoff := initial
 	var retry <-chan time.Time
@@ -91,7 +91,7 @@ func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(s
 		switch err := t.sweepOne(ctx, folder.UID); {
 		case err == nil:
 			removed(fmt.Sprintf("removed folder %q (uid %s): it is empty, and no resource needs it", folder.Title, folder.UID))
-			t.Vacated(folder.FolderUID)
+			t.EnqueueSweep(folder.FolderUID)
 			continue
 		case errors.Is(err, errNotSweepable):
 			continue
@@ -101,7 +101,7 @@ func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(s
 				kept(err)
 			}
 			continue
-		case errors.Is(err, ErrSettling):
+		case errors.Is(err, ErrCheckAgain):
 			outcome = sweepCheckAgain
 		default:
 			outcome = max(outcome, sweepUnfinished)
@@ -143,7 +143,7 @@ func (t *Tree) unneededFolders(ctx context.Context, inUse func(string) bool) (un
 	}
 	for _, folder := range all {
 		switch {
-		case !t.Implicit(folder.UID) && !retired.Has(folder.UID):
+		case !t.IsImplicit(folder.UID) && !retired.Has(folder.UID):
 		case !needed.Has(folder.UID):
 			unneeded = append(unneeded, folder)
 		case !inUse(folder.UID):
@@ -163,11 +163,11 @@ func (t *Tree) sweepOne(ctx context.Context, uid string) error {
 	defer t.removals.Release(allWriters)
 
 	// A GrafanaFolder may have taken the folder since it was listed.
-	folder, annotation, err := t.Inspect(ctx, uid)
+	folder, annotation, err := t.FolderWithMark(ctx, uid)
 	switch {
 	case err != nil:
 		return err
-	case folder == nil, annotation == nil && !t.Implicit(uid), annotation != nil && (!annotation.retired() || annotation.Mark.Owner != t.owner):
+	case folder == nil, annotation == nil && !t.IsImplicit(uid), annotation != nil && (!annotation.retired() || annotation.Mark.Owner != t.owner):
 		return errNotSweepable
 	}
 	// Only an implicit folder is kept for its permissions. Deleting a retired folder's GrafanaFolder asked for the removal.

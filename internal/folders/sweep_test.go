@@ -15,7 +15,7 @@ import (
 
 func newTree(t *testing.T) (*standin.Server, *Tree) {
 	g, server := NewWithT(t), standin.New(standin.Options{})
-	client, err := grafana.New(grafana.Config{URL: "http://grafana.test", Token: standin.Token, Dialer: pipes.Serve(t, server)}, &grafana.Logins{})
+	client, err := grafana.New(grafana.Config{URL: "http://grafana.test", Token: standin.Token, Dialer: pipes.Serve(t, server)}, &grafana.LoginLimiter{})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(client.Close)
 	g.Expect(client.SignIn(t.Context())).To(Succeed())
@@ -23,7 +23,7 @@ func newTree(t *testing.T) (*standin.Server, *Tree) {
 }
 
 func startSweeper(t *testing.T, tree *Tree) {
-	go tree.KeepTidy(t.Context(), func() bool { return true }, func(string) bool { return false }, func(error) {}, func(string) {})
+	go tree.RunSweeper(t.Context(), func() bool { return true }, func(string) bool { return false }, func(error) {}, func(string) {})
 	tree.sweeper.enqueue()
 }
 

@@ -34,18 +34,18 @@ func (t *Tree) Create(ctx context.Context, uid, title, parentUID string) (*model
 	return folder, err
 }
 
-// Arrange moves and renames a folder as needed, and updates folder to what Grafana stored.
-func (t *Tree) Arrange(ctx context.Context, folder *models.Folder, title, parentUID string) error {
+// MoveAndRename moves and renames a folder as needed, and updates folder to what Grafana stored.
+func (t *Tree) MoveAndRename(ctx context.Context, folder *models.Folder, title, parentUID string) error {
 	if folder.ParentUID != parentUID {
 		if err := t.grafana.MoveFolder(ctx, folder.UID, parentUID); err != nil {
-			return TitleTaken(folder.Title, err)
+			return AsTitleConflict(folder.Title, err)
 		}
 		folder.ParentUID = parentUID
 	}
 	if folder.Title != title {
 		stored, err := t.grafana.RenameFolder(ctx, folder.UID, title)
 		if err != nil {
-			return TitleTaken(title, err)
+			return AsTitleConflict(title, err)
 		}
 		folder.Title = stored
 		t.recordTitle(folder, title)
@@ -53,9 +53,9 @@ func (t *Tree) Arrange(ctx context.Context, folder *models.Folder, title, parent
 	return nil
 }
 
-// TitleTaken turns a 409 into a TitleConflict error. Before 11.6, that is how Grafana refuses a second folder of one title.
-func TitleTaken(title string, err error) error {
-	if grafana.Code(err) != http.StatusConflict {
+// AsTitleConflict turns a 409 into a TitleConflict error. Before 11.6, that is how Grafana refuses a second folder of one title.
+func AsTitleConflict(title string, err error) error {
+	if grafana.StatusCode(err) != http.StatusConflict {
 		return err
 	}
 	return titleConflict(title)
@@ -65,8 +65,8 @@ func titleConflict(title string) error {
 	return fault.New(api.ReasonTitleConflict, "something else in that place is already called %q, and this Grafana allows only one", title)
 }
 
-// NoteTitleRefused records that this Grafana allows only one folder of a title in each parent.
-func (t *Tree) NoteTitleRefused() {
+// RecordTitleConflict records that this Grafana allows only one folder of a title in each parent.
+func (t *Tree) RecordTitleConflict() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.titleConflictAt = time.Now()

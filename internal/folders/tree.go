@@ -51,12 +51,12 @@ func NewTree(client *grafana.Client, owner string, indexLag time.Duration) *Tree
 
 // Reset clears the cached listings, and requests a sweep for folders that nothing needs.
 func (t *Tree) Reset() {
-	t.Forget()
+	t.ClearCache()
 	t.sweeper.enqueue()
 }
 
-// Implicit reports whether this owner created a folder for a path, as opposed to for a GrafanaFolder.
-func (t *Tree) Implicit(uid string) bool { return strings.HasPrefix(uid, implicitPrefix(t.owner)) }
+// IsImplicit reports whether this owner created a folder for a path, as opposed to for a GrafanaFolder.
+func (t *Tree) IsImplicit(uid string) bool { return strings.HasPrefix(uid, implicitPrefix(t.owner)) }
 
 // Find returns the uid that ref stands for, from listings no older than maxAge.
 // For a path that doesn't exist, it returns the uid that the folder would get.
@@ -74,12 +74,12 @@ func (t *Tree) Find(ctx context.Context, ref Ref, maxAge time.Duration) (uid str
 	return uid, exists, nil
 }
 
-// Use creates the missing folders of ref's path, and keeps the last one from being removed while write runs.
+// WithFolder creates the missing folders of ref's path, and keeps the last one from being removed while write runs.
 // It returns the deepest folder of the path that exists, also after an error.
 //
 // Someone may have renamed or moved a folder that was created for the path. That change is reverted only if the object
 // being written was already at this path. Otherwise the folder is left to whoever changed it, and a new one is created.
-func (t *Tree) Use(ctx context.Context, ref Ref, alreadyAtPath bool, write func(uid string) error) (deepest string, err error) {
+func (t *Tree) WithFolder(ctx context.Context, ref Ref, alreadyAtPath bool, write func(uid string) error) (deepest string, err error) {
 	if err := grafana.Acquire(ctx, t.removals, 1); err != nil {
 		return ref.UID, err
 	}
@@ -91,7 +91,7 @@ func (t *Tree) Use(ctx context.Context, ref Ref, alreadyAtPath bool, write func(
 		err = nameMissingFolder(deepest, write(deepest))
 	}
 	if fault.Reason(err) == api.ReasonFolderNotFound {
-		t.Forget()
+		t.ClearCache()
 	}
 	return deepest, err
 }
@@ -137,17 +137,17 @@ func (t *Tree) createImplicit(ctx context.Context, parentUID, title string, alre
 		uid := implicitUID(t.owner, parentUID, title, attempt)
 		_, createErr := t.Create(ctx, uid, title, parentUID)
 		if grafana.IsConflict(createErr) {
-			folder, annotation, err := t.Inspect(ctx, uid)
+			folder, annotation, err := t.FolderWithMark(ctx, uid)
 			switch {
 			case err != nil:
 				return "", err
 			case folder == nil:
-				return "", TitleTaken(title, createErr)
+				return "", AsTitleConflict(title, createErr)
 			case folder.Title == title && folder.ParentUID == parentUID:
 			case !alreadyAtPath, annotation != nil && !annotation.retired():
 				continue
 			}
-			createErr = t.Arrange(ctx, folder, title, parentUID)
+			createErr = t.MoveAndRename(ctx, folder, title, parentUID)
 		}
 		if createErr != nil {
 			return "", createErr

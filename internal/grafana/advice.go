@@ -32,7 +32,7 @@ var lacksPermission = regexp.MustCompile(`(?i)permission|access denied|forbidden
 
 // adviceOnRefusal says what to do about an error reply, or returns "" if there is nothing to add to Grafana's message.
 // Grafana's errors always have a message, so a reply without one comes from a proxy.
-func (c Config) adviceOnRefusal(r *Refusal) string {
+func (c Config) adviceOnRefusal(r *StatusError) string {
 	names := c.Names
 	switch {
 	case r.Code < http.StatusBadRequest:

@@ -110,5 +110,5 @@ func TestASecretHeaderReplacesAPlainOneOfAnySpelling(t *testing.T) {
 	g.Expect(server.Requests()[0].Header.Values("X-Key")).To(ConsistOf("s3cret"))
 
 	config.SecretHeaders["x-key"] = "s3cret\nmore"
-	g.Expect(errorOf(New(config, &Logins{}))).To(MatchError(And(ContainSubstring("x-key"), Not(ContainSubstring("s3cret")))))
+	g.Expect(errorOf(New(config, &LoginLimiter{}))).To(MatchError(And(ContainSubstring("x-key"), Not(ContainSubstring("s3cret")))))
 }

@@ -16,12 +16,12 @@ func (c *Client) Annotations(ctx context.Context, tag string) ([]*models.Annotat
 	return withoutNulls(listed), err
 }
 
-// Annotate adds an annotation, dated 1970 so that no graph shows it. Grafana's newer annotation store rejects a time
+// CreateAnnotation adds an annotation, dated 1970 so that no graph shows it. Grafana's newer annotation store rejects a time
 // before its retention period, so after an error the annotation is sent again without a time.
-func (c *Client) Annotate(ctx context.Context, text string, tags []string) (id int64, err error) {
+func (c *Client) CreateAnnotation(ctx context.Context, text string, tags []string) (id int64, err error) {
 	id, err = c.annotate(ctx, &models.PostAnnotationsCmd{Text: &text, Tags: tags, Time: 1000})
 	// The classic route may report that store's rejection as a 500.
-	if code := Code(err); code == http.StatusBadRequest || code == http.StatusInternalServerError {
+	if code := StatusCode(err); code == http.StatusBadRequest || code == http.StatusInternalServerError {
 		return c.annotate(ctx, &models.PostAnnotationsCmd{Text: &text, Tags: tags})
 	}
 	return id, err

@@ -73,7 +73,7 @@ type Client struct {
 }
 
 // New validates config and makes a client. Clients that may sign in as the same user must share logins.
-func New(config Config, logins *Logins) (*Client, error) {
+func New(config Config, logins *LoginLimiter) (*Client, error) {
 	config.Names = config.Names.withDefaults()
 	base, err := config.base()
 	if err != nil {

@@ -29,7 +29,7 @@ func TestNewRefusesBadSettingsWithoutRepeatingThem(t *testing.T) {
 		"a key alone":            {URL: address, Key: []byte("s3cret")},
 	} {
 		t.Run(reason, func(t *testing.T) {
-			NewWithT(t).Expect(errorOf(New(config, &Logins{}))).To(
+			NewWithT(t).Expect(errorOf(New(config, &LoginLimiter{}))).To(
 				And(haveReason(api.ReasonInvalidSpec), MatchError(Not(ContainSubstring("s3cret")))))
 		})
 	}

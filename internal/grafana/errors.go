@@ -40,8 +40,8 @@ func (n SettingNames) notGrafanaReply(request *http.Request, code int, message s
 	return fault.New(api.ReasonGrafanaError, "%s %s got %d%s: %w", request.Method, request.URL.EscapedPath(), code, message, notGrafanaError{n.URL})
 }
 
-// Refusal is an HTTP reply whose status is not 2xx.
-type Refusal struct {
+// StatusError is an HTTP reply whose status is not 2xx.
+type StatusError struct {
 	Code int
 	// Status is Grafana's short name for the error, such as "name-exists", where it gives one.
 	Status  string
@@ -53,7 +53,7 @@ type Refusal struct {
 	advice string
 }
 
-func newRefusal(response *http.Response, body []byte, redact func(string) string) *Refusal {
+func newRefusal(response *http.Response, body []byte, redact func(string) string) *StatusError {
 	var reply struct{ Message, MessageID, Status string }
 	_ = json.Unmarshal(body, &reply) // proxies answer in HTML, which is not worth repeating
 	if location, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
@@ -63,10 +63,10 @@ func newRefusal(response *http.Response, body []byte, redact func(string) string
 	if reply.MessageID != "" {
 		reply.Status = reply.MessageID
 	}
-	return &Refusal{Code: response.StatusCode, Status: reply.Status, Message: fault.Clip(redact(reply.Message), 300)}
+	return &StatusError{Code: response.StatusCode, Status: reply.Status, Message: fault.Clip(redact(reply.Message), 300)}
 }
 
-func (r *Refusal) Error() string {
+func (r *StatusError) Error() string {
 	if r.notFromGrafana != nil {
 		return r.notFromGrafana.Error()
 	}
@@ -81,7 +81,7 @@ func (r *Refusal) Error() string {
 }
 
 // Reason returns the condition reason. It relies mostly on the status code, because messages differ between versions.
-func (r *Refusal) Reason() string {
+func (r *StatusError) Reason() string {
 	switch r.Code {
 	case http.StatusUnauthorized:
 		return api.ReasonUnauthorized
@@ -107,9 +107,9 @@ func (r *Refusal) Reason() string {
 	return api.ReasonGrafanaError
 }
 
-// Code returns the HTTP status behind err, or 0. A proxy may have sent it, so only IsNotFound shows that an object is missing.
-func Code(err error) int {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
+// StatusCode returns the HTTP status behind err, or 0. A proxy may have sent it, so only IsNotFound shows that an object is missing.
+func StatusCode(err error) int {
+	if refusal, ok := errors.AsType[*StatusError](err); ok {
 		return refusal.Code
 	}
 	return 0
@@ -119,13 +119,13 @@ func Code(err error) int {
 func IsNotFound(err error) bool { return grafanaAnswered(err, http.StatusNotFound) }
 
 func grafanaAnswered(err error, code int) bool {
-	refusal, ok := errors.AsType[*Refusal](err)
+	refusal, ok := errors.AsType[*StatusError](err)
 	return ok && refusal.Code == code && refusal.notFromGrafana == nil
 }
 
 // IsConflict reports whether a write failed because the object or its version was not the expected one.
 func IsConflict(err error) bool {
-	return (Code(err) == http.StatusConflict || Code(err) == http.StatusPreconditionFailed) &&
+	return (StatusCode(err) == http.StatusConflict || StatusCode(err) == http.StatusPreconditionFailed) &&
 		fault.Reason(err) != api.ReasonTitleConflict
 }
 

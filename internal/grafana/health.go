@@ -15,7 +15,7 @@ const healthPath = "/api/health"
 // credentials, and the version is empty where Grafana or a proxy hides it.
 func (c *Client) Health(ctx context.Context) (version string, err error) {
 	reply, err := c.api.Health.GetHealthWithParams(health.NewGetHealthParamsWithContext(ctx))
-	switch Code(err) {
+	switch StatusCode(err) {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
 		return "", nil
 	}

@@ -17,7 +17,7 @@ import (
 
 func connect(t *testing.T, config Config) *Client {
 	t.Helper()
-	client, err := New(config, &Logins{})
+	client, err := New(config, &LoginLimiter{})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(client.Close)
 	return client
@@ -70,7 +70,7 @@ func callEverything(ctx context.Context, c *Client, uid string) map[string]error
 		"FolderPermissions":    errorOf(c.FolderPermissions(ctx, uid)),
 		"SetFolderPermissions": c.SetFolderPermissions(ctx, uid, nil),
 		"DeleteFolder":         c.DeleteFolder(ctx, uid),
-		"Annotate":             errorOf(c.Annotate(ctx, "text", []string{"tag"})),
+		"Annotate":             errorOf(c.CreateAnnotation(ctx, "text", []string{"tag"})),
 		"Annotations":          errorOf(c.Annotations(ctx, "tag")),
 		"DeleteAnnotation":     c.DeleteAnnotation(ctx, 1),
 	}
@@ -83,7 +83,7 @@ func servePipes(t *testing.T, handler http.Handler) pipeNetwork {
 	return pipeNetwork{pipes.Serve(t, handler)}
 }
 
-func (p pipeNetwork) connect(t *testing.T, config Config, logins *Logins) *Client {
+func (p pipeNetwork) connect(t *testing.T, config Config, logins *LoginLimiter) *Client {
 	config.Dialer = p.Network
 	client, err := New(config, logins)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())

@@ -35,7 +35,7 @@ type Version struct {
 func (c *Client) History(ctx context.Context, uid string) ([]Version, error) {
 	history, err := c.historyInPagesOf(ctx, uid, historyPage)
 	// A page that could not be read may have exceeded maxReply, which a single version never does.
-	if Code(err) == 0 && fault.Reason(err) == api.ReasonGrafanaError {
+	if StatusCode(err) == 0 && fault.Reason(err) == api.ReasonGrafanaError {
 		history, err = c.historyInPagesOf(ctx, uid, 1)
 	}
 	// Grafana 12.3 puts a page's v2 versions last. A save of metadata alone repeats a version, so the sort is stable.
@@ -91,7 +91,7 @@ func (c *Client) versions(ctx context.Context, uid string, query url.Values) (_ 
 // HasNoHistory reports whether Grafana has the dashboard but can list no versions of it. Early releases of Grafana 12
 // answer this way if any version is in schema v2.
 func HasNoHistory(err error) bool {
-	refusal, _ := errors.AsType[*Refusal](err)
+	refusal, _ := errors.AsType[*StatusError](err)
 	return IsNotFound(err) && strings.HasPrefix(refusal.Message, "No versions found")
 }
 
@@ -106,7 +106,7 @@ func (c *Client) ResourceHistory(ctx context.Context, served DashboardAPI, uid s
 		})
 	}
 	// Early releases reject the field selector, and take the dashboard's uid as the label's value.
-	if err = list(url.Values{"labelSelector": {label + "true"}, "fieldSelector": {"metadata.name=" + uid}}); Code(err) == http.StatusBadRequest {
+	if err = list(url.Values{"labelSelector": {label + "true"}, "fieldSelector": {"metadata.name=" + uid}}); StatusCode(err) == http.StatusBadRequest {
 		err = list(url.Values{"labelSelector": {label + uid}})
 	}
 	return history, err

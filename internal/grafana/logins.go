@@ -30,14 +30,14 @@ const (
 	retryPause = time.Second
 )
 
-// Logins limits password attempts for each user of each Grafana, to prevent a lockout. The zero value is ready to use.
-type Logins struct {
+// LoginLimiter limits password attempts for each user of each Grafana, to prevent a lockout. The zero value is ready to use.
+type LoginLimiter struct {
 	// Shared means that other processes sign in as the same users. Each process then tries a password once, with no early retry.
 	Shared bool
 	users  sync.Map
 }
 
-func (l *Logins) forUser(address, user string) *login {
+func (l *LoginLimiter) forUser(address, user string) *login {
 	fresh := &login{slots: semaphore.NewWeighted(passwordRequests), refusedBudget: refusedBudget, retries: true, requestEnded: make(chan struct{})}
 	if l.Shared {
 		fresh.slots, fresh.refusedBudget, fresh.retries = semaphore.NewWeighted(1), 1, false
@@ -95,7 +95,7 @@ func (l *login) acquire(ctx context.Context, password string) (finish func(sent 
 	}
 	began := time.Now()
 	return func(sent bool, outcome error) bool {
-		mayBeDatabase := l.retries && wasAccepted && Code(outcome) == http.StatusUnauthorized
+		mayBeDatabase := l.retries && wasAccepted && StatusCode(outcome) == http.StatusUnauthorized
 		l.record(hash, began, sent, mayBeDatabase, outcome)
 		l.slots.Release(1)
 		return mayBeDatabase
@@ -161,12 +161,12 @@ func (l *login) record(password passwordHash, began time.Time, sent, mayBeDataba
 			l.accepted = password
 			l.failures = slices.DeleteFunc(l.failures, func(f failure) bool { return f.password == password && f.reply == nil })
 		}
-	case Code(outcome) == http.StatusUnauthorized:
+	case StatusCode(outcome) == http.StatusUnauthorized:
 		l.failures = append(l.failures, failure{time.Now(), password, outcome, mayBeDatabase})
 		if l.accepted == password {
 			l.accepted = passwordHash{}
 		}
-	case sent && Code(outcome) == 0 && password != l.accepted:
+	case sent && StatusCode(outcome) == 0 && password != l.accepted:
 		l.failures = append(l.failures, failure{time.Now(), password, nil, false})
 	}
 }

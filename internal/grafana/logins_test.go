@@ -21,7 +21,7 @@ type loginFixture struct {
 	*standin.Server
 	t       *testing.T
 	network pipeNetwork
-	logins  Logins
+	logins  LoginLimiter
 }
 
 func newLoginFixture(t *testing.T) *loginFixture {

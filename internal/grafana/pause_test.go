@@ -35,11 +35,11 @@ func TestRetryAfter(t *testing.T) {
 				g, server := NewWithT(t), standin.New(standin.Options{})
 				client := servePipes(t, server).connect(t, Config{URL: "http://grafana.test", Token: standin.Token}, nil)
 				server.Inject(standin.Fault{Times: 1, Status: test.code, Header: http.Header{"Retry-After": {test.value}, "Date": {test.date}}})
-				g.Expect(Code(client.SignIn(t.Context()))).To(Equal(test.code))
+				g.Expect(StatusCode(client.SignIn(t.Context()))).To(Equal(test.code))
 				g.Expect(client.PausedFor()).To(Equal(test.want))
 				if test.want > 0 {
 					time.Sleep(test.want - time.Millisecond)
-					g.Expect(Code(client.SignIn(t.Context()))).To(Equal(test.code))
+					g.Expect(StatusCode(client.SignIn(t.Context()))).To(Equal(test.code))
 					time.Sleep(time.Millisecond)
 				}
 				g.Expect(server.Requests()).To(HaveLen(1))

@@ -12,7 +12,7 @@ func IsRefused(err error) bool {
 	if errors.As(err, new(markedRefused)) {
 		return true
 	}
-	switch code := Code(err); code {
+	switch code := StatusCode(err); code {
 	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return false
 	case http.StatusNotFound:
@@ -22,8 +22,8 @@ func IsRefused(err error) bool {
 	}
 }
 
-// LikeRefusal wraps a failure that must not be retried soon, so that IsRefused is true whatever Grafana answered.
-func LikeRefusal(err error) error { return markedRefused{err} }
+// MarkRefused wraps a failure that must not be retried soon, so that IsRefused is true whatever Grafana answered.
+func MarkRefused(err error) error { return markedRefused{err} }
 
 type markedRefused struct{ error }
 

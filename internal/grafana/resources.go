@@ -26,9 +26,9 @@ type DashboardAPI struct {
 	BrowserSavesV2 bool
 }
 
-// Unmigrated returns the API version to read metadata in. In any version but v0alpha1, Grafana migrates each classic dashboard that it
+// UnmigratedVersion returns the API version to read metadata in. In any version but v0alpha1, Grafana migrates each classic dashboard that it
 // reads.
-func (a DashboardAPI) Unmigrated() string {
+func (a DashboardAPI) UnmigratedVersion() string {
 	if slices.Contains(a.Versions, "v0alpha1") {
 		return "v0alpha1"
 	}
@@ -39,7 +39,7 @@ func (a DashboardAPI) Unmigrated() string {
 func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 	var group metav1.APIGroup
 	switch err := c.get(ctx, c.Link("apis", dashboardGroup), &group); {
-	case IsNotFound(err), Code(err) == http.StatusForbidden, Code(err)/100 == 3, errors.Is(err, errNotGrafana):
+	case IsNotFound(err), StatusCode(err) == http.StatusForbidden, StatusCode(err)/100 == 3, errors.Is(err, errNotGrafana):
 		// An older Grafana answers as it does for any unknown page.
 		return DashboardAPI{}, nil
 	case err != nil:
@@ -62,7 +62,7 @@ func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 		Namespace      string
 		FeatureToggles struct{ DashboardNewLayouts bool }
 	}
-	if err := c.get(ctx, c.Link("api", "frontend", "settings"), &settings); err != nil && Code(err)/100 != 4 {
+	if err := c.get(ctx, c.Link("api", "frontend", "settings"), &settings); err != nil && StatusCode(err)/100 != 4 {
 		return DashboardAPI{}, err
 	}
 	found.Namespace = cmp.Or(settings.Namespace, found.Namespace)
@@ -109,7 +109,7 @@ func (c *Client) ListResources(ctx context.Context, api DashboardAPI, each func(
 // listResources reads page after page until each returns false.
 func (c *Client) listResources(ctx context.Context, api DashboardAPI, query url.Values, accept string, each func(*Resource) bool) error {
 	for seen := sets.New[string](); ; {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.resourceLink(api, api.Unmigrated())+"?"+query.Encode(), nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.resourceLink(api, api.UnmigratedVersion())+"?"+query.Encode(), nil)
 		if err != nil {
 			return cleanError(err)
 		}

@@ -38,7 +38,7 @@ func (c *Client) Share(ctx context.Context, dashboardUID string) (*Share, error)
 // uses.
 func (c *Client) TokenIsTaken(ctx context.Context, accessToken string) (bool, error) {
 	err := c.get(ctx, c.Link("api", "public", "dashboards", accessToken), nil)
-	switch refusal, _ := errors.AsType[*Refusal](err); {
+	switch refusal, _ := errors.AsType[*StatusError](err); {
 	case IsNotFound(err):
 		// A link whose dashboard was deleted still holds its token, and gets a 404 with a different message id.
 		return refusal.Status != "publicdashboards.notFound", nil
@@ -48,7 +48,7 @@ func (c *Client) TokenIsTaken(ctx context.Context, accessToken string) (bool, er
 	// The error may quote the request's path, which has the access token in it.
 	redacted := fault.New(fault.Reason(err), "%s", strings.ReplaceAll(err.Error(), accessToken, "[redacted]"))
 	if IsRefused(err) {
-		redacted = LikeRefusal(redacted)
+		redacted = MarkRefused(redacted)
 	}
 	return false, redacted
 }

@@ -21,7 +21,7 @@ func (c *Client) SignIn(ctx context.Context) error {
 		}
 	}
 	// Every Grafana has this route, so its absence means that the address is wrong.
-	if Code(err) == http.StatusNotFound {
+	if StatusCode(err) == http.StatusNotFound {
 		return fmt.Errorf("%w; the address has to end in Grafana's sub-path if it has one, without /api or the path of a page", cleanError(err))
 	}
 	return cleanError(err)
@@ -31,7 +31,7 @@ const orgMismatch = "api-key.organization-mismatch"
 
 // mayBeOrgMismatch also accepts a 401 without a message id, because a Grafana with anonymous access sends none.
 func mayBeOrgMismatch(err error) bool {
-	refusal, ok := errors.AsType[*Refusal](err)
+	refusal, ok := errors.AsType[*StatusError](err)
 	return ok && refusal.Code == http.StatusUnauthorized && (refusal.Status == orgMismatch || refusal.Status == "")
 }
 

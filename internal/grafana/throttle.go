@@ -119,11 +119,11 @@ func (t *throttle) startWaiting() {
 // overloaded reports whether a write failed because of load. A 500 is taken for a locked database, which often shows only
 // in Grafana's log, unless the write started alone or got a 500 last time too.
 func (t *throttle) overloaded(w writeKey, alone bool, outcome error) bool {
-	if Code(outcome) != http.StatusInternalServerError {
+	if StatusCode(outcome) != http.StatusInternalServerError {
 		if outcome == nil {
 			t.failed.Remove(w)
 		}
-		return Code(outcome) == http.StatusTooManyRequests
+		return StatusCode(outcome) == http.StatusTooManyRequests
 	}
 	_, again := t.failed.Get(w)
 	t.failed.Add(w, true)

@@ -81,7 +81,7 @@ func TestOneWriteThatAlwaysFailsSlowsNoOther(t *testing.T) {
 	fail := func(w writeKey) {
 		release, err := writes.acquire(t.Context(), w)
 		g.Expect(err).NotTo(HaveOccurred())
-		release(&Refusal{Code: http.StatusInternalServerError})
+		release(&StatusError{Code: http.StatusInternalServerError})
 	}
 	fail(writeKey{checksum: 1})
 	g.Expect(limit).To(Equal(8), "it was alone")

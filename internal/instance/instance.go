@@ -113,7 +113,7 @@ func (i *Instance) Endpoint() string {
 }
 
 func (i *Instance) sweepFolders(ctx context.Context) {
-	i.Session.Folders.KeepTidy(ctx,
+	i.Session.Folders.RunSweeper(ctx,
 		func() bool { return i.State().Ready() },
 		func(uid string) bool { return i.observer.FolderInUse(i.name, uid) },
 		func(why error) { i.observer.Report(i.name, api.ReasonFolderKept, why.Error()) },

@@ -68,7 +68,7 @@ func (s Settings) equal(other Settings) bool {
 type Pool struct {
 	options  Options
 	observer Observer
-	logins   grafana.Logins
+	logins   grafana.LoginLimiter
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -82,7 +82,7 @@ type Pool struct {
 func NewPool(options Options, observer Observer) *Pool {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Pool{
-		options: options, observer: observer, logins: grafana.Logins{Shared: options.Sharded},
+		options: options, observer: observer, logins: grafana.LoginLimiter{Shared: options.Sharded},
 		ctx: ctx, stop: stop, instances: map[string]*Instance{},
 	}
 }

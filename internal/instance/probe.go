@@ -78,7 +78,7 @@ func (i *Instance) probe(ctx context.Context, newEpoch bool) bool {
 
 	recovered := err == nil && !last.Ready()
 	if newEpoch = newEpoch || recovered || wiped; newEpoch {
-		i.Session.Forget()
+		i.Session.Reset()
 		i.wipes.purge()
 	}
 	if wiped {

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
@@ -28,7 +28,7 @@ func TestOnlyASuccessEndsABackOff(t *testing.T) {
 	}
 	delay := q.currentDelay()
 	g.Expect(delay).To(BeNumerically(">", 0))
-	q.recordResult(Key{UID: "cancelled"}, converge.ErrCancelled)
+	q.recordResult(Key{UID: "cancelled"}, adapter.ErrCancelled)
 	g.Expect(q.currentDelay()).To(Equal(delay))
 	q.recordResult(Key{UID: "fine"}, nil)
 	g.Expect(q.currentDelay()).To(BeZero())

@@ -25,7 +25,7 @@ func ConnectionRefs(g *api.Grafana) []source.Ref {
 	var refs []source.Ref
 	add := func(field string, ref *api.SecretKeyRef) {
 		if ref != nil {
-			refs = append(refs, source.Naming(field, source.Secret, g.Namespace, ref.Name, ref.Key))
+			refs = append(refs, source.RefByName(field, source.Secret, g.Namespace, ref.Name, ref.Key))
 		}
 	}
 	if external := g.Spec.External; external != nil {

@@ -16,12 +16,8 @@ import (
 // All lists every kind, each one later than the kinds in its After.
 var All = []adapter.Kind{folder.Kind, datasource.Kind, librarypanel.Kind, dashboard.Kind}
 
-var (
-	// Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.
-	Dashboard = dashboard.Kind
-	// Folder is the kind that a folderRef names.
-	Folder = folder.Kind
-)
+// Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.
+var Dashboard = dashboard.Kind
 
 // Of returns a resource's kind.
 func Of(resource api.Resource) adapter.Kind {

@@ -17,7 +17,7 @@ const selectorField = "configMapSelector"
 
 // SourceRef returns the reference to one family of a set. A family with no name stands for all in its namespace.
 func SourceRef(set *api.GrafanaDashboardSet, family types.NamespacedName) source.Ref {
-	ref := source.Selecting(selectorField, family.Namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
+	ref := source.RefBySelector(selectorField, family.Namespace, &api.ConfigMapSelector{GenerationSelector: set.Spec.ConfigMapSelector})
 	ref.Family = family.Name
 	return ref
 }

@@ -49,7 +49,7 @@ func selectedNames(member *api.GrafanaDashboard) []string {
 func divide(undivided string, groups []source.Group, existing []*api.GrafanaDashboard, inUse func(family string) bool) map[string]Part {
 	nameHasMembers := slices.ContainsFunc(existing, func(member *api.GrafanaDashboard) bool { return IDOf(member).Family.Name == undivided })
 	isDivided := slices.ContainsFunc(existing, func(member *api.GrafanaDashboard) bool { return IDOf(member).Family.Name != undivided })
-	if !isDivided && source.Readable(groups) <= 1 {
+	if !isDivided && source.CountReadable(groups) <= 1 {
 		var whole Part
 		for _, group := range groups {
 			whole.Objects = append(whole.Objects, group.Objects...)
@@ -148,7 +148,7 @@ func newPartName(undivided string, group source.Group, inUse func(string) bool) 
 // A dashboard with no uid gets one from its family's name, so it keeps its URL only if its part keeps the undivided
 // name. After the cluster is rebuilt, only Grafana knows which part had that name.
 func keysToAsk(groups []source.Group, existing []*api.GrafanaDashboard) []string {
-	if source.Readable(groups) < 2 || slices.ContainsFunc(existing, hasChosen) {
+	if source.CountReadable(groups) < 2 || slices.ContainsFunc(existing, hasChosen) {
 		return nil
 	}
 	readable := slices.DeleteFunc(slices.Clone(groups), func(group source.Group) bool { return group.Broken })

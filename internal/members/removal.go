@@ -49,7 +49,7 @@ func (p *Plan) planRemovals(set *api.GrafanaDashboardSet, families Families, und
 			facts.Grace = set.Spec.Grace()
 		}
 		if confirmed && (entries[i].Held || batch.IsMass()) {
-			facts, entries[i].Held = removal.Facts{Cause: removal.KeyRemovalAsked}, true
+			facts, entries[i].Held = removal.Facts{Cause: removal.KeyRemovalConfirmed}, true
 		} else if entries[i].Held {
 			facts.State = removal.Held
 		}
@@ -83,7 +83,7 @@ func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (missing, withoutCla
 			withoutClaims = append(withoutClaims, member)
 		}
 		for _, claim := range claims {
-			if claim.Leaving == nil {
+			if claim.RemovingSince == nil {
 				wanted.Insert(claim.Target)
 			}
 		}

@@ -29,8 +29,8 @@ func TargetOf(record api.InstanceStatus) Target {
 // what may be changed.
 type Claim struct {
 	Target `json:",inline"`
-	// Leaving is when the resource stopped declaring the target, or nil while it declares it.
-	Leaving *metav1.Time `json:"leaving,omitempty"`
+	// RemovingSince is when the resource stopped declaring the target, or nil while it declares it.
+	RemovingSince *metav1.Time `json:"leaving,omitempty"`
 	// Reverted means that the target is being removed because the resource went back to its previous uid.
 	Reverted bool `json:"reverted,omitempty"`
 }
@@ -58,7 +58,7 @@ func ClaimsOf(resource api.Resource) []Claim {
 		}
 	}
 	for i := range stored.Claims {
-		stored.Claims[i].Leaving = cmp.Or(stored.Claims[i].Leaving, resource.GetDeletionTimestamp())
+		stored.Claims[i].RemovingSince = cmp.Or(stored.Claims[i].RemovingSince, resource.GetDeletionTimestamp())
 	}
 	return stored.Claims
 }
@@ -77,9 +77,9 @@ func Encode(resource metav1.Object, claims []Claim) (string, error) {
 	return string(encoded), err
 }
 
-// Revise returns the claims of a resource that now declares the wanted targets. Its other claims are marked as
+// UpdateClaims returns the claims of a resource that now declares the wanted targets. Its other claims are marked as
 // being removed, on the Grafanas for which prune returns true.
-func Revise(claims []Claim, wanted []Target, prune func(grafana string) bool, now time.Time) []Claim {
+func UpdateClaims(claims []Claim, wanted []Target, prune func(grafana string) bool, now time.Time) []Claim {
 	var revised []Claim
 	for _, target := range wanted {
 		revised = append(revised, Claim{Target: target})
@@ -88,11 +88,11 @@ func Revise(claims []Claim, wanted []Target, prune func(grafana string) bool, no
 		if slices.ContainsFunc(revised, func(c Claim) bool { return c.Target == claim.Target }) {
 			continue
 		}
-		if claim.Leaving == nil && prune(claim.Grafana) {
-			claim.Leaving = new(metav1.NewTime(now).Rfc3339Copy())
+		if claim.RemovingSince == nil && prune(claim.Grafana) {
+			claim.RemovingSince = new(metav1.NewTime(now).Rfc3339Copy())
 			// Undoing a revert does not count as one, or the original uid would be exempt from the mass-removal delay.
 			claim.Reverted = slices.ContainsFunc(claims, func(earlier Claim) bool {
-				return earlier.Grafana == claim.Grafana && earlier.Leaving != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Target)
+				return earlier.Grafana == claim.Grafana && earlier.RemovingSince != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Target)
 			})
 		}
 		revised = append(revised, claim)

@@ -27,7 +27,7 @@ func annotated(claims string) *api.GrafanaDashboard {
 }
 
 func TestClaimsKeepTheirFormat(t *testing.T) {
-	g, claims := NewWithT(t), []Claim{{Target: targetA}, {Target: targetB, Leaving: &earlier}}
+	g, claims := NewWithT(t), []Claim{{Target: targetA}, {Target: targetB, RemovingSince: &earlier}}
 	g.Expect(Encode(annotated(""), claims)).To(Equal(storedClaims))
 	g.Expect(Encode(annotated(""), nil)).To(Equal(`{"resourceUID":"r1","claims":[]}`))
 	g.Expect(ClaimsOf(annotated(storedClaims))).To(BeComparableTo(claims))
@@ -44,7 +44,7 @@ func TestClaimsComeFromTheStatusOnlyIfTheAnnotationIsLost(t *testing.T) {
 func TestAllClaimsOfADeletedResourceAreBeingRemoved(t *testing.T) {
 	resource := annotated(storedClaims)
 	resource.DeletionTimestamp = &now
-	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{Target: targetA, Leaving: &now}, {Target: targetB, Leaving: &earlier}}))
+	NewWithT(t).Expect(ClaimsOf(resource)).To(BeComparableTo([]Claim{{Target: targetA, RemovingSince: &now}, {Target: targetB, RemovingSince: &earlier}}))
 }
 
 func TestRestoredAt(t *testing.T) {
@@ -64,20 +64,20 @@ func TestRevise(t *testing.T) {
 		want   []Claim
 	}{
 		{"order never causes a write", nil, []Target{targetB, targetA}, true, []Claim{{Target: targetA}, {Target: targetB}}},
-		{"an unwanted target is marked as being removed", []Claim{{Target: targetA}}, []Target{targetB}, true, []Claim{{Target: targetA, Leaving: &now}, {Target: targetB}}},
+		{"an unwanted target is marked as being removed", []Claim{{Target: targetA}}, []Target{targetB}, true, []Claim{{Target: targetA, RemovingSince: &now}, {Target: targetB}}},
 		{"an unwanted target stays if pruning is off", []Claim{{Target: targetA}}, nil, false, []Claim{{Target: targetA}}},
-		{"the wait doesn't start over", []Claim{{Target: targetA, Leaving: &earlier}}, nil, true, []Claim{{Target: targetA, Leaving: &earlier}}},
-		{"a target that is wanted again stays", []Claim{{Target: targetA, Leaving: &earlier}}, []Target{targetA}, true, []Claim{{Target: targetA}}},
+		{"the wait doesn't start over", []Claim{{Target: targetA, RemovingSince: &earlier}}, nil, true, []Claim{{Target: targetA, RemovingSince: &earlier}}},
+		{"a target that is wanted again stays", []Claim{{Target: targetA, RemovingSince: &earlier}}, []Target{targetA}, true, []Claim{{Target: targetA}}},
 		{
-			"going back to a uid is a revert", []Claim{{Target: targetA, Leaving: &earlier}, {Target: targetB}}, []Target{targetA}, true,
-			[]Claim{{Target: targetA}, {Target: targetB, Leaving: &now, Reverted: true}},
+			"going back to a uid is a revert", []Claim{{Target: targetA, RemovingSince: &earlier}, {Target: targetB}}, []Target{targetA}, true,
+			[]Claim{{Target: targetA}, {Target: targetB, RemovingSince: &now, Reverted: true}},
 		},
 		{
-			"undoing a revert is not a revert", []Claim{{Target: targetA}, {Target: targetB, Leaving: &earlier, Reverted: true}}, []Target{targetB}, true,
-			[]Claim{{Target: targetA, Leaving: &now}, {Target: targetB}},
+			"undoing a revert is not a revert", []Claim{{Target: targetA}, {Target: targetB, RemovingSince: &earlier, Reverted: true}}, []Target{targetB}, true,
+			[]Claim{{Target: targetA, RemovingSince: &now}, {Target: targetB}},
 		},
 	} {
 		// The annotation stores whole seconds.
-		NewWithT(t).Expect(Revise(test.claims, test.wanted, func(string) bool { return test.prune }, now.Add(time.Millisecond))).To(BeComparableTo(test.want), test.reason)
+		NewWithT(t).Expect(UpdateClaims(test.claims, test.wanted, func(string) bool { return test.prune }, now.Add(time.Millisecond))).To(BeComparableTo(test.want), test.reason)
 	}
 }

@@ -169,9 +169,9 @@ type Policy struct {
 	SettledAt time.Time
 }
 
-// Revise drops the entries that are declared again or gone, adds the removals that Decide holds, and approves those
+// Update drops the entries that are declared again or gone, adds the removals that Decide holds, and approves those
 // that are confirmed or have waited long enough. It returns when to call it again, or the zero time.
-func (m *Mass) Revise(inventory Inventory, policy Policy, now time.Time) (next time.Time) {
+func (m *Mass) Update(inventory Inventory, policy Policy, now time.Time) (next time.Time) {
 	for object, entry := range m.Entries {
 		switch pending, isPending := inventory.Pending[object]; {
 		case inventory.Wanted.Has(object):

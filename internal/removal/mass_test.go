@@ -33,36 +33,36 @@ func TestEachStepOfARevertRestartsTheDelay(t *testing.T) {
 	g, mass := NewWithT(t), ReadMass(nil)
 	for back := range 8 {
 		at := now.Add(time.Duration(back) * (delay - time.Minute))
-		g.Expect(mass.Revise(inventoryOfEight(back, UIDChanged), Policy{Delay: delay}, at)).To(Equal(at.Add(delay)))
+		g.Expect(mass.Update(inventoryOfEight(back, UIDChanged), Policy{Delay: delay}, at)).To(Equal(at.Add(delay)))
 		g.Expect(mass.Held()).To(HaveLen(8 - back))
 		mass = ReadMass(mass.Status())
 	}
-	mass.Revise(inventoryOfEight(8, UIDChanged), Policy{Delay: delay}, now.Add(24*time.Hour))
+	mass.Update(inventoryOfEight(8, UIDChanged), Policy{Delay: delay}, now.Add(24*time.Hour))
 	g.Expect(mass.Status()).To(BeNil())
 }
 
 func TestTheDelayApprovesOnlyWhatNoGuardHeld(t *testing.T) {
 	for guarded, want := range map[bool]State{false: Approved, true: Held} {
 		mass := ReadMass(nil)
-		mass.Revise(inventoryOfEight(0, UIDChanged), Policy{Delay: delay, Guarded: guarded}, now)
-		mass.Revise(inventoryOfEight(0, UIDChanged), Policy{Delay: delay}, now.Add(delay))
+		mass.Update(inventoryOfEight(0, UIDChanged), Policy{Delay: delay, Guarded: guarded}, now)
+		mass.Update(inventoryOfEight(0, UIDChanged), Policy{Delay: delay}, now.Add(delay))
 		NewWithT(t).Expect(StateOf(mass.Status(), dashboard(3), false)).To(Equal(want))
 	}
 }
 
 func TestDeletedResourcesStayListedAndAConfirmationWorksOnce(t *testing.T) {
 	g, mass, policy := NewWithT(t), ReadMass(nil), Policy{Guarded: true}
-	mass.Revise(inventoryOfEight(0, ResourceDeleted), policy, now)
+	mass.Update(inventoryOfEight(0, ResourceDeleted), policy, now)
 	g.Expect(StateOf(mass.Status(), dashboard(0), true)).To(Equal(Delegated))
-	mass.Revise(Inventory{}, policy, now.Add(time.Hour))
+	mass.Update(Inventory{}, policy, now.Add(time.Hour))
 	g.Expect(mass.Batch(Inventory{})).To(Equal(Batch{Size: 8, Total: 8}))
 
 	policy.Confirmation = mass.Confirmation()
-	mass.Revise(Inventory{}, policy, now.Add(time.Hour))
+	mass.Update(Inventory{}, policy, now.Add(time.Hour))
 	g.Expect(mass.Where(func(e Entry) bool { return e.Approved })).To(HaveLen(8))
 
 	again := ReadMass(nil)
-	again.Revise(inventoryOfEight(0, ResourceDeleted), policy, now.Add(2*time.Hour))
+	again.Update(inventoryOfEight(0, ResourceDeleted), policy, now.Add(2*time.Hour))
 	g.Expect(again.Held()).To(HaveLen(8))
 }
 

@@ -12,12 +12,12 @@ type Cause string
 
 // The causes.
 const (
-	ResourceDeleted   Cause = "its resource was deleted"
-	KeyLeftSet        Cause = "its set no longer declares it"
-	KeyRemovalAsked   Cause = "its set no longer declares it, and the removal was confirmed"
-	UIDChanged        Cause = "its resource now declares another uid"
-	UIDChangedBack    Cause = "its resource went back to its earlier uid"
-	InstanceUnmatched Cause = "its resource no longer selects this Grafana"
+	ResourceDeleted     Cause = "its resource was deleted"
+	KeyLeftSet          Cause = "its set no longer declares it"
+	KeyRemovalConfirmed Cause = "its set no longer declares it, and the removal was confirmed"
+	UIDChanged          Cause = "its resource now declares another uid"
+	UIDChangedBack      Cause = "its resource went back to its earlier uid"
+	InstanceUnmatched   Cause = "its resource no longer selects this Grafana"
 	// MassApproved is for an object whose resource was deleted while the removal was held.
 	MassApproved Cause = "its resource is gone, and the mass removal was confirmed or its delay has passed"
 
@@ -33,7 +33,7 @@ func (c Cause) Removes() bool { return c != Uninstalled && c != StillDeclared &&
 // MayBeHeld reports whether removals with this cause count towards a mass removal. Removals that a user explicitly
 // asked for count only under spec.removalGuard.
 func (c Cause) MayBeHeld(guarded bool) bool {
-	asked := c == ResourceDeleted || c == KeyRemovalAsked || c == UIDChangedBack
+	asked := c == ResourceDeleted || c == KeyRemovalConfirmed || c == UIDChangedBack
 	return c.Removes() && (guarded || !asked)
 }
 

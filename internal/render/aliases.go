@@ -21,9 +21,9 @@ func (e yamlSize) plus(other yamlSize) yamlSize {
 	return yamlSize{e.bytes + other.bytes, e.values + other.values}
 }
 
-// Admit must be called before a document goes to a decoder that has no limits of its own, such as Kubernetes'. An exceeded
+// Check must be called before a document goes to a decoder that has no limits of its own, such as Kubernetes'. An exceeded
 // limit is a *SyntaxError. Any other error comes from the parser, and may quote the text.
-func (b *AliasBudget) Admit(text []byte) error {
+func (b *AliasBudget) Check(text []byte) error {
 	if err := rejectTagDirectives(text); err != nil {
 		return err
 	}

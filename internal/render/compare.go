@@ -35,9 +35,9 @@ func asStored(dashboard []byte) map[string]any {
 	return tree
 }
 
-// AsSaved decodes the dashboard that Grafana holds and the one that it would get, for a diff. It removes the differences
+// NormalizeForDiff decodes the dashboard that Grafana holds and the one that it would get, for a diff. It removes the differences
 // that come from Grafana's rewriting and from the keys that an export adds. live may be nil.
-func AsSaved(live, want []byte) (was, will map[string]any) {
+func NormalizeForDiff(live, want []byte) (was, will map[string]any) {
 	was, will = asStored(live), asStored(want)
 	for _, key := range exportKeys {
 		delete(was, key)

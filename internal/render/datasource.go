@@ -119,8 +119,8 @@ func SameObject(want, live []byte) bool {
 	return len(wanted)+len(found) == 0 || reflect.DeepEqual(wanted, found)
 }
 
-// Withheld is shown in place of a secret of any type.
-const Withheld = "(secret)"
+// SecretPlaceholder is shown in place of a secret of any type.
+const SecretPlaceholder = "(secret)"
 
 // booleanFields are a datasource's top-level booleans. The settings omit those that are false.
 var booleanFields = []string{"isDefault", "basicAuth", "withCredentials"}
@@ -131,11 +131,11 @@ func replacement(steps []string, old any, text string) (any, error) {
 		return nil, errors.New("cannot replace all of it; name a key in it, such as " + steps[0] + ".token")
 	}
 	if len(steps) == 1 && slices.Contains(booleanFields, steps[0]) {
-		if old = old == true; text == Withheld {
+		if old = old == true; text == SecretPlaceholder {
 			return old, nil // the field can't hold text
 		}
 	}
-	if text == Withheld {
+	if text == SecretPlaceholder {
 		return text, nil
 	}
 	value, wanted := withTypeOf(old, text)

@@ -56,8 +56,8 @@ func (Panel) Model(bound Dashboard) (json.RawMessage, error) {
 	return wrapper.Panels[0], err
 }
 
-// BorrowedPanels returns the uids of the library panels that a dashboard shows but that were not exported with it.
-func (d Dashboard) BorrowedPanels() []string {
+// ExternalPanelUIDs returns the uids of the library panels that a dashboard shows but that were not exported with it.
+func (d Dashboard) ExternalPanelUIDs() []string {
 	if !bytes.Contains(d.JSON, []byte(`"libraryPanel"`)) {
 		return nil
 	}

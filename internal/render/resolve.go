@@ -54,7 +54,7 @@ func (in Input) resolve(available []Datasource) (Datasource, error) {
 		return available[i], nil
 	}
 
-	fitting := slices.DeleteFunc(slices.Clone(available), func(d Datasource) bool { return !in.Fits(d) })
+	fitting := slices.DeleteFunc(slices.Clone(available), func(d Datasource) bool { return !in.Accepts(d) })
 	if i := slices.IndexFunc(fitting, func(d Datasource) bool { return d.IsDefault }); i >= 0 {
 		return fitting[i], nil
 	}
@@ -67,8 +67,8 @@ func (in Input) resolve(available []Datasource) (Datasource, error) {
 	return Datasource{}, fmt.Errorf("fits several datasources and none is the default; map one in spec.datasources; %s", choices(fitting))
 }
 
-// Fits reports whether a datasource is of the type that the input asks for.
-func (in Input) Fits(d Datasource) bool {
+// Accepts reports whether a datasource is of the type that the input asks for.
+func (in Input) Accepts(d Datasource) bool {
 	return in.PluginID == "" || cmp.Or(renamedPlugins[d.Type], d.Type) == cmp.Or(renamedPlugins[in.PluginID], in.PluginID)
 }
 

@@ -35,7 +35,7 @@ func TestAnExportedLibraryPanelMayHaveANumericUID(t *testing.T) {
 		g.Expect(d.Panels).To(Equal([]LibraryPanel{{UID: "4711", Name: "N", Model: []byte(`{"type":"stat"}`)}}), elements)
 		g.Expect(string(d.JSON)).To(ContainSubstring(`"libraryPanel":{"uid":"4711"}`))
 	}
-	NewWithT(t).Expect(mustRender(t, shows+`}`, Options{}).BorrowedPanels()).To(Equal([]string{"4711"}))
+	NewWithT(t).Expect(mustRender(t, shows+`}`, Options{}).ExternalPanelUIDs()).To(Equal([]string{"4711"}))
 }
 
 // The first release gave such a panel its derived uid, and dashboards refer to that.

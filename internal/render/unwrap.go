@@ -11,8 +11,8 @@ const (
 	grizzlyGroup  = "grizzly.grafana.com/"
 )
 
-// IsWrapper reports whether a document that looks like a Kubernetes manifest is meant for Grafana or grizzly, and holds a dashboard.
-func IsWrapper(apiVersion, kind string) bool {
+// IsDashboardResource reports whether a document that looks like a Kubernetes manifest is meant for Grafana or grizzly, and holds a dashboard.
+func IsDashboardResource(apiVersion, kind string) bool {
 	return strings.HasPrefix(apiVersion, resourceGroup) || strings.HasPrefix(apiVersion, grizzlyGroup) && strings.EqualFold(kind, "Dashboard")
 }
 
@@ -44,7 +44,7 @@ func isV2Spec(tree map[string]any) bool {
 func unwrapResource(resource map[string]any) (unwrapped, error) {
 	apiVersion, kind := textAt(resource, "apiVersion"), textAt(resource, "kind")
 	// DashboardWithAccessInfo is the kind that Grafana's frontend fetches.
-	if !IsWrapper(apiVersion, kind) || kind != "" && kind != "Dashboard" && kind != "DashboardWithAccessInfo" {
+	if !IsDashboardResource(apiVersion, kind) || kind != "" && kind != "Dashboard" && kind != "DashboardWithAccessInfo" {
 		return unwrapped{}, errors.New(`it has an "apiVersion" but is not a Dashboard of dashboard.grafana.app or grizzly.grafana.com; give the dashboard without what wraps it`)
 	}
 	f := unwrapped{tree: objectAt(resource, "spec")}

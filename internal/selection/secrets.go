@@ -63,7 +63,7 @@ func notListed(grafanas []string) error {
 
 // SecretAdvice names the Grafanas whose namespace should be listed, whether
 // they were refused or excepted. It is "" if there are none.
-func (t Targets) SecretAdvice() string {
+func (t Grafanas) SecretAdvice() string {
 	var advice []string
 	if len(t.NotListed) > 0 {
 		advice = append(advice, notListed(t.NotListed).Error())

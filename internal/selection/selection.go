@@ -12,8 +12,8 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// Targets has the Grafanas that a resource selects and may write to, and those that it may not. All are given as namespace/name.
-type Targets struct {
+// Grafanas has the Grafanas that a resource selects and may write to, and those that it may not. All are given as namespace/name.
+type Grafanas struct {
 	Names []string
 	// Err says why Names is empty.
 	Err error
@@ -26,8 +26,8 @@ type Targets struct {
 }
 
 // Select returns a resource's Grafanas. One in another namespace is selected only if both the resource and the Grafana allow that.
-func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Grafana) Targets {
-	var t Targets
+func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Grafana) Grafanas {
+	var t Grafanas
 	spec, namespace := resource.GetSyncSpec(), resource.GetNamespace()
 	needsListing, exceptions := NeedsListing(resource), cmp.Or(SecretStatus(resource), &api.SecretStatus{}).UnlistedInstances
 	selector, selectorErr := metav1.LabelSelectorAsSelector(spec.InstanceSelector)

@@ -26,9 +26,9 @@ func (c *Catalog) Put(o Object, watched bool) *Object {
 	before := c.remove(o.Kind, o.Namespace, o.Name)
 	switch {
 	case before != nil && !o.declaredSince(*before):
-		o.Sequence, o.Late = before.Sequence, before.Late
+		o.Sequence, o.SeenLate = before.Sequence, before.SeenLate
 	case watched:
-		o.Sequence, o.Late = o.Version, o.Touched && (before == nil || before.UID != o.UID)
+		o.Sequence, o.SeenLate = o.Version, o.WrittenSinceDeclared && (before == nil || before.UID != o.UID)
 	}
 	if c.buckets == nil {
 		c.buckets = map[string]sets.Set[*Object]{}
@@ -87,9 +87,9 @@ func (c *Catalog) HasFamily(r Ref) func(family string) bool {
 	}
 }
 
-// NearMisses returns the names that a reference by name may have meant: other
+// SimilarNames returns the names that a reference by name may have meant: other
 // hashes, a kustomize prefix or suffix, or a typo.
-func (c *Catalog) NearMisses(r Ref) []string {
+func (c *Catalog) SimilarNames(r Ref) []string {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 

@@ -31,7 +31,7 @@ func randomObject(random *rand.Rand) Object {
 func randomRef(random *rand.Rand) Ref {
 	like := randomObject(random)
 	if random.IntN(3) == 0 {
-		return Naming("ref", like.Kind, like.Namespace, like.Name, "")
+		return RefByName("ref", like.Kind, like.Namespace, like.Name, "")
 	}
 	selector := &metav1.LabelSelector{MatchLabels: like.Labels}
 	for range random.IntN(3) {
@@ -80,11 +80,11 @@ func TestFindingReachesEveryRefThatMatches(t *testing.T) {
 	g, random, matched := NewWithT(t), rand.New(rand.NewPCG(2, 0)), 0
 	for range 2000 {
 		index, ref := &Index{}, randomRef(random)
-		filed := index.Filing(ref)
-		index.Filing(randomRef(random))
+		filed := index.KeysForRef(ref)
+		index.KeysForRef(randomRef(random))
 		for range 10 {
 			if o := randomObject(random); ref.Matches(o) {
-				g.Expect(index.Finding(o)).To(ContainElement(BeElementOf(filed)), "%s, %+v", ref, o)
+				g.Expect(index.KeysForObject(o)).To(ContainElement(BeElementOf(filed)), "%s, %+v", ref, o)
 				matched++
 			}
 		}
@@ -95,7 +95,7 @@ func TestFindingReachesEveryRefThatMatches(t *testing.T) {
 func TestASharedLabelDoesNotFindEveryRef(t *testing.T) {
 	index, ref := &Index{}, shopSelector("")
 	ref.Selector.MatchLabels["team"] = "web"
-	filed := index.Filing(ref)
+	filed := index.KeysForRef(ref)
 	cart := Object{Kind: ConfigMap, Namespace: "ns", Name: "cart", Labels: map[string]string{"team": "web", "dashboard": "cart"}}
-	NewWithT(t).Expect(index.Finding(cart)).NotTo(ContainElement(BeElementOf(filed)))
+	NewWithT(t).Expect(index.KeysForObject(cart)).NotTo(ContainElement(BeElementOf(filed)))
 }

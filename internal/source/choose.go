@@ -20,8 +20,8 @@ type Pick struct {
 	Winner Object
 	// Older holds the rest of the winner's family, newest first.
 	Older []Object
-	// Guess means that the order is uncertain, so no generation may be unlabelled or deleted.
-	Guess bool
+	// OrderUncertain means that the order is uncertain, so no generation may be unlabelled or deleted.
+	OrderUncertain bool
 	// Contested means that a GitOps tool keeps reapplying both the winner and the previous winner.
 	Contested bool
 	// Choice is to be stored in the status for the next reconcile. It is valid even when an error is returned.
@@ -52,7 +52,7 @@ func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
 		possibleWinners = ranked
 	case len(tied) > 1:
 		possibleWinners = tied
-		if !tied[0].Touched {
+		if !tied[0].WrittenSinceDeclared {
 			// The first has not been written to since it was declared, so its resourceVersion shows the order.
 			past.Winner = tied[0].Name
 		} else if !slices.Contains(names(tied), past.Winner) {
@@ -63,7 +63,7 @@ func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
 	pick.Choice.Generations = record(ranked, uncertain, allTied(ranked, past))
 
 	winner := 0
-	if pick.Guess = len(possibleWinners) > 1; pick.Guess {
+	if pick.OrderUncertain = len(possibleWinners) > 1; pick.OrderUncertain {
 		if winner = slices.Index(names(possibleWinners), past.Winner); winner < 0 {
 			return pick, fault.New(api.ReasonOrderUnknown,
 				"cannot tell which %s is the newest of %s, as after a restore from backup; delete the stale ones or apply a new one",
@@ -142,7 +142,7 @@ func newestFirst(objects []Object, past api.Choice) []Object {
 // recordedAt returns the index in past of this declaration of o, or -1.
 func recordedAt(o Object, past api.Choice) int {
 	return slices.IndexFunc(past.Generations, func(g api.Generation) bool {
-		return g.UID == o.UID && g.Comeback == o.Comeback && g.DeclaredAt != nil && g.DeclaredAt.Time.Equal(o.Declared)
+		return g.UID == o.UID && g.Comeback == o.Relabelled && g.DeclaredAt != nil && g.DeclaredAt.Time.Equal(o.Declared)
 	})
 }
 
@@ -152,7 +152,7 @@ func tiedWithNewest(ranked []Object, past api.Choice) []Object {
 	for i, o := range ranked {
 		at := recordedAt(o, past)
 		observed := o.Sequence != 0 || at >= 0 && (newestIsUnrecorded || !past.Generations[at].Tied)
-		if !o.Declared.Equal(ranked[0].Declared) || observed && !ranked[0].Late {
+		if !o.Declared.Equal(ranked[0].Declared) || observed && !ranked[0].SeenLate {
 			return ranked[:max(i, 1)]
 		}
 	}
@@ -181,7 +181,7 @@ func record(ranked []Object, uncertain, tied sets.Set[string]) []api.Generation 
 		}
 		generations = append(generations, api.Generation{
 			Name: o.Name, UID: o.UID, DeclaredAt: &metav1.Time{Time: o.Declared},
-			Comeback: o.Comeback, Uncertain: len(ranked) > 1 && uncertain.Has(o.Name), Tied: tied.Has(o.Name),
+			Comeback: o.Relabelled, Uncertain: len(ranked) > 1 && uncertain.Has(o.Name), Tied: tied.Has(o.Name),
 		})
 	}
 	return generations

@@ -31,7 +31,7 @@ func entry(manager string, operation metav1.ManagedFieldsOperationType, at time.
 }
 
 func shopSelector(policy api.SupersededPolicy) Ref {
-	return Selecting("configMapSelector", "ns", &api.ConfigMapSelector{GenerationSelector: api.GenerationSelector{
+	return RefBySelector("configMapSelector", "ns", &api.ConfigMapSelector{GenerationSelector: api.GenerationSelector{
 		LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{"dashboard": "shop"}}, Superseded: policy,
 	}})
 }
@@ -51,11 +51,11 @@ type cluster struct {
 	// declared is the truth that timestamps blur: it is higher for a later declaration.
 	declared map[string]uint64
 
-	// catalog is nil while the operator is down. deaf means that its watch is broken.
-	catalog *Catalog
-	deaf    bool
-	past    api.Choice
-	history []string
+	// catalog is nil while the operator is down. watchBroken means that its watch is broken.
+	catalog     *Catalog
+	watchBroken bool
+	past        api.Choice
+	history     []string
 }
 
 func newCluster(g Gomega, policy api.SupersededPolicy) *cluster {
@@ -81,7 +81,7 @@ func (c *cluster) write(meta *metav1.ObjectMeta, entries ...metav1.ManagedFields
 	c.version++
 	meta.ResourceVersion = strconv.FormatUint(c.version, 10)
 	c.objects[meta.Name] = meta
-	if c.catalog != nil && !c.deaf {
+	if c.catalog != nil && !c.watchBroken {
 		c.catalog.Put(Describe(ConfigMap, meta.DeepCopy()), true)
 	}
 }
@@ -124,7 +124,7 @@ func (c *cluster) annotate(name string) {
 func (c *cluster) prune(name string) {
 	c.log("prune", name)
 	delete(c.objects, name)
-	if c.catalog != nil && !c.deaf {
+	if c.catalog != nil && !c.watchBroken {
 		c.catalog.Remove(ConfigMap, "ns", name)
 	}
 }
@@ -146,12 +146,12 @@ func (c *cluster) restore(order []string, labelled bool, apart time.Duration) {
 
 func (c *cluster) stop() {
 	c.log("stop")
-	c.catalog, c.deaf = nil, false
+	c.catalog, c.watchBroken = nil, false
 }
 
 // list starts the operator or mends its watch. An informer reports the second as ordinary events.
 func (c *cluster) list() {
-	if c.catalog != nil && !c.deaf {
+	if c.catalog != nil && !c.watchBroken {
 		return
 	}
 	c.log("list")
@@ -167,7 +167,7 @@ func (c *cluster) list() {
 	for _, meta := range c.objects {
 		c.catalog.Put(Describe(ConfigMap, meta.DeepCopy()), watched)
 	}
-	c.deaf = false
+	c.watchBroken = false
 }
 
 func (c *cluster) candidates() []Object {
@@ -177,12 +177,12 @@ func (c *cluster) candidates() []Object {
 	return candidates
 }
 
-// pass chooses, records the choice as a status would, and tidies. It returns the outcome in words.
-func (c *cluster) pass() string {
+// reconcile chooses, records the choice as a status would, and tidies. It returns the outcome in words.
+func (c *cluster) reconcile() string {
 	pick, err := Choose(c.ref, c.candidates(), c.past)
 	c.log("pass:", outcome(pick, err))
 	c.past = stored(c.g, pick.Choice)
-	for _, loser := range pick.Losers() {
+	for _, loser := range pick.Superseded() {
 		if c.ref.Superseded == api.SupersededDelete {
 			c.prune(loser.Name)
 		} else {
@@ -221,7 +221,7 @@ func outcome(pick Pick, err error) string {
 	switch {
 	case err != nil:
 		return fault.Reason(err)
-	case pick.Guess:
+	case pick.OrderUncertain:
 		return guess(pick.Winner.Name)
 	}
 	return pick.Winner.Name

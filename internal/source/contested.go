@@ -18,10 +18,10 @@ const (
 	flipsExpireAfter = 15 * time.Minute
 )
 
-// Referee counts how often the winner switches between two generations. Once the switching has lasted for
+// DetectContested counts how often the winner switches between two generations. Once the switching has lasted for
 // minDuration, it keeps the current winner and marks the pick as contested.
-func Referee(pick Pick, past api.Choice, now time.Time, minDuration time.Duration) Pick {
-	if !pick.Ref.Tidies() {
+func DetectContested(pick Pick, past api.Choice, now time.Time, minDuration time.Duration) Pick {
+	if !pick.Ref.RemovesSuperseded() {
 		pick.Choice.Flips = nil
 		return pick
 	}
@@ -51,8 +51,8 @@ func Referee(pick Pick, past api.Choice, now time.Time, minDuration time.Duratio
 	return pick
 }
 
-// Contest returns the error to report for a contested pick, and nil for any other.
-func (p Pick) Contest() error {
+// ContestedError returns the error to report for a contested pick, and nil for any other.
+func (p Pick) ContestedError() error {
 	if !p.Contested {
 		return nil
 	}

@@ -12,9 +12,9 @@ import (
 func (c *cluster) chooseAndCountFlips() Pick {
 	pick, err := Choose(c.ref, c.candidates(), c.past)
 	c.g.Expect(err).NotTo(HaveOccurred())
-	pick = Referee(pick, c.past, c.now, 2*time.Minute)
+	pick = DetectContested(pick, c.past, c.now, 2*time.Minute)
 	c.past = stored(c.g, pick.Choice)
-	for _, loser := range pick.Losers() {
+	for _, loser := range pick.Superseded() {
 		c.unlabel(pick, loser)
 	}
 	return pick
@@ -46,7 +46,7 @@ func TestOnlyPersistentSwitchingIsContested(t *testing.T) {
 			c := newCluster(NewWithT(t), api.SupersededUnlabel)
 			pick := c.flip(test.times, test.every)
 			c.g.Expect(pick.Contested).To(Equal(test.want))
-			c.g.Expect(pick.Contest() != nil).To(Equal(test.want))
+			c.g.Expect(pick.ContestedError() != nil).To(Equal(test.want))
 		})
 	}
 }
@@ -68,7 +68,7 @@ func TestAContestedWinnerStaysUntilAGenerationIsAddedOrDeleted(t *testing.T) {
 			c.wait(24 * time.Hour)
 			c.prune(release(1))
 			c.apply(1)
-			c.g.Expect(c.chooseAndCountFlips().Contest()).To(MatchError(
+			c.g.Expect(c.chooseAndCountFlips().ContestedError()).To(MatchError(
 				"something keeps applying both shop-00000000 and shop-00000001, so shop-00000000 stays; keep one in Git and delete the other ConfigMap"))
 			c.g.Expect(c.past.Flips).To(Equal(before.Flips))
 

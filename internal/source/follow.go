@@ -23,5 +23,5 @@ func (r *Resolver) Follow(ctx context.Context, ref Ref, past api.Choice, now tim
 	if err != nil {
 		return pick, err
 	}
-	return Referee(pick, past, now, contestAfter), nil
+	return DetectContested(pick, past, now, contestAfter), nil
 }

@@ -36,8 +36,8 @@ type Group struct {
 // Names returns the names of the group's ConfigMaps.
 func (g Group) Names() []string { return names(g.Objects) }
 
-// Readable counts the groups that aren't broken.
-func Readable(groups []Group) (count int) {
+// CountReadable counts the groups that aren't broken.
+func CountReadable(groups []Group) (count int) {
 	for _, group := range groups {
 		if !group.Broken {
 			count++

@@ -106,7 +106,7 @@ func TestUnambiguousGenerationsAreSupersededWithoutBeingRead(t *testing.T) {
 		resolver, reads := resolverOfSamples(samples...)
 		pick, err := resolver.Resolve(t.Context(), ref, api.Choice{})
 		g.Expect(err).NotTo(HaveOccurred(), reason)
-		g.Expect(pick.Losers()).To(HaveLen(1), reason)
+		g.Expect(pick.Superseded()).To(HaveLen(1), reason)
 		g.Expect(*reads).To(BeZero(), reason)
 	}
 }
@@ -134,7 +134,7 @@ func TestOnlyProvenGenerationsAreSuperseded(t *testing.T) {
 				resolver, _ := resolverOfSamples(test.older, test.newer)
 				pick, err := resolver.Resolve(t.Context(), shopSelector(policy), api.Choice{})
 				g.Expect(outcome(pick, err)).To(Equal("shop-" + test.newer.suffix))
-				g.Expect(len(pick.Losers()) == 1).To(Equal(loses))
+				g.Expect(len(pick.Superseded()) == 1).To(Equal(loses))
 				g.Expect(strings.Contains(pick.Advice(), api.FamilyAnnotation)).To(Equal(!loses))
 			})
 		}
@@ -148,7 +148,7 @@ func TestAMemberWaitsForItsSetToDivideAFamily(t *testing.T) {
 	pick, err := resolver.Resolve(t.Context(), ref, api.Choice{Winner: "shop-11111111"})
 	g.Expect(outcome(pick, err)).To(Equal(api.ReasonProgressing))
 	g.Expect(pick.Choice.Winner).To(Equal("shop-11111111"))
-	g.Expect(pick.Losers()).To(BeEmpty())
+	g.Expect(pick.Superseded()).To(BeEmpty())
 
 	for family, name := range map[string]string{"shop": "shop-11111111", "shop-22222222": "shop-22222222"} {
 		ref.Family, ref.Names = family, []string{name}

@@ -52,7 +52,7 @@ func TestNoHistoryGivesAConfidentWrongAnswer(t *testing.T) {
 			case step < 75:
 				c.list()
 			case step < 78 && !seesEveryEvent && c.ref.Superseded != api.SupersededUnlabel:
-				c.deaf = c.catalog != nil
+				c.watchBroken = c.catalog != nil
 			case step < 81 && !seesEveryEvent:
 				// An unlabelled restore can be told from ordinary applies only if the recorded choice is up to
 				// date.
@@ -94,16 +94,16 @@ func TestGuessesAreRightAfterOnlyAppliesPrunesAndRestarts(t *testing.T) {
 			case step < 80:
 				c.stop()
 			case c.lastDeclared() == "":
-				c.g.Expect(c.pass()).To(Equal(api.ReasonSourceNotFound))
+				c.g.Expect(c.reconcile()).To(Equal(api.ReasonSourceNotFound))
 			case recreatedTogether(c.candidates(), c.past).Len() > 0:
 				alsoAllowed = []string{api.ReasonOrderUnknown} // it looks like a restore, which pruning can uncover again
-				c.pass()
+				c.reconcile()
 				c.wait(time.Second)
 				c.apply(100 + int(c.version))
-				c.pass()
+				c.reconcile()
 			default:
 				want := c.lastDeclared()
-				c.g.Expect(c.pass()).To(BeElementOf(append(alsoAllowed, want, guess(want))))
+				c.g.Expect(c.reconcile()).To(BeElementOf(append(alsoAllowed, want, guess(want))))
 			}
 		}
 	}
@@ -116,8 +116,8 @@ func checkChoice(c *cluster, random *rand.Rand, seesEveryEvent bool) {
 	switch {
 	case want == "":
 		c.g.Expect(got).To(Equal(api.ReasonSourceNotFound))
-	case !seesEveryEvent && (pick.Guess || got == api.ReasonOrderUnknown):
-		c.g.Expect(pick.Losers()).To(BeEmpty(), "nothing is touched on a guess")
+	case !seesEveryEvent && (pick.OrderUncertain || got == api.ReasonOrderUnknown):
+		c.g.Expect(pick.Superseded()).To(BeEmpty(), "nothing is touched on a guess")
 	default:
 		c.g.Expect(got).To(Equal(want), "the last declared wins")
 	}
@@ -129,7 +129,7 @@ func checkChoice(c *cluster, random *rand.Rand, seesEveryEvent bool) {
 	again, err := Choose(c.ref, candidates, stored(c.g, pick.Choice))
 	c.g.Expect(outcome(again, err)).To(Equal(got), "choosing again changes nothing")
 	c.g.Expect(again.Choice).To(Equal(pick.Choice), "choosing again writes no status")
-	c.pass()
+	c.reconcile()
 }
 
 func shuffled[T any](random *rand.Rand, items []T) []T {

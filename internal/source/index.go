@@ -19,8 +19,8 @@ type Index struct {
 	shapes sync.Map
 }
 
-// Filing returns the keys to index a reference by.
-func (x *Index) Filing(r Ref) []string {
+// KeysForRef returns the keys to index a reference by.
+func (x *Index) KeysForRef(r Ref) []string {
 	keys := r.nameKeys()
 	if keys != nil {
 		return keys
@@ -33,8 +33,8 @@ func (x *Index) Filing(r Ref) []string {
 	return keys
 }
 
-// Finding returns the keys to look up to find every reference that matches o.
-func (x *Index) Finding(o Object) []string {
+// KeysForObject returns the keys to look up to find every reference that matches o.
+func (x *Index) KeysForObject(o Object) []string {
 	keys := o.nameKeys()
 	x.shapes.Range(func(_, value any) bool {
 		shape := value.([]string)
@@ -46,8 +46,8 @@ func (x *Index) Finding(o Object) []string {
 	return keys
 }
 
-// FilingName returns the key to index a reference to one exact name by.
-func (x *Index) FilingName(kind, namespace, name string) string {
+// KeyForName returns the key to index a reference to one exact name by.
+func (x *Index) KeyForName(kind, namespace, name string) string {
 	return nameKey(kind, namespace, name)
 }
 

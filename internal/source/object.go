@@ -42,15 +42,15 @@ type Object struct {
 	Version uint64
 	// Declared is when the object was created or last changed by an apply, in whole seconds.
 	Declared time.Time
-	// Comeback is set when a label that the operator removed has been put back. It has a new value each time.
-	Comeback string
+	// Relabelled is set when a label that the operator removed has been put back. It has a new value each time.
+	Relabelled string
 	// Sequence is the Version in the watch event that declared the object, or 0 if no such event was seen.
 	Sequence uint64
-	// Late means that the object was written to again before it was first seen, as after a broken watch, so
+	// SeenLate means that the object was written to again before it was first seen, as after a broken watch, so
 	// Sequence may be too high.
-	Late bool
-	// Touched means that the object was written to after it was declared, so Version does not show the order.
-	Touched bool
+	SeenLate bool
+	// WrittenSinceDeclared means that the object was written to after it was declared, so Version does not show the order.
+	WrittenSinceDeclared bool
 	// Restored means that Declared is the time of a restore from backup.
 	Restored bool
 	// HoldsKey means that the object has the reference's key. It is set only when a selector matches several families.
@@ -88,7 +88,7 @@ func Describe(kind string, meta metav1.Object) Object {
 	o.Version, _ = strconv.ParseUint(meta.GetResourceVersion(), 10, 64) // an object from a file has no version
 	note := readUnlabelNote(meta)
 	if o.Labels.Has(note.Label) {
-		o.Comeback = note.Version
+		o.Relabelled = note.Version
 	}
 	o.readManagedFields(meta.GetManagedFields(), note.Label)
 	return o
@@ -112,7 +112,7 @@ func (o *Object) readManagedFields(entries []metav1.ManagedFieldsEntry, removedL
 		if !at.Before(o.Declared) {
 			sinceDeclared++
 		}
-		o.Touched = o.Touched || at.After(o.Declared) || sinceDeclared > 1
+		o.WrittenSinceDeclared = o.WrittenSinceDeclared || at.After(o.Declared) || sinceDeclared > 1
 		olderThanObject = olderThanObject || created.Sub(at) > time.Minute
 	}
 	o.Restored = o.Declared.Equal(created) && (olderThanObject || o.Labels.Has("velero.io/restore-name"))
@@ -139,9 +139,9 @@ func declares(entry metav1.ManagedFieldsEntry, removedLabel string) bool {
 	return applies && ownsContent || owned.Metadata.Labels["f:"+removedLabel] != nil
 }
 
-// Slim drops the annotations that Describe doesn't read. The last-applied one
+// TrimAnnotations drops the annotations that Describe doesn't read. The last-applied one
 // holds a copy of the body, which must stay out of the cache.
-func Slim(meta metav1.Object) {
+func TrimAnnotations(meta metav1.Object) {
 	var kept map[string]string
 	for _, name := range []string{api.FamilyAnnotation, api.SupersededAnnotation} {
 		if value, ok := meta.GetAnnotations()[name]; ok {
@@ -154,7 +154,7 @@ func Slim(meta metav1.Object) {
 // declaredSince reports whether the object has been declared again since its previous state, before.
 func (o Object) declaredSince(before Object) bool {
 	return o.UID != before.UID || o.Declared.After(before.Declared) ||
-		o.Comeback != "" && o.Comeback != before.Comeback
+		o.Relabelled != "" && o.Relabelled != before.Relabelled
 }
 
 func names(objects []Object) []string {

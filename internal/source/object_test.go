@@ -61,7 +61,7 @@ func TestDescribe(t *testing.T) {
 				Annotations:       map[string]string{"hashboard.dev/superseded": test.note},
 				ManagedFields:     []metav1.ManagedFieldsEntry{entry("creator", update, epoch, ownsData), test.entry},
 			})
-			NewWithT(t).Expect(facts{o.Declared, o.Comeback, o.Touched, o.Restored}).To(Equal(test.want))
+			NewWithT(t).Expect(facts{o.Declared, o.Relabelled, o.WrittenSinceDeclared, o.Restored}).To(Equal(test.want))
 		})
 	}
 }
@@ -71,7 +71,7 @@ func TestSlimKeepsOnlyWhatDescribeReads(t *testing.T) {
 	meta := &metav1.ObjectMeta{Name: "shop-v2", Annotations: map[string]string{
 		corev1.LastAppliedConfigAnnotation: "the body", "hashboard.dev/family": "shop", "hashboard.dev/superseded": "{}",
 	}}
-	Slim(meta)
+	TrimAnnotations(meta)
 	g.Expect(meta.Annotations).To(Equal(map[string]string{"hashboard.dev/family": "shop", "hashboard.dev/superseded": "{}"}))
 	g.Expect(Describe(ConfigMap, meta).Family).To(Equal("shop"))
 }

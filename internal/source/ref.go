@@ -36,16 +36,16 @@ type Ref struct {
 	FolderAnnotation string
 }
 
-// Selecting returns the Ref for a configMapSelector field.
-func Selecting(field, namespace string, spec *api.ConfigMapSelector) Ref {
+// RefBySelector returns the Ref for a configMapSelector field.
+func RefBySelector(field, namespace string, spec *api.ConfigMapSelector) Ref {
 	return Ref{
 		Field: field, Kind: ConfigMap, Namespace: namespace,
 		Selector: &spec.LabelSelector, Family: spec.Family, Names: spec.Names, Key: spec.Key, Superseded: spec.Superseded,
 	}
 }
 
-// Naming returns the Ref for a field that names its object.
-func Naming(field, kind, namespace, name, key string) Ref {
+// RefByName returns the Ref for a field that names its object.
+func RefByName(field, kind, namespace, name, key string) Ref {
 	return Ref{Field: field, Kind: kind, Namespace: namespace, Name: name, Key: key}
 }
 
@@ -76,8 +76,8 @@ func (r Ref) narrowsTo(o Object) bool {
 	return slices.Contains(r.Names, o.Name) && (inFamily || o.Family == Family(r.Family))
 }
 
-// Tidies reports whether r's policy unlabels or deletes superseded generations.
-func (r Ref) Tidies() bool {
+// RemovesSuperseded reports whether r's policy unlabels or deletes superseded generations.
+func (r Ref) RemovesSuperseded() bool {
 	return r.Superseded == api.SupersededUnlabel || r.Superseded == api.SupersededDelete
 }
 

@@ -98,13 +98,13 @@ func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick,
 
 	pick, err := Choose(ref, candidates, past)
 	if len(candidates) == 0 && ref.Selector == nil {
-		if near := r.Catalog.NearMisses(ref); len(near) > 0 {
+		if near := r.Catalog.SimilarNames(ref); len(near) > 0 {
 			err = fmt.Errorf("%w; similar names: %s", err, fault.List(near))
 		}
 	}
 	family := candidates
 	if !ref.OfMember {
-		if err != nil || !ref.Tidies() {
+		if err != nil || !ref.RemovesSuperseded() {
 			return pick, err
 		}
 		family = append([]Object{pick.Winner}, pick.Older...)
@@ -113,7 +113,7 @@ func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick,
 	if pick.groups, readErr = r.Groups(ctx, family, ref.FolderAnnotation); readErr != nil {
 		return Pick{Ref: ref, Choice: past}, readErr
 	}
-	if ref.OfMember && Readable(pick.groups) > 1 {
+	if ref.OfMember && CountReadable(pick.groups) > 1 {
 		// The set finds the same groups and narrows this member to the one with the previous winner, so that is kept.
 		pick.Choice.Winner = past.Winner
 		return Pick{Ref: ref, Choice: pick.Choice}, fault.New(api.ReasonProgressing, "waiting for the set to tell %s apart", fault.List(names(family)))
@@ -194,8 +194,8 @@ func (r *Resolver) setHoldsKey(ctx context.Context, candidates []Object, key str
 	return nil
 }
 
-// NoteKeyHeld records that the winner's family has been seen with the reference's key.
-func (p *Pick) NoteKeyHeld() {
+// RecordKeyHolder records that the winner's family has been seen with the reference's key.
+func (p *Pick) RecordKeyHolder() {
 	if p.Ref.Selector != nil && p.Ref.Key != "" {
 		p.Choice.KeyHeldBy = &api.KeyHolder{Family: p.Winner.Family, Key: p.Ref.Key}
 	}

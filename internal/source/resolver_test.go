@@ -76,7 +76,7 @@ func TestBodiesAreReadOnceAndOnlyIfSeveralFamiliesMatch(t *testing.T) {
 		for range 3 {
 			pick, err := resolver.Resolve(t.Context(), ref, past)
 			g.Expect(outcome(pick, err)).To(Equal(release(2)))
-			pick.NoteKeyHeld()
+			pick.RecordKeyHolder()
 			past = pick.Choice
 		}
 		g.Expect(past.KeyHeldBy).To(Equal(&api.KeyHolder{Family: "shop", Key: "k"}))
@@ -88,7 +88,7 @@ func TestReferencesByName(t *testing.T) {
 	g := NewWithT(t)
 	resolver, _ := resolverOf(holding(release(1)), holding(release(2)), holding("shop"), holding("dev-cart-5f7h2kmt9b"))
 	resolve := func(name string) (Pick, error) {
-		return resolver.Resolve(t.Context(), Naming("configMapRef", ConfigMap, "ns", name, ""), api.Choice{})
+		return resolver.Resolve(t.Context(), RefByName("configMapRef", ConfigMap, "ns", name, ""), api.Choice{})
 	}
 	g.Expect(outcome(resolve(release(1)))).To(Equal(release(1)), "a hashed name is exact")
 	g.Expect(outcome(resolve("shop"))).To(Equal("shop"), "the unhashed one is of the family")

@@ -19,16 +19,16 @@ const (
 	restoreLead = 10 * time.Minute
 )
 
-// Held is the generation that Grafana's copy of the object was saved from, or the zero value.
-type Held struct {
+// Saved is the generation that Grafana's copy of the object was saved from, or the zero value.
+type Saved struct {
 	Name, UID string
 	// ByAnother means that a resource of another name saved it.
 	ByAnother bool
 }
 
-// Recall rebuilds a Choice that the status has lost. restoredAt is when the resource was itself restored from a
+// RecoverChoice rebuilds a Choice that the status has lost. restoredAt is when the resource was itself restored from a
 // backup, or the zero time.
-func Recall(candidates []Object, held Held, restoredAt time.Time) api.Choice {
+func RecoverChoice(candidates []Object, held Saved, restoredAt time.Time) api.Choice {
 	i := slices.Index(names(candidates), held.Name)
 	if i >= 0 && candidates[i].UID == held.UID {
 		// The uid is unchanged, so there was no restore. Grafana may hold this generation only because a newer one

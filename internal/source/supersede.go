@@ -38,9 +38,9 @@ func Unlabelled(meta metav1.Object) (label, value, by string) {
 	return note.Label, note.Value, note.By
 }
 
-// Losers returns the older generations that the reference's policy unlabels or deletes.
-func (p Pick) Losers() []Object {
-	if !p.Ref.Tidies() || p.Guess || p.Contested || p.cannotUnlabel() {
+// Superseded returns the older generations that the reference's policy unlabels or deletes.
+func (p Pick) Superseded() []Object {
+	if !p.Ref.RemovesSuperseded() || p.OrderUncertain || p.Contested || p.cannotUnlabel() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(p.Older), p.mustKeep)
@@ -50,7 +50,7 @@ func (p Pick) Losers() []Object {
 func (p Pick) mustKeep(older Object) bool {
 	// Unlabel needs less proof than Delete, because the next apply puts a removed label back. Otherwise a revert
 	// would not work for a broken release, or for a hashed layer, which has no dashboard to compare.
-	likely := Readable(p.groups) == 1 || !p.Ref.OfMember && p.Winner.endsInLetters() && older.endsInLetters()
+	likely := CountReadable(p.groups) == 1 || !p.Ref.OfMember && p.Winner.endsInLetters() && older.endsInLetters()
 	if p.groups == nil || p.Ref.Superseded == api.SupersededUnlabel && likely {
 		return false
 	}
@@ -85,16 +85,16 @@ func (p Pick) Advice() string {
 	switch {
 	case len(p.Older) == 0:
 		return ""
-	case p.Guess:
+	case p.OrderUncertain:
 		return fmt.Sprintf("the order of %d generations is not known for sure, so none is touched until a new one is applied", len(p.Older)+1)
-	case len(kept) > 0 && p.Ref.Tidies():
+	case len(kept) > 0 && p.Ref.RemovesSuperseded():
 		return fmt.Sprintf("cannot tell whether %s supersedes %s, so each is kept; set the annotation %s on them",
 			p.Winner.Name, fault.List(names(kept)), api.FamilyAnnotation)
 	case p.cannotUnlabel():
 		return older + " left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"
 	case p.Ref.Selector == nil:
 		return older + ": a revert needs pruning, or configMapSelector with superseded: Unlabel"
-	case !p.Ref.Tidies():
+	case !p.Ref.RemovesSuperseded():
 		return older + ": a revert needs pruning or superseded: Unlabel"
 	}
 	return ""

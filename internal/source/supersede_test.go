@@ -50,7 +50,7 @@ func TestLosersAndAdvice(t *testing.T) {
 		{"Unlabel supersedes older generations", Pick{Ref: shopSelector(api.SupersededUnlabel)}, 2, ""},
 		{"Delete supersedes older generations", Pick{Ref: shopSelector(api.SupersededDelete)}, 2, ""},
 		{"a contested pick supersedes nothing", Pick{Ref: shopSelector(api.SupersededDelete), Contested: true}, 0, ""},
-		{"a guess supersedes nothing", Pick{Ref: shopSelector(api.SupersededDelete), Guess: true}, 0,
+		{"a guess supersedes nothing", Pick{Ref: shopSelector(api.SupersededDelete), OrderUncertain: true}, 0,
 			"the order of 3 generations is not known for sure, so none is touched until a new one is applied"},
 		{"a tracking label is not removed", Pick{Ref: tracked}, 0,
 			"2 older generations left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"},
@@ -58,7 +58,7 @@ func TestLosersAndAdvice(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(test.pick.Advice()).To(BeEmpty(), "there is nothing older yet")
 		test.pick.Older = make([]Object, 2)
-		g.Expect(test.pick.Losers()).To(HaveLen(test.losers), test.reason)
+		g.Expect(test.pick.Superseded()).To(HaveLen(test.losers), test.reason)
 		g.Expect(test.pick.Advice()).To(Equal(test.advice), test.reason)
 	}
 }

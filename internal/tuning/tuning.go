@@ -41,7 +41,7 @@ type Options struct {
 	// ContestAfter is how long two generations may keep replacing each other before the operator stays with one.
 	ContestAfter time.Duration
 	// Plugins says how long a change in the plugins that resources need waits before it rolls a pod.
-	Plugins workload.Patience
+	Plugins workload.PluginDelays
 	// ServiceDialer connects to the Services of the Grafanas that the operator runs. Only tests replace it.
 	ServiceDialer grafana.Dialer
 }
@@ -59,7 +59,7 @@ func Defaults() Options {
 		CleanupTimeout:   time.Hour,
 		IndexLag:         2 * time.Second,
 		ContestAfter:     2 * time.Minute,
-		Plugins:          workload.Patience{Settle: 3 * time.Second, Grace: 10 * time.Minute},
+		Plugins:          workload.PluginDelays{Settle: 3 * time.Second, Grace: 10 * time.Minute},
 		ServiceDialer:    &net.Dialer{},
 	}
 }

@@ -19,7 +19,7 @@ const (
 func AdminRefs(g *api.Grafana) (refs []source.Ref) {
 	add := func(field string, ref *api.SecretKeyRef) {
 		if ref != nil {
-			refs = append(refs, source.Naming(field, source.Secret, g.Namespace, ref.Name, ref.Key))
+			refs = append(refs, source.RefByName(field, source.Secret, g.Namespace, ref.Name, ref.Key))
 		}
 	}
 	add(adminUserField, g.Spec.AdminUser)

@@ -36,11 +36,11 @@ func LayerRefs(g *api.Grafana) (refs []source.Ref) {
 		field := fmt.Sprintf("configFrom[%d].", i)
 		switch {
 		case layer.ConfigMapRef != nil:
-			refs = append(refs, source.Naming(field+"configMapRef", source.ConfigMap, g.Namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key))
+			refs = append(refs, source.RefByName(field+"configMapRef", source.ConfigMap, g.Namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key))
 		case layer.SecretRef != nil:
-			refs = append(refs, source.Naming(field+"secretRef", source.Secret, g.Namespace, layer.SecretRef.Name, layer.SecretRef.Key))
+			refs = append(refs, source.RefByName(field+"secretRef", source.Secret, g.Namespace, layer.SecretRef.Name, layer.SecretRef.Key))
 		case layer.ConfigMapSelector != nil:
-			refs = append(refs, source.Selecting(field+"configMapSelector", g.Namespace, layer.ConfigMapSelector))
+			refs = append(refs, source.RefBySelector(field+"configMapSelector", g.Namespace, layer.ConfigMapSelector))
 		}
 	}
 	return refs

@@ -57,13 +57,13 @@ type Credentials struct{ Wanted, Applied *corev1.Secret }
 // Salt returns the random key of the pod's inputs digest. It never changes.
 func (c Credentials) Salt() []byte { return c.Applied.Data[saltKey] }
 
-// ClaimInUse returns the name of the PVC that the serving pod mounts, or "". The result changes only when a rollout
+// PVCInUse returns the name of the PVC that the serving pod mounts, or "". The result changes only when a rollout
 // is complete. Until then the old pod answers, and it would refuse the login of another PVC's database.
-func (c Credentials) ClaimInUse(g *api.Grafana, d *appsv1.Deployment) string {
+func (c Credentials) PVCInUse(g *api.Grafana, d *appsv1.Deployment) string {
 	if c.Applied == nil {
-		return MountedClaim(g)
+		return MountedPVC(g)
 	}
-	if Rollout(d) != nil {
+	if CheckRollout(d) != nil {
 		return string(c.Applied.Data[pvcKey])
 	}
 	for _, volume := range d.Spec.Template.Spec.Volumes {
@@ -74,14 +74,14 @@ func (c Credentials) ClaimInUse(g *api.Grafana, d *appsv1.Deployment) string {
 	return ""
 }
 
-// ClaimIsNew reports whether the applied login is missing or belongs to another PVC.
-func (c Credentials) ClaimIsNew(pvc string) bool {
+// PVCIsNew reports whether the applied login is missing or belongs to another PVC.
+func (c Credentials) PVCIsNew(pvc string) bool {
 	return pvc != "" && (c.Applied == nil || string(c.Applied.Data[pvcKey]) != pvc)
 }
 
-// Inherited returns the login that another Grafana resource has applied to a PVC, for example before a rename. The
+// InheritedAdmin returns the login that another Grafana resource has applied to a PVC, for example before a rename. The
 // newest Secret wins, because its Grafana may have changed the password.
-func Inherited(pvc string, secrets []corev1.Secret) Admin {
+func InheritedAdmin(pvc string, secrets []corev1.Secret) Admin {
 	secrets = slices.Clone(secrets)
 	slices.SortStableFunc(secrets, func(a, b corev1.Secret) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for i := range secrets {
@@ -110,11 +110,11 @@ func formerLogins(applied *corev1.Secret) map[string]Admin {
 func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admin, dataKept bool, random func() string) (Credentials, Admin, error) {
 	names := NamesOf(g)
 	if live.Applied != nil {
-		if err := CheckOurs(g, "Secret", live.Applied); err != nil {
+		if err := CheckOwned(g, "Secret", live.Applied); err != nil {
 			return live, Admin{}, err
 		}
 	}
-	applied, former, pvc := inherited.or(AdminIn(live.Applied)), formerLogins(live.Applied), in.Claim
+	applied, former, pvc := inherited.or(AdminIn(live.Applied)), formerLogins(live.Applied), in.PVC
 	if live.Applied != nil && OnSQLite(g, in) {
 		if last := string(live.Applied.Data[pvcKey]); last != "" && last != pvc {
 			former[last] = AdminIn(live.Applied)
@@ -135,11 +135,11 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 	}
 
 	// The Secrets must last as long as the database. Only the generated PVC is ever deleted with g.
-	onOtherPVC := slices.ContainsFunc(slices.AppendSeq([]string{pvc}, maps.Keys(former)), func(name string) bool { return name != "" && name != names.Claim })
+	onOtherPVC := slices.ContainsFunc(slices.AppendSeq([]string{pvc}, maps.Keys(former)), func(name string) bool { return name != "" && name != names.PVC })
 	keep := dataKept || onOtherPVC || !OnSQLite(g, in) || hasOwnDataVolume(g)
 	prepare := func(secret *corev1.Secret, name string, admin Admin) *corev1.Secret {
 		// A retained Secret stays retained, because a PVC that the spec used to name may still exist.
-		owned := !keep && (secret == nil || OwnedBy(g, secret) || DeletesClaim(g))
+		owned := !keep && (secret == nil || OwnedBy(g, secret) || DeletesPVC(g))
 		secret = cmp.Or(secret.DeepCopy(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: name, Labels: Labels(g)}})
 		SetOwned(g, secret, owned)
 		if AdminIn(secret) != admin {
@@ -148,7 +148,7 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 		return secret
 	}
 	next := Credentials{Wanted: live.Wanted, Applied: prepare(live.Applied, names.Applied, applied.or(wanted))}
-	if !referencesCredentials(g) && (live.Wanted == nil || CheckOurs(g, "Secret", live.Wanted) == nil) {
+	if !referencesCredentials(g) && (live.Wanted == nil || CheckOwned(g, "Secret", live.Wanted) == nil) {
 		// A value from the user's Secret is copied only after Grafana has accepted it, so that removing the
 		// reference leaves the login as it is.
 		kept := wanted
@@ -175,7 +175,7 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 // hasOwnDataVolume reports whether spec.deployment puts the data on a volume that may outlive g.
 func hasOwnDataVolume(g *api.Grafana) bool {
 	return slices.ContainsFunc(overriddenPod(g).Volumes, func(volume corev1.Volume) bool {
-		return volume.Name == dataVolume && volume.EmptyDir == nil && (!DeletesClaim(g) ||
-			volume.PersistentVolumeClaim == nil || volume.PersistentVolumeClaim.ClaimName != NamesOf(g).Claim)
+		return volume.Name == dataVolume && volume.EmptyDir == nil && (!DeletesPVC(g) ||
+			volume.PersistentVolumeClaim == nil || volume.PersistentVolumeClaim.ClaimName != NamesOf(g).PVC)
 	})
 }

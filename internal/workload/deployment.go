@@ -99,7 +99,7 @@ func defaultDeploymentSpec(g *api.Grafana, l listener) *appsv1ac.DeploymentSpecA
 		return corev1ac.Volume().WithName(name).WithEmptyDir(corev1ac.EmptyDirVolumeSource())
 	}
 	data, strategy := emptyDir(dataVolume), appsv1.RollingUpdateDeploymentStrategyType
-	if pvc := MountedClaim(g); pvc != "" {
+	if pvc := MountedPVC(g); pvc != "" {
 		// Two pods must never share one SQLite file, and the second could not attach the volume anyway.
 		strategy = appsv1.RecreateDeploymentStrategyType
 		data = corev1ac.Volume().WithName(dataVolume).WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(pvc))

@@ -30,7 +30,7 @@ func TestStoredLoginsAreRead(t *testing.T) {
 		"GF_SECURITY_ADMIN_USER": []byte("admin"), "GF_SECURITY_ADMIN_PASSWORD": []byte("now"), "salt": []byte("s"),
 		"claim": []byte("team-pvc"), "former": []byte(`{"old-pvc":{"user":"root","password":"then"}}`),
 	}}}
-	g.Expect(Inherited("team-pvc", applied)).To(Equal(Admin{"admin", "now"}))
-	g.Expect(Inherited("old-pvc", applied)).To(Equal(Admin{"root", "then"}))
+	g.Expect(InheritedAdmin("team-pvc", applied)).To(Equal(Admin{"admin", "now"}))
+	g.Expect(InheritedAdmin("old-pvc", applied)).To(Equal(Admin{"root", "then"}))
 	g.Expect(Credentials{Applied: &applied[0]}.Salt()).To(BeEquivalentTo("s"))
 }

@@ -9,11 +9,11 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// LintClaim reports a PVC in rendered manifests that kustomize renamed without updating existingClaim. If no PVC
+// LintPVC reports a PVC in rendered manifests that kustomize renamed without updating existingClaim. If no PVC
 // has a similar name it returns nil, because the PVC may be created elsewhere.
-func LintClaim(g *api.Grafana, pvcs []metav1.ObjectMeta) error {
-	wanted := MountedClaim(g)
-	if wanted == "" || GeneratesClaim(g) {
+func LintPVC(g *api.Grafana, pvcs []metav1.ObjectMeta) error {
+	wanted := MountedPVC(g)
+	if wanted == "" || GeneratesPVC(g) {
 		return nil
 	}
 	var mismatch error

@@ -33,8 +33,8 @@ func foreignOwner(g *api.Grafana, object metav1.Object) int {
 	return slices.IndexFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID != g.UID })
 }
 
-// CheckOurs returns an error if the operator may not write an existing object on g's behalf.
-func CheckOurs(g *api.Grafana, kind string, object metav1.Object) error {
+// CheckOwned returns an error if the operator may not write an existing object on g's behalf.
+func CheckOwned(g *api.Grafana, kind string, object metav1.Object) error {
 	i := foreignOwner(g, object)
 	switch {
 	case metav1.IsControlledBy(object, g), i < 0 && object.GetLabels()[api.GrafanaLabel] == g.Name:

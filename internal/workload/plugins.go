@@ -23,9 +23,9 @@ const pluginsAnnotation = "hashboard.dev/plugins"
 // pluginText excludes the separators of both install variables, so a name or version cannot add a URL or an entry.
 var pluginText = regexp.MustCompile(`^[a-zA-Z0-9._+-]*$`)
 
-// Highest returns each plugin once, sorted by name, in the highest version requested. The latest version is written
+// MergePlugins returns each plugin once, sorted by name, in the highest version requested. The latest version is written
 // as "" and ranks highest.
-func Highest(requests ...[]api.Plugin) []api.Plugin {
+func MergePlugins(requests ...[]api.Plugin) []api.Plugin {
 	var all []api.Plugin
 	for _, plugin := range slices.Concat(requests...) {
 		if plugin.Version = strings.TrimPrefix(plugin.Version, "v"); plugin.Version == "latest" {
@@ -49,30 +49,30 @@ func parseVersion(version string) *semver.Version {
 	return cmp.Or(parsed, semver.New(0, 0, 0, "", ""))
 }
 
-// Patience holds how long a change of plugins waits before it restarts the pod.
-type Patience struct {
+// PluginDelays holds how long a change of plugins waits before it restarts the pod.
+type PluginDelays struct {
 	// Settle is the quiet time after a change, so that resources applied together cause a single restart.
 	Settle time.Duration
 	// Grace is how long an unused plugin is kept, because the resource that needed it may be applied again.
 	Grace time.Duration
 }
 
-// Demand tracks which plugins resources request, and when that last changed. The zero value is ready to use.
-type Demand struct {
+// PluginRequests tracks which plugins resources request, and when that last changed. The zero value is ready to use.
+type PluginRequests struct {
 	wanted []api.Plugin
 	// changed is the time of the last change. began is the first of the run of changes that led up to it.
 	changed, began time.Time
 }
 
 // Observe returns d updated with the plugins that are requested now.
-func (d Demand) Observe(wanted []api.Plugin, now time.Time, delays Patience) Demand {
+func (d PluginRequests) Observe(wanted []api.Plugin, now time.Time, delays PluginDelays) PluginRequests {
 	switch {
 	case !d.changed.IsZero() && slices.Equal(wanted, d.wanted):
 		return d
 	case now.Sub(d.changed) >= delays.Settle:
-		return Demand{wanted, now, now}
+		return PluginRequests{wanted, now, now}
 	}
-	return Demand{wanted, now, d.began}
+	return PluginRequests{wanted, now, d.began}
 }
 
 // PluginPlan is what to install now.
@@ -80,26 +80,26 @@ type PluginPlan struct {
 	Plugins []api.Plugin
 	// Settling means that more requests may be about to arrive, so the Deployment should not be written yet.
 	Settling bool
-	// Again is the time until the plan changes by itself, or 0 if it will not.
-	Again time.Duration
+	// RequeueAfter is the time until the plan changes by itself, or 0 if it will not.
+	RequeueAfter time.Duration
 }
 
 // Plan decides which plugins to install. deployment is nil if it has not been created yet.
-func (d Demand) Plan(deployment *appsv1.Deployment, now time.Time, delays Patience) PluginPlan {
+func (d PluginRequests) Plan(deployment *appsv1.Deployment, now time.Time, delays PluginDelays) PluginPlan {
 	var installed []api.Plugin
 	if deployment != nil {
 		_ = json.Unmarshal([]byte(deployment.Annotations[pluginsAnnotation]), &installed) // an invalid list counts as empty
 	}
-	installed = Highest(installed)
-	both := Highest(installed, d.wanted)
+	installed = MergePlugins(installed)
+	both := MergePlugins(installed, d.wanted)
 
 	// The second limit keeps a resource that never stops changing from holding up the Deployment.
 	settling := min(delays.Settle-now.Sub(d.changed), 5*delays.Settle-now.Sub(d.began))
 	if settling > 0 && (deployment == nil || !slices.Equal(both, installed)) {
-		return PluginPlan{Plugins: installed, Settling: true, Again: settling}
+		return PluginPlan{Plugins: installed, Settling: true, RequeueAfter: settling}
 	}
 	if grace := delays.Grace - now.Sub(d.changed); grace > 0 && !slices.Equal(both, d.wanted) {
-		return PluginPlan{Plugins: both, Again: grace}
+		return PluginPlan{Plugins: both, RequeueAfter: grace}
 	}
 	return PluginPlan{Plugins: d.wanted}
 }

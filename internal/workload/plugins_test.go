@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheHighestPluginVersionWinsAndSeparatorsAreRefused(t *testing.T) {
-	NewWithT(t).Expect(Highest(
+	NewWithT(t).Expect(MergePlugins(
 		[]api.Plugin{{Name: "b", Version: "v1.10.0"}, {Name: "a", Version: "9.0.0"}, {Name: "c,d"}},
 		[]api.Plugin{{Name: "b", Version: "1.9.0"}, {Name: "a", Version: "latest"}, {Name: "e", Version: "1.0.0@https://example.com"}},
 	)).To(Equal([]api.Plugin{{Name: "a"}, {Name: "b", Version: "1.10.0"}}))
@@ -33,8 +33,8 @@ func TestThePluginVariableDependsOnTheImageVersion(t *testing.T) {
 }
 
 func TestEndlessChangesDoNotHoldUpTheDeployment(t *testing.T) {
-	delays, start := Patience{Settle: 2 * time.Second}, time.Now()
-	var demand Demand
+	delays, start := PluginDelays{Settle: 2 * time.Second}, time.Now()
+	var demand PluginRequests
 	for second := range 11 {
 		now := start.Add(time.Duration(second) * time.Second)
 		demand = demand.Observe([]api.Plugin{{Name: string(rune('a' + second))}}, now, delays)

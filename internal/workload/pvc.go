@@ -19,83 +19,83 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// MountedClaim returns the name of the PVC that holds g's data, or "".
-func MountedClaim(g *api.Grafana) string {
+// MountedPVC returns the name of the PVC that holds g's data, or "".
+func MountedPVC(g *api.Grafana) string {
 	if g.Spec.PersistentVolumeClaim == nil {
 		return ""
 	}
-	return cmp.Or(g.Spec.PersistentVolumeClaim.ExistingClaim, NamesOf(g).Claim)
+	return cmp.Or(g.Spec.PersistentVolumeClaim.ExistingClaim, NamesOf(g).PVC)
 }
 
-// GeneratesClaim reports whether the operator creates g's PVC.
-func GeneratesClaim(g *api.Grafana) bool {
+// GeneratesPVC reports whether the operator creates g's PVC.
+func GeneratesPVC(g *api.Grafana) bool {
 	return g.Spec.PersistentVolumeClaim != nil && g.Spec.PersistentVolumeClaim.ExistingClaim == ""
 }
 
-// DeletesClaim reports whether g's PVC is deleted together with g.
-func DeletesClaim(g *api.Grafana) bool {
-	return GeneratesClaim(g) && g.Spec.PersistentVolumeClaim.RetentionPolicy == api.RetentionDelete
+// DeletesPVC reports whether g's PVC is deleted together with g.
+func DeletesPVC(g *api.Grafana) bool {
+	return GeneratesPVC(g) && g.Spec.PersistentVolumeClaim.RetentionPolicy == api.RetentionDelete
 }
 
-// ClaimOutlives reports whether the generated PVC, which may be nil, remains after g is deleted. A PVC with a
+// PVCOutlives reports whether the generated PVC, which may be nil, remains after g is deleted. A PVC with a
 // second owner remains, because the garbage collector waits until every owner is gone.
-func ClaimOutlives(g *api.Grafana, pvc *corev1.PersistentVolumeClaim) bool {
-	return pvc != nil && (!DeletesClaim(g) || foreignOwner(g, pvc) >= 0)
+func PVCOutlives(g *api.Grafana, pvc *corev1.PersistentVolumeClaim) bool {
+	return pvc != nil && (!DeletesPVC(g) || foreignOwner(g, pvc) >= 0)
 }
 
-// ClaimAction is what the operator does next to a PVC.
-type ClaimAction int
+// PVCAction is what the operator does next to a PVC.
+type PVCAction int
 
 // The actions on a PVC. Every action except Untouched also updates the PVC's metadata.
 const (
-	Untouched ClaimAction = iota
+	Untouched PVCAction = iota
 	Keep
 	Create
 	Grow
 	Replace
 )
 
-// ClaimPlan is an action on a PVC, and the condition to report after it.
-type ClaimPlan struct {
-	Action  ClaimAction
-	Finding Finding
+// PVCPlan is an action on a PVC, and the condition to report after it.
+type PVCPlan struct {
+	Action    PVCAction
+	Condition StorageCondition
 }
 
-// PlanClaim decides what to do with the PVC that g mounts. live is nil only if the operator has yet to create it.
-func PlanClaim(g *api.Grafana, live *corev1.PersistentVolumeClaim) ClaimPlan {
+// PlanPVC decides what to do with the PVC that g mounts. live is nil only if the operator has yet to create it.
+func PlanPVC(g *api.Grafana, live *corev1.PersistentVolumeClaim) PVCPlan {
 	if live == nil {
-		return ClaimPlan{Create, pending(NamesOf(g).Claim)}
+		return PVCPlan{Create, pending(NamesOf(g).PVC)}
 	}
 	storage := g.Spec.PersistentVolumeClaim
 	replace := storage.ReplaceClaimUID == string(live.UID)
 	switch owner := foreignOwner(g, live); {
 	case live.DeletionTimestamp != nil && !replace:
-		return ClaimPlan{Untouched, notReady(api.ReasonClaimTerminating,
+		return PVCPlan{Untouched, notReady(api.ReasonClaimTerminating,
 			"claim %s has been deleted and goes as soon as the pod stops; copy its data, or set its volume's reclaim policy to Retain, now", live.Name)}
 	case owner >= 0:
-		return ClaimPlan{Untouched, ownedByOther(live, owner)}
-	case !GeneratesClaim(g):
-		return ClaimPlan{Untouched, pvcCondition(live)}
+		return PVCPlan{Untouched, ownedByOther(live, owner)}
+	case !GeneratesPVC(g):
+		return PVCPlan{Untouched, pvcCondition(live)}
 	case replace:
-		return ClaimPlan{Replace, notReady(api.ReasonReplacing, "claim %s is being replaced, as replaceClaimUID asks; the pod is stopped until then", live.Name)}
+		return PVCPlan{Replace, notReady(api.ReasonReplacing, "claim %s is being replaced, as replaceClaimUID asks; the pod is stopped until then", live.Name)}
 	case live.Status.Phase == corev1.ClaimLost:
-		return ClaimPlan{Keep, lost(live, "restore it, or give up its data with spec.persistentVolumeClaim.replaceClaimUID: "+string(live.UID))}
+		return PVCPlan{Keep, lost(live, "restore it, or give up its data with spec.persistentVolumeClaim.replaceClaimUID: "+string(live.UID))}
 	}
 
 	if change := immutableChange(storage.Spec, live.Spec); change != "" {
-		return ClaimPlan{Keep, refused(live, api.ReasonImmutableField, change)}
+		return PVCPlan{Keep, refused(live, api.ReasonImmutableField, change)}
 	}
 	size, want := live.Spec.Resources.Requests.Storage(), storage.Spec.Resources.Requests.Storage
 	switch {
 	case want == nil || want.Cmp(*size) == 0:
 	case want.Cmp(*size) < 0:
-		return ClaimPlan{Keep, refused(live, api.ReasonCannotShrink, fmt.Sprintf("it cannot shrink from %s to %s", size, want))}
+		return PVCPlan{Keep, refused(live, api.ReasonCannotShrink, fmt.Sprintf("it cannot shrink from %s to %s", size, want))}
 	case live.Status.Phase == corev1.ClaimBound:
-		return ClaimPlan{Grow, resizing(live, want)}
+		return PVCPlan{Grow, resizing(live, want)}
 	default:
-		return ClaimPlan{Keep, notReady(api.ReasonClaimPending, "claim %s can grow to %s only once it is bound", live.Name, want)}
+		return PVCPlan{Keep, notReady(api.ReasonClaimPending, "claim %s can grow to %s only once it is bound", live.Name, want)}
 	}
-	return ClaimPlan{Keep, pvcCondition(live)}
+	return PVCPlan{Keep, pvcCondition(live)}
 }
 
 // immutableChange describes the first immutable field that want sets to another value than live has, or returns "".
@@ -118,8 +118,8 @@ func immutableChange(want api.ClaimSpec, live corev1.PersistentVolumeClaimSpec) 
 	return ""
 }
 
-// NewClaim returns the PVC to create: the user's spec, with defaults only for the required size and access modes.
-func NewClaim(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration {
+// NewPVC returns the PVC to create: the user's spec, with defaults only for the required size and access modes.
+func NewPVC(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration {
 	given := g.Spec.PersistentVolumeClaim.Spec
 	given.Resources.Requests.Storage = cmp.Or(given.Resources.Requests.Storage, new(resource.MustParse("10Gi")))
 	if len(given.AccessModes) == 0 {
@@ -132,19 +132,19 @@ func NewClaim(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration 
 
 func pvcMetadata(g *api.Grafana) *corev1ac.PersistentVolumeClaimApplyConfiguration {
 	metadata := g.Spec.PersistentVolumeClaim.Metadata
-	pvc := corev1ac.PersistentVolumeClaim(NamesOf(g).Claim, g.Namespace).
+	pvc := corev1ac.PersistentVolumeClaim(NamesOf(g).PVC, g.Namespace).
 		WithLabels(labels.Merge(metadata.Labels, Labels(g))).WithAnnotations(metadata.Annotations)
-	if owner := ownerReference(g); DeletesClaim(g) {
+	if owner := ownerReference(g); DeletesPVC(g) {
 		pvc.WithOwnerReferences(metav1ac.OwnerReference().
 			WithAPIVersion(owner.APIVersion).WithKind(owner.Kind).WithName(owner.Name).WithUID(owner.UID).WithController(true))
 	}
 	return pvc
 }
 
-// ClaimMetadataUpdate returns the apply configuration that updates the PVC's metadata, or nil if that is up to
+// PVCMetadataUpdate returns the apply configuration that updates the PVC's metadata, or nil if that is up to
 // date. It repeats the spec fields that the operator already manages, so the apply neither drops a field nor takes
 // ownership of volumeName.
-func ClaimMetadataUpdate(g *api.Grafana, live *corev1.PersistentVolumeClaim) (*corev1ac.PersistentVolumeClaimApplyConfiguration, error) {
+func PVCMetadataUpdate(g *api.Grafana, live *corev1.PersistentVolumeClaim) (*corev1ac.PersistentVolumeClaimApplyConfiguration, error) {
 	owned, err := corev1ac.ExtractPersistentVolumeClaim(live, source.FieldManager)
 	if err != nil {
 		return nil, err

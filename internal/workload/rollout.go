@@ -20,8 +20,8 @@ func Replicas(d *appsv1.Deployment) int32 {
 // Available reports whether any pod serves. d may be nil.
 func Available(d *appsv1.Deployment) bool { return Replicas(d) > 0 && d.Status.AvailableReplicas > 0 }
 
-// Rollout returns nil once every pod has the current template and is available, and otherwise says why not.
-func Rollout(d *appsv1.Deployment) error {
+// CheckRollout returns nil once every pod has the current template and is available, and otherwise says why not.
+func CheckRollout(d *appsv1.Deployment) error {
 	if d == nil {
 		return fault.New(api.ReasonProgressing, "the Deployment does not exist yet")
 	}

@@ -15,39 +15,39 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Finding is the value of the StorageReady condition. The zero value means that the condition is absent.
-type Finding struct {
+// StorageCondition is the value of the StorageReady condition. The zero value means that the condition is absent.
+type StorageCondition struct {
 	Ready           bool
 	Reason, Message string
 }
 
 // Transient reports whether the state ends without the user's help.
-func (f Finding) Transient() bool {
+func (f StorageCondition) Transient() bool {
 	return f.Reason == api.ReasonClaimPending || f.Reason == api.ReasonResizing || f.Reason == api.ReasonReplacing
 }
 
 // Unmountable returns an error if a new pod could not mount the PVC. The Deployment must then be left alone,
 // because the running pod may be all that still holds the data.
-func (f Finding) Unmountable() error {
+func (f StorageCondition) Unmountable() error {
 	if f.Reason == api.ReasonClaimNotFound || f.Reason == api.ReasonClaimTerminating || f.Reason == api.ReasonClaimLost {
 		return fault.New(f.Reason, "%s", f.Message)
 	}
 	return nil
 }
 
-func notReady(reason, format string, args ...any) Finding {
-	return Finding{Reason: reason, Message: fmt.Sprintf(format, args...)}
+func notReady(reason, format string, args ...any) StorageCondition {
+	return StorageCondition{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-func pending(pvc string) Finding {
+func pending(pvc string) StorageCondition {
 	return notReady(api.ReasonClaimPending, "claim %s is waiting for a volume", pvc)
 }
 
-func lost(live *corev1.PersistentVolumeClaim, remedy string) Finding {
+func lost(live *corev1.PersistentVolumeClaim, remedy string) StorageCondition {
 	return notReady(api.ReasonClaimLost, "volume %s of claim %s is gone; %s", live.Spec.VolumeName, live.Name, remedy)
 }
 
-func pvcCondition(live *corev1.PersistentVolumeClaim) Finding {
+func pvcCondition(live *corev1.PersistentVolumeClaim) StorageCondition {
 	size, capacity := live.Spec.Resources.Requests.Storage(), live.Status.Capacity.Storage()
 	switch {
 	case live.Status.Phase == corev1.ClaimLost:
@@ -57,10 +57,10 @@ func pvcCondition(live *corev1.PersistentVolumeClaim) Finding {
 	case capacity.Cmp(*size) < 0:
 		return resizing(live, size)
 	}
-	return Finding{true, api.ReasonBound, fmt.Sprintf("claim %s is bound and holds %s", live.Name, capacity)}
+	return StorageCondition{true, api.ReasonBound, fmt.Sprintf("claim %s is bound and holds %s", live.Name, capacity)}
 }
 
-func resizing(live *corev1.PersistentVolumeClaim, size *resource.Quantity) Finding {
+func resizing(live *corev1.PersistentVolumeClaim, size *resource.Quantity) StorageCondition {
 	condition := notReady(api.ReasonResizing, "claim %s is growing from %s to %s", live.Name, live.Status.Capacity.Storage(), size)
 	for _, c := range live.Status.Conditions {
 		if c.Status == corev1.ConditionTrue && strings.Contains(string(c.Type), "Resize") {
@@ -70,28 +70,28 @@ func resizing(live *corev1.PersistentVolumeClaim, size *resource.Quantity) Findi
 	return condition
 }
 
-func refused(live *corev1.PersistentVolumeClaim, reason, why string) Finding {
+func refused(live *corev1.PersistentVolumeClaim, reason, why string) StorageCondition {
 	return notReady(reason, "claim %s is left as it is: %s. Revert the change, or copy the data to another claim and name it in existingClaim, "+
 		"or discard the data with spec.persistentVolumeClaim.replaceClaimUID: %s", live.Name, why, live.UID)
 }
 
 // CannotExpand is the condition for a PVC that the API server has refused to expand.
-func CannotExpand(live *corev1.PersistentVolumeClaim, refusal error) Finding {
+func CannotExpand(live *corev1.PersistentVolumeClaim, refusal error) StorageCondition {
 	return refused(live, api.ReasonCannotExpand, fmt.Sprintf("it cannot grow (%v); StorageClass %q needs allowVolumeExpansion: true, and any quota must allow the size",
 		refusal, ptr.Deref(live.Spec.StorageClassName, "")))
 }
 
 // ownedByOther is the condition for a PVC with another owner. The suggested patch tests the owner's uid first, so
 // it cannot remove a different owner if the list has changed.
-func ownedByOther(live *corev1.PersistentVolumeClaim, index int) Finding {
+func ownedByOther(live *corev1.PersistentVolumeClaim, index int) StorageCondition {
 	owner := live.OwnerReferences[index]
 	return notReady(api.ReasonOtherOwner, "claim %s would be deleted with its owner, %s %s (%s); remove the reference with: kubectl -n %s patch pvc %[1]s --type=json "+
 		`-p '[{"op":"test","path":"/metadata/ownerReferences/%[6]d/uid","value":%[7]q},{"op":"remove","path":"/metadata/ownerReferences/%[6]d"}]'`,
 		live.Name, owner.Kind, owner.Name, owner.APIVersion, live.Namespace, index, owner.UID)
 }
 
-// MissingClaim is the condition for an existingClaim that does not exist. It suggests similar names from pvcs.
-func MissingClaim(name string, pvcs []metav1.PartialObjectMetadata) Finding {
+// MissingPVC is the condition for an existingClaim that does not exist. It suggests similar names from pvcs.
+func MissingPVC(name string, pvcs []metav1.PartialObjectMetadata) StorageCondition {
 	var near []string
 	for _, pvc := range pvcs {
 		if source.IsSimilar(pvc.Name, name) {
@@ -107,22 +107,22 @@ func MissingClaim(name string, pvcs []metav1.PartialObjectMetadata) Finding {
 }
 
 // Unmounted is the condition for a generated PVC that the spec no longer asks for.
-func Unmounted(pvc string) Finding {
-	return Finding{true, api.ReasonClaimRetained, fmt.Sprintf("claim %s is kept but not mounted; set spec.persistentVolumeClaim to use it again", pvc)}
+func Unmounted(pvc string) StorageCondition {
+	return StorageCondition{true, api.ReasonClaimRetained, fmt.Sprintf("claim %s is kept but not mounted; set spec.persistentVolumeClaim to use it again", pvc)}
 }
 
 // ReplicasOnSQLite is the condition for several pods on SQLite, which would have separate databases or corrupt one.
-func ReplicasOnSQLite(replicas int32) Finding {
+func ReplicasOnSQLite(replicas int32) StorageCondition {
 	return notReady(api.ReasonReplicasOnSQLite, "%d replicas cannot share SQLite; run one, or configure MySQL or PostgreSQL in the database section", replicas)
 }
 
-// Stranded returns a message about the PVCs that are older than own and whose Grafana resource is gone, as happens
+// OrphanedPVCsMessage returns a message about the PVCs that are older than own and whose Grafana resource is gone, as happens
 // after a rename. It returns "" if there are none.
-func Stranded(own metav1.Object, pvcs []metav1.PartialObjectMetadata, grafanas []api.Grafana) string {
+func OrphanedPVCsMessage(own metav1.Object, pvcs []metav1.PartialObjectMetadata, grafanas []api.Grafana) string {
 	var names []string
 	for _, pvc := range pvcs {
 		accountedFor := slices.ContainsFunc(grafanas, func(g api.Grafana) bool {
-			return g.Name == pvc.Labels[api.GrafanaLabel] || MountedClaim(&g) == pvc.Name
+			return g.Name == pvc.Labels[api.GrafanaLabel] || MountedPVC(&g) == pvc.Name
 		})
 		if !accountedFor && pvc.DeletionTimestamp == nil && len(pvc.OwnerReferences) == 0 && !pvc.CreationTimestamp.After(own.GetCreationTimestamp().Time) {
 			names = append(names, pvc.Name)

@@ -25,7 +25,7 @@ const (
 
 // Names holds the names of a Grafana's Kubernetes objects.
 type Names struct {
-	Deployment, Service, ServiceAccount, INI, Ingress, HTTPRoute, Claim string
+	Deployment, Service, ServiceAccount, INI, Ingress, HTTPRoute, PVC string
 	// Credentials is the Secret with the desired admin login, and Applied the Secret with the login that Grafana has.
 	Credentials, Applied string
 }
@@ -34,7 +34,7 @@ type Names struct {
 func NamesOf(g *api.Grafana) Names {
 	return Names{
 		Deployment: g.Name + "-deployment", Service: g.Name + "-service", ServiceAccount: g.Name + "-sa",
-		INI: g.Name + "-ini", Ingress: g.Name + "-ingress", HTTPRoute: g.Name + "-httproute", Claim: g.Name + "-pvc",
+		INI: g.Name + "-ini", Ingress: g.Name + "-ingress", HTTPRoute: g.Name + "-httproute", PVC: g.Name + "-pvc",
 		Credentials: g.Name + "-admin-credentials", Applied: g.Name + "-admin-applied",
 	}
 }
@@ -55,8 +55,8 @@ type Inputs struct {
 	Running *appsv1.Deployment
 	// Salt keys the pod's inputs digest, so that the digest cannot be used to guess a Secret.
 	Salt []byte
-	// Claim is the name of the PVC whose database the admin login belongs to.
-	Claim string
+	// PVC is the name of the PVC whose database the admin login belongs to.
+	PVC string
 	// Stopped scales the Deployment to zero, so that its PVC can be deleted.
 	Stopped bool
 	// avoidRestart leaves out a setting that is not worth a restart of its own.

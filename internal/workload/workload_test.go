@@ -101,16 +101,16 @@ func TestTheLoginIsInheritedFromTheLatestGrafanaOnAPVC(t *testing.T) {
 		}
 	}
 	g := NewWithT(t)
-	g.Expect(Inherited("data", []corev1.Secret{applied("first", 1), applied("third", 3), applied("second", 2)}).Password).To(Equal("third"))
+	g.Expect(InheritedAdmin("data", []corev1.Secret{applied("first", 1), applied("third", 3), applied("second", 2)}).Password).To(Equal("third"))
 
 	unmounted := corev1.Secret{Data: map[string][]byte{formerKey: encode(map[string]Admin{"data": {Password: "former"}})}}
-	g.Expect(Inherited("data", []corev1.Secret{unmounted}).Password).To(Equal("former"))
+	g.Expect(InheritedAdmin("data", []corev1.Secret{unmounted}).Password).To(Equal("former"))
 }
 
 func TestLintFindsAnExistingClaimThatKustomizeDidNotRewrite(t *testing.T) {
 	g := NewWithT(t)
 	lint := func(pvcs ...metav1.ObjectMeta) error {
-		return LintClaim(grafana(t, "persistentVolumeClaim: {existingClaim: data}"), pvcs)
+		return LintPVC(grafana(t, "persistentVolumeClaim: {existingClaim: data}"), pvcs)
 	}
 	g.Expect(lint(metav1.ObjectMeta{Name: "data-blue"})).To(MatchError(ContainSubstring("only one of the two")))
 	g.Expect(lint(metav1.ObjectMeta{Name: "data-blue", Namespace: "ns"})).To(MatchError(ContainSubstring("nameReference")))

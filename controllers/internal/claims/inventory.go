@@ -36,7 +36,7 @@ func (r *Removals) addResource(ctx context.Context, inventory *removal.Inventory
 		object, record := removal.Object{Kind: kind.Name, UID: claim.UID}, ownership.RecordOf(resource, claim.Target)
 		switch {
 		case claim.Grafana != nameOf(g):
-		case claim.Leaving == nil:
+		case claim.RemovingSince == nil:
 			if record.Held() {
 				inventory.Wanted.Insert(object)
 				hasObject = true
@@ -49,7 +49,7 @@ func (r *Removals) addResource(ctx context.Context, inventory *removal.Inventory
 			}
 			deletes := resource.GetSyncSpec().DeletionPolicy != api.DeletionOrphan && !r.hasSuccessor(ctx, kind, resource, claim.Target)
 			if hasObject = true; deletes && cause.MayBeHeld(guarded) {
-				inventory.Pending[object] = removal.Pending{Cause: cause, Since: claim.Leaving.Time, ResourceCreated: created, ResourceDeleted: kube.Terminating(resource)}
+				inventory.Pending[object] = removal.Pending{Cause: cause, Since: claim.RemovingSince.Time, ResourceCreated: created, ResourceDeleted: kube.Terminating(resource)}
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (r *Removals) hasSuccessor(ctx context.Context, kind index.Kind, holder api
 	return slices.ContainsFunc(kind.WithUID(ctx, target.UID), func(other api.Resource) bool {
 		return slices.ContainsFunc(ownership.ClaimsOf(other), func(claim ownership.Claim) bool {
 			related := other.GetNamespace() == holder.GetNamespace() || ownership.RecordOf(other, claim.Target).Reason == api.ReasonStandby
-			return related && claim.UID == target.UID && claim.Leaving == nil && r.Pool.SameServer(claim.Grafana, target.Grafana)
+			return related && claim.UID == target.UID && claim.RemovingSince == nil && r.Pool.SameServer(claim.Grafana, target.Grafana)
 		})
 	})
 }

@@ -45,7 +45,7 @@ func (p Peers) Rivals(ctx context.Context, s *adapter.Session, uid string) ([]co
 		name := client.ObjectKeyFromObject(other)
 		for _, claim := range ownership.ClaimsOf(other) {
 			i := p.Pool.Get(claim.Grafana)
-			if claim.UID != uid || claim.Leaving != nil || name == p.Self && i != nil && i.Session == s {
+			if claim.UID != uid || claim.RemovingSince != nil || name == p.Self && i != nil && i.Session == s {
 				continue
 			}
 			record := ownership.RecordOf(other, claim.Target)
@@ -76,7 +76,7 @@ func (p Peers) Rivals(ctx context.Context, s *adapter.Session, uid string) ([]co
 func (p Peers) Holder(ctx context.Context, s *adapter.Session, resource, uid string) (converge.HolderState, error) {
 	name, other := kube.ParseName(resource), p.Kind.New()
 	if name.Namespace == "" || name.Name == "" {
-		return converge.HolderShutOut, nil
+		return converge.HolderNotAllowed, nil
 	}
 	err := p.Cluster.APIReader.Get(ctx, name, other)
 	if apierrors.IsForbidden(err) {
@@ -89,7 +89,7 @@ func (p Peers) Holder(ctx context.Context, s *adapter.Session, resource, uid str
 	hasClaim := func(beingRemoved bool) bool {
 		return slices.ContainsFunc(claims, func(claim ownership.Claim) bool {
 			i := p.Pool.Get(claim.Grafana)
-			return claim.UID == uid && (claim.Leaving != nil) == beingRemoved && (i == nil || !i.State().Ready() || reaches(i, s))
+			return claim.UID == uid && (claim.RemovingSince != nil) == beingRemoved && (i == nil || !i.State().Ready() || reaches(i, s))
 		})
 	}
 	switch {
@@ -102,7 +102,7 @@ func (p Peers) Holder(ctx context.Context, s *adapter.Session, resource, uid str
 	case len(claims) == 0, hasClaim(false):
 		return converge.HolderWants, nil
 	case hasClaim(true):
-		return converge.HolderLeaving, nil
+		return converge.HolderRemoving, nil
 	}
 	return p.goneHolder(ctx, s, name.Namespace, uid)
 }
@@ -121,7 +121,7 @@ func (p Peers) goneHolder(ctx context.Context, s *adapter.Session, namespace, ui
 			return converge.HolderGone, nil
 		}
 	}
-	return converge.HolderShutOut, nil
+	return converge.HolderNotAllowed, nil
 }
 
 // IsLocal implements converge.Peers.

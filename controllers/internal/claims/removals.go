@@ -62,7 +62,7 @@ func (r *Removals) Observe(c kube.Change) {
 	}
 	for _, claim := range after {
 		if !slices.ContainsFunc(before, func(was ownership.Claim) bool {
-			return was.Target == claim.Target && (was.Leaving == nil) == (claim.Leaving == nil)
+			return was.Target == claim.Target && (was.RemovingSince == nil) == (claim.RemovingSince == nil)
 		}) {
 			r.lastChanges.Store(claim.Grafana, time.Now())
 		}
@@ -94,7 +94,7 @@ func (r *Removals) Cause(ctx context.Context, resource api.Resource, claims []ow
 		return removal.ResourceDeleted, nil
 	case removed.Reverted:
 		return removal.UIDChangedBack, nil
-	case slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Grafana == removed.Grafana && c.Leaving == nil }):
+	case slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Grafana == removed.Grafana && c.RemovingSince == nil }):
 		return removal.UIDChanged, nil
 	}
 	return removal.InstanceUnmatched, nil

@@ -114,7 +114,7 @@ func (r *Reconciler) withServiceAddress(s *scope, settings instance.Settings) in
 	}
 	if settings.Invalid == nil {
 		settings.Client.URL, settings.Client.Dialer = workload.URL(live.service), r.Options.ServiceDialer
-		if workload.Rollout(live.deployment) == nil {
+		if workload.CheckRollout(live.deployment) == nil {
 			settings.Revision = live.deployment.Generation
 		}
 	}

@@ -24,12 +24,12 @@ func (r *Reconciler) reconcileCredentials(ctx context.Context, s *scope, in work
 	live := s.live.credentials
 	// The database on a PVC that is new to this Grafana may have the login of another Grafana, as after a rename.
 	var others corev1.SecretList
-	if in.Claim = live.ClaimInUse(s.grafana, s.live.deployment); live.ClaimIsNew(in.Claim) {
+	if in.PVC = live.PVCInUse(s.grafana, s.live.deployment); live.PVCIsNew(in.PVC) {
 		if err := r.Cluster.APIReader.List(ctx, &others, client.InNamespace(s.grafana.Namespace), client.HasLabels{api.GrafanaLabel}); err != nil {
 			return workload.Admin{}, err
 		}
 	}
-	next, wanted, err := workload.PlanCredentials(s.grafana, in, live, workload.Inherited(in.Claim, others.Items), s.dataOutlivesGrafana(), rand.Text)
+	next, wanted, err := workload.PlanCredentials(s.grafana, in, live, workload.InheritedAdmin(in.PVC, others.Items), s.dataOutlivesGrafana(), rand.Text)
 	if err == nil {
 		err = r.saveSecret(ctx, s, live.Wanted, next.Wanted)
 	}

@@ -82,7 +82,7 @@ func (r *Reconciler) readRef(ctx context.Context, s *scope, ref source.Ref) (pic
 		content, err = r.Sources.Read(ctx, pick)
 	}
 	if err == nil {
-		pick.NoteKeyHeld()
+		pick.RecordKeyHolder()
 	}
 	return pick, content, err
 }
@@ -101,7 +101,7 @@ func (r *Reconciler) cleanSuperseded(ctx context.Context, s *scope, result outco
 	}
 	var failures []string
 	for _, layer := range layers {
-		for _, older := range layer.Losers() {
+		for _, older := range layer.Superseded() {
 			if r.Cleaner.UserOf(ctx, older, layer.Ref.Superseded, "") != "" {
 				next.NoLaterThan(time.Now().Add(r.pollInterval()))
 			} else if err := r.Cleaner.Clean(ctx, s.grafana, layer, older); err != nil {

@@ -76,13 +76,13 @@ func (r *Reconciler) readLiveObjects(ctx context.Context, s *scope) error {
 			return err
 		}
 		if object != nil {
-			live.notOurs = cmp.Or(live.notOurs, workload.CheckOurs(s.grafana, required.kind.Kind, object))
+			live.notOurs = cmp.Or(live.notOurs, workload.CheckOwned(s.grafana, required.kind.Kind, object))
 		}
 	}
 	var wantedErr, appliedErr, pvcErr error
 	live.credentials.Wanted, wantedErr = getOrNil(ctx, reader, s.key(names.Credentials), &corev1.Secret{})
 	live.credentials.Applied, appliedErr = getOrNil(ctx, reader, s.key(names.Applied), &corev1.Secret{})
-	live.pvc, pvcErr = getOrNil(ctx, reader, s.key(names.Claim), &corev1.PersistentVolumeClaim{})
+	live.pvc, pvcErr = getOrNil(ctx, reader, s.key(names.PVC), &corev1.PersistentVolumeClaim{})
 	return cmp.Or(wantedErr, appliedErr, pvcErr)
 }
 
@@ -125,7 +125,7 @@ func (r *Reconciler) applyOrDelete(ctx context.Context, s *scope, kind schema.Gr
 	case want == nil:
 		return nil
 	case live != nil:
-		if err := workload.CheckOurs(s.grafana, kind.Kind, live); err != nil {
+		if err := workload.CheckOwned(s.grafana, kind.Kind, live); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ func (r *Reconciler) planPlugins(ctx context.Context, s *scope) workload.PluginP
 			}
 		}
 	}
-	s.state.plugins = s.state.plugins.Observe(workload.Highest(requests...), s.now, r.Options.Plugins)
+	s.state.plugins = s.state.plugins.Observe(workload.MergePlugins(requests...), s.now, r.Options.Plugins)
 	return s.state.plugins.Plan(s.live.deployment, s.now, r.Options.Plugins)
 }
 

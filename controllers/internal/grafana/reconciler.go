@@ -151,7 +151,7 @@ func (r *Reconciler) nextWorkloadCheck(g *api.Grafana, result outcome) time.Time
 	now, storage := time.Now(), result.workload.storage
 	next := requeue.Deadline{At: now.Add(r.Options.ResyncPeriod)}
 	next.NoLaterThan(result.workload.pluginsChangeAt)
-	mountsUsersPVC := workload.MountedClaim(g) != "" && !workload.GeneratesClaim(g)
+	mountsUsersPVC := workload.MountedPVC(g) != "" && !workload.GeneratesPVC(g)
 	if result.problem != nil || storage.failing() || storage.retainedPVCs != "" || mountsUsersPVC || g.Spec.HTTPRoute != nil {
 		next.NoLaterThan(now.Add(r.pollInterval()))
 	}

@@ -24,7 +24,7 @@ type state struct {
 	writtenVersion uint64
 	syncNow        kube.SyncNow
 	// plugins has the plugins that resources ask for, and since when.
-	plugins workload.Demand
+	plugins workload.PluginRequests
 	// noHTTPRoute means that none is wanted and none exists. It spares a cluster without the Gateway API a discovery in every reconcile.
 	noHTTPRoute bool
 	// refusedWrites is keyed by the description that write was given.

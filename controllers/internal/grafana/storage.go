@@ -20,7 +20,7 @@ import (
 
 // storageResult is what the StorageReady condition is made from.
 type storageResult struct {
-	workload.Finding
+	workload.StorageCondition
 	// checked is false if the reconcile did not get as far as the PVC.
 	checked bool
 	// retainedPVCs describes the PVCs of deleted Grafanas that may hold this Grafana's data.
@@ -34,13 +34,13 @@ func (s storageResult) failing() bool { return s.Reason != "" && !s.Ready }
 // reconcileStorage fails only if a request does, or if there is no PVC to
 // mount. A rollout would then replace a working pod with one that can't start.
 func (r *Reconciler) reconcileStorage(ctx context.Context, s *scope) (result storageResult, err error) {
-	switch name, pvc := workload.MountedClaim(s.grafana), s.live.pvc; {
-	case workload.GeneratesClaim(s.grafana):
+	switch name, pvc := workload.MountedPVC(s.grafana), s.live.pvc; {
+	case workload.GeneratesPVC(s.grafana):
 		result, err = r.reconcileGeneratedPVC(ctx, s)
 	case name != "":
-		result.Finding, err = r.checkUsersPVC(ctx, s, name)
+		result.StorageCondition, err = r.checkUsersPVC(ctx, s, name)
 	case pvc != nil && pvc.Labels[api.GrafanaLabel] == s.grafana.Name:
-		result.Finding = workload.Unmounted(pvc.Name)
+		result.StorageCondition = workload.Unmounted(pvc.Name)
 	}
 	if fault.Unexpected(err) {
 		return storageResult{}, err // the result would describe a step that did not happen
@@ -49,28 +49,28 @@ func (r *Reconciler) reconcileStorage(ctx context.Context, s *scope) (result sto
 	return result, err
 }
 
-func (r *Reconciler) checkUsersPVC(ctx context.Context, s *scope, name string) (workload.Finding, error) {
+func (r *Reconciler) checkUsersPVC(ctx context.Context, s *scope, name string) (workload.StorageCondition, error) {
 	pvc, err := getOrNil(ctx, r.Cluster.APIReader, s.key(name), &corev1.PersistentVolumeClaim{})
 	if pvc != nil {
-		finding := workload.PlanClaim(s.grafana, pvc).Finding
+		finding := workload.PlanPVC(s.grafana, pvc).Condition
 		return finding, finding.Unmountable()
 	}
 	others := pvcList()
 	if err == nil {
 		err = r.Cluster.APIReader.List(ctx, others, client.InNamespace(s.grafana.Namespace))
 	}
-	finding := workload.MissingClaim(name, others.Items)
+	finding := workload.MissingPVC(name, others.Items)
 	return finding, cmp.Or(err, finding.Unmountable())
 }
 
 func (r *Reconciler) reconcileGeneratedPVC(ctx context.Context, s *scope) (result storageResult, err error) {
 	pvc := s.live.pvc
-	plan := workload.PlanClaim(s.grafana, pvc)
-	result.Finding = plan.Finding
+	plan := workload.PlanPVC(s.grafana, pvc)
+	result.StorageCondition = plan.Condition
 	switch plan.Action {
 	case workload.Untouched:
 	case workload.Create:
-		err = r.applyPVC(ctx, s, workload.NewClaim(s.grafana))
+		err = r.applyPVC(ctx, s, workload.NewPVC(s.grafana))
 	case workload.Replace:
 		err = r.deletePVC(ctx, s, pvc)
 		result.stopPod = err == nil
@@ -79,7 +79,7 @@ func (r *Reconciler) reconcileGeneratedPVC(ctx context.Context, s *scope) (resul
 		patch := workload.GrowthPatch(s.grafana, pvc)
 		err = r.write(s, "the size", patch, func() error { return r.Cluster.Client.Patch(ctx, pvc, client.RawPatch(types.MergePatchType, patch)) })
 		if fault.Reason(err) == api.ReasonRejected {
-			result.Finding, err = workload.CannotExpand(pvc, err), nil
+			result.StorageCondition, err = workload.CannotExpand(pvc, err), nil
 		}
 		if err == nil {
 			err = r.updatePVCMetadata(ctx, s, pvc)
@@ -88,7 +88,7 @@ func (r *Reconciler) reconcileGeneratedPVC(ctx context.Context, s *scope) (resul
 		err = r.updatePVCMetadata(ctx, s, pvc)
 	}
 	if fault.Reason(err) == api.ReasonRejected {
-		result.Finding = workload.Finding{Reason: api.ReasonRejected, Message: err.Error()}
+		result.StorageCondition = workload.StorageCondition{Reason: api.ReasonRejected, Message: err.Error()}
 		if pvc != nil {
 			err = nil // a pod can still mount the PVC as it is
 		}
@@ -96,7 +96,7 @@ func (r *Reconciler) reconcileGeneratedPVC(ctx context.Context, s *scope) (resul
 	if err == nil && pvc != nil {
 		result.retainedPVCs, err = r.findRetainedPVCs(ctx, pvc)
 	}
-	return result, cmp.Or(err, plan.Finding.Unmountable())
+	return result, cmp.Or(err, plan.Condition.Unmountable())
 }
 
 func (r *Reconciler) applyPVC(ctx context.Context, s *scope, pvc *corev1ac.PersistentVolumeClaimApplyConfiguration) error {
@@ -104,7 +104,7 @@ func (r *Reconciler) applyPVC(ctx context.Context, s *scope, pvc *corev1ac.Persi
 }
 
 func (r *Reconciler) updatePVCMetadata(ctx context.Context, s *scope, pvc *corev1.PersistentVolumeClaim) error {
-	update, err := workload.ClaimMetadataUpdate(s.grafana, pvc)
+	update, err := workload.PVCMetadataUpdate(s.grafana, pvc)
 	if update == nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (r *Reconciler) deletePVC(ctx context.Context, s *scope, pvc *corev1.Persis
 	if kube.Terminating(pvc) {
 		return nil
 	}
-	replacement := workload.NewClaim(s.grafana).WithName(pvc.Name + "-" + string(pvc.UID))
+	replacement := workload.NewPVC(s.grafana).WithName(pvc.Name + "-" + string(pvc.UID))
 	return r.write(s, "the replacement of claim "+pvc.Name, replacement, func() error {
 		// An exceeded quota proves nothing, since the old PVC still counts towards it.
 		if err := r.Cluster.Client.Apply(ctx, replacement, client.DryRunAll); err != nil && !exceedsQuota(err) {
@@ -141,7 +141,7 @@ func (r *Reconciler) findRetainedPVCs(ctx context.Context, own *corev1.Persisten
 		return "", err
 	}
 	grafanas, err := r.Cluster.Grafanas(ctx, client.InNamespace(own.Namespace))
-	return workload.Stranded(own, pvcs.Items, grafanas), err
+	return workload.OrphanedPVCsMessage(own, pvcs.Items, grafanas), err
 }
 
 func pvcList() *metav1.PartialObjectMetadataList {
@@ -177,5 +177,5 @@ func (r *Reconciler) protectData(ctx context.Context, s *scope) error {
 
 // dataOutlivesGrafana reports whether a PVC stays when the Grafana is deleted. The admin login for its database must then stay too.
 func (s *scope) dataOutlivesGrafana() bool {
-	return workload.ClaimOutlives(s.grafana, s.live.pvc) || workload.MountedClaim(s.grafana) != "" && !workload.DeletesClaim(s.grafana)
+	return workload.PVCOutlives(s.grafana, s.live.pvc) || workload.MountedPVC(s.grafana) != "" && !workload.DeletesPVC(s.grafana)
 }

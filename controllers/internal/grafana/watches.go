@@ -96,10 +96,10 @@ func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, _ 
 		refs := slices.Concat(instance.ConnectionRefs(g), inputRefs(g))
 		if names := workload.NamesOf(g); g.Managed() {
 			for _, name := range []string{names.INI, names.Credentials, names.Applied} {
-				refs = append(refs, source.Naming("", source.Secret, g.Namespace, name, ""))
+				refs = append(refs, source.RefByName("", source.Secret, g.Namespace, name, ""))
 			}
 			for _, ref := range workload.PodRefs(g) {
-				refs = append(refs, source.Naming("", ref.Kind, g.Namespace, ref.Name, ""))
+				refs = append(refs, source.RefByName("", ref.Kind, g.Namespace, ref.Name, ""))
 			}
 		}
 		return slices.ContainsFunc(refs, func(ref source.Ref) bool { return ref.Matches(object) })
@@ -115,7 +115,7 @@ func (r *Reconciler) workloadChanged(_ context.Context, change kube.Change) {
 // otherGrafanaChanged is needed because a deleted Grafana may leave a PVC behind, which the other Grafanas in its namespace report.
 func (r *Reconciler) otherGrafanaChanged(ctx context.Context, change kube.Change) {
 	if change.GenerationChanged() {
-		r.enqueueMatching(ctx, change.Name().Namespace, workload.GeneratesClaim)
+		r.enqueueMatching(ctx, change.Name().Namespace, workload.GeneratesPVC)
 	}
 }
 

@@ -44,7 +44,7 @@ func (r *Reconciler) reconcileManaged(ctx context.Context, s *scope, settings in
 			result.workload, result.problem = r.reconcileWorkload(ctx, s)
 		}
 	}
-	result.settings, result.rollout = r.withServiceAddress(s, settings), workload.Rollout(s.live.deployment)
+	result.settings, result.rollout = r.withServiceAddress(s, settings), workload.CheckRollout(s.live.deployment)
 	// During a rollout the old pod could take the new password, and the new pod miss it.
 	if result.settings.Invalid == nil && result.rollout == nil {
 		result.problem = mainProblem(result.problem, r.rotateAdmin(ctx, s, result.settings.Client, result.workload.admin))
@@ -61,7 +61,7 @@ func (r *Reconciler) reconcileExternal(ctx context.Context, s *scope) (notes []s
 	if r.Cluster.Cache.Get(ctx, s.key(names.Deployment), deployment) == nil && workload.OwnedBy(s.grafana, deployment) {
 		notes = []string{"Deployment " + names.Deployment + " is no longer updated, and runs until you delete it or this resource"}
 	}
-	if err := r.Cluster.Cache.Get(ctx, s.key(names.Claim), pvc); err != nil || !workload.OwnedBy(s.grafana, pvc) {
+	if err := r.Cluster.Cache.Get(ctx, s.key(names.PVC), pvc); err != nil || !workload.OwnedBy(s.grafana, pvc) {
 		return notes, client.IgnoreNotFound(err)
 	}
 	if err := r.readLiveObjects(ctx, s); err != nil {
@@ -91,8 +91,8 @@ func (r *Reconciler) reconcileWorkload(ctx context.Context, s *scope) (result wo
 	}
 
 	plugins := r.planPlugins(ctx, s)
-	if plugins.Again > 0 {
-		result.pluginsChangeAt = s.now.Add(plugins.Again)
+	if plugins.RequeueAfter > 0 {
+		result.pluginsChangeAt = s.now.Add(plugins.RequeueAfter)
 	}
 	if plugins.Settling {
 		return result, fault.New(api.ReasonProgressing, "gathering the plugins that resources ask for")
@@ -108,7 +108,7 @@ func (r *Reconciler) reconcileWorkload(ctx context.Context, s *scope) (result wo
 	}
 	result.applied = true
 	if replicas := workload.Replicas(s.live.deployment); replicas > 1 && workload.OnSQLite(s.grafana, in.Inputs) {
-		result.storage.Finding = workload.ReplicasOnSQLite(replicas)
+		result.storage.StorageCondition = workload.ReplicasOnSQLite(replicas)
 	}
 
 	err = cmp.Or(
@@ -116,7 +116,7 @@ func (r *Reconciler) reconcileWorkload(ctx context.Context, s *scope) (result wo
 		r.reconcileHTTPRoute(ctx, s, objects.HTTPRoute),
 	)
 	for _, layer := range in.layers {
-		err = cmp.Or(err, layer.Contest())
+		err = cmp.Or(err, layer.ContestedError())
 	}
 	return result, err
 }

@@ -61,7 +61,7 @@ func New(ctx context.Context, informers cache.Cache, all []adapter.Kind) (kinds 
 
 // UsingSource returns the resources that may refer to a ConfigMap or Secret, or whose status names it.
 func (k Kind) UsingSource(ctx context.Context, object source.Object) []api.Resource {
-	return k.find(ctx, bySource, k.sources.Finding(object)...)
+	return k.find(ctx, bySource, k.sources.KeysForObject(object)...)
 }
 
 // WithUID returns the resources that have any of these among their UIDs.

@@ -37,17 +37,17 @@ func (k Kind) indexers() map[string]func(api.Resource) []string {
 
 func (k Kind) sourceKeys(resource api.Resource) (keys []string) {
 	for _, ref := range k.Declare(resource).Refs() {
-		keys = append(keys, k.sources.Filing(ref)...)
+		keys = append(keys, k.sources.KeysForRef(ref)...)
 	}
 	for _, from := range AcceptedSources(resource) {
-		keys = append(keys, k.sources.FilingName(from.Kind, from.Namespace, from.Name))
+		keys = append(keys, k.sources.KeyForName(from.Kind, from.Namespace, from.Name))
 	}
 	return keys
 }
 
 func claimedGrafanas(resource api.Resource, onlyRemovals bool) (grafanas []string) {
 	for _, claim := range ownership.ClaimsOf(resource) {
-		if !onlyRemovals || claim.Leaving != nil {
+		if !onlyRemovals || claim.RemovingSince != nil {
 			grafanas = append(grafanas, claim.Grafana)
 		}
 	}

@@ -19,10 +19,10 @@ func (c *Cluster) Grafanas(ctx context.Context, options ...client.ListOption) ([
 }
 
 // SelectGrafanas returns the Grafanas that a resource selects and may write to.
-func (c *Cluster) SelectGrafanas(ctx context.Context, resource api.Resource) (selection.Targets, error) {
+func (c *Cluster) SelectGrafanas(ctx context.Context, resource api.Resource) (selection.Grafanas, error) {
 	grafanas, err := c.Grafanas(ctx)
 	if err != nil {
-		return selection.Targets{}, err
+		return selection.Grafanas{}, err
 	}
 	return selection.Select(resource, c.NamespaceLabels(ctx, resource.GetNamespace()), grafanas), nil
 }

@@ -75,7 +75,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 	mass := removal.ReadMass(g.Status.MassRemoval)
-	next := requeue.Deadline{At: mass.Revise(inventory, removal.Policy{
+	next := requeue.Deadline{At: mass.Update(inventory, removal.Policy{
 		Guarded: r.Removals.Guarded(ctx, &g), Confirmation: g.Annotations[api.ConfirmRemovalAnnotation],
 		Delay: r.Options.MassRemovalDelay, SettledAt: r.Removals.LastChange(request.String()).Add(r.Removals.ApplyGap),
 	}, time.Now())}

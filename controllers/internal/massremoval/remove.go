@@ -116,7 +116,7 @@ func (r *Reconciler) remove(ctx context.Context, g *api.Grafana, i *instance.Ins
 		r.Cluster.Event(g, corev1.EventTypeWarning, api.ReasonLeftBehind, result.Err.Error())
 		return nil
 	case result.Event == api.ReasonRemoved:
-		i.Session.Folders.Vacated(result.Record.FolderUID)
+		i.Session.Folders.EnqueueSweep(result.Record.FolderUID)
 		r.Cluster.ReportRemoval(client.ObjectKeyFromObject(g), result.Note)
 	case result.Event != "":
 		r.Cluster.Event(g, corev1.EventTypeWarning, result.Event, result.Note)

@@ -83,7 +83,7 @@ func (r *Reconciler) folderOn(ctx context.Context, s *scope, grafana string) (fo
 	}
 	for _, claim := range ownership.ClaimsOf(&folder) {
 		// A folder's record has a URL once the folder exists.
-		if record := ownership.RecordOf(&folder, claim.Target); claim.Grafana == grafana && claim.Leaving == nil && record.URL != "" {
+		if record := ownership.RecordOf(&folder, claim.Target); claim.Grafana == grafana && claim.RemovingSince == nil && record.URL != "" {
 			return folders.Ref{UID: record.UID}, nil
 		}
 	}

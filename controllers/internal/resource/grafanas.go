@@ -25,7 +25,7 @@ type selectedGrafanas struct {
 	pool     *instance.Pool
 	remote   adapter.Remote
 	resource types.NamespacedName
-	selected *selection.Targets
+	selected *selection.Grafanas
 }
 
 func (g selectedGrafanas) Ready() error {
@@ -52,9 +52,9 @@ func (g selectedGrafanas) ready() (ready []*instance.Instance, err error) {
 }
 
 // Holding asks all instances at once, and returns the first generation that one of them names. It fails only if none answers.
-func (g selectedGrafanas) Holding(ctx context.Context, uids []string) (source.Held, error) {
+func (g selectedGrafanas) Holding(ctx context.Context, uids []string) (source.Saved, error) {
 	type answer struct {
-		held source.Held
+		held source.Saved
 		err  error
 	}
 	instances, failure := g.ready()
@@ -81,20 +81,20 @@ func (g selectedGrafanas) Holding(ctx context.Context, uids []string) (source.He
 		}
 	}
 	if answered {
-		return source.Held{}, nil
+		return source.Saved{}, nil
 	}
-	return source.Held{}, failure
+	return source.Saved{}, failure
 }
 
-func (g selectedGrafanas) ask(ctx context.Context, i *instance.Instance, uids []string) (source.Held, error) {
+func (g selectedGrafanas) ask(ctx context.Context, i *instance.Instance, uids []string) (source.Saved, error) {
 	for _, uid := range uids {
 		live, err := g.remote.Observe(ctx, i.Session, api.InstanceStatus{UID: uid})
 		if err != nil {
-			return source.Held{}, err
+			return source.Saved{}, err
 		}
 		if live != nil && live.Mark != nil && live.Mark.Owner == i.Owner() {
-			return source.Held{Name: live.Mark.Source, UID: live.Mark.SourceUID, ByAnother: live.Mark.Resource != g.resource.String()}, nil
+			return source.Saved{Name: live.Mark.Source, UID: live.Mark.SourceUID, ByAnother: live.Mark.Resource != g.resource.String()}, nil
 		}
 	}
-	return source.Held{}, nil
+	return source.Saved{}, nil
 }

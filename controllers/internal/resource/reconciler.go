@@ -71,7 +71,7 @@ type scope struct {
 	change *change
 
 	// grafanas and content are set by reconcile, as its first two steps. A terminating resource has no content.
-	grafanas selection.Targets
+	grafanas selection.Grafanas
 	content  desired.Content
 
 	// next is when to reconcile again if no event comes. Any step may bring it forward.
@@ -177,7 +177,7 @@ func (r *Reconciler) leaveToOtherShard(resource api.Resource) ctrl.Result {
 // cleanSuperseded unlabels or deletes the older generations of the references that have this policy. It returns notes for the Ready message.
 func (r *Reconciler) cleanSuperseded(ctx context.Context, s *scope, policy api.SupersededPolicy) (notes []string) {
 	for _, pick := range s.content.Picks {
-		for _, older := range pick.Losers() {
+		for _, older := range pick.Superseded() {
 			if user := r.Cleaner.UserOf(ctx, older, pick.Ref.Superseded, s.resource.GetUID()); user != "" {
 				notes = append(notes, fmt.Sprintf("%s is left as it is because %s uses it", older.Name, user))
 			} else if pick.Ref.Superseded != policy {

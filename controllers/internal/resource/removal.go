@@ -43,7 +43,7 @@ func (r *Reconciler) decideRemoval(ctx context.Context, s *scope, all plan, clai
 		AwaitsOthers:      r.Unreconciled.Delays(s.name.Namespace) || r.dependentsAreBeingDeleted(ctx, s, claim),
 	}
 	if f.State == removal.Unlisted && cause.MayBeHeld(f.Guarded) {
-		if f.Batch, err = r.Removals.Batch(ctx, &g, object, claim.Leaving.Time, s.now); err != nil {
+		if f.Batch, err = r.Removals.Batch(ctx, &g, object, claim.RemovingSince.Time, s.now); err != nil {
 			return removalDecision{}, err
 		}
 	}
@@ -78,7 +78,7 @@ func (r *Reconciler) removalCause(ctx context.Context, s *scope, all plan, claim
 // Grafana or the operator comes back, because no successor could act in the meantime.
 func (r *Reconciler) waitingSince(claim ownership.Claim, health instance.State) time.Time {
 	// Timestamps are rounded down to the second, which would shorten the wait by half a second on average.
-	since := claim.Leaving.Add(min(r.Options.SuccessorWait/10, time.Second/2))
+	since := claim.RemovingSince.Add(min(r.Options.SuccessorWait/10, time.Second/2))
 	if health.Ready() && health.ReadySince.After(since) {
 		return health.ReadySince
 	}
@@ -116,7 +116,7 @@ func (r *Reconciler) removalEnded(ctx context.Context, s *scope, claim ownership
 		return true, "that resource is gone"
 	}
 	t, policy := s.state.snapshot(claim.Target), s.resource.GetSyncSpec().DeletionPolicy
-	if !t.inputs.removingSince.Equal(claim.Leaving.Time) || t.inputs.deletionPolicy != policy || t.pending {
+	if !t.inputs.removingSince.Equal(claim.RemovingSince.Time) || t.inputs.deletionPolicy != policy || t.pending {
 		return false, ""
 	}
 	if t.err == nil {
@@ -134,7 +134,7 @@ func (r *Reconciler) removalEnded(ctx context.Context, s *scope, claim ownership
 		timeout += shortTimeout // Grafana answers, and the removal is under way
 	}
 	// The timeout may have passed while the operator was down or the removal was held, so this process tries for a while in any case.
-	deadline := slices.MaxFunc([]time.Time{claim.Leaving.Add(timeout), t.removalBegan.Add(min(timeout, shortTimeout))}, time.Time.Compare)
+	deadline := slices.MaxFunc([]time.Time{claim.RemovingSince.Add(timeout), t.removalBegan.Add(min(timeout, shortTimeout))}, time.Time.Compare)
 	if s.now.Before(deadline) {
 		s.next.NoLaterThan(deadline)
 		return false, ""

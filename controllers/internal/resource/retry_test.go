@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/converge"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/requeue"
@@ -28,9 +28,9 @@ func TestResyncsAfterAColdSyncAreSpreadAndNeverLate(t *testing.T) {
 func TestALastingRefusalSettlesAtOneTryInTwoMinutesOrFewer(t *testing.T) {
 	g := NewWithT(t)
 	for _, err := range []error{
-		&grafana.Refusal{Code: 400}, &grafana.Refusal{Code: 403}, &grafana.Refusal{Code: 405}, &grafana.Refusal{Code: 406},
-		fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", &grafana.Refusal{Code: 400}),
-		fault.New(api.ReasonGrafanaError, "dashboard shop %w", converge.ErrKeepsChanging),
+		&grafana.StatusError{Code: 400}, &grafana.StatusError{Code: 403}, &grafana.StatusError{Code: 405}, &grafana.StatusError{Code: 406},
+		fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", &grafana.StatusError{Code: 400}),
+		fault.New(api.ReasonGrafanaError, "dashboard shop %w", adapter.ErrKeepsChanging),
 	} {
 		g.Expect(waitAfter(err, 0, time.Second)).To(Equal(time.Second), "%v", err)
 		for _, failures := range []int{4, 100, 10_000} {
@@ -38,7 +38,7 @@ func TestALastingRefusalSettlesAtOneTryInTwoMinutesOrFewer(t *testing.T) {
 		}
 	}
 	for _, code := range []int{401, 429, 500, 503} {
-		g.Expect(waitAfter(&grafana.Refusal{Code: code}, 100, time.Hour)).To(Equal(requeue.MaxRetry), "the end of a %d is noticed soon", code)
+		g.Expect(waitAfter(&grafana.StatusError{Code: code}, 100, time.Hour)).To(Equal(requeue.MaxRetry), "the end of a %d is noticed soon", code)
 	}
 }
 
@@ -52,7 +52,7 @@ func waitAfter(err error, earlier int, resync time.Duration) time.Duration {
 }
 
 func TestAMissingFolderIsLookedForAtLeastEveryHalfMinute(t *testing.T) {
-	g, err := NewWithT(t), fault.New(api.ReasonFolderNotFound, "no folder: %w", &grafana.Refusal{Code: 400})
+	g, err := NewWithT(t), fault.New(api.ReasonFolderNotFound, "no folder: %w", &grafana.StatusError{Code: 400})
 	g.Expect([]time.Duration{waitAfter(err, 0, time.Hour), waitAfter(err, 2, time.Hour), waitAfter(err, 100, time.Hour)}).
 		To(Equal([]time.Duration{250 * time.Millisecond, time.Second, 30 * time.Second}))
 }

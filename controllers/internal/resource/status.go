@@ -27,7 +27,7 @@ const statusDelay = 2 * time.Second
 // progress is everything that a resource's status is computed from. Its methods are pure.
 type progress struct {
 	resource api.Resource
-	grafanas selection.Targets
+	grafanas selection.Grafanas
 	content  desired.Content
 	wanted   version
 	choices  []api.Choice
@@ -107,9 +107,9 @@ func (p progress) record(t targetProgress) (record api.InstanceStatus, until tim
 	switch record = t.record; {
 	case t.removal.action == removal.Hold:
 		record.Reason, record.Message = api.ReasonRemoving, "it is part of a mass removal; see this Grafana's RemovalHeld condition"
-	case t.Leaving != nil && ownership.IsSomeoneElses(record):
+	case t.RemovingSince != nil && ownership.IsSomeoneElses(record):
 		// The reason stays, since it tells the count of pending removals that there is nothing to remove.
-	case t.Leaving != nil && !t.removalFailed():
+	case t.RemovingSince != nil && !t.removalFailed():
 		record.Reason, record.Message = api.ReasonRemoving, ""
 	case t.wanted && !p.hasResult(t):
 		record.Reason, record.Message = api.ReasonProgressing, ""
@@ -140,7 +140,7 @@ func (p progress) ready(status *api.SyncStatus) kube.Condition {
 		return kube.Failed(p.grafanas.Err)
 	}
 	for _, pick := range p.content.Picks {
-		if err := pick.Contest(); err != nil {
+		if err := pick.ContestedError(); err != nil {
 			return kube.Failed(err)
 		}
 	}

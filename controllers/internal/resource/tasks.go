@@ -91,7 +91,7 @@ func (r *Reconciler) queueTasks(ctx context.Context, s *scope, p plan) {
 			t.sync = r.newSyncTask(ctx, s, p, claim, s.content.Wanted())
 		case claim.removal.action == removal.Remove && claim.removal.epoch == t.inputs.epoch:
 			t.removal = newRemoval(s, p, claim)
-			t.inputs.removingSince, t.inputs.deletionPolicy = claim.Leaving.Time, t.removal.Policy
+			t.inputs.removingSince, t.inputs.deletionPolicy = claim.RemovingSince.Time, t.removal.Policy
 		case keepsLastGood(s, p, claim.Target):
 			t.sync = r.newSyncTask(ctx, s, p, claim, s.content.LastGood)
 		default:
@@ -130,7 +130,7 @@ func (r *Reconciler) newSyncTask(ctx context.Context, s *scope, p plan, claim pl
 		t.fallback = good
 	}
 	for _, other := range p {
-		if other.Grafana == claim.Grafana && other.Leaving != nil && other.UID != claim.UID {
+		if other.Grafana == claim.Grafana && other.RemovingSince != nil && other.UID != claim.UID {
 			t.replaces = append(t.replaces, s.state.snapshot(other.Target).record)
 		}
 	}

@@ -163,7 +163,7 @@ func (r *Reconciler) releaseFolders(ctx context.Context, c kube.Change) {
 	for _, folder := range index.Folders(c.Before.(api.Resource)) {
 		stays := c.After != nil && slices.Contains(index.Folders(c.After.(api.Resource)), folder)
 		if i := r.Pool.Get(folder.Grafana); !stays && i != nil && i.Session != nil {
-			i.Session.Folders.Vacated(folder.UID)
+			i.Session.Folders.EnqueueSweep(folder.UID)
 		}
 	}
 }

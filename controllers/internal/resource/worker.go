@@ -26,11 +26,11 @@ import (
 func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key instance.Key, down error) error {
 	s := r.existingState(key.Resource)
 	if s == nil {
-		return converge.ErrCancelled
+		return adapter.ErrCancelled
 	}
 	target, t, before := s.takeTask(ctx, ownership.Target{Grafana: i.Name(), UID: key.UID})
 	if t == nil {
-		return converge.ErrCancelled
+		return adapter.ErrCancelled
 	}
 
 	request := converge.Request{
@@ -52,8 +52,8 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 		}
 	}
 	// These end a task with no result, and another task follows. The context ends when the instance is replaced.
-	if errors.Is(result.Err, converge.ErrCancelled) || errors.Is(result.Err, desired.ErrAwaitingDownload) || ctx.Err() != nil {
-		return converge.ErrCancelled
+	if errors.Is(result.Err, adapter.ErrCancelled) || errors.Is(result.Err, desired.ErrAwaitingDownload) || ctx.Err() != nil {
+		return adapter.ErrCancelled
 	}
 
 	i.Track(key, instance.Object{
@@ -93,7 +93,7 @@ func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name ty
 	resource := r.Kind.New()
 	if r.Cluster.Cache.Get(ctx, name, resource, client.UnsafeDisableDeepCopy) != nil ||
 		resource.GetUID() != s.uid || resource.GetGeneration() != t.inputs.version.generation {
-		return converge.Failed(request.Record, converge.ErrCancelled) // the edit or deletion brings a newer task
+		return converge.Failed(request.Record, adapter.ErrCancelled) // the edit or deletion brings a newer task
 	}
 	request.Record.PendingFolderUID = "" // a sync that gets as far as the folder sets this again
 	if t.sync.folderErr != nil {

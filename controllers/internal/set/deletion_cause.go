@@ -35,7 +35,7 @@ func (r *Reconciler) CauseOfDeletion(ctx context.Context, member api.Resource) (
 	case !undeclared:
 		return removal.StillDeclared, nil
 	case members.IsHeld(set, dashboard):
-		return removal.KeyRemovalAsked, nil
+		return removal.KeyRemovalConfirmed, nil
 	}
 	return removal.KeyLeftSet, nil
 }

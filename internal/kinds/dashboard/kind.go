@@ -80,11 +80,11 @@ func declareLayers(namespace string, layers []api.ValuesLayer) []source.Ref {
 		field := fmt.Sprintf("valuesFrom[%d].", i)
 		switch {
 		case layer.ConfigMapSelector != nil:
-			refs[i] = source.Selecting(field+"configMapSelector", namespace, layer.ConfigMapSelector)
+			refs[i] = source.RefBySelector(field+"configMapSelector", namespace, layer.ConfigMapSelector)
 		case layer.ConfigMapRef != nil:
-			refs[i] = source.Naming(field+"configMapRef", source.ConfigMap, namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key)
+			refs[i] = source.RefByName(field+"configMapRef", source.ConfigMap, namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key)
 		case layer.SecretRef != nil:
-			refs[i] = source.Naming(field+"secretRef", source.Secret, namespace, layer.SecretRef.Name, layer.SecretRef.Key)
+			refs[i] = source.RefByName(field+"secretRef", source.Secret, namespace, layer.SecretRef.Name, layer.SecretRef.Key)
 		}
 		refs[i].Optional = layer.Optional
 	}

@@ -67,7 +67,7 @@ func (d dashboard) Matches(ctx context.Context, s *adapter.Session, live *adapte
 // same source is still declared, any difference is a rewrite that Grafana made while saving.
 func savedFromSource(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	_, message, err := s.Grafana.DashboardAt(ctx, live.UID, live.Version)
-	if grafana.Code(err) != 0 {
+	if grafana.StatusCode(err) != 0 {
 		return false, nil // without the history, every difference counts as an edit
 	}
 	// A hand-over also saves people's edits, but with another message. A long mark can clip the message in the middle of "from ".
@@ -112,7 +112,7 @@ func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Wr
 	}
 
 	if len(former) > 0 {
-		dropPanels(ctx, s, without(former, write.Mark.Parts, d.rendered.BorrowedPanels()), "dashboard "+d.UID()+" no longer brings it", d.UID())
+		dropPanels(ctx, s, without(former, write.Mark.Parts, d.rendered.ExternalPanelUIDs()), "dashboard "+d.UID()+" no longer brings it", d.UID())
 	}
 	if namesPending {
 		_, _, err = putPanels(ctx, s, bound.Panels, write.Mark, takeName)

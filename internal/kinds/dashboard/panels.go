@@ -69,7 +69,7 @@ func stalePanels(ctx context.Context, s *adapter.Session, panels []render.Librar
 // Require fails while Grafana lacks a library panel that the dashboard shows and does not bring. Grafana connects the two
 // only when the dashboard is saved, and without that connection nothing protects the panel from deletion.
 func (d dashboard) Require(ctx context.Context, s *adapter.Session) error {
-	return requirePanels(ctx, s, d.rendered.BorrowedPanels())
+	return requirePanels(ctx, s, d.rendered.ExternalPanelUIDs())
 }
 
 func requirePanels(ctx context.Context, s *adapter.Session, uids []string) error {

@@ -37,7 +37,7 @@ type boundDashboard render.Dashboard
 
 func (b boundDashboard) diff(ctx context.Context, s *adapter.Session, plan adapter.Plan) (diff adapter.Diff, err error) {
 	if liveV2 := plan.Live.Form != ""; liveV2 == b.V2 {
-		diff.Before, diff.After = render.AsSaved(plan.Live.Body, b.JSON)
+		diff.Before, diff.After = render.NormalizeForDiff(plan.Live.Body, b.JSON)
 		diff.Dashboard, diff.V2 = true, b.V2
 	} else {
 		// Only Grafana can convert one schema to the other, so the contents cannot be compared.
@@ -82,7 +82,7 @@ func (d dashboard) Check(ctx context.Context, s *adapter.Session, plan adapter.P
 	if _, err := apiVersionFor(ctx, s, d.rendered); err != nil {
 		return err
 	}
-	return requirePanels(ctx, s, without(d.rendered.BorrowedPanels(), applied.LibraryPanelUIDs))
+	return requirePanels(ctx, s, without(d.rendered.ExternalPanelUIDs(), applied.LibraryPanelUIDs))
 }
 
 func (d dashboard) DiffAccess(ctx context.Context, s *adapter.Session, live *adapter.Live) (adapter.Diff, error) {

@@ -31,7 +31,7 @@ func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicS
 	case live == nil && declared != want.AccessToken && lastURL == s.Grafana.Link("public-dashboards", declared):
 		// If the lost link had the token with its dashes, it is restored with the same URL.
 		want.AccessToken = declared
-		if changed, err = true, createShare(ctx, s, uid, want); grafana.Code(err) == http.StatusInternalServerError {
+		if changed, err = true, createShare(ctx, s, uid, want); grafana.StatusCode(err) == http.StatusInternalServerError {
 			err = fmt.Errorf("%w; if Grafana has moved to MySQL or Postgres, set an accessToken without dashes", err)
 		}
 	case live == nil:
@@ -58,7 +58,7 @@ func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicS
 
 func createShare(ctx context.Context, s *adapter.Session, uid string, want grafana.Share) error {
 	err := s.Grafana.SaveShare(ctx, uid, want)
-	if refusal, ok := errors.AsType[*grafana.Refusal](err); ok && refusal.Status == "publicdashboards.accessTokenExists" {
+	if refusal, ok := errors.AsType[*grafana.StatusError](err); ok && refusal.Status == "publicdashboards.accessTokenExists" {
 		return errTokenTaken
 	}
 	return err
@@ -79,7 +79,7 @@ func replaceShare(ctx context.Context, s *adapter.Session, uid string, old, want
 	if err = createShare(ctx, s, uid, want); err != nil {
 		if old.UID = ""; s.Grafana.SaveShare(ctx, uid, old) == nil {
 			// Each attempt takes the old link down for a moment, so the error is one that is retried rarely.
-			return grafana.LikeRefusal(fmt.Errorf("%w; the old link stays until the new one can be made", err))
+			return grafana.MarkRefused(fmt.Errorf("%w; the old link stays until the new one can be made", err))
 		}
 	}
 	s.Removed("removed the public link of dashboard " + uid + ": its resource declares another access token")

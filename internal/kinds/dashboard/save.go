@@ -34,7 +34,7 @@ func saveDashboard(ctx context.Context, s *adapter.Session, content []byte, live
 // explainSave adds advice to a refused save. slowRefresh is an example of
 // spec.values that sets the refresh in the dashboard's schema.
 func explainSave(err error, uid, slowRefresh string) error {
-	refusal, _ := errors.AsType[*grafana.Refusal](err)
+	refusal, _ := errors.AsType[*grafana.StatusError](err)
 	switch {
 	case grafana.IsConflict(err):
 		return adapter.ErrStale

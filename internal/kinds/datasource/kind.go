@@ -51,7 +51,7 @@ func declare(d *api.GrafanaDatasource) adapter.Declaration {
 		if from == nil {
 			kind, from = source.ConfigMap, value.ValueFrom.ConfigMapKeyRef
 		}
-		ref := source.Naming(fmt.Sprintf("valuesFrom[%d]", i), kind, d.Namespace, from.Name, from.Key)
+		ref := source.RefByName(fmt.Sprintf("valuesFrom[%d]", i), kind, d.Namespace, from.Name, from.Key)
 		ref.Optional = from.Optional
 		declaration.Layers = append(declaration.Layers, ref)
 	}

@@ -70,7 +70,7 @@ func asStored(want, found grafana.Datasource) grafana.Datasource {
 	// Grafana's update skips these two fields if they are empty.
 	want.URL, want.BasicAuthUser = cmp.Or(want.URL, found.URL), cmp.Or(want.BasicAuthUser, found.BasicAuthUser)
 	// Grafana answers with a plugin's current id.
-	if (render.Input{PluginID: want.Type}).Fits(render.Datasource{Type: found.Type}) {
+	if (render.Input{PluginID: want.Type}).Accepts(render.Datasource{Type: found.Type}) {
 		want.Type = found.Type
 	}
 	// In Grafana Enterprise only another API changes these rules.

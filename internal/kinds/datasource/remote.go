@@ -61,8 +61,8 @@ func saveDatasource(ctx context.Context, s *adapter.Session, datasource grafana.
 		return adapter.ErrStale
 	}
 	// Grafana or a plugin may quote the settings that it refuses, and any of them may be a secret.
-	if code, mark := grafana.Code(err), shared.ReadMark(datasource.JSONData, datasource.UID).OrNil(); code != 0 && mark != nil && mark.Seal != "" {
-		return fault.New(fault.Reason(err), "saving the datasource: %w; Grafana's log says why, unless a proxy in front of it answered", &grafana.Refusal{Code: code})
+	if code, mark := grafana.StatusCode(err), shared.ReadMark(datasource.JSONData, datasource.UID).OrNil(); code != 0 && mark != nil && mark.Seal != "" {
+		return fault.New(fault.Reason(err), "saving the datasource: %w; Grafana's log says why, unless a proxy in front of it answered", &grafana.StatusError{Code: code})
 	}
 	return err
 }

@@ -69,15 +69,15 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 	if err != nil {
 		return nil, err
 	}
-	s.Folders.Wrote(saved.UID, f.title, write.Mark.Folder)
-	note := folders.Note{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
+	s.Folders.RecordWrite(saved.UID, f.title, write.Mark.Folder)
+	note := folders.MarkAnnotation{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
 	var granted shared.Permissions
 	if f.permissions != nil {
 		// The mark is written first, so that the resource holds the folder even if Grafana refuses
 		// the permissions. It has no digest yet, so the next sync tries again.
 		unfinished := note
 		unfinished.Mark.Digest = ""
-		if err := s.Folders.WriteNote(ctx, unfinished); err != nil {
+		if err := s.Folders.WriteMark(ctx, unfinished); err != nil {
 			return nil, err
 		}
 		if granted, err = permissionsOf(s).Set(ctx, saved.UID, f.permissions); err != nil {
@@ -86,7 +86,7 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 	}
 	live := liveFolder(s, saved, &note)
 	live.Fingerprint = f.fingerprint(saved.Title, granted)
-	return live, s.Folders.WriteNote(ctx, note)
+	return live, s.Folders.WriteMark(ctx, note)
 }
 
 func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Write) (*models.Folder, error) {
@@ -95,24 +95,24 @@ func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Wr
 		return nil, err
 	}
 	// Grafana cannot create a folder together with its mark, so the mark is written first in case the reply to the creation is lost.
-	ahead := folders.Note{Mark: write.Mark, FolderUID: f.uid, Title: f.title}
+	ahead := folders.MarkAnnotation{Mark: write.Mark, FolderUID: f.uid, Title: f.title}
 	ahead.Mark.Digest = ""
-	if err := s.Folders.WriteNote(ctx, ahead); err != nil {
+	if err := s.Folders.WriteMark(ctx, ahead); err != nil {
 		return nil, err
 	}
 	created, err := s.Folders.Create(ctx, f.uid, f.title, write.Mark.Folder)
-	if code := grafana.Code(err); code < 400 || code >= 500 {
+	if code := grafana.StatusCode(err); code < 400 || code >= 500 {
 		return created, err
 	}
 
-	if dropErr := s.Folders.DropNotes(ctx, f.uid); dropErr != nil {
+	if dropErr := s.Folders.DeleteMarks(ctx, f.uid); dropErr != nil {
 		return nil, dropErr
 	}
 	if taken, _ := s.Grafana.Folder(ctx, f.uid); taken != nil {
 		return nil, adapter.ErrStale
 	}
-	if err = folders.TitleTaken(f.title, err); fault.Reason(err) == api.ReasonTitleConflict {
-		s.Folders.NoteTitleRefused() // otherwise each retry would write a mark and delete it again
+	if err = folders.AsTitleConflict(f.title, err); fault.Reason(err) == api.ReasonTitleConflict {
+		s.Folders.RecordTitleConflict() // otherwise each retry would write a mark and delete it again
 	}
 	return nil, err
 }
@@ -127,11 +127,11 @@ func (f folder) update(ctx context.Context, s *adapter.Session, write adapter.Wr
 	}
 	// The mark that was written before the creation identifies the folder by its title, which is about to change.
 	if mark := write.Live.Mark; mark != nil && mark.Resource != "" && mark.Digest == "" && current.Title != f.title {
-		if err := s.Folders.WriteNote(ctx, folders.Note{Mark: *mark, FolderUID: current.UID, FolderID: current.ID}); err != nil {
+		if err := s.Folders.WriteMark(ctx, folders.MarkAnnotation{Mark: *mark, FolderUID: current.UID, FolderID: current.ID}); err != nil {
 			return nil, err
 		}
 	}
-	return current, s.Folders.Arrange(ctx, current, f.title, write.Mark.Folder)
+	return current, s.Folders.MoveAndRename(ctx, current, f.title, write.Mark.Folder)
 }
 
 func (folder) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) error {

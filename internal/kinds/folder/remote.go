@@ -26,7 +26,7 @@ func (remote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool,
 
 func (remote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
 	declared := ownership.TargetOf(record).UID
-	notes, err := s.Folders.Notes(ctx, declared)
+	notes, err := s.Folders.MarkAnnotations(ctx, declared)
 	if err != nil {
 		return nil, err
 	}
@@ -46,10 +46,10 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 		if found == nil {
 			continue
 		}
-		note := notes.About(found)
+		note := notes.For(found)
 		if note == nil && uid != declared && found.ID == record.ID {
 			// The folder's mark may be stored under another resource's uid by now.
-			if found, note, err = s.Folders.Inspect(ctx, uid); found == nil || err != nil {
+			if found, note, err = s.Folders.FolderWithMark(ctx, uid); found == nil || err != nil {
 				return nil, err
 			}
 		}
@@ -63,22 +63,22 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 }
 
 func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
-	return s.Folders.WriteNote(ctx, folders.Note{Mark: mark, FolderUID: live.UID, FolderID: live.ID})
+	return s.Folders.WriteMark(ctx, folders.MarkAnnotation{Mark: mark, FolderUID: live.UID, FolderID: live.ID})
 }
 
 func (remote) Delete(ctx context.Context, s *adapter.Session, uid string, live *adapter.Live) error {
 	if live == nil {
-		return s.Folders.DropNotes(ctx, uid)
+		return s.Folders.DeleteMarks(ctx, uid)
 	}
 	if live.Mark.Adopted {
-		if err := s.Folders.DropNotes(ctx, live.UID); err != nil {
+		if err := s.Folders.DeleteMarks(ctx, live.UID); err != nil {
 			return err
 		}
 		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept because it was adopted, not created", live.Title, live.UID)
 	}
 	err := s.Folders.RemoveIfEmpty(ctx, live.UID, live.ID, live.Title)
 	if fault.Reason(err) == api.ReasonFolderKept {
-		if err := s.Folders.Retire(ctx, folders.Note{Mark: *live.Mark, FolderUID: live.UID, FolderID: live.ID}); err != nil {
+		if err := s.Folders.Retire(ctx, folders.MarkAnnotation{Mark: *live.Mark, FolderUID: live.UID, FolderID: live.ID}); err != nil {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func (remote) Delete(ctx context.Context, s *adapter.Session, uid string, live *
 }
 
 // liveFolder sets no Version, because a folder's version does not change with its permissions.
-func liveFolder(s *adapter.Session, found *models.Folder, note *folders.Note) *adapter.Live {
+func liveFolder(s *adapter.Session, found *models.Folder, note *folders.MarkAnnotation) *adapter.Live {
 	live := &adapter.Live{
 		UID: found.UID, URL: s.Grafana.Link("dashboards", "f", found.UID), Title: found.Title,
 		ID: found.ID, Created: time.Time(found.Created).UTC().Format(time.RFC3339), FolderUID: shared.FolderByUID(found.ParentUID).UID,

@@ -26,7 +26,7 @@ func (f folder) Substitute(ctx context.Context, s *adapter.Session, parentUID st
 	live := liveFolder(s, found, note)
 	heldByAnother := note != nil && !note.Mark.Released && (note.Mark.Resource != "" || note.Mark.Owner != s.Owner)
 	switch {
-	case note == nil && s.Folders.Implicit(found.UID):
+	case note == nil && s.Folders.IsImplicit(found.UID):
 		var personal bool
 		if live.MadeFor, personal, err = f.usersOf(ctx, s, found); personal {
 			live.Borrowed = f.permissions == nil && !f.adopt
@@ -42,12 +42,12 @@ func (f folder) Substitute(ctx context.Context, s *adapter.Session, parentUID st
 	return live, err
 }
 
-func (f folder) withSameTitle(ctx context.Context, s *adapter.Session, parentUID string) (*models.Folder, *folders.Note, error) {
+func (f folder) withSameTitle(ctx context.Context, s *adapter.Session, parentUID string) (*models.Folder, *folders.MarkAnnotation, error) {
 	uid, err := s.Folders.Child(ctx, parentUID, f.title)
 	if uid == "" {
 		return nil, nil, err
 	}
-	return s.Folders.Inspect(ctx, uid)
+	return s.Folders.FolderWithMark(ctx, uid)
 }
 
 // FindByTitle returns the uid that the folder's resource declares, which
@@ -70,7 +70,7 @@ func (f folder) retitleUnheld(ctx context.Context, s *adapter.Session, parentUID
 	if found == nil || err != nil {
 		return false, err
 	}
-	unheld := s.Folders.Implicit(found.UID)
+	unheld := s.Folders.IsImplicit(found.UID)
 	if note != nil {
 		unheld = note.Mark.Owner == s.Owner && !note.Mark.Released && note.Mark.Resource == ""
 	}
@@ -125,7 +125,7 @@ func (f folder) checkSameTitle(ctx context.Context, s *adapter.Session, write ad
 		return nil
 	}
 	found, note, err := f.withSameTitle(ctx, s, write.Mark.Folder)
-	if found == nil || err != nil || note != nil || !s.Folders.Implicit(found.UID) || write.Live != nil && write.Live.UID == found.UID {
+	if found == nil || err != nil || note != nil || !s.Folders.IsImplicit(found.UID) || write.Live != nil && write.Live.UID == found.UID {
 		return err
 	}
 	const remedy = "set spec.adopt: true to take its place, or use another title"

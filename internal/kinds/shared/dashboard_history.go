@@ -78,7 +78,7 @@ func savedUnchanged(ctx context.Context, s *adapter.Session, live *adapter.Live,
 	var saved [2][]byte
 	for i, version := range []int64{record.Version, live.Version} {
 		var err error
-		switch saved[i], _, err = s.Grafana.DashboardAt(ctx, live.UID, version); grafana.Code(err) {
+		switch saved[i], _, err = s.Grafana.DashboardAt(ctx, live.UID, version); grafana.StatusCode(err) {
 		case http.StatusForbidden, http.StatusInternalServerError:
 			return false, nil // Grafana answers 500 for a version that it no longer has
 		}

@@ -84,7 +84,7 @@ func IsManagedElsewhere(ctx context.Context, s *adapter.Session, uid string) (bo
 	if err != nil || len(served.Versions) == 0 {
 		return false, err
 	}
-	resource, err := s.Grafana.Resource(ctx, served, served.Unmigrated(), uid)
+	resource, err := s.Grafana.Resource(ctx, served, served.UnmigratedVersion(), uid)
 	if fault.Reason(err) == api.ReasonForbidden {
 		return false, nil // a classic dashboard has to work without /apis
 	}

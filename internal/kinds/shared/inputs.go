@@ -117,7 +117,7 @@ func resolveInputs(inputs []render.Input, available []render.Datasource, past ad
 	earlier, _ := url.ParseQuery(past.Inputs) // an input that cannot be parsed counts as never bound
 	pinned := slices.Clone(inputs)
 	for i, input := range inputs {
-		fitting := slices.DeleteFunc(slices.Clone(available), func(d render.Datasource) bool { return !input.Fits(d) })
+		fitting := slices.DeleteFunc(slices.Clone(available), func(d render.Datasource) bool { return !input.Accepts(d) })
 		// The first release stored only the description.
 		for _, d := range fitting {
 			if past.Inputs == "" && strings.Contains(", "+past.Description, ", "+describeOne(input.Name, d)) {

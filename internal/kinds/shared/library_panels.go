@@ -68,7 +68,7 @@ func PanelNamed(ctx context.Context, s *adapter.Session, name, folderUID string)
 // taken uid as for other refusals, so the panel is read again.
 func SavePanel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPanel) (*grafana.LibraryPanel, error) {
 	saved, err := s.Grafana.SaveLibraryPanel(ctx, panel)
-	if grafana.Code(err)/100 != 4 {
+	if grafana.StatusCode(err)/100 != 4 {
 		return saved, err
 	}
 	if now, _ := s.Grafana.LibraryPanel(ctx, panel.UID); now != nil && now.Version != panel.Version {
@@ -94,7 +94,7 @@ func DeleteUnusedPanel(ctx context.Context, s *adapter.Session, uid, formerUser 
 		return fault.New(api.ReasonInUse, "library panel %s is not deleted while these dashboards use it: %s", uid, fault.List(sets.List(sets.New(users...))))
 	}
 	err = s.Grafana.DeleteLibraryPanel(ctx, uid)
-	if grafana.Code(err) == http.StatusForbidden && strings.Contains(err.Error(), "connections") {
+	if grafana.StatusCode(err) == http.StatusForbidden && strings.Contains(err.Error(), "connections") {
 		return fault.New(api.ReasonInUse, "library panel %s is not deleted while dashboards use it", uid)
 	}
 	return err

@@ -29,11 +29,11 @@ type RenderSettings struct {
 func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSource, settings RenderSettings) {
 	switch {
 	case spec.ConfigMapSelector != nil:
-		d.Source = new(source.Selecting("configMapSelector", cmp.Or(spec.ConfigMapSelector.Namespace, namespace), &spec.ConfigMapSelector.ConfigMapSelector))
+		d.Source = new(source.RefBySelector("configMapSelector", cmp.Or(spec.ConfigMapSelector.Namespace, namespace), &spec.ConfigMapSelector.ConfigMapSelector))
 	case spec.ConfigMapRef != nil:
-		d.Source = new(source.Naming("configMapRef", source.ConfigMap, namespace, spec.ConfigMapRef.Name, spec.ConfigMapRef.Key))
+		d.Source = new(source.RefByName("configMapRef", source.ConfigMap, namespace, spec.ConfigMapRef.Name, spec.ConfigMapRef.Key))
 	case spec.SecretRef != nil:
-		d.Source = new(source.Naming("secretRef", source.Secret, namespace, spec.SecretRef.Name, spec.SecretRef.Key))
+		d.Source = new(source.RefByName("secretRef", source.Secret, namespace, spec.SecretRef.Name, spec.SecretRef.Key))
 	case spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
 		d.Download = declareDownload(namespace, spec)
 		settings.ValuesFrom = nil // layers are hashed by their content, so renaming one changes nothing
@@ -52,7 +52,7 @@ func declareDownload(namespace string, spec api.ContentSource) *adapter.Download
 	d := &adapter.Download{MaxAge: spec.ContentCacheDuration.Or(0)}
 	request := download.Request{URL: spec.URL, SHA256: spec.SHA256}
 	secret := func(field, name, key string) {
-		d.Secrets = append(d.Secrets, source.Naming(field, source.Secret, namespace, name, key))
+		d.Secrets = append(d.Secrets, source.RefByName(field, source.Secret, namespace, name, key))
 	}
 	authorize := func(*download.Request, []string) {}
 

@@ -16,7 +16,7 @@ func ranking(pick source.Pick) []Candidate {
 	for _, o := range pick.Older {
 		why := "declared before the winner"
 		switch {
-		case pick.Guess:
+		case pick.OrderUncertain:
 			why = "its place in the order is not known"
 		case pick.Contested && o.Name == pick.Choice.Flips.Loser:
 			why = "something keeps applying it too"
@@ -32,9 +32,9 @@ func whyItWon(pick source.Pick) string {
 	switch {
 	case pick.Contested:
 		return "held until the contest ends"
-	case pick.Guess:
+	case pick.OrderUncertain:
 		return "the order is not known, as after a restore, so the last choice stands"
-	case pick.Winner.Comeback != "":
+	case pick.Winner.Relabelled != "":
 		return "applied again after it was superseded"
 	case len(pick.Older) == 0:
 		return "the only generation that matches"

@@ -87,7 +87,7 @@ func (e *explainer) findSimilar(ctx context.Context, served []metav1.APIResource
 		if catalog.Get(r.Kind, e.Namespace, e.Name) != nil {
 			kindsWithName = append(kindsWithName, r.Kind)
 		}
-		for _, name := range catalog.NearMisses(source.Naming("", r.Kind, e.Namespace, e.Name, "")) {
+		for _, name := range catalog.SimilarNames(source.RefByName("", r.Kind, e.Namespace, e.Name, "")) {
 			similar = append(similar, r.SingularName+"/"+name)
 		}
 	}

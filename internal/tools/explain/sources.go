@@ -57,7 +57,7 @@ func (e *explainer) choose(ctx context.Context, explained *Source, ref source.Re
 	var otherNamespaces []Candidate
 	missing := fault.Reason(err) == api.ReasonSourceNotFound
 	if missing {
-		similar = e.resolver.Catalog.NearMisses(source.Naming("", ref.Kind, ref.Namespace, cmp.Or(ref.Name, ref.Family, e.Name), ""))
+		similar = e.resolver.Catalog.SimilarNames(source.RefByName("", ref.Kind, ref.Namespace, cmp.Or(ref.Name, ref.Family, e.Name), ""))
 		otherNamespaces = e.matchesInOtherNamespaces(ctx, ref)
 	}
 	explained.Candidates = append(explained.Candidates, nearMisses(ref, entries, family, similar, missing)...)
@@ -66,7 +66,7 @@ func (e *explainer) choose(ctx context.Context, explained *Source, ref source.Re
 
 // messageFor says what is wrong with a choice, or worth knowing about it.
 func (e *explainer) messageFor(ctx context.Context, pick source.Pick, past api.Choice, resolveErr error) string {
-	problem := cmp.Or(resolveErr, pick.Contest())
+	problem := cmp.Or(resolveErr, pick.ContestedError())
 	if problem == nil && pick.Ref.Kind == source.ConfigMap && !e.isSet() {
 		_, problem = e.resolver.Read(ctx, pick)
 	}

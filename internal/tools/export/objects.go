@@ -74,7 +74,7 @@ func dashboardFile(live *adapter.Live) (_ content, panelUIDs []string, err error
 		return content{}, nil, err
 	}
 	rendered, err := render.Render(render.Document{Origin: "the operator would refuse it", Bytes: file.bytes}, render.Options{UID: live.UID})
-	return file, rendered.BorrowedPanels(), err
+	return file, rendered.ExternalPanelUIDs(), err
 }
 
 func (e *exporter) addPanel(ctx context.Context, uid string) error {

@@ -16,7 +16,7 @@ import (
 
 // checkGrafana reports a Grafana resource's problems. It returns a managed Grafana's config, or nil if that is unknown.
 func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, pvcs []metav1.ObjectMeta) workload.Config {
-	if err := workload.LintClaim(g.Grafana, pvcs); err != nil {
+	if err := workload.LintPVC(g.Grafana, pvcs); err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
 	}
 	for _, ref := range instance.ConnectionRefs(g.Grafana) {

@@ -127,7 +127,7 @@ func (r *fileReader) read(at Position, document []byte) {
 func (r *fileReader) decode(document []byte) (fields map[string]any, root yaml.Node, err error) {
 	if json.Valid(document) {
 		err = utiljson.Unmarshal(document, &fields)
-	} else if err = r.aliases.Admit(document); err != nil {
+	} else if err = r.aliases.Check(document); err != nil {
 		return nil, root, err
 	} else if err = utilyaml.Unmarshal(document, &fields); err == nil {
 		_ = yaml.Unmarshal(document, &root) // it has just been parsed
@@ -141,7 +141,7 @@ func (r *fileReader) addObject(at Position, fields map[string]any) {
 	case m.GetKind() == "" || m.GetAPIVersion() == "":
 		r.isKubernetes = r.isKubernetes || m.Ours() || strings.HasPrefix(m.GetKind(), "Grafana")
 		r.refuse(at, "a manifest needs both apiVersion and kind")
-	case render.IsWrapper(m.GetAPIVersion(), m.GetKind()):
+	case render.IsDashboardResource(m.GetAPIVersion(), m.GetKind()):
 		const advice = "this dashboard is left out, as it is among other resources; give it a file or a ConfigMap's key of its own"
 		r.wrapsDashboard, r.findings = true, append(r.findings, Finding{Position: at, Severity: Warning, Message: advice})
 	case group == "kustomize.config.k8s.io":

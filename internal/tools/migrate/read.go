@@ -68,7 +68,7 @@ func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err err
 func (d *document) hasResource() bool {
 	return slices.ContainsFunc(d.objects, func(o *object) bool {
 		group, _, _ := strings.Cut(text(o.value, "apiVersion"), "/")
-		return group != "" && o.kind() != "" && group != "kustomize.config.k8s.io" && !render.IsWrapper(text(o.value, "apiVersion"), o.kind())
+		return group != "" && o.kind() != "" && group != "kustomize.config.k8s.io" && !render.IsDashboardResource(text(o.value, "apiVersion"), o.kind())
 	})
 }
 
@@ -111,7 +111,7 @@ func (d *document) parse(aliases *render.AliasBudget) error {
 	body := bytes.TrimPrefix(source, []byte("---"))
 	isJSON := json.Valid(body)
 	if !isJSON {
-		if err := aliases.Admit(source); err != nil {
+		if err := aliases.Check(source); err != nil {
 			return err
 		}
 	}

@@ -142,7 +142,7 @@ func (noPeers) Rivals(context.Context, *adapter.Session, string) ([]converge.Riv
 // Holder assumes that another holder is the same resource under an earlier name. Two resources
 // among the manifests with one uid have already been reported as an error.
 func (noPeers) Holder(context.Context, *adapter.Session, string, string) (converge.HolderState, error) {
-	return converge.HolderShutOut, nil
+	return converge.HolderNotAllowed, nil
 }
 
 func (noPeers) IsLocal(s *adapter.Session, _ string) bool { return s.Owner == "" }
