@@ -36,6 +36,99 @@ linters:
           deny:
             - pkg: hashboard.dev/hashboard/test
               desc: test support must stay out of the operator's binary
+        # Imports point one way, as docs/architecture.md shows. Go itself rules out cycles, so these rules only separate the layers.
+        # Other programs import the API, and should get nothing else with it.
+        api:
+          list-mode: lax
+          files:
+            - "${base-path}/api/**"
+            - "!$test"
+          deny:
+            - {pkg: hashboard.dev/hashboard/, desc: "the API imports nothing of ours"}
+        # The lowest layer knows no kind and no reconciler.
+        leaves:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/download/**"
+            - "${base-path}/internal/fault/**"
+            - "${base-path}/internal/folders/**"
+            - "${base-path}/internal/grafana/**"
+            - "${base-path}/internal/jsonlist/**"
+            - "${base-path}/internal/metrics/**"
+            - "${base-path}/internal/ownership/**"
+            - "${base-path}/internal/removal/**"
+            - "${base-path}/internal/render/**"
+            - "${base-path}/internal/requeue/**"
+            - "${base-path}/internal/source/**"
+            - "${base-path}/internal/members/**"
+            - "${base-path}/internal/workload/**"
+            - "!$test"
+          deny:
+            - {pkg: hashboard.dev/hashboard/internal/adapter, desc: &layers "imports point one way; see docs/architecture.md"}
+            - {pkg: hashboard.dev/hashboard/internal/kinds, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/desired, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/converge, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/instance, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/selection, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/tuning, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
+        # An adapter sees the contract and kinds/shared, and neither the shared rules nor another adapter.
+        adapters:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/kinds/*/**"
+            - "!$test"
+          allow: [hashboard.dev/hashboard/internal/kinds/shared]
+          deny:
+            - {pkg: hashboard.dev/hashboard/internal/kinds, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/desired, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/converge, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/instance, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
+        # What all kinds share reaches a kind only through the contract.
+        shared-rules:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/adapter/**"
+            - "${base-path}/internal/desired/**"
+            - "${base-path}/internal/converge/**"
+            - "${base-path}/internal/instance/**"
+            - "!$test"
+          deny:
+            - {pkg: hashboard.dev/hashboard/internal/kinds, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/selection, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
+        # The tools run without the operator, and its queues.
+        tools:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/tools/**"
+            - "!$test"
+          deny:
+            - {pkg: hashboard.dev/hashboard/internal/instance, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/cli, desc: *layers}
+        # Only the CLI starts the operator.
+        below-the-cli:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/**"
+            - "!${base-path}/internal/cli/**"
+            - "!$test"
+          deny:
+            - {pkg: hashboard.dev/hashboard/controllers, desc: *layers}
+        # A reconciler imports no other, and knows no kind by name. Package controllers connects them.
+        reconcilers:
+          list-mode: lax
+          files:
+            - "${base-path}/controllers/internal/**"
+            - "!$test"
+          deny:
+            - {pkg: hashboard.dev/hashboard/controllers/internal/grafana, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/controllers/internal/massremoval, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/controllers/internal/resource, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/controllers/internal/set, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/kinds, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
     staticcheck:
       dot-import-whitelist:
         - hashboard.dev/hashboard/test/harness

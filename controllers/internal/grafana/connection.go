@@ -44,7 +44,7 @@ func (r *Reconciler) configurePool(s *scope, settings instance.Settings) *instan
 
 // readSettings returns the settings that the spec and its Secrets give, and which generation of each Secret it chose.
 func (r *Reconciler) readSettings(ctx context.Context, g *api.Grafana) (instance.Settings, []api.Choice) {
-	settings := instance.Settings{Owner: g.OwnerID(), Client: grafanaclient.Config{Names: instance.SettingNames(g)}}
+	settings := instance.Settings{Owner: g.OwnerID(), Client: grafanaclient.Config{Names: settingNames(g)}}
 	if g.Spec.External != nil {
 		settings.Client.URL = g.Spec.External.URL
 	}
@@ -55,7 +55,7 @@ func (r *Reconciler) readSettings(ctx context.Context, g *api.Grafana) (instance
 	}
 
 	var choices []api.Choice
-	for _, ref := range instance.ConnectionRefs(g) {
+	for _, ref := range workload.ConnectionRefs(g) {
 		pick, err := r.Sources.Resolve(ctx, ref, source.RecordedChoice(g.Status.Choices, ref))
 		choices = append(choices, pick.Choice)
 		if err == nil {
@@ -70,7 +70,7 @@ func (r *Reconciler) readSettings(ctx context.Context, g *api.Grafana) (instance
 
 // readSecretInto sets the part of config that the pick's field stands for.
 func (r *Reconciler) readSecretInto(ctx context.Context, g *api.Grafana, pick source.Pick, config *grafanaclient.Config) error {
-	if pick.Ref.Field == instance.CertificateField {
+	if pick.Ref.Field == workload.CertificateField {
 		data, err := r.Sources.ReadAll(ctx, pick)
 		config.CA, config.Cert, config.Key = data[corev1.ServiceAccountRootCAKey], data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]
 		if err == nil && len(config.CA)+len(config.Cert)+len(config.Key) == 0 {
@@ -85,15 +85,15 @@ func (r *Reconciler) readSecretInto(ctx context.Context, g *api.Grafana, pick so
 	}
 	trimmed := strings.TrimSpace(content.Credential())
 	switch pick.Ref.Field {
-	case instance.TokenField:
+	case workload.TokenField:
 		config.Token = trimmed
-	case instance.UserField:
+	case workload.UserField:
 		config.User = trimmed
-	case instance.PasswordField:
+	case workload.PasswordField:
 		config.Password = content.Credential()
 	default:
 		headers := g.Spec.Client.HeadersFrom
-		header := headers[slices.IndexFunc(headers, func(h api.HeaderFrom) bool { return instance.HeaderField(h) == pick.Ref.Field })]
+		header := headers[slices.IndexFunc(headers, func(h api.HeaderFrom) bool { return workload.HeaderField(h) == pick.Ref.Field })]
 		if config.SecretHeaders == nil {
 			config.SecretHeaders = map[string]string{}
 		}
@@ -133,4 +133,25 @@ func invalidate(settings instance.Settings, cause error) instance.Settings {
 func withLogin(config grafanaclient.Config, admin workload.Admin) grafanaclient.Config {
 	config.User, config.Password = admin.User, admin.Password
 	return config
+}
+
+// settingNames returns the fields that errors tell the owner of a Grafana to change.
+func settingNames(g *api.Grafana) grafanaclient.SettingNames {
+	names := grafanaclient.SettingNames{
+		URL: "spec.external.url", Org: "spec.client.orgID", Headers: "spec.client.headers or headersFrom", Timeout: "spec.client.timeout",
+		CA:                "the key ca.crt of a Secret named by spec." + workload.CertificateField,
+		ClientCertificate: "the keys tls.crt and tls.key of a Secret named by spec." + workload.CertificateField,
+	}
+	switch {
+	case g.Managed():
+		names.URL, names.Credentials = "spec.service or the server section of the config", "the Secret "+workload.NamesOf(g).Credentials
+		if g.Spec.AdminPassword != nil {
+			names.Credentials = "spec.adminUser and spec.adminPassword"
+		}
+	case g.Spec.External.APIKey != nil:
+		names.Credentials = "spec." + workload.TokenField
+	default:
+		names.Credentials = "spec." + workload.UserField + " and adminPassword"
+	}
+	return names
 }

@@ -18,7 +18,6 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/kube"
-	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/workload"
 )
@@ -93,7 +92,7 @@ func (r *Reconciler) enqueueMatching(ctx context.Context, namespace string, matc
 // sourceChanged enqueues the Grafanas that read a ConfigMap or Secret, or that wrote it.
 func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, _ int) {
 	r.enqueueMatching(ctx, object.Namespace, func(g *api.Grafana) bool {
-		refs := slices.Concat(instance.ConnectionRefs(g), inputRefs(g))
+		refs := slices.Concat(workload.ConnectionRefs(g), inputRefs(g))
 		if names := workload.NamesOf(g); g.Managed() {
 			for _, name := range []string{names.INI, names.Credentials, names.Applied} {
 				refs = append(refs, source.RefByName("", source.Secret, g.Namespace, name, ""))

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/workload"
@@ -19,8 +18,8 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	if err := workload.LintPVC(g.Grafana, pvcs); err != nil {
 		cluster.About(g.Manifest, manifests.Error, "%v", err)
 	}
-	for _, ref := range instance.ConnectionRefs(g.Grafana) {
-		if ref.Field == instance.CertificateField {
+	for _, ref := range workload.ConnectionRefs(g.Grafana) {
+		if ref.Field == workload.CertificateField {
 			cluster.Find(ctx, g.Manifest, ref)
 		} else {
 			cluster.Read(ctx, g.Manifest, ref)
