@@ -73,7 +73,7 @@ spec:
   variables: [{name: cluster, value: prod}]
   patches: [{op: replace, path: /panels/0/title, value: Revenue}]
   permissions: '{"items": [{"role": "Editor", "permission": 1}]}'
-  publicSharing: {enabled: true}
+  publicSharing: {accessToken: 0f8fad5bd9cb469fa16570867728950e}
 ---
 apiVersion: hashboard.dev/v1beta1
 kind: GrafanaDashboard
