@@ -45,7 +45,7 @@ func SortOldestFirst(existing []*api.GrafanaDashboard) {
 	})
 }
 
-// ByUndividedFamily groups members, and keeps their order.
+// ByUndividedFamily groups members, and keeps their order. families.go explains what an undivided family is.
 func ByUndividedFamily(existing []*api.GrafanaDashboard) map[types.NamespacedName][]*api.GrafanaDashboard {
 	byFamily := map[types.NamespacedName][]*api.GrafanaDashboard{}
 	for _, member := range existing {
@@ -109,7 +109,11 @@ func (e Expander) Divide(ctx context.Context, undivided types.NamespacedName, ca
 }
 
 func (e Expander) parts(undivided types.NamespacedName, groups []source.Group, existing []*api.GrafanaDashboard) map[types.NamespacedName]Part {
-	inUse := e.Resolver.Catalog.HasFamily(SourceRef(e.Set, types.NamespacedName{Namespace: undivided.Namespace}))
+	inUse := func(family string) bool {
+		ref := SourceRef(e.Set, types.NamespacedName{Namespace: undivided.Namespace, Name: family})
+		found, _ := e.Resolver.Catalog.Candidates(ref) // an invalid selector matches nothing
+		return len(found) > 0
+	}
 	parts := map[types.NamespacedName]Part{}
 	for name, part := range divide(undivided.Name, groups, existing, inUse) {
 		parts[types.NamespacedName{Namespace: undivided.Namespace, Name: name}] = part
@@ -159,7 +163,7 @@ func (e Expander) currentGeneration(name types.NamespacedName, candidates []sour
 	return family
 }
 
-// LacksKey reports that the ConfigMaps that the set would now give a member don't have the member's key.
+// LacksKey reports whether a member's key is missing from the ConfigMaps that the set would now give it.
 // existing has the members of the same undivided family, oldest first. It does not call Read.
 func (e Expander) LacksKey(ctx context.Context, member *api.GrafanaDashboard, existing []*api.GrafanaDashboard) (bool, error) {
 	id, undivided := IDOf(member), UndividedFamilyOf(member)

@@ -11,6 +11,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/removal"
+	"hashboard.dev/hashboard/internal/requeue"
 )
 
 func (f Family) member(set *api.GrafanaDashboardSet, id ID) *api.GrafanaDashboard {
@@ -31,7 +32,7 @@ type Plan struct {
 	Missing          []api.MissingMember
 	MissingChangedAt *metav1.Time
 	// Next is when the next wait ends, if any does.
-	Next time.Time
+	Next requeue.Deadline
 	// Confirmation is what the user must put in an annotation before most members are removed.
 	Confirmation string
 	// Held counts the members that stay until their removal is confirmed, or they are declared again.
@@ -79,7 +80,7 @@ func Decide(set *api.GrafanaDashboardSet, families Families, existing []*api.Gra
 
 	for _, familyName := range SortedNames(families) {
 		family := families[familyName]
-		plan.Next = removal.Earliest(plan.Next, family.SettlesAt)
+		plan.Next.NoLaterThan(family.SettlesAt)
 		for _, key := range slices.Sorted(maps.Keys(family.Keys)) {
 			switch id := (ID{familyName, key}); {
 			case have.Has(id):

@@ -72,11 +72,11 @@ func TestMembersOfADeletedFamilyStayForTenMinutes(t *testing.T) {
 	set, families, existing := syncedSet(1, 1)
 	set.Spec.GracePeriod = nil
 	plan := Decide(set, families, existing, now, 0)
-	g.Expect(plan.Next).To(BeTemporally("==", now.Add(10*time.Minute)))
+	g.Expect(plan.Next.At).To(BeTemporally("==", now.Add(10*time.Minute)))
 
 	set.Status.Missing = plan.Missing
-	g.Expect(Decide(set, families, existing, plan.Next.Add(-time.Second), 0).Delete).To(BeEmpty())
-	g.Expect(Decide(set, families, existing, plan.Next, 0).Delete).To(ConsistOf(existing[1]))
+	g.Expect(Decide(set, families, existing, plan.Next.At.Add(-time.Second), 0).Delete).To(BeEmpty())
+	g.Expect(Decide(set, families, existing, plan.Next.At, 0).Delete).To(ConsistOf(existing[1]))
 }
 
 func TestMemberNamesAreValidAndDistinct(t *testing.T) {

@@ -26,10 +26,10 @@ func (p *Plan) planRemovals(set *api.GrafanaDashboardSet, families Families, und
 	batch := removal.Batch{Size: len(missing), Total: len(missing) + len(p.Delete) + p.countRemaining(missing, first), SettledAt: p.MissingChangedAt.Add(applyTime)}
 
 	// A confirmation covers the held members. While the apply behind a mass removal is under way, it covers those that will be held.
-	var confirmable []*api.GrafanaDashboard
+	var confirmable []string
 	for i, member := range missing {
 		if entries[i].Held || batch.IsMass() {
-			confirmable = append(confirmable, member)
+			confirmable = append(confirmable, string(member.UID))
 		}
 	}
 	confirmed := false
@@ -68,7 +68,7 @@ func (p *Plan) planRemovals(set *api.GrafanaDashboardSet, families Families, und
 				p.Stalled = true
 			}
 		}
-		p.Next = removal.Earliest(p.Next, decision.Until)
+		p.Next.NoLaterThan(decision.Until)
 	}
 	p.Missing = append(p.Missing, entries...)
 }
@@ -165,11 +165,7 @@ func (p *Plan) countRemaining(missing []*api.GrafanaDashboard, since time.Time) 
 }
 
 // confirmation is derived from the members' uids, so an annotation that is left in place can't confirm a later removal.
-func confirmation(members []*api.GrafanaDashboard) string {
-	uids := make([]string, len(members))
-	for i, member := range members {
-		uids[i] = string(member.UID)
-	}
+func confirmation(uids []string) string {
 	slices.Sort(uids)
 	return "members-" + render.DeriveUID(uids...)[:8]
 }

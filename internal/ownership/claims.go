@@ -80,12 +80,12 @@ func Encode(resource metav1.Object, claims []Claim) (string, error) {
 // UpdateClaims returns the claims of a resource that now declares the wanted targets. Its other claims are marked as
 // being removed, on the Grafanas for which prune returns true.
 func UpdateClaims(claims []Claim, wanted []Target, prune func(grafana string) bool, now time.Time) []Claim {
-	var revised []Claim
+	var updated []Claim
 	for _, target := range wanted {
-		revised = append(revised, Claim{Target: target})
+		updated = append(updated, Claim{Target: target})
 	}
 	for _, claim := range claims {
-		if slices.ContainsFunc(revised, func(c Claim) bool { return c.Target == claim.Target }) {
+		if slices.ContainsFunc(updated, func(c Claim) bool { return c.Target == claim.Target }) {
 			continue
 		}
 		if claim.RemovingSince == nil && prune(claim.Grafana) {
@@ -95,10 +95,32 @@ func UpdateClaims(claims []Claim, wanted []Target, prune func(grafana string) bo
 				return earlier.Grafana == claim.Grafana && earlier.RemovingSince != nil && !earlier.Reverted && slices.Contains(wanted, earlier.Target)
 			})
 		}
-		revised = append(revised, claim)
+		updated = append(updated, claim)
 	}
-	slices.SortFunc(revised, func(a, b Claim) int {
+	slices.SortFunc(updated, func(a, b Claim) int {
 		return cmp.Or(cmp.Compare(a.Grafana, b.Grafana), cmp.Compare(a.UID, b.UID))
 	})
-	return revised
+	return updated
+}
+
+// RecordOf returns the entry of a resource's status.instances for a target, or an empty one.
+func RecordOf(resource api.Resource, target Target) api.InstanceStatus {
+	for _, record := range resource.GetSyncStatus().Instances {
+		if TargetOf(record) == target {
+			return record
+		}
+	}
+	return target.EmptyRecord()
+}
+
+// EmptyRecord is the status entry for a target about which nothing is known yet.
+func (t Target) EmptyRecord() api.InstanceStatus {
+	return api.InstanceStatus{Name: t.Grafana, UID: t.UID}
+}
+
+// IsSomeoneElses reports whether the last sync found an object that the resource has no right to remove.
+func IsSomeoneElses(record api.InstanceStatus) bool {
+	return slices.Contains([]string{
+		api.ReasonNotOwned, api.ReasonOtherOwner, api.ReasonUIDConflict, api.ReasonProvisioned, api.ReasonStandby, api.ReasonBorrowed,
+	}, record.Reason)
 }

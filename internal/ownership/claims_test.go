@@ -55,7 +55,7 @@ func TestRestoredAt(t *testing.T) {
 	g.Expect(RestoredAt(resource)).To(Equal(now.Time))
 }
 
-func TestRevise(t *testing.T) {
+func TestUpdateClaims(t *testing.T) {
 	for _, test := range []struct {
 		reason string
 		claims []Claim

@@ -12,6 +12,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/requeue"
 )
 
 // Object identifies an object in a Grafana by the kind of its resource and the uid that the resource declares.
@@ -46,14 +47,16 @@ const (
 // countEstablished counts the resources, except those created by the apply that caused the pending removals. A commit
 // that renames every resource and uid creates as many as it prunes, and counting the new ones would hide the loss.
 func (i Inventory) countEstablished() (count int) {
-	var first, youngest time.Time
+	var first requeue.Deadline
+	var youngest time.Time
 	for _, pending := range i.Pending {
-		if first = Earliest(first, pending.Since); pending.ResourceCreated.After(youngest) {
+		first.NoLaterThan(pending.Since)
+		if pending.ResourceCreated.After(youngest) {
 			youngest = pending.ResourceCreated
 		}
 	}
 	for _, created := range i.Resources {
-		if first.IsZero() || !created.After(youngest.Add(applySpread)) || created.Before(first.Add(-pruneLag)) {
+		if first.At.IsZero() || !created.After(youngest.Add(applySpread)) || created.Before(first.At.Add(-pruneLag)) {
 			count++
 		}
 	}
@@ -171,7 +174,7 @@ type Policy struct {
 
 // Update drops the entries that are declared again or gone, adds the removals that Decide holds, and approves those
 // that are confirmed or have waited long enough. It returns when to call it again, or the zero time.
-func (m *Mass) Update(inventory Inventory, policy Policy, now time.Time) (next time.Time) {
+func (m *Mass) Update(inventory Inventory, policy Policy, now time.Time) time.Time {
 	for object, entry := range m.Entries {
 		switch pending, isPending := inventory.Pending[object]; {
 		case inventory.Wanted.Has(object):
@@ -185,6 +188,7 @@ func (m *Mass) Update(inventory Inventory, policy Policy, now time.Time) (next t
 		}
 	}
 
+	var next requeue.Deadline
 	batch := m.Batch(inventory)
 	batch.SettledAt = policy.SettledAt
 	for object, pending := range inventory.Pending {
@@ -195,7 +199,7 @@ func (m *Mass) Update(inventory Inventory, policy Policy, now time.Time) (next t
 		case Hold:
 			m.Entries[object], m.ChangedAt = Entry{ResourceDeleted: pending.ResourceDeleted}, now.Truncate(time.Second)
 		case Wait:
-			next = Earliest(next, decision.Until)
+			next.NoLaterThan(decision.Until)
 		}
 	}
 
@@ -209,15 +213,7 @@ func (m *Mass) Update(inventory Inventory, policy Policy, now time.Time) (next t
 		}
 		m.NeedsConfirmation = false
 	case !m.NeedsConfirmation:
-		next = Earliest(next, due)
+		next.NoLaterThan(due)
 	}
-	return next
-}
-
-// Earliest returns the earlier of two times, where the zero time means never.
-func Earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
+	return next.At
 }

@@ -10,7 +10,6 @@ import (
 // Cause is why something would be removed. Its text goes into Events and the log.
 type Cause string
 
-// The causes.
 const (
 	ResourceDeleted     Cause = "its resource was deleted"
 	KeyLeftSet          Cause = "its set no longer declares it"
@@ -60,7 +59,6 @@ func (b Batch) IsMass() bool { return b.Size > maxSmallRemoval && 2*b.Size > b.T
 // batch until it no longer counts as a mass removal.
 type State int
 
-// The states.
 const (
 	Unlisted State = iota
 	Held
@@ -93,7 +91,6 @@ type Facts struct {
 // Action is what to do about a removal.
 type Action int
 
-// The actions.
 const (
 	Wait Action = iota
 	// Hold records the removal in a status, where it waits to be approved or reverted.

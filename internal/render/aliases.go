@@ -17,8 +17,8 @@ type AliasBudget struct{ spent yamlSize }
 // yamlSize is the size of some YAML with its aliases expanded.
 type yamlSize struct{ bytes, values int }
 
-func (e yamlSize) plus(other yamlSize) yamlSize {
-	return yamlSize{e.bytes + other.bytes, e.values + other.values}
+func (s yamlSize) plus(other yamlSize) yamlSize {
+	return yamlSize{s.bytes + other.bytes, s.values + other.values}
 }
 
 // Check must be called before a document goes to a decoder that has no limits of its own, such as Kubernetes'. An exceeded

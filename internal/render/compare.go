@@ -23,6 +23,7 @@ func SameDashboard(want, live []byte) bool {
 	return reflect.DeepEqual(wanted, found)
 }
 
+// asStored decodes a dashboard without what Grafana changes on a save, or returns nil for invalid JSON.
 func asStored(dashboard []byte) map[string]any {
 	var tree map[string]any
 	if json.Unmarshal(bytes.ReplaceAll(dashboard, []byte("\uFEFF"), nil), &tree) != nil {
@@ -50,4 +51,13 @@ func NormalizeForDiff(live, want []byte) (was, will map[string]any) {
 		will["refresh"] = was["refresh"]
 	}
 	return was, will
+}
+
+// SameObject compares two JSON objects by value, apart from the ownership mark. A missing object counts as empty.
+func SameObject(want, live []byte) bool {
+	var wanted, found map[string]any
+	_, _ = json.Unmarshal(want, &wanted), json.Unmarshal(live, &found) // invalid JSON counts as empty too
+	delete(wanted, MarkKey)
+	delete(found, MarkKey)
+	return len(wanted)+len(found) == 0 || reflect.DeepEqual(wanted, found)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -108,15 +107,6 @@ func setAt(tree map[string]any, steps []string, value any) bool {
 		}
 	}
 	return false
-}
-
-// SameObject compares two JSON objects by value, apart from the ownership mark. A missing object counts as empty.
-func SameObject(want, live []byte) bool {
-	var wanted, found map[string]any
-	_, _ = json.Unmarshal(want, &wanted), json.Unmarshal(live, &found) // invalid JSON counts as empty too
-	delete(wanted, MarkKey)
-	delete(found, MarkKey)
-	return len(wanted)+len(found) == 0 || reflect.DeepEqual(wanted, found)
 }
 
 // SecretPlaceholder is shown in place of a secret of any type.

@@ -193,29 +193,3 @@ var numericUIDField = regexp.MustCompile(`"uid":[-\d]`)
 func mayHaveNumericPanelUID(compact []byte) bool {
 	return bytes.Contains(compact, []byte(`"libraryPanel"`)) && numericUIDField.Match(compact)
 }
-
-// Identity is the uid and title that a document declares. Either may be empty.
-type Identity struct{ UID, Title string }
-
-// Identify returns a document's Identity, which is empty if the document can't be parsed.
-func Identify(content []byte) Identity {
-	var lock largeInputLock
-	defer lock.release()
-	b := lock.newBudget()
-	text, err := readText(content, b)
-	if err != nil {
-		return Identity{}
-	}
-	if d, ok := renderFast(text, Options{}); ok {
-		return Identity{d.UID, d.Title}
-	}
-	tree, err := parseObject(text, b)
-	if err != nil {
-		return Identity{}
-	}
-	f, err := unwrap(tree)
-	if err != nil {
-		return Identity{}
-	}
-	return Identity{ownUID(f.tree), strings.TrimSpace(textAt(f.tree, "title"))}
-}

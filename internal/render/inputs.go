@@ -20,7 +20,7 @@ type Input struct {
 	MappedTo string
 }
 
-// expressions is the uid, name and plugin of the datasource for server-side expressions.
+// expressionsUID is the uid, name and plugin of the datasource for server-side expressions.
 const expressionsUID = "__expr__"
 
 // An inputPlan says what replaces each ${NAME}. A name that it lacks is left for Grafana's template variables.
@@ -32,13 +32,13 @@ type inputPlan struct {
 	unset map[string]int
 }
 
-func (f unwrapped) planInputs(mappings map[string]string) inputPlan {
+func (u unwrapped) planInputs(mappings map[string]string) inputPlan {
 	plan := inputPlan{fixed: map[string]string{}, unbound: map[string]Input{}, unset: map[string]int{}}
 	supplied, constants, plugins := map[string]bool{}, map[string]bool{}, map[string]string{}
-	for _, fields := range f.templateVariables() {
+	for _, fields := range u.templateVariables() {
 		supplied[textAt(fields, "name")] = true
 	}
-	for i, input := range jsonlist.Objects(f.tree["__inputs"]) {
+	for i, input := range jsonlist.Objects(u.tree["__inputs"]) {
 		name, plugin := textAt(input, "name"), textAt(input, "pluginId")
 		value, hasValue := scalarText(input["value"])
 		constants[name], plugins[name] = input["type"] == "constant", plugin

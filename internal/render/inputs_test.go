@@ -71,15 +71,15 @@ func TestLibraryPanels(t *testing.T) {
 
 func TestBind(t *testing.T) {
 	g := NewWithT(t)
-	places := func(uid, name string) string {
+	dashboardWith := func(uid, name string) string {
 		return fmt.Sprintf(`{"title":%[2]q,"uid":"u","${X}":"${other}","panels":[
 			{"datasource":%[2]q}, {"datasource":{"uid":%[1]q}}, {"datasource":{"name":%[1]q}}, {"datasourceUid":%[1]q},
 			{"current":{"text":[%[2]q],"value":[%[1]q]}}, {"name":%[2]q,"value":%[2]q}]}`, uid, name)
 	}
-	d := mustRender(t, places("${X}", "${X}"), Options{Datasources: map[string]string{"X": "l1"}})
+	d := mustRender(t, dashboardWith("${X}", "${X}"), Options{Datasources: map[string]string{"X": "l1"}})
 	bound, err := d.Bind(Bindings{"X": {UID: "l1", Name: `My "Loki"`}, "other": {Name: "no input"}})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(bound).To(Equal(mustRender(t, places("l1", `My "Loki"`), Options{})))
+	g.Expect(bound).To(Equal(mustRender(t, dashboardWith("l1", `My "Loki"`), Options{})))
 
 	_, err = d.Bind(nil)
 	g.Expect(err).To(MatchError(`input "X" has no datasource`))

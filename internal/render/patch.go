@@ -18,8 +18,7 @@ const (
 
 // Only tests change these limits.
 var (
-	// The jsonpatch library copies a value for every level that it descends, so its memory use follows the nested size that measure
-	// returns.
+	// The jsonpatch library copies a value at every level that it descends, so its memory use follows measure's nested size.
 	maxNestedBytes = 16 << 20
 	// maxPatchWork bounds the time that all batches of operations take, in bytes. A value costs about as much as 64 bytes.
 	maxPatchWork = 64 << 20
@@ -73,7 +72,7 @@ func (p patchList) mayChange(key string) bool {
 
 // apply runs the operations in batches that end after each copy or move. Those two can double a tree's size or depth, so
 // the limits are checked again after each batch.
-func (p patchList) apply(f *unwrapped, lock *largeInputLock) error {
+func (p patchList) apply(u *unwrapped, lock *largeInputLock) error {
 	work := 0
 	for rest := p.operations; len(rest) > 0; {
 		count := 1 + slices.IndexFunc(rest, func(o jsonpatch.Operation) bool { return o.Kind() == "copy" || o.Kind() == "move" })
@@ -81,7 +80,7 @@ func (p patchList) apply(f *unwrapped, lock *largeInputLock) error {
 			count = len(rest)
 		}
 		b := lock.newBudget()
-		size, nested, err := measure(f.tree, b, 0)
+		size, nested, err := measure(u.tree, b, 0)
 		if err != nil {
 			return err
 		}
@@ -94,8 +93,8 @@ func (p patchList) apply(f *unwrapped, lock *largeInputLock) error {
 			return errors.New("too many copy and move operations for a dashboard of this size")
 		}
 
-		document := appendValue(make([]byte, 0, size), f.tree)
-		f.tree = nil // lets the old tree be garbage-collected while the patch runs
+		document := appendValue(make([]byte, 0, size), u.tree)
+		u.tree = nil // lets the old tree be garbage-collected while the patch runs
 		if document, err = applyBatch(rest[:count], document); err != nil {
 			return err
 		}
@@ -103,7 +102,7 @@ func (p patchList) apply(f *unwrapped, lock *largeInputLock) error {
 		if err := b.spendBytes(len(document)); err != nil {
 			return err
 		}
-		if f.tree, err = parseJSONObject(document, b); err != nil {
+		if u.tree, err = parseJSONObject(document, b); err != nil {
 			if syntax, ok := errors.AsType[*SyntaxError](err); ok && syntax.redacted == "" {
 				return errors.New("the result: " + syntax.Problem) // the line and column are not in any file of the user's
 			}

@@ -20,11 +20,8 @@ type Options struct {
 	Datasources map[string]string
 }
 
-// These prefix the errors about options, as a Document's Origin does for its errors.
-const (
-	variablesOrigin = "spec.variables"
-	patchesOrigin   = "spec.patches"
-)
+// patchesOrigin prefixes the errors about patches, as a Document's Origin does for its errors.
+const patchesOrigin = "spec.patches"
 
 // Render makes a dashboard from a document in any of the forms that Grafana exports.
 func Render(main Document, options Options) (Dashboard, error) {
@@ -49,6 +46,7 @@ type draft struct {
 	changedBy map[string]string
 }
 
+// checkedKeys are the top-level keys that finish validates.
 var checkedKeys = []string{"title", "uid", "__inputs", "__elements"}
 
 func (d draft) withOrigin(key string, err error) error {
@@ -68,7 +66,7 @@ func renderTree(main Document, text []byte, options Options, b *budget) (Dashboa
 		return Dashboard{}, err
 	}
 	if err := d.setVariables(options.Variables); err != nil {
-		return Dashboard{}, fmt.Errorf("%s: %w", variablesOrigin, err)
+		return Dashboard{}, fmt.Errorf("spec.variables: %w", err)
 	}
 	if err := d.patch(options.Patches, b.lock); err != nil {
 		return Dashboard{}, fmt.Errorf("%s: %w", patchesOrigin, err)
@@ -124,8 +122,8 @@ func (d *draft) finish(options Options, lock *largeInputLock) (Dashboard, error)
 		return Dashboard{}, d.withOrigin("__elements", err)
 	}
 	trees := []any{d.tree}
-	for _, e := range panels {
-		trees = append(trees, e.model)
+	for _, panel := range panels {
+		trees = append(trees, panel.model)
 	}
 	out := Dashboard{V2: d.v2, APIVersion: d.apiVersion}
 	if out.Inputs, err = plan.fill(trees, lock.newBudget()); err != nil {

@@ -47,30 +47,30 @@ func unwrapResource(resource map[string]any) (unwrapped, error) {
 	if !IsDashboardResource(apiVersion, kind) || kind != "" && kind != "Dashboard" && kind != "DashboardWithAccessInfo" {
 		return unwrapped{}, errors.New(`it has an "apiVersion" but is not a Dashboard of dashboard.grafana.app or grizzly.grafana.com; give the dashboard without what wraps it`)
 	}
-	f := unwrapped{tree: objectAt(resource, "spec")}
-	if f.tree == nil {
+	u := unwrapped{tree: objectAt(resource, "spec")}
+	if u.tree == nil {
 		return unwrapped{}, errors.New(`a Dashboard resource needs a "spec" object`)
 	}
 	switch version := strings.TrimPrefix(apiVersion, resourceGroup); version {
 	case grizzlyGroup + "v1alpha1", "v0alpha1", "v1alpha1", "v1beta1", "v1":
-		if isV2Spec(f.tree) {
+		if isV2Spec(u.tree) {
 			return unwrapped{}, errors.New(`its "spec" is schema v2, but its "apiVersion" is not`)
 		}
 	case "v2alpha1", "v2beta1", "v2":
-		if f.tree["panels"] != nil {
+		if u.tree["panels"] != nil {
 			return unwrapped{}, errors.New(`its "apiVersion" is schema v2, but its "spec" is not`)
 		}
-		f.v2, f.apiVersion = true, version
+		u.v2, u.apiVersion = true, version
 	default:
 		return unwrapped{}, errors.New(`its "apiVersion" is none of v0alpha1, v1alpha1, v1beta1, v1, v2alpha1, v2beta1 and v2`)
 	}
 	if name := objectAt(resource, "metadata")["name"]; name != nil && name != "" {
-		f.tree["uid"] = name
+		u.tree["uid"] = name
 	}
 	for _, key := range exportKeys {
-		if f.tree[key] == nil && resource[key] != nil {
-			f.tree[key] = resource[key]
+		if u.tree[key] == nil && resource[key] != nil {
+			u.tree[key] = resource[key]
 		}
 	}
-	return f, nil
+	return u, nil
 }

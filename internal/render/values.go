@@ -5,8 +5,7 @@ import (
 	"maps"
 )
 
-// ParseValues reads one layer. Numbers are json.Number, and a layer with nothing
-// but comments is empty.
+// ParseValues reads one layer of values. Numbers are json.Number, and a layer with nothing but comments is empty.
 func ParseValues(document Document) (map[string]any, error) {
 	var lock largeInputLock
 	defer lock.release()

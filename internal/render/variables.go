@@ -16,15 +16,15 @@ type Variable struct{ Name, Value string }
 const allValue = "$__all"
 
 // templateVariables yields each variable's type, as classic JSON names it, and its fields.
-func (f unwrapped) templateVariables() iter.Seq2[string, map[string]any] {
+func (u unwrapped) templateVariables() iter.Seq2[string, map[string]any] {
 	return func(yield func(string, map[string]any) bool) {
-		list := objectAt(f.tree, "templating")["list"]
-		if f.v2 {
-			list = f.tree["variables"]
+		list := objectAt(u.tree, "templating")["list"]
+		if u.v2 {
+			list = u.tree["variables"]
 		}
 		for _, fields := range jsonlist.Objects(list) {
 			kind := textAt(fields, "type")
-			if f.v2 {
+			if u.v2 {
 				kind, fields = strings.ToLower(strings.TrimSuffix(textAt(fields, "kind"), "Variable")), objectAt(fields, "spec")
 			}
 			if kind == "text" {
@@ -38,12 +38,12 @@ func (f unwrapped) templateVariables() iter.Seq2[string, map[string]any] {
 }
 
 // setVariables ignores names that the dashboard lacks, since one list may serve many dashboards.
-func (f unwrapped) setVariables(variables []Variable) error {
+func (u unwrapped) setVariables(variables []Variable) error {
 	wanted := make(map[string]string, len(variables))
 	for _, variable := range variables {
 		wanted[variable.Name] = variable.Value
 	}
-	for kind, fields := range f.templateVariables() {
+	for kind, fields := range u.templateVariables() {
 		name := textAt(fields, "name")
 		value, ok := wanted[name]
 		if !ok {
@@ -53,11 +53,11 @@ func (f unwrapped) setVariables(variables []Variable) error {
 		switch {
 		case kind == "adhoc":
 			return fmt.Errorf("%q holds ad hoc filters, not a value; set its filters with a patch", name)
-		case kind == "switch" && f.v2:
+		case kind == "switch" && u.v2:
 			fields["current"] = value
 		case kind == "constant" || kind == "textbox":
 			fields["query"], fields["current"] = value, map[string]any{"text": value, "value": value}
-			if !f.v2 {
+			if !u.v2 {
 				fields["options"] = []any{selectedOption(value, value)}
 			}
 		default:

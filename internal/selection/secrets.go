@@ -63,13 +63,13 @@ func notListed(grafanas []string) error {
 
 // SecretAdvice names the Grafanas whose namespace should be listed, whether
 // they were refused or excepted. It is "" if there are none.
-func (t Grafanas) SecretAdvice() string {
+func (g Grafanas) SecretAdvice() string {
 	var advice []string
-	if len(t.NotListed) > 0 {
-		advice = append(advice, notListed(t.NotListed).Error())
+	if len(g.NotListed) > 0 {
+		advice = append(advice, notListed(g.NotListed).Error())
 	}
-	if len(t.excepted) > 0 {
-		advice = append(advice, UnlistedWarning(t.excepted))
+	if len(g.excepted) > 0 {
+		advice = append(advice, UnlistedWarning(g.excepted))
 	}
 	return strings.Join(advice, "; ")
 }

@@ -27,18 +27,19 @@ type Grafanas struct {
 
 // Select returns a resource's Grafanas. One in another namespace is selected only if both the resource and the Grafana allow that.
 func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Grafana) Grafanas {
-	var t Grafanas
+	var selected Grafanas
 	spec, namespace := resource.GetSyncSpec(), resource.GetNamespace()
 	needsListing, exceptions := NeedsListing(resource), cmp.Or(SecretStatus(resource), &api.SecretStatus{}).UnlistedInstances
 	selector, selectorErr := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
-	var importNotAllowed, neitherAllows, excluded []string
+	var importNotAllowed []string
+	var neitherAllows, excluded bool
 	for i := range grafanas {
 		g := &grafanas[i]
 		if g.DeletionTimestamp != nil {
 			continue
 		}
 		name, local := g.Namespace+"/"+g.Name, g.Namespace == namespace
-		t.Existing = append(t.Existing, name)
+		selected.Existing = append(selected.Existing, name)
 
 		if selectorErr != nil || !selector.Matches(labels.Set(g.Labels)) && (spec.InstanceSelector != nil || !local) {
 			continue
@@ -46,48 +47,48 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		admitted := Admits(g, namespaceLabels)
 		switch {
 		case len(spec.InstanceNamespaces) > 0 && !slices.Contains(spec.InstanceNamespaces, g.Namespace):
-			excluded = append(excluded, name)
+			excluded = true
 		case needsListing && admitted && slices.Contains(exceptions, name):
-			t.Names, t.excepted = append(t.Names, name), append(t.excepted, name)
+			selected.Names, selected.excepted = append(selected.Names, name), append(selected.excepted, name)
 		case needsListing && admitted && !local:
-			t.NotListed = append(t.NotListed, name)
+			selected.NotListed = append(selected.NotListed, name)
 		case local, admitted && spec.AllowCrossNamespaceImport:
-			t.Names = append(t.Names, name)
+			selected.Names = append(selected.Names, name)
 		case admitted:
 			importNotAllowed = append(importNotAllowed, name)
 		case spec.AllowCrossNamespaceImport:
-			t.RefusedBy = append(t.RefusedBy, name)
+			selected.RefusedBy = append(selected.RefusedBy, name)
 		default:
-			neitherAllows = append(neitherAllows, name)
+			neitherAllows = true
 		}
 	}
-	for _, names := range [][]string{t.Names, t.RefusedBy, importNotAllowed, t.NotListed, t.excepted, neitherAllows, excluded} {
+	for _, names := range [][]string{selected.Names, selected.RefusedBy, importNotAllowed, selected.NotListed, selected.excepted} {
 		slices.Sort(names)
 	}
 
 	switch {
-	case len(t.Names) > 0:
+	case len(selected.Names) > 0:
 	case selectorErr != nil:
-		t.Err = fault.New(api.ReasonInvalidSpec, "spec.instanceSelector: %w", selectorErr)
-	case len(t.NotListed) > 0:
-		t.Err = notListed(t.NotListed)
-	case len(t.RefusedBy) > 0:
-		t.Err = Refusal(t.RefusedBy, namespace)
+		selected.Err = fault.New(api.ReasonInvalidSpec, "spec.instanceSelector: %w", selectorErr)
+	case len(selected.NotListed) > 0:
+		selected.Err = notListed(selected.NotListed)
+	case len(selected.RefusedBy) > 0:
+		selected.Err = Refusal(selected.RefusedBy, namespace)
 	case len(importNotAllowed) > 0:
-		t.Err = fault.New(api.ReasonNamespaceNotAllowed,
+		selected.Err = fault.New(api.ReasonNamespaceNotAllowed,
 			"Grafana %s is in another namespace; set spec.allowCrossNamespaceImport: true on this resource", fault.List(importNotAllowed))
-	case len(excluded) > 0:
-		t.Err = fault.New(api.ReasonNoMatchingInstance, "spec.instanceNamespaces leaves out every Grafana that matches")
-	case len(neitherAllows) > 0:
+	case excluded:
+		selected.Err = fault.New(api.ReasonNoMatchingInstance, "spec.instanceNamespaces leaves out every Grafana that matches")
+	case neitherAllows:
 		// The message names no Grafana: the intended one may not be applied yet, and other tenants' names must not be revealed.
-		t.Err = fault.New(api.ReasonNoMatchingInstance,
+		selected.Err = fault.New(api.ReasonNoMatchingInstance,
 			"no Grafana in this namespace matches %s; to use one in another, set spec.allowCrossNamespaceImport: true here and spec.allowedNamespaces there", selector)
 	case spec.InstanceSelector == nil:
-		t.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana in namespace %s", namespace)
+		selected.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana in namespace %s", namespace)
 	default:
-		t.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana matches %s", metav1.FormatLabelSelector(spec.InstanceSelector))
+		selected.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana matches %s", metav1.FormatLabelSelector(spec.InstanceSelector))
 	}
-	return t
+	return selected
 }
 
 // Admits reports whether a Grafana lets the resources of another namespace write to it.

@@ -77,16 +77,6 @@ func (c *Catalog) Candidates(r Ref) ([]Object, error) {
 	return slices.CompactFunc(found, func(a, b Object) bool { return a.Name == b.Name }), nil
 }
 
-// HasFamily returns a function that reports whether a selector matches any object of a family.
-func (c *Catalog) HasFamily(r Ref) func(family string) bool {
-	return func(family string) bool {
-		narrowed := r
-		narrowed.Family = family
-		found, _ := c.Candidates(narrowed) // an invalid selector matches nothing
-		return len(found) > 0
-	}
-}
-
 // SimilarNames returns the names that a reference by name may have meant: other
 // hashes, a kustomize prefix or suffix, or a typo.
 func (c *Catalog) SimilarNames(r Ref) []string {

@@ -76,7 +76,7 @@ func TestCandidatesEqualALinearScan(t *testing.T) {
 	g.Expect(catalog.buckets).To(BeEmpty(), "nothing is left to leak")
 }
 
-func TestFindingReachesEveryRefThatMatches(t *testing.T) {
+func TestTheIndexFindsEveryRefThatMatches(t *testing.T) {
 	g, random, matched := NewWithT(t), rand.New(rand.NewPCG(2, 0)), 0
 	for range 2000 {
 		index, ref := &Index{}, randomRef(random)

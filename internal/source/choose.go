@@ -20,7 +20,7 @@ type Pick struct {
 	Winner Object
 	// Older holds the rest of the winner's family, newest first.
 	Older []Object
-	// OrderUncertain means that the order is uncertain, so no generation may be unlabelled or deleted.
+	// OrderUncertain means that another generation may be the newest, so none may be unlabelled or deleted.
 	OrderUncertain bool
 	// Contested means that a GitOps tool keeps reapplying both the winner and the previous winner.
 	Contested bool
@@ -172,6 +172,7 @@ func allTied(ranked []Object, past api.Choice) sets.Set[string] {
 	return all
 }
 
+// record returns the newest generations, in the form that the status stores.
 func record(ranked []Object, uncertain, tied sets.Set[string]) []api.Generation {
 	var generations []api.Generation
 	for i, o := range ranked {
@@ -185,4 +186,12 @@ func record(ranked []Object, uncertain, tied sets.Set[string]) []api.Generation 
 		})
 	}
 	return generations
+}
+
+// RecordedChoice returns the entry of status.choices for a reference, or an empty one.
+func RecordedChoice(choices []api.Choice, ref Ref) api.Choice {
+	if i := slices.IndexFunc(choices, func(c api.Choice) bool { return c.Field == ref.Field }); i >= 0 {
+		return choices[i]
+	}
+	return api.Choice{Field: ref.Field}
 }

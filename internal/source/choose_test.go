@@ -144,7 +144,7 @@ func TestTheRecordIsBounded(t *testing.T) {
 	c.g.Expect(c.past.Generations[0].Name).To(Equal(release(49)))
 }
 
-func TestRecall(t *testing.T) {
+func TestRecoverChoice(t *testing.T) {
 	at := func(n int, after time.Duration) Object {
 		return Object{Name: release(n), Family: "shop", UID: release(n), Declared: epoch.Add(after)}
 	}

@@ -177,10 +177,10 @@ func (c *cluster) candidates() []Object {
 	return candidates
 }
 
-// reconcile chooses, records the choice as a status would, and tidies. It returns the outcome in words.
+// reconcile chooses, records the choice as a status would, and removes superseded generations. It returns the outcome in words.
 func (c *cluster) reconcile() string {
 	pick, err := Choose(c.ref, c.candidates(), c.past)
-	c.log("pass:", outcome(pick, err))
+	c.log("reconcile:", outcome(pick, err))
 	c.past = stored(c.g, pick.Choice)
 	for _, loser := range pick.Superseded() {
 		if c.ref.Superseded == api.SupersededDelete {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -18,9 +19,19 @@ const (
 	flipsExpireAfter = 15 * time.Minute
 )
 
-// DetectContested counts how often the winner switches between two generations. Once the switching has lasted for
+// Follow resolves a reference, but stops switching between two generations that have kept
+// replacing each other for contestAfter. The pick's Choice is valid even beside an error.
+func (r *Resolver) Follow(ctx context.Context, ref Ref, past api.Choice, now time.Time, contestAfter time.Duration) (Pick, error) {
+	pick, err := r.Resolve(ctx, ref, past)
+	if err != nil {
+		return pick, err
+	}
+	return detectContested(pick, past, now, contestAfter), nil
+}
+
+// detectContested counts how often the winner switches between two generations. Once the switching has lasted for
 // minDuration, it keeps the current winner and marks the pick as contested.
-func DetectContested(pick Pick, past api.Choice, now time.Time, minDuration time.Duration) Pick {
+func detectContested(pick Pick, past api.Choice, now time.Time, minDuration time.Duration) Pick {
 	if !pick.Ref.RemovesSuperseded() {
 		pick.Choice.Flips = nil
 		return pick

@@ -12,7 +12,7 @@ import (
 func (c *cluster) chooseAndCountFlips() Pick {
 	pick, err := Choose(c.ref, c.candidates(), c.past)
 	c.g.Expect(err).NotTo(HaveOccurred())
-	pick = DetectContested(pick, c.past, c.now, 2*time.Minute)
+	pick = detectContested(pick, c.past, c.now, 2*time.Minute)
 	c.past = stored(c.g, pick.Choice)
 	for _, loser := range pick.Superseded() {
 		c.unlabel(pick, loser)

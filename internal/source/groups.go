@@ -33,7 +33,6 @@ type Group struct {
 	KeysWithoutUID []string
 }
 
-// Names returns the names of the group's ConfigMaps.
 func (g Group) Names() []string { return names(g.Objects) }
 
 // CountReadable counts the groups that aren't broken.
@@ -46,9 +45,9 @@ func CountReadable(groups []Group) (count int) {
 	return count
 }
 
-// ContentsOf reads a ConfigMap's body. folderAnnotation is the Annotation of a FolderRule. The rule's Root is not
+// contentsOf reads a ConfigMap's body. folderAnnotation is the Annotation of a FolderRule. The rule's Root is not
 // used, so that changing a set's root does not regroup its ConfigMaps.
-func ContentsOf(body Body, folderAnnotation string) Contents {
+func contentsOf(body Body, folderAnnotation string) Contents {
 	c := Contents{Keys: map[string]bool{}, Dashboards: map[string]render.Identity{}, Folder: FolderRule{Annotation: folderAnnotation}.Folder(body.Annotations)}
 	for key, content := range body.Data {
 		if c.Keys[key] = render.LooksLikeDashboard(key, content); !c.Keys[key] {

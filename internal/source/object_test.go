@@ -66,7 +66,7 @@ func TestDescribe(t *testing.T) {
 	}
 }
 
-func TestSlimKeepsOnlyWhatDescribeReads(t *testing.T) {
+func TestTrimAnnotationsKeepsOnlyWhatDescribeReads(t *testing.T) {
 	g := NewWithT(t)
 	meta := &metav1.ObjectMeta{Name: "shop-v2", Annotations: map[string]string{
 		corev1.LastAppliedConfigAnnotation: "the body", "hashboard.dev/family": "shop", "hashboard.dev/superseded": "{}",

@@ -24,8 +24,8 @@ func (r *Resolver) Absent(ctx context.Context, pick Pick, resolveErr error) (boo
 	return false, err
 }
 
-// RecordAbsence records whether an optional reference is absent. If its object existed and has gone, RecordAbsence returns how long
-// to wait for it, because it may have been pruned just before its successor is applied.
+// RecordAbsence records whether an optional reference is absent. If its object existed and has gone, RecordAbsence returns
+// the time until which to wait for it, because it may have been pruned just before its successor is applied.
 func (p *Pick) RecordAbsence(absent bool, now time.Time, grace time.Duration) (holdUntil time.Time) {
 	choice, identity := &p.Choice, p.Ref.String()+" "+p.Ref.Key
 	if !absent {

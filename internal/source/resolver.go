@@ -138,7 +138,7 @@ func (r *Resolver) Groups(ctx context.Context, family []Object, folderAnnotation
 			} else if err != nil {
 				return nil, err
 			}
-			contents = ContentsOf(body, folderAnnotation)
+			contents = contentsOf(body, folderAnnotation)
 			r.contents.Add(at, contents)
 		}
 		all = append(all, inspected{o, contents})

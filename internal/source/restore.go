@@ -28,22 +28,22 @@ type Saved struct {
 
 // RecoverChoice rebuilds a Choice that the status has lost. restoredAt is when the resource was itself restored from a
 // backup, or the zero time.
-func RecoverChoice(candidates []Object, held Saved, restoredAt time.Time) api.Choice {
-	i := slices.Index(names(candidates), held.Name)
-	if i >= 0 && candidates[i].UID == held.UID {
+func RecoverChoice(candidates []Object, saved Saved, restoredAt time.Time) api.Choice {
+	i := slices.Index(names(candidates), saved.Name)
+	if i >= 0 && candidates[i].UID == saved.UID {
 		// The uid is unchanged, so there was no restore. Grafana may hold this generation only because a newer one
 		// is broken, so it is used only to break a tie that resourceVersions cannot.
-		return api.Choice{Winner: held.Name}
+		return api.Choice{Winner: saved.Name}
 	}
 	// A restore keeps the names of resources. If the resource was renamed, a new uid shows only a prune and an apply.
-	copied := i >= 0 && !held.ByAnother
+	copied := i >= 0 && !saved.ByAnother
 	restored := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
 		withResource := !restoredAt.IsZero() &&
 			!o.Declared.Before(restoredAt.Add(-restoreLead)) && !o.Declared.After(restoredAt.Add(restoreWindow))
 		return !withResource && (!copied || !inOneRestore(o, candidates[i]))
 	})
 	return api.Choice{
-		Winner:      held.Name,
+		Winner:      saved.Name,
 		Generations: record(newestFirst(restored, api.Choice{}), sets.New(names(restored)...), nil),
 	}
 }

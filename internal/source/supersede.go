@@ -64,10 +64,7 @@ func (p Pick) mustKeep(older Object) bool {
 // since it was read.
 func (p Pick) UnlabelPatch(loser Object) ([]byte, error) {
 	label, version := p.Ref.removableLabel(), strconv.FormatUint(loser.Version, 10)
-	note, err := json.Marshal(unlabelNote{Label: label, Value: loser.Labels[label], By: p.Winner.Name, Version: version})
-	if err != nil {
-		return nil, err
-	}
+	note, _ := json.Marshal(unlabelNote{Label: label, Value: loser.Labels[label], By: p.Winner.Name, Version: version}) // strings always encode
 	return json.Marshal(map[string]any{"metadata": map[string]any{
 		"resourceVersion": version,
 		"labels":          map[string]*string{label: nil},

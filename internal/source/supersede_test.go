@@ -36,7 +36,7 @@ func TestRemovableLabel(t *testing.T) {
 	}
 }
 
-func TestLosersAndAdvice(t *testing.T) {
+func TestSupersededAndAdvice(t *testing.T) {
 	tracked := shopSelector(api.SupersededUnlabel)
 	tracked.Selector.MatchLabels = map[string]string{"app.kubernetes.io/instance": "shop"}
 	for _, test := range []struct {

@@ -40,15 +40,15 @@ func keepBundledPlugins(g *api.Grafana, in Inputs, spec *appsv1ac.DeploymentSpec
 	container := grafanaContainer(spec)
 	image := ptr.Deref(container.Image, "")
 	release := cmp.Or(releaseOf(image), reportedRelease(g, in.Running, image))
-	if parseVersion(release).LessThan(parseVersion("13.0")) || !bundleIsReadOnly(g, in, container) {
+	if olderThan(release, "13.0") || !bundleIsReadOnly(g, in, container) {
 		return in.Plugins
 	}
 	if disabled, _ := strconv.ParseBool(setting(g, in, "plugins", "preinstall_disabled")); disabled {
 		return in.Plugins
 	}
 	// Before 13.2 only Elasticsearch and Zipkin are bundled, so the setting is not worth a restart.
-	postponed := in.avoidRestart && parseVersion(release).LessThan(parseVersion("13.2"))
-	if !postponed && setting(g, in, "plugins", "preinstall_auto_update") == "" && !hasVariable(container, autoUpdateVariable) {
+	postponed := in.avoidRestart && olderThan(release, "13.2")
+	if !postponed && setting(g, in, "plugins", "preinstall_auto_update") == "" && envIndex(container, autoUpdateVariable) < 0 {
 		container.WithEnv(corev1ac.EnvVar().WithName(autoUpdateVariable).WithValue("false"))
 	}
 
@@ -57,12 +57,12 @@ func keepBundledPlugins(g *api.Grafana, in Inputs, spec *appsv1ac.DeploymentSpec
 		folder := path.Join(bundledFolder, plugin.Name)
 		switch since, inImage := bundledSince[plugin.Name]; {
 		case !inImage || plugin.Version == "" || mounts(container, folder):
-		case parseVersion(release).LessThan(parseVersion(since)):
+		case olderThan(release, since):
 			plugins[i].Version = ""
 		default:
 			// An empty volume hides the image's copy, so Grafana installs this version like any other plugin.
 			volume := "bundled-" + plugin.Name
-			spec.Template.Spec.WithVolumes(corev1ac.Volume().WithName(volume).WithEmptyDir(corev1ac.EmptyDirVolumeSource()))
+			spec.Template.Spec.WithVolumes(emptyDir(volume))
 			container.WithVolumeMounts(corev1ac.VolumeMount().WithName(volume).WithMountPath(folder))
 		}
 	}
@@ -79,7 +79,7 @@ func reportedRelease(g *api.Grafana, running *appsv1.Deployment, image string) s
 	}) {
 		return ""
 	}
-	if release := releaseOf(":" + g.Status.Version); parseVersion(release).LessThan(parseVersion("13.0")) {
+	if release := releaseOf(":" + g.Status.Version); olderThan(release, "13.0") {
 		return release
 	}
 	return ""
@@ -101,6 +101,6 @@ func mounts(container *corev1ac.ContainerApplyConfiguration, folder string) bool
 	})
 }
 
-func hasVariable(container *corev1ac.ContainerApplyConfiguration, name string) bool {
-	return slices.ContainsFunc(container.Env, func(env corev1ac.EnvVarApplyConfiguration) bool { return ptr.Deref(env.Name, "") == name })
+func envIndex(container *corev1ac.ContainerApplyConfiguration, name string) int {
+	return slices.IndexFunc(container.Env, func(env corev1ac.EnvVarApplyConfiguration) bool { return ptr.Deref(env.Name, "") == name })
 }

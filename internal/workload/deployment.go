@@ -53,11 +53,11 @@ func deploymentOf(g *api.Grafana, in Inputs, l listener) (*appsv1ac.DeploymentAp
 // deploymentSpec merges spec.deployment over the defaults. The defaults leave replicas unset, for an autoscaler.
 func deploymentSpec(g *api.Grafana, l listener) (*appsv1ac.DeploymentSpecApplyConfiguration, error) {
 	defaults, override := treeOf(defaultDeploymentSpec(g, l)), specOf(g.Spec.Deployment)
-	dropOverridden(defaults, override, "selector")
+	dropOverriddenSelector(defaults, override)
 	pod, podOverride := at(defaults, "template", "spec"), at(override, "template", "spec")
-	dropOverriddenItems(pod, podOverride, "volumes", "name")
+	dropOverriddenItems(pod, podOverride, "volumes")
 	container, containerOverride := jsonlist.Named(pod["containers"], containerName), jsonlist.Named(podOverride["containers"], containerName)
-	dropOverriddenItems(container, containerOverride, "ports", "name")
+	dropOverriddenItems(container, containerOverride, "ports")
 	for _, probe := range []string{"startupProbe", "readinessProbe", "livenessProbe"} {
 		for _, handler := range []string{"exec", "httpGet", "tcpSocket", "grpc"} {
 			if at(containerOverride, probe, handler) != nil && at(container, probe, handler) == nil {
@@ -95,9 +95,6 @@ func grafanaContainer(spec *appsv1ac.DeploymentSpecApplyConfiguration) *corev1ac
 
 func defaultDeploymentSpec(g *api.Grafana, l listener) *appsv1ac.DeploymentSpecApplyConfiguration {
 	names := NamesOf(g)
-	emptyDir := func(name string) *corev1ac.VolumeApplyConfiguration {
-		return corev1ac.Volume().WithName(name).WithEmptyDir(corev1ac.EmptyDirVolumeSource())
-	}
 	data, strategy := emptyDir(dataVolume), appsv1.RollingUpdateDeploymentStrategyType
 	if pvc := MountedPVC(g); pvc != "" {
 		// Two pods must never share one SQLite file, and the second could not attach the volume anyway.
@@ -120,6 +117,10 @@ func defaultDeploymentSpec(g *api.Grafana, l listener) *appsv1ac.DeploymentSpecA
 		WithTemplate(corev1ac.PodTemplateSpec().WithSpec(pod).
 			WithLabels(labels.Set{"app": g.Name}).
 			WithAnnotations(labels.Set{"kubectl.kubernetes.io/default-container": containerName}))
+}
+
+func emptyDir(name string) *corev1ac.VolumeApplyConfiguration {
+	return corev1ac.Volume().WithName(name).WithEmptyDir(corev1ac.EmptyDirVolumeSource())
 }
 
 func defaultContainer(g *api.Grafana, l listener) *corev1ac.ContainerApplyConfiguration {

@@ -28,7 +28,7 @@ func serviceOf(g *api.Grafana, l listener) (*corev1ac.ServiceApplyConfiguration,
 		WithName(servicePort).WithPort(l.port).WithTargetPort(intstr.FromString(containerPort)).
 		WithProtocol(corev1.ProtocolTCP).WithAppProtocol(l.scheme)))
 	override := specOf(g.Spec.Service)
-	dropOverridden(defaults, override, "selector")
+	dropOverriddenSelector(defaults, override)
 	// A strategic merge matches ports by number, so an override of the number would add a second port.
 	if port := jsonlist.Named(override["ports"], servicePort); port != nil {
 		base := jsonlist.Named(defaults["ports"], servicePort)

@@ -36,21 +36,19 @@ func specOf(override *api.Override) tree {
 	return treeOf(override.Spec)
 }
 
-// dropOverridden drops the defaults for the keys that the override sets, for fields that must be replaced and not merged.
-func dropOverridden(defaults, override tree, keys ...string) {
-	for _, key := range keys {
-		if _, set := override[key]; set {
-			delete(defaults, key)
-		}
+// dropOverriddenSelector drops the default selector if the override has one, because a selector is replaced and not merged.
+func dropOverriddenSelector(defaults, override tree) {
+	if _, set := override["selector"]; set {
+		delete(defaults, "selector")
 	}
 }
 
-// dropOverriddenItems drops the items of a default list whose identity field matches that of an item in the override.
-func dropOverriddenItems(defaults, override tree, key, identity string) {
+// dropOverriddenItems drops the items of a default list that have the name of an item in the override.
+func dropOverriddenItems(defaults, override tree, key string) {
 	if list, ok := defaults[key].([]any); ok {
 		defaults[key] = slices.DeleteFunc(list, func(item any) bool {
 			return slices.ContainsFunc(jsonlist.Objects(override[key]), func(other tree) bool {
-				return other[identity] == item.(tree)[identity] && other["$patch"] == nil
+				return other["name"] == item.(tree)["name"] && other["$patch"] == nil
 			})
 		})
 	}

@@ -49,6 +49,8 @@ func parseVersion(version string) *semver.Version {
 	return cmp.Or(parsed, semver.New(0, 0, 0, "", ""))
 }
 
+func olderThan(a, b string) bool { return parseVersion(a).LessThan(parseVersion(b)) }
+
 // PluginDelays holds how long a change of plugins waits before it restarts the pod.
 type PluginDelays struct {
 	// Settle is the quiet time after a change, so that resources applied together cause a single restart.
@@ -64,15 +66,15 @@ type PluginRequests struct {
 	changed, began time.Time
 }
 
-// Observe returns d updated with the plugins that are requested now.
-func (d PluginRequests) Observe(wanted []api.Plugin, now time.Time, delays PluginDelays) PluginRequests {
+// Observe returns r updated with the plugins that are requested now.
+func (r PluginRequests) Observe(wanted []api.Plugin, now time.Time, delays PluginDelays) PluginRequests {
 	switch {
-	case !d.changed.IsZero() && slices.Equal(wanted, d.wanted):
-		return d
-	case now.Sub(d.changed) >= delays.Settle:
+	case !r.changed.IsZero() && slices.Equal(wanted, r.wanted):
+		return r
+	case now.Sub(r.changed) >= delays.Settle:
 		return PluginRequests{wanted, now, now}
 	}
-	return PluginRequests{wanted, now, d.began}
+	return PluginRequests{wanted, now, r.began}
 }
 
 // PluginPlan is what to install now.
@@ -85,23 +87,23 @@ type PluginPlan struct {
 }
 
 // Plan decides which plugins to install. deployment is nil if it has not been created yet.
-func (d PluginRequests) Plan(deployment *appsv1.Deployment, now time.Time, delays PluginDelays) PluginPlan {
+func (r PluginRequests) Plan(deployment *appsv1.Deployment, now time.Time, delays PluginDelays) PluginPlan {
 	var installed []api.Plugin
 	if deployment != nil {
 		_ = json.Unmarshal([]byte(deployment.Annotations[pluginsAnnotation]), &installed) // an invalid list counts as empty
 	}
 	installed = MergePlugins(installed)
-	both := MergePlugins(installed, d.wanted)
+	both := MergePlugins(installed, r.wanted)
 
 	// The second limit keeps a resource that never stops changing from holding up the Deployment.
-	settling := min(delays.Settle-now.Sub(d.changed), 5*delays.Settle-now.Sub(d.began))
+	settling := min(delays.Settle-now.Sub(r.changed), 5*delays.Settle-now.Sub(r.began))
 	if settling > 0 && (deployment == nil || !slices.Equal(both, installed)) {
 		return PluginPlan{Plugins: installed, Settling: true, RequeueAfter: settling}
 	}
-	if grace := delays.Grace - now.Sub(d.changed); grace > 0 && !slices.Equal(both, d.wanted) {
+	if grace := delays.Grace - now.Sub(r.changed); grace > 0 && !slices.Equal(both, r.wanted) {
 		return PluginPlan{Plugins: both, RequeueAfter: grace}
 	}
-	return PluginPlan{Plugins: d.wanted}
+	return PluginPlan{Plugins: r.wanted}
 }
 
 // addPlugins lists the plugins in the variable that Grafana installs them from, after any that an override put there.
@@ -110,7 +112,7 @@ func addPlugins(container *corev1ac.ContainerApplyConfiguration, plugins []api.P
 		return nil
 	}
 	variable, separator := "GF_PLUGINS_PREINSTALL_SYNC", "@"
-	if parseVersion(releaseOf(ptr.Deref(container.Image, ""))).LessThan(parseVersion("12.1")) {
+	if olderThan(releaseOf(ptr.Deref(container.Image, "")), "12.1") {
 		variable, separator = "GF_INSTALL_PLUGINS", " "
 	}
 	var entries []string
@@ -119,7 +121,7 @@ func addPlugins(container *corev1ac.ContainerApplyConfiguration, plugins []api.P
 	}
 	list := strings.Join(entries, ",")
 
-	switch i := slices.IndexFunc(container.Env, func(env corev1ac.EnvVarApplyConfiguration) bool { return ptr.Deref(env.Name, "") == variable }); {
+	switch i := envIndex(container, variable); {
 	case i < 0:
 		container.WithEnv(corev1ac.EnvVar().WithName(variable).WithValue(list))
 	case container.Env[i].ValueFrom != nil:

@@ -22,15 +22,15 @@ type StorageCondition struct {
 }
 
 // Transient reports whether the state ends without the user's help.
-func (f StorageCondition) Transient() bool {
-	return f.Reason == api.ReasonClaimPending || f.Reason == api.ReasonResizing || f.Reason == api.ReasonReplacing
+func (c StorageCondition) Transient() bool {
+	return c.Reason == api.ReasonClaimPending || c.Reason == api.ReasonResizing || c.Reason == api.ReasonReplacing
 }
 
 // Unmountable returns an error if a new pod could not mount the PVC. The Deployment must then be left alone,
 // because the running pod may be all that still holds the data.
-func (f StorageCondition) Unmountable() error {
-	if f.Reason == api.ReasonClaimNotFound || f.Reason == api.ReasonClaimTerminating || f.Reason == api.ReasonClaimLost {
-		return fault.New(f.Reason, "%s", f.Message)
+func (c StorageCondition) Unmountable() error {
+	if c.Reason == api.ReasonClaimNotFound || c.Reason == api.ReasonClaimTerminating || c.Reason == api.ReasonClaimLost {
+		return fault.New(c.Reason, "%s", c.Message)
 	}
 	return nil
 }
@@ -104,6 +104,31 @@ func MissingPVC(name string, pvcs []metav1.PartialObjectMetadata) StorageConditi
 			"and only if the claim and the Grafana both have a namespace or both have none", fault.List(near))
 	}
 	return condition
+}
+
+// LintPVC reports a PVC in rendered manifests that kustomize renamed without updating existingClaim. If no PVC
+// has a similar name it returns nil, because the PVC may be created elsewhere.
+func LintPVC(g *api.Grafana, pvcs []metav1.ObjectMeta) error {
+	wanted := MountedPVC(g)
+	if wanted == "" || GeneratesPVC(g) {
+		return nil
+	}
+	var mismatch error
+	for _, pvc := range pvcs {
+		oneHasNamespace := (pvc.Namespace == "") != (g.Namespace == "")
+		switch {
+		case pvc.Namespace != g.Namespace && !oneHasNamespace, !strings.Contains(pvc.Name, wanted):
+		case pvc.Name == wanted:
+			return nil
+		case oneHasNamespace:
+			mismatch = fmt.Errorf("existingClaim is %s but the claim is %s: kustomize skips the rewrite when only one of the two manifests has a namespace; "+
+				"give it to both or neither", wanted, pvc.Name)
+		case mismatch == nil:
+			mismatch = fmt.Errorf("existingClaim is %s but the claim is %s: kustomize needs a nameReference for spec/persistentVolumeClaim/existingClaim, "+
+				"and a namespace on both manifests or neither", wanted, pvc.Name)
+		}
+	}
+	return mismatch
 }
 
 // Unmounted is the condition for a generated PVC that the spec no longer asks for.

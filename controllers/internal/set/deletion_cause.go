@@ -40,7 +40,7 @@ func (r *Reconciler) CauseOfDeletion(ctx context.Context, member api.Resource) (
 	return removal.KeyLeftSet, nil
 }
 
-// isUndeclared reports that a set's ConfigMaps no longer have a member's key.
+// isUndeclared reports whether a set's ConfigMaps no longer have a member's key.
 // It returns false beside any error, so a dashboard counts as declared while that can't be told.
 func (r *Reconciler) isUndeclared(ctx context.Context, set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) (bool, error) {
 	undivided := members.UndividedFamilyOf(member)

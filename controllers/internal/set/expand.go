@@ -73,7 +73,7 @@ func (r *Reconciler) expandFamily(ctx context.Context, set *api.GrafanaDashboard
 	}
 	families := expander.Expand(ctx, undivided, candidates, existing)
 	if len(used) == 0 {
-		used = last.contents // Expand stopped early, and will need them next time
+		used = last.contents // Expand stopped early, and the next reconcile will need the contents
 	}
 	return expansion{families, used}
 }

@@ -95,7 +95,7 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set *api.GrafanaDashb
 		return ctrl.Result{}, err
 	}
 
-	next := requeue.Deadline{At: plan.Next}
+	next := plan.Next
 	if len(result.failedWrites) > 0 || result.anyFamily(func(f members.Family) bool { return fault.Unexpected(f.Err) }) {
 		next.NoLaterThan(time.Now().Add(requeue.MaxRetry))
 	}

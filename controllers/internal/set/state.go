@@ -34,23 +34,20 @@ type state struct {
 }
 
 func (r *Reconciler) stateOf(set types.NamespacedName) *state {
-	st, _ := r.states.LoadOrStore(set, &state{expansions: map[types.NamespacedName]expansion{}})
+	st, _ := r.states.LoadOrStore(set, &state{expansions: map[types.NamespacedName]expansion{}, changed: sets.New[types.NamespacedName]()})
 	return st.(*state)
 }
 
 func (st *state) markChanged(family types.NamespacedName) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.changed == nil {
-		st.changed = sets.New[types.NamespacedName]()
-	}
 	st.changed.Insert(family)
 }
 
 func (st *state) takeChanged() (changed sets.Set[types.NamespacedName]) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	changed, st.changed = st.changed, nil
+	changed, st.changed = st.changed, sets.New[types.NamespacedName]()
 	return changed
 }
 
@@ -62,7 +59,7 @@ func (st *state) markUpToDate(set *api.GrafanaDashboardSet, existing []*api.Graf
 	}
 }
 
-// stillUpToDate reports that a comparison of all members would again find nothing to do. It checks only the changed families.
+// stillUpToDate reports whether a comparison of all members would again find nothing to do. It checks only the changed families.
 func (r *Reconciler) stillUpToDate(ctx context.Context, set *api.GrafanaDashboardSet, st *state) bool {
 	changed := st.takeChanged()
 	// If many families have changed, comparing all members is faster, because it reads the ConfigMaps in parallel.

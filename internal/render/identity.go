@@ -26,11 +26,28 @@ func numericUID(object map[string]any) string {
 	return ""
 }
 
-// quotePanelUIDs turns numeric uids in references to library panels into strings, because Grafana treats a number as missing.
-func quotePanelUIDs(dashboard map[string]any) {
-	eachPanelReference(dashboard, func(reference map[string]any) {
-		if uid := numericUID(reference); uid != "" {
-			reference["uid"] = uid
-		}
-	})
+// Identity is the uid and title that a document declares. Either may be empty.
+type Identity struct{ UID, Title string }
+
+// Identify returns a document's Identity, which is empty if the document can't be parsed.
+func Identify(content []byte) Identity {
+	var lock largeInputLock
+	defer lock.release()
+	b := lock.newBudget()
+	text, err := readText(content, b)
+	if err != nil {
+		return Identity{}
+	}
+	if d, ok := renderFast(text, Options{}); ok {
+		return Identity{d.UID, d.Title}
+	}
+	tree, err := parseObject(text, b)
+	if err != nil {
+		return Identity{}
+	}
+	u, err := unwrap(tree)
+	if err != nil {
+		return Identity{}
+	}
+	return Identity{ownUID(u.tree), strings.TrimSpace(textAt(u.tree, "title"))}
 }
