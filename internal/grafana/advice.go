@@ -30,9 +30,9 @@ func (n SettingNames) withDefaults() SettingNames {
 // Grafana also answers 403 for a full quota or a read-only object, where no role helps.
 var lacksPermission = regexp.MustCompile(`(?i)permission|access denied|forbidden`)
 
-// adviceOnRefusal says what to do about an error reply, or returns "" if there is nothing to add to Grafana's message.
+// adviceOnStatus says what to do about an error reply, or returns "" if there is nothing to add to Grafana's message.
 // Grafana's errors always have a message, so a reply without one comes from a proxy.
-func (c Config) adviceOnRefusal(r *StatusError) string {
+func (c Config) adviceOnStatus(r *StatusError) string {
 	names := c.Names
 	switch {
 	case r.Code < http.StatusBadRequest:
@@ -68,9 +68,9 @@ func (c Config) adviceOnRefusal(r *StatusError) string {
 // crypto/tls exports no type for a server's alerts. Before TLS 1.3, a missing client certificate is a handshake failure.
 var certificateAlert = regexp.MustCompile(`^tls: (.*certificate|handshake failure)`)
 
-// adviceOnConnection says what to do about a request that got no reply. cause is causeOf(err).
-func (c Config) adviceOnConnection(err error, cause string) string {
-	names := c.Names
+// adviceOnConnection says what to do about a request that got no reply.
+func (c Config) adviceOnConnection(err error) string {
+	names, cause := c.Names, causeOf(err)
 	switch {
 	case cause == causeTimeout && names.Timeout != "":
 		return "check that Grafana is running and that no firewall or NetworkPolicy is in the way, or raise " + names.Timeout

@@ -9,7 +9,6 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/models"
 )
 
-// Datasources lists the organisation's datasources.
 func (c *Client) Datasources(ctx context.Context) ([]*models.DataSourceListItemDTO, error) {
 	listed, err := payload(c.api.Datasources.GetDataSourcesWithParams(datasources.NewGetDataSourcesParamsWithContext(ctx)))
 	return withoutNulls(listed), err

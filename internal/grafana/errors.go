@@ -1,6 +1,7 @@
 package grafana
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -19,8 +20,7 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// notGrafanaError is a reply that Grafana would not send. url is the name of the URL setting. errors.Is matches every
-// notGrafanaError to errNotGrafana.
+// notGrafanaError is a reply that Grafana would not send. url is the name of the URL setting.
 type notGrafanaError struct{ url string }
 
 var errNotGrafana error = notGrafanaError{"the URL"}
@@ -29,8 +29,7 @@ func (e notGrafanaError) Error() string {
 	return "the reply is not what Grafana's API sends; check " + e.url + ", and any proxy or login page in front of Grafana"
 }
 
-func (notGrafanaError) Reason() string       { return api.ReasonGrafanaError }
-func (notGrafanaError) Is(target error) bool { return target == errNotGrafana }
+func (notGrafanaError) Reason() string { return api.ReasonGrafanaError }
 
 // notGrafanaReply returns a notGrafanaError that names the request, because a proxy may mishandle only one path or method.
 func (n SettingNames) notGrafanaReply(request *http.Request, code int, message string) error {
@@ -53,17 +52,14 @@ type StatusError struct {
 	advice string
 }
 
-func newRefusal(response *http.Response, body []byte, redact func(string) string) *StatusError {
+func newStatusError(response *http.Response, body []byte, redact func(string) string) *StatusError {
 	var reply struct{ Message, MessageID, Status string }
 	_ = json.Unmarshal(body, &reply) // proxies answer in HTML, which is not worth repeating
 	if location, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
 		target := url.URL{Scheme: location.Scheme, Host: location.Host, Path: location.Path}
 		reply.Message = "redirects are not followed; this one leads to " + target.String()
 	}
-	if reply.MessageID != "" {
-		reply.Status = reply.MessageID
-	}
-	return &StatusError{Code: response.StatusCode, Status: reply.Status, Message: fault.Clip(redact(reply.Message), 300)}
+	return &StatusError{Code: response.StatusCode, Status: cmp.Or(reply.MessageID, reply.Status), Message: fault.Clip(redact(reply.Message), 300)}
 }
 
 func (r *StatusError) Error() string {
@@ -109,8 +105,8 @@ func (r *StatusError) Reason() string {
 
 // StatusCode returns the HTTP status behind err, or 0. A proxy may have sent it, so only IsNotFound shows that an object is missing.
 func StatusCode(err error) int {
-	if refusal, ok := errors.AsType[*StatusError](err); ok {
-		return refusal.Code
+	if statusErr, ok := errors.AsType[*StatusError](err); ok {
+		return statusErr.Code
 	}
 	return 0
 }
@@ -119,8 +115,8 @@ func StatusCode(err error) int {
 func IsNotFound(err error) bool { return grafanaAnswered(err, http.StatusNotFound) }
 
 func grafanaAnswered(err error, code int) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && refusal.Code == code && refusal.notFromGrafana == nil
+	statusErr, ok := errors.AsType[*StatusError](err)
+	return ok && statusErr.Code == code && statusErr.notFromGrafana == nil
 }
 
 // IsConflict reports whether a write failed because the object or its version was not the expected one.
@@ -149,32 +145,30 @@ func unreachable(host string, err error) error {
 
 // cannotConnect is unreachable with advice added, for a request that was attempted.
 func (c Config) cannotConnect(host string, err error) error {
-	return fault.New(api.ReasonUnreachable, "%w; %s", unreachable(host, err), c.adviceOnConnection(err, causeOf(err)))
+	return fault.New(api.ReasonUnreachable, "%w; %s", unreachable(host, err), c.adviceOnConnection(err))
 }
 
 // causeOf describes a network error. It leaves out ports and stream numbers, which would change a status on every retry,
 // and the server's own bytes, which may echo a credential.
 func causeOf(err error) string {
-	var (
-		dns         *net.DNSError
-		certificate *tls.CertificateVerificationError
-		operation   *net.OpError
-	)
-	cause := fault.Clip(quoted.ReplaceAllString(err.Error(), ""), 300)
+	text := fault.Clip(quoted.ReplaceAllString(err.Error(), ""), 300)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		cause = causeTimeout
+		return causeTimeout
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),
-		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), connectionClosed.MatchString(cause):
-		cause = causeClosed
-	case errors.As(err, &dns):
-		cause = "the name does not resolve"
-	case errors.As(err, &certificate):
-		cause, _, _ = strings.Cut(certificate.Err.Error(), ": current time")
-	case errors.As(err, &operation):
-		cause = operation.Err.Error()
+		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE), connectionClosed.MatchString(text):
+		return causeClosed
+	case errors.As(err, new(*net.DNSError)):
+		return "the name does not resolve"
 	}
-	return cause
+	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		withoutTime, _, _ := strings.Cut(certificate.Err.Error(), ": current time")
+		return withoutTime
+	}
+	if operation, ok := errors.AsType[*net.OpError](err); ok {
+		return operation.Err.Error()
+	}
+	return text
 }
 
 // cleanError strips what net/http and the generated client wrap around the transport's errors. An error that is not the

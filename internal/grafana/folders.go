@@ -9,7 +9,7 @@ import (
 	"github.com/grafana/grafana-openapi-client-go/models"
 )
 
-// Folder returns nil for a folder that doesn't exist. Grafana tells only an admin so with a 404, and others get a 403.
+// Folder returns nil for a folder that doesn't exist. For such a folder, Grafana answers 404 to an admin and 403 to others.
 func (c *Client) Folder(ctx context.Context, uid string) (*models.Folder, error) {
 	folder, err := payload(c.api.Folders.GetFolderByUIDWithParams(folders.NewGetFolderByUIDParamsWithContext(ctx).WithFolderUID(uid)))
 	if IsNotFound(err) || grafanaAnswered(err, http.StatusForbidden) {
@@ -43,7 +43,6 @@ func (c *Client) RenameFolder(ctx context.Context, uid, title string) (stored st
 	return reply.Payload.Title, nil
 }
 
-// MoveFolder gives a folder another parent.
 func (c *Client) MoveFolder(ctx context.Context, uid, parentUID string) error {
 	_, err := c.api.Folders.MoveFolderWithParams(folders.NewMoveFolderParamsWithContext(ctx).WithFolderUID(uid).WithBody(
 		&models.MoveFolderCommand{ParentUID: parentUID}))

@@ -14,19 +14,16 @@ const healthPath = "/api/health"
 // Health checks that Grafana and its database answer. It says nothing about the
 // credentials, and the version is empty where Grafana or a proxy hides it.
 func (c *Client) Health(ctx context.Context) (version string, err error) {
-	reply, err := c.api.Health.GetHealthWithParams(health.NewGetHealthParamsWithContext(ctx))
+	reply, err := payload(c.api.Health.GetHealthWithParams(health.NewGetHealthParamsWithContext(ctx)))
 	switch StatusCode(err) {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
 		return "", nil
 	}
-	if err != nil {
-		return "", cleanError(err)
+	// A reply without the database's state comes from a proxy, which may give its own version.
+	if err != nil || reply.Database == "" {
+		return "", err
 	}
-	// A proxy that answers the check itself may give its own version.
-	if reply.Payload.Database == "" {
-		return "", nil
-	}
-	return fault.Clip(reply.Payload.Version, 64), nil
+	return fault.Clip(reply.Version, 64), nil
 }
 
 // Version returns Grafana's version. It asks as a signed-in user, and so works even where Health returns no version.

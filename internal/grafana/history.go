@@ -91,8 +91,8 @@ func (c *Client) versions(ctx context.Context, uid string, query url.Values) (_ 
 // HasNoHistory reports whether Grafana has the dashboard but can list no versions of it. Early releases of Grafana 12
 // answer this way if any version is in schema v2.
 func HasNoHistory(err error) bool {
-	refusal, _ := errors.AsType[*StatusError](err)
-	return IsNotFound(err) && strings.HasPrefix(refusal.Message, "No versions found")
+	statusErr, _ := errors.AsType[*StatusError](err)
+	return IsNotFound(err) && strings.HasPrefix(statusErr.Message, "No versions found")
 }
 
 // ResourceHistory is History through /apis, which lists versions of either schema.

@@ -36,7 +36,7 @@ func (c *Client) SearchLibraryPanels(ctx context.Context, text string) ([]*Libra
 }
 
 // CountLibraryPanels returns how many library panels would be deleted with a folder. From 11.6 to 13.0 a moved panel keeps
-// the uid of its first folder and gets the id of its new one. It needs both folders, so both filters are used.
+// the uid of its first folder and gets the id of its new one. The panel needs both folders, so it is looked for by uid and by id.
 func (c *Client) CountLibraryPanels(ctx context.Context, folderUID string, folderID int64) (int64, error) {
 	byUID, err := c.libraryPanels(ctx, "folderFilterUIDs", folderUID)
 	if err != nil {

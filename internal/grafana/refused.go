@@ -7,7 +7,7 @@ import (
 )
 
 // IsRefused reports whether the same request will fail again until someone changes the request or Grafana. A 401 doesn't
-// count, because the Grafana's health probe detects when the credentials work again.
+// count, because the instance's health probe detects when the credentials work again.
 func IsRefused(err error) bool {
 	if errors.As(err, new(markedRefused)) {
 		return true

@@ -26,8 +26,8 @@ type DashboardAPI struct {
 	BrowserSavesV2 bool
 }
 
-// UnmigratedVersion returns the API version to read metadata in. In any version but v0alpha1, Grafana migrates each classic dashboard that it
-// reads.
+// UnmigratedVersion returns the API version to read metadata in. In any version but v0alpha1, Grafana migrates each
+// classic dashboard that it reads.
 func (a DashboardAPI) UnmigratedVersion() string {
 	if slices.Contains(a.Versions, "v0alpha1") {
 		return "v0alpha1"
@@ -39,7 +39,7 @@ func (a DashboardAPI) UnmigratedVersion() string {
 func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 	var group metav1.APIGroup
 	switch err := c.get(ctx, c.Link("apis", dashboardGroup), &group); {
-	case IsNotFound(err), StatusCode(err) == http.StatusForbidden, StatusCode(err)/100 == 3, errors.Is(err, errNotGrafana):
+	case IsNotFound(err), StatusCode(err) == http.StatusForbidden, StatusCode(err)/100 == 3, errors.As(err, new(notGrafanaError)):
 		// An older Grafana answers as it does for any unknown page.
 		return DashboardAPI{}, nil
 	case err != nil:

@@ -38,11 +38,11 @@ func (c *Client) Share(ctx context.Context, dashboardUID string) (*Share, error)
 // uses.
 func (c *Client) TokenIsTaken(ctx context.Context, accessToken string) (bool, error) {
 	err := c.get(ctx, c.Link("api", "public", "dashboards", accessToken), nil)
-	switch refusal, _ := errors.AsType[*StatusError](err); {
+	switch statusErr, _ := errors.AsType[*StatusError](err); {
 	case IsNotFound(err):
 		// A link whose dashboard was deleted still holds its token, and gets a 404 with a different message id.
-		return refusal.Status != "publicdashboards.notFound", nil
-	case err == nil, refusal != nil && refusal.Status == "publicdashboards.notEnabled":
+		return statusErr.Status != "publicdashboards.notFound", nil
+	case err == nil, statusErr != nil && statusErr.Status == "publicdashboards.notEnabled":
 		return true, nil
 	}
 	// The error may quote the request's path, which has the access token in it.

@@ -31,8 +31,8 @@ const orgMismatch = "api-key.organization-mismatch"
 
 // mayBeOrgMismatch also accepts a 401 without a message id, because a Grafana with anonymous access sends none.
 func mayBeOrgMismatch(err error) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && refusal.Code == http.StatusUnauthorized && (refusal.Status == orgMismatch || refusal.Status == "")
+	statusErr, ok := errors.AsType[*StatusError](err)
+	return ok && statusErr.Code == http.StatusUnauthorized && (statusErr.Status == orgMismatch || statusErr.Status == "")
 }
 
 // ChangePassword changes the password that this client signs in with. The client can't be used afterwards.

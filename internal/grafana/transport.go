@@ -144,13 +144,13 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 
 	fromGrafana := isFromGrafana(request, response.StatusCode, body)
 	if response.StatusCode >= http.StatusMultipleChoices {
-		refusal := newRefusal(response, body, t.redact)
-		refusal.advice = t.config.adviceOnRefusal(refusal)
+		statusErr := newStatusError(response, body, t.redact)
+		statusErr.advice = t.config.adviceOnStatus(statusErr)
 		if !fromGrafana {
-			refusal.notFromGrafana = t.config.Names.notGrafanaReply(request, refusal.Code, refusal.Message)
+			statusErr.notFromGrafana = t.config.Names.notGrafanaReply(request, statusErr.Code, statusErr.Message)
 		}
-		t.pause.extend(retryAfter(response), refusal)
-		return nil, refusal
+		t.pause.extend(retryAfter(response), statusErr)
+		return nil, statusErr
 	}
 	if !fromGrafana {
 		return nil, t.config.Names.notGrafanaReply(request, response.StatusCode, "")
