@@ -93,8 +93,8 @@ func TestFilesInArtifacts(t *testing.T) {
 	attestation.Platform = &v1.Platform{OS: "unknown"}
 	index, _ := json.Marshal(manifest{Manifests: []v1.Descriptor{attestation, oras}})
 	reg.put(http.MethodPut, "manifests/index", types.OCIImageIndex, index)
-	s, roots := serveTLS(t, reg.ServeHTTP)
-	d := downloader(t, Options{RootCAs: roots})
+	s := serveTLS(t, reg.ServeHTTP)
+	d := downloader(t, Options{CAFile: caFile(t, certificateOf(s))})
 
 	for r, want := range map[Request]string{
 		s.oci(":oras", "a.json"):       "A",

@@ -29,7 +29,7 @@ func certificateOf(s *server) string {
 
 func TestACAFileAddsToTheSystemsRootsHoweverItWasSaved(t *testing.T) {
 	g := NewWithT(t)
-	s, _ := serveTLS(t, text("ok"))
+	s := serveTLS(t, text("ok"))
 	want, err := x509.SystemCertPool()
 	g.Expect(err).NotTo(HaveOccurred())
 	want.AddCert(s.Certificate())
@@ -46,8 +46,8 @@ func TestACAFileAddsToTheSystemsRootsHoweverItWasSaved(t *testing.T) {
 
 func TestEveryKindOfDownloadTrustsTheCAFile(t *testing.T) {
 	g := NewWithT(t)
-	web, _ := serveTLS(t, text("ok"))
-	harbor, _ := serveTLS(t, ociregistry.New(ociregistry.Logger(log.New(io.Discard, "", 0))).ServeHTTP)
+	web := serveTLS(t, text("ok"))
+	harbor := serveTLS(t, ociregistry.New(ociregistry.Logger(log.New(io.Discard, "", 0))).ServeHTTP)
 	reference := strings.TrimPrefix(harbor.URL, "https://") + "/dashboards:v1"
 	image, err := crane.Image(map[string][]byte{"a.json": []byte("ok")})
 	g.Expect(err).NotTo(HaveOccurred())

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/x509"
 	"errors"
 	"net/http"
 	"net/url"
@@ -21,9 +20,7 @@ type Options struct {
 	Allow []string
 	// GrafanaComURL defaults to https://grafana.com. The address policy applies to it too.
 	GrafanaComURL string
-	// RootCAs are the system's if nil.
-	RootCAs *x509.CertPool
-	// CAFile names a PEM file of authorities to trust beside RootCAs.
+	// CAFile names a PEM file of authorities to trust beside the system's.
 	CAFile string
 	// CacheBytes bounds the compressed files that are kept. The default is 24 MiB.
 	CacheBytes int
@@ -112,9 +109,9 @@ func (d *Downloader) Restore(ctx context.Context, r Request, revision, version s
 		return Result{}, nil
 	}
 	// The server is always asked, because it may have gone back to the earlier file since its last answer.
-	earlier, versioned := r.atVersion(version)
+	earlier := r.atVersion(version)
 	result, _, err := d.Fetch(ctx, earlier, time.Nanosecond)
-	if versioned && errors.Is(err, statusError(http.StatusNotFound)) {
+	if earlier != r && errors.Is(err, statusError(http.StatusNotFound)) {
 		result, _, err = d.Fetch(ctx, r, time.Nanosecond) // a registry may delete a manifest that no tag points to
 	}
 	if err == nil && result.Revision != revision {

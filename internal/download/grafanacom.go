@@ -40,11 +40,7 @@ func latestRevision(ctx context.Context, slot *slot, list webFile, known version
 	if err != nil {
 		return version{}, err
 	}
-	var reply struct {
-		Items []struct {
-			Revision int64 `json:"revision"`
-		} `json:"items"`
-	}
+	var reply struct{ Items []struct{ Revision int64 } }
 	if json.Unmarshal(data, &reply) != nil {
 		return version{}, safeError("the answer is not a list of revisions")
 	}

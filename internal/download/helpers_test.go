@@ -2,7 +2,6 @@ package download
 
 import (
 	"context"
-	"crypto/x509"
 	"io"
 	"log"
 	"net"
@@ -87,12 +86,10 @@ func serve(t *testing.T, ip string, handler http.HandlerFunc) *server {
 	return s
 }
 
-func serveTLS(t *testing.T, handler http.HandlerFunc) (*server, *x509.CertPool) {
+func serveTLS(t *testing.T, handler http.HandlerFunc) *server {
 	s := unstarted(t, allowedIP, handler)
 	s.StartTLS()
-	roots := x509.NewCertPool()
-	roots.AddCert(s.Certificate())
-	return s, roots
+	return s
 }
 
 // requests returns what arrived since the last call.

@@ -143,7 +143,7 @@ func decompress(blob io.Reader) (io.Reader, error) {
 	return buffered, nil
 }
 
-// hides reports whether entry is a whiteout that deletes file from the layers below.
+// isWhiteoutFor reports whether entry is a whiteout that deletes file from the layers below.
 func isWhiteoutFor(entry, file string) bool {
 	dir, base := path.Split(entry)
 	if base == ".wh..wh..opq" {

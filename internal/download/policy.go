@@ -93,7 +93,7 @@ func canonicalHost(host string) string {
 
 const clusterInternal = "a cluster-internal name"
 
-// A notAllowedError leaves out the resolved address, which may differ between retries and would change the status each time.
+// A notAllowedError says that the policy refuses a host. It omits the resolved address, which could change the status on each retry.
 type notAllowedError struct{ host, what string }
 
 func (e notAllowedError) Error() string {

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
 
-// registry reads one repository. go-containerregistry only logs in. Its remote package is not used, because that reads
+// registry reads one repository. go-containerregistry is used only to log in, because its remote package reads
 // manifests of 100 MiB, follows a layer's own URLs, and refuses redirects to addresses that the admin has allowed.
 type registry struct {
 	client *http.Client
@@ -114,9 +114,7 @@ func credentials(dockerConfig string, repo name.Repository) (authn.Authenticator
 	if dockerConfig == "" {
 		return authn.Anonymous, nil
 	}
-	var config struct {
-		Auths map[string]authn.AuthConfig `json:"auths"`
-	}
+	var config struct{ Auths map[string]authn.AuthConfig }
 	if json.Unmarshal([]byte(dockerConfig), &config) != nil {
 		return nil, safeError("the pull secret is not a valid .dockerconfigjson")
 	}

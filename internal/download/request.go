@@ -116,31 +116,21 @@ func (r Request) validate() error {
 
 // Immutable reports whether the request names content that cannot change.
 func (r Request) Immutable() bool {
-	switch r.Kind() {
-	case kindGrafanaCom:
-		return r.GrafanaComRevision != 0
-	case kindOCI:
-		return strings.Contains(r.OCIReference, "@sha256:")
-	}
-	return false
+	return r.Kind() == kindGrafanaCom && r.GrafanaComRevision != 0 || strings.Contains(r.OCIReference, "@sha256:")
 }
 
-// atVersion returns an immutable request for the Version of an earlier Result. ok is false if it returns r unchanged.
-func (r Request) atVersion(version string) (earlier Request, ok bool) {
+// atVersion returns an immutable request for the Version of an earlier Result, or r if there is no such request.
+func (r Request) atVersion(version string) Request {
 	switch {
 	case version == "" || r.Immutable():
 	case r.Kind() == kindGrafanaCom:
-		revision, err := strconv.ParseInt(version, 10, 64)
-		if err != nil {
-			return r, false
+		if revision, err := strconv.ParseInt(version, 10, 64); err == nil {
+			r.GrafanaComRevision = revision
 		}
-		r.GrafanaComRevision = revision
-		return r, true
 	case r.Kind() == kindOCI:
 		r.OCIReference += "@" + version
-		return r, true
 	}
-	return r, false
+	return r
 }
 
 // AddressHash identifies the file's address, without the credentials and the checksum. It is stored in the status, so the formula must

@@ -23,8 +23,8 @@ const (
 	maxErrorBody = 64 << 10
 )
 
-// guardedTransport carries every request, and enforces the address policy and the rules for redirects. They are not in an
-// http.Client, because the registry library makes its own clients.
+// guardedTransport carries every request, and enforces the address policy and the rules for redirects. An http.Client
+// could not enforce them, because the registry library makes its own clients.
 type guardedTransport struct {
 	dialer   *dialer
 	proxyFor func(*url.URL) (*url.URL, error)
@@ -114,17 +114,14 @@ func hostPort(u *url.URL) string {
 // roots returns the authorities to trust, or nil for the system's alone.
 func (o Options) roots() (*x509.CertPool, error) {
 	if o.CAFile == "" {
-		return o.RootCAs, nil
+		return nil, nil
 	}
 	content, err := os.ReadFile(o.CAFile)
 	if err != nil {
 		return nil, fmt.Errorf("--download-ca-file: %w", err)
 	}
-
-	var pool *x509.CertPool
-	if o.RootCAs != nil {
-		pool = o.RootCAs.Clone()
-	} else if pool, err = x509.SystemCertPool(); err != nil {
+	pool, err := x509.SystemCertPool()
+	if err != nil {
 		return nil, fmt.Errorf("reading the system's certificate authorities: %w", err)
 	}
 	if !pool.AppendCertsFromPEM(render.DecodeText(content)) { // a byte order mark would hide the first certificate

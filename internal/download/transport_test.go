@@ -95,8 +95,8 @@ func TestCredentialsStayWithTheirServer(t *testing.T) {
 }
 
 func TestTLSIsVerified(t *testing.T) {
-	s, roots := serveTLS(t, text("ok"))
-	trusting := downloader(t, Options{RootCAs: roots})
+	s := serveTLS(t, text("ok"))
+	trusting := downloader(t, Options{CAFile: caFile(t, certificateOf(s))})
 	expectBody(t, trusting, Request{URL: s.URL}, "ok")
 	expectFailure(t, trusting, Request{URL: s.named("good.test")}, api.ReasonDownloadFailed, "the server's certificate is for another host")
 	expectFailure(t, downloader(t, Options{}), Request{URL: s.URL}, api.ReasonDownloadFailed,

@@ -48,14 +48,11 @@ func (w webFile) getUpTo(ctx context.Context, slot *slot, known version, limit i
 		req.Header.Set("Authorization", "Bearer "+w.token)
 	}
 	// The ETag is preferred, because a date can't distinguish two changes in one second.
-	conditional := true
 	switch {
 	case known.etag != "":
 		req.Header.Set("If-None-Match", known.etag)
 	case known.lastModified != "":
 		req.Header.Set("If-Modified-Since", known.lastModified)
-	default:
-		conditional = false
 	}
 	resp, err := (&http.Client{Transport: w.network}).Do(req)
 	if err != nil {
@@ -63,7 +60,7 @@ func (w webFile) getUpTo(ctx context.Context, slot *slot, known version, limit i
 	}
 	defer resp.Body.Close()
 	switch {
-	case resp.StatusCode == http.StatusNotModified && conditional:
+	case resp.StatusCode == http.StatusNotModified && (known.etag != "" || known.lastModified != ""):
 		return nil, version{}, errUnchanged
 	case resp.StatusCode != http.StatusOK:
 		return nil, version{}, statusError(resp.StatusCode)
