@@ -52,8 +52,7 @@ func (t *Tree) lockListing(ctx context.Context, parentUID string) (_ *listing, u
 	return t.listings[parentUID], func() { lock.Release(1) }, nil
 }
 
-// ClearCache clears the cached listings and the recent writes.
-func (t *Tree) ClearCache() {
+func (t *Tree) clearCache() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	clear(t.listings)

@@ -45,7 +45,7 @@ func TestASlowListingDelaysOnlyItsOwnParent(t *testing.T) {
 		synctest.Wait()
 
 		began := time.Now()
-		tree.ClearCache()
+		tree.clearCache()
 		g.Expect(tree.Child(t.Context(), "team", "Shop")).To(BeEmpty())
 		g.Expect(time.Since(began)).To(BeZero())
 

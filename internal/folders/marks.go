@@ -30,16 +30,16 @@ type MarkAnnotation struct {
 	annotationID int64
 }
 
-// Describes reports whether the annotation is about this folder, and not an earlier folder with the same uid.
-func (n MarkAnnotation) Describes(folder *models.Folder) bool {
-	if n.Title != "" {
-		return n.FolderUID == folder.UID && n.Title == folder.Title
+// describes reports whether the annotation is about this folder, and not an earlier folder with the same uid.
+func (a MarkAnnotation) describes(folder *models.Folder) bool {
+	if a.Title != "" {
+		return a.FolderUID == folder.UID && a.Title == folder.Title
 	}
-	return n.FolderUID == folder.UID && n.FolderID == folder.ID
+	return a.FolderUID == folder.UID && a.FolderID == folder.ID
 }
 
 // retired reports whether the folder's GrafanaFolder was deleted and left it to be removed once it is empty.
-func (n MarkAnnotation) retired() bool { return n.Mark.Resource == "" }
+func (a MarkAnnotation) retired() bool { return a.Mark.Resource == "" }
 
 // MarkAnnotations are the annotations that are tagged with one uid, newest first.
 type MarkAnnotations struct {
@@ -49,9 +49,9 @@ type MarkAnnotations struct {
 }
 
 // For returns the annotation that describes a folder, or nil.
-func (n MarkAnnotations) For(folder *models.Folder) *MarkAnnotation {
-	if i := slices.IndexFunc(n.All, func(annotation MarkAnnotation) bool { return annotation.Describes(folder) }); i >= 0 {
-		return &n.All[i]
+func (a MarkAnnotations) For(folder *models.Folder) *MarkAnnotation {
+	if i := slices.IndexFunc(a.All, func(annotation MarkAnnotation) bool { return annotation.describes(folder) }); i >= 0 {
+		return &a.All[i]
 	}
 	return nil
 }

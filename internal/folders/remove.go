@@ -1,6 +1,7 @@
 package folders
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -43,7 +44,7 @@ func (t *Tree) removeIfEmpty(ctx context.Context, uid string, id int64, title st
 	case grafana.StatusCode(err) == http.StatusBadRequest:
 		return fault.New(api.ReasonFolderKept, "folder %q (uid %s) is kept: %w", title, uid, err)
 	case err != nil:
-		t.ClearCache()
+		t.clearCache()
 		return err
 	}
 	t.RecordWrite(uid, "", "")
@@ -74,9 +75,7 @@ func (t *Tree) contents(ctx context.Context, uid string, id int64) (string, erro
 	held := map[string]int64{}
 	for kind, count := range counts {
 		noun := strings.TrimSuffix(kind, "s")
-		if known, ok := nouns[noun]; ok {
-			noun = known
-		}
+		noun = cmp.Or(nouns[noun], noun)
 		held[noun] = max(held[noun], count)
 	}
 	if description := describe(held); description != "" {
@@ -84,7 +83,7 @@ func (t *Tree) contents(ctx context.Context, uid string, id int64) (string, erro
 	}
 
 	// Several versions of Grafana leave rules or library panels out of the counts, so both are listed too. The list of rules
-	// may be unavailable, because Grafana refuses to delete a folder with rules. It does delete unused library panels.
+	// can be done without, because Grafana refuses to delete a folder with rules. Grafana does delete unused library panels.
 	if held[alertRule], err = t.grafana.CountRules(ctx, uid); err != nil && !unavailable(err) {
 		return "", err
 	}

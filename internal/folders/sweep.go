@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/requeue"
 )
 
 // maxSweepBackoff is the longest that a folder that was kept waits for its next check.
@@ -30,7 +29,7 @@ func (t *Tree) EnqueueSweep(uid string) {
 // is missed after a restart. If ready is false, it waits for the next Reset. inUse says whether a resource belongs in a folder. kept
 // is called with the reason that a vacated folder stays, and removed with a message for each removal.
 func (t *Tree) RunSweeper(ctx context.Context, ready func() bool, inUse func(uid string) bool, kept func(why error), removed func(message string)) {
-	initial := wait.Backoff{Duration: t.sweeper.indexLag, Factor: 2, Cap: maxSweepBackoff, Steps: math.MaxInt}
+	initial := requeue.Backoff(t.sweeper.indexLag, maxSweepBackoff)
 	backoff := initial
 	var retry <-chan time.Time
 	for {
@@ -78,7 +77,6 @@ const (
 
 func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(string) bool, kept func(error), removed func(string)) (outcome sweepOutcome) {
 	defer t.sweeper.recordDuration(time.Now())
-	undecided := sets.New[string]()
 	unneeded, recheck, err := t.unneededFolders(ctx, inUse)
 	if err != nil {
 		t.sweeper.addVacated(vacated)
@@ -86,28 +84,25 @@ func (t *Tree) sweep(ctx context.Context, vacated sets.Set[string], inUse func(s
 	} else if recheck {
 		outcome = sweepUnfinished
 	}
-	defer t.sweeper.addVacated(undecided)
 	for _, folder := range unneeded {
 		switch err := t.sweepOne(ctx, folder.UID); {
 		case err == nil:
 			removed(fmt.Sprintf("removed folder %q (uid %s): it is empty, and no resource needs it", folder.Title, folder.UID))
 			t.EnqueueSweep(folder.FolderUID)
-			continue
 		case errors.Is(err, errNotSweepable):
-			continue
 		case fault.Reason(err) == api.ReasonFolderKept:
 			outcome = max(outcome, sweepUnfinished)
 			if vacated.Has(folder.UID) {
 				kept(err)
 			}
-			continue
-		case errors.Is(err, ErrCheckAgain):
-			outcome = sweepCheckAgain
 		default:
 			outcome = max(outcome, sweepUnfinished)
-		}
-		if vacated.Has(folder.UID) {
-			undecided.Insert(folder.UID)
+			if errors.Is(err, ErrCheckAgain) {
+				outcome = sweepCheckAgain
+			}
+			if vacated.Has(folder.UID) {
+				t.sweeper.addVacated(sets.New(folder.UID)) // a later sweep may keep the folder, and must then report why
+			}
 		}
 	}
 	return outcome

@@ -53,7 +53,7 @@ func (t *Tree) MoveAndRename(ctx context.Context, folder *models.Folder, title, 
 	return nil
 }
 
-// AsTitleConflict turns a 409 into a TitleConflict error. Before 11.6, that is how Grafana refuses a second folder of one title.
+// AsTitleConflict turns a 409 into a TitleConflict error. Before 11.6, that is how Grafana refuses a title that the parent already has.
 func AsTitleConflict(title string, err error) error {
 	if grafana.StatusCode(err) != http.StatusConflict {
 		return err

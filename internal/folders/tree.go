@@ -34,7 +34,7 @@ type Tree struct {
 	recent      map[string]recentWrite
 	// requestedTitles has the title that was asked for, for each folder whose title Grafana changed as it saved.
 	requestedTitles map[storedTitle]string
-	// titleConflictAt is when Grafana last refused a second folder of one title.
+	// titleConflictAt is when Grafana last refused a title that the parent already had.
 	titleConflictAt time.Time
 }
 
@@ -51,7 +51,7 @@ func NewTree(client *grafana.Client, owner string, indexLag time.Duration) *Tree
 
 // Reset clears the cached listings, and requests a sweep for folders that nothing needs.
 func (t *Tree) Reset() {
-	t.ClearCache()
+	t.clearCache()
 	t.sweeper.enqueue()
 }
 
@@ -91,7 +91,7 @@ func (t *Tree) WithFolder(ctx context.Context, ref Ref, alreadyAtPath bool, writ
 		err = nameMissingFolder(deepest, write(deepest))
 	}
 	if fault.Reason(err) == api.ReasonFolderNotFound {
-		t.ClearCache()
+		t.clearCache()
 	}
 	return deepest, err
 }
@@ -149,10 +149,7 @@ func (t *Tree) createImplicit(ctx context.Context, parentUID, title string, alre
 			}
 			createErr = t.MoveAndRename(ctx, folder, title, parentUID)
 		}
-		if createErr != nil {
-			return "", createErr
-		}
-		return uid, nil
+		return uid, createErr
 	}
 }
 
