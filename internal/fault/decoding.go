@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Decoding words an error from decoding JSON into a Go value for someone who knows only the JSON.
+// Decoding describes an error from decoding JSON into a Go value for someone who knows only the JSON.
 // It names the field below prefix, which may be empty, and the type that it needs. It quotes no value of the wrong type.
 func Decoding(prefix string, err error) string {
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
@@ -37,12 +37,12 @@ func wantedType(t reflect.Type) string {
 	return "a whole number"
 }
 
-// foundType takes the decoder's description, which has the digits of a number that doesn't fit.
+// foundType rewords the decoder's description of a value. For a number that doesn't fit, that description has the digits.
 func foundType(described string) string {
-	switch digits, unfit := strings.CutPrefix(described, "number "); {
-	case unfit && strings.Contains(digits, "."):
+	switch digits, hasDigits := strings.CutPrefix(described, "number "); {
+	case hasDigits && strings.Contains(digits, "."):
 		return "a fraction"
-	case unfit:
+	case hasDigits:
 		return "one of this size"
 	}
 	names := map[string]string{"string": "text", "number": "a number", "bool": "a boolean", "array": "a list", "object": "an object"}

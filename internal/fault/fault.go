@@ -38,8 +38,8 @@ func Reason(err error) string {
 	return api.ReasonInternalError
 }
 
-// Unexpected reports a failure that says nothing about the user's input or about Grafana.
-// No watch tells when it ends, so the work has to be tried again.
+// Unexpected reports whether err is a failure of the API server or the operator, and so says nothing about the
+// user's input or about Grafana. No watch shows when such a failure ends, so the work has to be tried again.
 func Unexpected(err error) bool {
 	reason := Reason(err)
 	return reason == api.ReasonKubernetesError || reason == api.ReasonInternalError

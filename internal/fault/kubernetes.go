@@ -10,11 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 )
 
-// fromAPIServer is for errors without a reason. Grafana's client and the downloader give
-// theirs one, so an HTTP request that failed without one was to the API server.
+// fromAPIServer reports whether an error without a reason came from the API server. The Grafana client and the
+// downloader give all their errors a reason, so any other failed HTTP request was to the API server.
 func fromAPIServer(err error) bool {
-	var status apierrors.APIStatus
-	return errors.As(err, &status) || meta.IsNoMatchError(err) || noReply(err)
+	return errors.As(err, new(apierrors.APIStatus)) || meta.IsNoMatchError(err) || noReply(err)
 }
 
 // client-go exports no type for a reply that breaks off, or for a request that timed out before it was sent.
@@ -44,14 +43,14 @@ type stable struct {
 func (s stable) Error() string { return s.message }
 func (s stable) Unwrap() error { return s.error }
 
-// Stable takes addresses, ids and times out of an Unexpected error's message, since a message
-// that changes with each try has the status written each time. Other errors are returned as they are.
+// Stable takes addresses, ids and times out of an Unexpected error's message, because a message that
+// changes with each try would cause a status write each time. Other errors are returned as they are.
 func Stable(err error) error {
 	if !Unexpected(err) {
 		return err
 	}
 	message := err.Error()
-	if request := new(url.Error); errors.As(err, &request) && noReply(err) {
+	if request, ok := errors.AsType[*url.Error](err); ok && noReply(err) {
 		message = strings.Replace(message, request.Error(), "cannot reach the API server: "+request.Err.Error(), 1)
 	}
 	message = requestURL.ReplaceAllString(message, "")

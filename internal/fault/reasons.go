@@ -51,7 +51,7 @@ var classes = map[string]class{
 // Transient reports whether a failure may end without anyone's help. Its resource is then Reconciling, and not Stalled.
 func Transient(reason string) bool { return classes[reason].transient }
 
-// Unfit reports that content rendered well, but that one Grafana can't take it. That Grafana keeps the last good version.
+// Unfit reports whether err means that one Grafana can't accept content that rendered well. That Grafana keeps the last good version.
 func Unfit(err error) bool { return classes[Reason(err)].unfit }
 
 // RetryOf says when a sync that failed with err is tried again.

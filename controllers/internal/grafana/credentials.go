@@ -56,7 +56,7 @@ func (r *Reconciler) saveSecret(ctx context.Context, s *scope, live, next *corev
 	})
 }
 
-// rotateAdmin gives Grafana the wanted login, if there is one, and then records that login in the Secret of the applied one.
+// rotateAdmin gives Grafana the wanted login, if there is one, and then records that login in the Secret <name>-admin-applied.
 func (r *Reconciler) rotateAdmin(ctx context.Context, s *scope, config grafanaclient.Config, wanted workload.Admin) error {
 	secret := s.live.credentials.Applied
 	applied := workload.AdminIn(secret)

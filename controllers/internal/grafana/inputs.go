@@ -75,7 +75,7 @@ func (r *Reconciler) loadInputs(ctx context.Context, s *scope) (in inputs, err e
 	return in, nil
 }
 
-// readRef reads the current generation of a reference. The pick's Choice is valid even beside an error.
+// readRef reads the current generation of a reference. The pick's Choice is valid even if there is an error.
 func (r *Reconciler) readRef(ctx context.Context, s *scope, ref source.Ref) (pick source.Pick, content source.Content, err error) {
 	pick, err = r.Sources.Follow(ctx, ref, source.RecordedChoice(s.grafana.Status.Choices, ref), s.now, r.Options.ContestAfter)
 	if err == nil {

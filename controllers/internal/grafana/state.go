@@ -25,7 +25,7 @@ type state struct {
 	syncNow        kube.SyncNow
 	// plugins has the plugins that resources ask for, and since when.
 	plugins workload.PluginRequests
-	// noHTTPRoute means that none is wanted and none exists. It spares a cluster without the Gateway API a discovery in every reconcile.
+	// noHTTPRoute means that no HTTPRoute is wanted or exists. Without the Gateway API, each attempt to read one repeats API discovery.
 	noHTTPRoute bool
 	// refusedWrites is keyed by the description that write was given.
 	refusedWrites map[string]refusedWrite

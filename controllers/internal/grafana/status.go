@@ -72,9 +72,9 @@ func messageOf(conditions []metav1.Condition, conditionType string) string {
 	return cmp.Or(meta.FindStatusCondition(conditions, conditionType), &metav1.Condition{}).Message
 }
 
-// reportInOtherShard tells of this shard's own failure in an Event, because the Grafana's shard writes the status.
+// reportInOtherShard reports this shard's own failure in an Event, because the Grafana's shard writes the status.
 func (r *Reconciler) reportInOtherShard(g *api.Grafana, running *instance.Instance, problem error) {
-	// The Grafana's shard also sets the home dashboard. Asking for none has no result to report.
+	// The Grafana's shard also sets the home dashboard. This shard clears its own request, which gives no result to report.
 	_, _ = running.KeepHome(instance.Home{})
 	if problem != nil {
 		r.Cluster.Warn(g, fmt.Errorf("shard %s: %w", r.Cluster.Shard, problem))

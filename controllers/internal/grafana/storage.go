@@ -52,15 +52,15 @@ func (r *Reconciler) reconcileStorage(ctx context.Context, s *scope) (result sto
 func (r *Reconciler) checkUsersPVC(ctx context.Context, s *scope, name string) (workload.StorageCondition, error) {
 	pvc, err := getOrNil(ctx, r.Cluster.APIReader, s.key(name), &corev1.PersistentVolumeClaim{})
 	if pvc != nil {
-		finding := workload.PlanPVC(s.grafana, pvc).Condition
-		return finding, finding.Unmountable()
+		condition := workload.PlanPVC(s.grafana, pvc).Condition
+		return condition, condition.Unmountable()
 	}
 	others := pvcList()
 	if err == nil {
 		err = r.Cluster.APIReader.List(ctx, others, client.InNamespace(s.grafana.Namespace))
 	}
-	finding := workload.MissingPVC(name, others.Items)
-	return finding, cmp.Or(err, finding.Unmountable())
+	condition := workload.MissingPVC(name, others.Items)
+	return condition, cmp.Or(err, condition.Unmountable())
 }
 
 func (r *Reconciler) reconcileGeneratedPVC(ctx context.Context, s *scope) (result storageResult, err error) {
