@@ -8,11 +8,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"hashboard.dev/hashboard/internal/tools/explain"
-	"hashboard.dev/hashboard/internal/tuning"
 )
 
 func newExplain() *cobra.Command {
-	var output reportFormat
+	var format reportFormat
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
 	command := &cobra.Command{
 		Use:   "explain [KIND/]NAME",
@@ -29,7 +28,7 @@ content. It exits with 0 whether or not the resource is ready.`,
   hashboard explain hbds/all --context production
   hashboard explain datasource/prometheus -o json`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			request := explain.Request{ContestAfter: tuning.Defaults().ContestAfter}
+			var request explain.Request
 			if request.Kind, request.Name, err = kindAndName(args); err != nil {
 				return err
 			}
@@ -42,14 +41,14 @@ content. It exits with 0 whether or not the resource is ready.`,
 			if err != nil {
 				return err
 			}
-			return output.print(command, report)
+			return format.print(command, report)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig file (default: KUBECONFIG, else ~/.kube/config)")
 	flags.StringVar(&overrides.CurrentContext, "context", "", "the kubeconfig context (default: the current one)")
 	flags.StringVarP(&overrides.Context.Namespace, "namespace", "n", "", "the resource's namespace (default: the context's)")
-	output.addFlag(command)
+	format.addFlag(command)
 	return command
 }
 

@@ -28,7 +28,7 @@ if it couldn't run or found nothing to check.`,
 			if err != nil {
 				return err
 			}
-			report, err := lint.CheckIn(command.Context(), crds, files, namespace)
+			report, err := lint.Check(command.Context(), crds, files, namespace)
 			if err != nil {
 				return err
 			}

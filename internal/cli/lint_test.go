@@ -12,7 +12,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/tools/lint"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/test/cluster"
 )
 
@@ -167,10 +167,10 @@ func TestLintReadsFoldersAndReportsJSON(t *testing.T) {
 	}
 	out, err := lintText("", dir, "-o", "json")
 	g.Expect(err).To(MatchError(ErrFound))
-	var report lint.Report
+	var report manifests.Report
 	g.Expect(json.Unmarshal([]byte(out), &report)).To(Succeed())
 	g.Expect(report.Checked).To(Equal(2))
-	g.Expect(report.Findings).To(ConsistOf(HaveField("Position", lint.Position{File: filepath.Join(dir, "bad.json"), Line: 2, Column: 1})))
+	g.Expect(report.Findings).To(ConsistOf(HaveField("Position", manifests.Position{File: filepath.Join(dir, "bad.json"), Line: 2, Column: 1})))
 
 	_, err = lintText("", filepath.Join(dir, "absent.json"))
 	g.Expect(err).To(MatchError(os.ErrNotExist))

@@ -53,7 +53,8 @@ prints the others and exits with 2.`,
 			}
 			// If no Grafana is chosen, the resources of all Grafanas are shown.
 			chosen, chooseErr := apply.choose(cluster)
-			if chooseErr != nil && !errors.Is(chooseErr, errWhichGrafana) && cluster.Errors == 0 {
+			noSuchGrafana := chooseErr != nil && !errors.Is(chooseErr, errWhichGrafana)
+			if noSuchGrafana && cluster.Errors == 0 {
 				return chooseErr
 			}
 			all, shown := resourcesFor(chosen, cluster), cluster.Resources
@@ -64,7 +65,7 @@ prints the others and exits with 2.`,
 			datasources := slices.DeleteFunc(all, func(r *manifests.Resource) bool { return !r.ProvidesDatasource() })
 			// What is wrong with one resource doesn't keep the others from being printed.
 			renderErr := renderAll(command, cluster, slices.Concat(shown, datasources))
-			if renderErr != nil && (len(shown) == 0 || chooseErr != nil && !errors.Is(chooseErr, errWhichGrafana)) {
+			if renderErr != nil && (len(shown) == 0 || noSuchGrafana) {
 				return renderErr
 			}
 			if len(shown) == 0 && only != "" {

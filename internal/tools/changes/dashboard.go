@@ -35,7 +35,7 @@ func Dashboard(prev, next map[string]any, v2 bool) []Change {
 	}
 	if len(changes) == 0 {
 		// The dashboards differ only in the order of their parts, or in having an empty list instead of none.
-		return []Change{rearranged(before.parts, after.parts, earlier, after.nameOf)}
+		return []Change{rearranged(before, after, earlier)}
 	}
 	return changes
 }
@@ -106,11 +106,11 @@ func (o outline) nameOf(p *part) string {
 	return p.name()
 }
 
-// rearranged reports the first part whose place in the order has changed. Both lists have the same parts.
-func rearranged(before, after []*part, earlier map[*part]*part, nameOf func(*part) string) Change {
-	for i, p := range after {
-		if earlier[p] != before[i] {
-			return Change{Type: Moved, Part: p.kind, Name: nameOf(p), Field: "order", Old: slices.Index(before, earlier[p]) + 1, New: i + 1}
+// rearranged reports the first part whose place in the order has changed. Both outlines have the same parts.
+func rearranged(before, after outline, earlier map[*part]*part) Change {
+	for i, p := range after.parts {
+		if earlier[p] != before.parts[i] {
+			return Change{Type: Moved, Part: p.kind, Name: after.nameOf(p), Field: "order", Old: slices.Index(before.parts, earlier[p]) + 1, New: i + 1}
 		}
 	}
 	return Change{Type: Changed, Field: "layout"}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,8 +25,6 @@ import (
 type Request struct {
 	// Kind is any name that kubectl knows the kind by. If it is empty, Name means a dashboard, or else the only resource of that name.
 	Kind, Namespace, Name string
-	// ContestAfter is the operator's option of that name.
-	ContestAfter time.Duration
 }
 
 type explainer struct {

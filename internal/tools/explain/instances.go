@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -62,11 +63,11 @@ func (e *explainer) explainInstances(ctx context.Context, resource api.Resource,
 // whyNotSelected returns "" for a Grafana that is selected. related is false for a Grafana
 // whose labels and namespace both differ from what the resource selects.
 func whyNotSelected(resource api.Resource, namespaceLabels labels.Set, g api.Grafana) (why string, related bool) {
-	targets := selection.Select(resource, namespaceLabels, []api.Grafana{g})
+	selected := selection.Select(resource, namespaceLabels, []api.Grafana{g})
 	spec, local := resource.GetSyncSpec(), g.Namespace == resource.GetNamespace()
 	selector, err := metav1.LabelSelectorAsSelector(spec.InstanceSelector)
 	switch {
-	case targets.Err == nil:
+	case selected.Err == nil:
 		return "", true
 	case g.DeletionTimestamp != nil:
 		return "it is being deleted", local
@@ -77,7 +78,7 @@ func whyNotSelected(resource api.Resource, namespaceLabels labels.Set, g api.Gra
 	case len(spec.InstanceNamespaces) > 0 && !slices.Contains(spec.InstanceNamespaces, g.Namespace):
 		return "spec.instanceNamespaces leaves out its namespace", true
 	}
-	return targets.Err.Error(), true
+	return selected.Err.Error(), true
 }
 
 // visibleGrafanas returns all Grafanas or, if the user may not list them all, those of the namespaces that the resource names.
@@ -86,13 +87,12 @@ func (e *explainer) visibleGrafanas(ctx context.Context, resource api.Resource) 
 	if err := e.kube.List(ctx, &all); !apierrors.IsForbidden(err) {
 		return all.Items, err
 	}
-	namespaces := append([]string{e.Namespace}, resource.GetSyncSpec().InstanceNamespaces...)
+	namespaces := sets.New(e.Namespace).Insert(resource.GetSyncSpec().InstanceNamespaces...)
 	for _, record := range resource.GetSyncStatus().Instances {
 		namespace, _, _ := strings.Cut(record.Name, "/")
-		namespaces = append(namespaces, namespace)
+		namespaces.Insert(namespace)
 	}
-	slices.Sort(namespaces)
-	for _, namespace := range slices.Compact(namespaces) {
+	for _, namespace := range sets.List(namespaces) {
 		var some api.GrafanaList
 		if err := e.kube.List(ctx, &some, client.InNamespace(namespace)); apierrors.IsForbidden(err) {
 			e.note("You may not list Grafanas in namespace %s, so only those in the status are shown.", namespace)

@@ -21,7 +21,7 @@ type listing struct {
 	forbidden bool
 }
 
-// entry is an object, and the label that it lost when it was superseded.
+// entry is a ConfigMap or Secret. If it was superseded, it has the label that the operator removed, and the winner in lostTo.
 type entry struct {
 	source.Object
 	lostLabel, lostValue, lostTo string
@@ -31,10 +31,10 @@ func metadataList(apiVersion, kind string) *metav1.PartialObjectMetadataList {
 	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind + "List"}}
 }
 
-// list fills the catalog with all that a reference could match.
+// list adds the objects of a reference's kind and namespace to the catalog. It asks the API server once for each such pair.
 func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
-	at := listKey{ref.Kind, ref.Namespace}
-	if known, ok := e.listings[at]; ok {
+	key := listKey{ref.Kind, ref.Namespace}
+	if known, ok := e.listings[key]; ok {
 		return known, nil
 	}
 	list := metadataList("v1", ref.Kind)
@@ -51,7 +51,7 @@ func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
 		e.resolver.Catalog.Put(item.Object, false)
 		found.entries = append(found.entries, item)
 	}
-	e.listings[at] = found
+	e.listings[key] = found
 	return found, nil
 }
 

@@ -28,8 +28,8 @@ const (
 )
 
 // nearMisses lists the closest of the objects that ref does not match. Objects of family are always
-// listed, because a new generation may lack its label. Others are listed only if wide is set.
-func nearMisses(ref source.Ref, entries []entry, family string, similar []string, wide bool) []Candidate {
+// listed, because a new generation may lack its label. Others are listed only if otherFamilies is set.
+func nearMisses(ref source.Ref, entries []entry, family string, similar []string, otherFamilies bool) []Candidate {
 	type miss struct {
 		Candidate
 		distance
@@ -45,7 +45,7 @@ func nearMisses(ref source.Ref, entries []entry, family string, similar []string
 		} else if slices.Contains(similar, o.Name) {
 			far = min(far, similarName)
 		}
-		if far == sameFamily || wide && far < unrelated {
+		if far == sameFamily || otherFamilies && far < unrelated {
 			misses = append(misses, miss{candidate(o.Object, NearMiss, "%s", why), far})
 		}
 	}

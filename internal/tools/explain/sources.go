@@ -11,6 +11,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
+	"hashboard.dev/hashboard/internal/tuning"
 )
 
 func (e *explainer) explainSources(ctx context.Context, refs []source.Ref, status api.SyncStatus) error {
@@ -44,7 +45,7 @@ func (e *explainer) explainRef(ctx context.Context, ref source.Ref, status api.S
 
 // choose picks the winner as the operator's next reconcile would.
 func (e *explainer) choose(ctx context.Context, explained *Source, ref source.Ref, past api.Choice, entries []entry) {
-	pick, err := e.resolver.Follow(ctx, ref, past, time.Now(), e.ContestAfter)
+	pick, err := e.resolver.Follow(ctx, ref, past, time.Now(), tuning.Defaults().ContestAfter)
 	if err == nil {
 		explained.Winner = pick.Winner.Name
 		explained.Candidates = append(explained.Candidates, ranking(pick)...)

@@ -64,7 +64,7 @@ func nameFor(o Object) string {
 	return cmp.Or(slug(o.Title), slug(o.UID), "untitled") + "-u" + render.DeriveUID(o.Kind, o.UID)[:8]
 }
 
-func selecting(name string) api.ContentSource {
+func selectorFor(name string) api.ContentSource {
 	return api.ContentSource{ConfigMapSelector: &api.SourceSelector{ConfigMapSelector: api.ConfigMapSelector{
 		GenerationSelector: api.GenerationSelector{
 			LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{label: name}}, Superseded: api.SupersededUnlabel,

@@ -39,7 +39,6 @@ type Object struct {
 	Message string `json:"message,omitempty"`
 }
 
-// Report is the result of an export.
 type Report struct {
 	Objects []Object `json:"objects"`
 }
@@ -49,7 +48,6 @@ func (r Report) Count(result string) int {
 	return len(slices.DeleteFunc(slices.Clone(r.Objects), func(o Object) bool { return o.Result != result }))
 }
 
-// String is the report for people.
 func (r Report) String() string {
 	var out strings.Builder
 	for _, o := range r.Objects {
@@ -70,8 +68,8 @@ type Options struct {
 const workers = 8
 
 type exporter struct {
-	session *adapter.Session
-	sync    api.SyncSpec
+	session  *adapter.Session
+	syncSpec api.SyncSpec
 
 	report  Report
 	bundle  bundle
@@ -94,9 +92,9 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 	hits = slices.CompactFunc(hits, func(a, b *models.Hit) bool { return a.UID == b.UID })
 
 	e := &exporter{
-		session: adapter.NewSession(client, "", folders.NewTree(client, "", 0)),
-		sync:    api.SyncSpec{Adopt: true, InstanceSelector: options.InstanceSelector},
-		report:  Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
+		session:  adapter.NewSession(client, "", folders.NewTree(client, "", 0)),
+		syncSpec: api.SyncSpec{Adopt: true, InstanceSelector: options.InstanceSelector},
+		report:   Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
 		folders: map[string]exportedFolder{}, panels: map[string]error{},
 	}
 	if err := e.addDashboards(ctx, hits, options.Progress); err != nil {

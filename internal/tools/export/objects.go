@@ -56,8 +56,9 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 		return err
 	}
 	name := nameFor(object)
-	spec := api.GrafanaDashboardSpec{UID: live.UID, ContentSource: selecting(name)}
-	if spec.SyncSpec, spec.FolderRef, spec.FolderUID = e.sync, in.ref, in.uid; live.FolderUID == "" {
+	spec := api.GrafanaDashboardSpec{UID: live.UID, ContentSource: selectorFor(name)}
+	spec.SyncSpec, spec.FolderRef, spec.FolderUID = e.syncSpec, in.ref, in.uid
+	if live.FolderUID == "" {
 		spec.Folder = "General"
 	}
 	return e.add(object, path.Join(in.dir, name), spec, &content)
@@ -85,10 +86,11 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 	if err != nil {
 		return err
 	}
-	if e.panels[uid] = nil; live == nil {
+	if live == nil {
 		e.panels[uid] = fmt.Errorf("it shows library panel %q, which Grafana lacks", uid)
 		return nil
 	}
+	e.panels[uid] = nil
 	object := Object{Kind: librarypanel.Kind.Name, UID: uid, Title: live.Title}
 	// holderOf would miss a panel that came with a dashboard, because its mark names no resource.
 	if live.Mark != nil && !live.Mark.Released {
@@ -105,7 +107,7 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 		return err
 	}
 	name := nameFor(object)
-	spec := api.GrafanaLibraryPanelSpec{SyncSpec: e.sync, UID: uid, ContentSource: selecting(name), FolderRef: in.ref, FolderUID: in.uid}
+	spec := api.GrafanaLibraryPanelSpec{SyncSpec: e.syncSpec, UID: uid, ContentSource: selectorFor(name), FolderRef: in.ref, FolderUID: in.uid}
 	return e.add(object, path.Join(in.dir, name), spec, &file)
 }
 
@@ -155,7 +157,7 @@ func (e *exporter) addFolder(ctx context.Context, uid string) (exportedFolder, e
 		e.note(object, Skipped, "a GrafanaFolder can't have that title, so it is referred to by uid")
 	default:
 		here.ref, here.uid = name, ""
-		spec := api.GrafanaFolderSpec{SyncSpec: e.sync, UID: uid, Title: live.Title, ParentFolderRef: parent.ref, ParentFolderUID: parent.uid}
+		spec := api.GrafanaFolderSpec{SyncSpec: e.syncSpec, UID: uid, Title: live.Title, ParentFolderRef: parent.ref, ParentFolderUID: parent.uid}
 		err = e.add(object, path.Join(here.dir, name), spec, nil)
 	}
 	e.folders[uid] = here

@@ -19,7 +19,7 @@ import (
 
 // These checks find what kubectl, Flux or the API server would refuse or change while a manifest is applied.
 
-func checkSize(r *Report, m *manifests.Manifest) {
+func checkSize(r *manifests.Report, m *manifests.Manifest) {
 	if !m.ReadByOperator() {
 		return
 	}
@@ -37,7 +37,7 @@ func checkSize(r *Report, m *manifests.Manifest) {
 }
 
 // checkFileSize checks a bare dashboard file as if it were the content of a ConfigMap.
-func checkFileSize(r *Report, file File) {
+func checkFileSize(r *manifests.Report, file manifests.File) {
 	key := filepath.Base(file.Name)
 	configMap := map[string]any{"apiVersion": "v1", "kind": source.ConfigMap, "metadata": map[string]any{"name": strings.TrimSuffix(key, filepath.Ext(key))}}
 	if utf8.Valid(file.Content) {
@@ -46,7 +46,7 @@ func checkFileSize(r *Report, file File) {
 		configMap["binaryData"] = map[string][]byte{key: file.Content}
 	}
 	if severity, message := sizeProblem(len(file.Content), manifests.ClientSideSize(configMap)); severity != "" {
-		r.Add(Finding{Position: Position{File: file.Name}, Severity: severity, Message: "in a ConfigMap, " + message})
+		r.Add(manifests.Finding{Position: manifests.Position{File: file.Name}, Severity: severity, Message: "in a ConfigMap, " + message})
 	}
 }
 
@@ -61,7 +61,7 @@ func sizeProblem(dataSize, annotationSize int) (severity, message string) {
 	return "", ""
 }
 
-func checkSubstitution(r *Report, m *manifests.Manifest) {
+func checkSubstitution(r *manifests.Report, m *manifests.Manifest) {
 	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
 	if m.GetAnnotations()[optOut] == "disabled" || m.GetLabels()[optOut] == "disabled" || m.Is(source.Secret) {
 		return
@@ -72,7 +72,7 @@ func checkSubstitution(r *Report, m *manifests.Manifest) {
 	}
 }
 
-func checkNulls(r *Report, m *manifests.Manifest) {
+func checkNulls(r *manifests.Report, m *manifests.Manifest) {
 	for _, field := range []string{"values", "config"} {
 		value, found, _ := unstructured.NestedFieldNoCopy(m.Object, "spec", field) // a spec of the wrong type is reported by the schema
 		if path := firstNull(value, "spec."+field); found && path != "" {

@@ -27,19 +27,23 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	}
 	for _, ref := range workload.AdminRefs(g.Grafana) {
 		// A value with a variable that Flux will substitute cannot be checked.
-		if content, _ := cluster.Read(ctx, g.Manifest, ref); content != nil && !manifests.HasVariable(string(content.Bytes)) {
+		if _, content, _ := cluster.Read(ctx, g.Manifest, ref); content != nil && !manifests.HasVariable(string(content.Bytes)) {
 			if _, err := (workload.Admin{}).With(ref, *content); err != nil {
 				cluster.About(g.Manifest, manifests.Error, "spec.%s: %v", ref.Field, err)
 			}
 		}
 	}
-	contents, ok := cluster.ReadAll(ctx, g.Manifest, workload.LayerRefs(g.Grafana))
-	if !ok || g.Spec.External != nil {
-		return nil
+	var layers []render.Document
+	complete := true
+	for _, ref := range workload.LayerRefs(g.Grafana) {
+		_, content, ok := cluster.Read(ctx, g.Manifest, ref)
+		if content != nil {
+			layers = append(layers, render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret})
+		}
+		complete = complete && ok
 	}
-	layers := make([]render.Document, len(contents))
-	for i, content := range contents {
-		layers[i] = render.Document{Origin: content.Origin, Bytes: content.Bytes, Secret: content.Secret}
+	if !complete || g.Spec.External != nil {
+		return nil
 	}
 	config, err := workload.MergeConfig(g.Grafana, layers)
 	if err != nil {

@@ -13,27 +13,11 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-type (
-	// File is one input.
-	File = manifests.File
-	// Position is a location in a file.
-	Position = manifests.Position
-	// Finding is one error or warning.
-	Finding = manifests.Finding
-	// Report is the result of a check.
-	Report = manifests.Report
-)
-
-// Check checks the files as one apply. crds holds the CustomResourceDefinitions.
-func Check(ctx context.Context, crds fs.FS, files []File) (Report, error) {
-	return CheckIn(ctx, crds, files, "")
-}
-
-// CheckIn is like Check, and puts manifests that name no namespace into namespace.
-func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (Report, error) {
+// Check checks the files as one apply, with namespace for the manifests that name none. crds holds the CustomResourceDefinitions.
+func Check(ctx context.Context, crds fs.FS, files []manifests.File, namespace string) (manifests.Report, error) {
 	cluster, err := manifests.Load(ctx, crds, files, manifests.Options{Namespace: namespace})
 	if err != nil {
-		return Report{}, err
+		return manifests.Report{}, err
 	}
 	cluster.Render(ctx, nil)
 
@@ -60,7 +44,7 @@ func CheckIn(ctx context.Context, crds fs.FS, files []File, namespace string) (R
 	for _, r := range cluster.Resources {
 		checkRefresh(report, r, refreshLimits)
 		if r.Manifest == nil {
-			checkFileSize(report, files[slices.IndexFunc(files, func(file File) bool { return file.Name == r.Label })])
+			checkFileSize(report, files[slices.IndexFunc(files, func(file manifests.File) bool { return file.Name == r.Label })])
 		}
 	}
 

@@ -29,7 +29,7 @@ func refreshLimitOf(g manifests.Grafana, config workload.Config) refreshLimit {
 
 // checkRefresh only warns, because the effect depends on a Grafana's version
 // and settings. limits has each Grafana's limit by its Key.
-func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refreshLimit) {
+func checkRefresh(report *manifests.Report, r *manifests.Resource, limits map[string]refreshLimit) {
 	refresher, ok := r.Model.(adapter.Refresher)
 	if !ok {
 		return
@@ -48,7 +48,7 @@ func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refre
 	warn := func(problem, advice string) {
 		message := fmt.Sprintf("%s %s, so Grafana saves its minimum instead or, from 13.1, refuses the dashboard; %s", subject, problem, advice)
 		if r.Manifest == nil {
-			report.Add(Finding{Position: Position{File: r.Label}, Severity: manifests.Warning, Message: message})
+			report.Add(manifests.Finding{Position: manifests.Position{File: r.Label}, Severity: manifests.Warning, Message: message})
 		} else {
 			report.About(r.Manifest, manifests.Warning, "%s", message)
 		}
@@ -59,12 +59,12 @@ func checkRefresh(report *Report, r *manifests.Resource, limits map[string]refre
 		warn("is not an interval", `write one such as "30s", or "" for none`)
 		return
 	}
-	relevant := []refreshLimit{defaultRefreshLimit}
-	if len(r.Grafanas) > 0 {
-		relevant = nil
-	}
+	var relevant []refreshLimit
 	for _, grafana := range r.Grafanas {
 		relevant = append(relevant, limits[grafana])
+	}
+	if len(relevant) == 0 {
+		relevant = []refreshLimit{defaultRefreshLimit}
 	}
 	for _, limit := range relevant {
 		if interval < limit.minimum {

@@ -39,10 +39,10 @@ type Cluster struct {
 	options Options
 	aliases render.AliasBudget
 	sources *source.Resolver
-	// holders has the manifest of each ConfigMap and Secret, by its Object's UID.
-	holders    map[string]*Manifest
-	wasRead    map[*Manifest]bool
-	namespaces map[string]labels.Set
+	// sourceByUID has the manifest of each ConfigMap and Secret, by the UID of its source.Object.
+	sourceByUID map[string]*Manifest
+	wasRead     map[*Manifest]bool
+	namespaces  map[string]labels.Set
 }
 
 // Grafana is a Grafana resource and its manifest.
@@ -63,11 +63,11 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 	}
 	c := &Cluster{
 		Report: Report{Findings: []Finding{}}, Served: schemas.served(), options: options,
-		holders: map[string]*Manifest{}, wasRead: map[*Manifest]bool{}, namespaces: map[string]labels.Set{},
+		sourceByUID: map[string]*Manifest{}, wasRead: map[*Manifest]bool{}, namespaces: map[string]labels.Set{},
 	}
 	c.sources = source.NewResolver(&source.Catalog{}, func(_ context.Context, o source.Object) (source.Body, error) {
-		data, err := c.holders[o.UID].Data()
-		return source.Body{Data: data, Annotations: c.holders[o.UID].GetAnnotations()}, err
+		data, err := c.sourceByUID[o.UID].Data()
+		return source.Body{Data: data, Annotations: c.sourceByUID[o.UID].GetAnnotations()}, err
 	})
 	var read []*Manifest
 	for _, file := range files {
@@ -92,7 +92,7 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 		case m.Is(source.ConfigMap), m.Is(source.Secret):
 			object := source.Describe(m.GetKind(), m)
 			object.UID = m.String()
-			c.holders[object.UID] = m
+			c.sourceByUID[object.UID] = m
 			c.sources.Catalog.Put(object, false)
 		case m.Is("Namespace"):
 			c.namespaces[m.GetName()] = labels.Merge(m.GetLabels(), labels.Set{corev1.LabelMetadataName: m.GetName()})

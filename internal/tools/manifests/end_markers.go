@@ -56,8 +56,7 @@ func (r *fileReader) checkEndMarker(at Position, document, rest []byte) (hasCont
 		return false
 	}
 	if !isBlank(document[:marker[0]]) && !isBlank(document[marker[1]:]) {
-		r.findings = append(r.findings, Finding{Position: at, Severity: Warning,
-			Message: "kubectl ignores what follows this ... up to the next ---; write --- in its place"})
+		r.report(at, Warning, "kubectl ignores what follows this ... up to the next ---; write --- in its place")
 	}
 	return true
 }

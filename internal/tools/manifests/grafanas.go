@@ -38,14 +38,14 @@ func (c *Cluster) selectGrafanas(m *Manifest, resource api.Resource) []string {
 			grafanas[i].Spec.AllowedNamespaces = &metav1.LabelSelector{}
 		}
 	}
-	targets := selection.Select(resource, nil, grafanas)
+	selected := selection.Select(resource, nil, grafanas)
 	switch {
-	case fault.Reason(targets.Err) == api.ReasonInvalidSpec:
-		c.About(m, Error, "%v", targets.Err)
-	case targets.Err != nil && len(grafanas) > 0:
-		c.About(m, Warning, "it selects none of the Grafanas among these manifests: %v", targets.Err)
+	case fault.Reason(selected.Err) == api.ReasonInvalidSpec:
+		c.About(m, Error, "%v", selected.Err)
+	case selected.Err != nil && len(grafanas) > 0:
+		c.About(m, Warning, "it selects none of the Grafanas among these manifests: %v", selected.Err)
 	}
-	return targets.Names
+	return selected.Names
 }
 
 // sharesGrafanaWith reports whether two resources go to the same Grafana. If their Grafanas are not among the

@@ -13,8 +13,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -74,7 +72,7 @@ func (r *fileReader) readAll(name string, text []byte) {
 			return
 		} else if err != nil {
 			r.broken = true
-			r.refuse(Position{File: name}, err.Error())
+			r.report(Position{File: name}, Error, err.Error())
 			return
 		}
 		for _, document := range documentsIn(section) {
@@ -108,17 +106,17 @@ func (r *fileReader) read(at Position, document []byte) {
 		r.findings, r.broken = append(r.findings, syntaxFinding(at, document, err)), true
 		return
 	}
-	repeat, repeated := FirstRepeat(&root)
-	if repeat.TopLevel {
-		r.findings, r.broken = append(r.findings, repeat.finding(at, Error)), true
+	repeat, topLevel := FirstRepeat(&root)
+	if topLevel {
+		r.findings, r.broken = append(r.findings, findingAt(at, repeat)), true
 		return
 	}
 	known := len(r.manifests)
 	if len(fields) > 0 {
 		r.addObject(at, fields)
 	}
-	if repeated && slices.ContainsFunc(r.manifests[known:], (*Manifest).ReadByOperator) {
-		r.findings = append(r.findings, repeat.finding(at, Warning))
+	if repeat != nil && slices.ContainsFunc(r.manifests[known:], (*Manifest).ReadByOperator) {
+		r.report(findingAt(at, repeat).Position, Warning, repeat.Problem)
 	}
 }
 
@@ -140,10 +138,10 @@ func (r *fileReader) addObject(at Position, fields map[string]any) {
 	switch group := m.GroupVersionKind().Group; {
 	case m.GetKind() == "" || m.GetAPIVersion() == "":
 		r.isKubernetes = r.isKubernetes || m.Ours() || strings.HasPrefix(m.GetKind(), "Grafana")
-		r.refuse(at, "a manifest needs both apiVersion and kind")
+		r.report(at, Error, "a manifest needs both apiVersion and kind")
 	case render.IsDashboardResource(m.GetAPIVersion(), m.GetKind()):
-		const advice = "this dashboard is left out, as it is among other resources; give it a file or a ConfigMap's key of its own"
-		r.wrapsDashboard, r.findings = true, append(r.findings, Finding{Position: at, Severity: Warning, Message: advice})
+		r.wrapsDashboard = true
+		r.report(at, Warning, "this dashboard is left out, as it is among other resources; give it a file or a ConfigMap's key of its own")
 	case group == "kustomize.config.k8s.io":
 		r.warnOfKustomization(at)
 	case m.IsList():
@@ -157,13 +155,13 @@ func (r *fileReader) addObject(at Position, fields map[string]any) {
 	}
 }
 
-func (r *fileReader) refuse(at Position, message string) {
-	r.findings = append(r.findings, Finding{Position: at, Severity: Error, Message: message})
+func (r *fileReader) report(at Position, severity, message string) {
+	r.findings = append(r.findings, Finding{Position: at, Severity: severity, Message: message})
 }
 
 func (r *fileReader) warnOfKustomization(at Position) {
-	const advice = "not built; to include what it generates, pipe in the output of kustomize build, and give - as the file"
-	r.isKubernetes, r.findings = true, append(r.findings, Finding{Position: at, Severity: Warning, Message: advice})
+	r.isKubernetes = true
+	r.report(at, Warning, "not built; to include what it generates, pipe in the output of kustomize build, and give - as the file")
 }
 
 var secretPattern = regexp.MustCompile(`(?i)secret|secure|stringData|password|token`)
@@ -185,7 +183,6 @@ func findingAt(start Position, err error) Finding {
 	return Finding{Position: start, Severity: Error, Message: strings.TrimPrefix(err.Error(), start.File+": ")}
 }
 
-// File is one input.
 type File struct {
 	Name    string
 	Content []byte
@@ -195,6 +192,5 @@ type File struct {
 
 // Text returns the content without byte order marks. Files that were concatenated can have one each.
 func (f File) Text() string {
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Content)) // neither transformer can fail
-	return strings.NewReplacer("\n\uFEFF", "\n", "\r\uFEFF", "\r").Replace(text)
+	return strings.NewReplacer("\n\uFEFF", "\n", "\r\uFEFF", "\r").Replace(string(render.DecodeText(f.Content)))
 }

@@ -33,7 +33,7 @@ func (c *Cluster) Find(ctx context.Context, m *Manifest, ref source.Ref) (_ *sou
 	case err != nil:
 		c.About(m, Error, "spec.%s: %v", ref.Field, err)
 	default:
-		c.wasRead[c.holders[pick.Winner.UID]] = true
+		c.wasRead[c.sourceByUID[pick.Winner.UID]] = true
 		return &pick, true
 	}
 	return nil, false
@@ -41,27 +41,22 @@ func (c *Cluster) Find(ctx context.Context, m *Manifest, ref source.Ref) (_ *sou
 
 // inOtherNamespace returns a hint that names what the reference would match in another namespace, or "".
 func (c *Cluster) inOtherNamespace(ref source.Ref) string {
-	for _, uid := range slices.Sorted(maps.Keys(c.holders)) {
-		holder, moved := c.holders[uid], ref
-		moved.Namespace = holder.GetNamespace()
+	for _, uid := range slices.Sorted(maps.Keys(c.sourceByUID)) {
+		other, moved := c.sourceByUID[uid], ref
+		moved.Namespace = other.GetNamespace()
 		switch {
-		case moved.Namespace == ref.Namespace || !moved.Matches(source.Describe(holder.GetKind(), holder)):
+		case moved.Namespace == ref.Namespace || !moved.Matches(source.Describe(other.GetKind(), other)):
 		case moved.Namespace == "" || ref.Namespace == "":
-			return fmt.Sprintf("; %s would match, but only one of the two names a namespace (-n gives one to the other)", holder)
+			return fmt.Sprintf("; %s would match, but only one of the two names a namespace (-n gives one to the other)", other)
 		default:
-			return fmt.Sprintf("; %s would match, but is in another namespace", holder)
+			return fmt.Sprintf("; %s would match, but is in another namespace", other)
 		}
 	}
 	return ""
 }
 
-// Read resolves a reference as Find does, and returns the content.
-func (c *Cluster) Read(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Content, ok bool) {
-	_, content, ok := c.findAndRead(ctx, m, ref)
-	return content, ok
-}
-
-func (c *Cluster) findAndRead(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Pick, _ *source.Content, ok bool) {
+// Read resolves a reference as Find does, and returns the content too.
+func (c *Cluster) Read(ctx context.Context, m *Manifest, ref source.Ref) (_ *source.Pick, _ *source.Content, ok bool) {
 	pick, ok := c.Find(ctx, m, ref)
 	if pick == nil {
 		return nil, nil, ok
@@ -72,18 +67,6 @@ func (c *Cluster) findAndRead(ctx context.Context, m *Manifest, ref source.Ref) 
 		return nil, nil, false
 	}
 	return pick, &content, true
-}
-
-// ReadAll reads each of m's references. ok is false if a required one cannot be read, and ReadAll has then reported why.
-func (c *Cluster) ReadAll(ctx context.Context, m *Manifest, refs []source.Ref) (contents []source.Content, ok bool) {
-	ok = true
-	for _, ref := range refs {
-		content, found := c.Read(ctx, m, ref)
-		if ok = ok && found; content != nil {
-			contents = append(contents, *content)
-		}
-	}
-	return contents, ok
 }
 
 // WasRead reports whether a reference has led to this ConfigMap or Secret.

@@ -56,7 +56,7 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 	var picks []source.Pick
 	complete := true
 	for _, ref := range r.Refs() {
-		pick, _, ok := c.findAndRead(ctx, r.Manifest, ref)
+		pick, _, ok := c.Read(ctx, r.Manifest, ref)
 		if pick != nil {
 			picks = append(picks, *pick)
 		}

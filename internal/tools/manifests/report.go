@@ -48,7 +48,6 @@ func (f Finding) String() string {
 	return strings.Join(slices.DeleteFunc([]string{f.Position.String(), f.Severity, f.Identity.String(), f.Message}, func(part string) bool { return part == "" }), ": ")
 }
 
-// Report is the result of a check.
 type Report struct {
 	// Checked counts manifests and dashboard files.
 	Checked  int       `json:"checked"`
@@ -56,7 +55,6 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// String is the report for people.
 func (r Report) String() string {
 	var text strings.Builder
 	for _, finding := range r.Findings {

@@ -25,7 +25,7 @@ func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set *api.GrafanaD
 	}
 
 	expander := members.Expander{Set: set, Resolver: c.sources, Read: func(object source.Object) members.Family {
-		configMap := c.holders[object.UID]
+		configMap := c.sourceByUID[object.UID]
 		data, err := configMap.Data()
 		family := members.Read(source.Body{Data: data, Annotations: configMap.GetAnnotations()}, members.FolderRule(set))
 		family.Origin, family.Err = configMap.String(), err
@@ -63,7 +63,7 @@ func (c *Cluster) selectedNamespaces(set *api.GrafanaDashboardSet) []string {
 		return []string{set.Namespace}
 	}
 	namespaces := sets.New[string]()
-	for _, manifest := range c.holders {
+	for _, manifest := range c.sourceByUID {
 		namespaces.Insert(manifest.GetNamespace())
 	}
 	return slices.DeleteFunc(sets.List(namespaces), func(namespace string) bool { return !c.maySelect(set.Spec.NamespaceSelector, namespace) })

@@ -13,7 +13,7 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-var downloads = []string{"grafanaCom", "url", "oci"}
+var downloadFields = []string{"grafanaCom", "url", "oci"}
 
 // convertCommon applies the rules that every v5 kind except Grafana shares.
 func (c *conversion) convertCommon() {
@@ -119,7 +119,7 @@ func jsonnetError(uid string) error {
 
 func (c *conversion) checkSource() {
 	c.dropZero("contentCacheDuration")
-	if !slices.ContainsFunc(downloads, func(key string) bool { return !blank(c.spec[key]) }) {
+	if !slices.ContainsFunc(downloadFields, func(key string) bool { return !blank(c.spec[key]) }) {
 		c.drop("contentCacheDuration", "nothing is downloaded")
 	}
 	if blank(c.spec["url"]) {
@@ -170,7 +170,7 @@ func uidIn(content []byte) (uid string, known bool) {
 // recordedUIDs returns the uids under which the live Grafanas list this resource.
 func (c *conversion) recordedUIDs() (uids []string) {
 	field := map[string]string{"GrafanaDashboard": "dashboards", "GrafanaFolder": "folders", "GrafanaLibraryPanel": "libraryPanels"}[c.from.kind()]
-	for _, grafana := range c.all.find(v5, "Grafana", func(*object) bool { return true }) {
+	for _, grafana := range c.all.byKind[[2]string{v5, "Grafana"}] {
 		for _, entry := range list(grafana.live, "status."+field) {
 			record, _ := entry.(string)
 			if uid, found := strings.CutPrefix(record, c.from.namespace()+"/"+c.from.name()+"/"); found && !slices.Contains(uids, uid) {

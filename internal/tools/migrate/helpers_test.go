@@ -11,11 +11,12 @@ import (
 
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/lint"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-func files(contents ...string) (all []lint.File) {
+func files(contents ...string) (all []manifests.File) {
 	for i, content := range contents {
-		all = append(all, lint.File{Name: fmt.Sprintf("%d.yaml", i+1), Content: []byte(content), Named: true})
+		all = append(all, manifests.File{Name: fmt.Sprintf("%d.yaml", i+1), Content: []byte(content), Named: true})
 	}
 	return all
 }
@@ -72,10 +73,9 @@ type example struct {
 
 var nameAndNamespace = regexp.MustCompile(`(metadata: \{name: [\w-]+)(, namespace: team)?`)
 
-// check converts each example, and lints the outputs. lint.Check compiles the CRD schemas on every call, so the
-// outputs are linted together, each in a namespace of its own.
+// check converts each example, and lints the outputs together, each in a namespace of its own.
 func check(t *testing.T, examples map[string]example) {
-	var outputs []lint.File
+	var outputs []manifests.File
 	for name, e := range examples {
 		t.Run(name, func(t *testing.T) {
 			o := convert(t, e.input, e.live)
@@ -87,12 +87,12 @@ func check(t *testing.T, examples map[string]example) {
 			o.Expect(o.notes).To(ConsistOf(notes...))
 
 			isolated := nameAndNamespace.ReplaceAllString(o.Manifests, fmt.Sprintf("$1, namespace: example-%d", len(outputs)))
-			outputs = append(outputs, lint.File{Name: name + ".yaml", Content: []byte(isolated), Named: true})
+			outputs = append(outputs, manifests.File{Name: name + ".yaml", Content: []byte(isolated), Named: true})
 		})
 	}
 
 	g := NewWithT(t)
-	report, err := lint.Check(t.Context(), os.DirFS("../../../config/crd/bases"), outputs)
+	report, err := lint.Check(t.Context(), os.DirFS("../../../config/crd/bases"), outputs, "")
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, finding := range report.Findings {
 		if finding.Severity == "error" {

@@ -11,15 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"hashboard.dev/hashboard/internal/tools/lint"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-const severity = "note"
+const severityNote = "note"
 
 // object is one Kubernetes object of the input. Its value is never changed.
 type object struct {
-	lint.Position
+	manifests.Position
 	value tree
 	node  *yaml.Node
 	// whole means that the object is a whole document, and not an item of a List.
@@ -33,9 +32,10 @@ type object struct {
 	ambiguous bool
 }
 
-func (o *object) kind() string { return text(o.value, "kind") }
-func (o *object) name() string { return text(o.value, "metadata.name") }
-func (o *object) isLive() bool { return text(o.value, "metadata.uid") != "" }
+func (o *object) apiVersion() string { return text(o.value, "apiVersion") }
+func (o *object) kind() string       { return text(o.value, "kind") }
+func (o *object) name() string       { return text(o.value, "metadata.name") }
+func (o *object) isLive() bool       { return text(o.value, "metadata.uid") != "" }
 
 // namespace returns "" if neither the manifest nor its live object names one.
 func (o *object) namespace() string {
@@ -44,7 +44,7 @@ func (o *object) namespace() string {
 
 // isOld reports whether the object is a grafana-operator resource. Other operators share v4's API group.
 func (o *object) isOld() bool {
-	group, _, _ := strings.Cut(text(o.value, "apiVersion"), "/")
+	group, _, _ := strings.Cut(o.apiVersion(), "/")
 	return group == "grafana.integreatly.org" || group == "integreatly.org" && strings.HasPrefix(o.kind(), "Grafana")
 }
 
@@ -60,9 +60,9 @@ func (o *object) selectedBy(selector tree) bool {
 
 func labelsOf(value tree) labels.Set { return (&unstructured.Unstructured{Object: value}).GetLabels() }
 
-func (o *object) note(message string) lint.Finding {
+func (o *object) note(message string) manifests.Finding {
 	identity := manifests.Identity{Kind: o.kind(), Namespace: text(o.value, "metadata.namespace"), Name: o.name()}
-	return lint.Finding{Position: o.Position, Severity: severity, Identity: identity, Message: message}
+	return manifests.Finding{Position: o.Position, Severity: severityNote, Identity: identity, Message: message}
 }
 
 // inventory holds each object of the input once, paired with its live counterpart.
@@ -73,7 +73,7 @@ type inventory struct {
 }
 
 func newInventory(documents, liveDocuments []*document) *inventory {
-	identity := func(o *object) [3]string { return [3]string{text(o.value, "apiVersion"), o.kind(), o.name()} }
+	identity := func(o *object) [3]string { return [3]string{o.apiVersion(), o.kind(), o.name()} }
 	given, liveOnly := objectsOf(documents), objectsOf(liveDocuments)
 	live := map[[3]string][]*object{}
 	for _, o := range slices.Concat(liveOnly, given) {
@@ -86,7 +86,8 @@ func newInventory(documents, liveDocuments []*document) *inventory {
 		counterparts := slices.DeleteFunc(slices.Clone(live[identity(o)]), func(counterpart *object) bool {
 			return counterpart == o || o.namespace() != "" && counterpart.namespace() != o.namespace()
 		})
-		if o.ambiguous = slices.ContainsFunc(counterparts, func(counterpart *object) bool { return counterpart.namespace() != counterparts[0].namespace() }); o.ambiguous {
+		if len(distinct(counterparts, (*object).namespace)) > 1 {
+			o.ambiguous = true
 			continue
 		}
 		for _, counterpart := range counterparts {
@@ -100,7 +101,7 @@ func newInventory(documents, liveDocuments []*document) *inventory {
 
 	all := &inventory{map[[2]string][]*object{}, slices.ContainsFunc(given, func(o *object) bool { return o.isOld() && !o.isLive() })}
 	for _, o := range slices.Concat(given, liveOnly) {
-		if kind := [2]string{text(o.value, "apiVersion"), o.kind()}; !o.hasManifest {
+		if kind := [2]string{o.apiVersion(), o.kind()}; !o.hasManifest {
 			all.byKind[kind] = append(all.byKind[kind], o)
 		}
 	}
@@ -114,7 +115,6 @@ func objectsOf(documents []*document) (objects []*object) {
 	return objects
 }
 
-// find returns the objects of a kind that pass a test.
 func (i *inventory) find(apiVersion, kind string, test func(*object) bool) (found []*object) {
 	for _, o := range i.byKind[[2]string{apiVersion, kind}] {
 		if test(o) {

@@ -175,7 +175,7 @@ func (c *conversion) keepEnvFrom(part loginPart, variable string) {
 // restart the pod.
 func (c *conversion) dropLoginEnvFrom() {
 	container := c.grafanaContainer()
-	sources, _ := get(container, "envFrom").([]any)
+	sources := list(container, "envFrom")
 	kept := slices.DeleteFunc(slices.Clone(sources), func(source any) bool {
 		from, _ := source.(tree)
 		secret := text(from, "secretRef.name")

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/tools/lint"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 const (
@@ -20,12 +20,11 @@ const (
 	v4 = "integreatly.org/v1alpha1"
 )
 
-// Result is the result of a migration.
 type Result struct {
 	// Converted is the number of old resources that were converted.
 	Converted int `json:"converted"`
 	// Notes say what was not carried over, and what the user has to do.
-	Notes []lint.Finding `json:"notes"`
+	Notes []manifests.Finding `json:"notes"`
 	// Manifests is a YAML stream.
 	Manifests string `json:"manifests"`
 }
@@ -44,10 +43,10 @@ var rules = map[[2]string]func(*conversion) error{
 }
 
 // Convert converts files. The objects in live supply uids and other values, and are not converted themselves.
-func Convert(files, live []lint.File) (Result, error) {
-	result := Result{Notes: []lint.Finding{}}
+func Convert(files, live []manifests.File) (Result, error) {
+	result := Result{Notes: []manifests.Finding{}}
 	documents, err := readAll(files, &result.Notes)
-	liveDocuments, liveErr := readAll(live, new([]lint.Finding))
+	liveDocuments, liveErr := readAll(live, new([]manifests.Finding))
 	if err := errors.Join(err, liveErr); err != nil {
 		return Result{}, err
 	}
@@ -65,7 +64,7 @@ func Convert(files, live []lint.File) (Result, error) {
 		}
 		for _, text := range texts {
 			// kubectl reads a stream that starts with a brace as JSON.
-			if !marker.MatchString(firstLine(text)) && (stream.Len() > 0 || strings.HasPrefix(strings.TrimSpace(text), "{")) {
+			if !documentStart.MatchString(firstLine(text)) && (stream.Len() > 0 || strings.HasPrefix(strings.TrimSpace(text), "{")) {
 				stream.WriteString("---" + d.lineEnd)
 			}
 			stream.WriteString(text)
@@ -151,16 +150,16 @@ type conversion struct {
 	all  *inventory
 
 	object, spec tree
-	// extra holds the extra objects that the conversion creates.
+	// extra holds the objects that the conversion adds to the output.
 	extra []tree
-	notes []lint.Finding
+	notes []manifests.Finding
 }
 
 func (c *conversion) run() error {
-	rule := rules[[2]string{text(c.object, "apiVersion"), c.from.kind()}]
+	rule := rules[[2]string{c.from.apiVersion(), c.from.kind()}]
 	switch {
 	case rule == nil:
-		return fmt.Errorf("there is no such kind in Hashboard (%s); what it made stays in Grafana, unmanaged", text(c.object, "apiVersion"))
+		return fmt.Errorf("there is no such kind in Hashboard (%s); what it made stays in Grafana, unmanaged", c.from.apiVersion())
 	case c.object["$patch"] != nil:
 		return errors.New("it is a kustomize patch; update it by hand")
 	case get(c.object, "metadata.deletionTimestamp") != nil:

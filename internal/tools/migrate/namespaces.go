@@ -10,11 +10,7 @@ import (
 // listNamespaces sets spec.instanceNamespaces on a resource that reads a Secret, which otherwise would not reach
 // the Grafanas that it selects in other namespaces.
 func (c *conversion) listNamespaces() {
-	kind, known := kinds[text(c.object, "kind")]
-	if !known {
-		return
-	}
-	typed, isResource := reflect.New(kind).Interface().(api.Resource)
+	typed, isResource := reflect.New(apiTypes[text(c.object, "kind")]).Interface().(api.Resource)
 	if !isResource {
 		return
 	}

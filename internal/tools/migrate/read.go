@@ -15,13 +15,12 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/tools/lint"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 // document is one YAML document, including its leading ---.
 type document struct {
-	lint.Position
+	manifests.Position
 	text, lineEnd string
 	// node is nil for an empty document, and for JSON that the YAML parser refuses.
 	node    *yaml.Node
@@ -29,10 +28,10 @@ type document struct {
 }
 
 var (
-	marker     = regexp.MustCompile(`(?m)^---(\s|$)`)
-	lineEnds   = regexp.MustCompile(`\r\n?`)
-	goTemplate = regexp.MustCompile(`\{\{-?\s*([.$/]|(if|range|with|end|include|template|tpl|toYaml|default|printf)\b)`)
-	apiVersion = regexp.MustCompile(`apiVersion["']?\s*:`)
+	documentStart = regexp.MustCompile(`(?m)^---(\s|$)`)
+	lineEnds      = regexp.MustCompile(`\r\n?`)
+	goTemplate    = regexp.MustCompile(`\{\{-?\s*([.$/]|(if|range|with|end|include|template|tpl|toYaml|default|printf)\b)`)
+	apiVersionKey = regexp.MustCompile(`apiVersion["']?\s*:`)
 )
 
 func firstLine(text string) string {
@@ -41,13 +40,13 @@ func firstLine(text string) string {
 }
 
 // readAll parses files. It skips files from a folder that hold no manifest, because the output is meant to be applied.
-func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err error) {
+func readAll(files []manifests.File, notes *[]manifests.Finding) (all []*document, err error) {
 	var aliases render.AliasBudget
 	for _, file := range files {
 		content := file.Text()
 		mentionsOld := strings.Contains(content, "integreatly.org")
 		var documents []*document
-		if file.Named || mentionsOld || apiVersion.MatchString(content) {
+		if file.Named || mentionsOld || apiVersionKey.MatchString(content) {
 			var readErr error
 			documents, readErr = read(file.Name, content, &aliases)
 			err = errors.Join(err, readErr)
@@ -60,15 +59,15 @@ func readAll(files []lint.File, notes *[]lint.Finding) (all []*document, err err
 		if mentionsOld {
 			message += ", but names the old API group; update it by hand"
 		}
-		*notes = append(*notes, lint.Finding{Position: lint.Position{File: file.Name}, Severity: severity, Message: message})
+		*notes = append(*notes, manifests.Finding{Position: manifests.Position{File: file.Name}, Severity: severityNote, Message: message})
 	}
 	return all, err
 }
 
 func (d *document) hasResource() bool {
 	return slices.ContainsFunc(d.objects, func(o *object) bool {
-		group, _, _ := strings.Cut(text(o.value, "apiVersion"), "/")
-		return group != "" && o.kind() != "" && group != "kustomize.config.k8s.io" && !render.IsDashboardResource(text(o.value, "apiVersion"), o.kind())
+		group, _, _ := strings.Cut(o.apiVersion(), "/")
+		return group != "" && o.kind() != "" && group != "kustomize.config.k8s.io" && !render.IsDashboardResource(o.apiVersion(), o.kind())
 	})
 }
 
@@ -87,14 +86,14 @@ func read(name, content string, aliases *render.AliasBudget) (documents []*docum
 	}
 	for line := 1; rest != ""; {
 		end := len(firstLine(rest)) + 1
-		if next := marker.FindStringIndex(rest[end:]); next != nil {
+		if next := documentStart.FindStringIndex(rest[end:]); next != nil {
 			end += next[0]
 		} else {
 			end = len(rest)
 		}
-		d := &document{Position: lint.Position{File: name, Line: line}, text: manifests.WithoutLoneEndMarker(rest[:end]), lineEnd: lineEnd}
+		d := &document{Position: manifests.Position{File: name, Line: line}, text: manifests.WithoutLoneEndMarker(rest[:end]), lineEnd: lineEnd}
 		if err := d.parse(aliases); err != nil {
-			return nil, d.explain(err, content)
+			return nil, d.describeError(err, content)
 		}
 		documents, rest, line = append(documents, d), rest[end:], line+strings.Count(d.text, "\n")
 	}
@@ -130,8 +129,8 @@ func (d *document) parse(aliases *render.AliasBudget) error {
 	var root *yaml.Node
 	if len(nodes) == 1 && len(nodes[0].Content) == 1 {
 		d.node, root = &nodes[0], nodes[0].Content[0]
-		if repeat, found := manifests.FirstRepeat(root); repeat.TopLevel || found && strings.Contains(d.text, "integreatly.org") {
-			return &yaml.LoadError{Mark: yaml.Mark{Line: repeat.Line, Column: repeat.Column}, Message: repeat.Problem()}
+		if repeat, topLevel := manifests.FirstRepeat(root); topLevel || repeat != nil && strings.Contains(d.text, "integreatly.org") {
+			return repeat
 		}
 	}
 	d.collect(value, root, true)
@@ -181,7 +180,8 @@ func valueNode(mapping *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
-func (d *document) explain(err error, file string) error {
+// describeError gives a parse error its position in the file, and names its likely cause. file is the whole file's text.
+func (d *document) describeError(err error, file string) error {
 	if at := goTemplate.FindStringIndex(file); at != nil {
 		return fmt.Errorf("%s:%d: this is a template, not YAML; render it first: helm template CHART | hashboard migrate -",
 			d.File, 1+strings.Count(file[:at[0]], "\n"))
@@ -195,7 +195,7 @@ func (d *document) explain(err error, file string) error {
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok && load.Mark.Line > 0 {
 		// The render package's parser also names the likely cause, such as a tab.
 		_, own := render.ParseValues(render.Document{Bytes: []byte(d.source())})
-		if syntax, ok := errors.AsType[*render.SyntaxError](own); ok && syntax.Line == load.Mark.Line && d.node == nil {
+		if syntax, ok := errors.AsType[*render.SyntaxError](own); ok && syntax.Line == load.Mark.Line {
 			load.Message = syntax.Problem
 		}
 		return fmt.Errorf("%s:%d:%d: %s", d.File, d.Line+load.Mark.Line-1, load.Mark.Column, load.Message)

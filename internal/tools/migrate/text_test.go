@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
 
-	"hashboard.dev/hashboard/internal/tools/lint"
+	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
 const (
@@ -74,7 +74,7 @@ func TestUnchangedLinesAreKept(t *testing.T) {
 	} {
 		o := convert(t, input)
 		o.Expect(o.Manifests).To(Equal(want))
-		o.Expect(o.Notes).To(ConsistOf(HaveField("Position", lint.Position{File: "1.yaml", Line: 7})))
+		o.Expect(o.Notes).To(ConsistOf(HaveField("Position", manifests.Position{File: "1.yaml", Line: 7})))
 	}
 }
 
@@ -146,7 +146,7 @@ func TestAResourceThatOnlyTheClusterHasIsReported(t *testing.T) {
 
 func TestAFolderGivesOnlyManifests(t *testing.T) {
 	g := NewWithT(t)
-	result, err := Convert([]lint.File{
+	result, err := Convert([]manifests.File{
 		{Name: "a.json", Content: []byte(`{"apiVersion": "v1", "kind": "Namespace"}`)},
 		{Name: "b.yaml", Content: []byte("apiVersion: v1\nkind: Secret")},
 		{Name: "shop.json", Content: []byte(`{"title": "Shop"}`)},

@@ -6,21 +6,23 @@ import (
 	"reflect"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-var kinds = map[string]reflect.Type{
-	"Grafana":             reflect.TypeFor[api.Grafana](),
-	"GrafanaDashboard":    reflect.TypeFor[api.GrafanaDashboard](),
-	"GrafanaDatasource":   reflect.TypeFor[api.GrafanaDatasource](),
-	"GrafanaFolder":       reflect.TypeFor[api.GrafanaFolder](),
-	"GrafanaLibraryPanel": reflect.TypeFor[api.GrafanaLibraryPanel](),
-}
+// apiTypes has the Go type of each of Hashboard's kinds.
+var apiTypes = func() map[string]reflect.Type {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(api.AddToScheme(scheme))
+	return scheme.KnownTypes(api.GroupVersion)
+}()
 
 // dropUnknownFields removes and reports every field that Hashboard's API lacks, so that the rules need not list them.
 func (c *conversion) dropUnknownFields(object tree) {
-	kind := kinds[text(object, "kind")]
+	kind := apiTypes[text(object, "kind")]
 	c.prune(object, kind, "")
 	if err := decodeInto(object, reflect.New(kind).Interface()); err != nil {
 		c.note("a value has to be corrected by hand: %s", fault.Decoding("", err))

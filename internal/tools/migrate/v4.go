@@ -50,13 +50,12 @@ func (c *conversion) dashboardV4() error {
 // selectV4 points a dashboard or folder at the Grafanas whose dashboardLabelSelector chose it.
 func (c *conversion) selectV4() {
 	c.spec["adopt"] = true
-	grafanas := c.all.find(v4, "Grafana", func(*object) bool { return true })
-	if len(grafanas) == 0 {
+	if len(c.all.byKind[[2]string{v4, "Grafana"}]) == 0 {
 		c.note("no Grafana is in the input, so it goes to those in its own namespace; pass --live the Grafana that chose it")
 		return
 	}
-	grafanas = slices.DeleteFunc(grafanas, func(g *object) bool {
-		return !slices.ContainsFunc(children(g.value, "spec.dashboardLabelSelector"), c.from.selectedBy)
+	grafanas := c.all.find(v4, "Grafana", func(g *object) bool {
+		return slices.ContainsFunc(children(g.value, "spec.dashboardLabelSelector"), c.from.selectedBy)
 	})
 	if len(grafanas) == 0 {
 		c.spec["suspend"] = true

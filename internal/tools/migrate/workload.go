@@ -14,8 +14,8 @@ const (
 	oldUser = int64(10001)
 )
 
-// container returns the override of Grafana's container, adding one if there is none.
-func (c *conversion) container() tree {
+// ensureContainer returns the override of Grafana's container, adding one if there is none.
+func (c *conversion) ensureContainer() tree {
 	if c.grafanaContainer() == nil {
 		add(c.spec, podPath+".containers", tree{"name": "grafana"})
 	}
@@ -33,14 +33,14 @@ func (c *conversion) keepUser() {
 	})
 	switch {
 	case disabled == "Container" || disabled == "All":
-		set(c.container(), "securityContext.$patch", "replace")
+		set(c.ensureContainer(), "securityContext.$patch", "replace")
 	case c.spec["route"] != nil:
 		// A Route means OpenShift, which chooses the user itself.
 		set(c.spec, podPath+".securityContext.$patch", "replace")
 	case persistent:
 		for _, field := range []string{"securityContext.runAsUser", "securityContext.runAsGroup"} {
-			if get(c.container(), field) == nil {
-				set(c.container(), field, oldUser)
+			if get(c.ensureContainer(), field) == nil {
+				set(c.ensureContainer(), field, oldUser)
 				c.note("the container still runs as %d, who owns the files on its volume; on OpenShift, remove runAsUser and runAsGroup", oldUser)
 			}
 		}
@@ -82,8 +82,8 @@ func (c *conversion) keepSettings() {
 			}
 		}
 	}
-	if usesPodIP && named(c.container(), "env", "POD_IP") == nil {
-		add(c.container(), "env", tree{"name": "POD_IP", "valueFrom": tree{"fieldRef": tree{"fieldPath": "status.podIP"}}})
+	if usesPodIP && named(c.ensureContainer(), "env", "POD_IP") == nil {
+		add(c.ensureContainer(), "env", tree{"name": "POD_IP", "valueFrom": tree{"fieldRef": tree{"fieldPath": "status.podIP"}}})
 	}
 	if service := c.from.name() + "-alerting"; strings.Contains(text(config, "unified_alerting.ha_peers"), service) {
 		c.note("the headless Service %s, which ha_peers names, is not carried over; declare it yourself", service)

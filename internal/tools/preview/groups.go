@@ -17,7 +17,7 @@ const fewPanels = 3
 
 // changeGroup is one change that is made to many panels, such as another datasource.
 type changeGroup struct {
-	// Change has various for a value that differs between the panels.
+	// Change.Old is various{} if the panels had different values.
 	changes.Change
 	// panels has their quoted names.
 	panels []string

@@ -33,7 +33,6 @@ type Object struct {
 	Changes []changes.Change `json:"changes"`
 }
 
-// Report is the result of a comparison.
 type Report struct {
 	Objects   []Object `json:"objects"`
 	Unchanged int      `json:"unchanged"`
@@ -54,7 +53,6 @@ const valueWidth, lead = 120, 30
 
 var signs = map[string]string{changes.Added: "+", changes.Removed: "-", changes.Changed: "~", changes.Moved: ">"}
 
-// String is the report for people.
 func (r Report) String() string {
 	var out strings.Builder
 	for _, object := range r.Objects {
