@@ -3,12 +3,9 @@ package adapter
 import (
 	"errors"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/grafana"
-	"hashboard.dev/hashboard/internal/ownership"
 )
 
 // ErrStale means that the object changed between reading and writing.
@@ -34,9 +31,4 @@ func (e PartError) Unwrap() error { return e.Err }
 func RefuseProvisioned(noun, uid string) error {
 	return fault.New(api.ReasonProvisioned, "%s %s is provisioned from a file, or managed by Git Sync, Terraform or kubectl; "+
 		"it is taken over once the file no longer supplies it, or the tool's annotation grafana.app/managerId is removed", noun, uid)
-}
-
-// OtherNamespaces returns, sorted, those of the namespaces that a resource (namespace/name) is not in.
-func OtherNamespaces(namespaces []string, resource string) []string {
-	return sets.List(sets.New(namespaces...).Delete(ownership.NamespaceOf(resource)))
 }

@@ -7,8 +7,8 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-// A resource needs some keys and provides others. When a resource changes, the
-// resources that need one of the keys it provides are synced again.
+// The index keys in this file link resources that depend on each other. When a resource
+// changes, the resources that need one of the keys it provides are synced again.
 
 // FolderNamed is the key of the GrafanaFolder with this name.
 func FolderNamed(namespace, name string) string { return "folder/name/" + namespace + "/" + name }

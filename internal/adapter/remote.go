@@ -5,6 +5,8 @@ package adapter
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -45,10 +47,10 @@ type Live struct {
 	Created                    string
 	// Version rises with every change. It is 0 for a kind that has no such counter.
 	Version int64
-	// Body is the object's JSON, and Form is the API version that Body is in, if the
-	// kind has several. Only the kind's own package reads them.
-	Body []byte
-	Form string
+	// Body is the object's JSON, and APIVersion is the version of /apis that Body is in, or ""
+	// for the classic route. Only the adapters read them.
+	Body       []byte
+	APIVersion string
 	// Untouched means that nobody has changed the object since it was last written or found equal.
 	Untouched bool
 	// Unrecorded means that the status lacks the version of Hashboard's last write, and that the drift policy forbids
@@ -71,4 +73,9 @@ type Live struct {
 	MadeFor []string
 	// Borrowable means that a resource that may not take the object over can still use it as it is.
 	Borrowable bool
+}
+
+// OtherNamespaces returns, sorted, those of the namespaces that a resource (namespace/name) is not in.
+func OtherNamespaces(namespaces []string, resource string) []string {
+	return sets.List(sets.New(namespaces...).Delete(ownership.NamespaceOf(resource)))
 }

@@ -16,11 +16,11 @@ type Session struct {
 	Removed func(note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
 	FolderUsers func(uid string) []string
+	// Limitations has a key for each thing that this Grafana has turned out not to support, until the next Reset.
+	Limitations sync.Map
 
 	// cache holds a *cacheEntry for each name that Cached was called with.
 	cache sync.Map
-	// limitations has the names that were given to Remember.
-	limitations sync.Map
 }
 
 // NewSession returns a session that knows nothing about Grafana yet.
@@ -36,14 +36,5 @@ func (s *Session) Reset() {
 	s.Folders.Reset()
 	s.Grafana.ResetWriteLimit()
 	s.cache.Clear()
-	s.limitations.Clear()
-}
-
-// Remember records that this Grafana turned out to have a limitation, until the next Forget.
-func (s *Session) Remember(limitation string) { s.limitations.Store(limitation, true) }
-
-// Remembers reports whether Remember was called with this limitation.
-func (s *Session) Remembers(limitation string) bool {
-	_, found := s.limitations.Load(limitation)
-	return found
+	s.Limitations.Clear()
 }

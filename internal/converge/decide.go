@@ -86,7 +86,7 @@ func (o observation) decideUnheld() (decision, error) {
 	case o.adopt, unprovisioned:
 		return adopt, nil
 	}
-	if decided, err := o.unlessRivalHolds(refuse); decided != refuse || err != nil {
+	if decided, err := o.unlessRivalHolds(refuse); err != nil {
 		return decided, err
 	}
 	return refuse, fault.New(api.ReasonNotOwned,
@@ -125,6 +125,7 @@ func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
 	return otherwise, nil
 }
 
+// yieldTo leaves the object to its holder. It always returns an error, which says why.
 func (o observation) yieldTo(holder ownership.Mark) (decision, error) {
 	uid := cmp.Or(cmp.Or(o.live, &adapter.Live{}).UID, o.want.UID)
 	// A resource with the same content counts as healthy, because Argo CD's PruneLast

@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"fmt"
 	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -70,6 +69,6 @@ func warnOfSharedOwner(result Result, o observation, now time.Time) Result {
 	if result.Record.Message != "" {
 		result.Record.Message += "; "
 	}
-	result.Record.Message += fmt.Sprint(sharedOwnerError(o))
+	result.Record.Message += sharedOwnerError(o).Error()
 	return result
 }

@@ -1,3 +1,5 @@
+// Package converge makes one target in one Grafana equal to what a resource declares. It has
+// the rules that every kind shares: ownership, adoption, drift and hand-over.
 package converge
 
 import (

@@ -15,19 +15,19 @@ import (
 func accessSetter(spec *api.GrafanaDashboardSpec, defaultToken string) adapter.AccessSetter {
 	return func(ctx context.Context, s *adapter.Session, uid string, last adapter.Access, stillWanted func() error) (now adapter.Access, changed bool, err error) {
 		// The permissions and the public link are each set even if the other fails.
-		fingerprint, granted, grantErr := grant(ctx, s, uid, spec.Permissions, last.Fingerprint, stillWanted)
-		if now.Fingerprint = fingerprint; grantErr != nil {
+		fingerprint, permissionsChanged, permissionsErr := syncPermissions(ctx, s, uid, spec.Permissions, last.Fingerprint, stillWanted)
+		if now.Fingerprint = fingerprint; permissionsErr != nil {
 			now.Fingerprint = last.Fingerprint
 		}
 		if spec.PublicSharing != nil {
-			changed, now.PublicURL, err = share(ctx, s, uid, *spec.PublicSharing, defaultToken, last.PublicURL, stillWanted)
+			changed, now.PublicURL, err = syncPublicLink(ctx, s, uid, *spec.PublicSharing, defaultToken, last.PublicURL, stillWanted)
 		} else if last.PublicURL != "" {
 			err = endSharing(ctx, s, uid, stillWanted)
 		}
 		if err != nil {
 			now.PublicURL = last.PublicURL
 		}
-		return now, changed || granted, cmp.Or(wrapAccessError("publicSharing", err), wrapAccessError("permissions", grantErr))
+		return now, changed || permissionsChanged, cmp.Or(wrapAccessError("publicSharing", err), wrapAccessError("permissions", permissionsErr))
 	}
 }
 
@@ -46,7 +46,7 @@ func permissionsOf(s *adapter.Session) shared.PermissionRoutes {
 	return shared.PermissionRoutes{Read: s.Grafana.DashboardPermissions, Write: s.Grafana.SetDashboardPermissions}
 }
 
-func grant(ctx context.Context, s *adapter.Session, uid, declared, lastFingerprint string, stillWanted func() error) (fingerprint string, changed bool, err error) {
+func syncPermissions(ctx context.Context, s *adapter.Session, uid, declared, lastFingerprint string, stillWanted func() error) (fingerprint string, changed bool, err error) {
 	want, err := shared.ParsePermissions(declared)
 	if want == nil {
 		return "", false, err

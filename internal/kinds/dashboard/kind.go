@@ -17,7 +17,6 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Kind is the GrafanaDashboard kind.
 var Kind = adapter.Kind{
 	Name:     "GrafanaDashboard",
 	After:    []string{"GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel"},
@@ -35,7 +34,7 @@ func DefaultUID(resource api.Resource) string {
 
 func declare(d *api.GrafanaDashboard) adapter.Declaration {
 	spec := &d.Spec
-	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: shared.FolderByUID(spec.FolderUID)}
+	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: folders.Ref{UID: shared.FolderUID(spec.FolderUID)}}
 	if spec.FolderRef == "" && spec.FolderUID == "" {
 		declaration.Folder.Path = folders.ParsePath(cmp.Or(spec.Folder, d.Namespace))
 	}
@@ -44,7 +43,6 @@ func declare(d *api.GrafanaDashboard) adapter.Declaration {
 		Adjustments: spec.Adjustments, UID: spec.UID, DefaultUID: spec.DefaultUID, Shared: spec.PublicSharing != nil,
 	})
 	declaration.Layers, declaration.Grace = declareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
-
 	declaration.SetAccess = accessSetter(spec, string(d.UID))
 
 	defaultUID := cmp.Or(spec.DefaultUID, DefaultUID(d))

@@ -51,7 +51,7 @@ func (d dashboard) Matches(ctx context.Context, s *adapter.Session, live *adapte
 		return false, err
 	}
 	// A save from the browser drops the mark from a classic dashboard.
-	sameSchema := bound.V2 && live.Form != "" || !bound.V2 && shared.ReadDashboardHeader(live.Body).MarkFor(live.UID) != nil
+	sameSchema := bound.V2 && live.APIVersion != "" || !bound.V2 && shared.ReadDashboardHeader(live.Body).MarkFor(live.UID) != nil
 	same := live.Untouched || sameSchema && render.SameDashboard(bound.JSON, live.Body)
 	if !same && sameSchema && live.Unrecorded {
 		same, err = savedFromSource(ctx, s, live)
@@ -85,14 +85,15 @@ func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Wr
 	if err != nil {
 		return nil, err
 	}
-	if write.Mark.Shared = d.sharing != nil; d.sharing == nil && write.Live != nil && write.Live.Mark != nil && write.Live.Mark.Shared {
+	var former ownership.Mark
+	if write.Live != nil && write.Live.Mark != nil {
+		former = *write.Live.Mark
+	}
+	write.Mark.Shared = d.sharing != nil
+	if former.Shared && !write.Mark.Shared {
 		if err := endSharing(ctx, s, write.Live.UID, write.StillWanted); err != nil {
 			return nil, err
 		}
-	}
-	var former []string
-	if write.Live != nil && write.Live.Mark != nil {
-		former = write.Live.Mark.Parts
 	}
 	var saved *adapter.Live
 	var namesPending bool
@@ -106,13 +107,13 @@ func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Wr
 	if err != nil {
 		if !fault.Transient(fault.Reason(err)) {
 			// No saved mark lists the panels that were just created for this dashboard, so nothing else would remove them.
-			dropPanels(ctx, s, without(write.Mark.Parts, former), "Grafana refused dashboard "+d.UID()+", which brought it", "")
+			dropPanels(ctx, s, without(write.Mark.Parts, former.Parts), "Grafana refused dashboard "+d.UID()+", which brought it")
 		}
 		return nil, err
 	}
 
-	if len(former) > 0 {
-		dropPanels(ctx, s, without(former, write.Mark.Parts, d.rendered.ExternalPanelUIDs()), "dashboard "+d.UID()+" no longer brings it", d.UID())
+	if len(former.Parts) > 0 {
+		dropPanels(ctx, s, without(former.Parts, write.Mark.Parts, d.rendered.ExternalPanelUIDs()), "dashboard "+d.UID()+" no longer brings it", d.UID())
 	}
 	if namesPending {
 		_, _, err = putPanels(ctx, s, bound.Panels, write.Mark, takeName)
@@ -130,7 +131,7 @@ func (d dashboard) Title() string { return d.rendered.Title }
 func (d dashboard) FindByTitle(ctx context.Context, s *adapter.Session, folderUID string) (string, error) {
 	hits, err := s.Grafana.SearchTitle(ctx, d.Title())
 	for _, hit := range hits {
-		if hit.Title == strings.TrimSpace(d.Title()) && shared.FolderByUID(hit.FolderUID).UID == folderUID {
+		if hit.Title == strings.TrimSpace(d.Title()) && shared.FolderUID(hit.FolderUID) == folderUID {
 			return hit.UID, err
 		}
 	}

@@ -46,13 +46,13 @@ func stalePanels(ctx context.Context, s *adapter.Session, panels []render.Librar
 			if lostItsMark(live, dashboard) {
 				mark = &shared.PanelMark{Dashboard: dashboard.UID}
 			}
-			if mark == nil || isCurrent(*mark, want, shared.FolderByUID(live.FolderUID).UID, dashboard.Folder) {
+			if mark == nil || isCurrent(*mark, want, shared.FolderUID(live.FolderUID), dashboard.Folder) {
 				continue
 			}
 			if mark.Dashboard != dashboard.UID {
-				if brought, err := (remote{}).Exists(ctx, s, mark.Dashboard); err != nil {
+				if exists, err := (remote{}).Exists(ctx, s, mark.Dashboard); err != nil {
 					return nil, err
-				} else if brought {
+				} else if exists {
 					continue
 				}
 			}
@@ -118,10 +118,10 @@ func putPanels(ctx context.Context, s *adapter.Session, panels []render.LibraryP
 }
 
 // dropPanels deletes those of the panels that came with one of this owner's dashboards and that no
-// dashboard but formerUser shows. It ignores failures, because a leftover panel does no harm.
-func dropPanels(ctx context.Context, s *adapter.Session, uids []string, cause, formerUser string) {
+// dashboard but formerUsers shows. It ignores failures, because a leftover panel does no harm.
+func dropPanels(ctx context.Context, s *adapter.Session, uids []string, cause string, formerUsers ...string) {
 	for _, uid := range uids {
-		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && shared.OwnPanelMark(s, live) != nil && shared.DeleteUnusedPanel(ctx, s, uid, formerUser) == nil {
+		if live, _ := s.Grafana.LibraryPanel(ctx, uid); live != nil && shared.OwnPanelMark(s, live) != nil && shared.DeleteUnusedPanel(ctx, s, uid, formerUsers...) == nil {
 			s.Removed("removed library panel " + uid + ": " + cause)
 		}
 	}

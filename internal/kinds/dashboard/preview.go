@@ -36,7 +36,7 @@ func (d dashboard) Preview(available []render.Datasource, past adapter.Binding) 
 type boundDashboard render.Dashboard
 
 func (b boundDashboard) diff(ctx context.Context, s *adapter.Session, plan adapter.Plan) (diff adapter.Diff, err error) {
-	if liveV2 := plan.Live.Form != ""; liveV2 == b.V2 {
+	if liveV2 := plan.Live.APIVersion != ""; liveV2 == b.V2 {
 		diff.Before, diff.After = render.NormalizeForDiff(plan.Live.Body, b.JSON)
 		diff.Dashboard, diff.V2 = true, b.V2
 	} else {
@@ -115,10 +115,10 @@ func Export(live *adapter.Live) (map[string]any, error) {
 	for _, key := range []string{"id", "version", render.MarkKey, "__inputs", "__requires", "__elements"} {
 		delete(tree, key)
 	}
-	if live.Form == "" {
+	if live.APIVersion == "" {
 		return tree, nil
 	}
 	return map[string]any{
-		"apiVersion": "dashboard.grafana.app/" + live.Form, "kind": "Dashboard", "metadata": map[string]any{"name": live.UID}, "spec": tree,
+		"apiVersion": "dashboard.grafana.app/" + live.APIVersion, "kind": "Dashboard", "metadata": map[string]any{"name": live.UID}, "spec": tree,
 	}, nil
 }

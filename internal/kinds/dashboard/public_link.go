@@ -19,7 +19,7 @@ var errTokenTaken = fault.New(api.ReasonInvalidSpec, "another public link in thi
 // bareToken spells a UUID without dashes, as Grafana does. With dashes it fits Grafana's column only on SQLite.
 func bareToken(token string) string { return strings.ToLower(strings.ReplaceAll(token, "-", "")) }
 
-func share(ctx context.Context, s *adapter.Session, uid string, spec api.PublicSharing, defaultToken, lastURL string, stillWanted func() error) (changed bool, publicURL string, err error) {
+func syncPublicLink(ctx context.Context, s *adapter.Session, uid string, spec api.PublicSharing, defaultToken, lastURL string, stillWanted func() error) (changed bool, publicURL string, err error) {
 	declared := cmp.Or(spec.AccessToken, defaultToken)
 	want := grafana.Share{
 		AccessToken: bareToken(declared), IsEnabled: spec.Enabled == nil || *spec.Enabled,

@@ -32,10 +32,11 @@ func (remote) Summaries(ctx context.Context, s *adapter.Session) (map[string]ada
 	summaries := map[string]adapter.Summary{}
 	return summaries, s.Grafana.ListResources(ctx, served, func(r *grafana.Resource) {
 		// A file can start provisioning a dashboard without raising its version, so a managed dashboard gets an empty summary.
-		if summaries[r.Metadata.Name] = (adapter.Summary{}); r.Metadata.Annotations[shared.ManagedByAnnotation] == "" {
-			folder := shared.FolderByUID(r.Metadata.Annotations[shared.FolderAnnotation])
-			summaries[r.Metadata.Name] = adapter.Summary{ID: r.ID(), Version: r.Metadata.Generation, FolderUID: folder.UID}
+		var summary adapter.Summary
+		if annotations := r.Metadata.Annotations; annotations[shared.ManagedByAnnotation] == "" {
+			summary = adapter.Summary{ID: r.ID(), Version: r.Metadata.Generation, FolderUID: shared.FolderUID(annotations[shared.FolderAnnotation])}
 		}
+		summaries[r.Metadata.Name] = summary
 	})
 }
 

@@ -50,9 +50,9 @@ func explainSave(err error, uid, slowRefresh string) error {
 
 // resave changes only a dashboard's mark and title, and so keeps people's edits.
 func resave(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title, why string) error {
-	if live.Form != "" {
+	if live.APIVersion != "" {
 		// Every Grafana that stores schema v2 allows duplicate titles, so the title never has to change.
-		_, err := saveResource(ctx, s, live.Form, live.Body, live, mark, live.FolderUID, why)
+		_, err := saveResource(ctx, s, live.APIVersion, live.Body, live, mark, live.FolderUID, why)
 		return err
 	}
 	content, err := render.Retitle(live.Body, title)

@@ -36,29 +36,30 @@ func (b defaultBinder) Bind(ctx context.Context, s *adapter.Session, _ time.Dura
 	listed, err := shared.ListDatasources(ctx, s, 0)
 	// The marks show which resource asked first, even if a person has changed the default since.
 	var rival *ownership.Mark
-	first, rivalIsDefault, filledIn := false, false, false
+	var markedDefault, rivalIsDefault, otherIsInterim bool
 	for _, other := range listed {
 		jsonData, _ := json.Marshal(other.JSONData) // it was just decoded
 		switch mark := shared.ReadMark(jsonData, other.UID).OrNil(); {
 		case mark == nil || mark.Released:
 		case mark.Bindings != isDefault:
-			filledIn = filledIn || mark.Bindings == interimDefault && other.IsDefault && other.UID != uid
+			otherIsInterim = otherIsInterim || mark.Bindings == interimDefault && other.IsDefault && other.UID != uid
 		case other.UID == uid:
-			first = true
+			markedDefault = true
 		case !rivalIsDefault:
 			rival, rivalIsDefault = mark, other.IsDefault
 		}
 	}
 	// If two resources asked at the same time, both are marked as the default, and the one that Grafana saved last keeps it.
 	switch {
-	case rival == nil, first && !rivalIsDefault:
+	case rival == nil, markedDefault && !rivalIsDefault:
 		return adapter.Binding{Description: isDefault}, err
-	case rivalIsDefault, filledIn:
+	case rivalIsDefault, otherIsInterim:
 		return adapter.Binding{Description: notDefault, Note: "not the default, because " + rival.Resource + " asked first"}, nil
 	}
 	return adapter.Binding{Description: interimDefault, Note: "the default until " + rival.Resource + ", which asked first, takes it back"}, nil
 }
 
+// bound returns the settings with IsDefault as the Binder decided for this mark.
 func (d datasource) bound(mark ownership.Mark) grafana.Datasource {
 	want := d.want
 	want.IsDefault = mark.Bindings == isDefault || mark.Bindings == interimDefault

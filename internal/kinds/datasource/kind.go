@@ -24,7 +24,6 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Kind is the GrafanaDatasource kind.
 var Kind = adapter.Kind{
 	Name:    "GrafanaDatasource",
 	New:     func() api.Resource { return &api.GrafanaDatasource{} },

@@ -36,10 +36,7 @@ func (d datasource) Size() int      { return len(d.want.JSONData) }
 // Fingerprint is needed because an update that sends no version sets the version back to 1. Another
 // datasource can also become the default in place of this one, which changes no version.
 func (d datasource) Fingerprint(_ context.Context, _ *adapter.Session, live *adapter.Live) (string, error) {
-	var found grafana.Datasource
-	if err := json.Unmarshal(live.Body, &found); err != nil {
-		return "", err
-	}
+	found := datasourceIn(live)
 	if !shared.ReadMark(found.JSONData, found.UID).Unedited(found.Version) || found.IsDefault != d.bound(*live.Mark).IsDefault {
 		return "", nil
 	}
@@ -49,10 +46,7 @@ func (d datasource) Fingerprint(_ context.Context, _ *adapter.Session, live *ada
 }
 
 func (d datasource) Matches(_ context.Context, _ *adapter.Session, live *adapter.Live) (bool, error) {
-	var found grafana.Datasource
-	if err := json.Unmarshal(live.Body, &found); err != nil {
-		return false, err
-	}
+	found := datasourceIn(live)
 	want := asStored(d.bound(*live.Mark), found)
 	for key := range want.SecureJSONData {
 		if !found.SecureJSONFields[key] {
@@ -86,9 +80,7 @@ func asStored(want, found grafana.Datasource) grafana.Datasource {
 func (d datasource) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
 	var found grafana.Datasource
 	if write.Live != nil {
-		if err := json.Unmarshal(write.Live.Body, &found); err != nil {
-			return nil, err
-		}
+		found = datasourceIn(write.Live)
 	}
 	want := d.bound(write.Mark)
 	want.ID, want.Version, want.SecureJSONData = found.ID, found.Version, map[string]string{}
@@ -148,10 +140,7 @@ func (d datasource) FindByTitle(ctx context.Context, s *adapter.Session, _ strin
 }
 
 func (datasource) Retitle(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark, title string) (err error) {
-	var found grafana.Datasource
-	if err := json.Unmarshal(live.Body, &found); err != nil {
-		return err
-	}
+	found := datasourceIn(live)
 	found.Name, found.SecureJSONFields = title, nil
 	if found.JSONData, err = shared.ReplaceMark(found.JSONData, found.Version, mark); err == nil {
 		err = saveDatasource(ctx, s, found)

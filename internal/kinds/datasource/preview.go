@@ -29,13 +29,12 @@ func (d datasource) Preview([]render.Datasource, adapter.Binding) (adapter.Previ
 }
 
 func (d datasource) diff(_ context.Context, _ *adapter.Session, plan adapter.Plan) (adapter.Diff, error) {
-	var found grafana.Datasource
-	err := json.Unmarshal(plan.Live.Body, &found)
+	found := datasourceIn(plan.Live)
 	want := withoutSecrets(asStored(d.bound(plan.Mark), found))
 	// Some servers go on listing a secret that was cleared, so only a missing secret counts as a difference.
 	found.SecureJSONData = maps.Clone(want.SecureJSONData)
 	maps.DeleteFunc(found.SecureJSONData, func(key, _ string) bool { return !found.SecureJSONFields[key] })
-	return adapter.Diff{Before: datasourceTree(found), After: datasourceTree(want), SecretFields: d.secretFields}, err
+	return adapter.Diff{Before: datasourceTree(found), After: datasourceTree(want), SecretFields: d.secretFields}, nil
 }
 
 func withoutSecrets(d grafana.Datasource) grafana.Datasource {

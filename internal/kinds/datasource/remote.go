@@ -42,6 +42,11 @@ func liveDatasource(s *adapter.Session, found *grafana.Datasource) (*adapter.Liv
 	}, err
 }
 
+func datasourceIn(live *adapter.Live) (found grafana.Datasource) {
+	_ = json.Unmarshal(live.Body, &found) // liveDatasource encoded Body from the same type
+	return found
+}
+
 func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
 	return datasource{}.Retitle(ctx, s, live, mark, live.Title)
 }

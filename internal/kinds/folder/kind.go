@@ -16,7 +16,6 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Kind is the GrafanaFolder kind.
 var Kind = adapter.Kind{
 	Name:     "GrafanaFolder",
 	New:      func() api.Resource { return &api.GrafanaFolder{} },
@@ -28,28 +27,22 @@ var Kind = adapter.Kind{
 
 func declare(f *api.GrafanaFolder) adapter.Declaration {
 	spec := f.Spec
-	model := folder{
-		uid:       cmp.Or(spec.UID, render.DeriveUID("folder", f.Namespace, f.Name)),
-		title:     cmp.Or(strings.TrimSpace(spec.Title), f.Name),
-		namespace: f.Namespace,
-		byTitle:   spec.UID == "",
-		adopt:     spec.Adopt,
-	}
+	uid := cmp.Or(spec.UID, render.DeriveUID("folder", f.Namespace, f.Name))
+	title := cmp.Or(strings.TrimSpace(spec.Title), f.Name)
 	return adapter.Declaration{
 		UID:       spec.UID,
-		Folder:    shared.FolderByUID(spec.ParentFolderUID),
+		Folder:    folders.Ref{UID: shared.FolderUID(spec.ParentFolderUID)},
 		FolderRef: spec.ParentFolderRef,
-		Provides:  []string{adapter.FolderNamed(f.Namespace, f.Name), adapter.FolderWithUID(model.uid), adapter.FolderTitled(model.title)},
+		Provides:  []string{adapter.FolderNamed(f.Namespace, f.Name), adapter.FolderWithUID(uid), adapter.FolderTitled(title)},
 		Render: func(source.Content, []source.Content) (adapter.Rendered, error) {
-			rendered := model
-			err := cmp.Or(folders.CheckTitles(model.title), folders.CheckUID(model.uid))
-			if err != nil {
+			if err := cmp.Or(folders.CheckTitles(title), folders.CheckUID(uid)); err != nil {
 				return nil, fault.New(api.ReasonInvalidSpec, "%w", err)
 			}
-			if rendered.permissions, err = shared.ParsePermissions(spec.Permissions); err != nil {
+			permissions, err := shared.ParsePermissions(spec.Permissions)
+			if err != nil {
 				return nil, fault.New(api.ReasonInvalidSpec, "spec.permissions: %w", err)
 			}
-			return rendered, nil
+			return folder{uid: uid, title: title, namespace: f.Namespace, permissions: permissions, byTitle: spec.UID == "", adopt: spec.Adopt}, nil
 		},
 	}
 }

@@ -60,9 +60,9 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 	}
 	saved, err := put(ctx, s, write)
 	if fault.Reason(err) == api.ReasonTitleConflict {
-		if moved, retitleErr := f.retitleUnheld(ctx, s, write.Mark.Folder); retitleErr != nil {
+		if retitled, retitleErr := f.retitleUnheld(ctx, s, write.Mark.Folder); retitleErr != nil {
 			err = retitleErr
-		} else if moved {
+		} else if retitled {
 			saved, err = put(ctx, s, write)
 		}
 	}
@@ -70,12 +70,12 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 		return nil, err
 	}
 	s.Folders.RecordWrite(saved.UID, f.title, write.Mark.Folder)
-	note := folders.MarkAnnotation{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
+	annotation := folders.MarkAnnotation{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
 	var granted shared.Permissions
 	if f.permissions != nil {
 		// The mark is written first, so that the resource holds the folder even if Grafana refuses
 		// the permissions. It has no digest yet, so the next sync tries again.
-		unfinished := note
+		unfinished := annotation
 		unfinished.Mark.Digest = ""
 		if err := s.Folders.WriteMark(ctx, unfinished); err != nil {
 			return nil, err
@@ -84,9 +84,9 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 			return nil, wrapPermissionsError(err)
 		}
 	}
-	live := liveFolder(s, saved, &note)
+	live := liveFolder(s, saved, &annotation)
 	live.Fingerprint = f.fingerprint(saved.Title, granted)
-	return live, s.Folders.WriteMark(ctx, note)
+	return live, s.Folders.WriteMark(ctx, annotation)
 }
 
 func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Write) (*models.Folder, error) {
@@ -105,8 +105,8 @@ func (f folder) create(ctx context.Context, s *adapter.Session, write adapter.Wr
 		return created, err
 	}
 
-	if dropErr := s.Folders.DeleteMarks(ctx, f.uid); dropErr != nil {
-		return nil, dropErr
+	if deleteErr := s.Folders.DeleteMarks(ctx, f.uid); deleteErr != nil {
+		return nil, deleteErr
 	}
 	if taken, _ := s.Grafana.Folder(ctx, f.uid); taken != nil {
 		return nil, adapter.ErrStale

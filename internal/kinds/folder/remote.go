@@ -26,14 +26,14 @@ func (remote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool,
 
 func (remote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
 	declared := ownership.TargetOf(record).UID
-	notes, err := s.Folders.MarkAnnotations(ctx, declared)
+	annotations, err := s.Folders.MarkAnnotations(ctx, declared)
 	if err != nil {
 		return nil, err
 	}
 	// The resource's folder may be a substitute, whose uid is not the declared one.
 	var uids []string
-	for _, note := range notes.All {
-		uids = append(uids, note.FolderUID)
+	for _, annotation := range annotations.All {
+		uids = append(uids, annotation.FolderUID)
 	}
 	if record.Held() {
 		uids = append(uids, record.UID)
@@ -46,15 +46,15 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 		if found == nil {
 			continue
 		}
-		note := notes.For(found)
-		if note == nil && uid != declared && found.ID == record.ID {
+		annotation := annotations.For(found)
+		if annotation == nil && uid != declared && found.ID == record.ID {
 			// The folder's mark may be stored under another resource's uid by now.
-			if found, note, err = s.Folders.FolderWithMark(ctx, uid); found == nil || err != nil {
+			if found, annotation, err = s.Folders.FolderWithMark(ctx, uid); found == nil || err != nil {
 				return nil, err
 			}
 		}
-		if note != nil || uid == declared || found.ID == record.ID {
-			live := liveFolder(s, found, note)
+		if annotation != nil || uid == declared || found.ID == record.ID {
+			live := liveFolder(s, found, annotation)
 			live.MarkMayBeLost = true // Grafana can be set to expire annotations
 			return live, nil
 		}
@@ -86,14 +86,14 @@ func (remote) Delete(ctx context.Context, s *adapter.Session, uid string, live *
 }
 
 // liveFolder sets no Version, because a folder's version does not change with its permissions.
-func liveFolder(s *adapter.Session, found *models.Folder, note *folders.MarkAnnotation) *adapter.Live {
+func liveFolder(s *adapter.Session, found *models.Folder, annotation *folders.MarkAnnotation) *adapter.Live {
 	live := &adapter.Live{
 		UID: found.UID, URL: s.Grafana.Link("dashboards", "f", found.UID), Title: found.Title,
-		ID: found.ID, Created: time.Time(found.Created).UTC().Format(time.RFC3339), FolderUID: shared.FolderByUID(found.ParentUID).UID,
+		ID: found.ID, Created: time.Time(found.Created).UTC().Format(time.RFC3339), FolderUID: shared.FolderUID(found.ParentUID),
 	}
-	if note != nil {
-		if live.Mark = &note.Mark; note.RetiredFrom != "" {
-			live.MadeFor = []string{note.RetiredFrom}
+	if annotation != nil {
+		if live.Mark = &annotation.Mark; annotation.RetiredFrom != "" {
+			live.MadeFor = []string{annotation.RetiredFrom}
 		}
 	}
 	return live

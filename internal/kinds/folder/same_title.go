@@ -19,14 +19,14 @@ func (f folder) Substitute(ctx context.Context, s *adapter.Session, parentUID st
 	if !f.byTitle {
 		return nil, nil
 	}
-	found, note, err := f.withSameTitle(ctx, s, parentUID)
-	if found == nil || err != nil || note != nil && beingRemoved(note.Mark.UID) {
+	found, annotation, err := f.withSameTitle(ctx, s, parentUID)
+	if found == nil || err != nil || annotation != nil && beingRemoved(annotation.Mark.UID) {
 		return nil, err
 	}
-	live := liveFolder(s, found, note)
-	heldByAnother := note != nil && !note.Mark.Released && (note.Mark.Resource != "" || note.Mark.Owner != s.Owner)
+	live := liveFolder(s, found, annotation)
+	heldByAnother := annotation != nil && !annotation.Mark.Released && (annotation.Mark.Resource != "" || annotation.Mark.Owner != s.Owner)
 	switch {
-	case note == nil && s.Folders.IsImplicit(found.UID):
+	case annotation == nil && s.Folders.IsImplicit(found.UID):
 		var personal bool
 		if live.MadeFor, personal, err = f.usersOf(ctx, s, found); personal {
 			live.Borrowed = f.permissions == nil && !f.adopt
@@ -35,7 +35,7 @@ func (f folder) Substitute(ctx context.Context, s *adapter.Session, parentUID st
 		}
 	case heldByAnother:
 		live.Borrowed = f.permissions == nil
-	case note == nil || note.Mark.Released:
+	case annotation == nil || annotation.Mark.Released:
 		live.Borrowed = f.permissions == nil && !f.adopt
 	}
 	live.Borrowable = f.permissions == nil
@@ -53,31 +53,31 @@ func (f folder) withSameTitle(ctx context.Context, s *adapter.Session, parentUID
 // FindByTitle returns the uid that the folder's resource declares, which
 // differs from the folder's own if the folder is a substitute.
 func (f folder) FindByTitle(ctx context.Context, s *adapter.Session, parentUID string) (string, error) {
-	switch found, note, err := f.withSameTitle(ctx, s, parentUID); {
+	switch found, annotation, err := f.withSameTitle(ctx, s, parentUID); {
 	case found == nil:
 		return "", err
-	case note == nil:
+	case annotation == nil:
 		return found.UID, err
 	default:
-		return note.Mark.UID, err
+		return annotation.Mark.UID, err
 	}
 }
 
 // retitleUnheld retitles the folder that has this title, if Hashboard made it
 // and no resource holds it, as with a folder made for a path.
-func (f folder) retitleUnheld(ctx context.Context, s *adapter.Session, parentUID string) (moved bool, err error) {
-	found, note, err := f.withSameTitle(ctx, s, parentUID)
+func (f folder) retitleUnheld(ctx context.Context, s *adapter.Session, parentUID string) (retitled bool, err error) {
+	found, annotation, err := f.withSameTitle(ctx, s, parentUID)
 	if found == nil || err != nil {
 		return false, err
 	}
 	unheld := s.Folders.IsImplicit(found.UID)
-	if note != nil {
-		unheld = note.Mark.Owner == s.Owner && !note.Mark.Released && note.Mark.Resource == ""
+	if annotation != nil {
+		unheld = annotation.Mark.Owner == s.Owner && !annotation.Mark.Released && annotation.Mark.Resource == ""
 	}
 	if !unheld {
 		return false, nil
 	}
-	_, err = s.Grafana.RenameFolder(ctx, found.UID, adapter.ReplacedTitle(liveFolder(s, found, note)))
+	_, err = s.Grafana.RenameFolder(ctx, found.UID, adapter.ReplacedTitle(liveFolder(s, found, annotation)))
 	return true, err
 }
 
@@ -124,8 +124,8 @@ func (f folder) checkSameTitle(ctx context.Context, s *adapter.Session, write ad
 	if write.MayDisplace || inPlace {
 		return nil
 	}
-	found, note, err := f.withSameTitle(ctx, s, write.Mark.Folder)
-	if found == nil || err != nil || note != nil || !s.Folders.IsImplicit(found.UID) || write.Live != nil && write.Live.UID == found.UID {
+	found, annotation, err := f.withSameTitle(ctx, s, write.Mark.Folder)
+	if found == nil || err != nil || annotation != nil || !s.Folders.IsImplicit(found.UID) || write.Live != nil && write.Live.UID == found.UID {
 		return err
 	}
 	const remedy = "set spec.adopt: true to take its place, or use another title"

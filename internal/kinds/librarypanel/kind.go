@@ -13,7 +13,6 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Kind is the GrafanaLibraryPanel kind.
 var Kind = adapter.Kind{
 	Name:     "GrafanaLibraryPanel",
 	After:    []string{"GrafanaFolder", "GrafanaDatasource"},
@@ -26,8 +25,8 @@ var Kind = adapter.Kind{
 
 func declare(p *api.GrafanaLibraryPanel) adapter.Declaration {
 	spec := p.Spec
-	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Folder: shared.FolderByUID(spec.FolderUID), Provides: []string{adapter.Resolving(api.ReasonLibraryPanelNotFound)}}
-	declaration.Folder.Path = folders.ParsePath(spec.Folder)
+	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Provides: []string{adapter.Resolving(api.ReasonLibraryPanelNotFound)}}
+	declaration.Folder = folders.Ref{UID: shared.FolderUID(spec.FolderUID), Path: folders.ParsePath(spec.Folder)}
 	shared.DeclareSource(&declaration, p.Namespace, spec.ContentSource, shared.RenderSettings{UID: spec.UID, Adjustments: api.Adjustments{Datasources: spec.Datasources}})
 	declaration.Render = func(content source.Content, _ []source.Content) (adapter.Rendered, error) {
 		if err := shared.CheckPath("spec.folder", declaration.Folder); err != nil {

@@ -53,8 +53,8 @@ func (p libraryPanel) Put(ctx context.Context, s *adapter.Session, write adapter
 // moveToTopLevel reads the panel back, because Grafana before 13.1 answers with success and leaves the panel in its folder.
 // After that has happened once, no move is tried until Grafana has been down, and so may have been upgraded.
 func (p libraryPanel) moveToTopLevel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPanel, mark ownership.Mark) (*adapter.Live, error) {
-	const ignored = "library panels don't move to the top level"
-	if !s.Remembers(ignored) {
+	const limitation = "library panels don't move to the top level"
+	if _, known := s.Limitations.Load(limitation); !known {
 		if _, err := shared.SavePanel(ctx, s, panel); err != nil {
 			return nil, err
 		}
@@ -64,7 +64,7 @@ func (p libraryPanel) moveToTopLevel(ctx context.Context, s *adapter.Session, pa
 			return nil, err
 		case held == nil, held.Version != panel.Version+1:
 			return nil, adapter.ErrStale
-		case shared.FolderByUID(held.FolderUID).UID == "":
+		case shared.FolderUID(held.FolderUID) == "":
 			return shared.LivePanel(s, held), nil
 		}
 		// The mark is corrected, or the panel would count as moved by a person, which the drift policy may allow.
@@ -72,7 +72,7 @@ func (p libraryPanel) moveToTopLevel(ctx context.Context, s *adapter.Session, pa
 		if err := p.Retitle(ctx, s, shared.LivePanel(s, held), mark, held.Name); err != nil {
 			return nil, err
 		}
-		s.Remember(ignored)
+		s.Limitations.Store(limitation, true)
 	}
 	return nil, fault.New(api.ReasonUnsupported,
 		"this Grafana cannot move a library panel to the top level; name a folder in the spec, or upgrade Grafana to 13.1")

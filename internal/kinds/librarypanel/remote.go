@@ -45,5 +45,5 @@ func (remote) Delete(ctx context.Context, s *adapter.Session, uid string, live *
 	if live == nil {
 		return nil
 	}
-	return shared.DeleteUnusedPanel(ctx, s, uid, "")
+	return shared.DeleteUnusedPanel(ctx, s, uid)
 }

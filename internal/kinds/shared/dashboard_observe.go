@@ -18,18 +18,18 @@ func ObserveDashboard(ctx context.Context, s *adapter.Session, record api.Instan
 	if found == nil || found.Meta.IsFolder {
 		return nil, err
 	}
-	DashboardHeader := ReadDashboardHeader(found.JSON)
+	header := ReadDashboardHeader(found.JSON)
 	live := &adapter.Live{
-		UID: record.UID, URL: s.Grafana.Link("d", record.UID), Title: DashboardHeader.Title, Body: found.JSON,
-		ID: DashboardHeader.ID, Version: cmp.Or(found.Meta.Version, DashboardHeader.Version), FolderUID: FolderByUID(found.Meta.FolderUID).UID,
+		UID: record.UID, URL: s.Grafana.Link("d", record.UID), Title: header.Title, Body: found.JSON,
+		ID: header.ID, Version: cmp.Or(found.Meta.Version, header.Version), FolderUID: FolderUID(found.Meta.FolderUID),
 		Provisioned: found.Meta.Provisioned || found.Meta.ProvisionedExternalID != "",
-		Mark:        DashboardHeader.MarkFor(record.UID),
+		Mark:        header.MarkFor(record.UID),
 	}
 	switch {
 	case live.Provisioned:
 	case live.Mark == nil:
 		// A v2 dashboard that was deleted between the two reads does not exist.
-		if err = observeResource(ctx, s, live, found.V2Only); err == nil && found.V2Only && live.Form == "" {
+		if err = observeResource(ctx, s, live, found.V2Only); err == nil && found.V2Only && live.APIVersion == "" {
 			return nil, nil
 		}
 	case record.Provisioned, record.Reason == api.ReasonProvisioned, record.Held() && live.Version != record.Version:
@@ -63,9 +63,7 @@ type DashboardHeader struct {
 	Mark    *ownership.Mark `json:"__hashboard"`
 }
 
-// ReadDashboardHeader decodes the header of a dashboard's JSON.
-func ReadDashboardHeader(dashboard []byte) DashboardHeader {
-	var h DashboardHeader
+func ReadDashboardHeader(dashboard []byte) (h DashboardHeader) {
 	_ = json.Unmarshal(dashboard, &h) // a field of an odd type stays zero, and the rest are read
 	return h
 }

@@ -71,9 +71,9 @@ func observeResource(ctx context.Context, s *adapter.Session, live *adapter.Live
 		}
 	}
 	if isV2(apiVersion) {
-		live.Form, live.Body, live.Title = apiVersion, resource.Spec, ReadDashboardHeader(resource.Spec).Title
+		live.APIVersion, live.Body, live.Title = apiVersion, resource.Spec, ReadDashboardHeader(resource.Spec).Title
 		live.ID, live.Version = resource.ID(), resource.Metadata.Generation
-		live.FolderUID = FolderByUID(resource.Metadata.Annotations[FolderAnnotation]).UID
+		live.FolderUID = FolderUID(resource.Metadata.Annotations[FolderAnnotation])
 	}
 	return nil
 }

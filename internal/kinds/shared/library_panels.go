@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -43,7 +42,7 @@ func OwnPanelMark(s *adapter.Session, panel *grafana.LibraryPanel) *PanelMark {
 // LivePanel describes a library panel as Grafana returned it.
 func LivePanel(s *adapter.Session, panel *grafana.LibraryPanel) *adapter.Live {
 	return &adapter.Live{
-		UID: panel.UID, URL: s.Grafana.Link("library-panels"), Title: panel.Name, FolderUID: FolderByUID(panel.FolderUID).UID,
+		UID: panel.UID, URL: s.Grafana.Link("library-panels"), Title: panel.Name, FolderUID: FolderUID(panel.FolderUID),
 		ID: panel.ID, Version: panel.Version, Body: panel.Model,
 		// An edit may drop the mark, and a panel at version 1 has not been edited.
 		Mark: ReadMark(panel.Model, panel.UID).OrNil(), MarkMayBeLost: panel.Version > 1,
@@ -57,7 +56,7 @@ func PanelNamed(ctx context.Context, s *adapter.Session, name, folderUID string)
 		if candidate.Name != name {
 			continue
 		}
-		if panel, err := s.Grafana.LibraryPanel(ctx, candidate.UID); err != nil || panel != nil && FolderByUID(panel.FolderUID).UID == folderUID {
+		if panel, err := s.Grafana.LibraryPanel(ctx, candidate.UID); err != nil || panel != nil && FolderUID(panel.FolderUID) == folderUID {
 			return panel, err
 		}
 	}
@@ -81,17 +80,15 @@ func SavePanel(ctx context.Context, s *adapter.Session, panel grafana.LibraryPan
 }
 
 // DeleteUnusedPanel first asks which dashboards show the panel, because Grafana 12.4 deletes a panel that is in use.
-// formerUser, unless "", is a dashboard that no longer shows the panel, although Grafana's index may still say so.
-func DeleteUnusedPanel(ctx context.Context, s *adapter.Session, uid, formerUser string) error {
+// formerUsers are dashboards that no longer show the panel, although Grafana's index may still say so.
+func DeleteUnusedPanel(ctx context.Context, s *adapter.Session, uid string, formerUsers ...string) error {
 	users, err := s.Grafana.LibraryPanelUsers(ctx, uid)
 	if err != nil && !grafana.IsNotFound(err) {
 		return err
 	}
-	if formerUser != "" {
-		users = slices.DeleteFunc(users, func(user string) bool { return user == formerUser })
-	}
+	users = sets.List(sets.New(users...).Delete(formerUsers...))
 	if len(users) > 0 {
-		return fault.New(api.ReasonInUse, "library panel %s is not deleted while these dashboards use it: %s", uid, fault.List(sets.List(sets.New(users...))))
+		return fault.New(api.ReasonInUse, "library panel %s is not deleted while these dashboards use it: %s", uid, fault.List(users))
 	}
 	err = s.Grafana.DeleteLibraryPanel(ctx, uid)
 	if grafana.StatusCode(err) == http.StatusForbidden && strings.Contains(err.Error(), "connections") {

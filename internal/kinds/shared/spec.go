@@ -96,12 +96,12 @@ func Mappings(declared []api.DatasourceMapping) map[string]string {
 	return byInput
 }
 
-// FolderByUID refers to a folder by uid. Some of Grafana's routes call the top level "general".
-func FolderByUID(uid string) folders.Ref {
+// FolderUID returns "" for the top level, which some of Grafana's routes call "general".
+func FolderUID(uid string) string {
 	if uid == "general" {
-		return folders.Ref{}
+		return ""
 	}
-	return folders.Ref{UID: uid}
+	return uid
 }
 
 // CheckPath fails for a folder path with a title that Grafana refuses. field says where the path was declared.
