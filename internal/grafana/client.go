@@ -17,12 +17,13 @@ import (
 	"strings"
 	"time"
 
-	json "github.com/go-json-experiment/json/v1" // encoding/json, but three times as fast
+	json "github.com/go-json-experiment/json/v1"
 	openapi "github.com/grafana/grafana-openapi-client-go/client"
 	"golang.org/x/net/http/httpguts"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/render"
 )
 
 const (
@@ -153,12 +154,12 @@ func (c Config) tls() (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: c.InsecureSkipVerify, MinVersion: tls.VersionTLS12}
 	if len(c.CA) > 0 {
 		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(c.CA) {
+		if !config.RootCAs.AppendCertsFromPEM(render.DecodeText(c.CA)) {
 			return nil, fault.New(api.ReasonInvalidSpec, "ca.crt holds no PEM certificate")
 		}
 	}
 	if len(c.Cert) > 0 || len(c.Key) > 0 {
-		pair, err := tls.X509KeyPair(c.Cert, c.Key)
+		pair, err := tls.X509KeyPair(render.DecodeText(c.Cert), render.DecodeText(c.Key))
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "tls.crt and tls.key are not a pair: %w", err)
 		}

@@ -57,6 +57,8 @@ func TestTLS(t *testing.T) {
 	}
 
 	g.Expect(signIn(Config{CA: ca, Cert: cert, Key: key})).To(Succeed())
+	withBOM := func(pem []byte) []byte { return append([]byte("\uFEFF"), pem...) }
+	g.Expect(signIn(Config{CA: withBOM(ca), Cert: withBOM(cert), Key: withBOM(key)})).To(Succeed())
 	g.Expect(signIn(Config{InsecureSkipVerify: true, Cert: cert, Key: key})).To(Succeed())
 	g.Expect(signIn(Config{Cert: cert, Key: key})).To(MatchError(ContainSubstring("x509:")), "one client's trust isn't another's")
 	g.Expect(signIn(Config{CA: ca})).To(haveReason(api.ReasonUnreachable))
