@@ -13,7 +13,7 @@ import (
 	"hashboard.dev/hashboard/internal/instance"
 )
 
-// instanceRouter implements instance.Observer, by passing each call on to the reconciler that it concerns.
+// instanceRouter implements instance.Reconcilers, by passing each call on to the reconciler that it concerns.
 type instanceRouter struct {
 	cluster  *kube.Cluster
 	kinds    index.Kinds
@@ -27,7 +27,7 @@ func (r *instanceRouter) RunTask(ctx context.Context, i *instance.Instance, key 
 	return r.resources[key.Kind].RunTask(ctx, i, key, down)
 }
 
-func (r *instanceRouter) Recheck(key instance.Key) { r.resources[key.Kind].SyncAgain(key.Resource) }
+func (r *instanceRouter) Recheck(key instance.Key) { r.resources[key.Kind].Recheck(key.Resource) }
 
 func (r *instanceRouter) HealthChanged(name types.NamespacedName) { r.grafanas.HealthChanged(name) }
 

@@ -58,6 +58,10 @@ type Declaration struct {
 	// Render makes the model from the content and from the layers that exist, in order. It is pure.
 	Render func(content source.Content, layers []source.Content) (Rendered, error)
 
+	// BinderWithoutFile is used when the downloaded file of the current or the last good version can no
+	// longer be had. It confirms the past binding if that still holds, and otherwise returns ErrContentNeeded.
+	BinderWithoutFile Binder
+
 	// UID is set if the spec gives the uid, which is then known even while the content does not render.
 	UID string
 
@@ -105,9 +109,6 @@ type Download struct {
 	// Settings holds the fields of the spec that Render applies to the file. The status stores
 	// a hash of their JSON, so the same spec must give the same JSON in every release.
 	Settings any
-	// BinderWithoutFile is used when the file can no longer be had. It confirms the past
-	// binding if that still holds, and otherwise returns ErrContentNeeded.
-	BinderWithoutFile Binder
 }
 
 // ErrContentNeeded means that a question can't be answered without the resource's content.

@@ -122,9 +122,9 @@ func nextCheck(since, checked time.Time, period time.Duration) time.Time {
 	return since.Add((max(checked.Sub(since), 0)/period + 1) * period)
 }
 
-// restoreFile starts to restore the file in use and returns true, unless an attempt has failed already.
-// With byTask, the resource is synced again after the restore.
-func (d *downloadState) restoreFile(byTask bool) (started bool) {
+// restoreFile has the file in use downloaded again, and returns true if the caller should wait for that.
+// It returns false if an attempt has failed already. With byTask, the resource is synced again after the restore.
+func (d *downloadState) restoreFile(byTask bool) (wait bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.restoreErr != nil && !d.downloader.Has(d.inUse.Revision) {

@@ -1,6 +1,9 @@
 // Package desired works out what a resource wants Grafana to hold: it resolves the resource's
 // references, reads the ConfigMaps, Secrets and downloads that they lead to, and renders them.
 //
+// kustomize gives a ConfigMap a new name for each change. These ConfigMaps are generations of one
+// family, which has nothing to do with metadata.generation. Package source chooses among them.
+//
 // Reader has no state, and serves the CLI and the operator alike. Loader adds what the operator
 // remembers between reconciles: the order of generations, the last rendering and the download in use.
 package desired

@@ -20,7 +20,7 @@ type LazyModel struct {
 	revision    *Revision
 }
 
-// Model returns the model of a revision that Load has returned for the same spec. Unlike Load, it may be used at any time.
+// Model returns the model of a revision that was loaded for the same spec. Workers may use it while a reconcile runs.
 func (l *Loader) Model(state *State, d adapter.Declaration, revision *Revision) LazyModel {
 	return LazyModel{l, state, d, revision}
 }

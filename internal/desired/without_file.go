@@ -41,11 +41,7 @@ func (m modelWithoutFile) Put(context.Context, *adapter.Session, adapter.Write) 
 func (m modelWithoutFile) Binder() adapter.Binder { return m }
 
 func (m modelWithoutFile) Bind(ctx context.Context, s *adapter.Session, maxAge time.Duration, past adapter.Binding) (adapter.Binding, error) {
-	download := m.lazy.declaration.Download
-	if download == nil {
-		return past, nil // the last good version was a download, and the spec now names another kind of source
-	}
-	binding, err := download.BinderWithoutFile.Bind(ctx, s, maxAge, past)
+	binding, err := m.lazy.declaration.BinderWithoutFile.Bind(ctx, s, maxAge, past)
 	if errors.Is(err, adapter.ErrContentNeeded) {
 		err = m.needFile()
 	}

@@ -21,7 +21,7 @@ const period = time.Minute
 // listedKind is a kind whose list the test sets. It notes each object that the scanner has rechecked.
 type listedKind struct {
 	adapter.Lister
-	Observer
+	Reconcilers
 	*Instance
 
 	mu        sync.Mutex
@@ -66,7 +66,7 @@ func newListedKind(t *testing.T) *listedKind {
 	s := &listedKind{summaries: map[string]adapter.Summary{}, rechecked: map[string]bool{}, Instance: &Instance{
 		Session: adapter.NewSession(nil, "", nil), spawn: func(task func(context.Context)) { go task(t.Context()) },
 	}}
-	s.observer = s
+	s.reconcilers = s
 	s.state.Store(&State{Epoch: 1})
 	for id := range int64(4) {
 		s.summaries[fmt.Sprint(id)] = adapter.Summary{ID: id, Version: 1}

@@ -27,7 +27,7 @@ type homeKeeper struct {
 }
 
 // KeepHome has the home dashboard set, and checked as often as the instance's health. It returns how the last try went.
-// The observer's HealthChanged tells of a new result.
+// Reconcilers.HealthChanged tells of a new result.
 func (i *Instance) KeepHome(want Home) (tried bool, result error) {
 	h := &i.home
 	h.mu.Lock()
@@ -58,7 +58,7 @@ func (i *Instance) keepHome(ctx context.Context) {
 		}
 		result := setHome(ctx, i.Session.Grafana, want)
 		if h.record(want, result) {
-			i.observer.HealthChanged(i.name)
+			i.reconcilers.HealthChanged(i.name)
 		}
 		if grafana.IsRefused(result) {
 			wait, refusals = max(wait, grafana.WaitAfterRefusal(refusals)), refusals+1

@@ -36,11 +36,11 @@ func (s State) Ready() bool { return s.Epoch != 0 && s.Err == nil }
 
 // Instance is one Grafana under one set of settings.
 type Instance struct {
-	name     types.NamespacedName
-	settings Settings
-	options  Options
-	observer Observer
-	stop     context.CancelFunc
+	name        types.NamespacedName
+	settings    Settings
+	options     Options
+	reconcilers Reconcilers
+	stop        context.CancelFunc
 	// spawn starts a goroutine that runs until the instance stops.
 	spawn func(run func(context.Context))
 
@@ -61,7 +61,7 @@ type Instance struct {
 func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 	ctx, stop := context.WithCancel(p.ctx)
 	i := &Instance{
-		name: name, settings: settings, options: p.options, observer: p.observer, stop: stop,
+		name: name, settings: settings, options: p.options, reconcilers: p.reconcilers, stop: stop,
 		probeNow: make(chan struct{}, 1), epochWanted: make(chan struct{}, 1), queue: newQueue(), wipes: newWipeDetector(),
 		home: homeKeeper{changed: make(chan struct{}, 1)},
 	}
@@ -82,8 +82,8 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		p.running.Go(func() { i.publish(State{Err: invalid}, true) })
 	} else {
 		i.Session = adapter.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
-		i.Session.Removed = func(note string) { p.observer.Removed(name, note) }
-		i.Session.FolderUsers = func(uid string) []string { return p.observer.FolderUsers(name, uid) }
+		i.Session.Removed = func(note string) { p.reconcilers.Removed(name, note) }
+		i.Session.FolderUsers = func(uid string) []string { return p.reconcilers.FolderUsers(name, uid) }
 		context.AfterFunc(ctx, client.Close)
 		i.spawn(i.keepProbing)
 		i.spawn(i.sweepFolders)
@@ -115,13 +115,13 @@ func (i *Instance) Endpoint() string {
 func (i *Instance) sweepFolders(ctx context.Context) {
 	i.Session.Folders.RunSweeper(ctx,
 		func() bool { return i.State().Ready() },
-		func(uid string) bool { return i.observer.FolderInUse(i.name, uid) },
-		func(why error) { i.observer.Report(i.name, api.ReasonFolderKept, why.Error()) },
+		func(uid string) bool { return i.reconcilers.FolderInUse(i.name, uid) },
+		func(why error) { i.reconcilers.Report(i.name, api.ReasonFolderKept, why.Error()) },
 		i.Session.Removed,
 	)
 }
 
-// publish stores a new state and tells the observer. It needs no lock: only the probe calls it or, with invalid settings, only start.
+// publish stores a new state and tells the reconcilers. It needs no lock: only the probe calls it or, with invalid settings, only start.
 func (i *Instance) publish(next State, newEpoch bool) {
 	last := i.State()
 	next.Epoch, next.ReadySince = last.Epoch, last.ReadySince
@@ -135,9 +135,9 @@ func (i *Instance) publish(next State, newEpoch bool) {
 	}
 	i.state.Store(&next)
 	if newEpoch {
-		i.observer.EpochChanged(i.name)
+		i.reconcilers.EpochChanged(i.name)
 	}
 	if newEpoch || message(next.Err) != message(last.Err) || next.Version != last.Version {
-		i.observer.HealthChanged(i.name)
+		i.reconcilers.HealthChanged(i.name)
 	}
 }

@@ -28,8 +28,8 @@ type Options struct {
 	Sharded bool
 }
 
-// Observer connects the instances to the reconcilers. Only RunTask may block.
-type Observer interface {
+// Reconcilers is how an instance calls the reconcilers; controllers/instances.go implements it. Only RunTask may block.
+type Reconcilers interface {
 	// RunTask runs the latest task of a key. If down is set, the instance is known to be unusable
 	// and the task must send nothing. The error tells the instance how Grafana is doing.
 	RunTask(ctx context.Context, i *Instance, key Key, down error) error
@@ -53,7 +53,7 @@ type Observer interface {
 type Settings struct {
 	Client grafana.Config
 	Owner  string
-	// Revision changes when another process, which may have started empty, answers at the same address.
+	// Revision is the generation of a managed Grafana's Deployment. After a change, a new pod answers at the same address, and may have started empty.
 	Revision int64
 	// Invalid is why there are no usable settings, if there aren't.
 	Invalid error
@@ -66,9 +66,9 @@ func (s Settings) equal(other Settings) bool {
 
 // Pool holds the running instances.
 type Pool struct {
-	options  Options
-	observer Observer
-	logins   grafana.LoginLimiter
+	options     Options
+	reconcilers Reconcilers
+	logins      grafana.LoginLimiter
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -79,10 +79,10 @@ type Pool struct {
 }
 
 // NewPool returns an empty pool.
-func NewPool(options Options, observer Observer) *Pool {
+func NewPool(options Options, reconcilers Reconcilers) *Pool {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Pool{
-		options: options, observer: observer, logins: grafana.LoginLimiter{Shared: options.Sharded},
+		options: options, reconcilers: reconcilers, logins: grafana.LoginLimiter{Shared: options.Sharded},
 		ctx: ctx, stop: stop, instances: map[string]*Instance{},
 	}
 }

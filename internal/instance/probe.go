@@ -56,9 +56,9 @@ func (i *Instance) keepProbing(ctx context.Context) {
 	}
 }
 
-// CheckedSince reports whether the current epoch began after a time. If it didn't, a probe starts a
+// EnsureEpochAfter reports whether the current epoch began after a time. If it didn't, a probe starts a
 // new one at once, so that every resource on the instance is synced, and HealthChanged tells of it.
-func (i *Instance) CheckedSince(at time.Time) bool {
+func (i *Instance) EnsureEpochAfter(at time.Time) bool {
 	checked := i.Session == nil || i.State().epochBegan.After(at)
 	if !checked {
 		signal(i.epochWanted)
@@ -82,7 +82,7 @@ func (i *Instance) probe(ctx context.Context, newEpoch bool) bool {
 		i.wipes.purge()
 	}
 	if wiped {
-		i.observer.Report(i.name, api.ReasonDataLost, "several objects have vanished from Grafana; checking and restoring all of them")
+		i.reconcilers.Report(i.name, api.ReasonDataLost, "several objects have vanished from Grafana; checking and restoring all of them")
 	}
 	// Going down starts no epoch, because a resource that isn't due has nothing new to report. A change
 	// from one failure to another does, so that statuses don't keep a reason that no longer holds.
@@ -107,7 +107,7 @@ func (i *Instance) check(ctx context.Context, last State) (version string, wiped
 		var recheck []Key
 		wiped, recheck, err = i.wipes.check(ctx, i.Session)
 		for _, key := range recheck {
-			i.observer.Recheck(key)
+			i.reconcilers.Recheck(key)
 		}
 		// One object that can't be read says nothing about the instance.
 		if reason := fault.Reason(err); err == nil || reason == api.ReasonUnauthorized || reason == api.ReasonRateLimited {

@@ -21,9 +21,9 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// epochs is an Observer. started gets a value each time that everything on the instance has to be synced again.
+// epochs implements Reconcilers. started gets a value each time that everything on the instance has to be synced again.
 type epochs struct {
-	instance.Observer
+	instance.Reconcilers
 	started          chan struct{}
 	foldersRechecked *atomic.Int64
 }

@@ -27,7 +27,7 @@ const (
 )
 
 // Key names the task of one resource for one uid on an instance. The queue holds only keys,
-// and the Observer looks the latest task up when a key's turn comes.
+// and Reconcilers.RunTask looks the latest task up when a key's turn comes.
 type Key struct {
 	Kind     string
 	Resource types.NamespacedName
@@ -38,6 +38,7 @@ type Key struct {
 //
 // Only one task at a time works on a uid, because Grafana can't make a delete conditional. A task whose
 // uid is reserved is set aside until the reservation ends, and its worker goes on to another.
+// It then queues again, behind the others of its priority.
 type queue struct {
 	keys priorityqueue.PriorityQueue[Key]
 
@@ -120,7 +121,7 @@ func (i *Instance) work(ctx context.Context) {
 		}
 		if release := i.queue.reserve(key, &priority); release != nil {
 			down := i.State().Err
-			err := i.observer.RunTask(ctx, i, key, down)
+			err := i.reconcilers.RunTask(ctx, i, key, down)
 			if release(); down == nil && i.queue.recordResult(key, err) {
 				signal(i.probeNow)
 			}

@@ -36,7 +36,7 @@ func TestOnlyASuccessEndsABackOff(t *testing.T) {
 
 // blockingTasks runs each task until the test finishes it.
 type blockingTasks struct {
-	Observer
+	Reconcilers
 	started chan string
 	finish  map[string]chan struct{}
 }
@@ -60,7 +60,7 @@ func TestATaskThatHasToWaitLeavesItsWorkerToOthers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, tasks := NewWithT(t), blockingTasks{started: make(chan string, 3), finish: map[string]chan struct{}{"first": make(chan struct{})}}
-			i := &Instance{queue: newQueue(), observer: tasks}
+			i := &Instance{queue: newQueue(), reconcilers: tasks}
 			i.state.Store(&State{})
 			t.Cleanup(i.queue.keys.ShutDown)
 			go i.work(t.Context())

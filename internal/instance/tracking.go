@@ -19,8 +19,8 @@ type Object struct {
 	ResyncPeriod time.Duration
 }
 
-// Track has the instance look out for a wipe and for drift, and call the Observer's Recheck
-// with key if the object may have changed. It replaces what was tracked under that key.
+// Track has the instance look out for a wipe and for drift, and call Reconcilers.Recheck
+// with key if the object may have changed.
 func (i *Instance) Track(key Key, object Object) {
 	if object.Exists {
 		i.wipes.track(key, object)
@@ -51,7 +51,7 @@ func (i *Instance) scannerOf(remote adapter.Remote) *driftScanner {
 	}
 	known, loaded := i.scanners.Load(remote)
 	if !loaded {
-		known, loaded = i.scanners.LoadOrStore(remote, newDriftScanner(lister, i.observer.Recheck))
+		known, loaded = i.scanners.LoadOrStore(remote, newDriftScanner(lister, i.reconcilers.Recheck))
 	}
 	scanner := known.(*driftScanner)
 	if !loaded {

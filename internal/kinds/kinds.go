@@ -14,7 +14,7 @@ import (
 )
 
 // All lists every kind, each one later than the kinds in its After.
-var All = []adapter.Kind{folder.Kind, datasource.Kind, librarypanel.Kind, dashboard.Kind}
+var All = []adapter.Kind{datasource.Kind, folder.Kind, librarypanel.Kind, dashboard.Kind}
 
 // Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.
 var Dashboard = dashboard.Kind

@@ -82,6 +82,21 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 		Eventually(stored).Should(HaveEach(BeEmpty()), "the objects should be the reinstalled resources' own")
 	})
 
+	It("deleting a CRD also stops a removal that was waiting for a worker", func() {
+		env := Prepare(latest)
+		freeWorker := queueRemovals(env, shop)
+		DeferCleanup(func() {
+			env.Kubectl("", "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(cluster.Root(), "config", "crd"))
+			env.Kubectl("", "wait", "--for=condition=Established", "crds", "--all")
+		})
+
+		env.Kubectl("", "delete", "--wait=false", "crd/grafanadashboards.hashboard.dev")
+		env.Kubectl("", "wait", "--for=condition=Terminating", "crd/grafanadashboards.hashboard.dev")
+		freeWorker()
+		env.Kubectl("", "wait", "--for=delete", "--timeout=60s", "crd/grafanadashboards.hashboard.dev")
+		Expect(env.Org.Dashboards()).To(HaveLen(1))
+	})
+
 	When("the operator watches all namespaces", func() {
 		ItOnOneProfile("a resource crosses namespaces only if both sides agree", func(grafana standin.Options) {
 			env := Prepare(grafana)

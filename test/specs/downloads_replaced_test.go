@@ -62,6 +62,14 @@ var _ = Describe("A downloaded file that the operator has lost and the server ha
 		}
 	})
 
+	It("is missed when its datasource changes, even if the spec has since named a broken source", func() {
+		env, s := downloadedShop("")
+		env.ExpectFailure(env.Apply(shop, bySelector+resyncOften), "SourceNotFound")
+		restartWith(env, s, "")
+		Expect(env.Org.EditDatasource("prom", func(d *standin.Datasource) { d.Name = "Renamed" })).To(Succeed())
+		env.ExpectFailure(shop, "SourceNotFound", "the last good version cannot be restored")
+	})
+
 	It("is not replaced for a Grafana that never had the dashboard", func() {
 		env, s := downloadedShop("")
 		second := env.NewGrafana("second", latest)

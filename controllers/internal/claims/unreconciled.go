@@ -10,11 +10,11 @@ import (
 // Unreconciled holds the resources of one kind that have not yet had a reconcile that stored their claims.
 // Any of them may turn out to want the uid of a resource that is being deleted, so removals wait for them.
 type Unreconciled struct {
-	// resources maps each name to its unreconciled.
+	// resources maps each name to its entry.
 	resources sync.Map
 }
 
-type unreconciled struct {
+type entry struct {
 	since time.Time
 	// failing means that the resource's reconciles fail, so it may never store its claims.
 	failing bool
@@ -22,7 +22,7 @@ type unreconciled struct {
 
 // Add is for a resource that the watch shows for the first time.
 func (u *Unreconciled) Add(name types.NamespacedName) {
-	u.resources.Store(name, unreconciled{since: time.Now()})
+	u.resources.Store(name, entry{since: time.Now()})
 }
 
 // Remove is for a resource that has stored its claims, or that will not store any.
@@ -31,20 +31,20 @@ func (u *Unreconciled) Remove(name types.NamespacedName) { u.resources.Delete(na
 // MarkFailing makes a resource delay only the removals in its own namespace, so that one tenant can't delay another's.
 func (u *Unreconciled) MarkFailing(name types.NamespacedName) {
 	if known, found := u.resources.Load(name); found {
-		u.resources.Store(name, unreconciled{known.(unreconciled).since, true})
+		u.resources.Store(name, entry{known.(entry).since, true})
 	}
 }
 
 // AddedWithin reports whether a resource is unreconciled, and was added less than period ago.
 func (u *Unreconciled) AddedWithin(name types.NamespacedName, period time.Duration) bool {
 	known, found := u.resources.Load(name)
-	return found && time.Since(known.(unreconciled).since) < period
+	return found && time.Since(known.(entry).since) < period
 }
 
 // Delays reports whether a removal in this namespace has any resource to wait for.
 func (u *Unreconciled) Delays(namespace string) (found bool) {
 	u.resources.Range(func(name, known any) bool {
-		found = !known.(unreconciled).failing || name.(types.NamespacedName).Namespace == namespace
+		found = !known.(entry).failing || name.(types.NamespacedName).Namespace == namespace
 		return !found
 	})
 	return found

@@ -32,7 +32,7 @@ type Reconciler struct {
 	Pool    *instance.Pool
 	Options tuning.Options
 
-	queue kube.Enqueuer
+	enqueuer kube.Enqueuer
 	// states maps each Grafana's name to its *state.
 	states sync.Map
 }

@@ -22,7 +22,7 @@ import (
 // stored is false if the write failed or the Grafana has been deleted.
 func (r *Reconciler) updateStatus(ctx context.Context, s *scope, result outcome, running *instance.Instance) (stored bool, err error) {
 	g, before := s.grafana, s.grafana.Status
-	syncedNow := s.state.syncNow.Value != "" && running.CheckedSince(s.state.syncNow.At)
+	syncedNow := s.state.syncNow.Value != "" && running.EnsureEpochAfter(s.state.syncNow.At)
 	result.notes = slices.Concat(result.notes, heldRemovalNote(g), s.state.cleanupFailures)
 	health, home := running.State(), homeResult{Home: desiredHome(g)}
 	home.tried, home.err = running.KeepHome(home.Home)

@@ -47,7 +47,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 	b := ctrl.NewControllerManagedBy(manager).
 		// Status changes count too: a reconcile of a cached copy from before our last write may have seen nothing to do.
 		For(&api.Grafana{}, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
-		WatchesRawSource(r.queue.Source(r.Sources)).
+		WatchesRawSource(r.enqueuer.Source(r.Sources)).
 		Watches(&api.Grafana{}, r.onChange(r.otherGrafanaChanged)).
 		WithOptions(kube.ControllerOptions(r.Options.Workers, r.pollInterval()))
 	for _, kind := range workloadKinds {
@@ -64,12 +64,12 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 
 // HealthChanged enqueues a Grafana whose health check, or home dashboard, has a new result.
 func (r *Reconciler) HealthChanged(name types.NamespacedName) {
-	r.queue.Enqueue(name, kube.PriorityNew)
+	r.enqueuer.Enqueue(name, kube.PriorityNew)
 }
 
 // onChange skips the first list of a watch, as the controller starts with every Grafana in its queue.
 func (r *Reconciler) onChange(handle func(context.Context, kube.Change)) handler.EventHandler {
-	return r.queue.Handler(func(ctx context.Context, change kube.Change) {
+	return r.enqueuer.Handler(func(ctx context.Context, change kube.Change) {
 		if !change.Initial {
 			handle(ctx, change)
 		}
@@ -78,13 +78,13 @@ func (r *Reconciler) onChange(handle func(context.Context, kube.Change)) handler
 
 // enqueueMatching enqueues the Grafanas that match, from one namespace or from metav1.NamespaceAll.
 func (r *Reconciler) enqueueMatching(ctx context.Context, namespace string, matches func(*api.Grafana) bool) {
-	if !r.queue.Started() {
+	if !r.enqueuer.Started() {
 		return
 	}
 	grafanas, _ := r.Cluster.Grafanas(ctx, client.InNamespace(namespace)) // the cache fails only while the operator stops
 	for i := range grafanas {
 		if matches(&grafanas[i]) {
-			r.queue.Enqueue(client.ObjectKeyFromObject(&grafanas[i]), kube.PriorityEdit)
+			r.enqueuer.Enqueue(client.ObjectKeyFromObject(&grafanas[i]), kube.PriorityEdit)
 		}
 	}
 }
@@ -107,7 +107,7 @@ func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, _ 
 
 func (r *Reconciler) workloadChanged(_ context.Context, change kube.Change) {
 	for _, object := range change.Objects() {
-		r.queue.Enqueue(client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetLabels()[api.GrafanaLabel]}, kube.PriorityNew)
+		r.enqueuer.Enqueue(client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetLabels()[api.GrafanaLabel]}, kube.PriorityNew)
 	}
 }
 

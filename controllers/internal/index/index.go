@@ -35,7 +35,7 @@ const (
 // Kind is a kind together with its cached resources.
 type Kind struct {
 	adapter.Kind
-	// Depth is the result of the adapter's Depth.
+	// Depth is the length of the longest chain of kinds that this one refers to.
 	Depth int
 
 	cache   cache.Cache

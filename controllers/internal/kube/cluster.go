@@ -81,6 +81,9 @@ func (c *Cluster) Warn(about runtime.Object, err error) {
 // It asks discovery, which stops offering "create" for a CRD that is being deleted. Reading
 // the CRD itself would take a ClusterRole, and the operator may have only Roles.
 func (c *Cluster) Uninstalling(ctx context.Context, kinds ...string) (bool, error) {
+	if len(kinds) == 0 {
+		return false, nil
+	}
 	var served metav1.APIResourceList
 	body, err := c.metadata.Get().AbsPath("/apis", api.GroupVersion.String()).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
 	if err == nil {

@@ -29,7 +29,7 @@ type Sources struct {
 	subscribers []Subscriber
 }
 
-// Subscriber enqueues the resources of one reconciler that refer to an object. priority is for a reconciler that has many.
+// Subscriber enqueues the resources of one reconciler that refer to an object. Only the resource reconcilers use priority.
 type Subscriber func(ctx context.Context, object source.Object, priority int)
 
 // WatchSources starts watching when the cache starts, which is before leader election.

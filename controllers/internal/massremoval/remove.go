@@ -4,7 +4,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -71,27 +70,29 @@ func (r *Reconciler) removeApproved(ctx context.Context, g *api.Grafana, mass *r
 // removeAll removes objects of one kind in parallel, and stops once Grafana has refused a request.
 // The order is random, so that one object that is always refused holds up no other for long.
 func (r *Reconciler) removeAll(ctx context.Context, g *api.Grafana, i *instance.Instance, kind index.Kind, objects []removal.Object) (removed []removal.Object, refused bool, err error) {
-	var mu sync.Mutex
+	errs := make([]error, len(objects))
 	var anyRefused atomic.Bool
 	var group errgroup.Group
 	group.SetLimit(r.Options.Workers)
 	for _, n := range rand.Perm(len(objects)) {
 		group.Go(func() error {
 			if anyRefused.Load() {
-				return nil
-			}
-			err := r.remove(ctx, g, i, kind, objects[n].UID)
-			if grafana.IsRefused(err) {
+				errs[n] = fault.New(api.ReasonRemoving, "Grafana has refused another removal")
+			} else if errs[n] = r.remove(ctx, g, i, kind, objects[n].UID); grafana.IsRefused(errs[n]) {
 				anyRefused.Store(true)
-			} else if err == nil {
-				mu.Lock()
-				defer mu.Unlock()
-				removed = append(removed, objects[n])
 			}
-			return err
+			return nil
 		})
 	}
-	err = group.Wait()
+	_ = group.Wait() // errs has the failures
+
+	for n, failure := range errs {
+		if failure == nil {
+			removed = append(removed, objects[n])
+		} else if err == nil || fault.Reason(err) == api.ReasonRemoving {
+			err = failure // a removal that only has to be repeated must not hide one that has failed
+		}
+	}
 	return removed, anyRefused.Load(), err
 }
 

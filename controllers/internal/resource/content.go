@@ -30,7 +30,7 @@ func (r *Reconciler) loadContent(ctx context.Context, s *scope) desired.Content 
 		}),
 		OnDownload: func(recheck bool) {
 			if recheck {
-				r.SyncAgain(name)
+				r.Recheck(name)
 			} else {
 				r.enqueuer.Enqueue(name, kube.PriorityNew)
 			}

@@ -17,7 +17,7 @@ import (
 // The API server can accept our finalizer and still carry out a delete that had already begun, while the
 // first save is under way. The reconciler then goes on with a copy that looks as if the deletion had waited.
 
-// keepDeletedCopy stores that copy.
+// keepDeletedCopy stores a terminating copy of a resource that was deleted despite our finalizer.
 func (r *Reconciler) keepDeletedCopy(c kube.Change) {
 	if c.DeletedDespiteFinalizer() {
 		resource := c.Before.DeepCopyObject().(api.Resource)

@@ -3,6 +3,10 @@
 // A change takes two reconciles. The first works out what is wanted, and queues a task on each Grafana
 // that needs one. That Grafana's worker runs the task (worker.go), and enqueues the resource again.
 // The second reconcile writes the status. No reconcile waits for a task, so no Grafana can hold up another.
+//
+// A deletion takes at least three. The deletion timestamp marks all of the resource's claims as being removed
+// (package ownership explains claims). decideRemoval waits a few seconds for a resource that takes the object
+// over, and then a task removes it. The last reconcile drops the claims, and the finalizer with them.
 package resource
 
 import (
@@ -44,9 +48,9 @@ type Reconciler struct {
 
 	Removals     *claims.Removals
 	Unreconciled *claims.Unreconciled
-	// Recheck has a resource of any kind synced again.
-	Recheck func(instance.Key)
-	Options tuning.Options
+	// RecheckAnyKind calls Recheck on the reconciler of the key's kind.
+	RecheckAnyKind func(instance.Key)
+	Options        tuning.Options
 
 	enqueuer kube.Enqueuer
 	mapping  *meta.RESTMapping
@@ -144,8 +148,11 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 
 	// The claims and the finalizer are stored before anything is written to Grafana.
 	plan, err := r.updateClaims(ctx, s)
-	if err != nil || kube.Terminating(s.resource) && len(plan) == 0 {
+	if err != nil {
 		return err
+	}
+	if kube.Terminating(s.resource) && len(plan) == 0 {
+		return nil // the finalizer is gone, so there is no status to write
 	}
 	r.queueTasks(ctx, s, plan)
 

@@ -62,16 +62,21 @@ func (r *Reconciler) decideRemoval(ctx context.Context, s *scope, all plan, clai
 }
 
 func (r *Reconciler) removalCause(ctx context.Context, s *scope, all plan, claim ownership.Claim) (removal.Cause, error) {
-	if kube.Terminating(s.resource) {
-		kinds := []string{r.Kind.Name}
-		if _, isMember := kube.SetOf(s.resource); isMember {
-			kinds = append(kinds, kube.SetKind)
-		}
-		if uninstalling, err := r.Cluster.Uninstalling(ctx, kinds...); uninstalling || err != nil {
-			return removal.Uninstalled, err
-		}
+	if uninstalling, err := r.Cluster.Uninstalling(ctx, r.uninstallKinds(s.resource)...); uninstalling || err != nil {
+		return removal.Uninstalled, err
 	}
 	return r.Removals.Cause(ctx, s.resource, all.claims(), claim)
+}
+
+// uninstallKinds lists the kinds whose CRD, by being deleted, would explain why a resource is terminating.
+func (r *Reconciler) uninstallKinds(resource api.Resource) []string {
+	if !kube.Terminating(resource) {
+		return nil
+	}
+	if _, isMember := kube.SetOf(resource); isMember {
+		return []string{r.Kind.Name, kube.SetKind}
+	}
+	return []string{r.Kind.Name}
 }
 
 // waitingSince is when the wait for a successor began. The wait starts again when

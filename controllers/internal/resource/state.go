@@ -20,7 +20,7 @@ import (
 type state struct {
 	uid types.UID
 
-	// Reconciles of one resource never overlap, so these need no lock.
+	// Only reconciles write these, and reconciles of one resource never overlap. Workers read only the atomic fields of content.
 	content desired.State
 	syncNow kube.SyncNow
 	// writtenVersion is the resourceVersion after our last write. A cached copy from before that is not reconciled.
@@ -50,7 +50,7 @@ type targetState struct {
 	// inputs are those of the latest task, and zero if it was cancelled. queued is that task, until a worker takes it.
 	inputs taskInputs
 	queued *task
-	// pending is true from when the task is queued until it is done.
+	// pending is true from when a task is queued until it is cancelled or its result is stored.
 	pending      bool
 	pendingSince time.Time
 	isEdit       bool

@@ -40,6 +40,9 @@ func (r *Reconciler) updateStatus(ctx context.Context, s *scope, claims plan, no
 // The failure is also the answer to a sync-now request.
 func (r *Reconciler) writeFailure(ctx context.Context, s *scope, ready kube.Condition) error {
 	status := s.resource.GetSyncStatus().DeepCopy()
+	if s.content.Undecided {
+		status.Choices = s.state.content.Choices
+	}
 	status.LastHandledSyncNow = cmp.Or(s.state.syncNow.Value, status.LastHandledSyncNow)
 	return r.writeStatus(ctx, s, status, ready)
 }

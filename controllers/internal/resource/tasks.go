@@ -3,6 +3,7 @@ package resource
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -26,9 +27,15 @@ type task struct {
 	// resourceVersion is for the Events about the resource.
 	resourceVersion string
 
-	// sync is nil for a removal.
+	// Exactly one of these is set.
 	sync    *syncTask
-	removal converge.Removal
+	removal *removalTask
+}
+
+type removalTask struct {
+	converge.Removal
+	// uninstallKinds has the kinds whose CRDs must still be installed.
+	uninstallKinds []string
 }
 
 type syncTask struct {
@@ -90,7 +97,7 @@ func (r *Reconciler) queueTasks(ctx context.Context, s *scope, p plan) {
 		case claim.wanted:
 			t.sync = r.newSyncTask(ctx, s, p, claim, s.content.Wanted())
 		case claim.removal.action == removal.Remove && claim.removal.epoch == t.inputs.epoch:
-			t.removal = newRemoval(s, p, claim)
+			t.removal = r.newRemovalTask(s, p, claim)
 			t.inputs.removingSince, t.inputs.deletionPolicy = claim.RemovingSince.Time, t.removal.Policy
 		case keepsLastGood(s, p, claim.Target):
 			t.sync = r.newSyncTask(ctx, s, p, claim, s.content.LastGood)
@@ -104,11 +111,10 @@ func (r *Reconciler) queueTasks(ctx context.Context, s *scope, p plan) {
 		r.queueTask(s, i, claim.Target, t)
 	}
 
-	needsModel := func(t *targetState) bool {
-		wanted, _ := p.wantedOn(t.target.Grafana)
-		return t.pending || t.target == wanted && t.recordVersion != s.wantedVersion()
+	awaitsResult := func(c plannedClaim) bool {
+		return c.wanted && s.state.snapshot(c.Target).recordVersion != s.wantedVersion()
 	}
-	if !s.state.anyTarget(needsModel) {
+	if !slices.ContainsFunc(p, awaitsResult) && !s.state.anyTarget(func(t *targetState) bool { return t.pending }) {
 		r.Loader.ReleaseModel(&s.state.content)
 	}
 }
@@ -137,12 +143,12 @@ func (r *Reconciler) newSyncTask(ctx context.Context, s *scope, p plan, claim pl
 	return t
 }
 
-func newRemoval(s *scope, p plan, claim plannedClaim) converge.Removal {
-	how := converge.Removal{Policy: s.resource.GetSyncSpec().DeletionPolicy, Cause: claim.removal.cause}
+func (r *Reconciler) newRemovalTask(s *scope, p plan, claim plannedClaim) *removalTask {
+	t := &removalTask{converge.Removal{Policy: s.resource.GetSyncSpec().DeletionPolicy, Cause: claim.removal.cause}, r.uninstallKinds(s.resource)}
 	if replacement, ok := p.wantedOn(claim.Grafana); ok {
-		how.Keep = s.state.snapshot(replacement).record.UID
+		t.Keep = s.state.snapshot(replacement).record.UID
 	}
-	return how
+	return t
 }
 
 // queueTask stores a task and queues its key, unless the target's latest task has the same inputs and is not due again.
@@ -150,7 +156,8 @@ func (r *Reconciler) queueTask(s *scope, i *instance.Instance, target ownership.
 	s.state.mu.Lock()
 	defer s.state.mu.Unlock()
 	t := s.state.ensure(target)
-	switch next.repeated = t.inputs == next.inputs; {
+	next.repeated = t.inputs == next.inputs
+	switch {
 	case next.repeated && t.pending:
 		if t.queued != nil {
 			// The queued task keeps its place, and gets the details that have changed since.
@@ -198,8 +205,10 @@ func changeBehind(recorded *change, before, after version, now time.Time) change
 }
 
 func taskPriority(t *targetState, next taskInputs, cause change) int {
+	alreadySynced := t.recordVersion == next.version && next.removingSince.IsZero()
+	askedFor := t.inputs.rechecks != next.rechecks || t.inputs.syncNow != next.syncNow
 	switch {
-	case t.recordVersion == next.version && next.removingSince.IsZero() && t.inputs.rechecks == next.rechecks && t.inputs.syncNow == next.syncNow:
+	case alreadySynced && !askedFor:
 		return kube.PriorityResync
 	case cause.isEdit:
 		return kube.PriorityEdit

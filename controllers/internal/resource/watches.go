@@ -51,8 +51,8 @@ func (r *Reconciler) enqueue(resource client.Object, priority int) {
 	r.enqueuer.Enqueue(name, priority)
 }
 
-// SyncAgain asks for a reconcile that syncs the resource even if nothing about it has changed.
-func (r *Reconciler) SyncAgain(name types.NamespacedName) {
+// Recheck asks for a reconcile that syncs the resource even if nothing about it has changed.
+func (r *Reconciler) Recheck(name types.NamespacedName) {
 	if s := r.existingState(name); s != nil {
 		s.rechecks.Add(1)
 	}
@@ -128,7 +128,7 @@ func (r *Reconciler) recheckRelated(ctx context.Context, resource api.Resource) 
 	recheck := func(kind index.Kind, others []api.Resource) {
 		for _, other := range others {
 			if other.GetUID() != resource.GetUID() {
-				r.Recheck(instance.Key{Kind: kind.Name, Resource: client.ObjectKeyFromObject(other)})
+				r.RecheckAnyKind(instance.Key{Kind: kind.Name, Resource: client.ObjectKeyFromObject(other)})
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func (r *Reconciler) mayShareGrafana(provider, user api.Resource) bool {
 	})
 }
 
-// releaseFolders reports the folders that a resource is no longer in, so that they are removed if they are ours and empty.
+// releaseFolders queues the folders that a resource has left for deletion, if they are ours and empty.
 func (r *Reconciler) releaseFolders(ctx context.Context, c kube.Change) {
 	if !r.Cluster.InShard(ctx, c.Before) {
 		return
@@ -180,7 +180,8 @@ func (r *Reconciler) grafanaChanged(ctx context.Context, c kube.Change) {
 	}
 }
 
-// EnqueueForGrafana enqueues every resource that may select a Grafana, or that has a claim on it.
+// EnqueueForGrafana enqueues every resource that may select a Grafana, or that has a claim on the
+// same server. The Grafana's removalGuard also holds removals that go through another Grafana resource.
 func (r *Reconciler) EnqueueForGrafana(ctx context.Context, grafana types.NamespacedName) {
 	if !r.enqueuer.Started() {
 		return
@@ -188,7 +189,7 @@ func (r *Reconciler) EnqueueForGrafana(ctx context.Context, grafana types.Namesp
 	for _, resource := range r.Kind.List(ctx) {
 		// A selector in any namespace may match the Grafana, if only to report that it may not be used.
 		if resource.GetNamespace() == grafana.Namespace || resource.GetSyncSpec().InstanceSelector != nil ||
-			slices.ContainsFunc(ownership.ClaimsOf(resource), func(c ownership.Claim) bool { return c.Grafana == grafana.String() }) {
+			slices.ContainsFunc(ownership.ClaimsOf(resource), func(c ownership.Claim) bool { return r.Pool.SameServer(c.Grafana, grafana.String()) }) {
 			r.enqueue(resource, kube.PriorityResync)
 		}
 	}

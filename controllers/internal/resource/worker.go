@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -46,12 +47,10 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 		request.UnchangedInList = t.repeated && i.UnchangedInList(key, r.Kind.Remote)
 		result = r.sync(ctx, i.Session, key.Resource, s, t, request)
 	default:
-		i.Untrack(key, r.Kind.Remote, before.UID)
-		if result = converge.Remove(ctx, i.Session, request, t.removal); result.Err == nil {
-			result.Record = target.target.EmptyRecord()
-		}
+		result = r.remove(ctx, i, key, t.removal, request)
 	}
-	// These end a task with no result, and another task follows. The context ends when the instance is replaced.
+	// These end a task with no result. The target stays pending until its inputs change: by an edit,
+	// a finished download, or the first epoch of the instance that has replaced this one.
 	if errors.Is(result.Err, adapter.ErrCancelled) || errors.Is(result.Err, desired.ErrAwaitingDownload) || ctx.Err() != nil {
 		return adapter.ErrCancelled
 	}
@@ -135,6 +134,20 @@ func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name ty
 	}
 	result = converge.Failed(fallback.Record, result.Err)
 	result.Exists, result.Record.PendingFolderUID = fallback.Exists, request.Record.PendingFolderUID
+	return result
+}
+
+// remove has converge delete, orphan or hand over the object.
+func (r *Reconciler) remove(ctx context.Context, i *instance.Instance, key instance.Key, t *removalTask, request converge.Request) converge.Result {
+	// An uninstall may have begun while the task was queued. That has no event, as the resource is terminating already.
+	if uninstalling, err := r.Cluster.Uninstalling(ctx, t.uninstallKinds...); uninstalling || err != nil {
+		return converge.Failed(request.Record, cmp.Or(err, fault.New(api.ReasonRemoving, "Hashboard is being uninstalled")))
+	}
+	i.Untrack(key, r.Kind.Remote, request.Record.UID)
+	result := converge.Remove(ctx, i.Session, request, t.Removal)
+	if result.Err == nil {
+		result.Record = ownership.Target{Grafana: i.Name(), UID: key.UID}.EmptyRecord()
+	}
 	return result
 }
 

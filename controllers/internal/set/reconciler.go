@@ -29,7 +29,7 @@ type Reconciler struct {
 	Sources *kube.Sources
 	Options tuning.Options
 
-	queue kube.Enqueuer
+	enqueuer kube.Enqueuer
 	// states maps each set's name to its *state.
 	states sync.Map
 	// deletedDespiteFinalizer has the uids of the sets whose deletion did not wait for our finalizer.

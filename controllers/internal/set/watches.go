@@ -37,12 +37,12 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager)
 	r.Sources.Subscribe(r.sourceChanged)
 	b := ctrl.NewControllerManagedBy(manager).
 		For(&api.GrafanaDashboardSet{}).
-		WatchesRawSource(r.queue.Source(r.Sources)).
-		Watches(&api.GrafanaDashboardSet{}, r.queue.Handler(r.setChanged)).
-		Watches(&api.GrafanaDashboard{}, r.queue.Handler(r.dashboardChanged)).
+		WatchesRawSource(r.enqueuer.Source(r.Sources)).
+		Watches(&api.GrafanaDashboardSet{}, r.enqueuer.Handler(r.setChanged)).
+		Watches(&api.GrafanaDashboard{}, r.enqueuer.Handler(r.dashboardChanged)).
 		WithOptions(kube.ControllerOptions(r.Options.Workers, requeue.MaxPoll))
 	if r.Cluster.WatchesNamespaces() && len(r.Sources.Readers) > 0 {
-		b = b.Watches(kube.Metadata("Namespace"), r.queue.Handler(r.namespaceChanged))
+		b = b.Watches(kube.Metadata("Namespace"), r.enqueuer.Handler(r.namespaceChanged))
 	}
 	return b.Complete(r)
 }
@@ -78,7 +78,7 @@ func (r *Reconciler) namespaceChanged(ctx context.Context, change kube.Change) {
 
 func (r *Reconciler) enqueueMatching(ctx context.Context, changedFamily types.NamespacedName, matches func(*api.GrafanaDashboardSet) bool) {
 	var list api.GrafanaDashboardSetList
-	if !r.queue.Started() || r.Cluster.Cache.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
+	if !r.enqueuer.Started() || r.Cluster.Cache.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
 		return
 	}
 	for i := range list.Items {
@@ -94,5 +94,5 @@ func (r *Reconciler) enqueue(set, changedFamily types.NamespacedName) {
 	const delay, delayPerMember = 250 * time.Millisecond, time.Millisecond
 	st := r.stateOf(set)
 	st.markChanged(changedFamily)
-	r.queue.EnqueueAfter(set, kube.PriorityNew, delay+delayPerMember*time.Duration(st.memberCount.Load()))
+	r.enqueuer.EnqueueAfter(set, kube.PriorityNew, delay+delayPerMember*time.Duration(st.memberCount.Load()))
 }

@@ -27,6 +27,7 @@ type RenderSettings struct {
 
 // DeclareSource sets the Source, Download or Inline of d, according to where the spec says that the content comes from.
 func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSource, settings RenderSettings) {
+	d.BinderWithoutFile = pastBinder(settings.Datasources)
 	switch {
 	case spec.ConfigMapSelector != nil:
 		d.Source = new(source.RefBySelector("configMapSelector", cmp.Or(spec.ConfigMapSelector.Namespace, namespace), &spec.ConfigMapSelector.ConfigMapSelector))
@@ -37,7 +38,7 @@ func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSou
 	case spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
 		d.Download = declareDownload(namespace, spec)
 		settings.ValuesFrom = nil // layers are hashed by their content, so renaming one changes nothing
-		d.Download.Settings, d.Download.BinderWithoutFile = settings, pastBinder(settings.Datasources)
+		d.Download.Settings = settings
 	case spec.JSON != "":
 		d.Inline = &adapter.Inline{Field: "spec.json", Bytes: func() ([]byte, error) { return []byte(spec.JSON), nil }}
 	default:
