@@ -93,12 +93,18 @@ linters:
             - "${base-path}/internal/desired/**"
             - "${base-path}/internal/converge/**"
             - "${base-path}/internal/instance/**"
+            - "${base-path}/internal/tuning/**"
             - "!$test"
           deny:
             - {pkg: hashboard.dev/hashboard/internal/kinds, desc: *layers}
             - {pkg: hashboard.dev/hashboard/internal/selection, desc: *layers}
             - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
-        # The tools run without the operator, and its queues.
+        kind-list:
+          list-mode: lax
+          files: ["${base-path}/internal/kinds/*.go", "${base-path}/internal/selection/**", "!$test"]
+          deny:
+            - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
+        # The tools run without the operator's queues.
         tools:
           list-mode: lax
           files:
