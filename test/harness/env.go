@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +33,7 @@ type Env struct {
 
 // Prepare returns an environment with the Grafana resource "main", and no operator yet.
 func Prepare(grafana standin.Options) *Env {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	env := &Env{Ctx: context.Background(), Options: tuning.Defaults(), operator: &operator{}}
 	env.Namespace = env.NewNamespace()
 	env.Options.Namespaces = []string{env.Namespace}
@@ -42,13 +42,13 @@ func Prepare(grafana standin.Options) *Env {
 	env.Options.IndexLag = 100*time.Millisecond + 2*grafana.SearchLag
 	env.Grafana = env.NewGrafana("main", grafana)
 	env.Org = env.Grafana.Org(1)
-	DeferCleanup(func() { env.Close(CurrentSpecReport().Failed()) })
+	ginkgo.DeferCleanup(func() { env.Close(ginkgo.CurrentSpecReport().Failed()) })
 	return env
 }
 
 // Start returns an environment whose operator is running.
 func Start(grafana standin.Options) *Env {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	env := Prepare(grafana)
 	env.StartOperator()
 	return env
@@ -71,7 +71,7 @@ func (env *Env) In(namespace string) *Env {
 // NewGrafana starts a stand-in and connects a Grafana resource of this name to it.
 func (env *Env) NewGrafana(name string, options standin.Options) *standin.Server {
 	server := standin.Start(options)
-	DeferCleanup(server.Close)
+	ginkgo.DeferCleanup(server.Close)
 	env.Connect(name, server)
 	return server
 }
@@ -108,5 +108,5 @@ func (env *Env) printState() {
 	for _, r := range requests[max(0, len(requests)-30):] {
 		recent += fmt.Sprintf("%s %s %s?%s %d\n", r.Time.Format("05.000"), r.Method, r.Path, r.Query.Encode(), r.Status)
 	}
-	GinkgoWriter.Printf("resources:\n%.6000s\nlast requests to Grafana:\n%s\noperator's log:\n%s", resources, recent, env.Log())
+	ginkgo.GinkgoWriter.Printf("resources:\n%.6000s\nlast requests to Grafana:\n%s\noperator's log:\n%s", resources, recent, env.Log())
 }

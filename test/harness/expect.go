@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,7 +24,7 @@ const apiPolling = 100 * time.Millisecond
 // Status returns a resource's status, and whether it describes the current spec.
 // Every status that a test reads must keep the kstatus conventions.
 func (env *Env) Status(ref Ref) (status api.SyncStatus, current bool) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	object := env.Get(ref)
 	fields, _ := object.Object["status"].(map[string]any)
 	Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status)).To(Succeed())
@@ -47,7 +47,7 @@ func (env *Env) Status(ref Ref) (status api.SyncStatus, current bool) {
 
 // Ready returns the Ready condition as "True Reason: message", or "" if it is out of date.
 func (env *Env) Ready(ref Ref) string {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	return readyText(env.Status(ref))
 }
 
@@ -60,18 +60,18 @@ func readyText(status api.SyncStatus, current bool) string {
 
 // ExpectReady waits for Ready=True, with these parts in its reason or message.
 func (env *Env) ExpectReady(ref Ref, parts ...string) api.SyncStatus {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	return env.expectCondition(ref, "True ", parts)
 }
 
 // ExpectFailure waits for Ready=False, with this reason and these parts in its message.
 func (env *Env) ExpectFailure(ref Ref, reason string, parts ...string) api.SyncStatus {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	return env.expectCondition(ref, "False "+reason+":", parts)
 }
 
 func (env *Env) expectCondition(ref Ref, prefix string, parts []string) api.SyncStatus {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	matchers := []OmegaMatcher{HavePrefix(prefix)}
 	for _, part := range parts {
 		matchers = append(matchers, ContainSubstring(part))
@@ -93,7 +93,7 @@ func (env *Env) Exists(ref Ref) bool {
 
 // ExpectGone waits for a resource to disappear.
 func (env *Env) ExpectGone(ref Ref) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	Eventually(env.Exists).WithPolling(apiPolling).WithArguments(ref).Should(BeFalse(), "%v should be gone", ref)
 }
 
@@ -112,7 +112,7 @@ func (env *Env) Events(ref Ref) []string {
 
 // ExpectEvent waits for an Event that matches a regular expression.
 func (env *Env) ExpectEvent(ref Ref, pattern string) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	Eventually(env.Events).WithPolling(apiPolling).WithArguments(ref).Should(ContainElement(MatchRegexp(pattern)))
 }
 
@@ -124,7 +124,7 @@ func (env *Env) InGrafana(uid string) standin.Dashboard {
 
 // ExpectTitle waits for Grafana to hold a dashboard of this title, or none for "".
 func (env *Env) ExpectTitle(uid, title string) standin.Dashboard {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	Eventually(func() string { return env.InGrafana(uid).Title }).Should(Equal(title))
 	return env.InGrafana(uid)
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,14 +69,14 @@ func (env *Env) TryApplyLabelled(ref Ref, labels map[string]string, spec string)
 
 // Apply applies a resource whose spec is this YAML, and fails the spec if the API server refuses it.
 func (env *Env) Apply(ref Ref, spec string) Ref {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	Expect(env.TryApply(ref, spec)).To(Succeed())
 	return ref
 }
 
 // Patch merges this YAML into a resource.
 func (env *Env) Patch(ref Ref, patch string) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	encoded, err := yaml.YAMLToJSON([]byte(patch))
 	Expect(err).NotTo(HaveOccurred())
 	Expect(Kube.Patch(env.Ctx, env.Object(ref), client.RawPatch(types.MergePatchType, encoded))).To(Succeed())
@@ -84,14 +84,14 @@ func (env *Env) Patch(ref Ref, patch string) {
 
 // Delete asks for a resource to be deleted, and doesn't wait.
 func (env *Env) Delete(ref Ref) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	Expect(Kube.Delete(env.Ctx, env.Object(ref))).To(Succeed())
 }
 
 // DeleteLongAgo deletes a resource as if that had happened an hour ago, while no operator runs.
 // The API server can't backdate a deletion, but the operator goes by the time in a claim if there is one.
 func (env *Env) DeleteLongAgo(ref Ref) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	object := env.Get(ref)
 	var annotation struct {
 		ResourceUID string           `json:"resourceUID"`
@@ -109,7 +109,7 @@ func (env *Env) DeleteLongAgo(ref Ref) {
 
 // ForceDelete removes a resource without its finalizer running, as losing the cluster would.
 func (env *Env) ForceDelete(ref Ref) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	env.Patch(ref, "metadata: {finalizers: null}")
 	env.Delete(ref)
 	env.ExpectGone(ref)
@@ -117,14 +117,14 @@ func (env *Env) ForceDelete(ref Ref) {
 
 // Create creates an object in the environment's namespace.
 func (env *Env) Create(object client.Object) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	object.SetNamespace(env.Namespace)
 	Expect(Kube.Create(env.Ctx, object)).To(Succeed())
 }
 
 // SetConfigMap creates or updates a ConfigMap.
 func (env *Env) SetConfigMap(name string, labels, data map[string]string) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: name}}
 	_, err := controllerutil.CreateOrPatch(env.Ctx, Kube, configMap, func() error {
 		configMap.Labels, configMap.Data = labels, data
@@ -145,13 +145,13 @@ func (env *Env) ConfigMap(name string) *corev1.ConfigMap {
 
 // DeleteConfigMap deletes a ConfigMap.
 func (env *Env) DeleteConfigMap(name string) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	Expect(Kube.Delete(env.Ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: name}})).To(Succeed())
 }
 
 // SetSecret creates or updates a Secret.
 func (env *Env) SetSecret(name string, data map[string]string) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: name}}
 	_, err := controllerutil.CreateOrUpdate(env.Ctx, Kube, secret, func() error {
 		secret.Data, secret.StringData = nil, data
@@ -162,7 +162,7 @@ func (env *Env) SetSecret(name string, data map[string]string) {
 
 // Kubectl runs the real kubectl in the environment's namespace, and must succeed.
 func (env *Env) Kubectl(stdin string, args ...string) string {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	output, err := Cluster.Kubectl(stdin, append([]string{"--namespace", env.Namespace}, args...)...)
 	Expect(err).NotTo(HaveOccurred())
 	return output
@@ -170,7 +170,7 @@ func (env *Env) Kubectl(stdin string, args ...string) string {
 
 // Files writes files into a new folder and returns it.
 func Files(files map[string]string) string {
-	dir := GinkgoT().TempDir()
+	dir := ginkgo.GinkgoT().TempDir()
 	for name, content := range files {
 		Expect(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700)).To(Succeed())
 		Expect(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)).To(Succeed())
@@ -181,7 +181,7 @@ func Files(files map[string]string) string {
 // JSONPath prints what `kubectl get -o jsonpath` would, without the cost of starting kubectl.
 // A reference with no name stands for the list of its kind.
 func (env *Env) JSONPath(ref Ref, template string) string {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	var content runtime.Unstructured
 	if ref.Name == "" {
 		list := &unstructured.UnstructuredList{Object: env.Object(ref).Object}
@@ -199,7 +199,7 @@ func (env *Env) JSONPath(ref Ref, template string) string {
 
 // Get reads a resource, which must exist.
 func (env *Env) Get(ref Ref) *unstructured.Unstructured {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	object := env.Object(ref)
 	Expect(Kube.Get(env.Ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
 	return object

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/labels"
@@ -87,7 +87,7 @@ func (env *Env) Shard(selector string) *Env {
 	shard, err := labels.Parse(selector)
 	Expect(err).NotTo(HaveOccurred())
 	view.Options.Shard, view.operator = shard, &operator{}
-	DeferCleanup(view.StopOperator)
+	ginkgo.DeferCleanup(view.StopOperator)
 	view.StartOperator()
 	return &view
 }
@@ -151,7 +151,7 @@ func (env *Env) ResetRequests() {
 // ExpectIdle requires that the operator goes on reading an object at this path of Grafana, and
 // writes nothing during two resyncs of a second each.
 func (env *Env) ExpectIdle(path string) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	env.ExpectReady(Grafana("main"))
 	// A pause doesn't show that the operator has finished, because a busy machine pauses it too. So no
 	// request to the API server may be open, and the time is counted in the operator's own health probes.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2"
 )
 
 // Seeds returns the seeds that a simulation runs: those in HASHBOARD_SEEDS, or enough of them
@@ -14,7 +14,7 @@ func Seeds(quick []int, firstFresh, stepsPerSeed int) (seeds []int) {
 	number := func(text string) int {
 		n, err := strconv.Atoi(text)
 		if err != nil || n < 0 {
-			Fail(strconv.Quote(text) + " is not a whole number")
+			ginkgo.Fail(strconv.Quote(text) + " is not a whole number")
 		}
 		return n
 	}

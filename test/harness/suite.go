@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,7 +30,7 @@ var (
 )
 
 // Slow is a decorator that starts a long spec before the others, so that it doesn't end the run alone.
-const Slow = SpecPriority(1)
+const Slow = ginkgo.SpecPriority(1)
 
 // Suite says what the specs of a package share.
 type Suite struct {
@@ -46,7 +46,7 @@ type sharedSetUp struct {
 
 // SetUp has Ginkgo's first process start the control plane and build the binary, and every process connect.
 func SetUp(suite Suite) bool {
-	return SynchronizedBeforeSuite(func() []byte {
+	return ginkgo.SynchronizedBeforeSuite(func() []byte {
 		var shared sharedSetUp
 		var build errgroup.Group
 		if suite.BuildBinary {
@@ -74,27 +74,27 @@ func SetUp(suite Suite) bool {
 		Expect(json.Unmarshal(encoded, &shared)).To(Succeed())
 		connected, err := cluster.Connect(shared.Cluster)
 		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(connected.Stop)
+		ginkgo.DeferCleanup(connected.Stop)
 		Cluster, Kube, Binary = connected, adminClient(connected), shared.Binary
 	})
 }
 
 // StartCluster starts a control plane that lasts until the current spec, Ordered container or suite ends.
 func StartCluster(options cluster.Options) *cluster.Cluster {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	options.NoFlowControl = true
 	started, err := cluster.Start(options)
 	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(started.Stop)
+	ginkgo.DeferCleanup(started.Stop)
 	return started
 }
 
 // UseOwnCluster points Cluster and Kube at a new control plane, for specs that change or watch a
 // whole cluster. Call it in a spec, or in the BeforeAll of an Ordered container.
 func UseOwnCluster(options cluster.Options) {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	own, shared, sharedClient := StartCluster(options), Cluster, Kube
-	DeferCleanup(func() { Cluster, Kube = shared, sharedClient })
+	ginkgo.DeferCleanup(func() { Cluster, Kube = shared, sharedClient })
 	Cluster, Kube = own, adminClient(own)
 }
 

@@ -16,7 +16,7 @@ const (
 	// timeout is well over the longest back-off after a fault.
 	timeout = 30 * time.Second
 	// Silence proves nothing until the operator has checked each Grafana's health this often.
-	signsOfLife = 3
+	minProbes = 3
 )
 
 // checkpoint stops the faults, and waits for all to be as declared through a
@@ -109,7 +109,7 @@ func (r *run) activity() (writes []string, alive bool) {
 				probes++
 			}
 		}
-		alive = alive && probes >= signsOfLife
+		alive = alive && probes >= minProbes
 	}
 	return writes, alive
 }

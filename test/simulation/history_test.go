@@ -50,7 +50,7 @@ func (m *model) mayHaveServed(r *resource, s spec, g *generation) {
 	served := r.goods
 	if g.valid() {
 		r.goods.Insert(version{s.uidOf(g), g})
-		// Where its library panel is missing, the last good version is served in its target.
+		// Where its library panel is missing, the last good version is served instead.
 		if g.panel == "" {
 			served = sets.New(version{s.uidOf(g), g})
 		}

@@ -2,6 +2,8 @@ package simulation
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -16,6 +18,9 @@ const stepsPerSeed = 75
 // The last one restores a last good version while its successor waits for a library panel.
 var quickSeeds = []int{0, 1, 2, 3, 4, 5, 6, 7, 617747201}
 
+// matrixSeeds are left to `make test-all`. The other quick seeds still cover every profile, and both waits.
+var matrixSeeds = []int{1, 3, 4, 6}
+
 func TestSimulation(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Simulation")
@@ -26,6 +31,10 @@ var _ = harness.SetUp(harness.Suite{})
 var _ = Describe("Grafana equals what is declared after random changes, faults and restarts", func() {
 	// Ginkgo's seed is new for every run, and the same in all of its processes.
 	for _, seed := range harness.Seeds(quickSeeds, int(GinkgoRandomSeed()%100_000)*10_000, stepsPerSeed) {
-		It(fmt.Sprintf("with seed %d", seed), func() { newRun(seed).play(stepsPerSeed) })
+		var labels Labels
+		if slices.Contains(matrixSeeds, seed) && os.Getenv("HASHBOARD_SEEDS") == "" {
+			labels = harness.Matrix
+		}
+		It(fmt.Sprintf("with seed %d", seed), labels, func() { newRun(seed).play(stepsPerSeed) })
 	}
 })

@@ -71,5 +71,3 @@ var _ = Describe("The commands and the operator, given the same manifests,", Lab
 		Expect(env.FolderPaths()).To(ConsistOf("top-b", "top-b > a"))
 	})
 })
-
-// In these tests the operator and diff are given the same manifests, and must come to the same result.

@@ -62,7 +62,7 @@ var _ = Describe("hashboard export", Label("cli"), func() {
 		expectExit(runAgainstGrafana(env, "", "export", again, "--instance-selector", "instance=main"), 0)
 		Expect(filesIn(again)).To(Equal(filesIn(dir)))
 
-		built := kustomizeOutput(env, dir)
+		built := kustomizeOutput(dir)
 		expectExit(runOffline(built, "lint", "-"), 0, "errors: 0, warnings: 0")
 		Expect(decoded(runDiff(env, built, "-o", "json").Out)["objects"]).To(And(
 			HaveLen(len(before)), HaveEach(And(HaveKeyWithValue("action", "adopt"), HaveKeyWithValue("changes", BeEmpty())))))
@@ -88,7 +88,7 @@ var _ = Describe("hashboard export", Label("cli"), func() {
 				before, dir := contents(env.Org), GinkgoT().TempDir()
 
 				expectExit(runAgainstGrafana(env, "", "export", dir), 0, "skipped: 0, failed: 0")
-				built := kustomizeOutput(env, dir)
+				built := kustomizeOutput(dir)
 				Expect(decoded(runDiff(env, built, "-o", "json").Out)["objects"]).To(And(
 					HaveLen(len(before)), HaveEach(And(HaveKeyWithValue("action", "adopt"), HaveKeyWithValue("changes", BeEmpty())))))
 				applyAndWait(env, built)
@@ -118,7 +118,7 @@ var _ = Describe("hashboard export", Label("cli"), func() {
 		Expect(decoded(ran.Out)["objects"]).To(ContainElements(
 			told("held", "skipped", env.Namespace+"/held"), told("team", "skipped", env.Namespace+"/team"), told("file", "skipped", "provisioned"),
 			told("dense", "exported", "--server-side"), told("huge", "failed", "ConfigMap holds 1024"), told("dangling", "failed", "gone")))
-		built := kustomizeOutput(env, dir)
+		built := kustomizeOutput(dir)
 		applyAndWait(env, built, "--server-side")
 		expectExit(runDiff(env, built), 0, noChanges+"unchanged: 4")
 		Expect(contents(env.Org)).To(Equal(before))
@@ -205,7 +205,7 @@ func filesIn(dir string) map[string]string {
 	return files
 }
 
-func kustomizeOutput(env *Env, dir string) string {
+func kustomizeOutput(dir string) string {
 	built := execute(nil, "", cluster.Tool("kustomize"), "build", dir)
 	expectExit(built, 0)
 	return built.Out

@@ -14,6 +14,7 @@ import (
 	. "hashboard.dev/hashboard/test/harness"
 )
 
+// These specs compare lint with what real kubectl does with the same text.
 var _ = Describe("hashboard lint", Label("cli"), func() {
 	It("warns from the first byte that client-side apply refuses", func() {
 		env := Prepare(latest)
@@ -93,8 +94,6 @@ var _ = Describe("The binary", Label("cli"), func() {
 		Expect(runOffline("", "--version").Out).To(MatchRegexp(`^hashboard version \S+\n$`))
 	})
 })
-
-// These tests hold lint to what real kubectl does with the same text.
 
 func tryApply(env *Env, manifests string) error {
 	_, err := Cluster.Kubectl(manifests, "--namespace", env.Namespace, "apply", "-f", "-")

@@ -34,7 +34,7 @@ var _ = Describe("hashboard render", Label("cli"), func() {
 			configMapManifest("name: member-bbbbbbbbbb, labels: {set: all}", "one.json", `{"title": "No uid"}`) +
 			resourceManifest("GrafanaDashboardSet", "all", "configMapSelector: {matchLabels: {set: all}}, values: {editable: false}") +
 			dashboardManifest("inputs", withInput, "") + dashboardManifest("second", v2WithPanel("A", ""), "") +
-			resourceManifest("GrafanaDashboard", "downloaded", "url: '"+serve(env, JSON("downloaded", "Downloaded"))+"'")
+			resourceManifest("GrafanaDashboard", "downloaded", "url: '"+serve(JSON("downloaded", "Downloaded"))+"'")
 		manifests = strings.ReplaceAll(manifests, "\t", " ")
 
 		ran := runAgainstGrafana(env, manifests, "render", "-", "-n", env.Namespace, "--allow-download-from", "127.0.0.1")
@@ -142,7 +142,7 @@ const withInput = `{"uid": "inputs", "title": "Inputs", "__inputs": [{"name": "D
 
 var prometheus = resourceManifest("GrafanaDatasource", "prometheus", "uid: prom, datasource: {type: prometheus, url: 'http://prometheus.example.com'}")
 
-func serve(env *Env, content string) string {
+func serve(content string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(reply, content) }))
 	DeferCleanup(server.Close)
 	return server.URL

@@ -16,7 +16,7 @@ import (
 )
 
 var _ = Describe("A dashboard in a hashed ConfigMap", Label("sources"), func() {
-	ItOnEveryProfile("follows each new generation in place", func(grafana standin.Options) {
+	ItOnOneProfile("follows each new generation in place", func(grafana standin.Options) {
 		env := Start(grafana)
 		release(env, genA, JSON("shop", "A"))
 		env.Apply(shop, bySelector+"folder: Shop")

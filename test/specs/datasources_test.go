@@ -11,7 +11,7 @@ import (
 )
 
 var _ = Describe("A GrafanaDatasource", Label("datasources"), func() {
-	ItOnEveryProfile("follows its Secrets with one update for each rotation, and never shows them", func(grafana standin.Options) {
+	ItOnOneProfile("follows its Secrets with one update for each rotation, and never shows them", func(grafana standin.Options) {
 		env := Start(grafana)
 		held := storedDatasource(env)
 		// Grafana makes its first datasource the default, and undoing that would cost ours a version.

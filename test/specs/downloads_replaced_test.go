@@ -10,6 +10,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
+// The operator loses the file with the title A, in most of these specs by a restart.
 var _ = Describe("A downloaded file that the operator has lost and the server has replaced", Label("downloads"), func() {
 	Describe("gives way to the new file when the dashboard must be restored or rendered again", func() {
 		for name, need := range map[string]func(*Env){
@@ -106,7 +107,7 @@ var _ = Describe("A downloaded file that the operator has lost and the server ha
 		env := allowingLoopback()
 		env.Options.Downloads.CacheBytes = 3000
 		env.StartOperator()
-		s, other := newFileServer(env, anyone), newFileServer(env, anyone)
+		s, other := newFileServer(anyone), newFileServer(anyone)
 		s.content.Store(bulky("shop"))
 		other.content.Store(bulky("other"))
 		env.ExpectReady(env.Apply(shop, resyncOften+"url: "+s.URL))
@@ -133,8 +134,6 @@ var _ = Describe("A downloaded file that the operator has lost and the server ha
 		Eventually(env.Log).Should(MatchRegexp("can't be had again.*shop.json"))
 	})
 })
-
-// In these tests the operator has lost the file A, mostly by a restart, and the server has another in its place.
 
 // layeredShop is downloadedShop with a layer.
 func layeredShop(spec string) (*Env, *fileServer) {

@@ -37,7 +37,7 @@ var _ = Describe("A downloaded file", Label("downloads"), func() {
 				var requests atomic.Int64
 				answer, ended := make(chan struct{}), make(chan struct{})
 				defer close(ended)
-				slow, other := newFileServer(env, func(*http.Request) bool {
+				slow, other := newFileServer(func(*http.Request) bool {
 					if requests.Add(1) > 1 {
 						select {
 						case <-answer:
@@ -45,7 +45,7 @@ var _ = Describe("A downloaded file", Label("downloads"), func() {
 						}
 					}
 					return true
-				}), newFileServer(env, anyone)
+				}), newFileServer(anyone)
 				slow.content.Store(bulky("shop"))
 				other.content.Store(bulky("other"))
 				env.SetConfigMap("layer", nil, map[string]string{"values": "editable: true"})
@@ -81,7 +81,7 @@ var _ = Describe("A downloaded file", Label("downloads"), func() {
 		It("stays in use for a library panel", func() {
 			env := allowingLoopback()
 			env.StartOperator()
-			s := newFileServer(env, anyone)
+			s := newFileServer(anyone)
 			s.content.Store(`{"uid": "it", "type": "text", "title": "A"}`)
 			env.ExpectReady(env.Apply(Ref{Kind: "GrafanaLibraryPanel", Name: "it"}, resyncOften+"url: "+s.URL))
 			env.ExpectReady(mainGrafana)
@@ -187,7 +187,7 @@ func downloadedShop(spec string) (*Env, *fileServer) {
 	env := allowingLoopback()
 	env.StartOperator()
 	Expect(env.Org.AddDatasource(standin.Datasource{UID: "prom", Name: "Prom", Type: "prometheus"})).To(Succeed())
-	s := newFileServer(env, anyone)
+	s := newFileServer(anyone)
 	s.content.Store(shopWithInput("A"))
 	env.ExpectReady(env.Apply(shop, "url: "+s.URL+"/shop.json\n"+resyncOften+spec))
 	env.ExpectReady(mainGrafana)

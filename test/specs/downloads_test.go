@@ -26,7 +26,7 @@ var _ = Describe("A dashboard that is downloaded", Label("downloads"), func() {
 	It("follows its URL, and keeps the last good version through a failure", func() {
 		env := allowingLoopback()
 		env.StartOperator()
-		s := newFileServer(env, func(r *http.Request) bool { _, password, _ := r.BasicAuth(); return password == "right" })
+		s := newFileServer(func(r *http.Request) bool { _, password, _ := r.BasicAuth(); return password == "right" })
 		env.SetSecret("login", map[string]string{"user": "me", "password": "wrong"})
 		env.Apply(shop, "url: "+s.URL+`/shop.json?token=hunter2
 contentCacheDuration: 1s
@@ -52,7 +52,7 @@ urlAuthorization: {basicAuth: {username: {name: login, key: user}, password: {na
 
 	It("can come from grafana.com or from an OCI registry", func() {
 		env := allowingLoopback()
-		mirror := newFileServer(env, func(r *http.Request) bool { return r.URL.Path == "/api/dashboards/1860/revisions/37/download" })
+		mirror := newFileServer(func(r *http.Request) bool { return r.URL.Path == "/api/dashboards/1860/revisions/37/download" })
 		env.Options.Downloads.GrafanaComURL = mirror.URL
 		env.StartOperator()
 		env.ExpectReady(env.Apply(shop, "grafanaCom: {id: 1860, revision: 37}"))
@@ -72,7 +72,7 @@ urlAuthorization: {basicAuth: {username: {name: login, key: user}, password: {na
 	It("is requested with the current bearer token of a Secret", func() {
 		env := allowingLoopback()
 		env.StartOperator()
-		s := newFileServer(env, func(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer hunter2" })
+		s := newFileServer(func(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer hunter2" })
 		env.SetSecret("git", map[string]string{"token": "hunter1"})
 		env.Apply(shop, "url: "+s.URL+"\nurlAuthorization: {bearerToken: {name: git, key: token}}")
 		env.ExpectFailure(shop, "DownloadFailed", "403", "urlAuthorization")
@@ -83,7 +83,7 @@ urlAuthorization: {basicAuth: {username: {name: login, key: user}, password: {na
 
 	It("comes from a private address only if the admin's flag allows it", func() {
 		env := Start(latest)
-		s := newFileServer(env, anyone)
+		s := newFileServer(anyone)
 		env.ExpectFailure(env.Apply(shop, "url: "+s.URL), "AddressNotAllowed", "--allow-download-from")
 		Expect(s.downloads.Load()).To(BeZero())
 	})
@@ -91,7 +91,7 @@ urlAuthorization: {basicAuth: {username: {name: login, key: user}, password: {na
 	It("comes from a private certificate authority only if the admin's flag names it", func() {
 		env := allowingLoopback()
 		env.StartOperator()
-		server := httptest.NewUnstartedServer(newFileServer(env, anyone).Config.Handler)
+		server := httptest.NewUnstartedServer(newFileServer(anyone).Config.Handler)
 		server.Config.ErrorLog = log.New(io.Discard, "", 0)
 		server.StartTLS()
 		defer server.Close()
@@ -108,7 +108,7 @@ urlAuthorization: {basicAuth: {username: {name: login, key: user}, password: {na
 		env.Options.Downloads.Timeout = time.Hour
 		env.StartOperator()
 		answer := make(chan struct{})
-		s := newFileServer(env, func(*http.Request) bool { <-answer; return true })
+		s := newFileServer(func(*http.Request) bool { <-answer; return true })
 		defer close(answer)
 		for i := range 2 * env.Options.Workers {
 			env.Apply(Dashboard(fmt.Sprint("d", i)), fmt.Sprintf("url: %s/%d", s.URL, i))
@@ -119,7 +119,7 @@ urlAuthorization: {basicAuth: {username: {name: login, key: user}, password: {na
 	It("names the raw address if its URL leads to a web page", func() {
 		env := allowingLoopback()
 		env.StartOperator()
-		s := newFileServer(env, anyone)
+		s := newFileServer(anyone)
 		s.content.Store("\n<!DOCTYPE html>\n<html lang=\"en\"></html>")
 		env.ExpectFailure(env.Apply(shop, "url: "+s.URL+"/team/repo/-/blob/main/shop.json"), "InvalidContent", "HTML page", s.URL+"/team/repo/-/raw/main/shop.json")
 	})
@@ -165,7 +165,7 @@ type fileServer struct {
 	downloads, confirmations atomic.Int64
 }
 
-func newFileServer(env *Env, guard func(*http.Request) bool) *fileServer {
+func newFileServer(guard func(*http.Request) bool) *fileServer {
 	s := &fileServer{}
 	s.content.Store(JSON("shop", "A"))
 	s.Server = httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {

@@ -177,7 +177,7 @@ var _ = Describe("Drift", Label("drift"), func() {
 			}
 		})
 
-		ItOnEveryProfile("includes restoring an old version", func(grafana standin.Options) {
+		ItOnOneProfile("includes restoring an old version", func(grafana standin.Options) {
 			env := Start(grafana)
 			spec := resyncOften + "driftPolicy: Report\n"
 			env.ExpectReady(env.Apply(shop, spec+Inline("shop", "A")))

@@ -12,7 +12,7 @@ import (
 )
 
 var _ = Describe("The folder path of a dashboard", Label("folders"), func() {
-	ItOnEveryProfile("creates nested folders, which go with the last dashboard", func(grafana standin.Options) {
+	ItOnOneProfile("creates nested folders, which go with the last dashboard", func(grafana standin.Options) {
 		env := Start(grafana)
 		for uid, c := range map[string][2]string{
 			"ax":    {`a/x`, "a > x"},

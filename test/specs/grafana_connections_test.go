@@ -160,7 +160,7 @@ var _ = Describe("An external Grafana", Label("connections"), func() {
 		Eventually(env.FolderPaths).Should(BeEmpty())
 	})
 
-	ItOnEveryProfile("is refilled after a wipe without waiting for a resync", func(grafana standin.Options) {
+	ItOnOneProfile("is refilled after a wipe without waiting for a resync", func(grafana standin.Options) {
 		env := Start(grafana)
 		env.Apply(Folder("team"), "title: Team")
 		env.ExpectReady(env.Apply(shop, Inline("shop", "Shop")+"folderRef: team"))

@@ -168,7 +168,7 @@ var _ = Describe("A managed Grafana's admin login", Label("managed"), func() {
 			s.wantPassword("second-password")
 			s.ExpectEvent(teamGrafana, "PasswordRotated")
 
-			// A rollout that is refused leaves the old pod, which must not be taken for the claim's.
+			// A rollout that is refused leaves the old pod, which must not be taken for the pod on the PVC.
 			s.Apply(teamGrafana, s.storage("1Gi", "")+"service: {spec: {type: Nonesuch}}")
 			s.ExpectFailure(teamGrafana, api.ReasonRejected, "Nonesuch")
 			s.finishRollout("team")

@@ -357,7 +357,7 @@ func (s *managedEnv) pvc() *corev1.PersistentVolumeClaim {
 	return getObject[corev1.PersistentVolumeClaim](s, "team-pvc")
 }
 
-// storage is a spec that asks for the site's own class, with more fields of persistentVolumeClaim.
+// storage is a spec that asks for the environment's own StorageClass, with more fields of persistentVolumeClaim.
 func (s *managedEnv) storage(size, more string) string {
 	return fmt.Sprintf("persistentVolumeClaim: {spec: {storageClassName: %s, resources: {requests: {storage: %s}}}, %s}\n", s.Namespace, size, more)
 }
@@ -409,7 +409,7 @@ func mountedBy(d *appsv1.Deployment) string {
 	return ""
 }
 
-// holdPVC makes a pod that counts as using the claim.
+// holdPVC makes a pod that counts as using the PVC.
 func (s *managedEnv) holdPVC() *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "grafana"}, Spec: s.pod()}
 	pod.Spec.NodeName = "node"

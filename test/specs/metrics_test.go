@@ -24,7 +24,7 @@ import (
 var _ = Describe("Monitoring", Label("monitoring"), func() {
 	It("has metrics that follow a dashboard from its first sync to its deletion", func() {
 		env := Prepare(latest)
-		address, grafana := freeAddress(env), env.Namespace+"/main"
+		address, grafana := freeAddress(), env.Namespace+"/main"
 		// The selector matches everything, and gives this operator a lease of its own.
 		runBinary(env, Cluster.OperatorKubeconfig, "--metrics-bind-address", address,
 			"--leader-elect", "--leader-election-namespace", cluster.OperatorNamespace, "--watch-label-selector", "!metrics-test")
@@ -80,7 +80,7 @@ var _ = Describe("Monitoring", Label("monitoring"), func() {
 		By("what the alerts and the dashboard ask for exists")
 		exposed, err := scrape(address)
 		Expect(err).NotTo(HaveOccurred())
-		for _, q := range monitoringQueries(env) {
+		for _, q := range monitoringQueries() {
 			Expect(q.unknownNames(exposed)).To(BeEmpty(), q.expr)
 		}
 		Expect(query{`sum by (namespaze) (hashboard_resource_ready) + hashboard_absent`, "{{code}}"}.unknownNames(exposed)).
@@ -123,7 +123,7 @@ func scrape(address string) (map[string]float64, error) {
 // query is PromQL, and the text in which its labels are shown.
 type query struct{ expr, shownAs string }
 
-func monitoringQueries(env *Env) (queries []query) {
+func monitoringQueries() (queries []query) {
 	var rules struct {
 		Spec struct {
 			Groups []struct {

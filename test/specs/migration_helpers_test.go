@@ -79,7 +79,7 @@ func (s *migrationEnv) shell(blocks ...string) string {
 	return string(output)
 }
 
-// simulate runs one part of the surroundings until the test ends. A step that fails is simply tried again.
+// simulate repeats one step of an imitated program until the spec ends. A step that fails is simply tried again.
 func (s *migrationEnv) simulate(step func()) {
 	ctx, stop := context.WithCancel(s.Ctx)
 	var running sync.WaitGroup

@@ -155,7 +155,7 @@ func (i *installation) uidOf(kind, namespace, name string) string {
 	return string(object.GetUID())
 }
 
-// pvc returns a zero claim for one that is gone or going.
+// pvc returns the PVC's metadata, which is zero if the PVC is gone or being deleted.
 func (i *installation) pvc() metav1.ObjectMeta {
 	var claim corev1.PersistentVolumeClaim
 	if Kube.Get(i.Ctx, client.ObjectKey{Namespace: i.Namespace, Name: i.prefix + "-pvc"}, &claim) != nil || claim.DeletionTimestamp != nil {
@@ -208,7 +208,7 @@ func (i *installation) oldOperator() {
 	}
 }
 
-// kubelet reports our pod as started only if it mounts the old claim, where the stand-in's database is.
+// kubelet reports our pod as started only if it mounts the old PVC, where the stand-in's database is.
 func (i *installation) kubelet() {
 	var d appsv1.Deployment
 	err := Kube.Get(i.Ctx, client.ObjectKey{Namespace: i.Namespace, Name: i.prefix + "-deployment"}, &d)

@@ -56,7 +56,7 @@ var _ = Describe("The guide to leaving grafana-operator", Label("migration"), Or
 	It("is right that deleting before the PVC is freed loses it and the password", func() {
 		i := installOldOperator(v5)
 		i.follow(1, 2, 3)
-		// In the foreground, the deletion would wait for the claim's protection, which no controller lifts here.
+		// In the foreground, the deletion would wait for the PVC's protection, which no controller lifts here.
 		i.Kubectl("", "delete", "grafanas."+i.group, "main")
 		Eventually(i.pvc, "90s").Should(BeZero())
 		Eventually(i.password).Should(BeEmpty())

@@ -50,7 +50,7 @@ var _ = Describe("The operator's binary", Label("process"), func() {
 			release(env, genA, JSON("shop", "A"))
 			env.ExpectReady(env.Apply(shop, bySelector))
 
-			probes, metrics := freeAddress(env), freeAddress(env)
+			probes, metrics := freeAddress(), freeAddress()
 			standby := runBinary(env, Cluster.OperatorKubeconfig, append(elect, "--health-probe-bind-address", probes, "--metrics-bind-address", metrics)...)
 			Eventually(httpGet).WithArguments(probes + "/readyz").Should(Equal("ok"))
 			Expect(httpGet(probes + "/healthz")).To(Equal("ok"))
@@ -104,7 +104,7 @@ func runOperator(env *Env, binary, kubeconfig string, args ...string) *cluster.P
 	return process
 }
 
-func freeAddress(env *Env) string {
+func freeAddress() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Expect(err).NotTo(HaveOccurred())
 	defer listener.Close()

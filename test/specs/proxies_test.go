@@ -112,7 +112,7 @@ var (
 	emptyObject = proxyReply{http.StatusOK, "{}"}
 )
 
-// proxied is a trial in which a proxy answers some requests in Grafana's place.
+// proxied is an environment in which a proxy answers some requests in Grafana's place.
 type proxied struct {
 	kindEnv
 	reply proxyReply

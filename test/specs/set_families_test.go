@@ -76,7 +76,7 @@ var _ = Describe("ConfigMaps whose names may or may not end in a hash", Label("s
 			Expect(offered(env)()).To(ConsistOf(firstAccount, secondAccount))
 			Expect(env.CountRequests("DELETE", "/")).To(BeZero())
 
-			// A pass may still be due from before.
+			// A comparison of all members may still be due from before.
 			comparisons, edits := func() int { return strings.Count(env.Log(), "Compared all members") }, 0
 			Eventually(func(g Gomega) {
 				before, title := comparisons(), fmt.Sprint("Edit ", edits)

@@ -83,7 +83,7 @@ var _ = Describe("A GrafanaDashboardSet", Label("sets"), func() {
 		env.ExpectReady(env.Apply(all, likeTheSidecar), "all 2 dashboards")
 		comparisons := func() int { return strings.Count(env.Log(), "Compared all members") }
 
-		// A pass may still be due from before, and an edit that is slow to arrive shows in the set's status.
+		// A comparison of all members may still be due from before, and an edit that is slow to arrive shows in the set's status.
 		edits := 0
 		Eventually(func(g Gomega) {
 			before, title := comparisons(), fmt.Sprint("Edit ", edits)

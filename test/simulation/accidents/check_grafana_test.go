@@ -50,7 +50,7 @@ func (p *repo) declaredOn(name string) map[key]object {
 	return declared
 }
 
-// look returns what a Grafana holds.
+// read returns what a Grafana holds.
 func (s *instance) read() map[key]object {
 	org, held := s.server.Org(1), map[key]object{}
 	pathOf := func(uid string) (titles string) {

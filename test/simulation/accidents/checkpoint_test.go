@@ -15,7 +15,7 @@ const (
 	pollInterval = 400 * time.Millisecond
 	quietPeriod  = time.Second
 	// Silence proves nothing until the operator has checked each Grafana's health this often.
-	signsOfLife = 2
+	minProbes = 2
 )
 
 // await polls until there are no problems, and checks the invariant all the while.
@@ -87,7 +87,7 @@ func (r *run) watch(period time.Duration) {
 	for end := time.Now().Add(period); time.Now().Before(end); time.Sleep(pollInterval) {
 		r.checkKept()
 	}
-	r.await(func() []string { return r.unprobed(signsOfLife) })
+	r.await(func() []string { return r.unprobed(minProbes) })
 }
 
 // unprobed leaves out a Grafana whose resource has yet to be restored.
