@@ -17,8 +17,9 @@ DIST ?= dist
 
 TOOLS := bin/tools/bin
 GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./test/packaging
-# `make vet` and `make lint` run vet.
-GINKGO = go tool ginkgo --vet=off $(TESTFLAGS)
+# Not `go tool`, which ignores the build flags in GOFLAGS and would compile the tools' dependencies a second time.
+CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen
+GINKGO = go run github.com/onsi/ginkgo/v2/ginkgo --vet=off $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help tools build generate check-generated lint vet demo soak bench image manifest dist
@@ -34,7 +35,7 @@ build: ## Build bin/hashboard
 	go build -o bin/hashboard .
 
 generate: ## Regenerate deep copies, CRDs, roles, the chart's copies and the API reference
-	go tool controller-gen object crd rbac:roleName=hashboard paths=./api/... paths=./controllers/... \
+	$(CONTROLLER_GEN) object crd rbac:roleName=hashboard paths=./api/... paths=./controllers/... \
 		output:crd:artifacts:config=config/crd/bases output:rbac:artifacts:config=config/rbac
 	hack/chart.sh
 	go run ./hack/apidoc config/crd/bases docs/api.md

@@ -32,6 +32,12 @@ var (
 // Slow is a decorator that starts a long spec before the others, so that it doesn't end the run alone.
 const Slow = ginkgo.SpecPriority(1)
 
+// Each operator has a logger of its own, and nothing else that the libraries log is of use.
+func init() {
+	ctrl.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+}
+
 // Suite says what the specs of a package share.
 type Suite struct {
 	Cluster     cluster.Options
@@ -63,8 +69,6 @@ func SetUp(suite Suite) bool {
 	}, func(encoded []byte) {
 		// This control plane can't stream lists, so every informer would make a request in vain before it lists.
 		Expect(os.Setenv("KUBE_FEATURE_WatchListClient", "false")).To(Succeed())
-		ctrl.SetLogger(logr.Discard())
-		klog.SetLogger(logr.Discard())
 		SetDefaultEventuallyTimeout(30 * time.Second)
 		SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 		SetDefaultConsistentlyDuration(time.Second)
