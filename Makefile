@@ -5,7 +5,7 @@ CONTAINER_TOOL ?= docker
 TESTFLAGS ?=
 # How many specs run at once. Specs mostly wait, so this is well above the number of cores.
 PROCS ?= 12
-# The Ginkgo label filter. The label matrix marks the further Grafana profiles of a spec that needs only one.
+# The Ginkgo label filter. The label matrix marks repeats of a spec, mostly on further Grafana profiles.
 LABELS ?= !matrix
 KEEP ?=
 BENCHFLAGS ?=

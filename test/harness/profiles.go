@@ -34,6 +34,18 @@ func ItOnOneProfile(text string, body func(grafana standin.Options)) {
 	}
 }
 
+// ItOnOldestAndNewestProfile declares the same specs, of which `make test` runs the first and the last.
+func ItOnOldestAndNewestProfile(text string, body func(grafana standin.Options)) {
+	ginkgo.GinkgoHelper()
+	for i, profile := range standin.Profiles {
+		labels := Matrix
+		if i == 0 || i == len(standin.Profiles)-1 {
+			labels = nil
+		}
+		itOn(profile, text, labels, body)
+	}
+}
+
 func itOn(profile standin.Profile, text string, labels ginkgo.Labels, body func(standin.Options)) {
 	ginkgo.GinkgoHelper()
 	ginkgo.It(fmt.Sprintf("%s (Grafana %s)", text, profile), labels, func() { body(standin.Options{Profile: profile}) })

@@ -21,51 +21,11 @@ var _ = Describe("Retries", Label("connections"), func() {
 	// come at least every 8 seconds, so a pause of 10 shows that nothing but that backoff is at work.
 	Describe("back off when Grafana keeps refusing any one route", func() {
 		for _, kind := range kinds.All {
-			It("for a "+kind.Name, func() {
-				env := Prepare(latest)
-				env.Options.ProbeInterval, env.Options.Workers = time.Hour, 2
-				env.StartOperator()
-				accepting := refusingGrafana{grafana: env.Grafana, ref: Ref{Kind: kind.Name, Name: "main"}}
-				createEditAndDelete(env, []refusingGrafana{accepting})
-				env.ExpectGone(accepting.ref)
-				Eventually(env.Org.Folders).Should(BeEmpty())
-				routes := sets.New[string]()
-				for _, request := range env.Grafana.Requests() {
-					routes.Insert(request.Route)
-				}
-				Expect(sets.List(routes)).To(ContainElements(HavePrefix("POST"), HavePrefix("DELETE")))
-
-				var all []refusingGrafana
-				for _, route := range sets.List(routes) {
-					for _, status := range []int{400, 403, 406} {
-						r := refusingGrafana{standin.Fault{Route: route, Status: status, Body: `{"message": "no"}`}, standin.Start(latest), Ref{Kind: kind.Name, Name: fmt.Sprint("case-", len(all))}}
-						DeferCleanup(r.grafana.Close)
-						r.grafana.Inject(r.fault)
-						env.Connect(r.ref.Name, r.grafana)
-						all = append(all, r)
-					}
-				}
-				createEditAndDelete(env, all)
-
-				busy := slices.Clone(all)
-				Eventually(func() (faults []string) {
-					busy = slices.DeleteFunc(busy, func(r refusingGrafana) bool { return r.quietFor() > 10*time.Second })
-					for _, r := range busy {
-						faults = append(faults, fmt.Sprint(r.fault.Route, " ", r.fault.Status))
-					}
-					return faults
-				}, 90*time.Second, 250*time.Millisecond).Should(BeEmpty())
-				for _, r := range all {
-					Expect(r.grafana.Requests()).To(ContainElement(HaveField("Route", r.fault.Route)), "the route should have been called")
-				}
-
-				// A refusal must not keep a resource from going once its Grafana resource has gone.
-				for _, made := range []Ref{mainGrafana, accepting.ref} {
-					Expect(Kube.DeleteAllOf(env.Ctx, env.Object(Ref{Kind: made.Kind}), client.InNamespace(env.Namespace))).To(Succeed())
-				}
-				for _, r := range all {
-					env.ExpectGone(r.ref)
-				}
+			It("for a "+kind.Name+", with one status for each route", func() {
+				expectBackoffOnEveryRoute(kind.Name, func(route int) []int { return []int{refusals[route%len(refusals)]} })
+			})
+			It("for a "+kind.Name+", with every status for each route", Matrix, func() {
+				expectBackoffOnEveryRoute(kind.Name, func(int) []int { return refusals })
 			})
 		}
 	})
@@ -101,6 +61,57 @@ var _ = Describe("Retries", Label("connections"), func() {
 		})
 	})
 })
+
+var refusals = []int{400, 403, 406}
+
+// expectBackoffOnEveryRoute finds the routes that a kind calls, and starts a Grafana for each route and
+// status that refuses just that. statusesOf gets the route's index.
+func expectBackoffOnEveryRoute(kind string, statusesOf func(route int) []int) {
+	env := Prepare(latest)
+	env.Options.ProbeInterval, env.Options.Workers = time.Hour, 2
+	env.StartOperator()
+	accepting := refusingGrafana{grafana: env.Grafana, ref: Ref{Kind: kind, Name: "main"}}
+	createEditAndDelete(env, []refusingGrafana{accepting})
+	env.ExpectGone(accepting.ref)
+	Eventually(env.Org.Folders).Should(BeEmpty())
+	routes := sets.New[string]()
+	for _, request := range env.Grafana.Requests() {
+		routes.Insert(request.Route)
+	}
+	Expect(sets.List(routes)).To(ContainElements(HavePrefix("POST"), HavePrefix("DELETE")))
+
+	var all []refusingGrafana
+	for i, route := range sets.List(routes) {
+		for _, status := range statusesOf(i) {
+			r := refusingGrafana{standin.Fault{Route: route, Status: status, Body: `{"message": "no"}`}, standin.Start(latest), Ref{Kind: kind, Name: fmt.Sprint("case-", len(all))}}
+			DeferCleanup(r.grafana.Close)
+			r.grafana.Inject(r.fault)
+			env.Connect(r.ref.Name, r.grafana)
+			all = append(all, r)
+		}
+	}
+	createEditAndDelete(env, all)
+
+	busy := slices.Clone(all)
+	Eventually(func() (faults []string) {
+		busy = slices.DeleteFunc(busy, func(r refusingGrafana) bool { return r.quietFor() > 10*time.Second })
+		for _, r := range busy {
+			faults = append(faults, fmt.Sprint(r.fault.Route, " ", r.fault.Status))
+		}
+		return faults
+	}, 90*time.Second, 250*time.Millisecond).Should(BeEmpty())
+	for _, r := range all {
+		Expect(r.grafana.Requests()).To(ContainElement(HaveField("Route", r.fault.Route)), "the route should have been called")
+	}
+
+	// A refusal must not keep a resource from going once its Grafana resource has gone.
+	for _, made := range []Ref{mainGrafana, accepting.ref} {
+		Expect(Kube.DeleteAllOf(env.Ctx, env.Object(Ref{Kind: made.Kind}), client.InNamespace(env.Namespace))).To(Succeed())
+	}
+	for _, r := range all {
+		env.ExpectGone(r.ref)
+	}
+}
 
 // everyFeature declares an object of a kind with all the features that call a route of their own.
 var everyFeature = map[string]func(uid, title string) string{

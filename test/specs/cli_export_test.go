@@ -18,7 +18,8 @@ import (
 )
 
 var _ = Describe("hashboard export", Label("cli"), func() {
-	ItOnEveryProfile("writes manifests that adopt everything as it is", func(grafana standin.Options) {
+	// The next spec covers the versions in between, and costs much less.
+	ItOnOldestAndNewestProfile("writes manifests that adopt everything as it is", func(grafana standin.Options) {
 		env := Start(grafana)
 		for _, f := range [][3]string{{"ci", "CI/CD", ""}, {"up", "..", "ci"}, {"deep", `${x} \ 店`, "up"}, {"parts", "true", ""}} {
 			Expect(env.Org.CreateFolder(f[0], f[1], f[2])).To(Succeed())
