@@ -51,6 +51,8 @@ type Live struct {
 	// for the classic route. Only the adapters read them.
 	Body       []byte
 	APIVersion string
+	// Edited means that the object itself shows a save after Hashboard's last write, whatever the status says.
+	Edited bool
 	// Untouched means that nobody has changed the object since it was last written or found equal.
 	Untouched bool
 	// Unrecorded means that the status lacks the version of Hashboard's last write, and that the drift policy forbids

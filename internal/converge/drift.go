@@ -49,7 +49,7 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 
 // drift describes what has happened to the object since it was written, or returns "".
 func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (string, error) {
-	o.live.Untouched = o.live.Version != 0 && o.live.Version == s.Record.Version && o.live.ID == s.Record.ID && s.Record.Held()
+	o.live.Untouched = !o.live.Edited && o.live.Version != 0 && o.live.Version == s.Record.Version && o.live.ID == s.Record.ID && s.Record.Held()
 	switch {
 	case o.live.FolderUID != o.live.Mark.Folder:
 		return "was moved", nil

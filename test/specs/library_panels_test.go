@@ -13,6 +13,18 @@ import (
 )
 
 var _ = Describe("A GrafanaLibraryPanel", Label("library-panels"), func() {
+	It("is corrected after an edit that gave it the id and version which the status had before a wipe", func() {
+		env := Start(latest)
+		env.ExpectReady(env.Apply(orders, `json: '{"uid": "orders", "type": "text"}'`))
+		env.StopOperator()
+		Expect(env.Org.EditLibraryPanel("orders", func(model map[string]any) { model["transparent"] = true })).To(Succeed())
+		env.Kubectl("", "patch", "hblp", orders.Name, "--subresource=status", "--type=json", "--patch",
+			fmt.Sprintf(`[{"op": "replace", "path": "/status/instances/0/version", "value": %d}]`, env.Org.LibraryPanels()[0].Version))
+
+		env.StartOperator()
+		Eventually(env.Org.LibraryPanels).Should(ConsistOf(HaveField("Model", Not(HaveKey("transparent")))))
+	})
+
 	ItOnEveryProfile("is written before its dashboards, and kept while they use it", func(grafana standin.Options) {
 		env := Start(grafana)
 		env.Apply(shop, inline(`{"uid": "shop", "title": "Shop", "panels": [{"id": 1, "libraryPanel": {"uid": "orders"}}]}`))

@@ -33,7 +33,10 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 			live.MadeFor = []string{ownership.NamespaceOf(dashboard.Mark.Resource)}
 		}
 	}
-	shared.IgnoreCopiedMark(s, live, shared.ReadMark(found.Model, found.UID), found.Version, record)
+	// Ids and versions start again after a wipe, so an edited panel can have the very ones that the status recorded before it.
+	mark := shared.ReadMark(found.Model, found.UID)
+	live.Edited = !mark.Unedited(found.Version)
+	shared.IgnoreCopiedMark(s, live, mark, found.Version, record)
 	return live, nil
 }
 
