@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -140,8 +139,11 @@ func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name ty
 // remove has converge delete, orphan or hand over the object.
 func (r *Reconciler) remove(ctx context.Context, i *instance.Instance, key instance.Key, t *removalTask, request converge.Request) converge.Result {
 	// An uninstall may have begun while the task was queued. That has no event, as the resource is terminating already.
-	if uninstalling, err := r.Cluster.Uninstalling(ctx, t.uninstallKinds...); uninstalling || err != nil {
-		return converge.Failed(request.Record, cmp.Or(err, fault.New(api.ReasonRemoving, "Hashboard is being uninstalled")))
+	// Neither outcome is a failure of Grafana, so both have the reason of a removal that is under way.
+	if uninstalling, err := r.Cluster.Uninstalling(ctx, t.uninstallKinds...); err != nil {
+		return converge.Failed(request.Record, fault.New(api.ReasonRemoving, "%s", err))
+	} else if uninstalling {
+		return converge.Failed(request.Record, fault.New(api.ReasonRemoving, "Hashboard is being uninstalled"))
 	}
 	i.Untrack(key, r.Kind.Remote, request.Record.UID)
 	result := converge.Remove(ctx, i.Session, request, t.Removal)
