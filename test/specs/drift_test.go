@@ -48,6 +48,18 @@ var _ = Describe("Drift", Label("drift"), func() {
 		Expect(env.FolderPaths()).To(ConsistOf("Shop", "Elsewhere"))
 	})
 
+	ItOnOneProfile("includes an edit that gave a dashboard the id and version which the status had before a wipe", func(grafana standin.Options) {
+		env := Start(grafana)
+		env.ExpectReady(env.Apply(shop, Inline("shop", "A")))
+		env.StopOperator()
+		retitleShop(env, "Edited")
+		env.Kubectl("", "patch", "hbd", shop.Name, "--subresource=status", "--type=json", "--patch",
+			fmt.Sprintf(`[{"op": "replace", "path": "/status/instances/0/version", "value": %d}]`, env.InGrafana("shop").Version))
+
+		env.StartOperator()
+		env.ExpectTitle("shop", "A")
+	})
+
 	ItOnOneProfile("includes JSON that was copied from another Grafana", func(grafana standin.Options) {
 		env := Start(grafana)
 		staging := env.NewGrafana("staging", latest).Org(1)

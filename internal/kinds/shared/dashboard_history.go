@@ -36,6 +36,8 @@ func recoverMark(ctx context.Context, s *adapter.Session, live *adapter.Live, re
 		if !version.MessageHidden && !strings.HasPrefix(version.Message, MessagePrefix) {
 			continue
 		}
+		// Ids and versions start again after a wipe, so an edited dashboard can have the very ones that the status recorded before it.
+		live.Edited = version.Version < live.Version
 		if mark := MarkInMessage(version.Message, live.UID); mark != nil {
 			live.Mark = mark
 			return nil
