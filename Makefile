@@ -47,10 +47,9 @@ check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 # Collecting garbage less often saves the compiler, the linker and the tests about a fifth of their time.
 test test-%: export GOGC ?= 300
 
-# The specs keep two cores busy by themselves. The simulations mostly wait, so they run beside the rest.
+# The simulations mostly wait, so they run beside the rest. The specs come last, as they keep two cores busy to their end.
 test: tools compile-tests ## Run all tests, most specs on one Grafana profile (TESTFLAGS=-race adds flags)
-	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-accidents test-unit test-simulation test-packaging
-	@$(MAKE) --no-print-directory test-specs
+	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-accidents test-unit test-simulation test-packaging test-specs
 
 test-all: ## Run all tests on every Grafana profile
 	@$(MAKE) --no-print-directory test LABELS=
@@ -61,7 +60,7 @@ compile-tests:
 
 # -count=1 because Go's test cache can't see what kubectl and the operator's binary read.
 test-unit: tools ## Run the tests that aren't Ginkgo specs
-	go test -count=1 -vet=off $(TESTFLAGS) $$(go list ./... | grep -vxF "$$(go list $(GINKGO_SUITES))")
+	go test -count=1 -vet=off $(if $(LABELS),-short) $(TESTFLAGS) $$(go list ./... | grep -vxF "$$(go list $(GINKGO_SUITES))")
 
 test-specs: tools ## Run test/specs (FOCUS=text or LABELS=label runs some)
 	$(GINKGO) --procs=$(PROCS) --randomize-all --label-filter='$(LABELS)' $(if $(FOCUS),--fail-on-empty --focus="$$FOCUS") ./test/specs

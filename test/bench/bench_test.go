@@ -19,6 +19,9 @@ func TestSmallRun(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the benchmark reads /proc")
 	}
+	if testing.Short() {
+		t.Skip("`make test-all` runs the benchmark")
+	}
 	g := NewWithT(t)
 	dir := t.TempDir()
 	opts, err := parseOptions([]string{

@@ -12,6 +12,20 @@ import (
 // Matrix labels the specs that `make test` leaves out and `make test-all` runs.
 var Matrix = ginkgo.Label("matrix")
 
+// MatrixUnless returns no label for the repeat of a spec that `make test` runs, and Matrix for the others.
+func MatrixUnless(alwaysRuns bool) ginkgo.Labels {
+	if alwaysRuns {
+		return nil
+	}
+	return Matrix
+}
+
+// Chosen says which of a spec's repeats `make test` runs. It goes by a hash of the spec's
+// text, so that the specs spread over the choices and adding a spec moves no other.
+func Chosen(text string, repeats int) int {
+	return int(crc32.ChecksumIEEE([]byte(text))) % repeats
+}
+
 // ItOnEveryProfile declares one spec for each profile of the stand-in, for behaviour that depends on Grafana's version.
 func ItOnEveryProfile(text string, body func(grafana standin.Options)) {
 	ginkgo.GinkgoHelper()
@@ -20,17 +34,11 @@ func ItOnEveryProfile(text string, body func(grafana standin.Options)) {
 	}
 }
 
-// ItOnOneProfile declares the same specs, of which `make test` runs one. A hash of the text chooses
-// the profile, so that the specs spread over the profiles and adding a spec moves no other.
+// ItOnOneProfile declares the same specs, of which `make test` runs one.
 func ItOnOneProfile(text string, body func(grafana standin.Options)) {
 	ginkgo.GinkgoHelper()
-	chosen := int(crc32.ChecksumIEEE([]byte(text)) % uint32(len(standin.Profiles)))
 	for i, profile := range standin.Profiles {
-		labels := Matrix
-		if i == chosen {
-			labels = nil
-		}
-		itOn(profile, text, labels, body)
+		itOn(profile, text, MatrixUnless(i == Chosen(text, len(standin.Profiles))), body)
 	}
 }
 
@@ -38,11 +46,7 @@ func ItOnOneProfile(text string, body func(grafana standin.Options)) {
 func ItOnOldestAndNewestProfile(text string, body func(grafana standin.Options)) {
 	ginkgo.GinkgoHelper()
 	for i, profile := range standin.Profiles {
-		labels := Matrix
-		if i == 0 || i == len(standin.Profiles)-1 {
-			labels = nil
-		}
-		itOn(profile, text, labels, body)
+		itOn(profile, text, MatrixUnless(i == 0 || i == len(standin.Profiles)-1), body)
 	}
 }
 

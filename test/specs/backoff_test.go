@@ -21,10 +21,10 @@ var _ = Describe("Retries", Label("connections"), func() {
 	// come at least every 8 seconds, so a pause of 10 shows that nothing but that backoff is at work.
 	Describe("back off when Grafana keeps refusing any one route", func() {
 		for _, kind := range kinds.All {
-			It("for a "+kind.Name+", with one status for each route", func() {
+			It("for a "+kind.Name+", with one status for each route", Label(kind.Name), MatrixUnless(kind.Name == "GrafanaDashboard"), func() {
 				expectBackoffOnEveryRoute(kind.Name, func(route int) []int { return []int{refusals[route%len(refusals)]} })
 			})
-			It("for a "+kind.Name+", with every status for each route", Matrix, func() {
+			It("for a "+kind.Name+", with every status for each route", Label(kind.Name), Matrix, func() {
 				expectBackoffOnEveryRoute(kind.Name, func(int) []int { return refusals })
 			})
 		}

@@ -13,9 +13,10 @@ import (
 
 var _ = Describe("Argo CD and Flux", Label("gitops"), func() {
 	Describe("never lose a dashboard through a series of commits", func() {
-		for _, order := range everyOrder {
-			for _, from := range everySource {
-				It("under "+string(order)+" with "+string(from), func() { replayCommits(newApp(), order, from) })
+		for i, order := range everyOrder {
+			for j, from := range everySource {
+				// `make test` meets every order and every source once.
+				It("under "+string(order)+" with "+string(from), MatrixUnless(i == j%len(everyOrder)), func() { replayCommits(newApp(), order, from) })
 			}
 		}
 	})

@@ -14,6 +14,13 @@ import (
 )
 
 var _ = Describe("A resource of any kind", Label("kinds"), func() {
+	It("has a fixture for these specs", func() {
+		for _, kind := range kinds.All {
+			Expect(kindFixtures).To(HaveKey(kind.Name))
+			Expect(everyFeature).To(HaveKey(kind.Name))
+		}
+	})
+
 	itForEveryKind(ItOnOneProfile, "leaves an object that a person made alone, unless it adopts it", func(k kindEnv) {
 		Expect(k.create(k.Org, "Theirs")).To(Succeed())
 		id := k.id()
@@ -258,14 +265,15 @@ func (k kindEnv) expect(title string) {
 	Eventually(k.title).WithArguments("it").Should(Equal(title))
 }
 
-// itForEveryKind declares a spec for each kind with ItOnOneProfile or ItOnEveryProfile.
-// A new kind fails these specs until it is in kindFixtures.
+// itForEveryKind declares a spec for each kind with ItOnOneProfile or ItOnEveryProfile. All kinds go through
+// the same loop, so `make test` runs each spec for one of them, and its cost doesn't grow with their number.
 func itForEveryKind(it func(string, func(standin.Options)), text string, body func(k kindEnv)) {
 	GinkgoHelper()
-	for _, kind := range kinds.All {
-		it(text+": "+kind.Name, func(grafana standin.Options) {
-			Expect(kindFixtures).To(HaveKey(kind.Name))
-			body(kindEnv{Start(grafana), kindFixtures[kind.Name], grafana.Profile, Ref{Kind: kind.Name, Name: "it"}, Ref{Kind: kind.Name, Name: "twin"}})
+	for i, kind := range kinds.All {
+		Describe("such as a "+kind.Name, Label(kind.Name), MatrixUnless(i == Chosen(text, len(kinds.All))), func() {
+			it(text, func(grafana standin.Options) {
+				body(kindEnv{Start(grafana), kindFixtures[kind.Name], grafana.Profile, Ref{Kind: kind.Name, Name: "it"}, Ref{Kind: kind.Name, Name: "twin"}})
+			})
 		})
 	}
 }

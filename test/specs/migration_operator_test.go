@@ -47,19 +47,22 @@ var _ = Describe("The guide to leaving grafana-operator", Label("migration"), Or
 		Expect(s.shell("set +e +o pipefail; kubectl() { return 1; }\n", all[0], all[1+2], all[1+4], "true")).To(BeEmpty())
 	})
 
-	itOnBothVersions("is right that deleting while the old operator runs loses the dashboards", func(i *installation) {
-		i.follow(1, 4, 5)
-		Eventually(i.Org.Dashboards).Should(BeEmpty())
-		Expect(i.pvc().UID).To(Equal(i.pvcUID))
-	})
+	// These run none of Hashboard's code, so `make test` leaves them out.
+	Describe("is right to warn", Matrix, func() {
+		itOnBothVersions("that deleting while the old operator runs loses the dashboards", func(i *installation) {
+			i.follow(1, 4, 5)
+			Eventually(i.Org.Dashboards).Should(BeEmpty())
+			Expect(i.pvc().UID).To(Equal(i.pvcUID))
+		})
 
-	It("is right that deleting before the PVC is freed loses it and the password", func() {
-		i := installOldOperator(v5)
-		i.follow(1, 2, 3)
-		// In the foreground, the deletion would wait for the PVC's protection, which no controller lifts here.
-		i.Kubectl("", "delete", "grafanas."+i.group, "main")
-		Eventually(i.pvc, "90s").Should(BeZero())
-		Eventually(i.password).Should(BeEmpty())
+		It("that deleting before the PVC is freed loses it and the password", func() {
+			i := installOldOperator(v5)
+			i.follow(1, 2, 3)
+			// In the foreground, the deletion would wait for the PVC's protection, which no controller lifts here.
+			i.Kubectl("", "delete", "grafanas."+i.group, "main")
+			Eventually(i.pvc, "90s").Should(BeZero())
+			Eventually(i.password).Should(BeEmpty())
+		})
 	})
 })
 
