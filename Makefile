@@ -20,6 +20,7 @@ GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./te
 # Not `go tool`, which ignores the build flags in GOFLAGS and would compile the tools' dependencies a second time.
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen
 GINKGO = go run github.com/onsi/ginkgo/v2/ginkgo --vet=off $(TESTFLAGS)
+GO_TEST = go test -vet=off $(if $(LABELS),-short) $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help tools build generate check-generated lint vet demo soak bench image manifest dist
@@ -58,9 +59,10 @@ test-all: ## Run all tests on every Grafana profile
 compile-tests:
 	@go list -test -export $(filter -race,$(TESTFLAGS)) ./... >/dev/null
 
-# -count=1 because Go's test cache can't see what kubectl and the operator's binary read.
+# Go's test cache can't see what kubectl and the operator's binary read, so the tests that start them get -count=1.
 test-unit: tools ## Run the tests that aren't Ginkgo specs
-	go test -count=1 -vet=off $(if $(LABELS),-short) $(TESTFLAGS) $$(go list ./... | grep -vxF "$$(go list $(GINKGO_SUITES))")
+	$(GO_TEST) ./internal/... ./controllers/... ./test/standin/...
+	$(GO_TEST) -count=1 $$(go list ./... | grep -vxF "$$(go list $(GINKGO_SUITES) ./internal/... ./controllers/... ./test/standin/...)")
 
 test-specs: tools ## Run test/specs (FOCUS=text or LABELS=label runs some)
 	$(GINKGO) --procs=$(PROCS) --randomize-all --label-filter='$(LABELS)' $(if $(FOCUS),--fail-on-empty --focus="$$FOCUS") ./test/specs
@@ -73,7 +75,7 @@ test-accidents: tools ## Run the simulation of accidents on its quick seeds
 
 test-packaging: tools ## Run the specs of the manifests, the chart, the release files and the alert rules
 	@hack/tools.sh monitoring || echo "promtool could not be fetched, so the spec of the alert rules will skip." >&2
-	$(GINKGO) --procs=2 ./test/packaging
+	$(GINKGO) --procs=2 --label-filter='$(LABELS)' ./test/packaging
 
 # The linter's cache holds absolute paths, so one that checkouts share reports another checkout's files.
 lint: ## Run golangci-lint, tests included

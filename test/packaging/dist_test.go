@@ -18,7 +18,7 @@ import (
 )
 
 var _ = Describe("A release", Label("install"), func() {
-	Describe("installs from outside the checkout", Ordered, ContinueOnFailure, Slow, func() {
+	Describe("installs from outside the checkout", Matrix, Ordered, ContinueOnFailure, Slow, func() {
 		var c *cluster.Cluster
 		BeforeAll(func() { c = StartCluster(cluster.Options{}) })
 
