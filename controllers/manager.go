@@ -3,6 +3,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/appliers"
 	"hashboard.dev/hashboard/controllers/internal/claims"
 	"hashboard.dev/hashboard/controllers/internal/grafana"
 	"hashboard.dev/hashboard/controllers/internal/index"
@@ -60,16 +62,33 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	return manager, nil
 }
 
+// watchAppliers returns a watcher that tracks the resources which can compete for a uid.
+func watchAppliers(ctx context.Context, manager ctrl.Manager, options tuning.Appliers) (*appliers.Watcher, error) {
+	watcher, err := appliers.New(manager, options)
+	if err != nil {
+		return nil, err
+	}
+	err = watcher.TrackResources(ctx, manager, kube.SetKind, &api.GrafanaDashboardSet{})
+	for _, kind := range kinds.All {
+		err = cmp.Or(err, watcher.TrackResources(ctx, manager, kind.Name, kind.New()))
+	}
+	return watcher, err
+}
+
 type reconciler interface {
 	SetupWithManager(context.Context, ctrl.Manager) error
 }
 
 func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, downloader *download.Downloader, servesMetrics bool) error {
-	cluster, err := kube.NewCluster(ctx, manager, options.Namespaces, options.Shard)
+	cluster, err := kube.NewCluster(ctx, manager, options)
 	if err != nil {
 		return err
 	}
-	sources, err := kube.WatchSources(ctx, cluster, options.CrossNamespaceReaders)
+	watcher, err := watchAppliers(ctx, manager, options.Appliers)
+	if err != nil {
+		return err
+	}
+	sources, err := kube.WatchSources(ctx, cluster, options.CrossNamespaceReaders, watcher)
 	if err != nil {
 		return err
 	}
@@ -118,7 +137,7 @@ func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, do
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("caches", func(*http.Request) error {
 			if !sources.Synced() {
-				return errors.New("still listing ConfigMaps and Secrets")
+				return errors.New("still listing ConfigMaps, Secrets and their appliers")
 			}
 			return nil
 		}),

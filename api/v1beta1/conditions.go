@@ -8,6 +8,8 @@ const (
 	ConditionStalled     = "Stalled"
 	// ConditionDrifted is present while `driftPolicy: Report` leaves a change in place.
 	ConditionDrifted = "Drifted"
+	// ConditionSourceInDoubt is present while Argo CD or Flux seems to want another generation than the one in use.
+	ConditionSourceInDoubt = "SourceInDoubt"
 )
 
 // Reasons that report no failure.
@@ -20,6 +22,8 @@ const (
 	ReasonSuspended   = "Suspended"
 	ReasonProgressing = "Progressing"
 	ReasonRemoving    = "Removing"
+
+	ReasonApplierDiffers = "ApplierDiffers"
 )
 
 // Reasons for a failure that may end by itself. They come with Reconciling=True.

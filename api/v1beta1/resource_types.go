@@ -282,6 +282,10 @@ type InstanceStatus struct {
 	// +optional
 	TitleHeldBy string `json:"titleHeldBy,omitempty"`
 
+	// The resource, as namespace/name, that holds the uid because Argo CD or Flux wants it instead of this one.
+	// +optional
+	ReplacedBy string `json:"replacedBy,omitempty"`
+
 	// The address at which the object is shared publicly.
 	// +optional
 	PublicURL string `json:"publicURL,omitempty"`

@@ -109,6 +109,33 @@ type Choice struct {
 	// The current run of reverts between two generations.
 	// +optional
 	Flips *Flips `json:"flips,omitempty"`
+
+	// What Argo CD or Flux last said about the generations. It is set only while there are several.
+	// +optional
+	Applier *ApplierVerdict `json:"applier,omitempty"`
+
+	// Why a generation that Argo CD or Flux seems to want is not the winner.
+	// +optional
+	Doubt string `json:"doubt,omitempty"`
+}
+
+// ApplierVerdict holds while the applier's own status allows no conclusion, as after a dry run.
+type ApplierVerdict struct {
+	// The Application or Kustomization, as in "Application argocd/shop".
+	Name string `json:"name"`
+
+	// The objects that it doesn't want, and that would otherwise win or make the selector too wide.
+	// +optional
+	// +listType=atomic
+	RuledOut []string `json:"ruledOut,omitempty"`
+
+	// When the newest of those was declared. One that is declared again later is no longer ruled out.
+	// +optional
+	DeclaredBy *metav1.Time `json:"declaredBy,omitempty"`
+
+	// When Argo CD started its last sync, if it has since moved to another commit that needed none.
+	// +optional
+	Supersedes string `json:"supersedes,omitempty"`
 }
 
 // KeyHolder is a family that has been seen with a key.

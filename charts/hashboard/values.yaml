@@ -46,6 +46,8 @@ monitoring:
 # Flags of `hashboard run`, in camel case. One that is left out keeps the operator's default.
 flags: {}
   # crossNamespaceReaders: [monitoring]
+  # followAppliers: false
+  # argocdClusterNames: [production]
   # allowDownloadFrom: [10.0.0.0/8, "*.corp.example.com"]
   # grafanaComUrl: https://mirror.example.com
   # maxConcurrentReconciles: 8

@@ -4,5 +4,6 @@ kind: Kustomization
 resources:
   - ../crd
   - ../rbac
+  - ../appliers
   - ../aggregated
   - ../manager

@@ -80,6 +80,8 @@ func newRun() *cobra.Command {
 	flags.StringSliceVar(&options.Namespaces, "watch-namespaces", nil, "watch only these namespaces, which needs only Roles (default: all)")
 	flags.StringVar(&shard, "watch-label-selector", "", "reconcile only the resources with these labels, as one shard with a lease of its own (default: all)")
 	flags.StringSliceVar(&options.CrossNamespaceReaders, "cross-namespace-readers", nil, "namespaces whose sets may read the ConfigMaps of any other")
+	flags.BoolVar(&options.Appliers.Follow, "follow-appliers", options.Appliers.Follow, "use the generations that Argo CD or Flux has deployed, by their own status")
+	flags.StringSliceVar(&options.Appliers.ArgoCDClusterNames, "argocd-cluster-names", nil, "names or URLs by which Argo CD knows this cluster, beside in-cluster and https://kubernetes.default.svc")
 	addDownloadFlags(command, &options.Downloads)
 	flags.IntVar(&options.Workers, "max-concurrent-reconciles", options.Workers, "resources reconciled at once for each kind, and objects synced at once on each Grafana")
 	flags.DurationVar(&options.ResyncPeriod, "default-resync-period", options.ResyncPeriod, "how often a resource with no resyncPeriod is checked for drift")
@@ -110,6 +112,9 @@ func checkOptions(options *tuning.Options) error {
 				return fmt.Errorf("--%s: %q is not a namespace name", flag, namespace)
 			}
 		}
+	}
+	for i, name := range options.Appliers.ArgoCDClusterNames {
+		options.Appliers.ArgoCDClusterNames[i] = strings.TrimSpace(name)
 	}
 	switch {
 	case options.Workers < 1:

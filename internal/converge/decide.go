@@ -6,6 +6,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -24,7 +25,7 @@ const (
 	inherit
 	// adopt takes an object that Hashboard does not hold.
 	adopt
-	// standBy leaves the object to a holder that writes exactly the same content.
+	// standBy leaves the object to a holder that writes exactly the same content, or that its applier wants instead.
 	standBy
 	// borrow uses the object without ever writing to it.
 	borrow
@@ -66,8 +67,10 @@ func decide(o observation) (decision, error) {
 	namespace := ownership.NamespaceOf(mark.Resource)
 	otherNamespace := namespace != ownership.NamespaceOf(o.want.Resource)
 	switch {
+	case o.holder == HolderWants && o.verdicts.Replaces(o.holderVerdicts) != "":
+		return inherit, nil
 	case o.holder == HolderWants, otherNamespace && o.holder == HolderDeleting, otherNamespace && o.holder == HolderRemoving && !o.adopt:
-		return o.yieldTo(*mark)
+		return o.yieldTo(*mark, o.holderVerdicts)
 	case o.holder == HolderGone:
 		return o.unlessMadeForOthers([]string{namespace})
 	}
@@ -116,18 +119,23 @@ func (o observation) unlessMadeForOthers(namespaces []string) (decision, error) 
 // unlessRivalHolds uses the other resources' statuses when there is no mark, so that a wipe does not change who holds a uid.
 func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
 	for _, rival := range o.rivals {
-		if rival.Record.Held() && (!o.record.Held() || rival.Resource < o.want.Resource) {
+		if rival.Record.Held() && (!o.record.Held() || rival.Resource < o.want.Resource) && o.verdicts.Replaces(rival.Verdicts) == "" {
 			return o.yieldTo(ownership.Mark{
 				Owner: rival.Owner, Resource: rival.Resource, Digest: rival.Record.Digest, Folder: rival.Record.FolderUID,
-			})
+			}, rival.Verdicts)
 		}
 	}
 	return otherwise, nil
 }
 
 // yieldTo leaves the object to its holder. It always returns an error, which says why.
-func (o observation) yieldTo(holder ownership.Mark) (decision, error) {
+func (o observation) yieldTo(holder ownership.Mark, verdicts applier.Verdicts) (decision, error) {
 	uid := cmp.Or(cmp.Or(o.live, &adapter.Live{}).UID, o.want.UID)
+	// The record stands in for the verdicts after a restart, when the applier's status may allow no conclusion.
+	if verdicts.Replaces(o.verdicts) != "" || o.record.ReplacedBy == holder.Resource && !o.verdicts.Wanted() {
+		return standBy, replacedError{fault.New(api.ReasonStandby,
+			"standing by: %s holds uid %s, because its applier no longer wants this resource; it can be pruned", holder.Resource, uid), holder.Resource}
+	}
 	// A resource with the same content counts as healthy, because Argo CD's PruneLast
 	// deletes a renamed resource only once the new one is healthy.
 	if holder.Owner == o.want.Owner && holder.Digest == o.want.Digest && holder.Folder == o.want.Folder {
@@ -147,6 +155,12 @@ func (o observation) yieldTo(holder ownership.Mark) (decision, error) {
 	}
 	return refuse, fault.New(api.ReasonUIDConflict,
 		"uid %s is held by %s%s; give this %s another spec.%s, or delete that resource", uid, holder.Resource, via, o.noun, o.conflictingField())
+}
+
+// replacedError is the reason for standing by if the resource's applier wants another resource instead.
+type replacedError struct {
+	error
+	by string
 }
 
 // conflictingField names the field of the spec that led to the object. A folder can be found by its title.

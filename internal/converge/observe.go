@@ -5,6 +5,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -23,6 +24,8 @@ type observation struct {
 	// localOwner and holder describe the owner and the resource that live's mark names.
 	localOwner bool
 	holder     HolderState
+	// verdicts are on the resource itself, and holderVerdicts on the one that the mark names.
+	verdicts, holderVerdicts applier.Verdicts
 }
 
 // newObservation starts with the mark that the resource would write, still without bindings.
@@ -62,13 +65,16 @@ func (s syncer) observe(ctx context.Context, o observation, assumeFree bool) (_ 
 		o.want.PartIDs = o.live.Mark.PartIDs
 	}
 	if o.live == nil || o.live.Mark == nil || o.live.Mark.Released {
-		o.rivals, err = s.Peers.Rivals(ctx, s.session, s.uid())
+		if o.rivals, err = s.Peers.Rivals(ctx, s.session, s.uid()); len(o.rivals) > 0 {
+			o.verdicts = s.Peers.Verdicts(ctx, s.Resource)
+		}
 		return o, err
 	}
 	mark := o.live.Mark
 	o.localOwner = mark.Owner != s.session.Owner && s.Peers.IsLocal(s.session, mark.Owner)
 	if mark.Resource != "" && mark.Resource != s.Resource {
 		o.holder, err = s.Peers.Holder(ctx, s.session, mark.Resource, mark.UID)
+		o.verdicts, o.holderVerdicts = s.Peers.Verdicts(ctx, s.Resource), s.Peers.Verdicts(ctx, mark.Resource)
 	}
 	return o, err
 }

@@ -7,6 +7,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -73,6 +74,7 @@ type Rival struct {
 	Resource string
 	Owner    string
 	Record   api.InstanceStatus
+	Verdicts applier.Verdicts
 }
 
 // HolderState is what has become of the resource that a mark names.
@@ -97,6 +99,8 @@ type Peers interface {
 	Rivals(ctx context.Context, s *adapter.Session, uid string) ([]Rival, error)
 	// Holder says whether a resource still wants uid. If that is unknown, it returns HolderWants.
 	Holder(ctx context.Context, s *adapter.Session, resource, uid string) (HolderState, error)
+	// Verdicts says whether Argo CD or Flux still wants a resource.
+	Verdicts(ctx context.Context, resource string) applier.Verdicts
 	// IsLocal reports whether owner is a Grafana resource of this cluster for the same endpoint.
 	IsLocal(s *adapter.Session, owner string) bool
 }

@@ -83,6 +83,9 @@ func (s syncer) act(ctx context.Context, o observation, folderExists bool) Resul
 	case standBy:
 		result := succeeded(s.unheldRecord(o.live, true), api.ReasonStandby, why.Error())
 		result.Exists = o.live != nil // the holder may have yet to restore the object
+		if replaced, ok := errors.AsType[replacedError](why); ok {
+			result.Record.ReplacedBy = replaced.by
+		}
 		return result
 	case borrow:
 		return succeeded(s.unheldRecord(o.live, true), api.ReasonBorrowed,

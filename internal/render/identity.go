@@ -29,6 +29,26 @@ func numericUID(object map[string]any) string {
 // Identity is the uid and title that a document declares. Either may be empty.
 type Identity struct{ UID, Title string }
 
+// DocumentDigest is the same for documents that differ only in format, such as JSON and YAML, or in spacing and the
+// order of keys. A document that can't be parsed has the digest of its bytes.
+func DocumentDigest(content []byte) string {
+	var lock largeInputLock
+	defer lock.release()
+	b := lock.newBudget()
+	var tree map[string]any
+	text, err := readText(content, b)
+	if err == nil {
+		tree, err = parseObject(text, b)
+	}
+	if err == nil {
+		text, err = encode(tree, lock.newBudget())
+	}
+	if err != nil {
+		return Digest(content)
+	}
+	return Digest(text)
+}
+
 // Identify returns a document's Identity, which is empty if the document can't be parsed.
 func Identify(content []byte) Identity {
 	var lock largeInputLock

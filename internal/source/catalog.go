@@ -8,11 +8,16 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"hashboard.dev/hashboard/internal/applier"
 )
 
 // Catalog holds the metadata of every ConfigMap and Secret, and the order in which they were declared. The zero
 // value is an empty catalog.
 type Catalog struct {
+	// Verdict gives the appliers' verdict on an object. It may be nil.
+	Verdict func(applier.ID) applier.Verdict
+
 	mu      sync.RWMutex
 	buckets map[string]sets.Set[*Object]
 }
@@ -72,6 +77,9 @@ func (c *Catalog) Candidates(r Ref) ([]Object, error) {
 				found = append(found, *o)
 			}
 		}
+	}
+	for i := 0; c.Verdict != nil && i < len(found); i++ {
+		found[i].Verdict = c.Verdict(found[i].ID())
 	}
 	slices.SortFunc(found, func(a, b Object) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(found, func(a, b Object) bool { return a.Name == b.Name }), nil

@@ -20,6 +20,10 @@ type Pick struct {
 	Winner Object
 	// Older holds the rest of the winner's family, newest first.
 	Older []Object
+	// RuledOut holds the objects that would have won, or made the selector too wide, if their applier still wanted them.
+	RuledOut []Object
+	// Equals holds the current generations of the selector's other families, which have the same content as the winner.
+	Equals []Object
 	// OrderUncertain means that another generation may be the newest, so none may be unlabelled or deleted.
 	OrderUncertain bool
 	// Contested means that a GitOps tool keeps reapplying both the winner and the previous winner.
@@ -31,11 +35,21 @@ type Pick struct {
 	groups []Group
 }
 
-// Choose picks the most recently declared of the candidates. past is the Choice
+// Choose picks the most recently declared of the candidates that their applier has not ruled out. past is the Choice
 // of the last call, or a zero one.
 func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
+	ruledOut, inForce := verdictInForce(candidates, past.Applier)
+	pick, err := chooseNewest(ref, without(candidates, ruledOut), past)
+	if err != nil {
+		return pick, err
+	}
+	pick.Choice.Doubt = doubt(pick.Winner, candidates)
+	return pick.withVerdict(inForce, ruledOut, past), nil
+}
+
+func chooseNewest(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
 	pick := Pick{Ref: ref, Choice: past}
-	pick.Choice.Field = ref.Field
+	pick.Choice.Field, pick.Choice.Doubt = ref.Field, ""
 	if len(candidates) == 0 {
 		return pick, fault.New(api.ReasonSourceNotFound, "no %s", ref)
 	}

@@ -8,14 +8,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/applier"
 )
 
 // The kinds of object that hold content.
@@ -55,7 +58,17 @@ type Object struct {
 	Restored bool
 	// HoldsKey means that the object has the reference's key. It is set only when a selector matches several families.
 	HoldsKey bool
+	// Verdict is what Argo CD or Flux says about the object. Only Catalog.Candidates sets it.
+	Verdict applier.Verdict
 }
+
+// ID identifies the object in an applier's status.
+func (o Object) ID() applier.ID {
+	return applier.ID{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
+
+// Declaration changes each time that the object is declared.
+func (o Object) Declaration() string { return fmt.Sprint(o.UID, o.Declared.Unix(), o.Relabelled) }
 
 const kustomizeHash = `[2456789bcdfghkmt]{10}`
 
@@ -139,11 +152,13 @@ func declares(entry metav1.ManagedFieldsEntry, removedLabel string) bool {
 	return applies && ownsContent || owned.Metadata.Labels["f:"+removedLabel] != nil
 }
 
-// TrimAnnotations drops the annotations that Describe doesn't read. The last-applied one
+var keptAnnotations = append([]string{api.FamilyAnnotation, api.SupersededAnnotation}, applier.Annotations...)
+
+// TrimAnnotations drops the annotations that neither Describe nor package applier reads. The last-applied one
 // holds a copy of the body, which must stay out of the cache.
 func TrimAnnotations(meta metav1.Object) {
 	var kept map[string]string
-	for _, name := range []string{api.FamilyAnnotation, api.SupersededAnnotation} {
+	for _, name := range keptAnnotations {
 		if value, ok := meta.GetAnnotations()[name]; ok {
 			kept = labels.Merge(kept, labels.Set{name: value})
 		}
@@ -163,4 +178,10 @@ func names(objects []Object) []string {
 		result[i] = o.Name
 	}
 	return result
+}
+
+// without returns a copy of objects that leaves some out.
+func without(objects, left []Object) []Object {
+	leftNames := sets.New(names(left)...)
+	return slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return leftNames.Has(o.Name) })
 }

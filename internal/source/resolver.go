@@ -57,11 +57,16 @@ func (c Content) Credential() string { return strings.Trim(string(c.Bytes), "\uF
 // Resolver follows references through a catalog.
 type Resolver struct {
 	Catalog *Catalog
-	read    ReadFunc
+	// IgnoreAppliers also drops the verdicts that a status has stored.
+	IgnoreAppliers bool
+
+	read ReadFunc
 	// keys caches each object's key names, so a selector that matches several families doesn't read them all each time.
 	keys *lru.Cache[objectVersion, []string]
 	// contents caches what Groups needs from each ConfigMap.
 	contents *lru.Cache[contentsKey, Contents]
+	// digests caches the result of contentDigest.
+	digests *lru.Cache[digestKey, string]
 }
 
 // objectVersion identifies one version of an object. It includes the name, because objects from files have no uid or version.
@@ -83,11 +88,15 @@ type contentsKey struct {
 func NewResolver(catalog *Catalog, read ReadFunc) *Resolver {
 	keys, _ := lru.New[objectVersion, []string](16384) // fails only for a size below 1
 	contents, _ := lru.New[contentsKey, Contents](16384)
-	return &Resolver{Catalog: catalog, read: read, keys: keys, contents: contents}
+	digests, _ := lru.New[digestKey, string](16384)
+	return &Resolver{Catalog: catalog, read: read, keys: keys, contents: contents, digests: digests}
 }
 
-// Resolve picks the current generation. It reads bodies only to find the family with the key, and to split a family into groups.
+// Resolve picks the current generation. It reads bodies only to choose among several families, and to split a family into groups.
 func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick, error) {
+	if r.IgnoreAppliers {
+		past.Applier = nil
+	}
 	candidates, err := r.Catalog.Candidates(ref)
 	if err == nil && ref.Key != "" && spansFamilies(ref, candidates, past) {
 		err = r.setHoldsKey(ctx, candidates, ref.Key)
@@ -97,6 +106,9 @@ func (r *Resolver) Resolve(ctx context.Context, ref Ref, past api.Choice) (Pick,
 	}
 
 	pick, err := Choose(ref, candidates, past)
+	if fault.Reason(err) == api.ReasonSelectorTooWide {
+		pick, err = r.chooseAmongEquals(ctx, ref, candidates, past, err)
+	}
 	if len(candidates) == 0 && ref.Selector == nil {
 		if near := r.Catalog.SimilarNames(ref); len(near) > 0 {
 			err = fmt.Errorf("%w; similar names: %s", err, fault.List(near))

@@ -72,8 +72,18 @@ func (p Pick) UnlabelPatch(loser Object) ([]byte, error) {
 	}})
 }
 
-// Advice returns the status message about the older generations, or "" if none is needed.
+// Advice returns the status message about the objects that match and are not used, or "" if none is needed.
 func (p Pick) Advice() string {
+	switch {
+	case len(p.Equals) > 0:
+		return fmt.Sprintf("the selector also matches %s, with the same content; an edit to only one of them will fail", fault.List(names(p.Equals)))
+	case len(p.RuledOut) > 0:
+		return fmt.Sprintf("%s no longer wants %s", p.Choice.Applier.Name, fault.List(names(p.RuledOut)))
+	}
+	return p.adviceOnOlder()
+}
+
+func (p Pick) adviceOnOlder() string {
 	older := fmt.Sprintf("%d older generations", len(p.Older))
 	if len(p.Older) == 1 {
 		older = "1 older generation"
@@ -87,6 +97,8 @@ func (p Pick) Advice() string {
 	case len(kept) > 0 && p.Ref.RemovesSuperseded():
 		return fmt.Sprintf("cannot tell whether %s supersedes %s, so each is kept; set the annotation %s on them",
 			p.Winner.Name, fault.List(names(kept)), api.FamilyAnnotation)
+	case p.Choice.Applier != nil:
+		return "" // the applier's verdict shows a revert
 	case p.cannotUnlabel():
 		return older + " left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"
 	case p.Ref.Selector == nil:

@@ -20,6 +20,8 @@ type Options struct {
 	Shard labels.Selector
 	// CrossNamespaceReaders lists the namespaces whose resources may read ConfigMaps in others.
 	CrossNamespaceReaders []string
+	// Appliers says how Argo CD and Flux are followed.
+	Appliers Appliers
 	// Downloads says where content may be downloaded from.
 	Downloads download.Options
 	// Workers is how many resources of a kind are reconciled at once, and how many objects are synced at once on each Grafana.
@@ -46,10 +48,20 @@ type Options struct {
 	ServiceDialer grafana.Dialer
 }
 
+// Appliers are the options for reading Argo CD's Applications and Flux's Kustomizations.
+type Appliers struct {
+	Follow bool
+	// ArgoCDClusterNames has the names and addresses by which Argo CD knows this cluster, beside its built-in ones.
+	ArgoCDClusterNames []string
+	// Retry is how often a missing CRD or permission is checked for.
+	Retry time.Duration
+}
+
 // Defaults returns the options that the flags default to.
 func Defaults() Options {
 	return Options{
 		Shard:            labels.Everything(),
+		Appliers:         Appliers{Follow: true, Retry: 30 * time.Second},
 		Workers:          8,
 		ResyncPeriod:     10 * time.Minute,
 		ProbeInterval:    10 * time.Second,

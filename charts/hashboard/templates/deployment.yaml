@@ -56,7 +56,7 @@ spec:
             - {{ print "--watch-label-selector=" . | quote }}
             {{- end }}
             {{- range $name, $value := .Values.flags }}
-            {{- if $value }}
+            {{- if or $value (kindIs "bool" $value) }}
             - {{ printf "--%s=%s" (kebabcase $name) (join "," $value) | quote }}
             {{- end }}
             {{- end }}

@@ -14,4 +14,7 @@ metadata:
 {{- include "hashboard.grant" (dict "root" $ "name" "hashboard" "namespace" . "rules" $watching) }}
 {{- else }}
 {{- include "hashboard.grant" (dict "root" $ "name" "hashboard" "rules" $watching) }}
+{{- if ne (toString .Values.flags.followAppliers) "false" }}
+{{- include "hashboard.grant" (dict "root" $ "name" "hashboard-appliers" "rules" (.Files.Get "generated/appliers.yaml" | fromYaml).rules) }}
+{{- end }}
 {{- end }}

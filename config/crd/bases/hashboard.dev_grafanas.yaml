@@ -839,6 +839,37 @@ spec:
                   description: Choice records which generation a reference resolved
                     to, so that a restart cannot change it.
                   properties:
+                    applier:
+                      description: What Argo CD or Flux last said about the generations.
+                        It is set only while there are several.
+                      properties:
+                        declaredBy:
+                          description: When the newest of those was declared. One
+                            that is declared again later is no longer ruled out.
+                          format: date-time
+                          type: string
+                        name:
+                          description: The Application or Kustomization, as in "Application
+                            argocd/shop".
+                          type: string
+                        ruledOut:
+                          description: The objects that it doesn't want, and that
+                            would otherwise win or make the selector too wide.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        supersedes:
+                          description: When Argo CD started its last sync, if it has
+                            since moved to another commit that needed none.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    doubt:
+                      description: Why a generation that Argo CD or Flux seems to
+                        want is not the winner.
+                      type: string
                     field:
                       description: The field of the spec that holds the reference.
                       type: string

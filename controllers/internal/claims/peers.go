@@ -28,6 +28,7 @@ import (
 // to the same server, so it compares Grafanas by endpoint and not by name.
 type Peers struct {
 	Cluster *kube.Cluster
+	Sources *kube.Sources
 	Pool    *instance.Pool
 	Kind    index.Kind
 	// Self is the resource that asks. It is zero for the removal of an object whose resource is gone.
@@ -65,7 +66,7 @@ func (p Peers) Rivals(ctx context.Context, s *adapter.Session, uid string) ([]co
 			if allowed, err := p.Cluster.SelectGrafanas(ctx, other); err != nil {
 				return nil, err
 			} else if record.Held() || slices.Contains(allowed.Names, claim.Grafana) {
-				rivals = append(rivals, converge.Rival{Resource: name.String(), Owner: i.Owner(), Record: record})
+				rivals = append(rivals, converge.Rival{Resource: name.String(), Owner: i.Owner(), Record: record, Verdicts: p.Verdicts(ctx, name.String())})
 			}
 		}
 	}

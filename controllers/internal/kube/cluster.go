@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +25,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/tuning"
 )
 
 // Cluster is the operator's access to the API server.
@@ -40,13 +43,21 @@ type Cluster struct {
 	logger   logr.Logger
 	// metadata makes requests whose replies hold only an object's metadata.
 	metadata rest.Interface
+
+	// lifetime ends when the operator stops.
+	lifetime context.Context
+	// applyTime is how long an applier may take between a prune and the apply that follows it.
+	applyTime time.Duration
+	// delayedWarnings maps the uid of each resource whose Warning is waiting to a copy of that resource.
+	delayedWarnings sync.Map
 }
 
 // NewCluster takes the clients from a manager.
-func NewCluster(ctx context.Context, manager ctrl.Manager, namespaces []string, shard labels.Selector) (*Cluster, error) {
+func NewCluster(ctx context.Context, manager ctrl.Manager, options tuning.Options) (*Cluster, error) {
 	c := &Cluster{
 		Cache: manager.GetCache(), APIReader: manager.GetAPIReader(), Client: manager.GetClient(),
-		Namespaces: namespaces, Shard: shard, recorder: manager.GetEventRecorder("hashboard"), logger: manager.GetLogger(),
+		Namespaces: options.Namespaces, Shard: options.Shard, lifetime: ctx, applyTime: options.SuccessorWait,
+		recorder: manager.GetEventRecorder("hashboard"), logger: manager.GetLogger(),
 	}
 	// The cache refuses to read a kind that has no informer yet, and these kinds are read by all reconcilers.
 	shared := []client.Object{&api.Grafana{}, &api.GrafanaDashboardSet{}}

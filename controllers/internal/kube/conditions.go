@@ -1,10 +1,10 @@
 package kube
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
@@ -48,23 +48,19 @@ func SetWhileTrue(status *api.Status, conditionType string, isTrue bool, reason,
 	}
 }
 
-// SetReady sets the observed generation and Ready, and derives Reconciling and Stalled from Ready.
+// SetReady sets the observed generation and Ready. It derives Reconciling and Stalled from Ready, and SourceInDoubt from the choices.
 func SetReady(status *api.Status, generation int64, ready Condition) {
 	status.ObservedGeneration = generation
 	SetCondition(status, api.ConditionReady, ready)
 	failing, transient := ready.Status == metav1.ConditionFalse, fault.Transient(ready.Reason)
 	SetWhileTrue(status, api.ConditionReconciling, failing && transient, ready.Reason, ready.Message)
 	SetWhileTrue(status, api.ConditionStalled, failing && !transient, ready.Reason, ready.Message)
-}
 
-// WarnOfNewProblems emits a Warning for each failure or drift that after has and before did not.
-func (c *Cluster) WarnOfNewProblems(about runtime.Object, before, after []metav1.Condition) {
-	for _, now := range after {
-		isProblem := now.Type == api.ConditionDrifted ||
-			now.Type == api.ConditionReady && now.Status == metav1.ConditionFalse &&
-				now.Reason != api.ReasonProgressing && now.Reason != api.ReasonRemoving
-		if was := meta.FindStatusCondition(before, now.Type); isProblem && (was == nil || was.Message != now.Message) {
-			c.Event(about, corev1.EventTypeWarning, now.Reason, now.Message)
+	var doubts []string
+	for _, choice := range status.Choices {
+		if choice.Doubt != "" {
+			doubts = append(doubts, choice.Doubt)
 		}
 	}
+	SetWhileTrue(status, api.ConditionSourceInDoubt, len(doubts) > 0, api.ReasonApplierDiffers, strings.Join(doubts, "; "))
 }

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/appliers"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
 )
@@ -23,6 +25,8 @@ type Sources struct {
 	*source.Resolver
 	// Readers says who may read from other namespaces.
 	Readers source.CrossNamespaceReaders
+	// Appliers has the verdicts of Argo CD and Flux.
+	Appliers *appliers.Watcher
 
 	apiReader   client.Reader
 	synced      []func() bool
@@ -34,9 +38,11 @@ type Subscriber func(ctx context.Context, object source.Object, priority int)
 
 // WatchSources starts watching when the cache starts, which is before leader election.
 // A standby that takes over has therefore seen the generations arrive in the same order.
-func WatchSources(ctx context.Context, cluster *Cluster, readers source.CrossNamespaceReaders) (*Sources, error) {
-	s := &Sources{Readers: readers, apiReader: cluster.APIReader}
-	s.Resolver = source.NewResolver(&source.Catalog{}, s.ReadBody)
+func WatchSources(ctx context.Context, cluster *Cluster, readers source.CrossNamespaceReaders, watcher *appliers.Watcher) (*Sources, error) {
+	s := &Sources{Readers: readers, Appliers: watcher, apiReader: cluster.APIReader}
+	s.Resolver = source.NewResolver(&source.Catalog{Verdict: watcher.Verdict}, s.ReadBody)
+	s.IgnoreAppliers = !watcher.Enabled()
+	watcher.Subscribe(func(id applier.ID) { s.Notify(ctx, PriorityEdit, s.Catalog.Get(id.Kind, id.Namespace, id.Name)) })
 	for _, kind := range []string{source.ConfigMap, source.Secret} {
 		informer, err := cluster.Cache.GetInformer(ctx, Metadata(kind))
 		if err != nil {
@@ -55,6 +61,7 @@ func WatchSources(ctx context.Context, cluster *Cluster, readers source.CrossNam
 func (s *Sources) handler(ctx context.Context, kind string) toolscache.ResourceEventHandler {
 	put := func(object any, initial bool) {
 		now := source.Describe(kind, object.(metav1.Object))
+		s.Appliers.Track(ctx, now.ID(), object.(metav1.Object), now.Declaration(), !initial)
 		if before := s.Catalog.Put(now, !initial); !initial {
 			s.Notify(ctx, PriorityEdit, &now, before)
 		}
@@ -65,6 +72,7 @@ func (s *Sources) handler(ctx context.Context, kind string) toolscache.ResourceE
 		DeleteFunc: func(object any) {
 			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
 				s.Notify(ctx, PriorityEdit, s.Catalog.Remove(kind, name.Namespace, name.Name))
+				s.Appliers.Forget(applier.ID{Kind: kind, Namespace: name.Namespace, Name: name.Name})
 			}
 		},
 	}
@@ -84,9 +92,9 @@ func (s *Sources) Notify(ctx context.Context, priority int, objects ...*source.O
 	}
 }
 
-// Synced reports whether the catalog has the first list of ConfigMaps and of Secrets.
+// Synced reports whether the catalog has the first list of ConfigMaps and of Secrets, and the verdicts on them.
 func (s *Sources) Synced() bool {
-	return !slices.ContainsFunc(s.synced, func(synced func() bool) bool { return !synced() })
+	return !slices.ContainsFunc(s.synced, func(synced func() bool) bool { return !synced() }) && s.Appliers.Synced()
 }
 
 // ReadBody reads an object from the API server. For one that is gone it fails with the reason SourceNotFound.

@@ -108,7 +108,7 @@ func (r *Reconciler) remove(ctx context.Context, g *api.Grafana, i *instance.Ins
 
 	i.Untrack(instance.Key{}, kind.Remote, uid)
 	result := converge.Remove(ctx, i.Session, converge.Request{
-		Remote: kind.Remote, Peers: claims.Peers{Cluster: r.Cluster, Pool: r.Pool, Kind: kind}, Record: api.InstanceStatus{Name: i.Name(), UID: uid},
+		Remote: kind.Remote, Peers: claims.Peers{Cluster: r.Cluster, Sources: r.Sources, Pool: r.Pool, Kind: kind}, Record: api.InstanceStatus{Name: i.Name(), UID: uid},
 	}, converge.Removal{Cause: removal.MassApproved})
 	switch {
 	case fault.Reason(result.Err) == api.ReasonInUse:

@@ -21,8 +21,9 @@ import (
 )
 
 // statusDelay is how long an edit may take before the status says that it is in progress.
-// Most edits arrive sooner, and then cost one status write instead of two.
-const statusDelay = 2 * time.Second
+// Most edits arrive sooner, and then cost one status write instead of two. Argo CD reads
+// health two seconds after a wave, and the previous release's Ready must be gone well before that.
+const statusDelay = 250 * time.Millisecond
 
 // progress is everything that a resource's status is computed from. Its methods are pure.
 type progress struct {
@@ -69,7 +70,7 @@ func (p progress) postpone() (postponed bool, until time.Time) {
 		return false, until
 	}
 	// A new resource may be one of thousands, so it gets no status until some Grafana has answered.
-	if !p.targets[i].isEdit && !p.anyWanted(func(t targetProgress) bool { return p.hasResult(t) && t.inputs != taskInputs{} }) {
+	if !p.targets[i].isEdit && !p.readyIsStale() && !p.anyWanted(func(t targetProgress) bool { return p.hasResult(t) && t.inputs != taskInputs{} }) {
 		return true, until
 	}
 	for _, t := range p.targets {
@@ -81,6 +82,15 @@ func (p progress) postpone() (postponed bool, until time.Time) {
 		return true, until
 	}
 	return false, time.Time{}
+}
+
+// readyIsStale reports that the stored status looks current and Ready, but is about other content. That is so if the source changed while no operator ran.
+func (p progress) readyIsStale() bool {
+	status := p.resource.GetSyncStatus()
+	return status.ObservedGeneration == p.wanted.generation && meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady) &&
+		slices.ContainsFunc(status.Instances, func(r api.InstanceStatus) bool {
+			return r.Held() && (r.Digest != p.wanted.digest || r.Seal != p.wanted.seal)
+		})
 }
 
 // status returns the new status, without its conditions, and when that changes by the passing of time alone.

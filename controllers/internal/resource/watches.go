@@ -12,6 +12,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/requeue"
@@ -19,13 +20,14 @@ import (
 )
 
 // SetupWithManager adds the controller to the manager.
-func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) (err error) {
+func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager) (err error) {
 	name := strings.ToLower(r.Kind.Name)
 	r.logger = manager.GetLogger().WithValues("controller", name)
 	if r.mapping, err = manager.GetRESTMapper().RESTMapping(api.GroupVersion.WithKind(r.Kind.Name).GroupKind(), api.GroupVersion.Version); err != nil {
 		return err
 	}
 	r.Sources.Subscribe(r.sourceChanged)
+	r.Sources.Appliers.Subscribe(func(id applier.ID) { r.verdictChanged(ctx, id) })
 
 	b := ctrl.NewControllerManagedBy(manager).
 		Named(name).
@@ -204,13 +206,19 @@ func (r *Reconciler) namespaceChanged(ctx context.Context, c kube.Change) {
 	}
 }
 
-// setChanged moves a set's members to the set's new shard. It goes by the set's name, since a restore changes its uid.
+// setChanged moves a set's members to the set's new shard.
 func (r *Reconciler) setChanged(ctx context.Context, c kube.Change) {
 	if !c.Initial && c.LabelsChanged() {
-		for _, member := range r.Kind.List(ctx, client.InNamespace(c.Name().Namespace)) {
-			if set, isMember := kube.SetOf(member); isMember && set == c.Name() {
-				r.enqueue(member, kube.PriorityNew)
-			}
+		for _, member := range r.membersOf(ctx, c.Name()) {
+			r.enqueue(member, kube.PriorityNew)
 		}
 	}
+}
+
+// membersOf goes by the set's name, since a restore changes its uid.
+func (r *Reconciler) membersOf(ctx context.Context, set types.NamespacedName) []api.Resource {
+	return slices.DeleteFunc(r.Kind.List(ctx, client.InNamespace(set.Namespace)), func(resource api.Resource) bool {
+		owner, isMember := kube.SetOf(resource)
+		return !isMember || owner != set
+	})
 }

@@ -34,7 +34,7 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 	}
 
 	request := converge.Request{
-		Remote: r.Kind.Remote, Peers: claims.Peers{Cluster: r.Cluster, Pool: r.Pool, Kind: r.Kind, Self: key.Resource},
+		Remote: r.Kind.Remote, Peers: claims.Peers{Cluster: r.Cluster, Sources: r.Sources, Pool: r.Pool, Kind: r.Kind, Self: key.Resource},
 		Resource: key.Resource.String(), Writer: ownership.WriterOf(s.uid), Record: before,
 		Cancelled: func() bool { return s.isCancelled(target) },
 	}

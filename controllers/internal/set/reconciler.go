@@ -70,7 +70,7 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set *api.GrafanaDashb
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	st.memberCount.Store(int64(len(existing)))
+	st.membersWhileBusy.Store(int64(len(existing)))
 	if kube.Terminating(set) {
 		return ctrl.Result{}, r.reconcileDelete(ctx, set, existing)
 	}
@@ -101,6 +101,9 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set *api.GrafanaDashb
 	}
 	if next.At.IsZero() && result.expandErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Undeclared == 0 {
 		st.markUpToDate(set, existing)
+		if set.Status.Ready == set.Status.Members {
+			st.membersWhileBusy.Store(0)
+		}
 	}
 	return ctrl.Result{RequeueAfter: next.After()}, nil
 }

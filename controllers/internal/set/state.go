@@ -26,7 +26,8 @@ type state struct {
 	// summaries has what that comparison knew of each family with members.
 	summaries map[types.NamespacedName]string
 
-	memberCount atomic.Int64
+	// membersWhileBusy is the number of members, or 0 if the set is up to date and all of them are ready.
+	membersWhileBusy atomic.Int64
 
 	mu sync.Mutex
 	// changed has the families whose ConfigMaps or members have changed since the last reconcile began.

@@ -88,11 +88,15 @@ func (r *Reconciler) enqueueMatching(ctx context.Context, changedFamily types.Na
 	}
 }
 
-// enqueue delays the reconcile, so that one reconcile serves the changes to many members. The delay
-// grows with the set, so that a large set spends about a tenth of the time in reconciles while it syncs.
+// enqueue delays the reconcile, so that one reconcile serves the changes to many members. While the set has work to do, the
+// delay grows with its size, so that a large set spends about a tenth of the time in reconciles. A set that is up to date
+// has a short delay, because it must soon stop reporting the previous release as Ready.
 func (r *Reconciler) enqueue(set, changedFamily types.NamespacedName) {
-	const delay, delayPerMember = 250 * time.Millisecond, time.Millisecond
-	st := r.stateOf(set)
+	const whileUpToDate, whileBusy, perMember = 100 * time.Millisecond, 250 * time.Millisecond, time.Millisecond
+	st, delay := r.stateOf(set), whileUpToDate
+	if members := st.membersWhileBusy.Load(); members > 0 {
+		delay = whileBusy + perMember*time.Duration(members)
+	}
 	st.markChanged(changedFamily)
-	r.enqueuer.EnqueueAfter(set, kube.PriorityNew, delay+delayPerMember*time.Duration(st.memberCount.Load()))
+	r.enqueuer.EnqueueAfter(set, kube.PriorityNew, delay)
 }

@@ -10,7 +10,7 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// ranking lists the winner and the rest of its family, newest first.
+// ranking lists the winner and the rest of its family, newest first, and then the others that the choice has dealt with.
 func ranking(pick source.Pick) []Candidate {
 	ranked := []Candidate{candidate(pick.Winner, Won, "%s", whyItWon(pick))}
 	for _, o := range pick.Older {
@@ -25,6 +25,12 @@ func ranking(pick source.Pick) []Candidate {
 		}
 		ranked = append(ranked, candidate(o, Lost, "%s", why))
 	}
+	for _, o := range pick.RuledOut {
+		ranked = append(ranked, candidate(o, Lost, "%s no longer wants it", pick.Choice.Applier.Name))
+	}
+	for _, o := range pick.Equals {
+		ranked = append(ranked, candidate(o, Lost, "it is of another family, and has the same content as the winner"))
+	}
 	return ranked
 }
 
@@ -34,6 +40,8 @@ func whyItWon(pick source.Pick) string {
 		return "held until the contest ends"
 	case pick.OrderUncertain:
 		return "the order is not known, as after a restore, so the last choice stands"
+	case len(pick.RuledOut) > 0:
+		return "deployed by " + pick.Choice.Applier.Name
 	case pick.Winner.Relabelled != "":
 		return "applied again after it was superseded"
 	case len(pick.Older) == 0:
@@ -44,16 +52,18 @@ func whyItWon(pick source.Pick) string {
 
 // unranked lists the objects that match the reference, or matched it until they were superseded, and that ranking leaves out.
 func unranked(pick source.Pick, entries []entry) (found []Candidate) {
-	ref := pick.Ref
+	ref, listed := pick.Ref, slices.Concat(pick.RuledOut, pick.Equals)
 	for _, o := range entries {
 		switch matches := ref.Matches(o.Object); {
 		case o.supersededUnder(ref):
 			found = append(found, candidate(o.Object, Superseded, "lost the label %s to %s; apply it again to revert", o.lostLabel, o.lostTo))
-		case !matches:
+		case !matches, slices.ContainsFunc(listed, func(other source.Object) bool { return other.Name == o.Name }):
 		case o.Terminating:
 			found = append(found, candidate(o.Object, Terminating, "it is being deleted"))
 		case pick.Winner.Name == "":
 			found = append(found, candidate(o.Object, Undecided, "matches, in family %s", o.Family))
+		case slices.ContainsFunc(pick.Equals, func(other source.Object) bool { return other.Family == o.Family }):
+			found = append(found, candidate(o.Object, Lost, "not the current generation of family %s", o.Family))
 		case ref.Selector != nil && o.Family != pick.Winner.Family:
 			found = append(found, candidate(o.Object, Lost, "its family, %s, doesn't hold key %s", o.Family, ref.Key))
 		}

@@ -3,6 +3,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -86,7 +87,8 @@ func (e *explainer) explainGrafana(ctx context.Context, g *api.Grafana) error {
 	for _, choice := range g.Status.Choices {
 		if !strings.HasPrefix(choice.Field, "configFrom") {
 			e.report.Sources = append(e.report.Sources, Source{
-				Field: choice.Field, Wants: source.Secret, Winner: choice.Winner, Candidates: recorded(g.Namespace, choice),
+				Field: choice.Field, Wants: source.Secret, Winner: choice.Winner, Applier: cmp.Or(choice.Applier, &api.ApplierVerdict{}).Name,
+				Candidates: recorded(g.Namespace, choice),
 			})
 		}
 	}

@@ -38,6 +38,8 @@ type Source struct {
 	// Wants describes the reference.
 	Wants  string `json:"wants"`
 	Winner string `json:"winner,omitempty"`
+	// Applier names the Application or Kustomization whose verdict the choice follows.
+	Applier string `json:"applier,omitempty"`
 	// Message says why there is no winner, or what else there is to know about the choice.
 	Message    string      `json:"message,omitempty"`
 	Candidates []Candidate `json:"candidates"`
@@ -101,6 +103,9 @@ func (r Report) String() string {
 	}
 	for _, s := range r.Sources {
 		fmt.Fprintf(w, "\nspec.%s: %s\n", s.Field, oneLine(s.Wants))
+		if s.Applier != "" {
+			row("The choice follows " + s.Applier + ".")
+		}
 		if s.Message != "" {
 			row(s.Message)
 		}

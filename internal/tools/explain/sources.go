@@ -32,6 +32,9 @@ func (e *explainer) explainRef(ctx context.Context, ref source.Ref, status api.S
 	}
 	past := source.RecordedChoice(status.Choices, ref)
 	explained := Source{Field: ref.Field, Wants: e.describe(ref), Candidates: []Candidate{}}
+	if past.Applier != nil {
+		explained.Applier = past.Applier.Name
+	}
 	if listed.forbidden {
 		explained.Winner, explained.Candidates = past.Winner, recorded(ref.Namespace, past)
 	} else {

@@ -7,6 +7,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/render"
@@ -144,6 +145,8 @@ func (noPeers) Rivals(context.Context, *adapter.Session, string) ([]converge.Riv
 func (noPeers) Holder(context.Context, *adapter.Session, string, string) (converge.HolderState, error) {
 	return converge.HolderNotAllowed, nil
 }
+
+func (noPeers) Verdicts(context.Context, string) applier.Verdicts { return nil }
 
 func (noPeers) IsLocal(s *adapter.Session, _ string) bool { return s.Owner == "" }
 
