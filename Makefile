@@ -16,7 +16,7 @@ DISTFLAGS ?= -trimpath
 DIST ?= dist
 
 TOOLS := bin/tools/bin
-GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./test/packaging
+GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./test/packaging ./test/gitops
 # Not `go tool`, which ignores the build flags in GOFLAGS and would compile the tools' dependencies a second time.
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen
 GINKGO = go run github.com/onsi/ginkgo/v2/ginkgo --vet=off $(TESTFLAGS)
@@ -24,7 +24,7 @@ GO_TEST = go test -vet=off $(if $(LABELS),-short) $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help tools build generate check-generated lint vet demo soak bench image manifest dist
-.PHONY: test test-all test-unit test-specs test-simulation test-accidents test-packaging compile-tests
+.PHONY: test test-all test-unit test-specs test-simulation test-accidents test-packaging test-gitops compile-tests
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -76,6 +76,11 @@ test-accidents: tools ## Run the simulation of accidents on its quick seeds
 test-packaging: tools ## Run the specs of the manifests, the chart, the release files and the alert rules
 	@hack/tools.sh monitoring || echo "promtool could not be fetched, so the spec of the alert rules will skip." >&2
 	$(GINKGO) --procs=2 --label-filter='$(LABELS)' ./test/packaging
+
+# Argo CD listens on all addresses, so the specs get a network namespace that has only loopback.
+test-gitops: tools ## Run Argo CD and Flux themselves, from HASHBOARD_GITOPS_TOOLS (RECORD=1 rewrites the recordings)
+	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh \
+		$(GINKGO) --procs=6 $(if $(FOCUS),--fail-on-empty --focus="$$FOCUS") ./test/gitops
 
 # The linter's cache holds absolute paths, so one that checkouts share reports another checkout's files.
 lint: ## Run golangci-lint, tests included

@@ -54,6 +54,8 @@ func (c *Cluster) startControlPlane(opts Options) error {
 	c.controlPlane.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true")
 	// Without this, a watch that a test left open holds up the shutdown for a minute.
 	c.controlPlane.ControlPlane.APIServer.Configure().Set("shutdown-watch-termination-grace-period", "1s")
+	// Otherwise the API server looks for the address of a default route, and a machine with only loopback has none.
+	c.controlPlane.ControlPlane.APIServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	if opts.NoFlowControl {
 		c.controlPlane.ControlPlane.APIServer.Configure().Set("enable-priority-and-fairness", "false")
 	}

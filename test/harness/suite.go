@@ -42,6 +42,8 @@ func init() {
 type Suite struct {
 	Cluster     cluster.Options
 	BuildBinary bool
+	// Prepare, if set, runs once when the control plane is up.
+	Prepare func(*cluster.Cluster)
 }
 
 // sharedSetUp is what Ginkgo's first process sends to the others.
@@ -61,7 +63,10 @@ func SetUp(suite Suite) bool {
 				return err
 			})
 		}
-		shared.Cluster = StartCluster(suite.Cluster).Access
+		started := StartCluster(suite.Cluster)
+		if shared.Cluster = started.Access; suite.Prepare != nil {
+			suite.Prepare(started)
+		}
 		Expect(build.Wait()).To(Succeed())
 		encoded, err := json.Marshal(shared)
 		Expect(err).NotTo(HaveOccurred())
