@@ -1,4 +1,6 @@
 # Set repoURL and path. Add the health checks in config/argocd first.
+# This path has no Grafana resource. The Application stays Progressing until the namespace
+# monitoring has one with the label instance=main, such as that of examples/kustomize.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -18,6 +20,10 @@ spec:
       # Removes old generations, and what was renamed. Leave PruneLast off: see docs/gitops.md.
       prune: true
       selfHeal: true
+    retry:
+      limit: 5
+      # Retries take the newest commit. Otherwise a fix waits for five retries of the broken one.
+      refresh: true
     syncOptions:
       # Client-side apply refuses a ConfigMap over 256 KiB.
       - ServerSideApply=true

@@ -13,6 +13,10 @@ secretGenerator:
   - name: grafana
     literals:
       - token=replace-me
+    options:
+      annotations:
+        # The Grafana's wave. A Namespace that you add to these manifests needs it too.
+        argocd.argoproj.io/sync-wave: "-1"
   - name: prometheus
     literals:
       - password=replace-me

@@ -40,6 +40,7 @@ monitoring:
 		Expect(monitor.GetLabels()).To(HaveKeyWithValue("release", "prometheus"))
 		Expect(monitor.Object["spec"]).To(HaveKeyWithValue("namespaceSelector", HaveKeyWithValue("matchNames", ConsistOf("ops"))))
 		Expect(all["PrometheusRule/ops/hashboard"].GetLabels()).To(HaveKeyWithValue("release", "1.10"))
+		Expect(dashboard.GetAnnotations()).To(HaveKeyWithValue("argocd.argoproj.io/sync-wave", "1"), "Argo CD must delete it before the operator")
 		Expect(dashboard.GetLabels()).To(HaveKeyWithValue("shard", "a"))
 		Expect(dashboard.Object["spec"]).To(And(HaveKeyWithValue("folder", "Operators"), HaveKey("instanceSelector"), HaveKey("configMapSelector")))
 		Expect(all).To(HaveKey("ConfigMap/grafana/hashboard-dashboard"))
