@@ -199,7 +199,7 @@ func TestLintGivesTheNamespaceToManifestsThatNameNone(t *testing.T) {
 }
 
 func TestTheExamplesAreClean(t *testing.T) {
-	createdByTheReader := map[string]string{"kustomize": "{apiVersion: v1, kind: Secret, metadata: {name: grafana}, stringData: {token: a}}"}
+	createdByTheReader := map[string]string{"kustomize": "{apiVersion: v1, kind: Secret, metadata: {name: grafana, annotations: {argocd.argoproj.io/sync-wave: '-1'}}, stringData: {token: a}}"}
 	g := NewWithT(t)
 	for _, example := range []string{"kustomize", "stack", "managed/production", "managed/staging"} {
 		built, err := exec.Command(cluster.Tool("kustomize"), "build", filepath.Join(cluster.Root(), "examples", example)).Output()

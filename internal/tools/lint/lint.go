@@ -30,6 +30,7 @@ func Check(ctx context.Context, crds fs.FS, files []manifests.File, namespace st
 	refreshLimits := map[string]refreshLimit{}
 	for _, g := range cluster.Grafanas {
 		refreshLimits[g.Key()] = refreshLimitOf(g, checkGrafana(ctx, cluster, g, pvcs))
+		checkSyncWaves(cluster, g)
 	}
 	report := &cluster.Report
 	for _, m := range cluster.Manifests {
