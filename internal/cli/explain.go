@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"hashboard.dev/hashboard/internal/tools/explain"
 )
 
 func newExplain() *cobra.Command {
 	var format reportFormat
-	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
+	var kubeconfig kubeconfigFlags
 	command := &cobra.Command{
 		Use:   "explain [KIND/]NAME",
 		Short: "Say why a resource is, or isn't, in Grafana",
@@ -32,7 +31,7 @@ content. It exits with 0 whether or not the resource is ready.`,
 			if request.Kind, request.Name, err = kindAndName(args); err != nil {
 				return err
 			}
-			config, namespace, err := findCluster(rules, overrides)
+			config, namespace, err := kubeconfig.find()
 			if err != nil {
 				return err
 			}
@@ -44,10 +43,7 @@ content. It exits with 0 whether or not the resource is ready.`,
 			return format.print(command, report)
 		},
 	}
-	flags := command.Flags()
-	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig file (default: KUBECONFIG, else ~/.kube/config)")
-	flags.StringVar(&overrides.CurrentContext, "context", "", "the kubeconfig context (default: the current one)")
-	flags.StringVarP(&overrides.Context.Namespace, "namespace", "n", "", "the resource's namespace (default: the context's)")
+	kubeconfig.add(command, "the resource's namespace")
 	format.addFlag(command)
 	return command
 }

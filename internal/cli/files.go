@@ -18,6 +18,9 @@ import (
 // maxInput is far above any set of manifests that a cluster would take in one apply.
 const maxInput = 256 << 20
 
+// inputExtensions are those of the files that are read from a folder.
+var inputExtensions = []string{".json", ".yaml", ".yml", ".gz"}
+
 func needsInput(_ *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return errors.New("name files or folders, or - for standard input")
@@ -69,7 +72,7 @@ func readFiles(paths []string, stdin io.Reader) (files []manifests.File, err err
 					return fmt.Errorf("%s: %w", path, err)
 				case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
 					return fs.SkipDir
-				case entry.IsDir(), strings.HasPrefix(entry.Name(), "."), !slices.Contains([]string{".json", ".yaml", ".yml", ".gz"}, strings.ToLower(filepath.Ext(name))):
+				case entry.IsDir(), strings.HasPrefix(entry.Name(), "."), !slices.Contains(inputExtensions, strings.ToLower(filepath.Ext(name))):
 					return nil
 				}
 				return open(filepath.Join(path, name), false)

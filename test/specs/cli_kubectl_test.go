@@ -84,7 +84,7 @@ var _ = Describe("The binary", Label("cli"), func() {
 			return execute([]string{"PATH=" + dir}, stdin, cluster.Tool("kubectl"), append([]string{"hashboard"}, args...)...)
 		}
 		expectExit(kubectl("", "--help"), 0, "kubectl hashboard [command]")
-		for _, command := range []string{"lint", "render", "diff", "export", "explain"} {
+		for _, command := range []string{"lint", "render", "diff", "export", "explain", "wait"} {
 			help := kubectl("", command, "--help")
 			expectExit(help, 0, "Usage:\n  kubectl hashboard "+command, "Examples:")
 			Expect(strings.ReplaceAll(help.Out, "kubectl hashboard", "")).NotTo(ContainSubstring("hashboard " + command))

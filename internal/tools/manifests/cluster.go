@@ -43,6 +43,8 @@ type Cluster struct {
 	sourceByUID map[string]*Manifest
 	wasRead     map[*Manifest]bool
 	namespaces  map[string]labels.Set
+	// declaring has the valid manifests of sets and of the kinds that are written to Grafana.
+	declaring []*Manifest
 }
 
 // Grafana is a Grafana resource and its manifest.
@@ -57,6 +59,22 @@ func (g Grafana) Key() string { return g.Namespace + "/" + g.Name }
 // Load reads and validates the files. What is wrong with them goes in the
 // Cluster's Report. crds holds the CustomResourceDefinitions.
 func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Cluster, error) {
+	c, err := Parse(ctx, crds, files, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range c.declaring {
+		c.declare(ctx, m)
+	}
+	return c, nil
+}
+
+// Sources resolves references among the manifests' ConfigMaps and Secrets.
+func (c *Cluster) Sources() *source.Resolver { return c.sources }
+
+// Parse is the part of Load that checks each manifest by itself, for a caller that has a
+// real cluster to find the rest in. The only Resources that it returns are bare dashboard files.
+func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Cluster, error) {
 	schemas, err := loadSchemas(crds)
 	if err != nil {
 		return nil, err
@@ -75,7 +93,6 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 	}
 	c.addManifests(read)
 
-	var resources []*Manifest
 	for _, m := range c.Manifests {
 		problems := basicProblems(m)
 		invalid, err := schemas.validate(ctx, m)
@@ -101,13 +118,10 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 				c.Grafanas = append(c.Grafanas, Grafana{g, m})
 			}
 		case m.Ours():
-			resources = append(resources, m)
+			c.declaring = append(c.declaring, m)
 		case schemas[m.GetKind()] != nil:
 			c.About(m, Warning, "it is left out, as its apiVersion is %s and Hashboard's is %s", m.GetAPIVersion(), api.GroupVersion)
 		}
-	}
-	for _, m := range resources {
-		c.declare(ctx, m)
 	}
 	return c, nil
 }
