@@ -68,6 +68,8 @@ var _ = Describe("hashboard wait", Label("cli"), func() {
 		env.DeleteConfigMap(genC)
 		expectExit(waitFor(env, dashboard+a), 0)
 		Expect(env.InGrafana("shop").Title).To(Equal("A"))
+		applyManifests(env, generation(genB, JSON("shop", "A")))
+		expectExit(waitFor(env, dashboard+a), 0) // another generation wins, with the same content
 	})
 
 	It("sees edits in place for every kind, and shows no secret", func() {

@@ -53,7 +53,7 @@ func (w *waiter) resolveAll(ctx context.Context, refs []source.Ref, choices []ap
 	return picks, nil
 }
 
-// checkWinner fails if the manifests give a reference another object than the cluster does. winner and resolveErr are the cluster's answer.
+// checkWinner fails if the manifests give a reference other content than the cluster's choice does. winner and resolveErr are the cluster's answer.
 func (w *waiter) checkWinner(ctx context.Context, ref source.Ref, winner source.Object, resolveErr error) error {
 	given, _ := w.given.Catalog.Candidates(ref) // resolveErr reports an invalid selector
 	if len(given) == 0 {
@@ -80,9 +80,18 @@ func (w *waiter) checkWinner(ctx context.Context, ref source.Ref, winner source.
 		return missingSource(wanted)
 	case resolveErr != nil:
 		return resolveErr
+	case w.sameContent(ctx, pick, source.Pick{Ref: ref, Winner: winner}):
+		return nil
 	default:
 		return fault.New(ReasonOtherGeneration, "%s %s is in use, and the manifests have %s; after a revert, prune or delete %[2]s", winner.Kind, winner.Name, wanted.Name)
 	}
+}
+
+// sameContent reports whether two picks have the same key with the same bytes, as a ConfigMap and its renamed copy do.
+func (w *waiter) sameContent(ctx context.Context, a, b source.Pick) bool {
+	one, errOne := w.wanted.Read(ctx, a)
+	other, errOther := w.wanted.Read(ctx, b)
+	return errOne == nil && errOther == nil && one.Key == other.Key && bytes.Equal(one.Bytes, other.Bytes)
 }
 
 func missingSource(o source.Object) error {
