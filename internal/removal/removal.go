@@ -80,6 +80,8 @@ type Facts struct {
 	Guarded bool
 	State   State
 
+	// TakenOver means that another resource already holds the object, so the removal only drops a claim.
+	TakenOver bool
 	// AwaitsReplacement means that the object that replaces this one does not exist yet.
 	AwaitsReplacement bool
 	// AwaitsOthers means that another resource has yet to store its claims, or must be removed first.
@@ -110,6 +112,11 @@ type Decision struct {
 func Decide(f Facts, now time.Time) Decision {
 	if f.Cause == Uninstalled || f.State == Delegated {
 		return Decision{Action: Keep}
+	}
+	// A renamed resource must go at once. If the rename is reverted while it is terminating, Flux applies to
+	// it in vain and prunes its successor, and the object is then left with no resource until Flux's next attempt.
+	if f.TakenOver && f.Cause.Removes() && f.State == Unlisted {
+		return Decision{Action: Remove}
 	}
 	if f.Cause.MayBeHeld(f.Guarded) && f.State != Approved {
 		settledAt := slices.MinFunc([]time.Time{f.Batch.SettledAt, f.Since.Add(maxWaitForApply)}, time.Time.Compare)

@@ -246,6 +246,18 @@ var _ = Describe("A dashboard that the operator made", Label("ownership"), func(
 			Expect(env.CountRequests("DELETE", "/")).To(BeZero())
 		})
 
+		ItOnOneProfile("lets the old resource go as soon as the new one holds it, so that the rename can be reverted", func(grafana standin.Options) {
+			env := Prepare(grafana)
+			env.Options.SuccessorWait = time.Hour
+			env.StartOperator()
+			env.ExpectReady(env.Apply(shop, Inline("shop", "A")))
+			env.Delete(shop)
+			env.ExpectReady(env.Apply(Dashboard("store"), Inline("shop", "B")))
+			env.ExpectGone(shop)
+			Expect(env.InGrafana("shop").Title).To(Equal("B"))
+			Expect(env.CountRequests("DELETE", "/")).To(BeZero())
+		})
+
 		ItOnOneProfile("passes to a successor that is suspended", func(grafana standin.Options) {
 			env := Start(grafana)
 			successor := Dashboard("successor")

@@ -39,6 +39,7 @@ func (r *Reconciler) decideRemoval(ctx context.Context, s *scope, all plan, clai
 	f := removal.Facts{
 		Cause: cause, Since: r.waitingSince(claim, health), Grace: r.Options.SuccessorWait, WaitForOthers: r.Options.WaitForOthers,
 		Guarded: r.Removals.Guarded(ctx, &g), State: removal.StateOf(g.Status.MassRemoval, object, kube.Terminating(s.resource)),
+		TakenOver:         kube.Terminating(s.resource) && r.isHeldByAnother(ctx, claim.Target),
 		AwaitsReplacement: awaitsReplacement(s, all, claim),
 		AwaitsOthers:      r.Unreconciled.Delays(s.name.Namespace) || r.dependentsAreBeingDeleted(ctx, s, claim),
 	}
@@ -88,6 +89,14 @@ func (r *Reconciler) waitingSince(claim ownership.Claim, health instance.State) 
 		return health.ReadySince
 	}
 	return since
+}
+
+// isHeldByAnother reports that a resource which still wants the target has recorded that it holds it.
+func (r *Reconciler) isHeldByAnother(ctx context.Context, target ownership.Target) bool {
+	return slices.ContainsFunc(r.Kind.WithUID(ctx, target.UID), func(other api.Resource) bool {
+		wants := slices.ContainsFunc(ownership.ClaimsOf(other), func(c ownership.Claim) bool { return c.Target == target && c.RemovingSince == nil })
+		return wants && ownership.RecordOf(other, target).Held()
+	})
 }
 
 // awaitsReplacement reports that the resource's uid has changed, and that the object with the new uid does not exist yet.
