@@ -163,6 +163,8 @@ type replacedError struct {
 	by string
 }
 
+func (e replacedError) Unwrap() error { return e.error }
+
 // conflictingField names the field of the spec that led to the object. A folder can be found by its title.
 func (o observation) conflictingField() string {
 	if o.live != nil && o.live.UID != "" && o.live.UID != o.want.UID {

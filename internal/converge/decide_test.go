@@ -7,6 +7,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -26,6 +27,8 @@ func TestDecide(t *testing.T) {
 		return &adapter.Live{Mark: &ownership.Mark{Owner: us}, MadeFor: namespaces}
 	}
 	heldRecord := api.InstanceStatus{OwnerID: us}
+	wanted, unwanted := applier.Verdicts{{State: applier.Wanted, By: "app"}}, applier.Verdicts{{State: applier.Unwanted, By: "app"}}
+	replaced := api.InstanceStatus{ReplacedBy: "web/z"}
 	wasProvisioned := api.InstanceStatus{Provisioned: true, ID: 4, Version: 2}
 
 	for _, test := range []struct {
@@ -72,6 +75,18 @@ func TestDecide(t *testing.T) {
 		{"what was made for this namespace is free", observation{live: madeFor("web")}, inherit, ""},
 		{"not if it was made for another too", observation{live: madeFor("web", "shop")}, refuse, api.ReasonNotOwned},
 		{"except for whoever held it before a wipe", observation{live: madeFor("shop"), record: api.InstanceStatus{OwnerID: us, Digest: "d"}}, inherit, ""},
+
+		{"what its applier has given up passes to what that wants", observation{live: marked(us, "web/z", "other"), holder: HolderWants, verdicts: wanted, holderVerdicts: unwanted}, inherit, ""},
+		{"and then stands by", observation{live: marked(us, "web/z", "other"), holder: HolderWants, verdicts: unwanted, holderVerdicts: wanted}, standBy, api.ReasonStandby},
+		{"even once the verdicts are lost", observation{live: marked(us, "web/z", "other"), holder: HolderWants, record: replaced}, standBy, api.ReasonStandby},
+		{"until both are wanted", observation{live: marked(us, "web/z", "other"), holder: HolderWants, record: replaced, verdicts: wanted, holderVerdicts: wanted}, refuse, api.ReasonUIDConflict},
+		{"another applier's resource gets nothing", observation{
+			live: marked(us, "web/z", "other"), holder: HolderWants, verdicts: applier.Verdicts{{State: applier.Wanted, By: "other"}}, holderVerdicts: unwanted,
+		}, refuse, api.ReasonUIDConflict},
+		{"nor does one with no applier", observation{live: marked(us, "web/z", "other"), holder: HolderWants, holderVerdicts: unwanted}, refuse, api.ReasonUIDConflict},
+		{"after a wipe it needn't wait for the one that it replaces", observation{
+			verdicts: wanted, rivals: []Rival{{Resource: "web/z", Owner: us, Record: heldRecord, Verdicts: unwanted}},
+		}, create, ""},
 
 		{"a wipe doesn't change the holder", observation{rivals: rival("web/z", "other")}, refuse, api.ReasonUIDConflict},
 		{"nor who stands by", observation{rivals: rival("web/z", "d")}, standBy, api.ReasonStandby},

@@ -29,7 +29,7 @@ func resolverOf(files ...file) (resolver *Resolver, reads *int) {
 		}), false)
 		bodies[f.name] = Data{}
 		for _, key := range f.keys {
-			bodies[f.name][key] = []byte("body of " + key)
+			bodies[f.name][key] = []byte("body of " + key + " in " + f.name)
 		}
 	}
 	return NewResolver(catalog, func(_ context.Context, o Object) (Body, error) {
@@ -111,8 +111,8 @@ func TestRead(t *testing.T) {
 	read := func(name, key string) (Content, error) {
 		return resolver.Read(t.Context(), Pick{Ref: Ref{Field: "configMapRef", Key: key}, Winner: Object{Kind: ConfigMap, Name: name}})
 	}
-	g.Expect(read("one", "")).To(Equal(Content{Origin: "ConfigMap one, key a", Key: "a", Field: "configMapRef", Bytes: []byte("body of a")}))
-	g.Expect(read("two", "b")).To(HaveField("Bytes", BeEquivalentTo("body of b")))
+	g.Expect(read("one", "")).To(Equal(Content{Origin: "ConfigMap one, key a", Key: "a", Field: "configMapRef", Bytes: []byte("body of a in one")}))
+	g.Expect(read("two", "b")).To(HaveField("Bytes", BeEquivalentTo("body of b in two")))
 	for _, test := range [][3]string{
 		{"none", "", "ConfigMap none is empty"},
 		{"two", "", "ConfigMap two has 2 keys; set spec.configMapRef.key to one of a, b"},

@@ -39,7 +39,7 @@ func verdictInForce(candidates []Object, past *api.ApplierVerdict) (ruledOut []O
 		return nil, nil
 	case wanted >= 0:
 		return ruledOut, &api.ApplierVerdict{Name: candidates[wanted].Verdict.By, Supersedes: candidates[wanted].Verdict.Supersedes}
-	case past != nil:
+	case len(ruledOut) > 0, past != nil && past.Supersedes != "":
 		return ruledOut, &api.ApplierVerdict{Name: past.Name, Supersedes: past.Supersedes}
 	}
 	return nil, nil
@@ -58,10 +58,6 @@ func (p Pick) withVerdict(inForce *api.ApplierVerdict, ruledOut []Object, past a
 		if inForce.DeclaredBy == nil {
 			inForce.DeclaredBy = &metav1.Time{Time: o.Declared}
 		}
-	}
-	// Something else has applied the winner since the stored verdict, and that verdict has no more effect.
-	if len(p.RuledOut) == 0 && p.Winner.Verdict.State != applier.Wanted && p.Winner.Name != past.Winner && past.Winner != "" {
-		p.Choice.Applier = nil
 	}
 	return p
 }

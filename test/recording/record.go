@@ -15,6 +15,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -48,10 +49,12 @@ func Record(env *Env) *Recorder {
 	Expect(err).NotTo(HaveOccurred())
 	ctx, stop := context.WithCancel(env.Ctx)
 	ginkgo.DeferCleanup(stop)
+	// A watch from the newest version fails if the API server's cache of a quiet kind is behind.
+	fromCache := func() client.ListOption { return &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}} }
 	follow := func(kind schema.GroupVersionKind, scope client.ListOption) {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(kind)
-		changes, err := watcher.Watch(ctx, list, scope)
+		changes, err := watcher.Watch(ctx, list, scope, fromCache())
 		Expect(err).NotTo(HaveOccurred())
 		go func() {
 			for change := range changes.ResultChan() {
@@ -96,6 +99,9 @@ func (r *Recorder) Save(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	slices.SortStableFunc(r.events, func(a, b event) int { return cmp.Compare(a.position, b.position) })
+	for r.events[len(r.events)-1].object != nil {
+		r.events = r.events[:len(r.events)-1] // this is the clean-up after the last step
+	}
 	var file bytes.Buffer
 	states, encoder := map[string][]byte{}, json.NewEncoder(&file)
 	for _, e := range r.events {
@@ -103,6 +109,7 @@ func (r *Recorder) Save(name string) {
 			Expect(encoder.Encode(e.step)).To(Succeed())
 		}
 	}
+	Expect(states).NotTo(BeEmpty(), "the watches should have seen the applier")
 	Expect(os.WriteFile(filepath.Join(Dir, name+".jsonl"), bytes.ReplaceAll(file.Bytes(), []byte(r.env.Namespace), []byte(placeholder)), 0o600)).To(Succeed())
 }
 
@@ -141,7 +148,9 @@ func trim(o *unstructured.Unstructured) map[string]any {
 	if !isApplier(o) {
 		annotations := o.GetAnnotations()
 		delete(annotations, api.ClaimsAnnotation)
-		trimmed.SetAnnotations(annotations)
+		if len(annotations) > 0 {
+			trimmed.SetAnnotations(annotations)
+		}
 		trimmed.SetLabels(o.GetLabels())
 		delete(trimmed.Object, "status")
 	}

@@ -3,6 +3,7 @@ package specs
 import (
 	"path/filepath"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -10,6 +11,7 @@ import (
 
 	"hashboard.dev/hashboard/test/cluster"
 	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/recording"
 	"hashboard.dev/hashboard/test/standin"
 )
 
@@ -95,6 +97,30 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 		freeWorker()
 		env.Kubectl("", "wait", "--for=delete", "--timeout=60s", "crd/grafanadashboards.hashboard.dev")
 		Expect(env.Org.Dashboards()).To(HaveLen(1))
+	})
+
+	It("the CRDs of Argo CD may come and go while the operator runs", func() {
+		env := Prepare(latest)
+		env.Options.Appliers.Retry = 200 * time.Millisecond
+		app := revertedUnderArgoCD(env)
+		env.StartOperator()
+		env.ExpectTitle("shop", "B")
+
+		install := func(wanted, unwanted string) {
+			_, err := Cluster.Kubectl(recording.CRDs(), "apply", "-f", "-")
+			Expect(err).NotTo(HaveOccurred())
+			Eventually(app.tryDeploy).WithArguments(wanted, unwanted).Should(Succeed())
+		}
+		install(genA, genB)
+		env.ExpectTitle("shop", "A")
+
+		By("removing them, which is no reason to bring back what was reverted")
+		env.Kubectl("", "delete", "crd/applications.argoproj.io", "crd/appprojects.argoproj.io")
+		Consistently(env.InGrafana).WithArguments("shop").Should(HaveField("Title", "A"))
+		install(genB, genA)
+		env.ExpectTitle("shop", "B")
+		env.Delete(shop)
+		env.ExpectGone(shop)
 	})
 
 	When("the operator watches all namespaces", func() {

@@ -1,7 +1,6 @@
 package specs
 
 import (
-	"regexp"
 	"slices"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 	. "hashboard.dev/hashboard/test/harness"
 )
 
-var _ = Describe("Argo CD and Flux", Label("gitops"), func() {
+var _ = Describe("Argo CD and Flux, if their status can't be read,", Label("gitops"), func() {
 	Describe("never lose a dashboard through a series of commits", func() {
 		for i, order := range everyOrder {
 			for j, from := range everySource {
@@ -118,12 +117,12 @@ var (
 	lingering = []order{pruneLast, noPrune}
 )
 
-// commits is a series of commits, and all the trouble that they may meet. docs/gitops.md has it as a table.
+// commits is a series of commits, and all the trouble that they may meet.
 var commits = []struct {
 	name string
 	revision
-	// stuck is where the commit doesn't arrive; transient is where it may be Degraded on the way.
-	stuck, transient []knownProblem
+	// stuck is where the commit doesn't arrive.
+	stuck []knownProblem
 }{
 	{name: "an edit", revision: revision{title: "B"}},
 	{
@@ -137,17 +136,15 @@ var commits = []struct {
 	},
 	{name: "another broken release", revision: revision{title: broken}},
 	{name: "its fix", revision: revision{title: "C"}},
-	{
-		name: "a renamed ConfigMap", revision: revision{title: "C", configMap: "store"},
-		stuck:     []knownProblem{{lingering, selectors, "Degraded SelectorTooWide"}},
-		transient: []knownProblem{{[]order{flux}, selectors, "Degraded SelectorTooWide"}},
-	},
+	{name: "a renamed ConfigMap", revision: revision{title: "C", configMap: "store"}},
 	{name: "a renamed resource", revision: revision{title: "C", configMap: "store", resource: "store"}},
 	{
 		name: "a renamed resource with an edit", revision: revision{title: "D", configMap: "store", resource: "market"},
 		stuck: []knownProblem{
 			{lingering, []source{exactRef}, "Degraded UIDConflict"},
 			{[]order{noPrune}, []source{inASet}, "Degraded MembersFailed"},
+			// The ConfigMap from before the rename is still there, and now has other content.
+			{[]order{noPrune}, selectors, "Degraded SelectorTooWide"},
 		},
 	},
 }
@@ -178,9 +175,6 @@ func replayCommits(a *app, order order, from source) {
 			a.settle(order, next.title)
 		default:
 			verdicts := a.verdictsDuring(func() { a.settle(order, next.title) })
-			if allowed := verdictAmong(step.transient, order, from); allowed != "" {
-				verdicts = slices.DeleteFunc(verdicts, regexp.MustCompile(allowed).MatchString)
-			}
 			Expect(verdicts).NotTo(ContainElement(HavePrefix(degraded)))
 		}
 

@@ -2,8 +2,8 @@
 // kustomize, and the built binary, against the Grafana stand-in.
 //
 // Three things are played by the specs. There is no kubelet, so the specs of a managed Grafana report
-// pods as started. The order in which Argo CD and Flux apply and prune is replayed, and their health
-// checks run on their own libraries. The sidecar and grafana-operator are imitated for the guides.
+// pods as started. What Argo CD and Flux write is replayed, and their health checks run on their own
+// libraries. The sidecar and grafana-operator are imitated for the guides.
 package specs
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"hashboard.dev/hashboard/test/cluster"
 	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/recording"
 )
 
 func TestSpecs(t *testing.T) {
@@ -23,5 +24,6 @@ func TestSpecs(t *testing.T) {
 
 var _ = SetUp(Suite{BuildBinary: true, Cluster: cluster.Options{
 	ControllerManager: true,
+	Manifests:         recording.CRDs(),
 	MoreControllers:   []string{"persistentvolume-binder-controller", "persistentvolumeclaim-protection-controller"},
 }})

@@ -39,6 +39,13 @@ func (w *waiter) checkResource(ctx context.Context, resource api.Resource) (Verd
 	if declaration.Source != nil {
 		refs = slices.Insert(refs, 0, *declaration.Source)
 	}
+	if i := slices.IndexFunc(status.Instances, func(r api.InstanceStatus) bool { return r.ReplacedBy != "" }); i >= 0 {
+		// Grafana has the other resource's content. That matters only if the manifests still declare this one.
+		if record := status.Instances[i]; w.declares(resource, refs) {
+			return Verdict{}, fault.New(record.Reason, "%s: %s", record.Name, record.Message)
+		}
+		return Verdict{Skipped, api.ReasonStandby, "its applier has replaced it by " + status.Instances[i].ReplacedBy}, nil
+	}
 	picks, err := w.resolveAll(ctx, refs, status.Choices)
 	if err != nil {
 		return Verdict{}, err
@@ -55,6 +62,17 @@ func (w *waiter) checkResource(ctx context.Context, resource api.Resource) (Verd
 		return Verdict{}, err
 	}
 	return checkInstances(status, want, selected)
+}
+
+// declares reports whether the manifests have a resource or, for a set's member, both its set and its ConfigMap.
+func (w *waiter) declares(resource api.Resource, refs []source.Ref) bool {
+	id := manifests.Identity{Kind: kinds.Of(resource).Name, Namespace: resource.GetNamespace(), Name: resource.GetName()}
+	set := metav1.GetControllerOfNoCopy(resource)
+	if set == nil || w.declared[id] != nil || len(refs) == 0 {
+		return w.declared[id] != nil
+	}
+	given, _ := w.given.Catalog.Candidates(refs[0]) // an invalid selector matches nothing
+	return len(given) > 0 && w.declared[manifests.Identity{Kind: set.Kind, Namespace: id.Namespace, Name: set.Name}] != nil
 }
 
 func (w *waiter) render(ctx context.Context, resource api.Resource, declaration adapter.Declaration, picks []source.Pick) (desired.Summary, error) {
