@@ -129,13 +129,13 @@ type ApplierVerdict struct {
 	// +listType=atomic
 	RuledOut []string `json:"ruledOut,omitempty"`
 
-	// When the newest of those was declared. One that is declared again later is no longer ruled out.
+	// When the newest object in ruledOut was declared. One that is declared again later is no longer ruled out.
 	// +optional
-	DeclaredBy *metav1.Time `json:"declaredBy,omitempty"`
+	RuledOutDeclaredAt *metav1.Time `json:"ruledOutDeclaredAt,omitempty"`
 
 	// When Argo CD started its last sync, if it has since moved to another commit that needed none.
 	// +optional
-	Supersedes string `json:"supersedes,omitempty"`
+	OutdatedSyncStartedAt string `json:"outdatedSyncStartedAt,omitempty"`
 }
 
 // KeyHolder is a family that has been seen with a key.

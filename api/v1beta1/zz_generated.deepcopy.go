@@ -63,8 +63,8 @@ func (in *ApplierVerdict) DeepCopyInto(out *ApplierVerdict) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
-	if in.DeclaredBy != nil {
-		in, out := &in.DeclaredBy, &out.DeclaredBy
+	if in.RuledOutDeclaredAt != nil {
+		in, out := &in.RuledOutDeclaredAt, &out.RuledOutDeclaredAt
 		*out = (*in).DeepCopy()
 	}
 }

@@ -39,19 +39,27 @@ func (a *application) inventory(around surroundings) inventory {
 		return inventory{proposed: a.compared, doubt: fmt.Sprintf("its destination is %s; if that is this cluster, add it to the operator's --argocd-cluster-names", cluster)}
 	}
 
-	// Argo CD checks the windows when it compares, so their state at that time is the one that it has acted on.
+	// AppProjects exist only in Argo CD's own namespace. This keeps an Application elsewhere from
+	// passing for one of Argo CD's namespace, whose marks have no namespace in them.
 	project := around.project(a.project)
+	if project == nil {
+		return inventory{proposed: a.compared, doubt: fmt.Sprintf("its %s can't be read", a.project)}
+	}
+
+	// Argo CD checks the windows when it compares, so their state at that time is the one that it has acted on.
+	allowsManual, _ := project.allowsSync(a, manual)
+	allowsAutomated, windowErr := project.allowsSync(a, automated)
 	switch {
-	case a.comparedIsSynced, a.comparedIsRequested && (project == nil || project.allowsSync(a, manual)):
+	case a.comparedIsSynced, a.comparedIsRequested && allowsManual:
 		return inventory{deployed: a.compared}
-	case a.automated && project != nil && project.allowsSync(a, automated):
-		return inventory{deployed: a.compared, supersedes: a.lastSync}
+	case a.automated && allowsAutomated:
+		return inventory{deployed: a.compared, outdatedSync: a.lastSync}
 	}
 
 	fromResult := inventory{deployed: a.result, sync: a.lastSync}
 	switch {
-	case a.automated && project == nil:
-		fromResult.proposed, fromResult.doubt = a.compared, "the sync windows of its AppProject can't be read"
+	case a.automated && windowErr != nil:
+		fromResult.proposed, fromResult.doubt = a.compared, fmt.Sprintf("a sync window of its %s is invalid: %v", a.project, windowErr)
 	case a.lastSyncIsPartial && !a.automated:
 		fromResult.proposed, fromResult.doubt = a.compared, "its last sync was of only some resources; sync all of them"
 	}
@@ -81,9 +89,9 @@ func parseApplication(encoded []byte) (Record, error) {
 		wanted:   newIDSet(idsOf(a.Status.Resources, func(r resourceJSON) bool { return !r.RequiresPruning })),
 		unwanted: newIDSet(idsOf(a.Status.Resources, func(r resourceJSON) bool { return r.RequiresPruning })),
 	}
-	parsed.comparedIsRequested = a.Operation.isWhole() && a.isCompared(a.Operation.Sync.revisionJSON)
+	parsed.comparedIsRequested = a.Operation.isWhole() && !a.Operation.isLocal() && a.isCompared(a.Operation.Sync.revisionJSON)
 	if last.Operation.isWhole() && last.SyncResult != nil {
-		isCompared := a.isCompared(last.SyncResult.revisionJSON)
+		isCompared := !last.Operation.isLocal() && a.isCompared(last.SyncResult.revisionJSON)
 		if last.Phase == "Running" {
 			parsed.comparedIsRequested = isCompared // the result has the commit that a branch name has resolved to
 		}

@@ -57,14 +57,18 @@ type destination struct {
 type operationJSON struct {
 	Sync *struct {
 		revisionJSON
-		DryRun      bool       `json:"dryRun"`
-		Resources   []struct{} `json:"resources"`
-		SyncOptions []string   `json:"syncOptions"`
+		DryRun      bool             `json:"dryRun"`
+		Resources   []struct{}       `json:"resources"`
+		Manifests   []jsontext.Value `json:"manifests"`
+		SyncOptions []string         `json:"syncOptions"`
 	} `json:"sync"`
 }
 
 // isWhole is false for a dry run, and for a sync of some resources, which is also what self-heal runs.
 func (o operationJSON) isWhole() bool { return o.Sync != nil && !o.Sync.DryRun && !o.isPartial() }
+
+// isLocal is true for `argocd app sync --local`, which applies files that are in no commit, whatever revision it names.
+func (o operationJSON) isLocal() bool { return o.Sync != nil && len(o.Sync.Manifests) > 0 }
 
 func (o operationJSON) isPartial() bool {
 	return o.Sync != nil && !o.Sync.DryRun && len(o.Sync.Resources) > 0

@@ -15,13 +15,13 @@ type inventory struct {
 	dropsUnlisted bool
 
 	// These become the fields of the same names in a Verdict.
-	proposed                listing
-	doubt, sync, supersedes string
+	proposed                  listing
+	doubt, sync, outdatedSync string
 }
 
 // verdict judges one object, whose state has been before so far.
 func (i inventory) verdict(id ID, before State) Verdict {
-	v := Verdict{State: i.deployed.stateOf(id), Proposed: i.proposed.stateOf(id), Doubt: i.doubt, Sync: i.sync, Supersedes: i.supersedes}
+	v := Verdict{State: i.deployed.stateOf(id), Proposed: i.proposed.stateOf(id), Doubt: i.doubt, Sync: i.sync, OutdatedSync: i.outdatedSync}
 	if v.State == Unknown && before == Wanted && i.dropsUnlisted {
 		v.State = Unwanted
 	}

@@ -2,8 +2,11 @@ package applier
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
+	_ "time/tzdata" // sync windows name time zones, and the image has no files for them
 
 	"github.com/go-json-experiment/json"
 	"github.com/gobwas/glob"
@@ -44,7 +47,8 @@ const automated, manual syncKind = false, true
 
 // allowsSync reports whether the windows allowed a sync when the Application was last compared. An open deny window
 // forbids it. So do allow windows, if none is open. A manual sync is exempt if all the windows that forbid it say so.
-func (p *project) allowsSync(a *application, kind syncKind) bool {
+// Argo CD syncs nothing under a window that it can't read, so the answer is false if there is an error.
+func (p *project) allowsSync(a *application, kind syncKind) (bool, error) {
 	var openDeny, closedAllow []syncWindow
 	openAllow := false
 	for _, w := range p.Spec.SyncWindows {
@@ -53,7 +57,7 @@ func (p *project) allowsSync(a *application, kind syncKind) bool {
 		}
 		switch open, err := w.isOpen(a.comparedAt); {
 		case err != nil:
-			return false // Argo CD syncs nothing under a window that it can't read
+			return false, err
 		case w.Kind == "deny" && open:
 			openDeny = append(openDeny, w)
 		case w.Kind == "allow" && open:
@@ -66,7 +70,7 @@ func (p *project) allowsSync(a *application, kind syncKind) bool {
 	if len(openDeny) == 0 && !openAllow {
 		forbidding = closedAllow
 	}
-	return !slices.ContainsFunc(forbidding, func(w syncWindow) bool { return kind == automated || !w.ManualSync })
+	return !slices.ContainsFunc(forbidding, func(w syncWindow) bool { return kind == automated || !w.ManualSync }), nil
 }
 
 // covers reports whether the Application matches any of the window's lists or, with andOperator, all that are set.
@@ -87,6 +91,9 @@ func (w syncWindow) covers(a *application) bool {
 }
 
 func (w syncWindow) isOpen(at time.Time) (bool, error) {
+	if strings.Contains(w.Schedule, "TZ=") && !strings.Contains(w.Schedule, " ") {
+		return false, fmt.Errorf("schedule %q has only a time zone", w.Schedule) // the parser would panic
+	}
 	schedule, scheduleErr := cron.ParseStandard(w.Schedule)
 	duration, durationErr := time.ParseDuration(w.Duration)
 	zone, zoneErr := time.LoadLocation(w.TimeZone)

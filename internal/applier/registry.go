@@ -184,21 +184,34 @@ func (r *Registry) Names(kind string) (names []Name) {
 	return names
 }
 
-// judge asks every applier whose mark the object has. If any of them wants the object, it is wanted.
-// An Application that imitates another's name therefore can't rule out what the real one has deployed.
+// judge asks both tools, since an object that moves from one to the other has both marks. If either wants the object, it is wanted.
 func (r *Registry) judge(o *object) (best Verdict) {
 	for _, part := range o.mark.parts() {
-		for _, e := range r.appliersByMark[part] {
-			var before Verdict
-			if o.verdict.By == e.name {
-				before = o.verdict
-			}
-			verdict := e.inventory.verdict(o.id, before.State)
-			verdict.By = e.name
-			if verdict = before.then(verdict); cmp.Or(cmp.Compare(verdict.State, best.State), cmp.Compare(verdict.Proposed, best.Proposed), cmp.Compare(verdict.By, best.By)) > 0 {
-				best = verdict
-			}
-		}
+		best = stronger(best, judgeAmong(r.appliersByMark[part], o))
 	}
 	return best
+}
+
+// judgeAmong asks the appliers that have one mark, as Applications of two Argo CDs can. If they disagree there is no verdict.
+func judgeAmong(appliers []*entry, o *object) (best Verdict) {
+	for _, e := range appliers {
+		var before Verdict
+		if o.verdict.By == e.name {
+			before = o.verdict
+		}
+		verdict := e.inventory.verdict(o.id, before.State)
+		verdict.By = e.name
+		if verdict = before.then(verdict); verdict.State != Unknown && best.State != Unknown && verdict.State != best.State {
+			return Verdict{}
+		}
+		best = stronger(best, verdict)
+	}
+	return best
+}
+
+func stronger(a, b Verdict) Verdict {
+	if cmp.Or(cmp.Compare(b.State, a.State), cmp.Compare(b.Proposed, a.Proposed), cmp.Compare(b.By, a.By)) > 0 {
+		return b
+	}
+	return a
 }

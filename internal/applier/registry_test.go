@@ -89,7 +89,8 @@ func TestWhatAnApplicationHasDeployed(t *testing.T) {
 		"a manual one follows its last sync":       {[]string{manualSync}, "-a +b"},
 		"so does one that is being deleted":        {[]string{`metadata: {deletionTimestamp: "2026-03-02T12:10:00Z"}`}, "-a +b"},
 		"a comparison from before the sync is old": {[]string{`status: {reconciledAt: "2026-03-02T11:00:00Z"}`}, "-a +b"},
-		"an unreadable project may have a window":  {[]string{"spec: {project: other}"}, "-a +b?"},
+		"one with no project is only a doubt":      {[]string{"spec: {project: other}"}, "a b?"},
+		"a sync of local files is of no commit":    {[]string{manualSync, `status: {sync: {revision: "2"}, operationState: {operation: {sync: {manifests: ["{}"]}}}}`}, "-a +b"},
 		"another cluster's is only a doubt":        {[]string{"spec: {destination: {name: edge}}"}, "a b?"},
 		"a commit that doesn't build says nothing": {[]string{"status: {sync: {status: Unknown}}"}, "a b"},
 		"a hook is no part of a revision":          {[]string{"status: {resources: [" + entryA + "}, " + entryB + ", hook: true, requiresPruning: true}]}"}, "+a b"},
@@ -137,7 +138,6 @@ func TestSyncWindows(t *testing.T) {
 		`{kind: allow, clusters: ["*"], ` + night + `}`:                                               false,
 		`{kind: allow, clusters: ["*"], ` + night + `}, {kind: allow, clusters: ["*"], ` + noon + `}`: true,
 		`{kind: deny, clusters: ["*"], ` + noon + `}, {kind: allow, clusters: ["*"], ` + noon + `}`:   false,
-		`{kind: allow, clusters: ["*"], schedule: never, duration: 1h}`:                               false,
 	} {
 		g := NewWithT(t)
 		r := tracking(g, Mark{Application: "shop"})
@@ -161,12 +161,25 @@ func TestAVerdictLastsUntilThereIsANewerOne(t *testing.T) {
 	g.Expect(states(r)).To(Equal("a b"))
 }
 
-func TestAnImitatedApplicationRulesNothingOut(t *testing.T) {
+func TestAnInvalidSyncWindowIsADoubt(t *testing.T) {
+	for _, window := range []string{"schedule: never", "schedule: TZ=UTC", "schedule: CRON_TZ=UTC", `schedule: "* * * * *", timeZone: Mars/Olympus`} {
+		g := NewWithT(t)
+		r := tracking(g, Mark{Application: "shop"})
+		set(g, r, Projects, "metadata: {namespace: argocd, name: default}", `spec: {syncWindows: [{kind: allow, clusters: ["*"], duration: 1h, `+window+"}]}")
+		set(g, r, Applications, reverted)
+		g.Expect(states(r)).To(Equal("-a +b?"), window)
+		g.Expect(r.Verdict(b).Doubt).To(HavePrefix("a sync window of its AppProject argocd/default is invalid"))
+	}
+}
+
+func TestAnApplicationOfTheSameNameOverrulesNothing(t *testing.T) {
 	g := NewWithT(t)
 	r := tracking(g, Mark{Application: "shop"})
 	set(g, r, Applications, reverted)
 	set(g, r, Applications, reverted, manualSync, "{metadata: {namespace: team}, status: {controllerNamespace: team}}")
-	g.Expect(r.Verdict(a)).To(And(HaveField("State", Wanted), HaveField("By", "Application argocd/shop")))
+	g.Expect(states(r)).To(Equal("+a -b"), "its namespace has no AppProject")
+	set(g, r, Projects, "metadata: {namespace: team, name: default}")
+	g.Expect(states(r)).To(Equal("a b"), "two Argo CDs disagree")
 }
 
 func TestWhatAKustomizationHasDeployed(t *testing.T) {
@@ -214,6 +227,7 @@ func TestMarkOf(t *testing.T) {
 }
 
 // BenchmarkApplications reports the memory of 2,000 Applications with 500 ConfigMaps each, in the state in which both of their lists are kept.
+// It also reports the memory for each object that has a tracking mark.
 func BenchmarkApplications(bench *testing.B) {
 	const applications = 2000
 	var entries []string
@@ -240,6 +254,19 @@ func BenchmarkApplications(bench *testing.B) {
 		}
 		bench.ReportMetric(time.Since(start).Seconds()*1000/applications, "ms/status")
 		bench.ReportMetric(heap()-before, "MiB")
+
+		// Only ConfigMaps, Secrets and Hashboard's resources are tracked, and the caches hold the names already.
+		const objects = 100_000
+		ids := make([]ID, objects)
+		for i := range ids {
+			ids[i] = ID{Kind: "ConfigMap", Namespace: "web", Name: fmt.Sprint(i)}
+		}
+		before = heap()
+		for _, id := range ids {
+			r.Track(id, Mark{Application: "marked"}, "1", false)
+		}
+		bench.ReportMetric((heap()-before)*(1<<20)/objects, "B/marked")
+		runtime.KeepAlive(ids)
 		runtime.KeepAlive(r)
 	}
 }

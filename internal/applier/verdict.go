@@ -6,7 +6,7 @@ package applier
 
 import "slices"
 
-// State says whether an applier wants an object. The order matters: of two appliers with the same mark, the later state wins.
+// State says whether an applier wants an object. The order matters: if Argo CD and Flux both judge an object, the later state wins.
 type State uint8
 
 const (
@@ -29,23 +29,23 @@ type Verdict struct {
 	Doubt    string
 
 	// Argo CD runs no sync for a revert that needs only pruning, so the result of its last sync is then out of date.
-	// Sync identifies the sync whose result this verdict comes from, and Supersedes the sync whose result it overrules.
-	Sync, Supersedes string
+	// Sync identifies the sync whose result this verdict comes from, and OutdatedSync the sync whose result it overrules.
+	Sync, OutdatedSync string
 }
 
-// IsSupersededBy reports whether the verdict comes from a sync that an earlier verdict has overruled.
-func (v Verdict) IsSupersededBy(supersedes string) bool { return v.Sync != "" && v.Sync == supersedes }
+// IsFromSync reports whether the verdict comes from the result of that sync.
+func (v Verdict) IsFromSync(sync string) bool { return v.Sync != "" && v.Sync == sync }
 
 // then returns the verdict after a newer one. A status that allows no conclusion leaves the last conclusion in force.
 func (v Verdict) then(newer Verdict) Verdict {
-	if v.State != Unknown && (newer.State == Unknown || newer.IsSupersededBy(v.Supersedes)) {
+	if v.State != Unknown && (newer.State == Unknown || newer.IsFromSync(v.OutdatedSync)) {
 		v.Proposed, v.Doubt = newer.Proposed, newer.Doubt
 		return v
 	}
 	return newer
 }
 
-// differsFrom leaves out Sync and Supersedes, which change with every sync and change no decision.
+// differsFrom leaves out Sync and OutdatedSync, which change with every sync and change no decision.
 func (v Verdict) differsFrom(other Verdict) bool {
 	return v.State != other.State || v.State != Unknown && v.By != other.By || v.Proposed != other.Proposed
 }
@@ -55,6 +55,14 @@ type Verdicts []Verdict
 
 // Wanted reports that an applier wants the resource, and that none has given it up.
 func (all Verdicts) Wanted() bool { return all.has(Wanted) && !all.has(Unwanted) }
+
+// Applier names the resource's own applier, even if that has no verdict. It is "" if there is none.
+func (all Verdicts) Applier() string {
+	if len(all) == 0 {
+		return ""
+	}
+	return all[0].By
+}
 
 func (all Verdicts) has(state State) bool {
 	return slices.ContainsFunc(all, func(v Verdict) bool { return v.State == state })

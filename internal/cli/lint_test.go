@@ -69,7 +69,7 @@ func TestLintErrors(t *testing.T) {
 		"no such kind":                                                                  ours("GrafanaBoard", "a", ""),
 		"no ConfigMap matching app=shop":                                                dashboard("a", selector),
 		"similar names: prod-shop":                                                      configMap("prod-shop", shop) + dashboard("a", "configMapRef: {name: shop}"),
-		"2 different ConfigMaps":                                                        configMap("x", shop) + configMap("z", shop) + dashboard("a", selector),
+		"2 different ConfigMaps":                                                        configMap("x", shop) + configMap("z", `{"title": "Other"}`) + dashboard("a", selector),
 		"none of them is the newest":                                                    configMap("shop-mmmmmmmmmm", shop) + configMap("shop-tttttttttt", shop) + dashboard("a", selector),
 		"ConfigMap shop, key shop.json: line 1, column 2":                               configMap("shop", "{,}") + dashboard("a", selector),
 		"no GrafanaFolder named team":                                                   dashboard("a", inline+", folderRef: team"),

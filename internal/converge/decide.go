@@ -64,15 +64,14 @@ func decide(o observation) (decision, error) {
 
 	// A resource in another namespace waits until the holder hands the object over. A successor in the holder's
 	// own namespace then comes first, and an object that the holder orphans stays orphaned.
-	namespace := ownership.NamespaceOf(mark.Resource)
-	otherNamespace := namespace != ownership.NamespaceOf(o.want.Resource)
+	otherNamespace := !o.sharesNamespace(mark.Resource)
 	switch {
-	case o.holder == HolderWants && o.verdicts.Replaces(o.holderVerdicts) != "":
+	case o.holder == HolderWants && o.replaces(mark.Resource, o.holderVerdicts):
 		return inherit, nil
 	case o.holder == HolderWants, otherNamespace && o.holder == HolderDeleting, otherNamespace && o.holder == HolderRemoving && !o.adopt:
 		return o.yieldTo(*mark, o.holderVerdicts)
 	case o.holder == HolderGone:
-		return o.unlessMadeForOthers([]string{namespace})
+		return o.unlessMadeForOthers([]string{ownership.NamespaceOf(mark.Resource)})
 	}
 	return inherit, nil
 }
@@ -119,7 +118,7 @@ func (o observation) unlessMadeForOthers(namespaces []string) (decision, error) 
 // unlessRivalHolds uses the other resources' statuses when there is no mark, so that a wipe does not change who holds a uid.
 func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
 	for _, rival := range o.rivals {
-		if rival.Record.Held() && (!o.record.Held() || rival.Resource < o.want.Resource) && o.verdicts.Replaces(rival.Verdicts) == "" {
+		if rival.Record.Held() && (!o.record.Held() || rival.Resource < o.want.Resource) && !o.replaces(rival.Resource, rival.Verdicts) {
 			return o.yieldTo(ownership.Mark{
 				Owner: rival.Owner, Resource: rival.Resource, Digest: rival.Record.Digest, Folder: rival.Record.FolderUID,
 			}, rival.Verdicts)
@@ -132,9 +131,11 @@ func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
 func (o observation) yieldTo(holder ownership.Mark, verdicts applier.Verdicts) (decision, error) {
 	uid := cmp.Or(cmp.Or(o.live, &adapter.Live{}).UID, o.want.UID)
 	// The record stands in for the verdicts after a restart, when the applier's status may allow no conclusion.
-	if verdicts.Replaces(o.verdicts) != "" || o.record.ReplacedBy == holder.Resource && !o.verdicts.Wanted() {
+	by := verdicts.Replaces(o.verdicts)
+	if by != "" && o.sharesNamespace(holder.Resource) || o.record.ReplacedBy == holder.Resource && !o.verdicts.Wanted() {
+		by = cmp.Or(by, verdicts.Applier(), "its applier")
 		return standBy, replacedError{fault.New(api.ReasonStandby,
-			"standing by: %s holds uid %s, because its applier no longer wants this resource; it can be pruned", holder.Resource, uid), holder.Resource}
+			"standing by: %s holds uid %s, because %s no longer wants this resource; it can be pruned", holder.Resource, uid, by), holder.Resource}
 	}
 	// A resource with the same content counts as healthy, because Argo CD's PruneLast
 	// deletes a renamed resource only once the new one is healthy.
@@ -155,6 +156,16 @@ func (o observation) yieldTo(holder ownership.Mark, verdicts applier.Verdicts) (
 	}
 	return refuse, fault.New(api.ReasonUIDConflict,
 		"uid %s is held by %s%s; give this %s another spec.%s, or delete that resource", uid, holder.Resource, via, o.noun, o.conflictingField())
+}
+
+// replaces reports that an applier wants this resource instead of another. That counts only within a namespace,
+// because anyone who can write an Application can list any other namespace's resources in its status.
+func (o observation) replaces(other string, verdicts applier.Verdicts) bool {
+	return o.sharesNamespace(other) && o.verdicts.Replaces(verdicts) != ""
+}
+
+func (o observation) sharesNamespace(other string) bool {
+	return ownership.NamespaceOf(other) == ownership.NamespaceOf(o.want.Resource)
 }
 
 // replacedError is the reason for standing by if the resource's applier wants another resource instead.

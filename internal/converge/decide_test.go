@@ -66,6 +66,9 @@ func TestDecide(t *testing.T) {
 		}, refuse, api.ReasonUIDConflict},
 		{"an object whose holder no longer wants it is inherited", observation{live: marked(us, "web/z", "other")}, inherit, ""},
 
+		{"an applier moves no uid to another namespace", observation{
+			live: marked(us, "shop/z", "other"), holder: HolderWants, verdicts: wanted, holderVerdicts: unwanted,
+		}, refuse, api.ReasonUIDConflict},
 		{"its own namespace need not wait for that", observation{live: marked(us, "web/z", "other"), holder: HolderDeleting}, inherit, ""},
 		{"another namespace does, even to adopt", observation{live: marked(us, "shop/z", "other"), holder: HolderDeleting, adopt: true}, refuse, api.ReasonUIDConflict},
 		{"and while the holder changes its uid", observation{live: marked(us, "shop/z", "other"), holder: HolderRemoving}, refuse, api.ReasonUIDConflict},

@@ -26,6 +26,8 @@ type Family struct {
 	SettlesAt time.Time
 	// Err is why nothing is known of the family.
 	Err error
+	// Unwanted means that the applier wants none of the family's ConfigMaps, and has not pruned them.
+	Unwanted bool
 	// Names and Ambiguous are those of the family's Part.
 	Names     []string
 	Ambiguous bool

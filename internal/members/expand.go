@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -90,6 +91,7 @@ func (e Expander) Expand(ctx context.Context, undivided types.NamespacedName, ca
 	for name, part := range e.parts(undivided, groups, existing) {
 		family := e.currentGeneration(name, part.Objects, Oldest(name, existing))
 		family.Names, family.Ambiguous = part.Names, part.Ambiguous
+		family.Unwanted = !slices.ContainsFunc(part.Objects, func(o source.Object) bool { return o.Verdict.State != applier.Unwanted })
 		// Helm and Flux create a generation before they prune the last one, so a new part may be about to replace another.
 		if at := part.Objects[0].Declared.Add(e.ApplyTime); part.New && time.Now().Before(at) {
 			family.Unsettled, family.SettlesAt = true, at

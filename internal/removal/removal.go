@@ -113,8 +113,8 @@ func Decide(f Facts, now time.Time) Decision {
 	if f.Cause == Uninstalled || f.State == Delegated {
 		return Decision{Action: Keep}
 	}
-	// A renamed resource must go at once. If the rename is reverted while it is terminating, Flux applies to
-	// it in vain and prunes its successor, and the object is then left with no resource until Flux's next attempt.
+	// Another resource holds the object, so nothing is lost. Waiting would keep this
+	// resource terminating, and a revert can't create it again until it is gone.
 	if f.TakenOver && f.Cause.Removes() && f.State == Unlisted {
 		return Decision{Action: Remove}
 	}

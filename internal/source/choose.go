@@ -38,7 +38,7 @@ type Pick struct {
 // Choose picks the most recently declared of the candidates that their applier has not ruled out. past is the Choice
 // of the last call, or a zero one.
 func Choose(ref Ref, candidates []Object, past api.Choice) (Pick, error) {
-	ruledOut, inForce := verdictInForce(candidates, past.Applier)
+	ruledOut, inForce := verdictInForce(ref, candidates, past)
 	pick, err := chooseNewest(ref, without(candidates, ruledOut), past)
 	if err != nil {
 		return pick, err
@@ -99,19 +99,14 @@ func oneFamily(ref Ref, candidates []Object, past api.Choice) ([]Object, error) 
 	if !spansFamilies(ref, candidates, past) {
 		return candidates, nil
 	}
-	all := families(candidates)
-	holders := families(slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool { return !o.HoldsKey }))
-	if held := past.KeyHeldBy; held != nil && held.Key == ref.Key {
-		// If the family that held the key is missing altogether, it was pruned and its successor is yet to be
-		// applied. The selector is not too wide.
-		if all.Has(held.Family) {
-			holders.Insert(held.Family)
-		} else if holders.Len() == 0 {
-			return nil, fault.New(api.ReasonSourceNotFound, "no %s holds key %s", ref, ref.Key)
-		}
+	all, holders := families(candidates), keyHolders(ref, candidates, past)
+	// If the family that held the key is missing altogether, it was pruned and its successor is yet to be
+	// applied. The selector is not too wide.
+	if held := past.KeyHeldBy; held != nil && held.Key == ref.Key && holders.Len() == 0 {
+		return nil, fault.New(api.ReasonSourceNotFound, "no %s holds key %s", ref, ref.Key)
 	}
 	if holders.Len() == 1 {
-		return slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool { return !holders.Has(o.Family) }), nil
+		return ofFamilies(candidates, holders), nil
 	}
 	if holders.Len() > 1 {
 		all = holders
@@ -119,6 +114,18 @@ func oneFamily(ref Ref, candidates []Object, past api.Choice) ([]Object, error) 
 	return nil, fault.New(api.ReasonSelectorTooWide,
 		"spec.%s matches %d different %ss, not generations of one: %s; narrow the selector, or delete those that are stale",
 		ref.Field, all.Len(), ref.Kind, fault.List(sets.List(all)))
+}
+
+// keyHolders returns the candidates' families that hold the reference's key, or that held it last.
+func keyHolders(ref Ref, candidates []Object, past api.Choice) sets.Set[string] {
+	held := past.KeyHeldBy
+	return families(slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool {
+		return !o.HoldsKey && (held == nil || held.Key != ref.Key || held.Family != o.Family)
+	}))
+}
+
+func ofFamilies(objects []Object, wanted sets.Set[string]) []Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return !wanted.Has(o.Family) })
 }
 
 // spansFamilies reports whether a selector's candidates span several families, counting the family that last held

@@ -16,7 +16,7 @@ import (
 // a rename. If their current generations have the same content, it makes no difference which is used. The family
 // of the last winner then stays, so that nothing is saved. tooWide is returned if the contents differ.
 func (r *Resolver) chooseAmongEquals(ctx context.Context, ref Ref, candidates []Object, past api.Choice, tooWide error) (Pick, error) {
-	ruledOut, _ := verdictInForce(candidates, past.Applier)
+	ruledOut, _ := verdictInForce(ref, candidates, past)
 	eligible := slices.DeleteFunc(without(candidates, ruledOut), func(o Object) bool { return ref.Key != "" && !o.HoldsKey })
 	unchanged, ofOneFamily := Pick{Ref: ref, Choice: past}, past
 	ofOneFamily.KeyHeldBy = nil

@@ -14,10 +14,15 @@ import (
 // Argo CD and Flux know which generation they have deployed. This file uses that to rule the others out.
 
 // verdictInForce returns the candidates that are ruled out, and by whom. It never rules out all of them.
-// past is the verdict that the status stores. It applies to the objects on which there is no newer one.
-func verdictInForce(candidates []Object, past *api.ApplierVerdict) (ruledOut []Object, inForce *api.ApplierVerdict) {
+// The verdict in the last choice applies to the objects on which there is no newer one.
+func verdictInForce(ref Ref, candidates []Object, last api.Choice) (ruledOut []Object, inForce *api.ApplierVerdict) {
+	// A selector with a key may match other dashboards' ConfigMaps, and the verdicts on those say nothing about this one.
+	if holders := keyHolders(ref, candidates, last); holders.Len() > 0 {
+		candidates = ofFamilies(candidates, holders)
+	}
+	past := last.Applier
 	stateOf := func(o Object) applier.State {
-		if past != nil && o.Verdict.IsSupersededBy(past.Supersedes) {
+		if past != nil && o.Verdict.IsFromSync(past.OutdatedSyncStartedAt) {
 			return applier.Unknown
 		}
 		return o.Verdict.State
@@ -27,7 +32,7 @@ func verdictInForce(candidates []Object, past *api.ApplierVerdict) (ruledOut []O
 	for _, o := range candidates {
 		isRuledOut := stateOf(o) == applier.Unwanted
 		if wanted < 0 || stateOf(o) == applier.Unknown {
-			isRuledOut = past != nil && slices.Contains(past.RuledOut, o.Name) && past.DeclaredBy != nil && !o.Declared.After(past.DeclaredBy.Time)
+			isRuledOut = past != nil && slices.Contains(past.RuledOut, o.Name) && past.RuledOutDeclaredAt != nil && !o.Declared.After(past.RuledOutDeclaredAt.Time)
 		}
 		if isRuledOut {
 			ruledOut = append(ruledOut, o)
@@ -38,9 +43,9 @@ func verdictInForce(candidates []Object, past *api.ApplierVerdict) (ruledOut []O
 	case len(candidates) < 2, len(ruledOut) == len(candidates):
 		return nil, nil
 	case wanted >= 0:
-		return ruledOut, &api.ApplierVerdict{Name: candidates[wanted].Verdict.By, Supersedes: candidates[wanted].Verdict.Supersedes}
-	case len(ruledOut) > 0, past != nil && past.Supersedes != "":
-		return ruledOut, &api.ApplierVerdict{Name: past.Name, Supersedes: past.Supersedes}
+		return ruledOut, &api.ApplierVerdict{Name: candidates[wanted].Verdict.By, OutdatedSyncStartedAt: candidates[wanted].Verdict.OutdatedSync}
+	case len(ruledOut) > 0, past != nil && past.OutdatedSyncStartedAt != "":
+		return ruledOut, &api.ApplierVerdict{Name: past.Name, OutdatedSyncStartedAt: past.OutdatedSyncStartedAt}
 	}
 	return nil, nil
 }
@@ -55,8 +60,8 @@ func (p Pick) withVerdict(inForce *api.ApplierVerdict, ruledOut []Object, past a
 			continue
 		}
 		p.RuledOut, inForce.RuledOut = append(p.RuledOut, o), append(inForce.RuledOut, o.Name)
-		if inForce.DeclaredBy == nil {
-			inForce.DeclaredBy = &metav1.Time{Time: o.Declared}
+		if inForce.RuledOutDeclaredAt == nil {
+			inForce.RuledOutDeclaredAt = &metav1.Time{Time: o.Declared}
 		}
 	}
 	return p

@@ -50,3 +50,14 @@ func TestVerdictsRuleGenerationsOut(t *testing.T) {
 		g.Expect(again.Winner, err).To(Equal(pick.Winner), "a second reconcile keeps the winner: "+why)
 	}
 }
+
+func TestVerdictsOnOtherFamiliesDoNotCountForAKey(t *testing.T) {
+	g := NewWithT(t)
+	ref := shopSelector(api.SupersededKeep)
+	ref.Key = "shop.json"
+	own, other := judged(applier.Unwanted)[0], judged(applier.Unknown, applier.Wanted)[1]
+	own.HoldsKey, other.Family = true, "cart"
+	pick, err := Choose(ref, []Object{own, other}, api.Choice{})
+	g.Expect(pick.Winner.Name, err).To(Equal(own.Name))
+	g.Expect(pick.Choice.Applier).To(BeNil())
+}

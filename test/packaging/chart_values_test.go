@@ -52,6 +52,11 @@ var _ = Describe("The chart", Label("chart"), func() {
 		}
 	})
 
+	It("grants no access to appliers if they aren't followed", func() {
+		Expect(render(system, "")).To(HaveKey("ClusterRole//hashboard-appliers"))
+		Expect(render(system, "flags: {followAppliers: false}")).NotTo(HaveKey(ContainSubstring("appliers")))
+	})
+
 	It("can leave out the aggregated roles", func() {
 		Expect(slices.Collect(maps.Keys(render(system, "rbac: {aggregate: false}")))).To(And(
 			ContainElement("ClusterRole//hashboard"), Not(ContainElement(BeElementOf("ClusterRole//hashboard-view", "ClusterRole//hashboard-edit")))))

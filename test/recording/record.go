@@ -31,6 +31,8 @@ type Recorder struct {
 
 	mu     sync.Mutex
 	events []event
+	// lost has the kinds whose watch has ended before the spec.
+	lost []string
 }
 
 // event is a change to an object, or else a step. All kinds share one etcd, so their versions give one order.
@@ -54,6 +56,8 @@ func Record(env *Env) *Recorder {
 	follow := func(kind schema.GroupVersionKind, scope client.ListOption) {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(kind)
+		// The API server starts its cache of a kind on first use, and ends the watches that come before it is ready.
+		Eventually(watcher.List).WithArguments(ctx, list, scope, fromCache()).Should(Succeed())
 		changes, err := watcher.Watch(ctx, list, scope, fromCache())
 		Expect(err).NotTo(HaveOccurred())
 		go func() {
@@ -61,6 +65,11 @@ func Record(env *Env) *Recorder {
 				if o, ok := change.Object.(*unstructured.Unstructured); ok && o.GetKind() == kind.Kind {
 					r.add(o.GetResourceVersion(), event{object: o, deleted: change.Type == watch.Deleted || o.GetDeletionTimestamp() != nil})
 				}
+			}
+			if ctx.Err() == nil {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				r.lost = append(r.lost, kind.Kind)
 			}
 		}()
 	}
@@ -98,6 +107,7 @@ func (r *Recorder) Note(step Step) {
 func (r *Recorder) Save(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	Expect(r.lost).To(BeEmpty(), "the watches of these kinds ended early")
 	slices.SortStableFunc(r.events, func(a, b event) int { return cmp.Compare(a.position, b.position) })
 	for r.events[len(r.events)-1].object != nil {
 		r.events = r.events[:len(r.events)-1] // this is the clean-up after the last step

@@ -95,6 +95,16 @@ var _ = Describe("The operator follows what its applier has deployed", Label("gi
 		Eventually(env.JSONPath).WithArguments(shop, "{.status.conditions[*].type}").Should(Equal("Ready"))
 	})
 
+	It("and a set is Ready again once a release that added a broken ConfigMap is reverted", func() {
+		env := Start(latest)
+		set := Ref{Kind: "GrafanaDashboardSet", Name: "shop"}
+		createTracked(env, genA, JSON("shop", "A"))
+		createTracked(env, "cart-aaaaaaaaaa", `{"title": `)
+		env.ExpectFailure(env.Apply(set, bySelector), "MembersFailed")
+		newApplication(env).deploy(genA, "cart-aaaaaaaaaa")
+		env.ExpectReady(set, "all 1 dashboards")
+	})
+
 	It("and `wait` leaves out a resource that the applier has replaced, unless the manifests have it", func() {
 		env := Start(latest)
 		app := newApplication(env)
@@ -112,6 +122,10 @@ var _ = Describe("The operator follows what its applier has deployed", Label("gi
 
 		expectExit(runWait(env, Cluster.AdminKubeconfig, "", "--all"), 0, "its applier has replaced it")
 		expectExit(checkOnce(env, manifests["shop"]), 1, "Standby")
+
+		env.Options.Appliers.Follow = false
+		env.RestartOperator()
+		env.ExpectFailure(shop, "UIDConflict")
 	})
 })
 
@@ -203,12 +217,8 @@ func newApplication(env *Env) *application {
 
 // revertedUnderArgoCD creates the dashboard and two tracked generations, of which B is the newer.
 func revertedUnderArgoCD(env *Env) *application {
-	for _, generation := range [][2]string{{genA, "A"}, {genB, "B"}} {
-		env.Create(&corev1.ConfigMap{Data: map[string]string{"shop.json": JSON("shop", generation[1])}, ObjectMeta: metav1.ObjectMeta{
-			Name: generation[0], Labels: map[string]string{"dashboard": "shop"},
-			Annotations: map[string]string{trackingAnnotation: fmt.Sprintf("%[1]s:/ConfigMap:%[1]s/%s", env.Namespace, generation[0])},
-		}})
-	}
+	createTracked(env, genA, JSON("shop", "A"))
+	createTracked(env, genB, JSON("shop", "B"))
 	env.Apply(shop, bySelector)
 	return newApplication(env)
 }
@@ -220,10 +230,21 @@ func (a *application) deploy(wanted, unwanted string) {
 
 func (a *application) tryDeploy(wanted, unwanted string) error {
 	a.syncs++
+	project := decode(fmt.Appendf(nil, "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {namespace: argocd, name: %s}}", a.env.Namespace))[0]
+	if err := Kube.Apply(a.env.Ctx, client.ApplyConfigurationFromUnstructured(project), client.FieldOwner("test")); err != nil {
+		return err
+	}
 	applied := decode(fmt.Appendf(nil, `---
-{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {namespace: argocd, name: %[1]s}, spec: {destination: {name: %[2]s}}, status: {
+{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {namespace: argocd, name: %[1]s}, spec: {project: %[1]s, destination: {name: %[2]s}}, status: {
   sync: {status: OutOfSync, revision: r%[3]d}, operationState: {phase: Succeeded, operation: {sync: {}}, syncResult: {revision: r%[3]d}},
   resources: [{%[4]s, namespace: %[1]s, name: %[5]s}, {%[4]s, namespace: %[1]s, name: %[6]s, requiresPruning: true}]}}`,
 		a.env.Namespace, a.destination, a.syncs, a.kind, wanted, unwanted))[0]
 	return Kube.Apply(a.env.Ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("test"))
+}
+
+func createTracked(env *Env, name, content string) {
+	env.Create(&corev1.ConfigMap{Data: map[string]string{"shop.json": content}, ObjectMeta: metav1.ObjectMeta{
+		Name: name, Labels: map[string]string{"dashboard": "shop"},
+		Annotations: map[string]string{trackingAnnotation: fmt.Sprintf("%[1]s:/ConfigMap:%[1]s/%s", env.Namespace, name)},
+	}})
 }

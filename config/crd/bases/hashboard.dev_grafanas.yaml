@@ -843,14 +843,13 @@ spec:
                       description: What Argo CD or Flux last said about the generations.
                         It is set only while there are several.
                       properties:
-                        declaredBy:
-                          description: When the newest of those was declared. One
-                            that is declared again later is no longer ruled out.
-                          format: date-time
-                          type: string
                         name:
                           description: The Application or Kustomization, as in "Application
                             argocd/shop".
+                          type: string
+                        outdatedSyncStartedAt:
+                          description: When Argo CD started its last sync, if it has
+                            since moved to another commit that needed none.
                           type: string
                         ruledOut:
                           description: The objects that it doesn't want, and that
@@ -859,9 +858,10 @@ spec:
                             type: string
                           type: array
                           x-kubernetes-list-type: atomic
-                        supersedes:
-                          description: When Argo CD started its last sync, if it has
-                            since moved to another commit that needed none.
+                        ruledOutDeclaredAt:
+                          description: When the newest object in ruledOut was declared.
+                            One that is declared again later is no longer ruled out.
+                          format: date-time
                           type: string
                       required:
                       - name

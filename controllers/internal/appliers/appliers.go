@@ -20,7 +20,8 @@ import (
 	"hashboard.dev/hashboard/internal/tuning"
 )
 
-// Watcher starts to watch a tool's kinds when it first sees that tool's mark, so a cluster without the tool gets no request for them.
+// Watcher starts to watch a tool's kinds when it first sees that tool's mark. One of Argo CD's marks is a label
+// that Helm sets too, so a cluster without Argo CD may still be asked for its kinds now and then.
 type Watcher struct {
 	enabled  bool
 	registry *applier.Registry

@@ -94,6 +94,9 @@ func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name ty
 		return converge.Failed(request.Record, adapter.ErrCancelled) // the edit or deletion brings a newer task
 	}
 	request.Record.PendingFolderUID = "" // a sync that gets as far as the folder sets this again
+	if r.Sources.IgnoreAppliers || resource.GetGeneration() != resource.GetSyncStatus().ObservedGeneration {
+		request.Record.ReplacedBy = "" // a resource that someone still edits gives way only to a current verdict
+	}
 	if t.sync.folderErr != nil {
 		return converge.Failed(request.Record, t.sync.folderErr)
 	}

@@ -53,8 +53,8 @@ func computeStatus(set *api.GrafanaDashboardSet, result outcome) *api.GrafanaDas
 		kube.SetReady(&status.Status, set.Generation, kube.Suspended)
 		return status
 	}
-	ready, failures := countMembers(result)
-	status.Members, status.Ready = int32(len(plan.Declared)+len(plan.Create)), ready
+	ready, leftOut, failures := countMembers(result)
+	status.Members, status.Ready = int32(len(plan.Declared)+len(plan.Create))-leftOut, ready
 	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Undeclared)
 	status.Missing, status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
 	status.Failed, status.Failures = int32(len(failures)), failures[:min(len(failures), maxListedFailures)]
@@ -63,7 +63,8 @@ func computeStatus(set *api.GrafanaDashboardSet, result outcome) *api.GrafanaDas
 }
 
 // countMembers returns the number of ready members, and the failures by name. A family that can't be read and has no members counts as one failure.
-func countMembers(result outcome) (readyCount int32, failures []api.MemberFailure) {
+// A member that isn't ready is left out if its applier no longer wants its ConfigMap, or reverting a release that added it would not make the set healthy.
+func countMembers(result outcome) (readyCount, leftOut int32, failures []api.MemberFailure) {
 	failures = slices.Clone(result.failedWrites)
 	updating, withMembers := uidsOf(result.plan.Update), sets.New[types.NamespacedName]()
 	for _, member := range result.plan.Declared {
@@ -73,17 +74,19 @@ func countMembers(result outcome) (readyCount int32, failures []api.MemberFailur
 		case ready == nil, ready.ObservedGeneration != member.Generation, updating.Has(member.UID), ready.Reason == api.ReasonProgressing:
 		case ready.Status == metav1.ConditionTrue:
 			readyCount++
+		case result.families[family].Unwanted:
+			leftOut++
 		case !result.families[family].Unsettled || ready.Reason != api.ReasonKeyNotFound:
 			failures = append(failures, api.MemberFailure{Name: member.Name, Reason: ready.Reason, Message: fault.Clip(ready.Message, 512)})
 		}
 	}
 	for name, family := range result.families {
-		if reason := fault.Reason(family.Err); reason != "" && reason != api.ReasonProgressing && !withMembers.Has(name) {
+		if reason := fault.Reason(family.Err); reason != "" && reason != api.ReasonProgressing && !withMembers.Has(name) && !family.Unwanted {
 			failures = append(failures, api.MemberFailure{Name: name.String(), Reason: reason, Message: family.Err.Error()})
 		}
 	}
 	slices.SortFunc(failures, func(a, b api.MemberFailure) int { return cmp.Compare(a.Name, b.Name) })
-	return readyCount, failures
+	return readyCount, leftOut, failures
 }
 
 func readyCondition(set *api.GrafanaDashboardSet, result outcome, counts *api.GrafanaDashboardSetStatus, failures []api.MemberFailure) kube.Condition {
