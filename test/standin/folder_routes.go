@@ -147,8 +147,8 @@ func (st *store) getFolderCounts(c *call) (any, error) {
 	}
 	// In 13.1 and 13.2, a zero from unified storage overrides the real number of rules.
 	missesRules := st.opts.NoSQLCounts || st.forwardsSaves
-	for _, folderUID := range st.alertRules {
-		if inside[folderUID] > 0 && !missesRules {
+	for _, r := range st.alertRules {
+		if inside[r.FolderUID] > 0 && !missesRules {
 			rules++
 		}
 	}

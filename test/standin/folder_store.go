@@ -143,6 +143,9 @@ func (st *store) updateFolder(f *folder, title, parentUID string, by identity) e
 	if st.unified && title == f.Title && parentUID == f.ParentUID {
 		return nil
 	}
+	if title != f.Title {
+		st.resetRulesIn(f.UID)
+	}
 	before := f.entry()
 	f.Title, f.ParentUID, f.Version, f.updated = title, parentUID, f.Version+1, authoredNow(by)
 	st.reindex(before, f.entry())
@@ -178,14 +181,18 @@ func (st *store) dropFolder(uid string, forceDeleteRules bool) error {
 	}
 	// Grafana deletes the folder's own library panels before it checks for rules, and a refusal doesn't bring them back.
 	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return p.listedIn == uid })
-	for _, folderUID := range st.alertRules {
-		if deleted[folderUID] > 0 && !forceDeleteRules {
+	for _, r := range st.alertRules {
+		if deleted[r.FolderUID] > 0 && !forceDeleteRules {
 			return errFolderNotEmpty
 		}
 	}
 
 	maps.DeleteFunc(st.libraryPanels, func(_ string, p *libraryPanel) bool { return deleted[p.listedIn] > 0 })
-	maps.DeleteFunc(st.alertRules, func(_, folderUID string) bool { return deleted[folderUID] > 0 })
+	for _, r := range st.alertRules {
+		if deleted[r.FolderUID] > 0 {
+			st.removeRule(r.UID)
+		}
+	}
 	for _, d := range st.dashboards {
 		if deleted[d.folderUID] > 0 {
 			st.removeDashboard(d)

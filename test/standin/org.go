@@ -119,24 +119,6 @@ func (o *Org) SetFolderPermissions(uid string, permissions []Permission) error {
 	return st.setPermissions(uid, permissions)
 }
 
-// AddAlertRule puts an alert rule in a folder. Rules cannot be at the root.
-func (o *Org) AddAlertRule(uid, folderUID string) error {
-	st, done := o.open()
-	defer done()
-	if _, err := st.findFolder(folderUID); err != nil {
-		return err
-	}
-	st.alertRules[uid] = folderUID
-	return nil
-}
-
-// HasAlertRule reports whether the alert rule exists.
-func (o *Org) HasAlertRule(uid string) bool {
-	st, done := o.open()
-	defer done()
-	return st.alertRules[uid] != ""
-}
-
 // Annotations returns copies of the annotations, in the order they were made.
 func (o *Org) Annotations() []Annotation {
 	st, done := o.open()

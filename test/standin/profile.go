@@ -51,9 +51,16 @@ type traits struct {
 	sqlite bool
 	// ownMinRefresh, if set, replaces min_refresh_interval for /apis.
 	ownMinRefresh time.Duration
+	alertingTraits
 }
 
 func traitsOf(opts Options) traits {
+	t := baseTraitsOf(opts)
+	t.alertingTraits = alertingTraitsOf(t.version)
+	return t
+}
+
+func baseTraitsOf(opts Options) traits {
 	if opts.NoNestedFolders {
 		return traits{version: "10.4.0"}
 	}
@@ -71,7 +78,7 @@ func traitsOf(opts Options) traits {
 	case Grafana131, "":
 		return traits{version: "13.1.0", nestedFolders: true, apis: true, unified: true, forwardsSaves: true}
 	case GrafanaCloud:
-		cloud := traitsOf(Options{Profile: Grafana131})
+		cloud := baseTraitsOf(Options{Profile: Grafana131})
 		cloud.ownMinRefresh = 10 * time.Second
 		return cloud
 	}

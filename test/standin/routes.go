@@ -103,6 +103,19 @@ type call struct {
 	params map[string]string
 	body   []byte
 	user   identity
+	// readHashes holds the hash of each organisation's notifications when a write to them arrived.
+	readHashes map[int64]string
+}
+
+// segments splits the path before it unescapes it, so a name may have a slash.
+func (c *call) segments() []string {
+	subPath := len(segments(c.URL.Path)) - len(segments(c.path))
+	parts := segments(c.URL.EscapedPath())
+	for i, part := range parts {
+		// EscapedPath returns only valid escapes.
+		parts[i], _ = url.PathUnescape(part)
+	}
+	return parts[min(subPath, len(parts)):]
 }
 
 func (s *Server) dispatch(c *call) reply {
@@ -119,10 +132,20 @@ func (s *Server) dispatch(c *call) reply {
 	if c.user, err = s.authenticate(c.Request); err != nil {
 		return errorReply(err)
 	}
-	table, refuse := routes, errorReply
-	if s.apis && segments(c.path)[0] == "apis" {
-		table, refuse = resourceRoutes, statusReply
+	switch {
+	case s.apis && segments(c.path)[0] == "apis":
+		return s.answer(resourceRoutes, c, statusReply)
+	case isProvisioning(c.path) && !s.onlyAlertingAPIs:
+		out := s.answer(provisioningRoutes, c, errorReply)
+		if s.deprecatesProvisioning {
+			out.header = deprecationHeaders
+		}
+		return out
 	}
+	return s.answer(routes, c, errorReply)
+}
+
+func (s *Server) answer(table []route, c *call, refuse func(error) reply) reply {
 	value, err := s.route(table, c)
 	if err != nil {
 		return refuse(err)
@@ -134,7 +157,7 @@ func (s *Server) dispatch(c *call) reply {
 }
 
 func (s *Server) route(table []route, c *call) (any, error) {
-	path := segments(c.path)
+	path := c.segments()
 	for _, r := range table {
 		if !r.match(c, path) {
 			continue
@@ -162,8 +185,9 @@ func (s *Server) route(table []route, c *call) (any, error) {
 
 // routeOf returns the pattern of the route that serves a request, or else its method and path.
 func routeOf(r *http.Request, path string) string {
-	c, parts := &call{Request: r}, segments(path)
-	for _, table := range [][]route{routes, resourceRoutes} {
+	c := &call{Request: r, path: path}
+	parts := c.segments()
+	for _, table := range [][]route{routes, provisioningRoutes, resourceRoutes} {
 		if i := slices.IndexFunc(table, func(candidate route) bool { return candidate.match(c, parts) }); i >= 0 {
 			return table[i].pattern
 		}

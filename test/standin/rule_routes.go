@@ -1,36 +1,94 @@
 package standin
 
-import (
-	"maps"
-	"net/http"
-	"slices"
-)
+import "net/http"
 
-type ruleGroup struct {
-	Name  string      `json:"name"`
-	Rules []rulerRule `json:"rules"`
+// noSuchRule has no body.
+var noSuchRule = reply{code: http.StatusNotFound}
+
+func (st *store) getRuleGroup(c *call) (any, error) {
+	rules := st.groupRules(c.params["uid"], c.params["group"])
+	if len(rules) == 0 {
+		return nil, errRuleGroupNotFound
+	}
+	// Grafana doesn't look the provenance up for this route.
+	for i := range rules {
+		rules[i].Provenance = ProvenanceNone
+	}
+	return groupsOf(rules)[0], nil
 }
 
-type rulerRule struct {
-	Alert struct {
-		UID          string `json:"uid"`
-		NamespaceUID string `json:"namespace_uid"`
-	} `json:"grafana_alert"`
+// putRuleGroup doesn't check that the folder exists, which is unconfirmed for Grafana 13. It echoes the request, so
+// the reply shows neither ids nor defaults.
+func (st *store) putRuleGroup(c *call) (any, error) {
+	var sent RuleGroup
+	if err := c.bind(&sent); err != nil {
+		return nil, err
+	}
+	sent.FolderUID, sent.Name = c.params["uid"], c.params["group"]
+	group := deepCopy(sent)
+	for i := range group.Rules {
+		st.normalizeRule(&group.Rules[i])
+	}
+	return sent, st.replaceRuleGroup(c.writer(), group)
 }
 
-// listFolderRules answers 202 with the groups under the folder's name, or with {} if it has none.
-func (st *store) listFolderRules(c *call) (any, error) {
-	f, err := st.findFolder(c.params["uid"])
+func (st *store) deleteRuleGroup(c *call) (any, error) {
+	if !st.deletesGroups {
+		return nil, errNoRoute
+	}
+	return noContent, st.dropRuleGroup(c.writer(), c.params["uid"], c.params["group"])
+}
+
+func (st *store) listRules(*call) (any, error) { return st.allRules(), nil }
+
+func (st *store) getRule(c *call) (any, error) {
+	if r, exists := st.alertRules[c.params["uid"]]; exists {
+		return r, nil
+	}
+	return noSuchRule, nil
+}
+
+func (st *store) bindRule(c *call) (AlertRule, error) {
+	var r AlertRule
+	if err := c.bind(&r); err != nil {
+		return r, err
+	}
+	st.normalizeRule(&r)
+	if r.Record != nil && !st.recordingRules {
+		return r, errInvalidRule("recording rules cannot be created on this instance")
+	}
+	return r, nil
+}
+
+func (st *store) postRule(c *call) (any, error) {
+	r, err := st.bindRule(c)
 	if err != nil {
 		return nil, err
 	}
-	groups := map[string][]ruleGroup{}
-	for _, uid := range slices.Sorted(maps.Keys(st.alertRules)) {
-		if st.alertRules[uid] == f.UID {
-			var rule rulerRule
-			rule.Alert.UID, rule.Alert.NamespaceUID = uid, f.UID
-			groups[f.Title] = append(groups[f.Title], ruleGroup{Name: uid, Rules: []rulerRule{rule}})
-		}
+	r.UID, r.Interval = uidOrNew(r.UID), st.groupInterval(r.FolderUID, r.Group)
+	if err := st.createRule(c.writer(), r); err != nil {
+		return nil, err
 	}
-	return reply{code: http.StatusAccepted, value: groups}, nil
+	return reply{code: http.StatusCreated, value: st.alertRules[r.UID]}, nil
+}
+
+// putRule keeps the rule's interval, even in another group, and loses its position.
+func (st *store) putRule(c *call) (any, error) {
+	r, err := st.bindRule(c)
+	if err != nil {
+		return nil, err
+	}
+	stored, exists := st.alertRules[c.params["uid"]]
+	if !exists {
+		return noSuchRule, st.checkRuleFolder(r.FolderUID)
+	}
+	r.UID, r.Interval = stored.UID, stored.Interval
+	if err := st.updateRule(c.writer(), r); err != nil {
+		return nil, err
+	}
+	return st.alertRules[r.UID], nil
+}
+
+func (st *store) deleteRule(c *call) (any, error) {
+	return noContent, st.dropRule(c.writer(), c.params["uid"])
 }

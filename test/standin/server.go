@@ -119,6 +119,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	// net/http notices that a client has left only once the body has been read.
 	body, err := readBody(r)
+	hashes := s.notificationHashes(r.Method, path)
 	fault := s.faults.take(logged, body)
 	if err != nil || !s.wait(r.Context(), fault) || fault.Drop {
 		hangUp(w)
@@ -132,7 +133,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !prefixed && !strings.HasPrefix(path, "/api"):
 		out = reply{code: http.StatusMovedPermanently, header: http.Header{"Location": {s.opts.SubPath + path}}}
 	default:
-		out = s.dispatch(&call{Request: r, path: path, query: r.URL.Query(), body: body})
+		out = s.dispatch(&call{Request: r, path: path, query: r.URL.Query(), body: body, readHashes: hashes})
 	}
 	s.log.finish(logged, out.code)
 	if fault.LoseReply {

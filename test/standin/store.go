@@ -11,7 +11,7 @@ import (
 // sequences are shared by all organisations, as Grafana's tables are.
 type sequences struct {
 	// entry numbers dashboards and folders, which SQL storage keeps in one table.
-	entry, revision, annotation, libraryPanel, datasource int64
+	entry, revision, annotation, libraryPanel, datasource, alertRule int64
 }
 
 func next(sequence *int64) int64 {
@@ -39,13 +39,20 @@ type store struct {
 	index         searchIndex
 	libraryPanels map[string]*libraryPanel
 	datasources   map[string]*Datasource
-	// alertRules maps a rule's uid to its folder's.
-	alertRules  map[string]string
-	annotations []Annotation
+	annotations   []Annotation
 	// quota limits the number of dashboards; 0 is no limit.
 	quota    int
 	home     homeDashboard
 	accounts *accounts
+
+	alertRules map[string]AlertRule
+	// stateResets is by rule uid, and keeps the entries of deleted rules.
+	stateResets map[string]int
+	// ruleQuota limits the number of rules; 0 is no limit.
+	ruleQuota     int
+	notifications notifications
+	// forcedCollisions is how many of the next writes to notifications fail.
+	forcedCollisions int
 }
 
 type siblingTitle struct{ parentUID, title string }
@@ -66,7 +73,9 @@ func (s *Server) newStore(org int64) *store {
 		index:          searchIndex{entries: map[entryKey]*indexEntry{}},
 		libraryPanels:  map[string]*libraryPanel{},
 		datasources:    map[string]*Datasource{},
-		alertRules:     map[string]string{},
+		alertRules:     map[string]AlertRule{},
+		stateResets:    map[string]int{},
+		notifications:  s.defaultNotifications(),
 	}
 	if s.unified {
 		st.index.lag = s.opts.SearchLag
