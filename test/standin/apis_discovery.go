@@ -68,10 +68,14 @@ func (st *store) group() apiGroup {
 }
 
 func (st *store) listGroups(*call) (any, error) {
+	groups := []apiGroup{st.group()}
+	if st.onlyAlertingAPIs {
+		groups = append(groups, alertingGroup(rulesGroup), alertingGroup(notificationsGroup))
+	}
 	return struct {
 		typeMeta
 		Groups []apiGroup `json:"groups"`
-	}{typeMeta{"APIGroupList", "v1"}, []apiGroup{st.group()}}, nil
+	}{typeMeta{"APIGroupList", "v1"}, groups}, nil
 }
 
 func (st *store) getGroup(*call) (any, error) { return st.group(), nil }
@@ -83,17 +87,21 @@ type apiResource struct {
 	Verbs      []string `json:"verbs"`
 }
 
+var verbs = []string{"create", "delete", "get", "list", "update"}
+
+type apiResourceList struct {
+	typeMeta
+	GroupVersion string        `json:"groupVersion"`
+	Resources    []apiResource `json:"resources"`
+}
+
 func (st *store) getGroupVersion(c *call) (any, error) {
 	if !slices.Contains(st.apiVersions(), c.params["version"]) {
 		return nil, errNoResource
 	}
-	return struct {
-		typeMeta
-		GroupVersion string        `json:"groupVersion"`
-		Resources    []apiResource `json:"resources"`
-	}{
+	return apiResourceList{
 		typeMeta{"APIResourceList", "v1"}, dashboardGroup + "/" + c.params["version"],
-		[]apiResource{{"dashboards", "Dashboard", true, []string{"create", "delete", "get", "list", "update"}}},
+		[]apiResource{{"dashboards", "Dashboard", true, verbs}},
 	}, nil
 }
 

@@ -57,6 +57,9 @@ type resource struct {
 	Status   *resourceStatus `json:"status,omitempty"`
 }
 
+// errNoSelectors is a refusal because ignoring a selector would return the wrong items and hide that from a test.
+var errNoSelectors = httpError(http.StatusNotImplemented, "the stand-in does not imitate selectors")
+
 func errResourceNotFound(resource, name string) *Error {
 	return httpError(http.StatusNotFound, fmt.Sprintf("%s %q not found", resource, name))
 }
@@ -146,8 +149,7 @@ func (st *store) listResources(c *call) (any, error) {
 	case strings.HasPrefix(c.query.Get("labelSelector"), labelGetHistory+"="):
 		return st.listHistory(c, string(after))
 	case c.query.Get("labelSelector") != "" || c.query.Get("fieldSelector") != "":
-		// Ignoring a selector would return the wrong items and hide that from a test.
-		return nil, httpError(http.StatusNotImplemented, "the stand-in does not imitate selectors")
+		return nil, errNoSelectors
 	}
 	limit := c.number("limit", 50)
 	if st.unified {

@@ -20,10 +20,7 @@ func (st *store) postResource(c *call) (any, error) {
 	case meta.Name == "":
 		meta.Name = meta.GenerateName + uidOrNew("")
 	case st.dashboards[meta.Name] != nil:
-		return nil, &Error{
-			Code: http.StatusConflict, Status: "AlreadyExists",
-			Message: fmt.Sprintf("dashboards.%s %q already exists", dashboardGroup, meta.Name),
-		}
+		return nil, errNameTaken(fmt.Sprintf("dashboards.%s %q already exists", dashboardGroup, meta.Name))
 	}
 	return st.writeResource(c, sent)
 }
@@ -37,7 +34,7 @@ func (st *store) putResource(c *call) (any, error) {
 	meta, old := sent.Metadata, st.dashboards[c.params["name"]]
 	switch {
 	case meta.Name != c.params["name"]:
-		return nil, badRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", meta.Name, c.params["name"]))
+		return nil, errOtherName(meta.Name, c.params["name"])
 	case old == nil:
 	case meta.ResourceVersion != "" && meta.ResourceVersion != st.resourceVersion(old):
 		return nil, errConflict(old.uid, "the object has been modified; please apply your changes to the latest version and try again")
@@ -45,6 +42,10 @@ func (st *store) putResource(c *call) (any, error) {
 		return nil, httpError(http.StatusForbidden, "Cannot change resource manager; remove the existing manager first")
 	}
 	return st.writeResource(c, sent)
+}
+
+func errOtherName(inBody, inPath string) *Error {
+	return badRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", inBody, inPath))
 }
 
 func swapsManager(old, sent map[string]string) bool {
@@ -62,14 +63,18 @@ func (st *store) bindResource(c *call) (resource, error) {
 	if err := c.bind(&sent); err != nil {
 		return sent, err
 	}
-	expected := dashboardGroup + "/" + c.params["version"]
+	return sent, st.checkEnvelope(sent.APIVersion, dashboardGroup+"/"+c.params["version"], sent.Metadata.Namespace)
+}
+
+// checkEnvelope accepts an object that leaves its API version or namespace out.
+func (st *store) checkEnvelope(apiVersion, expected, namespace string) error {
 	switch {
-	case cmp.Or(sent.APIVersion, expected) != expected:
-		return sent, badRequest(fmt.Sprintf("the API version in the data (%s) does not match the expected API version (%s)", sent.APIVersion, expected))
-	case cmp.Or(sent.Metadata.Namespace, st.namespace()) != st.namespace():
-		return sent, badRequest("the namespace of the provided object does not match the namespace sent on the request")
+	case cmp.Or(apiVersion, expected) != expected:
+		return badRequest(fmt.Sprintf("the API version in the data (%s) does not match the expected API version (%s)", apiVersion, expected))
+	case cmp.Or(namespace, st.namespace()) != st.namespace():
+		return badRequest("the namespace of the provided object does not match the namespace sent on the request")
 	}
-	return sent, nil
+	return nil
 }
 
 func (st *store) writeResource(c *call, sent resource) (any, error) {

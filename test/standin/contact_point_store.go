@@ -134,7 +134,7 @@ func (d *draft) dropIntegration(uid string) error {
 
 func (d *draft) dropContactPoint(name string) error {
 	switch {
-	case len(references(receiverReferences).inTree(&d.Tree, name)) > 0:
+	case len(receiverReferences.inTree(&d.Tree, name)) > 0:
 		return conflictIf(d.st.inUseConflicts, "alerting.notifications.contact-points.referenced",
 			"Contact point is currently referenced by a notification policy.")
 	case len(d.st.rulesUsing(receiverReferences, name)) > 0:

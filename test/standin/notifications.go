@@ -65,7 +65,7 @@ func (st *store) collides(w writer) bool {
 // notificationHashes is read when a write arrives, before any latency, delay or hang, so that writes that overlap
 // collide. It covers every organisation because the request is not yet authenticated.
 func (s *Server) notificationHashes(method, path string) map[int64]string {
-	if method == http.MethodGet || !isProvisioning(path) {
+	if method == http.MethodGet || (!isProvisioning(path) && !isAlertingResource(path)) {
 		return nil
 	}
 	s.mu.Lock()
@@ -106,9 +106,9 @@ func uidOfName(name string) string { return base64.RawURLEncoding.EncodeToString
 // references lists the names that a route or a rule's settings use of one kind of object.
 type references func(receiver *string, mute, active []string) []*string
 
-func receiverReferences(receiver *string, _, _ []string) []*string { return []*string{receiver} }
+var receiverReferences references = func(receiver *string, _, _ []string) []*string { return []*string{receiver} }
 
-func timingReferences(_ *string, mute, active []string) []*string {
+var timingReferences references = func(_ *string, mute, active []string) []*string {
 	var names []*string
 	for _, list := range [][]string{mute, active} {
 		for i := range list {

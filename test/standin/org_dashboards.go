@@ -183,7 +183,7 @@ func (o *Org) SetProvisioned(uid string, provisioned bool) error {
 	})
 }
 
-// Manager is a tool that manages a dashboard through /apis.
+// Manager is a tool that manages a dashboard or an alert rule through /apis.
 type Manager struct {
 	// Kind is terraform, kubectl, or repo for Git Sync.
 	Kind, ID    string

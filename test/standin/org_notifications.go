@@ -18,8 +18,8 @@ func (o *Org) editNotifications(w writer, edit func(*draft) error) error {
 	return st.editNotifications(w, edit)
 }
 
-// save gives a draft its own copy of a value.
-func save[T any](o *Org, w writer, value T, put func(*draft, T) error) error {
+// seed gives a draft its own copy of a value.
+func seed[T any](o *Org, w writer, value T, put func(*draft, T) error) error {
 	copied, err := viaJSON(value)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func save[T any](o *Org, w writer, value T, put func(*draft, T) error) error {
 	return o.editNotifications(w, func(d *draft) error { return put(d, copied) })
 }
 
-func found[T any](item *T) (value T, exists bool) {
+func valueOf[T any](item *T) (value T, exists bool) {
 	if item == nil {
 		return value, false
 	}
@@ -49,7 +49,7 @@ func (o *Org) CollideWrites(times int) {
 
 // ContactPoint returns a copy of the contact point with the name, secrets included.
 func (o *Org) ContactPoint(name string) (ContactPoint, bool) {
-	return found(o.notifications().contactPoint(name))
+	return valueOf(o.notifications().contactPoint(name))
 }
 
 // ContactPoints returns copies of all contact points, the default one too, by name.
@@ -60,12 +60,12 @@ func (o *Org) ContactPoints() []ContactPoint {
 // SaveContactPoint makes a contact point, or replaces the integrations of one that has no provenance. Empty uids are
 // generated.
 func (o *Org) SaveContactPoint(p ContactPoint) error {
-	return save(o, browser, p, (*draft).seedContactPoint)
+	return seed(o, browser, p, (*draft).seedContactPoint)
 }
 
 // ProvisionContactPoint is SaveContactPoint by a provisioning file.
 func (o *Org) ProvisionContactPoint(p ContactPoint) error {
-	return save(o, provisioningFile, p, (*draft).seedContactPoint)
+	return seed(o, provisioningFile, p, (*draft).seedContactPoint)
 }
 
 func (d *draft) seedContactPoint(p ContactPoint) error {
@@ -95,11 +95,11 @@ func (o *Org) PolicyTree() Policy { return o.notifications().Tree }
 func (o *Org) DefaultPolicyTree() Policy { return o.server.defaultNotifications().Tree }
 
 // SavePolicyTree replaces a tree that has no provenance.
-func (o *Org) SavePolicyTree(tree Policy) error { return save(o, browser, tree, (*draft).setTree) }
+func (o *Org) SavePolicyTree(tree Policy) error { return seed(o, browser, tree, (*draft).setTree) }
 
 // ProvisionPolicyTree is SavePolicyTree by a provisioning file.
 func (o *Org) ProvisionPolicyTree(tree Policy) error {
-	return save(o, provisioningFile, tree, (*draft).setTree)
+	return seed(o, provisioningFile, tree, (*draft).setTree)
 }
 
 // ResetPolicyTree restores the default in place of a tree that has no provenance.
@@ -107,7 +107,7 @@ func (o *Org) ResetPolicyTree() error { return o.editNotifications(browser, (*dr
 
 // MuteTiming returns a copy of the timing with the name.
 func (o *Org) MuteTiming(name string) (MuteTiming, bool) {
-	return found(o.notifications().timing(name))
+	return valueOf(o.notifications().timing(name))
 }
 
 // MuteTimings returns copies of all timings, by name.
@@ -116,11 +116,11 @@ func (o *Org) MuteTimings() []MuteTiming {
 }
 
 // SaveMuteTiming makes a timing, or replaces one that has no provenance.
-func (o *Org) SaveMuteTiming(t MuteTiming) error { return save(o, browser, t, (*draft).seedTiming) }
+func (o *Org) SaveMuteTiming(t MuteTiming) error { return seed(o, browser, t, (*draft).seedTiming) }
 
 // ProvisionMuteTiming is SaveMuteTiming by a provisioning file.
 func (o *Org) ProvisionMuteTiming(t MuteTiming) error {
-	return save(o, provisioningFile, t, (*draft).seedTiming)
+	return seed(o, provisioningFile, t, (*draft).seedTiming)
 }
 
 func (d *draft) seedTiming(t MuteTiming) error {
@@ -141,7 +141,9 @@ func (o *Org) DeleteMuteTiming(name string) error {
 }
 
 // Template returns the template with the name.
-func (o *Org) Template(name string) (Template, bool) { return found(o.notifications().template(name)) }
+func (o *Org) Template(name string) (Template, bool) {
+	return valueOf(o.notifications().template(name))
+}
 
 // Templates returns all templates, by name.
 func (o *Org) Templates() []Template {
@@ -150,12 +152,12 @@ func (o *Org) Templates() []Template {
 
 // SaveTemplate makes a template, or replaces one that has no provenance.
 func (o *Org) SaveTemplate(name, text string) error {
-	return save(o, browser, Template{Name: name, Template: text}, (*draft).seedTemplate)
+	return seed(o, browser, Template{Name: name, Template: text}, (*draft).seedTemplate)
 }
 
 // ProvisionTemplate is SaveTemplate by a provisioning file.
 func (o *Org) ProvisionTemplate(name, text string) error {
-	return save(o, provisioningFile, Template{Name: name, Template: text}, (*draft).seedTemplate)
+	return seed(o, provisioningFile, Template{Name: name, Template: text}, (*draft).seedTemplate)
 }
 
 func (d *draft) seedTemplate(t Template) error { return d.saveTemplate(d.template(t.Name), t) }

@@ -42,7 +42,8 @@ func (o *Org) RuleGroup(folderUID, name string) (RuleGroup, bool) {
 	return RuleGroup{}, false
 }
 
-// RuleGroups returns copies of all groups, by folder uid and name.
+// RuleGroups returns copies of all groups, by folder uid and name. A folder's rules that have no group share the
+// empty name.
 func (o *Org) RuleGroups() []RuleGroup { return groupsOf(o.AlertRules()) }
 
 // StateResets counts the times that the rule with the uid lost its alert state, which resolves its firing alerts.
@@ -80,7 +81,7 @@ func (o *Org) saveRule(w writer, rule AlertRule) error {
 
 // saveRule also gives the rule's interval, if it has one, to the rest of its group.
 func (st *store) saveRule(w writer, rule AlertRule) error {
-	r, err := rule.clone()
+	r, err := viaJSON(rule)
 	if err != nil {
 		return err
 	}
@@ -91,8 +92,11 @@ func (st *store) saveRule(w writer, rule AlertRule) error {
 		return errProvenanceMismatch(st.rulePutConflicts, "update", w, stored)
 	}
 	st.normalizeRule(&r)
-	r.Interval, r.Index = cmp.Or(r.Interval, st.groupInterval(r.FolderUID, r.Group)), 0
-	group := st.groupRules(r.FolderUID, r.Group)
+	r.Interval = cmp.Or(rule.Interval, st.groupInterval(r.FolderUID, r.Group))
+	var group []AlertRule
+	if r.Group != "" {
+		group = st.groupRules(r.FolderUID, r.Group)
+	}
 	if same := find(group, func(other AlertRule) bool { return other.UID == r.UID }); same != nil {
 		r.Index = same.Index
 	} else if len(group) > 0 {

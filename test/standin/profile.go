@@ -29,6 +29,10 @@ const (
 	GrafanaCloud Profile = "cloud"
 )
 
+// Grafana14 is Grafana131 with alerting only under /apis: the provisioning routes answer 404. Grafana 14 is
+// unreleased, so this profile is an assumption, made from its announced removals and the /apis of Grafana 13.
+const Grafana14 Profile = "14.0"
+
 // Profiles lists the profiles that most tests run on, oldest first.
 var Profiles = []Profile{Grafana11, Grafana12, Grafana13, Grafana131}
 
@@ -77,6 +81,10 @@ func baseTraitsOf(opts Options) traits {
 		return traits{version: "13.0.1", nestedFolders: true, apis: true, unified: true}
 	case Grafana131, "":
 		return traits{version: "13.1.0", nestedFolders: true, apis: true, unified: true, forwardsSaves: true}
+	case Grafana14:
+		next := baseTraitsOf(Options{Profile: Grafana131})
+		next.version = "14.0.0"
+		return next
 	case GrafanaCloud:
 		cloud := baseTraitsOf(Options{Profile: Grafana131})
 		cloud.ownMinRefresh = 10 * time.Second

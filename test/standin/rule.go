@@ -25,7 +25,8 @@ var (
 	metricName     = regexp.MustCompile(`^[a-zA-Z_:][a-zA-Z0-9_:]*$`)
 )
 
-// AlertRule is an alerting or recording rule, in the form of the provisioning routes.
+// AlertRule is an alerting or recording rule, in the form of the provisioning routes. One that was made through /apis
+// has no Group.
 type AlertRule struct {
 	ID                          int64                 `json:"id"`
 	UID                         string                `json:"uid"`
@@ -53,6 +54,8 @@ type AlertRule struct {
 	// Index orders a group. Rules with the same index are in the order of their ids.
 	Index   int   `json:"-"`
 	Version int64 `json:"-"`
+	// Manager is set and shown only by /apis.
+	Manager Manager `json:"-"`
 }
 
 // AlertQuery is a query or an expression of a rule.
@@ -96,15 +99,9 @@ type RuleGroup struct {
 	Rules     []AlertRule `json:"rules"`
 }
 
-func (r AlertRule) clone() (AlertRule, error) {
-	copied, err := viaJSON(r)
-	copied.Interval, copied.Index, copied.Version = r.Interval, r.Index, r.Version
-	return copied, err
-}
-
 func (r AlertRule) snapshot() AlertRule {
 	copied := deepCopy(r)
-	copied.Interval, copied.Index, copied.Version = r.Interval, r.Index, r.Version
+	copied.Interval, copied.Index, copied.Version, copied.Manager = r.Interval, r.Index, r.Version, r.Manager
 	return copied
 }
 

@@ -115,11 +115,11 @@ func (s *Server) FailDatabase(failing bool) {
 // ServeHTTP logs the request, applies any fault and answers as Grafana would.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path, prefixed := s.stripSubPath(r.URL.Path)
+	hashes := s.notificationHashes(r.Method, path)
 	logged := s.log.begin(r, path)
 
 	// net/http notices that a client has left only once the body has been read.
 	body, err := readBody(r)
-	hashes := s.notificationHashes(r.Method, path)
 	fault := s.faults.take(logged, body)
 	if err != nil || !s.wait(r.Context(), fault) || fault.Drop {
 		hangUp(w)

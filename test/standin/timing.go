@@ -96,7 +96,7 @@ func (d *draft) dropTiming(name, version string) error {
 	if err := d.checkProvenance(stored.Provenance); err != nil {
 		return err
 	}
-	if len(references(timingReferences).inTree(&d.Tree, name))+len(d.st.rulesUsing(timingReferences, name)) > 0 {
+	if len(timingReferences.inTree(&d.Tree, name))+len(d.st.rulesUsing(timingReferences, name)) > 0 {
 		return errTimingInUse
 	}
 	if err := d.st.checkVersion(version, stored.version()); err != nil {
