@@ -112,5 +112,10 @@ func expectUntouched(g *WithT, s *standin.Server) {
 	g.Expect(org.LibraryPanels()).To(BeEmpty())
 	g.Expect(org.Datasources()).To(BeEmpty())
 	g.Expect(org.Annotations()).To(BeEmpty())
+	g.Expect(org.AlertRules()).To(BeEmpty())
+	g.Expect(org.ContactPoints()).To(ConsistOf(HaveField("Name", org.DefaultPolicyTree().Receiver)))
+	g.Expect(org.PolicyTree()).To(Equal(org.DefaultPolicyTree()))
+	g.Expect(org.MuteTimings()).To(BeEmpty())
+	g.Expect(org.Templates()).To(BeEmpty())
 	g.Expect(s.FailedLogins(standin.AdminUser)).To(BeZero())
 }
