@@ -4,8 +4,11 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/grafana"
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
@@ -59,4 +62,26 @@ func (r *instanceRouter) FolderUsers(name types.NamespacedName, uid string) (nam
 		}
 	}
 	return namespaces
+}
+
+func (r *instanceRouter) Resources(kind string) []api.Resource {
+	return r.resources[kind].Kind.List(context.Background())
+}
+
+func (r *instanceRouter) SelectsNamespace(selector *metav1.LabelSelector, namespace string) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(r.cluster.NamespaceLabels(context.Background(), namespace))
+}
+
+func (r *instanceRouter) Admits(name types.NamespacedName, namespace string) bool {
+	var g api.Grafana
+	return r.cluster.Cache.Get(context.Background(), name, &g, client.UnsafeDisableDeepCopy) == nil && r.cluster.Admits(context.Background(), &g, namespace)
+}
+
+func (r *instanceRouter) RecheckUsers(key string) {
+	for _, kind := range r.kinds {
+		for _, user := range kind.Needing(context.Background(), []string{key}) {
+			r.resources[kind.Name].Recheck(client.ObjectKeyFromObject(user))
+		}
+	}
 }

@@ -22,6 +22,12 @@ var (
 			&GrafanaDatasource{}, &GrafanaDatasourceList{},
 			&GrafanaLibraryPanel{}, &GrafanaLibraryPanelList{},
 			&GrafanaFolder{}, &GrafanaFolderList{},
+			&GrafanaAlertRuleGroup{}, &GrafanaAlertRuleGroupList{},
+			&GrafanaContactPoint{}, &GrafanaContactPointList{},
+			&GrafanaMuteTiming{}, &GrafanaMuteTimingList{},
+			&GrafanaNotificationPolicy{}, &GrafanaNotificationPolicyList{},
+			&GrafanaNotificationPolicyRoute{}, &GrafanaNotificationPolicyRouteList{},
+			&GrafanaNotificationTemplate{}, &GrafanaNotificationTemplateList{},
 		)
 		metav1.AddToGroupVersion(scheme, GroupVersion)
 		return nil

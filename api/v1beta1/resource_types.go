@@ -230,7 +230,7 @@ type InstanceStatus struct {
 	// The Grafana resource, as namespace/name.
 	Name string `json:"name"`
 
-	// The object's uid in Grafana.
+	// The object's uid in Grafana. For an object that has none, it is its name or the resource's namespace/name.
 	UID string `json:"uid"`
 
 	// The uid that the resource declares, if an existing object with another uid is used instead.
@@ -278,7 +278,12 @@ type InstanceStatus struct {
 	// +optional
 	Fingerprint string `json:"fingerprint,omitempty"`
 
-	// The uid of another resource's object that has the title this object needs.
+	// A short hash of the uid of each rule or integration that was written. It shows which of them are this
+	// resource's after an edit in Grafana has dropped their ownership marks.
+	// +optional
+	Parts string `json:"parts,omitempty"`
+
+	// The uid of another resource's object that has the title, or the rule, that this object needs.
 	// +optional
 	TitleHeldBy string `json:"titleHeldBy,omitempty"`
 

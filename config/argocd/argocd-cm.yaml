@@ -37,3 +37,9 @@ data:
   resource.customizations.health.hashboard.dev_GrafanaDatasource: *health
   resource.customizations.health.hashboard.dev_GrafanaFolder: *health
   resource.customizations.health.hashboard.dev_GrafanaLibraryPanel: *health
+  resource.customizations.health.hashboard.dev_GrafanaAlertRuleGroup: *health
+  resource.customizations.health.hashboard.dev_GrafanaContactPoint: *health
+  resource.customizations.health.hashboard.dev_GrafanaMuteTiming: *health
+  resource.customizations.health.hashboard.dev_GrafanaNotificationPolicy: *health
+  resource.customizations.health.hashboard.dev_GrafanaNotificationPolicyRoute: *health
+  resource.customizations.health.hashboard.dev_GrafanaNotificationTemplate: *health

@@ -6,6 +6,7 @@ nameReference:
       - {group: hashboard.dev, path: spec/configMapRef/name}
       - {group: hashboard.dev, path: spec/valuesFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/valuesFrom/valueFrom/configMapKeyRef/name}
+      - {group: hashboard.dev, path: spec/receivers/valuesFrom/valueFrom/configMapKeyRef/name}
       - {group: hashboard.dev, path: spec/configFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/configMapSelector/names}
       - {group: hashboard.dev, path: spec/valuesFrom/configMapSelector/names}
@@ -16,6 +17,7 @@ nameReference:
       - {group: hashboard.dev, path: spec/secretRef/name}
       - {group: hashboard.dev, path: spec/valuesFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/valuesFrom/valueFrom/secretKeyRef/name}
+      - {group: hashboard.dev, path: spec/receivers/valuesFrom/valueFrom/secretKeyRef/name}
       - {group: hashboard.dev, path: spec/configFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/username/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/password/name}
@@ -34,6 +36,10 @@ nameReference:
     fieldSpecs:
       - {group: hashboard.dev, path: spec/folderRef}
       - {group: hashboard.dev, path: spec/parentFolderRef}
+  - kind: GrafanaDatasource
+    group: hashboard.dev
+    fieldSpecs:
+      - {group: hashboard.dev, path: spec/datasourceRef}
   - kind: PersistentVolumeClaim
     version: v1
     fieldSpecs:

@@ -73,6 +73,41 @@ rules:
 - apiGroups:
   - hashboard.dev
   resources:
+  - grafanaalertrulegroups
+  - grafanacontactpoints
+  - grafanadashboardsets
+  - grafanadatasources
+  - grafanafolders
+  - grafanalibrarypanels
+  - grafanamutetimings
+  - grafananotificationpolicies
+  - grafananotificationpolicyroutes
+  - grafananotificationtemplates
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - hashboard.dev
+  resources:
+  - grafanaalertrulegroups/status
+  - grafanacontactpoints/status
+  - grafanadashboards/status
+  - grafanadashboardsets/status
+  - grafanadatasources/status
+  - grafanafolders/status
+  - grafanalibrarypanels/status
+  - grafanamutetimings/status
+  - grafananotificationpolicies/status
+  - grafananotificationpolicyroutes/status
+  - grafananotificationtemplates/status
+  - grafanas/status
+  verbs:
+  - update
+- apiGroups:
+  - hashboard.dev
+  resources:
   - grafanadashboards
   verbs:
   - create
@@ -81,29 +116,6 @@ rules:
   - list
   - patch
   - update
-  - watch
-- apiGroups:
-  - hashboard.dev
-  resources:
-  - grafanadashboards/status
-  - grafanadashboardsets/status
-  - grafanadatasources/status
-  - grafanafolders/status
-  - grafanalibrarypanels/status
-  - grafanas/status
-  verbs:
-  - update
-- apiGroups:
-  - hashboard.dev
-  resources:
-  - grafanadashboardsets
-  - grafanadatasources
-  - grafanafolders
-  - grafanalibrarypanels
-  verbs:
-  - get
-  - list
-  - patch
   - watch
 - apiGroups:
   - hashboard.dev

@@ -81,7 +81,7 @@ func (s *Session) Listed(remote Remote) int {
 }
 
 // ProbablyFree reports, once for each uid, that the session's one list of the kind did not have the uid.
-// A wrong answer costs only a request, because creating an object never overwrites one.
+// A wrong answer costs only a request, because a Put that is to create an object never overwrites one.
 func (s *Session) ProbablyFree(ctx context.Context, remote Remote, uid string) bool {
 	lister, ok := remote.(Lister)
 	if !ok {

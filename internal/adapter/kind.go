@@ -22,6 +22,11 @@ type Kind struct {
 	After []string
 	// InFolder means that objects of this kind are in a folder, or at the top level.
 	InFolder bool
+	// Lock is shared by the kinds that Grafana stores in one document. Only one of their tasks runs at a time on each Grafana.
+	Lock string
+	// Parents is set if this kind's objects are parts of other resources' objects. It returns those
+	// resources, or why there is none. A resource then goes only to the Grafanas that its parents go to.
+	Parents func(api.Resource, Cluster) ([]api.Resource, error)
 	// Declare reads a resource's spec. It must be pure and cheap, because watches call it for every event.
 	Declare func(api.Resource) Declaration
 	Remote  Remote
@@ -74,6 +79,8 @@ type Declaration struct {
 
 	// Provides lists the keys by which other resources may need this one. See needs.go.
 	Provides []string
+	// Uses lists the keys of the resources, other than folders, that the object is made from.
+	Uses []string
 }
 
 // Refs lists every ConfigMap and Secret that is read, and therefore watched.

@@ -32,11 +32,16 @@ type Write struct {
 	Origin string
 	// MayDisplace allows the write to take the title of an object that was made for other namespaces.
 	MayDisplace bool
+	MayTake     MayTake
 	// StillWanted returns an error if the task was cancelled. Put calls it between a read and any write that is not conditional on Live.
 	StillWanted func() error
 }
 
-// Fingerprinted is a Model whose object can be edited without a change of version. Grafana may rewrite what it is
+// MayTake applies the rules of ownership to a further object that a write would change, such as a rule in another group.
+// It returns the refusal, if any.
+type MayTake func(ctx context.Context, other *Live) error
+
+// Fingerprinted is a Model whose fingerprint needs a secret key, so that Observe can't set it. Grafana may rewrite what it is
 // sent, so drift is measured against the Live.Fingerprint that Put returned, and not against the model.
 type Fingerprinted interface {
 	// Fingerprint changes with every edit, and reveals no secret. It is "" if the object has certainly changed since Put.

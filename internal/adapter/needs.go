@@ -19,6 +19,12 @@ func FolderWithUID(uid string) string { return "folder/uid/" + uid }
 // FolderTitled is the key of every folder with this title.
 func FolderTitled(title string) string { return "folder/title/" + strings.ToLower(title) }
 
+// ContactPointNamed is the key of the contact point with this name.
+func ContactPointNamed(name string) string { return "contact point/" + name }
+
+// MuteTimingNamed is the key of the mute timing with this name.
+func MuteTimingNamed(name string) string { return "mute timing/" + name }
+
 // Resolving is the key that a resource provides if its arrival may end other resources' failures with this reason.
 func Resolving(reason string) string { return "reason/" + reason }
 

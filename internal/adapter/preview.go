@@ -36,6 +36,7 @@ type Plan struct {
 	Mark ownership.Mark
 	// Current means that the object was last written from the same source.
 	Current bool
+	MayTake MayTake
 }
 
 // Diff is an object before and after a write, as JSON trees that differ only where the write changes something.
@@ -45,14 +46,14 @@ type Diff struct {
 	Dashboard, V2 bool
 	// SecretFields has the paths of the fields that a Secret sets. A boolean among them cannot hold Withheld.
 	SecretFields []string
-	// Parts are the other objects that the write creates or updates.
+	// Parts are the other objects that the write creates, updates or deletes.
 	Parts []PartDiff
 }
 
-// PartDiff is the change to an object that is written along with another, such as a dashboard's library panel.
+// PartDiff is the change to an object that is written along with another, such as a dashboard's library panel or a group's rule.
 type PartDiff struct {
 	Noun, Name string
-	// Before is nil for a new object.
+	// Before is nil for a new object, and After for a deleted one.
 	Before, After map[string]any
 }
 
@@ -90,6 +91,12 @@ type Applied struct {
 type AccessDiffer interface {
 	// DiffAccess returns those of the settings that the resource declares. live is nil for a new object.
 	DiffAccess(ctx context.Context, s *Session, live *Live) (Diff, error)
+}
+
+// Composite is a model whose parts are unique in a Grafana, as its uid is.
+type Composite interface {
+	// UniqueParts names them for a message, such as "the rule uid x".
+	UniqueParts() []string
 }
 
 // Refresher is a model with a refresh interval, which Grafana limits.

@@ -38,6 +38,8 @@ type Lister interface {
 type Summary struct {
 	ID, Version int64
 	FolderUID   string
+	// Fingerprint is set for an object that has no Version.
+	Fingerprint string
 }
 
 // Live is an object as Grafana holds it.
@@ -58,8 +60,13 @@ type Live struct {
 	// Unrecorded means that the status lacks the version of Hashboard's last write, and that the drift policy forbids
 	// writing again. Only the object's history can then tell a person's edit from Grafana's rewrite.
 	Unrecorded bool
-	// Fingerprint is set for a Fingerprinted model.
+	// Fingerprint is a hash of an object that can be edited without a change of version.
 	Fingerprint string
+	// Parts is for the status, if the object has parts with marks of their own.
+	Parts string
+	// Label and Remedy word a refusal, for an object that users don't know by its uid. They say what the
+	// object is, and how else the resource could avoid it.
+	Label, Remedy string
 
 	// Mark is the last ownership mark that was written to the object, or nil.
 	Mark *ownership.Mark

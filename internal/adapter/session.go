@@ -16,6 +16,13 @@ type Session struct {
 	Removed func(note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
 	FolderUsers func(uid string) []string
+	// Cluster has the other resources, and Admits reports whether this Grafana takes resources from a namespace.
+	Cluster Cluster
+	Admits  func(namespace string) bool
+	// Recheck has the resources synced again that use a key.
+	Recheck func(key string)
+	// WillExist reports that an object with this key will be written first. Only `hashboard diff` knows of any.
+	WillExist func(key string) bool
 	// Limitations has a key for each thing that this Grafana has turned out not to support, until the next Reset.
 	Limitations sync.Map
 
@@ -28,6 +35,7 @@ func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Sessi
 	return &Session{
 		Grafana: client, Owner: owner, Folders: tree,
 		Removed: func(string) {}, FolderUsers: func(string) []string { return nil },
+		Admits: func(string) bool { return true }, Recheck: func(string) {}, WillExist: func(string) bool { return false },
 	}
 }
 

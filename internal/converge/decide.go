@@ -40,7 +40,7 @@ func decide(o observation) (decision, error) {
 	case o.live.Borrowed:
 		return borrow, nil
 	case o.live.Provisioned:
-		return refuse, adapter.RefuseProvisioned(o.noun, o.live.UID)
+		return refuse, o.refuseProvisioned()
 	}
 
 	mark := o.live.Mark
@@ -50,8 +50,8 @@ func decide(o observation) (decision, error) {
 	// After spec.ownerID is edited, the record still has the old owner ID.
 	if mark.Owner != o.want.Owner && mark.Owner != o.record.OwnerID && !o.localOwner {
 		return refuse, fault.New(api.ReasonOtherOwner,
-			"%s %s is held by %s of another Hashboard owner, %q; orphan it there and adopt it here or, if that owner was this Grafana resource, set its spec.ownerID to that",
-			o.noun, o.live.UID, cmp.Or(mark.Resource, "no resource"), mark.Owner)
+			"%s is held by %s of another Hashboard owner, %q; orphan it there and adopt it here or, if that owner was this Grafana resource, set its spec.ownerID to that",
+			o.shortDescription(), cmp.Or(mark.Resource, "no resource"), mark.Owner)
 	}
 	switch {
 	case mark.Resource == o.want.Resource && (mark.Owner == o.want.Owner || o.localOwner):
@@ -92,8 +92,7 @@ func (o observation) decideUnheld() (decision, error) {
 		return decided, err
 	}
 	return refuse, fault.New(api.ReasonNotOwned,
-		"%s %q (uid %s) exists in Grafana and is not this resource's; set spec.adopt: true to take it over, or use another %s",
-		o.noun, o.live.Title, o.live.UID, o.conflictingField())
+		"%s exists in Grafana and is not this resource's; %s", o.description(), o.adoptOrAvoid())
 }
 
 // mayTakeFromOthers reports whether the resource may take an object that was made for another namespace. A resource
@@ -112,7 +111,7 @@ func (o observation) unlessMadeForOthers(namespaces []string) (decision, error) 
 		return borrow, nil
 	}
 	return refuse, fault.New(api.ReasonNotOwned,
-		"%s %s was made for namespace %s; set spec.adopt: true to take it over, or use another %s", o.noun, o.live.UID, fault.List(others), o.conflictingField())
+		"%s was made for namespace %s; %s", o.shortDescription(), fault.List(others), o.adoptOrAvoid())
 }
 
 // unlessRivalHolds uses the other resources' statuses when there is no mark, so that a wipe does not change who holds a uid.
@@ -129,13 +128,12 @@ func (o observation) unlessRivalHolds(otherwise decision) (decision, error) {
 
 // yieldTo leaves the object to its holder. It always returns an error, which says why.
 func (o observation) yieldTo(holder ownership.Mark, verdicts applier.Verdicts) (decision, error) {
-	uid := cmp.Or(cmp.Or(o.live, &adapter.Live{}).UID, o.want.UID)
 	// The record stands in for the verdicts after a restart, when the applier's status may allow no conclusion.
 	by := verdicts.Replaces(o.verdicts)
 	if by != "" && o.sharesNamespace(holder.Resource) || o.record.ReplacedBy == holder.Resource && !o.verdicts.Wanted() {
 		by = cmp.Or(by, verdicts.Applier(), "its applier")
 		return standBy, replacedError{fault.New(api.ReasonStandby,
-			"standing by: %s holds uid %s, because %s no longer wants this resource; it can be pruned", holder.Resource, uid, by), holder.Resource}
+			"standing by: %s holds %s, because %s no longer wants this resource; it can be pruned", holder.Resource, o.label(), by), holder.Resource}
 	}
 	// A resource with the same content counts as healthy, because Argo CD's PruneLast
 	// deletes a renamed resource only once the new one is healthy.
@@ -144,18 +142,18 @@ func (o observation) yieldTo(holder ownership.Mark, verdicts applier.Verdicts) (
 		if o.want.Seal != "" {
 			same = "the same settings, and its own secrets"
 		}
-		return standBy, fault.New(api.ReasonStandby, "standing by: %s holds uid %s with %s", holder.Resource, uid, same)
+		return standBy, fault.New(api.ReasonStandby, "standing by: %s holds %s with %s", holder.Resource, o.label(), same)
 	}
 	if o.holder == HolderDeleting || o.holder == HolderRemoving {
 		return refuse, fault.New(api.ReasonUIDConflict,
-			"uid %s is held by %s until that has given it up; wait for that, or give this %s another spec.%s", uid, holder.Resource, o.noun, o.conflictingField())
+			"%s is held by %s until that has given it up; wait for that, or %s", o.label(), holder.Resource, o.remedy())
 	}
 	via := ""
 	if holder.Owner != o.want.Owner {
 		via = " (owner " + holder.Owner + ")"
 	}
 	return refuse, fault.New(api.ReasonUIDConflict,
-		"uid %s is held by %s%s; give this %s another spec.%s, or delete that resource", uid, holder.Resource, via, o.noun, o.conflictingField())
+		"%s is held by %s%s; %s, or delete that resource", o.label(), holder.Resource, via, o.remedy())
 }
 
 // replaces reports that an applier wants this resource instead of another. That counts only within a namespace,
@@ -175,14 +173,6 @@ type replacedError struct {
 }
 
 func (e replacedError) Unwrap() error { return e.error }
-
-// conflictingField names the field of the spec that led to the object. A folder can be found by its title.
-func (o observation) conflictingField() string {
-	if o.live != nil && o.live.UID != "" && o.live.UID != o.want.UID {
-		return "title"
-	}
-	return "uid"
-}
 
 // successor returns the rival to which a holder hands its object, or nil. Rivals are oldest first.
 func successor(holder string, rivals []Rival, policy api.DeletionPolicy) *Rival {

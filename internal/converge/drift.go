@@ -58,6 +58,8 @@ func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (st
 	case o.live.Untouched && len(o.live.Mark.Parts) == 0:
 		// Nobody has saved the object since, so any difference is a rewrite that Grafana made while saving.
 		return "", nil
+	case o.live.Fingerprint != "" && o.live.Fingerprint == s.Record.Fingerprint:
+		return "", nil
 	}
 	model, err := s.Model(ctx)
 	if err != nil {

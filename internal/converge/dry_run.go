@@ -24,7 +24,7 @@ func DryRun(ctx context.Context, s *adapter.Session, req Request, want Want, fol
 	if err != nil {
 		return DryRunResult{}, err
 	}
-	result := DryRunResult{Plan: adapter.Plan{Live: o.live, Mark: o.want}}
+	result := DryRunResult{Plan: adapter.Plan{Live: o.live, Mark: o.want, MayTake: dry.mayTake(o)}}
 	switch decided, why := decide(o); decided {
 	case refuse:
 		result.Refusal = why

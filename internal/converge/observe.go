@@ -6,6 +6,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/applier"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -70,6 +71,11 @@ func (s syncer) observe(ctx context.Context, o observation, assumeFree bool) (_ 
 		}
 		return o, err
 	}
+	return s.observeHolder(ctx, o)
+}
+
+// observeHolder adds what is known of the owner and the resource that the object's mark names.
+func (s syncer) observeHolder(ctx context.Context, o observation) (_ observation, err error) {
 	mark := o.live.Mark
 	o.localOwner = mark.Owner != s.session.Owner && s.Peers.IsLocal(s.session, mark.Owner)
 	if mark.Resource != "" && mark.Resource != s.Resource {
@@ -77,6 +83,23 @@ func (s syncer) observe(ctx context.Context, o observation, assumeFree bool) (_ 
 		o.verdicts, o.holderVerdicts = s.Peers.Verdicts(ctx, s.Resource), s.Peers.Verdicts(ctx, mark.Resource)
 	}
 	return o, err
+}
+
+// mayTake implements adapter.MayTake for a write that follows this observation.
+func (s syncer) mayTake(own observation) adapter.MayTake {
+	return func(ctx context.Context, other *adapter.Live) (err error) {
+		o := observation{noun: own.noun, want: own.want, adopt: own.adopt, live: other, record: api.InstanceStatus{OwnerID: own.record.OwnerID}}
+		if other.Mark != nil && !other.Mark.Released {
+			if o, err = s.observeHolder(ctx, o); err != nil {
+				return err
+			}
+		}
+		decided, why := decide(o)
+		if decided == standBy {
+			return fault.New(api.ReasonUIDConflict, "%s is held by %s; %s", o.label(), other.Mark.Resource, o.remedy())
+		}
+		return why
+	}
 }
 
 func (s syncer) findLive(ctx context.Context, folderUID string) (*adapter.Live, error) {

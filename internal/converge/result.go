@@ -71,9 +71,14 @@ func (s syncer) heldRecord(live *adapter.Live, mark ownership.Mark) api.Instance
 	record.OwnerID, record.Digest, record.FolderUID, record.Adopted = mark.Owner, mark.Digest, mark.Folder, mark.Adopted
 	record.Bindings, record.Seal, record.PathHash = mark.Bindings, mark.Seal, mark.Path
 	record.Inputs, record.Writer, record.Fingerprint = mark.Inputs, cmp.Or(live.Mark, &mark).Writer, live.Fingerprint
+	record.Parts = live.Parts
 	return record
 }
 
 func summaryOf(record api.InstanceStatus) adapter.Summary {
-	return adapter.Summary{ID: record.ID, Version: record.Version, FolderUID: record.FolderUID}
+	summary := adapter.Summary{ID: record.ID, Version: record.Version, FolderUID: record.FolderUID}
+	if record.Version == 0 {
+		summary.Fingerprint = record.Fingerprint
+	}
+	return summary
 }

@@ -79,7 +79,11 @@ func (s syncer) act(ctx context.Context, o observation, folderExists bool) Resul
 	}
 	switch decided {
 	case refuse:
-		return Failed(s.unheldRecord(o.live, fault.Reason(why) == api.ReasonProvisioned), why)
+		record := s.unheldRecord(o.live, fault.Reason(why) == api.ReasonProvisioned)
+		if fault.Reason(why) == api.ReasonUIDConflict && o.live != nil && o.live.UID != s.uid() {
+			record.TitleHeldBy = o.live.UID // this resource is then synced again as soon as that one changes
+		}
+		return Failed(record, why)
 	case standBy:
 		result := succeeded(s.unheldRecord(o.live, true), api.ReasonStandby, why.Error())
 		result.Exists = o.live != nil // the holder may have yet to restore the object
@@ -92,7 +96,7 @@ func (s syncer) act(ctx context.Context, o observation, folderExists bool) Resul
 			fmt.Sprintf("using the existing %s %q (uid %s), which is never changed or removed", o.noun, o.live.Title, o.live.UID))
 	case adopt:
 		o.want.Adopted = true
-		return s.write(ctx, o).withEvent(api.ReasonAdopted, "took over %s %q (uid %s)", o.noun, o.live.Title, o.live.UID)
+		return s.write(ctx, o).withEvent(api.ReasonAdopted, "took over %s", o.description())
 	case create:
 		if s.Record.Held() {
 			return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s was deleted; restored it", o.noun, s.Record.UID)
@@ -128,7 +132,9 @@ func (s syncer) write(ctx context.Context, o observation) Result {
 	alreadyInPath := o.live != nil && o.live.Mark != nil && o.live.Mark.Path == o.want.Path
 	reached, err := s.session.Folders.WithFolder(ctx, s.Folder, alreadyInPath, func(folderUID string) (err error) {
 		o.want.Folder = folderUID
-		written, err = s.put(ctx, model, adapter.Write{Live: o.live, Mark: o.want, Origin: s.Origin, MayDisplace: o.mayTakeFromOthers(), StillWanted: s.stillWanted}, &s.Record)
+		written, err = s.put(ctx, model, adapter.Write{
+			Live: o.live, Mark: o.want, Origin: s.Origin, MayDisplace: o.mayTakeFromOthers(), MayTake: s.mayTake(o), StillWanted: s.stillWanted,
+		}, &s.Record)
 		return err
 	})
 	if err == nil {

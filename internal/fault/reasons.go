@@ -27,6 +27,7 @@ type class struct {
 // makes its resource Stalled, and is retried by polling.
 var classes = map[string]class{
 	api.ReasonClaimNotFound:        {transient: true, retry: RetryQuickly},
+	api.ReasonContactPointNotFound: {transient: true, unfit: true, retry: RetryQuickly},
 	api.ReasonDatasourceNotFound:   {transient: true, unfit: true, retry: RetryQuickly},
 	api.ReasonDownloadFailed:       {transient: true, retry: RetryQuickly},
 	api.ReasonFolderNotFound:       {transient: true, retry: RetryUntilCleared},
@@ -36,7 +37,10 @@ var classes = map[string]class{
 	api.ReasonInvalidContent:       {retry: RetryAtResync},
 	api.ReasonKubernetesError:      {transient: true, retry: RetryQuickly},
 	api.ReasonLibraryPanelNotFound: {transient: true, unfit: true, retry: RetryQuickly},
+	api.ReasonMuteTimingNotFound:   {transient: true, unfit: true, retry: RetryQuickly},
 	api.ReasonNoMatchingInstance:   {transient: true, retry: RetryQuickly},
+	api.ReasonPolicyNotFound:       {transient: true},
+	api.ReasonPolicyNotReady:       {transient: true},
 	api.ReasonProgressing:          {transient: true, retry: RetryQuickly},
 	api.ReasonRateLimited:          {transient: true, retry: RetryQuickly},
 	api.ReasonRejected:             {unfit: true, retry: RetryRarely},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
@@ -73,7 +72,7 @@ func (t *Tree) FolderWithMark(ctx context.Context, uid string) (*models.Folder, 
 
 func (t *Tree) marksTagged(ctx context.Context, tag string) (MarkAnnotations, error) {
 	listed, err := t.grafana.Annotations(ctx, tag)
-	if unavailable(err) {
+	if grafana.IsUnavailable(err) {
 		return MarkAnnotations{Unavailable: true}, nil
 	}
 	var annotations []MarkAnnotation
@@ -97,7 +96,7 @@ func (t *Tree) WriteMark(ctx context.Context, annotation MarkAnnotation) error {
 		return err
 	}
 	tags := slices.Compact([]string{markTag, markTag + "-" + annotation.FolderUID, markTag + "-" + annotation.Mark.UID})
-	if _, err := t.grafana.CreateAnnotation(ctx, string(text), tags); unavailable(err) {
+	if _, err := t.grafana.CreateAnnotation(ctx, string(text), tags); grafana.IsUnavailable(err) {
 		return nil
 	} else if err != nil {
 		return err
@@ -116,13 +115,9 @@ func (t *Tree) DeleteMarks(ctx context.Context, uid string) error {
 
 func (t *Tree) deleteAnnotations(ctx context.Context, annotations []MarkAnnotation) error {
 	for _, annotation := range annotations {
-		if err := t.grafana.DeleteAnnotation(ctx, annotation.annotationID); err != nil && !unavailable(err) {
+		if err := t.grafana.DeleteAnnotation(ctx, annotation.annotationID); err != nil && !grafana.IsUnavailable(err) {
 			return err
 		}
 	}
 	return nil
-}
-
-func unavailable(err error) bool {
-	return grafana.IsNotFound(err) || grafana.StatusCode(err) == http.StatusForbidden
 }

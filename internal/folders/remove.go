@@ -84,7 +84,7 @@ func (t *Tree) contents(ctx context.Context, uid string, id int64) (string, erro
 
 	// Several versions of Grafana leave rules or library panels out of the counts, so both are listed too. The list of rules
 	// can be done without, because Grafana refuses to delete a folder with rules. Grafana does delete unused library panels.
-	if held[alertRule], err = t.grafana.CountRules(ctx, uid); err != nil && !unavailable(err) {
+	if held[alertRule], err = t.grafana.CountRules(ctx, uid); err != nil && !grafana.IsUnavailable(err) {
 		return "", err
 	}
 	if held[libraryPanel], err = t.grafana.CountLibraryPanels(ctx, uid, id); fault.Reason(err) == api.ReasonForbidden {

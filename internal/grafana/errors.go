@@ -88,7 +88,7 @@ func (r *StatusError) Reason() string {
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return api.ReasonUnreachable
 	case http.StatusBadRequest, http.StatusNotFound:
-		if message := strings.ToLower(r.Message); r.notFromGrafana == nil && strings.Contains(message, "folder") && strings.Contains(message, "not found") {
+		if message := strings.ToLower(r.Message); r.notFromGrafana == nil && strings.Contains(message, "folder") && (strings.Contains(message, "not found") || strings.Contains(message, "folder does not exist")) {
 			return api.ReasonFolderNotFound
 		}
 	}
@@ -113,6 +113,9 @@ func StatusCode(err error) int {
 
 // IsNotFound reports whether err is a 404 from Grafana itself, or any 404 on an optional route.
 func IsNotFound(err error) bool { return grafanaAnswered(err, http.StatusNotFound) }
+
+// IsUnavailable reports that an optional route is missing, or that these credentials may not use it.
+func IsUnavailable(err error) bool { return IsNotFound(err) || StatusCode(err) == http.StatusForbidden }
 
 func grafanaAnswered(err error, code int) bool {
 	statusErr, ok := errors.AsType[*StatusError](err)

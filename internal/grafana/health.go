@@ -28,7 +28,6 @@ func (c *Client) Health(ctx context.Context) (version string, err error) {
 
 // Version returns Grafana's version. It asks as a signed-in user, and so works even where Health returns no version.
 func (c *Client) Version(ctx context.Context) (string, error) {
-	var settings struct{ BuildInfo struct{ Version string } }
-	err := c.get(ctx, c.Link("api", "frontend", "settings"), &settings)
+	settings, err := c.settings(ctx)
 	return fault.Clip(settings.BuildInfo.Version, 64), err
 }

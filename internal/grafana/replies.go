@@ -55,7 +55,7 @@ var (
 const resourcesPath = "/apis/" + dashboardGroup + "/*/namespaces/*/dashboards"
 
 // routes has every route that the client calls. A * stands for one segment of the path.
-var routes = map[string]replies{
+var routes = withAlerting(map[string]replies{
 	// A proxy may answer health checks itself.
 	"GET " + healthPath:          optional(isAnObject),
 	"GET /api/frontend/settings": success(object(fields{"buildInfo": isAnObject})),
@@ -118,7 +118,7 @@ var routes = map[string]replies{
 	"POST " + resourcesPath:       {http.StatusOK: aResource, http.StatusNotFound: missingResource},
 	"GET " + resourcesPath + "/*": {http.StatusOK: aResource, http.StatusNotFound: missingResource},
 	"PUT " + resourcesPath + "/*": {http.StatusOK: aResource, http.StatusNotFound: missingResource},
-}
+})
 
 // withCount accepts a folder's counts, which list a kind even if its count is zero.
 func withCount(kind string) shape { return object(fields{kind: isNumber}) }

@@ -1,7 +1,6 @@
 package grafana
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,7 +45,7 @@ func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 		return DashboardAPI{}, err
 	}
 
-	found := DashboardAPI{Namespace: "default"}
+	var found DashboardAPI
 	for _, version := range group.Versions {
 		found.Versions = append(found.Versions, version.Version)
 	}
@@ -54,18 +53,11 @@ func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 	if !slices.ContainsFunc(found.Versions, func(version string) bool { return !strings.Contains(version, "alpha") }) {
 		return DashboardAPI{}, nil
 	}
-	if org := c.transport.org.Load(); org != 1 {
-		found.Namespace = "org-" + strconv.FormatInt(org, 10)
-	}
-	var settings struct {
-		// Grafana Cloud names the namespace after the stack.
-		Namespace      string
-		FeatureToggles struct{ DashboardNewLayouts bool }
-	}
-	if err := c.get(ctx, c.Link("api", "frontend", "settings"), &settings); err != nil && StatusCode(err)/100 != 4 {
+	settings, err := c.settings(ctx)
+	if err != nil && StatusCode(err)/100 != 4 {
 		return DashboardAPI{}, err
 	}
-	found.Namespace = cmp.Or(settings.Namespace, found.Namespace)
+	found.Namespace = c.namespaceIn(settings)
 	found.BrowserSavesV2 = settings.FeatureToggles.DashboardNewLayouts || slices.Contains(found.Versions, "v2")
 	return found, nil
 }

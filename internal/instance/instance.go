@@ -84,6 +84,8 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		i.Session = adapter.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
 		i.Session.Removed = func(note string) { p.reconcilers.Removed(name, note) }
 		i.Session.FolderUsers = func(uid string) []string { return p.reconcilers.FolderUsers(name, uid) }
+		i.Session.Cluster, i.Session.Recheck = p.reconcilers, p.reconcilers.RecheckUsers
+		i.Session.Admits = func(namespace string) bool { return p.reconcilers.Admits(name, namespace) }
 		context.AfterFunc(ctx, client.Close)
 		i.spawn(i.keepProbing)
 		i.spawn(i.sweepFolders)

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/metrics"
 )
@@ -45,6 +46,11 @@ type Reconcilers interface {
 	Removed(name types.NamespacedName, note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
 	FolderUsers(name types.NamespacedName, uid string) []string
+	// Cluster has the resources, and Admits reports whether the Grafana takes them from a namespace.
+	adapter.Cluster
+	Admits(name types.NamespacedName, namespace string) bool
+	// RecheckUsers has the resources synced again that use a key.
+	RecheckUsers(key string)
 	// FolderInUse reports whether any resource belongs in a folder.
 	FolderInUse(name types.NamespacedName, uid string) bool
 }

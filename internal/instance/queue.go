@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -22,7 +23,7 @@ const (
 
 	// largeModel is the size from which objects are synced one at a time, as each is copied several times on its way.
 	largeModel = 1 << 20
-	// largeSlot is reserved for a large object as a uid is. No uid has a space.
+	// largeSlot is the lock for a large object.
 	largeSlot = "large object"
 )
 
@@ -36,15 +37,15 @@ type Key struct {
 
 // queue is an instance's queue of tasks.
 //
-// Only one task at a time works on a uid, because Grafana can't make a delete conditional. A task whose
-// uid is reserved is set aside until the reservation ends, and its worker goes on to another.
+// Only one task at a time works on a uid, because Grafana can't make a delete conditional. The same goes for
+// a kind's lock. A task whose uid or lock is reserved is set aside until the reservation ends, and its worker goes on to another.
 // It then queues again, behind the others of its priority.
 type queue struct {
 	keys priorityqueue.PriorityQueue[Key]
 
 	mu sync.Mutex
-	// large has the queued keys whose tasks need largeSlot.
-	large sets.Set[Key]
+	// locks has what a queued key's task has to reserve beside its uid, if anything.
+	locks map[Key]string
 	// reserved has an entry for each uid in use, which lists the keys that wait for it.
 	reserved map[string][]waitingKey
 	// failing has the keys whose tasks have failed since the last success.
@@ -59,32 +60,36 @@ type waitingKey struct {
 }
 
 func newQueue() *queue {
-	return &queue{keys: priorityqueue.New[Key](""), large: sets.New[Key](), reserved: map[string][]waitingKey{}, failing: sets.New[Key]()}
+	return &queue{keys: priorityqueue.New[Key](""), locks: map[Key]string{}, reserved: map[string][]waitingKey{}, failing: sets.New[Key]()}
 }
 
 // Enqueue has the key's task run. Higher priorities go first. size is about how many bytes the task writes.
-func (i *Instance) Enqueue(key Key, priority, size int) {
-	if size > largeModel {
+// lock is that of the key's kind.
+func (i *Instance) Enqueue(key Key, priority, size int, lock string) {
+	if lock == "" && size > largeModel {
+		lock = largeSlot
+	}
+	if lock != "" {
 		i.queue.mu.Lock()
-		i.queue.large.Insert(key)
+		i.queue.locks[key] = lock
 		i.queue.mu.Unlock()
 	}
 	i.queue.keys.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, key)
 }
 
-// Reserve keeps tasks from working on a uid until release is called. It returns nil if one is at work on it.
-func (i *Instance) Reserve(uid string) (release func()) {
-	return i.queue.reserve(Key{UID: uid}, nil)
+// Reserve keeps tasks from working on a uid, or under a lock, until release is called. It returns nil if one is at work there.
+func (i *Instance) Reserve(uid, lock string) (release func()) {
+	return i.queue.reserve(Key{UID: uid}, lock, nil)
 }
 
-// reserve takes the key's uid, and largeSlot if it needs that. If either is taken it returns
+// reserve takes the key's uid, and the given lock or else the key's own. If either is taken it returns
 // nil and, unless priority is nil, has the key queued again once that is released.
-func (q *queue) reserve(key Key, priority *int) (release func()) {
+func (q *queue) reserve(key Key, lock string, priority *int) (release func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	names := []string{key.UID}
-	if q.large.Has(key) {
-		names = append(names, largeSlot)
+	if lock = cmp.Or(lock, q.locks[key]); lock != "" {
+		names = append(names, "\x00"+lock) // no uid starts like this
 	}
 	for _, name := range names {
 		if waiting, taken := q.reserved[name]; taken {
@@ -94,7 +99,7 @@ func (q *queue) reserve(key Key, priority *int) (release func()) {
 			return nil
 		}
 	}
-	q.large.Delete(key)
+	delete(q.locks, key)
 	for _, name := range names {
 		q.reserved[name] = nil
 	}
@@ -119,7 +124,7 @@ func (i *Instance) work(ctx context.Context) {
 		if closed || !i.waitForGrafana(ctx) {
 			return
 		}
-		if release := i.queue.reserve(key, &priority); release != nil {
+		if release := i.queue.reserve(key, "", &priority); release != nil {
 			down := i.State().Err
 			err := i.reconcilers.RunTask(ctx, i, key, down)
 			if release(); down == nil && i.queue.recordResult(key, err) {

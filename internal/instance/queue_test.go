@@ -54,9 +54,11 @@ func TestATaskThatHasToWaitLeavesItsWorkerToOthers(t *testing.T) {
 	for name, test := range map[string]struct {
 		secondUID string
 		size      int
+		lock      string
 	}{
-		"for its uid":             {"shop", 0},
-		"for another large model": {"store", largeModel + 1},
+		"for its uid":             {"shop", 0, ""},
+		"for its kind's lock":     {"store", 0, "notifications"},
+		"for another large model": {"store", largeModel + 1, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, tasks := NewWithT(t), blockingTasks{started: make(chan string, 3), finish: map[string]chan struct{}{"first": make(chan struct{})}}
@@ -65,15 +67,15 @@ func TestATaskThatHasToWaitLeavesItsWorkerToOthers(t *testing.T) {
 			t.Cleanup(i.queue.keys.ShutDown)
 			go i.work(t.Context())
 			go i.work(t.Context())
-			enqueue := func(name, uid string, priority, size int) {
-				i.Enqueue(Key{Resource: types.NamespacedName{Name: name}, UID: uid}, priority, size)
+			enqueue := func(name, uid string, priority, size int, lock string) {
+				i.Enqueue(Key{Resource: types.NamespacedName{Name: name}, UID: uid}, priority, size, lock)
 			}
 
-			enqueue("first", "shop", 0, test.size)
+			enqueue("first", "shop", 0, test.size, test.lock)
 			g.Eventually(tasks.started, "10s").Should(Receive(Equal("first")))
-			g.Expect(i.Reserve("shop")).To(BeNil())
-			enqueue("second", test.secondUID, 1, test.size)
-			enqueue("third", "other", 0, 0)
+			g.Expect(i.Reserve("shop", "")).To(BeNil())
+			enqueue("second", test.secondUID, 1, test.size, test.lock)
+			enqueue("third", "other", 0, 0, "")
 			g.Eventually(tasks.started, "10s").Should(Receive())
 			close(tasks.finish["first"])
 			var next string

@@ -7,14 +7,22 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/kinds/contactpoint"
 	"hashboard.dev/hashboard/internal/kinds/dashboard"
 	"hashboard.dev/hashboard/internal/kinds/datasource"
 	"hashboard.dev/hashboard/internal/kinds/folder"
 	"hashboard.dev/hashboard/internal/kinds/librarypanel"
+	"hashboard.dev/hashboard/internal/kinds/mutetiming"
+	"hashboard.dev/hashboard/internal/kinds/notificationpolicy"
+	"hashboard.dev/hashboard/internal/kinds/notificationtemplate"
+	"hashboard.dev/hashboard/internal/kinds/rulegroup"
 )
 
 // All lists every kind, each one later than the kinds in its After.
-var All = []adapter.Kind{datasource.Kind, folder.Kind, librarypanel.Kind, dashboard.Kind}
+var All = []adapter.Kind{
+	datasource.Kind, folder.Kind, librarypanel.Kind, dashboard.Kind,
+	notificationtemplate.Kind, mutetiming.Kind, contactpoint.Kind, notificationpolicy.Kind, notificationpolicy.RouteKind, rulegroup.Kind,
+}
 
 // Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.
 var Dashboard = dashboard.Kind

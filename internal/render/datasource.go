@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// Insertion is a value to put at one path of a datasource's settings.
+// Insertion is a value to put at one path of a datasource's or an integration's settings.
 type Insertion struct {
 	// Path is like secureJsonData.password, jsonData.links[0].url or jsonData['a.b'].
 	Path string
@@ -130,7 +130,7 @@ func replacement(steps []string, old any, text string) (any, error) {
 	}
 	value, wanted := withTypeOf(old, text)
 	if value == nil {
-		return nil, errors.New("must be " + wanted + ", the type that spec.datasource has there; correct one of the two")
+		return nil, errors.New("must be " + wanted + ", the type that the spec has there; correct one of the two")
 	}
 	return value, nil
 }

@@ -91,6 +91,22 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 	return selected
 }
 
+// Within keeps only the Grafanas that a resource's parents go to. noParent says why it has no parent, if so.
+func (g Grafanas) Within(ofParents []string, namespace string, noParent error) Grafanas {
+	keep := func(names []string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(ofParents, name) })
+	}
+	within := Grafanas{Names: keep(g.Names), RefusedBy: keep(g.RefusedBy), Existing: g.Existing, Err: noParent}
+	switch {
+	case noParent != nil, len(within.Names) > 0:
+	case len(within.RefusedBy) > 0:
+		within.Err = Refusal(within.RefusedBy, namespace)
+	default:
+		within.Err = fault.New(api.ReasonNoMatchingInstance, "the resource that selects this one goes to no Grafana; see its status")
+	}
+	return within
+}
+
 // Admits reports whether a Grafana lets the resources of another namespace write to it.
 func Admits(g *api.Grafana, namespaceLabels labels.Set) bool {
 	allowed, err := metav1.LabelSelectorAsSelector(g.Spec.AllowedNamespaces)

@@ -96,6 +96,6 @@ func TestAFoldersRulesAreListedWhetherOrNotTheyAreCounted(t *testing.T) {
 		f.Expect(f.org.CreateFolder("folder", "Folder", "")).To(Succeed())
 		f.Expect(f.org.AddAlertRule("rule", "folder")).To(Succeed())
 		f.Expect(f.get("/api/ruler/grafana/api/v1/rules/folder").Text).To(
-			MatchJSON(`{"Folder": [{"name": "rule", "rules": [{"grafana_alert": {"uid": "rule", "namespace_uid": "folder"}}]}]}`))
+			MatchJSON(`{"Folder": [{"name": "rule", "interval": "1m", "rules": [{"grafana_alert": {"uid": "rule", "namespace_uid": "folder"}}]}]}`))
 	})
 }

@@ -57,6 +57,7 @@ var routes = []route{
 	on("GET /api/folders/:uid/permissions", (*store).getPermissions),
 	on("POST /api/folders/:uid/permissions", (*store).postPermissions),
 
+	on("GET /api/ruler/grafana/api/v1/rules", (*store).listRulerRules),
 	on("GET /api/ruler/grafana/api/v1/rules/:uid", (*store).listFolderRules),
 
 	on("GET /api/annotations", (*store).listAnnotations),

@@ -1,8 +1,15 @@
 package standin
 
+import (
+	"time"
+
+	prometheus "github.com/prometheus/common/model"
+)
+
 type rulerGroup struct {
-	Name  string      `json:"name"`
-	Rules []rulerRule `json:"rules"`
+	Name     string              `json:"name"`
+	Interval prometheus.Duration `json:"interval"`
+	Rules    []rulerRule         `json:"rules"`
 }
 
 type rulerRule struct {
@@ -18,13 +25,26 @@ func (st *store) listFolderRules(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return accepted(st.rulerGroups(func(r AlertRule) bool { return r.FolderUID == f.UID })), nil
+}
+
+// listRulerRules leaves out the rules whose folder doesn't exist, as Grafana lists only the folders that the user can see.
+func (st *store) listRulerRules(*call) (any, error) {
+	return st.rulerGroups(func(AlertRule) bool { return true }), nil
+}
+
+func (st *store) rulerGroups(matches func(AlertRule) bool) map[string][]rulerGroup {
 	groups := map[string][]rulerGroup{}
-	for _, group := range groupsOf(st.rulesWhere(func(r AlertRule) bool { return r.FolderUID == f.UID })) {
-		listed := rulerGroup{Name: group.Name, Rules: make([]rulerRule, len(group.Rules))}
+	for _, group := range groupsOf(st.rulesWhere(matches)) {
+		f, err := st.findFolder(group.FolderUID)
+		if err != nil {
+			continue
+		}
+		listed := rulerGroup{Name: group.Name, Interval: prometheus.Duration(time.Duration(group.Interval) * time.Second), Rules: make([]rulerRule, len(group.Rules))}
 		for i, r := range group.Rules {
 			listed.Rules[i].Alert.UID, listed.Rules[i].Alert.NamespaceUID = r.UID, f.UID
 		}
 		groups[f.Title] = append(groups[f.Title], listed)
 	}
-	return accepted(groups), nil
+	return groups
 }

@@ -10,11 +10,17 @@ rules:
   - apiGroups: [hashboard.dev]
     verbs: [get, list, watch]
     resources:
+      - grafanaalertrulegroups
+      - grafanacontactpoints
       - grafanadashboards
       - grafanadashboardsets
       - grafanadatasources
       - grafanafolders
       - grafanalibrarypanels
+      - grafanamutetimings
+      - grafananotificationpolicies
+      - grafananotificationpolicyroutes
+      - grafananotificationtemplates
       - grafanas
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -27,9 +33,15 @@ rules:
   - apiGroups: [hashboard.dev]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
     resources:
+      - grafanaalertrulegroups
+      - grafanacontactpoints
       - grafanadashboards
       - grafanadashboardsets
       - grafanadatasources
       - grafanafolders
       - grafanalibrarypanels
+      - grafanamutetimings
+      - grafananotificationpolicies
+      - grafananotificationpolicyroutes
+      - grafananotificationtemplates
       - grafanas

@@ -15,7 +15,8 @@ func (k Kind) indexers() map[string]func(api.Resource) []string {
 		bySource: k.sourceKeys,
 		byUID:    UIDs,
 		byNeed: func(resource api.Resource) []string {
-			return append(k.Declare(resource).Needs(resource.GetNamespace()), adapter.NeedsInStatus(resource.GetSyncStatus())...)
+			declaration := k.Declare(resource)
+			return slices.Concat(declaration.Needs(resource.GetNamespace()), declaration.Uses, adapter.NeedsInStatus(resource.GetSyncStatus()))
 		},
 		byProvided: func(resource api.Resource) []string { return k.Declare(resource).Provides },
 		byFolder: func(resource api.Resource) (keys []string) {

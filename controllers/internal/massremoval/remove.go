@@ -73,7 +73,9 @@ func (r *Reconciler) removeAll(ctx context.Context, g *api.Grafana, i *instance.
 	errs := make([]error, len(objects))
 	var anyRefused atomic.Bool
 	var group errgroup.Group
-	group.SetLimit(r.Options.Workers)
+	if group.SetLimit(r.Options.Workers); kind.Lock != "" {
+		group.SetLimit(1)
+	}
 	for _, n := range rand.Perm(len(objects)) {
 		group.Go(func() error {
 			if anyRefused.Load() {
@@ -100,7 +102,7 @@ func (r *Reconciler) remove(ctx context.Context, g *api.Grafana, i *instance.Ins
 	if err := ctx.Err(); err != nil {
 		return fault.New(api.ReasonRemoving, "the reconcile has run out of time: %w", err)
 	}
-	release := i.Reserve(uid)
+	release := i.Reserve(uid, kind.Lock)
 	if release == nil {
 		return fault.New(api.ReasonRemoving, "a resource is working on uid %s", uid)
 	}

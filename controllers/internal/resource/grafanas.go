@@ -16,6 +16,24 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
+// selectGrafanas returns the Grafanas that a resource selects and, if it has parents, that one of those selects too.
+func (r *Reconciler) selectGrafanas(ctx context.Context, resource api.Resource) (selection.Grafanas, error) {
+	selected, err := r.Cluster.SelectGrafanas(ctx, resource)
+	if err != nil || r.Kind.Parents == nil {
+		return selected, err
+	}
+	parents, noParent := r.Kind.Parents(resource, r.Others)
+	var ofParents []string
+	for _, parent := range parents {
+		theirs, err := r.Cluster.SelectGrafanas(ctx, parent)
+		if err != nil {
+			return selected, err
+		}
+		ofParents = append(ofParents, theirs.Names...)
+	}
+	return selected.Within(ofParents, resource.GetNamespace(), noParent), nil
+}
+
 // slowAnswerWait is how long the other Grafanas may take once one has answered that it holds nothing.
 const slowAnswerWait = time.Second
 

@@ -45,6 +45,8 @@ type Reconciler struct {
 	Loader  *desired.Loader
 	Cleaner superseded.Cleaner
 	Pool    *instance.Pool
+	// Others has the resources of all kinds, as an adapter sees them.
+	Others adapter.Cluster
 
 	Removals     *claims.Removals
 	Unreconciled *claims.Unreconciled
@@ -133,7 +135,7 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 		s.state.content.FreshDownload = true
 	}
 
-	if s.grafanas, err = r.Cluster.SelectGrafanas(ctx, s.resource); err != nil {
+	if s.grafanas, err = r.selectGrafanas(ctx, s.resource); err != nil {
 		return err
 	}
 	if !kube.Terminating(s.resource) {

@@ -189,7 +189,7 @@ func (r *Reconciler) queueTask(s *scope, i *instance.Instance, target ownership.
 	if next.sync != nil {
 		size = next.sync.revision.Size
 	}
-	i.Enqueue(r.key(s.name, target), priority, size)
+	i.Enqueue(r.key(s.name, target), priority, size, r.Kind.Lock)
 }
 
 // changeBehind returns the change that a task is for, or zero for a resync. Other content counts as an edit even if

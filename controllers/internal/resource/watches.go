@@ -1,10 +1,13 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -77,6 +80,9 @@ func recordsOf(o client.Object) []api.InstanceStatus {
 func acceptedSourcesOf(o client.Object) []api.SourceStatus {
 	return index.AcceptedSources(o.(api.Resource))
 }
+func readyReasonOf(o client.Object) string {
+	return cmp.Or(meta.FindStatusCondition(o.(api.Resource).GetSyncStatus().Conditions, api.ConditionReady), &metav1.Condition{}).Reason
+}
 func syncNowOf(o client.Object) string { return o.GetAnnotations()[api.SyncNowAnnotation] }
 func claimsOf(o client.Object) string  { return o.GetAnnotations()[api.ClaimsAnnotation] }
 
@@ -101,7 +107,7 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 		r.enqueue(c.After, kube.PriorityNew)
 	case c.After == nil:
 		r.enqueue(c.Before, kube.PriorityNew)
-	case c.GenerationChanged(), kube.Changed(c, syncNowOf):
+	case c.GenerationChanged(), kube.Changed(c, syncNowOf), r.Kind.Parents != nil && c.LabelsChanged():
 		r.enqueue(c.After, kube.PriorityEdit)
 	case !r.Cluster.Shard.Empty() && (c.LabelsChanged() || kube.Changed(c, client.Object.GetOwnerReferences)):
 		r.enqueue(c.After, kube.PriorityNew) // the resource may have moved to or from this shard
@@ -109,7 +115,8 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 		r.enqueue(c.After, kube.PriorityResync)
 	}
 
-	if concernsOthers {
+	// Parents select by label, and a resource's conditions are all that changes if its namespace is no longer admitted.
+	if concernsOthers || r.Kind.Parents != nil && (c.LabelsChanged() || kube.Changed(c, readyReasonOf)) {
 		for _, object := range c.Objects() {
 			r.recheckRelated(ctx, object.(api.Resource))
 		}
@@ -140,7 +147,9 @@ func (r *Reconciler) recheckRelated(ctx context.Context, resource api.Resource) 
 		return
 	}
 	for _, kind := range r.Kinds {
-		recheck(kind, slices.DeleteFunc(kind.Needing(ctx, provides), func(user api.Resource) bool { return !r.mayShareGrafana(resource, user) }))
+		recheck(kind, slices.DeleteFunc(kind.Needing(ctx, provides), func(user api.Resource) bool {
+			return kind.Parents == nil && !r.mayShareGrafana(resource, user)
+		}))
 		// Once a folder has another title, the objects in it may no longer belong there by their path.
 		for _, record := range resource.GetSyncStatus().Instances {
 			recheck(kind, kind.InFolder(ctx, record.Name, record.UID))

@@ -42,7 +42,7 @@ func declare(d *api.GrafanaDashboard) adapter.Declaration {
 	shared.DeclareSource(&declaration, d.Namespace, spec.ContentSource, shared.RenderSettings{
 		Adjustments: spec.Adjustments, UID: spec.UID, DefaultUID: spec.DefaultUID, Shared: spec.PublicSharing != nil,
 	})
-	declaration.Layers, declaration.Grace = declareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
+	declaration.Layers, declaration.Grace = shared.DeclareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
 	declaration.SetAccess = accessSetter(spec, string(d.UID))
 
 	defaultUID := cmp.Or(spec.DefaultUID, DefaultUID(d))
@@ -72,30 +72,8 @@ func declare(d *api.GrafanaDashboard) adapter.Declaration {
 	return declaration
 }
 
-func declareLayers(namespace string, layers []api.ValuesLayer) []source.Ref {
-	refs := make([]source.Ref, len(layers))
-	for i, layer := range layers {
-		field := fmt.Sprintf("valuesFrom[%d].", i)
-		switch {
-		case layer.ConfigMapSelector != nil:
-			refs[i] = source.RefBySelector(field+"configMapSelector", namespace, layer.ConfigMapSelector)
-		case layer.ConfigMapRef != nil:
-			refs[i] = source.RefByName(field+"configMapRef", source.ConfigMap, namespace, layer.ConfigMapRef.Name, layer.ConfigMapRef.Key)
-		case layer.SecretRef != nil:
-			refs[i] = source.RefByName(field+"secretRef", source.Secret, namespace, layer.SecretRef.Name, layer.SecretRef.Key)
-		}
-		refs[i].Optional = layer.Optional
-	}
-	return refs
-}
-
 func renderOptions(adjustments api.Adjustments, layers []source.Content) (options render.Options, err error) {
-	for _, layer := range layers {
-		options.Layers = append(options.Layers, shared.Document(layer))
-	}
-	if adjustments.Values != nil {
-		options.Layers = append(options.Layers, render.Document{Origin: "spec.values", Bytes: adjustments.Values.Raw})
-	}
+	options.Layers = shared.Layers(layers, adjustments.Values)
 	for _, variable := range adjustments.Variables {
 		options.Variables = append(options.Variables, render.Variable(variable))
 	}

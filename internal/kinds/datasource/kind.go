@@ -35,7 +35,7 @@ var Kind = adapter.Kind{
 func declare(d *api.GrafanaDatasource) adapter.Declaration {
 	settings := d.Spec.Datasource
 	givenUID := cmp.Or(d.Spec.UID, settings.UID)
-	settings.UID = cmp.Or(givenUID, render.DeriveUID("datasource", d.Namespace, d.Name))
+	settings.UID = shared.DatasourceUID(d)
 	settings.Name, settings.Access = cmp.Or(settings.Name, d.Name), cmp.Or(settings.Access, "proxy")
 
 	declaration := adapter.Declaration{
@@ -46,13 +46,7 @@ func declare(d *api.GrafanaDatasource) adapter.Declaration {
 		Provides:        []string{adapter.Resolving(api.ReasonDatasourceNotFound)},
 	}
 	for i, value := range d.Spec.ValuesFrom {
-		kind, from := source.Secret, value.ValueFrom.SecretKeyRef
-		if from == nil {
-			kind, from = source.ConfigMap, value.ValueFrom.ConfigMapKeyRef
-		}
-		ref := source.RefByName(fmt.Sprintf("valuesFrom[%d]", i), kind, d.Namespace, from.Name, from.Key)
-		ref.Optional = from.Optional
-		declaration.Layers = append(declaration.Layers, ref)
+		declaration.Layers = append(declaration.Layers, shared.DeclareValue(fmt.Sprintf("valuesFrom[%d]", i), d.Namespace, value.ValueFrom))
 	}
 	declaration.Render = func(content source.Content, values []source.Content) (adapter.Rendered, error) {
 		model, err := renderDatasource(d, declaration.Layers, content.Bytes, values)
@@ -77,7 +71,7 @@ func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []by
 			model.secretFields = append(model.secretFields, strings.Trim(whole[i].Path, `$.[]'" `))
 		}
 		if at := slices.IndexFunc(values, func(value source.Content) bool { return value.Field == ref.Field }); at >= 0 {
-			whole[i].Value, whole[i].Absent = trimValue(values[at].Bytes), false
+			whole[i].Value, whole[i].Absent = shared.TrimValue(values[at].Bytes), false
 			if model.salt += values[at].Salt; !values[at].Secret {
 				public[i] = whole[i]
 			}
@@ -102,15 +96,6 @@ func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []by
 	err = json.NewEncoder(seal).Encode(model.want)
 	model.seal = hex.EncodeToString(seal.Sum(nil)[:16])
 	return model, err
-}
-
-// trimValue drops the line end that an editor adds to a single line, and leaves a certificate as it is.
-func trimValue(content []byte) string {
-	text := strings.TrimPrefix(string(content), "\uFEFF")
-	if line := strings.TrimRight(text, "\r\n"); !strings.Contains(line, "\n") {
-		return line
-	}
-	return text
 }
 
 func fillDatasource(settings []byte, insertions []render.Insertion) (filled grafana.Datasource, err error) {

@@ -28,7 +28,7 @@ type inputBinder []render.Input
 
 func (inputs inputBinder) Bind(ctx context.Context, s *adapter.Session, maxAge time.Duration, past adapter.Binding) (adapter.Binding, error) {
 	resolve := func(maxAge time.Duration) (binding adapter.Binding, err error) {
-		available, err := availableDatasources(ctx, s, maxAge)
+		available, err := AvailableDatasources(ctx, s, maxAge)
 		if err == nil {
 			_, binding, err = resolveInputs(inputs, available, past)
 		}
@@ -88,7 +88,7 @@ func BindInputs(ctx context.Context, s *adapter.Session, rendered render.Dashboa
 	if len(rendered.Inputs) == 0 {
 		return rendered, nil
 	}
-	available, err := availableDatasources(ctx, s, time.Hour)
+	available, err := AvailableDatasources(ctx, s, time.Hour)
 	if err != nil {
 		return rendered, err
 	}
@@ -157,7 +157,8 @@ func ListDatasources(ctx context.Context, s *adapter.Session, maxAge time.Durati
 	return adapter.Cached(ctx, s, DatasourceList, maxAge, s.Grafana.Datasources)
 }
 
-func availableDatasources(ctx context.Context, s *adapter.Session, maxAge time.Duration) ([]render.Datasource, error) {
+// AvailableDatasources is ListDatasources in the form that package render takes.
+func AvailableDatasources(ctx context.Context, s *adapter.Session, maxAge time.Duration) ([]render.Datasource, error) {
 	listed, err := ListDatasources(ctx, s, maxAge)
 	available := make([]render.Datasource, len(listed))
 	for i, item := range listed {

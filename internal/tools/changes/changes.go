@@ -21,7 +21,7 @@ const (
 // Change is one difference.
 type Change struct {
 	Type string `json:"type"`
-	// Part is panel, row, tab, variable or library panel, and Name identifies it. Both are empty for a top-level field.
+	// Part is panel, row, tab, variable, library panel, rule or route, and Name identifies it. Both are empty for a top-level field.
 	Part string `json:"part,omitempty"`
 	Name string `json:"name,omitempty"`
 	// Field is a path such as targets[A].expr, and empty where the whole part is added or removed.

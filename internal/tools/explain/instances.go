@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/selection"
 )
 
@@ -43,6 +44,9 @@ func (e *explainer) explainInstances(ctx context.Context, resource api.Resource,
 
 	for _, g := range grafanas {
 		name := g.Namespace + "/" + g.Name
+		if kinds.Of(resource).Parents != nil && !slices.ContainsFunc(instances, func(i Instance) bool { return i.Name == name }) {
+			continue // its parents decide where it goes, and Ready says why if that is nowhere
+		}
 		refusal, related := whyNotSelected(resource, namespaceLabels, g)
 		if verdict := verdictOf(&g, g.Status.Status); refusal == "" && !verdict.Ready {
 			e.note("Grafana %s is not ready (%s): %s", name, verdict.Reason, verdict.Message)

@@ -30,7 +30,23 @@ func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
 			key := [2]string{r.Kind.Name, r.Model.UID()}
 			c.checkUID(r, byUID[key])
 			byUID[key] = append(byUID[key], r)
+			c.checkParts(r, byUID)
 		}
+	}
+}
+
+// checkParts reports the parts of r's object that an earlier resource has too, and adds them to earlier.
+func (c *Cluster) checkParts(r *Resource, earlier map[[2]string][]*Resource) {
+	composite, ok := r.Model.(adapter.Composite)
+	if !ok {
+		return
+	}
+	for _, part := range composite.UniqueParts() {
+		key := [2]string{r.Kind.Name, part}
+		if i := slices.IndexFunc(earlier[key], r.sharesGrafanaWith); i >= 0 {
+			c.About(r.Manifest, Error, "%s has %s, as %s does", r.Label, part, earlier[key][i].Label)
+		}
+		earlier[key] = append(earlier[key], r)
 	}
 }
 
@@ -87,6 +103,11 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 		declaration.Render = r.renderWithoutSecrets
 	}
 	model, _, err := reader.Render(ctx, declaration, inputs)
+	if linked, ok := model.(adapter.Linked); ok && err == nil {
+		if model, err = linked.Link(c.View()); err != nil {
+			return nil, err
+		}
+	}
 	rendered, _ := model.(adapter.Rendered) // nil beside an error
 	return rendered, err
 }

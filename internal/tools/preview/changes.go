@@ -69,7 +69,9 @@ func (p *preview) content(ctx context.Context, c comparison) (found []changes.Ch
 	}
 	for _, part := range diff.Parts {
 		within := []changes.Change{{Type: changes.Added}}
-		if part.Before != nil {
+		if part.After == nil {
+			within = []changes.Change{{Type: changes.Removed}}
+		} else if part.Before != nil {
 			within = changes.Fields(part.Before, part.After)
 		}
 		found = append(found, changes.In(part.Noun, part.Name, within)...)

@@ -23,6 +23,9 @@ type comparison struct {
 	location folderLocation
 }
 
+// refusals are the reasons, other than unfit content, for which a Checker fails one resource and not the whole comparison.
+var refusals = []string{api.ReasonFolderNotFound, api.ReasonTitleConflict, api.ReasonUIDConflict, api.ReasonNotOwned, api.ReasonOtherOwner, api.ReasonProvisioned}
+
 // compare describes what applying a resource would do. The Object has no Action if nothing would change.
 func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, error) {
 	object := Object{Identity: manifests.Identity{Kind: r.Kind.Name}, Changes: []changes.Change{}}
@@ -45,7 +48,7 @@ func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, e
 	if err == nil && r.IsFolder() {
 		p.recordFolder(c)
 	}
-	switch refused := c.Refusal != nil || fault.Unfit(err) || slices.Contains([]string{api.ReasonFolderNotFound, api.ReasonTitleConflict}, fault.Reason(err)); {
+	switch refused := c.Refusal != nil || fault.Unfit(err) || slices.Contains(refusals, fault.Reason(err)); {
 	case err != nil && !refused:
 		return object, err
 	case r.Object.GetSyncSpec().Suspend:

@@ -34,6 +34,10 @@ type preview struct {
 // is "", the marks of any owner count as the manifests' own.
 func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource) (Report, error) {
 	p := &preview{cluster: cluster, session: adapter.NewSession(client, owner, folders.NewTree(client, owner, 0))}
+	p.session.Cluster = cluster.View()
+	p.session.WillExist = func(key string) bool {
+		return slices.ContainsFunc(resources, func(r *manifests.Resource) bool { return slices.Contains(r.Provides, key) })
+	}
 	p.folders = map[string]*knownFolder{}
 	p.applied.Datasources = sync.OnceValues(func() ([]render.Datasource, error) { return Datasources(ctx, client, resources) })
 	depths := map[*manifests.Resource]int{}

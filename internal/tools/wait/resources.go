@@ -111,6 +111,9 @@ func (w *waiter) checkReady(ctx context.Context, resource metav1.Object, status 
 
 // selectedGrafanas returns the Grafanas that a resource selects now, which its status may not show yet.
 func (w *waiter) selectedGrafanas(ctx context.Context, resource api.Resource) ([]string, error) {
+	if kinds.Of(resource).Parents != nil {
+		return nil, nil // its parents decide, and the user may have no right to read those
+	}
 	spec, own := resource.GetSyncSpec(), resource.GetNamespace()
 	grafanas, err := w.grafanasIn(ctx, own)
 	if err != nil {

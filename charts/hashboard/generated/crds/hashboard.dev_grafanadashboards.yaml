@@ -1063,6 +1063,11 @@ spec:
                       description: The owner ID under which this resource holds the
                         object. Empty if it does not hold it.
                       type: string
+                    parts:
+                      description: |-
+                        A short hash of the uid of each rule or integration that was written. It shows which of them are this
+                        resource's after an edit in Grafana has dropped their ownership marks.
+                      type: string
                     pathHash:
                       description: A hash of the folder path that resolved to folderUID.
                       type: string
@@ -1092,10 +1097,11 @@ spec:
                       type: string
                     titleHeldBy:
                       description: The uid of another resource's object that has the
-                        title this object needs.
+                        title, or the rule, that this object needs.
                       type: string
                     uid:
-                      description: The object's uid in Grafana.
+                      description: The object's uid in Grafana. For an object that
+                        has none, it is its name or the resource's namespace/name.
                       type: string
                     url:
                       description: The object's address.

@@ -1,0 +1,63 @@
+package grafana
+
+import (
+	"maps"
+	"net/http"
+)
+
+const provisioningPath = "/api/v1/provisioning"
+
+// withAlerting adds the routes of alerting to the others.
+func withAlerting(others map[string]replies) map[string]replies {
+	var (
+		noBody      = anyOf(exactly(""), exactly(`""`), exactly("null"))
+		notFound    = anyOf(noBody, errorWithID, withMessage(`not found`))
+		accepted    = anyOf(noBody, withMessage(`.`))
+		aRule       = object(fields{"uid": isText, "title": isText})
+		aGroup      = object(fields{"title": isText, "interval": isNumber})
+		aTree       = object(fields{"receiver": isText})
+		withName    = object(fields{"name": isText})
+		aList       = object(fields{"kind": matching(`List$`)})
+		orMissing   = func(s shape) replies { return replies{http.StatusOK: s, http.StatusNotFound: notFound} }
+		ofResources = func(s shape) replies { return replies{http.StatusOK: s, http.StatusNotFound: missingResource} }
+	)
+	all := map[string]replies{
+		"GET /api/ruler/grafana/api/v1/rules": optional(everyField(listOf(withName))),
+
+		"GET " + provisioningPath + "/alert-rules":            orMissing(listOf(aRule)),
+		"POST " + provisioningPath + "/alert-rules":           success(aRule),
+		"GET " + provisioningPath + "/alert-rules/*":          orMissing(aRule),
+		"PUT " + provisioningPath + "/alert-rules/*":          orMissing(aRule),
+		"DELETE " + provisioningPath + "/alert-rules/*":       success(noBody),
+		"GET " + provisioningPath + "/folder/*/rule-groups/*": orMissing(aGroup),
+		"PUT " + provisioningPath + "/folder/*/rule-groups/*": success(aGroup),
+
+		"GET " + provisioningPath + "/contact-points":      success(listOf(withName)),
+		"POST " + provisioningPath + "/contact-points":     success(withUID),
+		"PUT " + provisioningPath + "/contact-points/*":    orMissing(withMessage(`contact ?point updated`)),
+		"DELETE " + provisioningPath + "/contact-points/*": success(accepted),
+
+		"GET " + provisioningPath + "/policies":    success(aTree),
+		"PUT " + provisioningPath + "/policies":    success(withMessage(`policies updated`)),
+		"DELETE " + provisioningPath + "/policies": success(aTree),
+
+		"GET " + provisioningPath + "/mute-timings":      success(listOf(withName)),
+		"POST " + provisioningPath + "/mute-timings":     success(withName),
+		"PUT " + provisioningPath + "/mute-timings/*":    orMissing(withName),
+		"DELETE " + provisioningPath + "/mute-timings/*": success(noBody),
+
+		"GET " + provisioningPath + "/templates":      orMissing(listOf(withName)),
+		"PUT " + provisioningPath + "/templates/*":    orMissing(withName),
+		"DELETE " + provisioningPath + "/templates/*": success(noBody),
+	}
+	for _, group := range []string{rulesGroup, notificationsGroup} {
+		collection := "/apis/" + group + "/*/namespaces/*/*"
+		maps.Copy(all, map[string]replies{
+			"GET " + collection: ofResources(aList), "POST " + collection: ofResources(aResource),
+			"GET " + collection + "/*": ofResources(aResource), "PUT " + collection + "/*": ofResources(aResource),
+			"DELETE " + collection + "/*": ofResources(object(fields{"kind": isText})),
+		})
+	}
+	maps.Copy(all, others)
+	return all
+}

@@ -1,0 +1,207 @@
+// Package notificationtemplate is the adapter for GrafanaNotificationTemplate.
+package notificationtemplate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/alerting"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/grafana"
+	"hashboard.dev/hashboard/internal/kinds/shared"
+	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+var Kind = adapter.Kind{
+	Name:    "GrafanaNotificationTemplate",
+	New:     func() api.Resource { return &api.GrafanaNotificationTemplate{} },
+	NewList: func() client.ObjectList { return &api.GrafanaNotificationTemplateList{} },
+	Declare: adapter.Typed(declare),
+	Lock:    shared.NotificationLock,
+	Remote:  remote{},
+}
+
+func declare(t *api.GrafanaNotificationTemplate) adapter.Declaration {
+	name := cmp.Or(t.Spec.Name, t.Name)
+	return adapter.Declaration{UID: name, Render: func(source.Content, []source.Content) (adapter.Rendered, error) {
+		_, unmarked := splitMark(t.Spec.Template, name) // the text may have been copied from Grafana
+		text, err := alerting.NormalizeTemplate(name, unmarked)
+		if err != nil {
+			return nil, fault.New(api.ReasonInvalidSpec, "spec.template: %w", err)
+		}
+		return template{name, text, ptr.Deref(t.Spec.Editable, true)}, nil
+	}}
+}
+
+// The ownership mark is a comment on the first line. Text outside a definition is never sent to anyone.
+const markStart, markEnd = "{{/* hashboard ", " */}}\n"
+
+func withMark(text string, mark ownership.Mark) string {
+	return markStart + strings.ReplaceAll(string(alerting.Encode(mark)), "*/", `*\/`) + markEnd + text
+}
+
+// splitMark returns a nil mark unless the text has one for this name.
+func splitMark(text, name string) (mark *ownership.Mark, rest string) {
+	comment, rest, closed := strings.Cut(text, markEnd)
+	encoded, opened := strings.CutPrefix(comment, markStart)
+	if !opened || !closed {
+		return nil, text
+	} else if json.Unmarshal([]byte(encoded), &mark) != nil || mark == nil || mark.UID != name || mark.Owner == "" {
+		return nil, rest
+	}
+	return mark, rest
+}
+
+// template is both the model and a Live's Body. Its text has no mark.
+type template struct {
+	Name     string `json:"name"`
+	Text     string `json:"template"`
+	Editable bool   `json:"editable"`
+}
+
+func (t template) UID() string    { return t.Name }
+func (t template) Digest() string { return render.Digest(alerting.Encode(t)) }
+func (t template) Size() int      { return len(t.Text) }
+
+func (t template) Matches(_ context.Context, _ *adapter.Session, live *adapter.Live) (bool, error) {
+	return alerting.Hash(t.Text) == live.Fingerprint, nil
+}
+
+func (t template) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
+	err := save(ctx, s, t.Name, write.Live, func(stored *alerting.Template) {
+		stored.Text, stored.Provenance = withMark(t.Text, write.Mark), alerting.ProvenanceFor(t.Editable)
+	})
+	if err != nil {
+		return nil, err
+	}
+	live, err := remote{}.Observe(ctx, s, api.InstanceStatus{UID: t.Name})
+	if live == nil {
+		return nil, cmp.Or(err, adapter.ErrStale)
+	}
+	return live, err
+}
+
+// save changes the template if it is still as observed. Grafana's own write would replace a template that someone has just made.
+func save(ctx context.Context, s *adapter.Session, name string, observed *adapter.Live, change func(*alerting.Template)) error {
+	a, _, stored, err := find(ctx, s, name)
+	switch {
+	case err != nil:
+		return err
+	case (stored == nil) != (observed == nil), stored != nil && liveOf(s, *stored).Fingerprint != observed.Fingerprint:
+		return adapter.ErrStale
+	}
+	was := ptr.Deref(stored, alerting.Template{Name: name})
+	wanted := was
+	change(&wanted)
+	return shared.WriteError(a.SaveTemplate(ctx, wanted), was.Provenance, wanted.Provenance)
+}
+
+func (t template) Preview([]render.Datasource, adapter.Binding) (adapter.Preview, error) {
+	return adapter.Preview{Title: t.Name, JSON: alerting.Encode(t), Diff: func(_ context.Context, _ *adapter.Session, plan adapter.Plan) (adapter.Diff, error) {
+		return adapter.Diff{Before: shared.WithoutMark(plan.Live.Body), After: alerting.Tree(t)}, nil
+	}}, nil
+}
+
+type remote struct{}
+
+func (remote) Noun() string { return "template" }
+
+// find returns the template of this name, or nil, and the others.
+func find(ctx context.Context, s *adapter.Session, name string) (_ grafana.Alerting, others []alerting.Template, _ *alerting.Template, _ error) {
+	a, err := shared.Alerting(ctx, s)
+	if err != nil {
+		return a, nil, nil, err
+	}
+	all, err := a.Templates(ctx)
+	if i := slices.IndexFunc(all, func(t alerting.Template) bool { return t.Name == name }); i >= 0 {
+		return a, slices.Concat(all[:i], all[i+1:]), &all[i], err
+	}
+	return a, all, nil, err
+}
+
+func liveOf(s *adapter.Session, stored alerting.Template) *adapter.Live {
+	mark, text := splitMark(stored.Text, stored.Name)
+	body := template{stored.Name, text, !stored.Provenance.Locked()}
+	live := shared.Named(s, remote{}.Noun(), stored.Name, stored.Provenance, body, "notifications", "templates")
+	live.Mark, live.MarkMayBeLost, live.Fingerprint = mark, true, alerting.Hash(text)
+	return live
+}
+
+func (remote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
+	_, _, stored, err := find(ctx, s, record.UID)
+	if stored == nil {
+		return nil, err
+	}
+	return liveOf(s, *stored), err
+}
+
+func (remote) Exists(ctx context.Context, s *adapter.Session, name string) (bool, error) {
+	_, _, stored, err := find(ctx, s, name)
+	return stored != nil, err
+}
+
+func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
+	return save(ctx, s, live.UID, live, func(stored *alerting.Template) {
+		_, text := splitMark(stored.Text, stored.Name)
+		stored.Text = withMark(text, mark)
+	})
+}
+
+// Delete waits while the template is in use. Grafana would delete it, and the notifications that use it would fail.
+func (remote) Delete(ctx context.Context, s *adapter.Session, name string, live *adapter.Live) error {
+	if live == nil {
+		return nil
+	}
+	a, others, stored, err := find(ctx, s, name)
+	if stored == nil {
+		return err
+	}
+	needed := slices.DeleteFunc(alerting.Defined(stored.Text), func(defined string) bool {
+		return slices.ContainsFunc(others, func(other alerting.Template) bool { return slices.Contains(alerting.Defined(other.Text), defined) })
+	})
+	points, err := a.ContactPoints(ctx)
+	if err != nil {
+		return err
+	}
+	var users []string
+	for _, point := range points {
+		if callsAny(point, others, needed) {
+			users = append(users, fmt.Sprintf("contact point %q", point.Name))
+		}
+	}
+	if len(users) > 0 {
+		return fault.New(api.ReasonInUse, "template %q is still used by %s", name, fault.List(users))
+	}
+	return shared.WriteError(a.DeleteTemplate(ctx, *stored), "", "")
+}
+
+// callsAny reports whether a contact point runs any of the named templates, directly or through others.
+func callsAny(point alerting.ContactPoint, others []alerting.Template, names []string) bool {
+	var texts []string
+	for _, integration := range point.Integrations {
+		texts = append(texts, fmt.Sprint(integration.Settings))
+	}
+	calls := func(name string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return alerting.Calls(text, name) })
+	}
+	for others = slices.Clone(others); !slices.ContainsFunc(names, calls); {
+		i := slices.IndexFunc(others, func(t alerting.Template) bool { return slices.ContainsFunc(alerting.Defined(t.Text), calls) })
+		if i < 0 {
+			return false
+		}
+		texts = append(texts, others[i].Text)
+		others = slices.Delete(others, i, i+1)
+	}
+	return true
+}
