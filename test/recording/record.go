@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -120,8 +121,12 @@ func (r *Recorder) Save(name string) {
 		}
 	}
 	Expect(states).NotTo(BeEmpty(), "the watches should have seen the applier")
-	Expect(os.WriteFile(filepath.Join(Dir, name+".jsonl"), bytes.ReplaceAll(file.Bytes(), []byte(r.env.Namespace), []byte(placeholder)), 0o600)).To(Succeed())
+	recorded := toolsFolder.ReplaceAll(bytes.ReplaceAll(file.Bytes(), []byte(r.env.Namespace), []byte(placeholder)), []byte("TOOLS"))
+	Expect(os.WriteFile(filepath.Join(Dir, name+".jsonl"), recorded, 0o600)).To(Succeed())
 }
+
+// toolsFolder matches the temporary folder that Flux names in its messages.
+var toolsFolder = regexp.MustCompile(`/[\w/-]+/tools-\d+`)
 
 // isFromApplier is false for what the spec and the operator create.
 func isFromApplier(o *unstructured.Unstructured) bool {
