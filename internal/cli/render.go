@@ -37,7 +37,8 @@ Nothing that comes from a Secret is printed. If some dashboards can't be rendere
 prints the others and exits with 2.`,
 		Example: `  kustomize build overlays/prod | hashboard render - | jq .title
   hashboard render manifests/ --only shop --url https://grafana.example.com
-  hashboard render manifests/ --only datasource/prometheus`,
+  hashboard render manifests/ --only datasource/prometheus
+  hashboard render manifests/ --only alertrulegroup/`,
 		Args: needsInput,
 		RunE: func(command *cobra.Command, paths []string) error {
 			cluster, err := apply.load(command, crds, paths)
@@ -88,7 +89,7 @@ prints the others and exits with 2.`,
 		},
 	}
 	apply.addFlags(command)
-	command.Flags().StringVar(&only, "only", "", "one dashboard or set as NAME, or a resource of any kind as KIND/NAME")
+	command.Flags().StringVar(&only, "only", "", "one dashboard or set as NAME, a resource of any kind as KIND/NAME, or all of a kind as KIND/")
 	return command
 }
 
@@ -133,7 +134,10 @@ func printModels(command *cobra.Command, resources []*manifests.Resource, availa
 		}
 		view, err := r.Model.Preview(available, adapter.Binding{})
 		if fault.Reason(err) == api.ReasonDatasourceNotFound && !live {
-			command.PrintErrf("warning: %s: its inputs stay as ${NAME}, since the manifests' datasources don't fill them; give --url to use Grafana's\n", r.Label)
+			// A model that names its datasource in the spec has no such placeholders.
+			if _, linked := r.Model.(adapter.Linked); !linked {
+				command.PrintErrf("warning: %s: its inputs stay as ${NAME}, since the manifests' datasources don't fill them; give --url to use Grafana's\n", r.Label)
+			}
 		} else if err != nil {
 			command.PrintErrf("error: %s: %v\n", r.Label, err)
 			failed++
@@ -145,7 +149,7 @@ func printModels(command *cobra.Command, resources []*manifests.Resource, availa
 		out.WriteByte('\n')
 	}
 	if out.Len() == 0 && failed == 0 {
-		return errors.New("the input has no dashboard to print")
+		return errors.New("the input has no dashboard to print; --only KIND/NAME or KIND/ prints another kind")
 	}
 	if _, err := out.WriteTo(command.OutOrStdout()); err != nil || failed == 0 {
 		return err

@@ -287,7 +287,8 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 
 	itOnAlertingProfiles("agree with the operator, and show changes by rule and route", func(env *Env, _ standin.Profile) {
 		expectExit(runOffline(manifests, "lint", "-"), 0)
-		expectExit(runOffline(manifests, "render", "-"), 0, `"expr": "free < 5"`, `$values.query.Value`, `"group_wait": "1m"`)
+		expectExit(runOffline(manifests, "render", "-", "--only", "alertrulegroup/"), 0, `"expr": "free < 5"`, `$values.query.Value`)
+		expectExit(runOffline(manifests, "render", "-", "--only", "notificationpolicy/policy"), 0, `"group_wait": "1m"`)
 		expectExit(runDiff(env, manifests), 1, "7 to create")
 		env.Kubectl(manifests, "apply", "-f", "-")
 		expectExit(runWait(env, Cluster.AdminKubeconfig, manifests, "-f", "-"), 0)
