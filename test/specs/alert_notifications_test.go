@@ -289,7 +289,7 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 		expectExit(runOffline(manifests, "lint", "-"), 0)
 		expectExit(runOffline(manifests, "render", "-", "--only", "alertrulegroup/"), 0, `"expr": "free < 5"`, `$values.query.Value`)
 		expectExit(runOffline(manifests, "render", "-", "--only", "notificationpolicy/policy"), 0, `"group_wait": "1m"`)
-		expectExit(runDiff(env, manifests), 1, "7 to create")
+		expectExit(runDiff(env, manifests), 1, "create: 7")
 		env.Kubectl(manifests, "apply", "-f", "-")
 		expectExit(runWait(env, Cluster.AdminKubeconfig, manifests, "-f", "-"), 0)
 		expectExit(runDiff(env, manifests), 0)
