@@ -49,6 +49,7 @@ linters:
         leaves:
           list-mode: lax
           files:
+            - "${base-path}/internal/alerting/**"
             - "${base-path}/internal/applier/**"
             - "${base-path}/internal/download/**"
             - "${base-path}/internal/fault/**"
