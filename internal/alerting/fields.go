@@ -121,11 +121,16 @@ func (f fields) boolean(name string, fallback bool) bool {
 }
 
 func (f fields) integer(names ...string) int64 {
-	value, err := strconv.ParseInt(cmp.Or(f.text(names...), "0"), 10, 64)
+	value, err := parseWhole(cmp.Or(f.text(names...), "0"))
 	if err != nil {
 		f.fail(names[0], "must be a whole number")
 	}
 	return value
+}
+
+// parseWhole also takes 60.0, as some tools write every number so.
+func parseWhole(text string) (int64, error) {
+	return strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64)
 }
 
 // duration returns nil if the field is absent.

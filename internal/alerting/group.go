@@ -170,7 +170,7 @@ func readGroup(f fields, options GroupOptions) Group {
 // readInterval takes a duration or, as the API has it, a number of seconds.
 func readInterval(f fields) int64 {
 	text := cmp.Or(f.text("interval"), "1m")
-	interval, err := strconv.ParseInt(text, 10, 64)
+	interval, err := parseWhole(text)
 	if err != nil {
 		if d := (fields{path: f.path, unread: map[string]any{"interval": text}, problem: f.problem}).duration("interval"); d != nil {
 			interval = seconds(*d)

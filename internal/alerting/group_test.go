@@ -39,7 +39,7 @@ groups:
     isPaused: "false"
     notification_settings: {receiver: ops, group_wait: 60s}
 `
-	fromAPI = `{"title": "Shop", "folderUid": "f", "interval": 120, "rules": [{
+	fromAPI = `{"title": "Shop", "folderUid": "f", "interval": 120.0, "rules": [{
   "id": 7, "uid": "slow", "orgID": 1, "folderUID": "f", "ruleGroup": "Shop", "title": "Costs $5", "condition": "B", "updated": "2026-01-01T00:00:00Z",
   "data": [{"refId": "A", "queryType": "", "relativeTimeRange": {"from": 600, "to": 0}, "datasourceUid": "prom", "model": {"expr": "latency", "maxDataPoints": 43200}},
            {"refId": "B", "datasourceUid": "__expr__", "model": {"type": "threshold", "expression": "A"}}],
