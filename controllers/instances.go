@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,8 @@ func (r *instanceRouter) RunTask(ctx context.Context, i *instance.Instance, key 
 }
 
 func (r *instanceRouter) Recheck(key instance.Key) { r.resources[key.Kind].Recheck(key.Resource) }
+
+func (r *instanceRouter) Enqueue(key instance.Key) { r.resources[key.Kind].Enqueue(key.Resource) }
 
 func (r *instanceRouter) HealthChanged(name types.NamespacedName) { r.grafanas.HealthChanged(name) }
 
@@ -73,9 +76,13 @@ func (r *instanceRouter) SelectsNamespace(selector *metav1.LabelSelector, namesp
 	return err == nil && parsed.Matches(r.cluster.NamespaceLabels(context.Background(), namespace))
 }
 
-func (r *instanceRouter) Admits(name types.NamespacedName, namespace string) bool {
-	var g api.Grafana
-	return r.cluster.Cache.Get(context.Background(), name, &g, client.UnsafeDisableDeepCopy) == nil && r.cluster.Admits(context.Background(), &g, namespace)
+func (r *instanceRouter) NamespaceIsGone(namespace string) bool {
+	return r.cluster.NamespaceIsGone(context.Background(), namespace)
+}
+
+func (r *instanceRouter) Selects(resource api.Resource, name types.NamespacedName) bool {
+	selected, _ := r.cluster.SelectGrafanas(context.Background(), resource) // a running cache doesn't fail
+	return slices.Contains(selected.Names, name.String())
 }
 
 func (r *instanceRouter) RecheckUsers(key string) {

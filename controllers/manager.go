@@ -115,7 +115,7 @@ func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, do
 	for _, kind := range indexed {
 		r := &resource.Reconciler{
 			Kind: kind, Kinds: indexed, Cluster: cluster, Sources: sources, Loader: loader, Cleaner: cleaner, Pool: pool, Others: router,
-			Removals: removals, Unreconciled: &claims.Unreconciled{}, RecheckAnyKind: router.Recheck, Options: options,
+			Removals: removals, Unreconciled: &claims.Unreconciled{}, RecheckAnyKind: router.Recheck, EnqueueAnyKind: router.Enqueue, Options: options,
 		}
 		router.resources[kind.Name], reconcilers = r, append(reconcilers, r)
 		massRemovals.Unreconciled = append(massRemovals.Unreconciled, r.Unreconciled)

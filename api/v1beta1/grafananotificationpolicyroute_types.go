@@ -5,6 +5,15 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // GrafanaNotificationPolicyRouteSpec describes a route, with those below it.
 type GrafanaNotificationPolicyRouteSpec struct {
 	Route `json:",inline"`
+
+	// Limits the route to the Grafanas in these namespaces. Omitted, it goes to any Grafana that admits this
+	// namespace and whose policy selects it.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	InstanceNamespaces []string `json:"instanceNamespaces,omitempty"`
 }
 
 // GrafanaNotificationPolicyRoute is a part of the tree of each GrafanaNotificationPolicy that selects it.
@@ -29,9 +38,9 @@ type GrafanaNotificationPolicyRoute struct {
 	Status SyncStatus `json:"status,omitzero"`
 }
 
-// GetSyncSpec implements Resource. A route has no such fields, and may go to any Grafana whose policy selects it.
-func (*GrafanaNotificationPolicyRoute) GetSyncSpec() *SyncSpec {
-	return &SyncSpec{InstanceSelector: &metav1.LabelSelector{}, AllowCrossNamespaceImport: true}
+// GetSyncSpec implements Resource. A route may go to any Grafana whose policy selects it.
+func (r *GrafanaNotificationPolicyRoute) GetSyncSpec() *SyncSpec {
+	return &SyncSpec{InstanceSelector: &metav1.LabelSelector{}, AllowCrossNamespaceImport: true, InstanceNamespaces: r.Spec.InstanceNamespaces}
 }
 
 // GetSyncStatus implements Resource.

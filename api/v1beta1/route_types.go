@@ -46,7 +46,7 @@ type RootRoute struct {
 
 	Grouping `json:",inline"`
 
-	// The routes below, in order. Each has the fields of a GrafanaNotificationPolicyRoute's spec.
+	// The routes below, in order. Each has the fields of a GrafanaNotificationPolicyRoute's spec, except instanceNamespaces.
 	// +optional
 	// +listType=atomic
 	Routes []apiextensionsv1.JSON `json:"routes,omitempty"`

@@ -12,6 +12,8 @@ type Cluster interface {
 	Resources(kind string) []api.Resource
 	// SelectsNamespace reports whether a namespace's labels match. A nil selector matches none.
 	SelectsNamespace(selector *metav1.LabelSelector, namespace string) bool
+	// NamespaceIsGone reports that a namespace is known not to exist, so that its labels are unknown.
+	NamespaceIsGone(namespace string) bool
 }
 
 // Linked is a Rendered model that depends on other resources. In the operator its Binder reads those from the Session.

@@ -3,6 +3,7 @@ package adapter
 import (
 	"sync"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
 )
@@ -16,9 +17,9 @@ type Session struct {
 	Removed func(note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
 	FolderUsers func(uid string) []string
-	// Cluster has the other resources, and Admits reports whether this Grafana takes resources from a namespace.
-	Cluster Cluster
-	Admits  func(namespace string) bool
+	// Cluster has the other resources, and IsSelectedBy reports whether one of them selects this Grafana and may write to it.
+	Cluster      Cluster
+	IsSelectedBy func(api.Resource) bool
 	// Recheck has the resources synced again that use a key.
 	Recheck func(key string)
 	// WillExist reports that an object with this key will be written first. Only `hashboard diff` knows of any.
@@ -35,7 +36,7 @@ func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Sessi
 	return &Session{
 		Grafana: client, Owner: owner, Folders: tree,
 		Removed: func(string) {}, FolderUsers: func(string) []string { return nil },
-		Admits: func(string) bool { return true }, Recheck: func(string) {}, WillExist: func(string) bool { return false },
+		IsSelectedBy: func(api.Resource) bool { return true }, Recheck: func(string) {}, WillExist: func(string) bool { return false },
 	}
 }
 

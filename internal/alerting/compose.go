@@ -12,8 +12,8 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-// maxNodes is how many routes one resource may bring into a tree. Resources that select each other could otherwise multiply without limit.
-const maxNodes = 1000
+// maxPlacements is how often one namespace's routes may select the same route. Routes that select each other could otherwise multiply without limit.
+const maxPlacements = 100
 
 // Branch is a route resource that may join a tree.
 type Branch struct {
@@ -55,7 +55,7 @@ type Composed struct {
 
 // Compose puts each branch under every selector that matches it, in order of namespace and name.
 func (p Policy) Compose(branches []Branch) Composed {
-	c := &composer{Policy: p, refused: map[string]error{}}
+	c := &composer{Policy: p, refused: map[string]error{}, placements: map[[2]string]int{}}
 	c.branches = slices.SortedFunc(slices.Values(branches), func(a, b Branch) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
@@ -72,17 +72,15 @@ type composer struct {
 	branches []Branch
 	placed   []string
 	refused  map[string]error
-	// nodes counts the routes that the current outermost branch has led to.
-	nodes int
+	// placements counts by a branch's key and the namespace that it is charged to.
+	placements map[[2]string]int
 }
 
-// expand replaces the selectors in a route. above has the keys of the branches that the route is in, from the outermost.
-func (c *composer) expand(route Route, above []string) (Route, error) {
-	if c.nodes++; len(above) > 0 && c.nodes > maxNodes {
-		return route, fault.New(api.ReasonInvalidSpec, "with the routes that it selects, it has more than %d routes", maxNodes)
-	}
+// expand replaces the selectors in a route. above has the branches that the route is in, from the outermost.
+func (c *composer) expand(route Route, above []Branch) (Route, error) {
 	inline := route.Routes
-	selector, _ := metav1.LabelSelectorAsSelector(route.Selector) // ReadRoute has checked it, and nil selects nothing
+	selector, invalid := metav1.LabelSelectorAsSelector(route.Selector)
+	selects := route.Selector != nil && invalid == nil
 	route.Routes, route.Selector = nil, nil
 	for _, child := range inline {
 		expanded, err := c.expand(child, above)
@@ -91,35 +89,47 @@ func (c *composer) expand(route Route, above []string) (Route, error) {
 		}
 		route.Routes = append(route.Routes, expanded)
 	}
-	for _, branch := range c.branches {
-		if selector == nil || !selector.Matches(labels.Set(branch.Labels)) {
-			continue
-		}
-		if slices.Contains(above, branch.Key()) {
-			return route, fault.New(api.ReasonCycle, "its routeSelector matches %s, which it is itself a part of", branch.Key())
-		}
-		if expanded, err := c.place(branch, above); err == nil {
-			route.Routes = append(route.Routes, expanded)
-		} else if len(above) > 0 && c.nodes > maxNodes {
-			return route, err
+	for i := 0; selects && i < len(c.branches); i++ {
+		if branch := c.branches[i]; selector.Matches(labels.Set(branch.Labels)) {
+			if err := c.checkSelection(branch, above); err != nil {
+				return route, err
+			}
+			if expanded, ok := c.place(branch, above); ok {
+				route.Routes = append(route.Routes, expanded)
+			}
 		}
 	}
 	return route, nil
 }
 
-func (c *composer) place(branch Branch, above []string) (Route, error) {
+// checkSelection returns the failure of the innermost branch in above, for selecting this one.
+func (c *composer) checkSelection(branch Branch, above []Branch) error {
 	if len(above) == 0 {
-		c.nodes = 0
+		return nil
+	} else if slices.ContainsFunc(above, func(b Branch) bool { return b.Namespace == branch.Namespace && b.Name == branch.Name }) {
+		return fault.New(api.ReasonCycle, "its routeSelector matches %s, which it is itself a part of", branch.Key())
 	}
+	// The outermost tenant is charged, so that no tenant can use up what another needs.
+	charged := [2]string{branch.Key(), c.Namespace}
+	if i := slices.IndexFunc(above, func(b Branch) bool { return b.Namespace != c.Namespace }); i >= 0 {
+		charged[1] = above[i].Namespace
+	}
+	if c.placements[charged]++; c.placements[charged] > maxPlacements {
+		return fault.New(api.ReasonInvalidSpec, "its routeSelector matches %s, which is in the tree %d times already", branch.Key(), maxPlacements)
+	}
+	return nil
+}
+
+func (c *composer) place(branch Branch, above []Branch) (_ Route, ok bool) {
 	before := len(c.placed)
-	route, err := c.expand(branch.Route, append(slices.Clip(above), branch.Key()))
+	route, err := c.expand(branch.Route, append(slices.Clip(above), branch))
 	if err != nil {
 		c.placed, c.refused[branch.Key()] = c.placed[:before], err
-		return route, err
+		return route, false
 	}
 	if confinement := (Matcher{c.NamespaceLabel, "=", branch.Namespace}); c.NamespaceLabel != "" && branch.Namespace != c.Namespace && !slices.Contains(route.Matchers, confinement) {
 		route.Matchers = sortMatchers(append(slices.Clip(route.Matchers), confinement))
 	}
 	c.placed = append(c.placed, branch.Key())
-	return route, nil
+	return route, true
 }

@@ -173,7 +173,7 @@ func readInterval(f fields) int64 {
 	interval, err := parseWhole(text)
 	if err != nil {
 		if d := (fields{path: f.path, unread: map[string]any{"interval": text}, problem: f.problem}).duration("interval"); d != nil {
-			interval = seconds(*d)
+			interval = Seconds(*d)
 		}
 	}
 	if interval <= 0 || interval%tick != 0 {

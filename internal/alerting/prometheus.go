@@ -36,7 +36,7 @@ func readPrometheusGroup(f fields) prometheusGroup {
 		f.fail("limit", "has no equivalent in Grafana; remove it")
 	}
 	offset := cmp.Or(f.duration("query_offset", "evaluation_delay"), new(model.Duration(time.Minute)))
-	return prometheusGroup{f.textMap("labels", fields.verbatim), seconds(*offset)}
+	return prometheusGroup{f.textMap("labels", fields.verbatim), Seconds(*offset)}
 }
 
 // convert returns a rule whose query names no datasource.

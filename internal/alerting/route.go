@@ -33,6 +33,7 @@ type Matcher [3]string
 var operators = map[string]labels.MatchType{"=": labels.MatchEqual, "!=": labels.MatchNotEqual, "=~": labels.MatchRegexp, "!~": labels.MatchNotRegexp}
 
 // ReadRoute reads and checks the route in a resource's spec. path ends with a dot, and is where the spec has the route.
+// Beside an error it returns what it could read.
 func ReadRoute(path string, spec any) (Route, error) {
 	tree, err := render.ParseJSON(Encode(spec))
 	if err != nil {
@@ -180,18 +181,22 @@ func (r Route) IsDefault() bool {
 
 // IsStoredAs reports whether stored is what Grafana makes of the route. Where the route has a selector, stored may have further routes.
 func (r Route) IsStoredAs(stored Route) bool {
-	if len(stored.Routes) < len(r.Routes) || r.Selector == nil && len(stored.Routes) > len(r.Routes) || r.nodeHash() != stored.nodeHash() {
+	if len(stored.Routes) < len(r.Routes) || r.Selector == nil && len(stored.Routes) > len(r.Routes) || !r.hasFieldsOf(stored) {
 		return false
 	}
 	return slices.EqualFunc(r.Routes, stored.Routes[:len(r.Routes)], Route.IsStoredAs)
 }
 
-// nodeHash leaves out the routes below, and the quotes around a matcher's value, which some versions of Grafana strip.
-func (r Route) nodeHash() string {
-	r.Routes, r.Selector, r.Matchers = nil, nil, slices.Clone(r.Matchers)
-	for i := range r.Matchers {
-		r.Matchers[i][2] = strings.Trim(r.Matchers[i][2], `"`)
+// hasFieldsOf leaves out the routes below, and the quotes around a matcher's value, which some versions of Grafana strip.
+func (r Route) hasFieldsOf(other Route) bool {
+	hasMatchersOf := func(a, b Route) bool {
+		return !slices.ContainsFunc(b.Matchers, func(wanted Matcher) bool {
+			return !slices.ContainsFunc(a.Matchers, func(m Matcher) bool {
+				return m[0] == wanted[0] && m[1] == wanted[1] && strings.Trim(m[2], `"`) == strings.Trim(wanted[2], `"`)
+			})
+		})
 	}
-	r.Matchers = sortMatchers(r.Matchers)
-	return Hash(r)
+	return r.Receiver == other.Receiver && r.Continue == other.Continue && hasMatchersOf(r, other) && hasMatchersOf(other, r) &&
+		r.GroupWait == other.GroupWait && r.GroupInterval == other.GroupInterval && r.RepeatInterval == other.RepeatInterval &&
+		slices.Equal(r.GroupBy, other.GroupBy) && slices.Equal(r.MuteTimeIntervals, other.MuteTimeIntervals) && slices.Equal(r.ActiveTimeIntervals, other.ActiveTimeIntervals)
 }

@@ -92,15 +92,27 @@ func TestBranchesJoinInOrderAndFailAlone(t *testing.T) {
 	g.Expect(branches[4].IsIn(c.Tree)).To(BeFalse())
 }
 
-func TestBranchesThatMultiplyAreRefused(t *testing.T) {
+func TestBranchesThatMultiplyCostNoOtherNamespaceItsPlace(t *testing.T) {
 	g := NewWithT(t)
-	branches := []Branch{branch("web/top", "root", selects("l0")), branch("z/good", "root", "")}
+	branches := []Branch{branch("own/teams", "root", selects("teams")), branch("a/top", "teams", selects("l0")), branch("z/good", "teams", "")}
 	for level := range 30 {
-		for _, side := range []string{"a", "b"} {
-			branches = append(branches, branch(fmt.Sprint("web/", side, level), fmt.Sprint("l", level), selects(fmt.Sprint("l", level+1))))
+		for _, side := range []string{"x", "y"} {
+			branches = append(branches, branch(fmt.Sprint("a/", side, level), fmt.Sprint("l", level), selects(fmt.Sprint("l", level+1))))
 		}
 	}
-	c := Policy{Root: mustRead("{receiver: root, " + selects("root") + "}")}.Compose(branches)
-	g.Expect(outline(c.Tree)).To(Equal("root[good]"))
-	g.Expect(c.Refused).To(HaveKeyWithValue("web/top", MatchError(ContainSubstring("more than 1000 routes"))))
+	c := Policy{Root: mustRead("{receiver: root, " + selects("root") + "}"), Namespace: "own"}.Compose(branches)
+	g.Expect(outline(c.Tree)).To(And(HavePrefix("root[teams[top["), HaveSuffix(" good]]")))
+	g.Expect(strings.Count(outline(c.Tree), "x")).To(BeNumerically("<=", 30*maxPlacements))
+}
+
+func TestAnyChangedFieldIsNotTheStoredRoute(t *testing.T) {
+	g, route := NewWithT(t), mustRead(`object_matchers: [[a, "=", '"x"']]`)
+	g.Expect(route.IsStoredAs(mustRead(`match: {a: x}`))).To(BeTrue())
+	for _, field := range []string{
+		"receiver: r", "continue: true", "match_re: {b: y}", "group_by: [a]", "group_wait: 1s", "group_interval: 1s", "repeat_interval: 1s",
+		"mute_time_intervals: [t]", "active_time_intervals: [t]", "routes: [{}]",
+	} {
+		changed := mustRead("{match: {a: x}, " + field + "}")
+		g.Expect(route.IsStoredAs(changed) || changed.IsStoredAs(route)).To(BeFalse(), field)
+	}
 }

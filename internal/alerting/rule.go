@@ -173,4 +173,5 @@ func Tree(value any) (tree map[string]any) {
 	return tree
 }
 
-func seconds(d model.Duration) int64 { return int64(time.Duration(d) / time.Second) }
+// Seconds drops any fraction of a second, as Grafana does.
+func Seconds(d model.Duration) int64 { return int64(time.Duration(d) / time.Second) }

@@ -69,6 +69,9 @@ type NotificationAPI interface {
 	DeleteTemplate(ctx context.Context, template alerting.Template) error
 }
 
+// TreeName is Grafana's name for an organisation's tree.
+const TreeName = "user-defined"
+
 // Tree is the notification policy tree.
 type Tree struct {
 	alerting.Route
@@ -90,10 +93,16 @@ type ContactPointChange struct {
 // Alerting finds out which routes and features Grafana has.
 func (c *Client) Alerting(ctx context.Context) (Alerting, error) {
 	settings, err := c.settings(ctx)
-	if err != nil && StatusCode(err)/100 != 4 {
+	if StatusCode(err)/100 == 4 {
+		// Guessing would reset alerts on an old Grafana, so the refusal stands unless the health check has the version.
+		if settings.BuildInfo.Version, _ = c.Health(ctx); settings.BuildInfo.Version != "" {
+			err = nil
+		}
+	}
+	if err != nil {
 		return Alerting{}, err
 	}
-	// A Grafana that hides its version is taken for the newest. A suffix such as -pre doesn't make one older.
+	// A version that is no number, as of a development build, is taken for the newest. A suffix such as -pre doesn't make one older.
 	version, unknown := semver.NewVersion(settings.BuildInfo.Version)
 	since := func(major, minor, patch uint64) bool {
 		return unknown != nil || !semver.New(version.Major(), version.Minor(), version.Patch(), "", "").LessThan(semver.New(major, minor, patch, "", ""))
@@ -111,7 +120,7 @@ func (c *Client) Alerting(ctx context.Context) (Alerting, error) {
 	if failures[0] = c.get(ctx, c.provisioningLink("alert-rules"), nil); IsNotFound(failures[0]) {
 		a.RuleAPI, a.RuleOrder, failures[0] = ruleResources{c.resourcesOf(rulesGroup, settings)}, false, nil
 	}
-	if failures[1] = c.get(ctx, c.provisioningLink("templates"), nil); IsNotFound(failures[1]) {
+	if failures[1] = c.get(ctx, c.provisioningLink("contact-points"), nil); IsNotFound(failures[1]) {
 		a.NotificationAPI, failures[1] = notificationResources{c.resourcesOf(notificationsGroup, settings)}, nil
 	}
 	// Credentials may be allowed only one of the two, and the other's own requests will then say so.

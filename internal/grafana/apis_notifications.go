@@ -85,8 +85,6 @@ func (a notificationResources) ChangeContactPoint(ctx context.Context, change Co
 	return save(ctx, a.alertingResources, receivers, stored.ID == "", metadataFor(stored.ID, stored.Version, all[0].Provenance), spec)
 }
 
-const defaultTree = "user-defined"
-
 type treeSpec struct {
 	Defaults struct {
 		Receiver string `json:"receiver"`
@@ -134,7 +132,7 @@ func fromRouteSpecs(specs []routeSpec) (routes []alerting.Route) {
 
 func (a notificationResources) Tree(ctx context.Context) (Tree, error) {
 	var found resource[treeSpec]
-	if err := a.client.get(ctx, a.link(routingTrees, defaultTree), &found); err != nil {
+	if err := a.client.get(ctx, a.link(routingTrees, TreeName), &found); err != nil {
 		return Tree{}, err
 	}
 	// Reading the tree again sorts its matchers, and prints its durations as the other routes do.
@@ -147,11 +145,11 @@ func (a notificationResources) Tree(ctx context.Context) (Tree, error) {
 func (a notificationResources) SaveTree(ctx context.Context, tree Tree) error {
 	spec := treeSpec{Routes: toRouteSpecs(tree.Routes)}
 	spec.Defaults.Receiver, spec.Defaults.Grouping = tree.Receiver, tree.Grouping
-	return save(ctx, a.alertingResources, routingTrees, false, metadataFor(defaultTree, tree.Version, tree.Provenance), spec)
+	return save(ctx, a.alertingResources, routingTrees, false, metadataFor(TreeName, tree.Version, tree.Provenance), spec)
 }
 
 func (a notificationResources) ResetTree(ctx context.Context) error {
-	return a.delete(ctx, routingTrees, defaultTree)
+	return a.delete(ctx, routingTrees, TreeName)
 }
 
 type timeIntervalSpec struct {

@@ -71,7 +71,6 @@ type ruleRouting struct {
 func fromSeconds(seconds int64) model.Duration {
 	return model.Duration(time.Duration(seconds) * time.Second)
 }
-func toSeconds(d model.Duration) int64 { return int64(time.Duration(d).Seconds()) }
 
 func toResource(rule alerting.Rule) resource[ruleSpec] {
 	metadata, annotations := metadataFor(rule.UID, rule.Stored.Version, rule.Provenance), map[string]string{}
@@ -118,7 +117,7 @@ func fromResource(r resource[ruleSpec]) alerting.Rule {
 		For: spec.For, KeepFiringFor: spec.KeepFiringFor, MissingSeriesEvals: spec.MissingSeriesEvals,
 		NoDataState: strings.Replace(spec.NoDataState, "Ok", "OK", 1), ExecErrState: strings.Replace(spec.ExecErrState, "Ok", "OK", 1),
 		FolderUID: r.Metadata.Annotations[folderAnnotation], Provenance: r.provenance(),
-		Stored: alerting.StoredRule{Interval: toSeconds(spec.Trigger.Interval), Version: r.Metadata.ResourceVersion, GroupIndex: r.Metadata.Labels[groupIndexLabel]},
+		Stored: alerting.StoredRule{Interval: alerting.Seconds(spec.Trigger.Interval), Version: r.Metadata.ResourceVersion, GroupIndex: r.Metadata.Labels[groupIndexLabel]},
 	}
 	if s := spec.Routing; s != nil {
 		rule.NotificationSettings = &api.NotificationSettings{
@@ -137,7 +136,7 @@ func fromResource(r resource[ruleSpec]) alerting.Rule {
 		}
 		rule.Data = append(rule.Data, alerting.Query{
 			RefID: refID, QueryType: e.QueryType, DatasourceUID: cmp.Or(e.DatasourceUID, alerting.ExpressionUID), Model: e.Model,
-			Range: api.RelativeTimeRange{From: toSeconds(e.Range.From), To: toSeconds(e.Range.To)},
+			Range: api.RelativeTimeRange{From: alerting.Seconds(e.Range.From), To: alerting.Seconds(e.Range.To)},
 		})
 	}
 	rule.Group = cmp.Or(r.Metadata.Labels[groupLabel], rule.Annotations[groupAnnotation])

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/prometheus/common/model"
 
@@ -60,7 +59,7 @@ func (p provisionedRules) Groups(ctx context.Context) ([]alerting.Group, error) 
 	for _, groups := range byFolder {
 		for _, group := range groups {
 			for _, listed := range group.Rules {
-				intervals[listed.Rule.UID] = int64(time.Duration(group.Interval).Seconds())
+				intervals[listed.Rule.UID] = alerting.Seconds(group.Interval)
 			}
 		}
 	}

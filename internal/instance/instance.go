@@ -85,7 +85,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		i.Session.Removed = func(note string) { p.reconcilers.Removed(name, note) }
 		i.Session.FolderUsers = func(uid string) []string { return p.reconcilers.FolderUsers(name, uid) }
 		i.Session.Cluster, i.Session.Recheck = p.reconcilers, p.reconcilers.RecheckUsers
-		i.Session.Admits = func(namespace string) bool { return p.reconcilers.Admits(name, namespace) }
+		i.Session.IsSelectedBy = func(resource api.Resource) bool { return p.reconcilers.Selects(resource, name) }
 		context.AfterFunc(ctx, client.Close)
 		i.spawn(i.keepProbing)
 		i.spawn(i.sweepFolders)

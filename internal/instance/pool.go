@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/metrics"
@@ -46,9 +47,9 @@ type Reconcilers interface {
 	Removed(name types.NamespacedName, note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
 	FolderUsers(name types.NamespacedName, uid string) []string
-	// Cluster has the resources, and Admits reports whether the Grafana takes them from a namespace.
+	// Cluster has the resources, and Selects reports whether one of them selects the Grafana and may write to it.
 	adapter.Cluster
-	Admits(name types.NamespacedName, namespace string) bool
+	Selects(resource api.Resource, name types.NamespacedName) bool
 	// RecheckUsers has the resources synced again that use a key.
 	RecheckUsers(key string)
 	// FolderInUse reports whether any resource belongs in a folder.

@@ -20,6 +20,11 @@ func (c *Cluster) NamespaceLabels(ctx context.Context, name string) labels.Set {
 	return labels.Set{corev1.LabelMetadataName: name}
 }
 
+// NamespaceIsGone is always false if Namespaces are not watched.
+func (c *Cluster) NamespaceIsGone(ctx context.Context, name string) bool {
+	return c.WatchesNamespaces() && c.namespace(ctx, name) == nil
+}
+
 // NamespaceIsTerminating is always false if Namespaces are not watched.
 func (c *Cluster) NamespaceIsTerminating(ctx context.Context, name string) bool {
 	namespace := c.namespace(ctx, name)

@@ -50,9 +50,9 @@ type Reconciler struct {
 
 	Removals     *claims.Removals
 	Unreconciled *claims.Unreconciled
-	// RecheckAnyKind calls Recheck on the reconciler of the key's kind.
-	RecheckAnyKind func(instance.Key)
-	Options        tuning.Options
+	// These call Recheck and Enqueue on the reconciler of the key's kind.
+	RecheckAnyKind, EnqueueAnyKind func(instance.Key)
+	Options                        tuning.Options
 
 	enqueuer kube.Enqueuer
 	mapping  *meta.RESTMapping

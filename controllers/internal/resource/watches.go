@@ -56,6 +56,11 @@ func (r *Reconciler) enqueue(resource client.Object, priority int) {
 	r.enqueuer.Enqueue(name, priority)
 }
 
+// Enqueue asks for a reconcile of a resource by its name.
+func (r *Reconciler) Enqueue(name types.NamespacedName) {
+	r.enqueuer.Enqueue(name, kube.PriorityResync)
+}
+
 // Recheck asks for a reconcile that syncs the resource even if nothing about it has changed.
 func (r *Reconciler) Recheck(name types.NamespacedName) {
 	if s := r.existingState(name); s != nil {
@@ -136,8 +141,12 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 func (r *Reconciler) recheckRelated(ctx context.Context, resource api.Resource) {
 	recheck := func(kind index.Kind, others []api.Resource) {
 		for _, other := range others {
-			if other.GetUID() != resource.GetUID() {
-				r.RecheckAnyKind(instance.Key{Kind: kind.Name, Resource: client.ObjectKeyFromObject(other)})
+			switch key := (instance.Key{Kind: kind.Name, Resource: client.ObjectKeyFromObject(other)}); {
+			case other.GetUID() == resource.GetUID():
+			case kind.Parents != nil && readyReasonOf(other) == api.ReasonSynced:
+				r.EnqueueAnyKind(key) // it has only to see whether a parent still selects it, which costs Grafana no request
+			default:
+				r.RecheckAnyKind(key)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ type AnnotatedMarks string
 // AnnotatedMark is the text of such an annotation.
 type AnnotatedMark struct {
 	Mark ownership.Mark `json:"mark"`
-	// Branch is set for a route.
+	// Branch is set for a route, and is the last version of it that reached the tree.
 	Branch *alerting.Branch `json:"branch,omitempty"`
 
 	id int64
@@ -45,10 +45,9 @@ func read(ctx context.Context, s *adapter.Session, tag string) (marks []Annotate
 	return marks, true, err
 }
 
-// All returns the marks of all objects of the kind, newest first.
-func (tag AnnotatedMarks) All(ctx context.Context, s *adapter.Session) ([]AnnotatedMark, error) {
-	marks, _, err := read(ctx, s, string(tag))
-	return marks, err
+// All returns the marks of all objects of the kind, newest first. available is as for Find.
+func (tag AnnotatedMarks) All(ctx context.Context, s *adapter.Session) (_ []AnnotatedMark, available bool, _ error) {
+	return read(ctx, s, string(tag))
 }
 
 // Find returns an object's mark, or nil. available is false if these credentials may not use annotations.

@@ -24,3 +24,5 @@ func (v view) Resources(kind string) (resources []api.Resource) {
 func (v view) SelectsNamespace(selector *metav1.LabelSelector, namespace string) bool {
 	return v.cluster.maySelect(selector, namespace)
 }
+
+func (view) NamespaceIsGone(string) bool { return false }
