@@ -16,7 +16,7 @@ func (c *conversion) datasource() error {
 	}
 
 	for i, value := range children(c.spec, "valuesFrom") {
-		key := cmp.Or(text(value, "valueFrom.secretKeyRef.key"), text(value, "valueFrom.configMapKeyRef.key"))
+		key := referencedKey(value)
 		if path := text(value, "targetPath"); jsonPathQuery.MatchString(path) {
 			c.note("spec.valuesFrom[%d].targetPath has to be corrected by hand: Hashboard takes no JSONPath query, so write one entry for each field", i)
 		} else if !bracePlaceholder(child(c.spec, "datasource"), path, key) {
@@ -24,6 +24,11 @@ func (c *conversion) datasource() error {
 		}
 	}
 	return nil
+}
+
+// referencedKey returns the key that an entry of valuesFrom reads.
+func referencedKey(value tree) string {
+	return cmp.Or(text(value, "valueFrom.secretKeyRef.key"), text(value, "valueFrom.configMapKeyRef.key"))
 }
 
 var (

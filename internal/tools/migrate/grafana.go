@@ -68,13 +68,14 @@ func (c *conversion) externalLogin() {
 	}
 }
 
-// selectingNamespaces returns the other namespaces that have a resource in the input which selects this v5 Grafana.
+// selectingNamespaces returns the other namespaces that have a resource in the input which goes to this v5 Grafana.
 func (c *conversion) selectingNamespaces() []string {
-	var users []*object
-	for _, kind := range []string{"GrafanaDashboard", "GrafanaDatasource", "GrafanaFolder", "GrafanaLibraryPanel"} {
-		users = append(users, c.all.find(v5, kind, func(o *object) bool {
-			return get(o.value, "spec.allowCrossNamespaceImport") == true && c.from.selectedBy(child(o.value, "spec.instanceSelector"))
-		})...)
+	users := c.joiningRoutes()
+	for _, kind := range []string{
+		"GrafanaDashboard", "GrafanaDatasource", "GrafanaFolder", "GrafanaLibraryPanel",
+		"GrafanaAlertRuleGroup", "GrafanaContactPoint", "GrafanaMuteTiming", "GrafanaNotificationPolicy", "GrafanaNotificationTemplate",
+	} {
+		users = append(users, c.all.find(v5, kind, func(o *object) bool { return o.reaches(c.from) })...)
 	}
 	return slices.DeleteFunc(distinct(users, (*object).namespace), func(name string) bool { return name == "" || name == c.from.namespace() })
 }

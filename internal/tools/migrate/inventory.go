@@ -58,6 +58,15 @@ func (o *object) selectedBy(selector tree) bool {
 	return err == nil && parsed.Matches(labels.Merge(labelsOf(o.live), labelsOf(o.value)))
 }
 
+func (o *object) crossesNamespaces() bool {
+	return get(o.value, "spec.allowCrossNamespaceImport") == true
+}
+
+// reaches reports whether v5 applied the resource to this Grafana.
+func (o *object) reaches(grafana *object) bool {
+	return (o.crossesNamespaces() || o.namespace() == grafana.namespace()) && grafana.selectedBy(child(o.value, "spec.instanceSelector"))
+}
+
 func labelsOf(value tree) labels.Set { return (&unstructured.Unstructured{Object: value}).GetLabels() }
 
 func (o *object) note(message string) manifests.Finding {

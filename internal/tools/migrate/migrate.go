@@ -40,6 +40,13 @@ var rules = map[[2]string]func(*conversion) error{
 	{v4, "GrafanaDashboard"}:    (*conversion).dashboardV4,
 	{v4, "GrafanaDataSource"}:   (*conversion).datasourcesV4,
 	{v4, "GrafanaFolder"}:       (*conversion).folderV4,
+
+	{v5, "GrafanaAlertRuleGroup"}:          (*conversion).ruleGroup,
+	{v5, "GrafanaContactPoint"}:            (*conversion).contactPoint,
+	{v5, "GrafanaMuteTiming"}:              (*conversion).timingOrTemplate,
+	{v5, "GrafanaNotificationPolicy"}:      (*conversion).policy,
+	{v5, "GrafanaNotificationPolicyRoute"}: (*conversion).policyRoute,
+	{v5, "GrafanaNotificationTemplate"}:    (*conversion).timingOrTemplate,
 }
 
 // Convert converts files. The objects in live supply uids and other values, and are not converted themselves.

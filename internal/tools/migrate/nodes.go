@@ -49,14 +49,18 @@ func updatedFields(pairs []*yaml.Node, before, after tree) (content []*yaml.Node
 	return content
 }
 
-// updatedItems reuses the node of each list item that is unchanged or has the same name.
+// updatedItems reuses the node of each list item that is unchanged or has the same name. An object with no name,
+// such as a rule or a route, reuses the node in its position if the list has kept its length.
 func updatedItems(nodes []*yaml.Node, before, after []any) (content []*yaml.Node) {
-	for _, is := range after {
+	for position, is := range after {
 		i := slices.IndexFunc(before, func(was any) bool {
 			a, _ := was.(tree)
 			b, _ := is.(tree)
 			return equal(was, is) || text(a, "name") != "" && text(a, "name") == text(b, "name")
 		})
+		if object, _ := is.(tree); i < 0 && object != nil && object["name"] == nil && len(before) == len(after) {
+			i = position
+		}
 		if i < 0 {
 			content = append(content, nodeOf(is))
 		} else {

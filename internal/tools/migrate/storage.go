@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-const databaseLossWarning = "a database in the old pod ends with it, and only what is converted comes back: no alert rule, contact point, user or token"
+const databaseLossWarning = "a database in the old pod ends with it, and only what is converted comes back: no user or token, and nothing that was made in the browser"
 
 // keepPVC replaces the volume override that v5 needed to mount a PVC with spec.persistentVolumeClaim.
 func (c *conversion) keepPVC() {

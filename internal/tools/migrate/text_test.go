@@ -109,7 +109,7 @@ const liveList = `{"apiVersion": "v1", "kind": "List", "items": [
 		"ownerReferences": [{"kind": "App", "name": "store"}], "labels": {"on": "yes"},
 		"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}"}},
 	 "spec": {"instanceSelector": {}, "json": "{\"title\": \"Shop\"}"}, "status": {"uid": "` + liveUID + `"}},
-	{"kind": "GrafanaMuteTiming", "apiVersion": "grafana.integreatly.org/v1beta1", "metadata": {"name": "nights", "uid": "b"}}
+	{"kind": "GrafanaServiceAccount", "apiVersion": "grafana.integreatly.org/v1beta1", "metadata": {"name": "robot", "uid": "b"}}
 ]}`
 
 func TestALiveListIsUnwrappedAndCleaned(t *testing.T) {

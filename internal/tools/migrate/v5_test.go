@@ -189,7 +189,7 @@ func TestAnExternalLoginMovesToASecret(t *testing.T) {
 
 func TestUnconvertibleManifestsAreKeptAndReported(t *testing.T) {
 	for want, input := range map[string]string{
-		"no such kind":            manifest(v5, "GrafanaContactPoint", "", "name: pager"),
+		"no such kind":            manifest(v5, "GrafanaServiceAccount", "", "name: pager"),
 		"a kustomize patch":       manifest(v5, "GrafanaDashboard", "", "", "$patch: delete"),
 		"runs no Jsonnet":         dashboard("jsonnet: '{}'"),
 		"(its uid is 2deb05aa":    manifest(v4, "GrafanaDashboard", "", "url: 'https://example.com/a.jsonnet'"),
