@@ -31,7 +31,10 @@ type oldOperatorVersion struct {
 
 var (
 	v5 = oldOperatorVersion{"v5", "grafana.integreatly.org", "v1beta1", "app.kubernetes.io/name: grafana-operator", "main",
-		[]string{"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDatasource", "GrafanaAlertRuleGroup"}}
+		[]string{
+			"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDatasource", "GrafanaAlertRuleGroup", "GrafanaContactPoint",
+			"GrafanaMuteTiming", "GrafanaNotificationPolicy", "GrafanaNotificationPolicyRoute", "GrafanaNotificationTemplate",
+		}}
 	v4 = oldOperatorVersion{"v4", "integreatly.org", "v1alpha1", "control-plane: controller-manager", "grafana",
 		[]string{"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDataSource"}}
 )
@@ -84,6 +87,7 @@ type installation struct {
 	// uids holds what the old operator called each dashboard in Grafana.
 	uids       map[client.ObjectKey]string
 	dashboards []standin.Dashboard
+	alerting   []oldResource
 	pvcUID     types.UID
 }
 
@@ -182,7 +186,8 @@ func (i *installation) fillGrafana() {
 	i.uids = map[client.ObjectKey]string{pipelines: "pipelines", onCall: fallback(onCall), orders: fallback(orders)}
 	i.dashboards = []standin.Dashboard{i.seed("pipelines", "Pipelines", "ci"), i.seed(i.uids[onCall], "On call", team), i.seed(i.uids[orders], "Orders", "shop")}
 
-	if i.name == "v5" { // v4 had no finalizers
+	if i.name == "v5" { // v4 had no finalizers, and no rules
+		i.fillAlerting(team)
 		for key, uid := range i.uids {
 			i.In(key.Namespace).Kubectl("", "patch", "grafanadashboards."+i.group, key.Name, "--type=merge", "-p",
 				fmt.Sprintf(`{"metadata": {"finalizers": ["operator.grafana.com/finalizer"]}, "status": {"uid": %q}}`, uid))
@@ -190,12 +195,13 @@ func (i *installation) fillGrafana() {
 	}
 }
 
-// oldOperator deletes the dashboard of a resource that is deleted, unless its Deployment is scaled down.
+// oldOperator deletes what a deleted resource has made in Grafana, unless its Deployment is scaled down.
 func (i *installation) oldOperator() {
 	var self appsv1.Deployment
 	if Kube.Get(i.Ctx, client.ObjectKey{Namespace: "grafana-operator", Name: i.name}, &self) != nil || *self.Spec.Replicas == 0 {
 		return
 	}
+	i.finalizeAlerting()
 	for key, uid := range i.uids {
 		switch object, err := i.old("GrafanaDashboard", key.Namespace, key.Name); {
 		case err != nil && client.IgnoreNotFound(err) == nil && i.name == "v4":

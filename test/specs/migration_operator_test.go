@@ -18,7 +18,7 @@ var _ = Describe("The guide to leaving grafana-operator", Label("migration"), Or
 	BeforeAll(func() { UseOwnCluster(cluster.Options{ControllerManager: true, Manifests: oldOperatorManifests()}) })
 
 	itOnBothVersions("loses nothing", func(i *installation) {
-		folders, datasource := i.Org.Folders(), i.Org.Datasources()[0]
+		folders, datasource, alerting := i.Org.Folders(), i.Org.Datasources()[0], alertingContents(i.Org)
 		Expect(i.follow(1, 2, 3, 4, 5, 6, 7)).To(And(ContainSubstring("none is running"), ContainSubstring("nothing is owned")))
 
 		i.expectKept(i.dashboards)
@@ -28,6 +28,13 @@ var _ = Describe("The guide to leaving grafana-operator", Label("migration"), Or
 		}
 		Expect(i.Org.Datasources()).To(ConsistOf(And(
 			HaveField("ID", datasource.ID), HaveField("UID", datasource.UID), HaveField("SecureJSONData", HaveKeyWithValue("password", "of-the-database")))))
+		Expect(alertingContents(i.Org)).To(BeComparableTo(alerting))
+		if i.name == "v5" {
+			// The guide's own wait has covered alerting, so all of it is adopted by now.
+			Expect(storedRule(i.Env, "no-orders").Annotations).To(HaveKey("__hashboard__"))
+			Expect(i.Kubectl("", "get", "hbrg,hbcp,hbnp,hbnr,hbmt,hbnt", "-A", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}`)).
+				To(Equal("True True True True True True"))
+		}
 		Expect(i.pvc().UID).To(Equal(i.pvcUID))
 		Expect(i.pvc().OwnerReferences).To(BeEmpty())
 		Expect(i.pvc().Labels).NotTo(HaveKey("app.kubernetes.io/instance"))
@@ -49,9 +56,13 @@ var _ = Describe("The guide to leaving grafana-operator", Label("migration"), Or
 
 	// These run none of Hashboard's code, so `make test` leaves them out.
 	Describe("is right to warn", Matrix, func() {
-		itOnBothVersions("that deleting while the old operator runs loses the dashboards", func(i *installation) {
+		itOnBothVersions("that deleting while the old operator runs loses the dashboards and alerting", func(i *installation) {
 			i.follow(1, 4, 5)
 			Eventually(i.Org.Dashboards).Should(BeEmpty())
+			if i.name == "v5" {
+				Expect([]any{i.Org.AlertRules(), addresses(i.Env, "pager")(), i.Org.MuteTimings(), i.Org.Templates()}).To(HaveEach(BeEmpty()))
+				Expect(i.Org.PolicyTree()).To(Equal(i.Org.DefaultPolicyTree()))
+			}
 			Expect(i.pvc().UID).To(Equal(i.pvcUID))
 		})
 

@@ -93,3 +93,70 @@ metadata: {name: paging, namespace: monitoring}
 spec:
   instanceSelector: {matchLabels: {dashboards: main}}
   folderRef: team
+  interval: 5m
+  rules:
+    - uid: no-orders
+      title: No orders
+      condition: A
+      for: 10m
+      noDataState: OK
+      execErrState: Error
+      # The old operator sent neither of these two.
+      dashboardUid: pipelines
+      panelId: 2
+      labels: {team: shop}
+      data:
+        - {refId: A, datasourceUid: metrics, relativeTimeRange: {from: 600}, model: {expr: orders == 0}}
+---
+apiVersion: grafana.integreatly.org/v1beta1
+kind: GrafanaContactPoint
+metadata: {name: pager, namespace: shop}
+spec:
+  instanceSelector: {matchLabels: {dashboards: main}}
+  allowCrossNamespaceImport: true
+  editable: true
+  receivers:
+    - type: webhook
+      settings: {url: https://hooks.example.com/first}
+      valuesFrom:
+        - targetPath: password
+          valueFrom: {secretKeyRef: {name: orders, key: password}}
+    - type: webhook
+      settings: {url: https://hooks.example.com/second}
+---
+apiVersion: grafana.integreatly.org/v1beta1
+kind: GrafanaMuteTiming
+metadata: {name: weekend, namespace: monitoring}
+spec:
+  instanceSelector: {matchLabels: {dashboards: main}}
+  name: Weekend
+  time_intervals: [{weekdays: [saturday]}]
+---
+apiVersion: grafana.integreatly.org/v1beta1
+kind: GrafanaNotificationTemplate
+metadata: {name: text, namespace: monitoring}
+spec:
+  instanceSelector: {matchLabels: {dashboards: main}}
+  name: text
+  editable: false
+  template: '{{ define "text" }}{{ .Status }}{{ end }}'
+---
+apiVersion: grafana.integreatly.org/v1beta1
+kind: GrafanaNotificationPolicy
+metadata: {name: main, namespace: monitoring}
+spec:
+  instanceSelector: {matchLabels: {dashboards: main}}
+  allowCrossNamespaceImport: true
+  route:
+    receiver: pager
+    routeSelector:
+      matchLabels: {policy: main}
+      matchExpressions: [{key: ignored, operator: Exists}]
+---
+apiVersion: grafana.integreatly.org/v1beta1
+kind: GrafanaNotificationPolicyRoute
+metadata: {name: shop, namespace: shop, labels: {policy: main}}
+spec:
+  receiver: pager
+  object_matchers: [[team, "=", shop]]
+  mute_time_intervals: [Weekend]
