@@ -16,11 +16,16 @@ func newExport() *cobra.Command {
 	var from connection
 	var format reportFormat
 	var selector string
+	var alerting bool
 	command := &cobra.Command{
 		Use:   "export FOLDER",
 		Short: "Write a live Grafana's dashboards as a kustomization that adopts them",
 		Long: `Write a live Grafana's dashboards, with their folders and library panels, as a
 kustomization that adopts them. FOLDER must be new or empty. Grafana is only read.
+
+With --alerting it also writes the rule groups, contact points, notification policy,
+mute timings and templates. It writes no secret: the report names the Secrets that you
+have to create for the contact points.
 
 ` + credentialsHelp + `
 
@@ -28,7 +33,8 @@ It exits with 1 if something could not be exported, and with 2 if nothing was wr
 because of an error.`,
 		Example: `  hashboard export dashboards --url https://grafana.example.com --instance-selector instance=main
   kubectl kustomize dashboards | hashboard diff - -n monitoring --url https://grafana.example.com
-  kubectl apply -k dashboards -n monitoring`,
+  kubectl apply -k dashboards -n monitoring
+  hashboard export grafana --alerting --url https://grafana.example.com`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			ctx, stop := untilSignalled(command)
 			defer stop()
@@ -36,7 +42,7 @@ because of an error.`,
 				return errors.New("name one folder to write to")
 			}
 			var lastPrinted time.Time
-			options := export.Options{Progress: func(done, total int) {
+			options := export.Options{Alerting: alerting, Progress: func(done, total int) {
 				if done == total || time.Since(lastPrinted) > time.Second {
 					lastPrinted = time.Now()
 					command.PrintErrf("read %d of %d dashboards\n", done, total)
@@ -68,5 +74,6 @@ because of an error.`,
 	from.addFlags(command)
 	format.addFlag(command)
 	command.Flags().StringVar(&selector, "instance-selector", "", "labels of the Grafana resource to select, such as instance=main (default every one in the namespace)")
+	command.Flags().BoolVar(&alerting, "alerting", false, "also export rule groups, contact points, the notification policy, mute timings and templates")
 	return command
 }

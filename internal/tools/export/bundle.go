@@ -20,6 +20,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/alerting"
+	"hashboard.dev/hashboard/internal/kinds/rulegroup"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -41,7 +43,14 @@ type generatorOptions struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
-const label = "dashboard"
+// labelFor returns the key of the label by which a resource of this kind selects its ConfigMap. Rule
+// groups have their own, so that a selector for all dashboards doesn't match them.
+func labelFor(kind string) string {
+	if kind == rulegroup.Kind.Name {
+		return "rule-group"
+	}
+	return "dashboard"
+}
 
 // noSubstitution keeps Flux from blanking the ${variables} of Grafana.
 var noSubstitution = map[string]string{"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
@@ -64,12 +73,14 @@ func nameFor(o Object) string {
 	return cmp.Or(slug(o.Title), slug(o.UID), "untitled") + "-u" + render.DeriveUID(o.Kind, o.UID)[:8]
 }
 
-func selectorFor(name string) api.ContentSource {
-	return api.ContentSource{ConfigMapSelector: &api.SourceSelector{ConfigMapSelector: api.ConfigMapSelector{
-		GenerationSelector: api.GenerationSelector{
-			LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{label: name}}, Superseded: api.SupersededUnlabel,
-		},
-	}}}
+func selectorFor(o Object) api.ConfigMapSelector {
+	return api.ConfigMapSelector{GenerationSelector: api.GenerationSelector{
+		LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{labelFor(o.Kind): nameFor(o)}}, Superseded: api.SupersededUnlabel,
+	}}
+}
+
+func sourceFor(o Object) api.ContentSource {
+	return api.ContentSource{ConfigMapSelector: &api.SourceSelector{ConfigMapSelector: selectorFor(o)}}
 }
 
 // content is what goes into a ConfigMap.
@@ -107,11 +118,11 @@ func pack(tree map[string]any) (content, error) {
 	return file, err
 }
 
-// add puts a resource into the bundle at stem.yaml, with its content, if any, beside it.
+// add puts a resource into the bundle at stem.yaml, with its content, if any, beside it. The report keeps object's Message.
 func (e *exporter) add(object Object, stem string, spec any, file *content) error {
 	b, name := &e.bundle, path.Base(stem)
 	metadata := metav1.ObjectMeta{Name: name}
-	if file == nil && strings.Contains(object.Title, "$") {
+	if file == nil && bytes.ContainsRune(alerting.Encode(spec), '$') {
 		metadata.Annotations = noSubstitution
 	}
 	manifest, err := yaml.Marshal(map[string]any{"apiVersion": api.GroupVersion.String(), "kind": object.Kind, "metadata": metadata, "spec": spec})
@@ -119,11 +130,11 @@ func (e *exporter) add(object Object, stem string, spec any, file *content) erro
 		return fmt.Errorf("two objects would be named %s; retitle one", name)
 	}
 	b.files[object.File], b.resources = manifest, append(b.resources, object.File)
-	warning := ""
+	warning := object.Message
 	if file != nil {
-		object.File, warning = stem+file.extension, file.warning
+		object.File, warning = stem+file.extension, joinMessages(warning, file.warning)
 		b.files[object.File] = file.bytes
-		b.generators = append(b.generators, generator{name, []string{object.File}, generatorOptions{Labels: map[string]string{label: name}}})
+		b.generators = append(b.generators, generator{name, []string{object.File}, generatorOptions{Labels: map[string]string{labelFor(object.Kind): name}}})
 	}
 	e.note(object, Exported, warning)
 	return err

@@ -1,4 +1,4 @@
-// Package export turns a live Grafana's dashboards into a kustomization that adopts them. It only reads Grafana.
+// Package export turns a live Grafana's dashboards and alerting into a kustomization that adopts them. It only reads Grafana.
 package export
 
 import (
@@ -23,20 +23,29 @@ import (
 // These are the results for an object.
 const (
 	Exported = "exported"
-	// Skipped means that the object is already declared somewhere else.
+	// Skipped means that the object is already declared somewhere else, or is Grafana's own.
 	Skipped = "skipped"
 	Failed  = "failed"
 )
 
-// Object is one dashboard, folder or library panel.
+// Object is one thing in Grafana that a resource can declare.
 type Object struct {
-	Kind   string `json:"kind"`
+	Kind string `json:"kind"`
+	// UID is the name of a contact point, timing or template, and folderUID/name for a rule group.
 	UID    string `json:"uid"`
 	Title  string `json:"title"`
 	Result string `json:"result"`
-	// File is the path of the object's content or, for a folder, of its manifest, relative to the output folder.
+	// File is the path of the object's content or, if it has no such file, of its manifest, relative to the output folder.
 	File    string `json:"file,omitempty"`
 	Message string `json:"message,omitempty"`
+	// Secret is set for a contact point that needs one.
+	Secret *Secret `json:"secret,omitempty"`
+}
+
+// Secret is a Secret that the user has to create.
+type Secret struct {
+	Name string   `json:"name"`
+	Keys []string `json:"keys"`
 }
 
 type Report struct {
@@ -58,9 +67,11 @@ func (r Report) String() string {
 	return fmt.Sprintf("%sexported: %d, skipped: %d, failed: %d\n", &out, r.Count(Exported), r.Count(Skipped), r.Count(Failed))
 }
 
-// Options say which Grafanas the resources select, and how progress is reported.
+// Options say what is exported, which Grafanas the resources select, and how progress is reported.
 type Options struct {
 	InstanceSelector *metav1.LabelSelector
+	// Alerting adds rule groups, contact points, the policy tree, mute timings and templates.
+	Alerting bool
 	// Progress is called after each dashboard, one call at a time.
 	Progress func(done, total int)
 }
@@ -97,7 +108,10 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 		report:   Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
 		folders: map[string]exportedFolder{}, panels: map[string]error{},
 	}
-	if err := e.addDashboards(ctx, hits, options.Progress); err != nil {
+	if err = e.addDashboards(ctx, hits, options.Progress); err == nil && options.Alerting {
+		err = e.addAlerting(ctx)
+	}
+	if err != nil {
 		return Report{}, fmt.Errorf("%w; nothing was written", err)
 	}
 
@@ -154,4 +168,8 @@ func (e *exporter) addDashboards(ctx context.Context, hits []*models.Hit, progre
 func (e *exporter) note(object Object, result, message string) {
 	object.Result, object.Message = result, message
 	e.report.Objects = append(e.report.Objects, object)
+}
+
+func joinMessages(messages ...string) string {
+	return strings.Join(slices.DeleteFunc(messages, func(message string) bool { return message == "" }), "; ")
 }

@@ -56,7 +56,7 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 		return err
 	}
 	name := nameFor(object)
-	spec := api.GrafanaDashboardSpec{UID: live.UID, ContentSource: selectorFor(name)}
+	spec := api.GrafanaDashboardSpec{UID: live.UID, ContentSource: sourceFor(object)}
 	spec.SyncSpec, spec.FolderRef, spec.FolderUID = e.syncSpec, in.ref, in.uid
 	if live.FolderUID == "" {
 		spec.Folder = "General"
@@ -107,7 +107,7 @@ func (e *exporter) addPanel(ctx context.Context, uid string) error {
 		return err
 	}
 	name := nameFor(object)
-	spec := api.GrafanaLibraryPanelSpec{SyncSpec: e.syncSpec, UID: uid, ContentSource: selectorFor(name), FolderRef: in.ref, FolderUID: in.uid}
+	spec := api.GrafanaLibraryPanelSpec{SyncSpec: e.syncSpec, UID: uid, ContentSource: sourceFor(object), FolderRef: in.ref, FolderUID: in.uid}
 	return e.add(object, path.Join(in.dir, name), spec, &file)
 }
 
