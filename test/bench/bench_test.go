@@ -15,13 +15,18 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-func TestSmallRun(t *testing.T) {
+func skipUnlessBenchmarkRuns(t *testing.T) {
+	t.Helper()
 	if runtime.GOOS != "linux" {
 		t.Skip("the benchmark reads /proc")
 	}
 	if testing.Short() {
 		t.Skip("`make test-all` runs the benchmark")
 	}
+}
+
+func TestSmallRun(t *testing.T) {
+	skipUnlessBenchmarkRuns(t)
 	g := NewWithT(t)
 	dir := t.TempDir()
 	opts, err := parseOptions([]string{
@@ -58,6 +63,30 @@ func TestSmallRun(t *testing.T) {
 	}
 	g.Expect(xml.Unmarshal(svg, &drawn)).To(Succeed())
 	g.Expect(drawn.Lines).To(HaveLen(4), "three for the operator, and the floor's time")
+}
+
+func TestSmallAlertingRun(t *testing.T) {
+	skipUnlessBenchmarkRuns(t)
+	g := NewWithT(t)
+	opts, err := parseOptions([]string{
+		"-scenarios=alerting", "-sizes=200", "-unrelated=2", "-edits=2", "-phases=floor,cold,edit,restart,resync", "-resync-period=2s", "-timeout=5m",
+		"-json", filepath.Join(t.TempDir(), "report.json"),
+	}, io.Discard)
+	g.Expect(err).NotTo(HaveOccurred())
+	var table strings.Builder
+	g.Expect(run(t.Context(), opts, &table)).To(Succeed())
+
+	report, err := readReports([]string{opts.jsonPath})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(report.Results).To(HaveLen(1))
+	ours := report.Results[0].Figures
+	g.Expect(ours).To(HaveKeyWithValue(coldRequests, BeNumerically("<=", 3)))
+	for _, none := range []figure{restartSaves, restartGrafanaWrites, resyncGroupReads, resyncWrites, resyncEvents} {
+		g.Expect(ours).To(HaveKeyWithValue(none, 0.0))
+	}
+	// Reading each group would take one request per group, by whichever route.
+	g.Expect(ours).To(HaveKeyWithValue(resyncRequests, And(BeNumerically(">", 0), BeNumerically("<", 0.5))))
+	g.Expect(table.String()).To(And(ContainSubstring("40 rule groups of 10 rules in 4 folders"), ContainSubstring("| Cold sync, saves per rule group | 1 |")))
 }
 
 func TestVerifyReportsWrongDashboards(t *testing.T) {

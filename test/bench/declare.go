@@ -39,6 +39,10 @@ func (env *environment) declare(ctx context.Context) error {
 		return env.create(ctx, "GrafanaDashboardSet", "grafanadashboardsets", object{"name": setName}, spec)
 	}
 	return inParallel(ctx, env.load.dashboards, func(ctx context.Context, i int) error {
+		if env.load.ruleGroups {
+			spec := object{"instanceSelector": instances, "folder": ruleFolder(i), "configMapRef": object{"name": dashboardName(i), "key": ruleGroupKey}}
+			return env.create(ctx, "GrafanaAlertRuleGroup", env.load.plural(), object{"name": dashboardName(i)}, spec)
+		}
 		spec := object{"instanceSelector": instances, "folder": folderTitle(i)}
 		if env.load.oldGenerations > 0 {
 			spec["configMapSelector"] = matching("dashboard", dashboardName(i))

@@ -38,16 +38,18 @@ var (
 	editCPUMillis      = newFigure("editCPUMillis", "Operator CPU per edit (ms)")
 	unrelatedCPUMillis = newFigure("unrelatedCPUMillis", "Operator CPU per edit of an unrelated ConfigMap (ms)")
 
-	restartSeconds    = newFigure("restartSeconds", "Restart, until quiet (s)")
-	restartSaves      = newFigure("restartSaves", "Restart, saves per dashboard")
-	restartRequests   = newFigure("restartRequests", "Restart, Grafana requests per dashboard")
-	restartWrites     = newFigure("restartWrites", "Restart, Kubernetes writes per dashboard")
-	restartCPUSeconds = newFigure("restartCPUSeconds", "Restart, operator CPU (s)")
+	restartSeconds       = newFigure("restartSeconds", "Restart, until quiet (s)")
+	restartSaves         = newFigure("restartSaves", "Restart, saves per dashboard")
+	restartGrafanaWrites = newFigure("restartGrafanaWrites", "Restart, Grafana writes in all")
+	restartRequests      = newFigure("restartRequests", "Restart, Grafana requests per dashboard")
+	restartWrites        = newFigure("restartWrites", "Restart, Kubernetes writes per dashboard")
+	restartCPUSeconds    = newFigure("restartCPUSeconds", "Restart, operator CPU (s)")
 
 	resyncPeriodSeconds = newFigure("resyncPeriodSeconds", "Idle resync, period (s)")
 	resyncWrites        = newFigure("resyncWrites", "Idle resync, Kubernetes writes per dashboard and period")
 	resyncEvents        = newFigure("resyncEvents", "Idle resync, Events per dashboard and period")
 	resyncRequests      = newFigure("resyncRequests", "Idle resync, Grafana requests per dashboard and period")
+	resyncGroupReads    = newFigure("resyncGroupReads", "Idle resync, reads of one group per rule group and period")
 	resyncHealthChecks  = newFigure("resyncHealthChecks", "Idle resync, health checks per period")
 	resyncCPUMillis     = newFigure("resyncCPUMillis", "Idle resync, operator CPU per dashboard and period (ms)")
 

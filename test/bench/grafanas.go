@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,10 +26,15 @@ const (
 type traffic struct {
 	// requests includes saves, and every request of a probe except /api/health.
 	requests, saves, healthChecks int
+	// changes are the requests other than GET, and groupReads those that read one rule group.
+	changes, groupReads int
 }
 
 func (t traffic) since(before traffic) traffic {
-	return traffic{t.requests - before.requests, t.saves - before.saves, t.healthChecks - before.healthChecks}
+	return traffic{
+		t.requests - before.requests, t.saves - before.saves, t.healthChecks - before.healthChecks,
+		t.changes - before.changes, t.groupReads - before.groupReads,
+	}
 }
 
 // arrival counts down expected saves, and records the time of the last one.
@@ -117,6 +123,11 @@ func (g *grafanas) watch(instance int, server *standin.Server) http.HandlerFunc 
 			return
 		}
 		g.traffic.requests++
+		if r.Method != http.MethodGet {
+			g.traffic.changes++
+		} else if strings.Contains(r.URL.Path, "/rule-groups/") {
+			g.traffic.groupReads++
+		}
 		if isSave && reply.status/100 == 2 {
 			g.recordSave(instanceRevision{instance, e}, now)
 		}
@@ -168,6 +179,9 @@ func (g *grafanas) split() (held, missing []int) {
 
 // verify checks that each Grafana holds the given revision of each dashboard, in its folder, and no others.
 func (g *grafanas) verify(ctx context.Context, load workload, revisions []int) error {
+	if load.ruleGroups {
+		return holdsRuleGroups(g.servers[0].Org(1), revisions)
+	}
 	err := inParallel(ctx, len(revisions), func(_ context.Context, index int) error {
 		var declared map[string]any
 		if err := json.Unmarshal([]byte(dashboardRevision{index, revisions[index]}.json(load.dashboardBytes)), &declared); err != nil {

@@ -72,7 +72,8 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 // contender that fails keeps the figures measured so far, and is not run again.
 func compare(ctx context.Context, opts options, load workload) ([]result, error) {
 	var contenders []contender
-	if opts.runs(phaseFloor) {
+	// The floor saves only dashboards.
+	if opts.runs(phaseFloor) && !load.ruleGroups {
 		contenders = append(contenders, floor)
 	}
 	if slices.ContainsFunc(opts.phases, func(phase string) bool { return phase != phaseFloor }) {
@@ -90,10 +91,10 @@ func compare(ctx context.Context, opts options, load workload) ([]result, error)
 			if failures[i] != nil {
 				continue
 			}
-			log.Printf("%s, %d dashboards: %s", load.scenario, load.dashboards, who.name)
+			log.Printf("%s, %d %ss: %s", load.scenario, load.dashboards, nounOf(load.scenario), who.name)
 			got, err := measure(ctx, opts, load, who)
 			if err != nil {
-				failures[i] = fmt.Errorf("%s, %d dashboards, %s: %w", load.scenario, load.dashboards, who.name, err)
+				failures[i] = fmt.Errorf("%s, %d %ss, %s: %w", load.scenario, load.dashboards, nounOf(load.scenario), who.name, err)
 				log.Print(failures[i])
 			}
 			if seconds, measured := got[coldSeconds]; who.isFloor() {

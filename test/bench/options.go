@@ -67,7 +67,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	}
 	choice("scenarios", "base", &o.scenarios, slices.Sorted(maps.Keys(scenarios)))
 	choice("phases", "all", &o.phases, phases)
-	flags.Func("sizes", "`list` of numbers of dashboards; the scenario large has a tenth as many (default 1000)", func(list string) (err error) {
+	flags.Func("sizes", "`list` of numbers of dashboards; the scenario large has a tenth as many, and alerting a fifth as many rule groups (default 1000)", func(list string) (err error) {
 		o.sizes, err = parseSizes(list)
 		return err
 	})

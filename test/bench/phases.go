@@ -142,6 +142,9 @@ func (env *environment) restart(ctx context.Context) error {
 	env.figures[restartRequests] = env.perCopy(used.requests)
 	env.figures[restartWrites] = env.perDashboard(used.writes)
 	env.figures[restartCPUSeconds] = used.cpuSeconds
+	if env.load.ruleGroups {
+		env.figures[restartGrafanaWrites] = float64(used.changes)
+	}
 	return nil
 }
 
@@ -178,6 +181,9 @@ func (env *environment) resync(ctx context.Context) error {
 	env.figures[resyncRequests] = env.perCopy(used.requests) / periods
 	env.figures[resyncHealthChecks] = float64(used.healthChecks) / periods
 	env.figures[resyncCPUMillis] = env.perDashboard(used.cpuSeconds*1000) / periods
+	if env.load.ruleGroups {
+		env.figures[resyncGroupReads] = env.perCopy(used.groupReads) / periods
+	}
 	return env.editDuringResync(ctx, period)
 }
 
@@ -192,7 +198,7 @@ func (env *environment) setResyncPeriod(ctx context.Context, period time.Duratio
 		err = patch(ctx, "grafanadashboardsets", setName)
 	} else {
 		err = inParallel(ctx, env.load.dashboards, func(ctx context.Context, i int) error {
-			return patch(ctx, "grafanadashboards", dashboardName(i))
+			return patch(ctx, env.load.plural(), dashboardName(i))
 		})
 	}
 	for done := false; !done && err == nil; {

@@ -68,7 +68,7 @@ func drawPanel(svg *strings.Builder, panel row, lines []line) {
 	y := func(value float64) float64 { return axisBottom - value/slices.Max(up)*(axisBottom-axisTop) }
 
 	fmt.Fprintf(svg, `<text x="%d" y="%g" font-weight="bold">%s</text>`+"\n", axisLeft, axisTop-12, panel.label)
-	fmt.Fprintf(svg, `<text x="%d" y="%g" text-anchor="middle" fill="#555">dashboards</text>`+"\n", (axisLeft+axisRight)/2, axisBottom+34)
+	fmt.Fprintf(svg, `<text x="%d" y="%g" text-anchor="middle" fill="#555">%ss</text>`+"\n", (axisLeft+axisRight)/2, axisBottom+34, nounOf(lines[0].results[0].Scenario))
 	for _, tick := range up {
 		fmt.Fprintf(svg, `<path d="M%d %.1fH%d" stroke="#ddd"/><text x="%d" y="%.1f" text-anchor="end" fill="#555">%s</text>`+"\n",
 			axisLeft, y(tick), axisRight, axisLeft-6, y(tick)+4, rounded(tick))

@@ -127,7 +127,7 @@ func (r report) writeMarkdown(out io.Writer) error {
 				}
 			}
 			if measured {
-				fmt.Fprintf(&text, "| %s | %s |\n", row.label, strings.Join(cells, " | "))
+				fmt.Fprintf(&text, "| %s | %s |\n", strings.ReplaceAll(row.label, "dashboard", nounOf(results[0].Scenario)), strings.Join(cells, " | "))
 			}
 		}
 	}

@@ -101,7 +101,7 @@ func (env *environment) awaitSynced(ctx context.Context) (time.Time, error) {
 // allReported says whether each dashboard has a finalizer and a good status for its current spec,
 // which must have the resyncPeriod if one is given.
 func (env *environment) allReported(ctx context.Context, resyncPeriod string) (bool, error) {
-	list, err := env.resources("grafanadashboards").List(ctx, metav1.ListOptions{})
+	list, err := env.resources(env.load.plural()).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return false, fmt.Errorf("wait for every dashboard's status: %w", err)
 	}

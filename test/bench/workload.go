@@ -28,15 +28,18 @@ type workload struct {
 	oneSet bool
 	// lastApplied gives the unrelated ConfigMaps the last-applied annotation, as kubectl apply does.
 	lastApplied bool
+	// ruleGroups declares a GrafanaAlertRuleGroup in place of each dashboard. The phases treat the two alike.
+	ruleGroups bool
 }
 
 var scenarios = map[string]func(*workload){
-	"base":         func(*workload) {},
-	"generations":  func(w *workload) { w.oldGenerations = 5 },
-	"set":          func(w *workload) { w.oneSet = true },
-	"instances":    func(w *workload) { w.instances = 10 },
-	"large":        func(w *workload) { w.dashboardBytes, w.dashboards = 500_000, max(1, w.dashboards/10) },
-	"last-applied": func(w *workload) { w.lastApplied = true },
+	"base":           func(*workload) {},
+	"generations":    func(w *workload) { w.oldGenerations = 5 },
+	"set":            func(w *workload) { w.oneSet = true },
+	"instances":      func(w *workload) { w.instances = 10 },
+	"large":          func(w *workload) { w.dashboardBytes, w.dashboards = 500_000, max(1, w.dashboards/10) },
+	"last-applied":   func(w *workload) { w.lastApplied = true },
+	alertingScenario: func(w *workload) { w.ruleGroups, w.dashboards = true, max(1, w.dashboards/5) },
 }
 
 func newWorkload(scenario string, size, unrelated int) workload {
@@ -46,7 +49,23 @@ func newWorkload(scenario string, size, unrelated int) workload {
 }
 
 // worksWithPeer reports whether the workload needs nothing that only Hashboard has.
-func (w workload) worksWithPeer() bool { return w.oldGenerations == 0 && !w.oneSet }
+func (w workload) worksWithPeer() bool { return w.oldGenerations == 0 && !w.oneSet && !w.ruleGroups }
+
+// plural names the resources that the workload has one of for each ConfigMap.
+func (w workload) plural() string {
+	if w.ruleGroups {
+		return "grafanaalertrulegroups"
+	}
+	return "grafanadashboards"
+}
+
+// nounOf returns what a scenario's figures are counted per.
+func nounOf(scenario string) string {
+	if scenario == alertingScenario {
+		return "rule group"
+	}
+	return "dashboard"
+}
 
 // copies is how many dashboards all the Grafanas hold together.
 func (w workload) copies() int { return w.dashboards * w.instances }
@@ -54,6 +73,8 @@ func (w workload) copies() int { return w.dashboards * w.instances }
 func (w workload) String() string {
 	text := fmt.Sprintf("%d dashboards of %d KB in %d folders", w.dashboards, w.dashboardBytes/1000, min(folderCount, w.dashboards))
 	switch {
+	case w.ruleGroups:
+		text = fmt.Sprintf("%d rule groups of %d rules in %d folders", w.dashboards, rulesPerGroup, min(folderCount, (w.dashboards+groupsPerFolder-1)/groupsPerFolder))
 	case w.oldGenerations > 0:
 		text += fmt.Sprintf(", each with a selector and %d old generations", w.oldGenerations)
 	case w.oneSet:
@@ -91,6 +112,9 @@ func (w workload) configMap(who contender, e dashboardRevision) *corev1.ConfigMa
 	if w.oneSet {
 		meta.Labels["grafana_dashboard"] = "1"
 		meta.Annotations = map[string]string{"grafana_folder": folderTitle(e.index)}
+	}
+	if w.ruleGroups {
+		return &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{ruleGroupKey: e.ruleGroupJSON()}}
 	}
 	return &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{dashboardKey: e.json(w.dashboardBytes)}}
 }
