@@ -7,9 +7,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// action takes one step, or does nothing if it finds nothing to act on.
-type action func(*run, *dice)
-
+// Each action takes one step, or does nothing if it finds nothing to act on.
 var actions = slices.Concat(
 	weight(12, (*run).applyGeneration),
 	weight(7, (*run).revert),
@@ -52,7 +50,7 @@ var actions = slices.Concat(
 // pauses mostly leave the operator in the middle of the step before.
 var pauses = []time.Duration{0, 0, 0, 2 * time.Millisecond, 10 * time.Millisecond, 30 * time.Millisecond, 80 * time.Millisecond, 300 * time.Millisecond}
 
-func weight(n int, a action) []action { return slices.Repeat([]action{a}, n) }
+func weight[Step any](n int, step Step) []Step { return slices.Repeat([]Step{step}, n) }
 
 // dice are the random choices of one turn. Each turn has its own, so one that
 // timing sends another way doesn't shift all that follow.

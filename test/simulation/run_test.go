@@ -83,13 +83,13 @@ func (r *run) play(steps int) {
 
 // deleteResource names the version that it saw. Otherwise the API server can find no
 // finalizer, and delete the resource although the operator has added one meanwhile.
-func (r *run) deleteResource(ref harness.Ref) {
+func deleteResource(env *harness.Env, ref harness.Ref) {
 	Expect(retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: time.Millisecond}, func() error {
-		object := r.Object(ref)
-		if err := harness.Kube.Get(r.Ctx, client.ObjectKeyFromObject(object), object); err != nil {
+		object := env.Object(ref)
+		if err := harness.Kube.Get(env.Ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}
-		return harness.Kube.Delete(r.Ctx, object, client.Preconditions{ResourceVersion: new(object.GetResourceVersion())})
+		return harness.Kube.Delete(env.Ctx, object, client.Preconditions{ResourceVersion: new(object.GetResourceVersion())})
 	})).To(Succeed())
 }
 

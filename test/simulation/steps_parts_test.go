@@ -71,7 +71,7 @@ func (r *run) addPart(kind partKind, s partSpec) {
 
 func (r *run) removePart(p *part) {
 	r.say("delete %s %s", p.kind, p.name)
-	r.deleteResource(p.ref())
+	deleteResource(r.Env, p.ref())
 	p.deleted = true
 	r.notePart(p)
 }

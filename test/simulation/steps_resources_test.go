@@ -76,7 +76,7 @@ func optional(line, value string) string {
 
 func (r *run) undeclare(dashboard *resource) {
 	r.say("delete GrafanaDashboard %s", dashboard.name)
-	r.deleteResource(harness.Dashboard(dashboard.name))
+	deleteResource(r.Env, harness.Dashboard(dashboard.name))
 	dashboard.deleted = true
 	r.note()
 }
@@ -138,7 +138,7 @@ func (r *run) applyFolder(d *dice) {
 func (r *run) deleteFolder(d *dice) {
 	if name := pick(d, slices.Sorted(maps.Keys(r.folders))); name != "" {
 		r.say("delete GrafanaFolder %s", name)
-		r.deleteResource(harness.Folder(name))
+		deleteResource(r.Env, harness.Folder(name))
 		delete(r.folders, name)
 	}
 }
