@@ -181,7 +181,10 @@ func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Liv
 }
 
 // Delete leaves any rule of someone else's in the group.
-func (remote) Delete(ctx context.Context, s *adapter.Session, _ string, live *adapter.Live) error {
+func (remote) Delete(ctx context.Context, s *adapter.Session, uid string, live *adapter.Live) error {
+	if err := awaitSuccessor(s, uid); live != nil && err != nil {
+		return err
+	}
 	return eachOwnRule(ctx, s, live, func(x index, rule alerting.Rule) error {
 		err := x.DeleteRule(ctx, rule)
 		if err == nil {
