@@ -68,7 +68,7 @@ test-specs: tools ## Run test/specs (FOCUS=text or LABELS=label runs some)
 	$(GINKGO) --procs=$(PROCS) --randomize-all --label-filter='$(LABELS)' $(if $(FOCUS),--fail-on-empty --focus="$$FOCUS") ./test/specs
 
 test-simulation: tools ## Run the simulation of random changes on its quick seeds
-	$(GINKGO) --procs=5 --label-filter='$(LABELS)' ./test/simulation
+	$(GINKGO) --procs=6 --label-filter='$(LABELS)' ./test/simulation
 
 test-accidents: tools ## Run the simulation of accidents on its quick seeds
 	$(GINKGO) ./test/simulation/accidents

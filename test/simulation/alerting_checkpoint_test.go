@@ -62,7 +62,14 @@ func (f *fallback) check(of *declared, held []string) []string {
 
 func (r *alertingRun) checkPeoples() (problems []string) {
 	for uid, theirs := range r.people.rules {
-		if rule, _ := r.Org.AlertRule(uid); !reflect.DeepEqual(rule, theirs.AlertRule) {
+		rule, _ := r.Org.AlertRule(uid)
+		if theirs.isAmongOurs() {
+			// When a saved group takes rules from another, Grafana renumbers and saves those that stay behind.
+			rule.Index, rule.Version, rule.Updated = theirs.Index, theirs.Version, theirs.Updated
+		}
+		if r.Org.StateResets(uid) > 0 {
+			problems = append(problems, "a person's rule "+uid+" has lost its alerts")
+		} else if !reflect.DeepEqual(rule, theirs.AlertRule) {
 			problems = append(problems, fmt.Sprintf("a person's rule %s has changed from %+v to %+v", uid, theirs.AlertRule, rule))
 		}
 	}
@@ -99,8 +106,9 @@ func (r *alertingRun) checkResources() (problems []string) {
 }
 
 func (r *alertingRun) statuses() (lines []string) {
-	for _, d := range filter(r.resources, func(d *declared) bool { return d.env.Exists(d.Ref) }) {
-		lines = append(lines, fmt.Sprintf("status of %v: %s", d, d.env.Ready(d.Ref)))
+	const template = `{range .items[*]}status of {.metadata.name}: {.status.conditions[?(@.type=="Ready")]['status','reason','message']}{"\n"}{end}`
+	for _, env := range []*harness.Env{r.Env, r.tenant} {
+		lines = append(lines, strings.Split(env.Kubectl("", "get", "hashboard", "-o", "jsonpath="+template), "\n")...)
 	}
 	return lines
 }

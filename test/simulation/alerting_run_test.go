@@ -69,6 +69,8 @@ func newAlertingRun(seed int) *alertingRun {
 	env.Options.Namespaces = append(env.Options.Namespaces, r.tenant.Namespace)
 	env.Options.SuccessorWait = time.Duration(seed/len(alertingProfiles)%2) * time.Second
 	env.Options.ResyncPeriod = resyncPeriod
+	// A deleted contact point that is still in use holds up the deletion of every template for this long.
+	env.Options.WaitForOthers = time.Second
 	// Random reverts are a person's, however long they go on.
 	env.Options.ContestAfter = time.Hour
 	env.Patch(harness.Grafana("main"), "spec: {allowedNamespaces: {}}")

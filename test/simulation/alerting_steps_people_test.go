@@ -31,6 +31,9 @@ type peoplesRule struct {
 	savedAt time.Time
 }
 
+// isAmongOurs reports that the person made the rule as a copy of a declared one, in its group.
+func (p peoplesRule) isAmongOurs() bool { return p.Labels["family"] != "" }
+
 // notifierKey names a timing, a template or, with a uid, one integration of a contact point.
 type notifierKey struct{ kind, name, uid string }
 
@@ -67,7 +70,7 @@ func (r *alertingRun) claimPeoplesRule(d *dice) {
 		r.restartOperator(nil)
 	}
 	if !g.hasUIDs || d.oneIn(3) {
-		if theirs.Labels["family"] == "" {
+		if !theirs.isAmongOurs() {
 			r.moveGroupTo(g, theirs.folder, theirs.Group)
 		}
 		return

@@ -9,4 +9,7 @@
 // HASHBOARD_SOAK_STEPS=10000 runs at least that many steps, on fresh seeds.
 //
 // It has one namespace, no sets and no uninstall. Package accidents has those.
+//
+// The files named alerting_* are a second simulation with its own model, for the six kinds of alerting on
+// one Grafana and two namespaces. It also checks each resource's Ready. --label-filter=alerting runs only that.
 package simulation
