@@ -128,6 +128,9 @@ func (p policy) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 		if c.Tree.IsStoredAs(stored.Route) && stored.Provenance == wanted.Provenance {
 			return nil
 		}
+		if err := markNewVersions(ctx, s, c); err != nil {
+			return err
+		}
 		return shared.WriteError(a.SaveTree(ctx, wanted), stored.Provenance, wanted.Provenance)
 	})
 	if err == nil {

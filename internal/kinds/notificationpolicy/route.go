@@ -89,6 +89,36 @@ func (r route) Put(ctx context.Context, s *adapter.Session, write adapter.Write)
 	return nil, fault.New(api.ReasonProgressing, "waiting for GrafanaNotificationPolicy %s to write the tree", name)
 }
 
+// markNewVersions adds a mark for each marked route that the tree is about to get in another version. The route's own sync
+// may never see that version, and a route that then breaks would have no mark that matches the tree, and would leave it.
+func markNewVersions(ctx context.Context, s *adapter.Session, c composition) error {
+	if c.Placed.Len() == 0 {
+		return nil
+	}
+	marks, err := routeMarks.All(ctx, s)
+	if err != nil {
+		return err
+	}
+	newest, isMarked := map[string]ownership.Mark{}, map[string]bool{}
+	for _, mark := range slices.Backward(marks) {
+		if b := mark.Branch; b != nil && c.Placed.Has(b.Key()) {
+			newest[b.Key()] = mark.Mark
+			isMarked[b.Key()] = isMarked[b.Key()] || alerting.Hash(b.Route) == alerting.Hash(c.branches[b.Key()].Route)
+		}
+	}
+	for key, mark := range newest {
+		if isMarked[key] {
+			continue
+		}
+		// With no digest, the route's own sync replaces its marks by one.
+		mark.Digest = ""
+		if err := routeMarks.Add(ctx, s, shared.AnnotatedMark{Mark: mark, Branch: new(c.branches[key])}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // holderOf returns the policy that holds the session's tree, or nil.
 func holderOf(s *adapter.Session) *api.GrafanaNotificationPolicy {
 	for _, resource := range s.Cluster.Resources(policyKind) {

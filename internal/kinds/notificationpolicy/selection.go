@@ -93,24 +93,35 @@ func parentsOf(route api.Resource, cluster adapter.Cluster) (parents []api.Resou
 		"no GrafanaNotificationPolicy selects this route; a routeSelector must match its labels and, in another namespace, the policy's routeNamespaces this one")
 }
 
+// composition is a tree, and the version of each route that went into it, by key.
+type composition struct {
+	alerting.Composed
+	branches map[string]alerting.Branch
+}
+
 // compose returns the tree for the session's Grafana. A route that this Grafana can't take is refused by itself. Like a
 // route whose resource is being deleted or is gone, it keeps the version that its mark has, as long as the tree still has that.
-func (p policy) compose(ctx context.Context, s *adapter.Session) (alerting.Composed, error) {
+func (p policy) compose(ctx context.Context, s *adapter.Session) (composition, error) {
 	if !p.Root.HasSelector() {
-		return p.Compose(nil), nil
+		return composition{Composed: p.Compose(nil)}, nil
 	}
 	declared, problems := p.candidates(s.Cluster, func(r api.Resource) bool { return s.Admits(r.GetNamespace()) && r.GetDeletionTimestamp() == nil })
 	marked, err := p.markedBranches(ctx, s)
 	if err != nil {
-		return alerting.Composed{}, err
+		return composition{}, err
 	}
 	var routes []alerting.Route
 	for _, branch := range declared {
 		routes = append(routes, branch.Route)
+		// The resource's labels decide whether it is selected, whichever version of it is used.
+		if lastGood, found := marked[branch.Key()]; found {
+			lastGood.Labels = branch.Labels
+			marked[branch.Key()] = lastGood
+		}
 	}
 	destinations, err := shared.ListDestinations(ctx, s, routes...)
 	if err != nil {
-		return alerting.Composed{}, err
+		return composition{}, err
 	}
 
 	refused, selected := map[string]error{}, p.selected(slices.Concat(declared, slices.Collect(maps.Values(marked))))
@@ -125,7 +136,7 @@ func (p policy) compose(ctx context.Context, s *adapter.Session) (alerting.Compo
 	}
 	c := p.Compose(slices.Collect(maps.Values(marked)))
 	maps.Copy(c.Refused, refused)
-	return c, nil
+	return composition{c, marked}, nil
 }
 
 // markedBranches returns the routes that have a mark, by key. Anyone who may edit dashboards can write

@@ -75,10 +75,18 @@ func (tag AnnotatedMarks) Write(ctx context.Context, s *adapter.Session, mark An
 	if err != nil || !available {
 		return err
 	}
-	if _, err := s.Grafana.CreateAnnotation(ctx, string(alerting.Encode(mark)), []string{string(tag), tag.of(mark.Mark.UID)}); err != nil && !grafana.IsUnavailable(err) {
+	if err := tag.Add(ctx, s, mark); err != nil {
 		return err
 	}
 	return deleteMarks(ctx, s, replaced)
+}
+
+// Add stores a mark beside the object's earlier ones.
+func (tag AnnotatedMarks) Add(ctx context.Context, s *adapter.Session, mark AnnotatedMark) error {
+	if _, err := s.Grafana.CreateAnnotation(ctx, string(alerting.Encode(mark)), []string{string(tag), tag.of(mark.Mark.UID)}); !grafana.IsUnavailable(err) {
+		return err
+	}
+	return nil
 }
 
 // Delete deletes an object's marks.
