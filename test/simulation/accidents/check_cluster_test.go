@@ -14,7 +14,8 @@ import (
 // differencesInCluster is empty once the second tenant is in conflict, all else is Ready, and nothing is held or on its way out.
 func (r *run) differencesInCluster() (problems []string) {
 	setUIDs := sets.New[types.UID]()
-	for _, kind := range []string{grafanaKind, setKind, dashboardKind, folderKind, datasourceKind, panelKind} {
+	// Sets come before their members.
+	for _, kind := range append([]string{grafanaKind, setKind}, filter(kindsOf(r.seed), func(kind string) bool { return kind != setKind })...) {
 		for _, object := range r.list(kind) {
 			if kind == setKind {
 				setUIDs.Insert(object.GetUID())
@@ -48,7 +49,7 @@ func (r *run) differencesInCluster() (problems []string) {
 }
 
 func (r *run) terminating() (problems []string) {
-	for _, kind := range resourceKinds {
+	for _, kind := range kindsOf(r.seed) {
 		for _, object := range r.list(kind) {
 			if object.GetDeletionTimestamp() != nil {
 				problems = append(problems, describe(object)+" is still terminating")

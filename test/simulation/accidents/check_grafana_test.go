@@ -34,6 +34,10 @@ func (p *repo) declaredOn(name string) map[key]object {
 		switch r.kind {
 		case folderKind:
 			declared[key{folderKind, r.name}] = object{}
+		case groupKind:
+			declared[key{r.kind, r.id}], declared[key{folderKind, r.folder}] = object{folder: r.folder, holder: holder}, object{}
+		case pointKind, policyKind, routeKind:
+			declared[key{r.kind, r.id}] = object{}
 		case datasourceKind, panelKind:
 			declared[key{r.kind, r.uid}] = object{title: r.uid, folder: r.folder, holder: holder}
 		}
@@ -75,6 +79,7 @@ func (s *instance) read() map[key]object {
 	for _, p := range org.LibraryPanels() {
 		held[key{panelKind, p.UID}] = object{p.ID, p.Name, pathOf(p.FolderUID), holderIn(p.Model)}
 	}
+	readAlerting(org, pathOf, held)
 	return held
 }
 

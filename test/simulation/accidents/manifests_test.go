@@ -87,6 +87,7 @@ func (r *resource) manifest(p *repo) *unstructured.Unstructured {
 	case r.kind == panelKind:
 		spec["json"] = fmt.Sprintf(`{"type": "text", "title": %q}`, title)
 	}
+	r.addAlertingFields(spec)
 	object := newObject(r.kind, r.namespace, r.name)
 	object.Object["spec"] = spec
 	return object

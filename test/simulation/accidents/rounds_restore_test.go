@@ -21,7 +21,7 @@ func (r *run) restoreBackup() {
 	}
 	pruneOld := r.releaseWithoutPruning()
 
-	kinds := shuffled(r.dice, append([]string{grafanaKind}, resourceKinds...))
+	kinds := shuffled(r.dice, append([]string{grafanaKind}, kindsOf(r.seed)...))
 	r.stopOperator()
 	configMaps, resources := r.backUp(configMapKind), r.backUp(kinds...)
 	r.say("the cluster is lost")

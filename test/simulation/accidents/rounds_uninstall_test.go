@@ -17,8 +17,12 @@ import (
 	"hashboard.dev/hashboard/test/harness"
 )
 
-// uninstalledKinds has the CRDs that each group deletes, in turn.
-var uninstalledKinds = [][]string{resourceKinds, append([]string{grafanaKind}, resourceKinds...), {setKind}, {dashboardKind}}
+// uninstalledKinds returns the CRDs that a group deletes.
+func uninstalledKinds(group int) []string {
+	all := kindsOf(group * seedsPerGroup)
+	choices := [][]string{all, append([]string{grafanaKind}, all...), {setKind}, {dashboardKind}}
+	return choices[group%len(choices)]
+}
 
 // uninstall is the one round that the seeds of a group play together, because they share the CRDs.
 type uninstall struct {
@@ -33,7 +37,7 @@ type uninstall struct {
 
 func newUninstall(ctx context.Context, group, seeds int) (*uninstall, error) {
 	u := &uninstall{ctx: ctx, barrier: newBarrier(seeds), dice: newDice(group, -2), afterRounds: len(rounds), crds: map[string]*unstructured.Unstructured{}}
-	if u.kinds = shuffled(u.dice, uninstalledKinds[group%len(uninstalledKinds)]); group%3 == 2 {
+	if u.kinds = shuffled(u.dice, uninstalledKinds(group)); group%3 == 2 {
 		u.afterRounds = 1
 	}
 	for _, kind := range u.kinds {
@@ -48,7 +52,7 @@ func newUninstall(ctx context.Context, group, seeds int) (*uninstall, error) {
 
 func crdOf(kind string) *unstructured.Unstructured {
 	crd := &unstructured.Unstructured{Object: fields{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}}
-	crd.SetName(strings.ToLower(kind) + "s." + api.GroupVersion.Group)
+	crd.SetName(strings.Replace(strings.ToLower(kind)+"s.", "policys.", "policies.", 1) + api.GroupVersion.Group)
 	return crd
 }
 

@@ -59,6 +59,9 @@ func newRun(seed int) *run {
 		grafanas = append(grafanas, &grafana{name: s.name, url: s.server.URL(), label: s.name, guarded: guarded})
 	}
 	r.repo = newRepo(r.dice, r.namespaces[0], r.namespaces[1], r.namespaces[2], grafanas)
+	if hasAlerting(seed) {
+		r.repo.addAlerting(r.namespaces[1])
+	}
 	r.say("Grafanas %s and %s, removalGuard %t", first.Profile, second.Profile, guarded)
 	return r
 }
@@ -80,7 +83,7 @@ func (r *run) play(u *uninstall) {
 		}
 		r.Close(failed)
 		// Finalizers that no operator looks after would keep the other seeds from deleting the CRDs.
-		r.loseObjects(resourceKinds)
+		r.loseObjects(kindsOf(r.seed))
 	}()
 
 	r.StartOperator()
