@@ -34,8 +34,9 @@ func awaitSuccessor(s *adapter.Session, uid string) error {
 	return nil
 }
 
+// awaitsFirstWrite reports that a resource has yet to get its group into some Grafana, and may still do so unaided.
 func awaitsFirstWrite(r api.Resource) bool {
 	status := r.GetSyncStatus()
-	return r.GetDeletionTimestamp() == nil && !r.GetSyncSpec().Suspend &&
-		!slices.ContainsFunc(status.Instances, api.InstanceStatus.Held) && !meta.IsStatusConditionTrue(status.Conditions, api.ConditionStalled)
+	lacksGroup := len(status.Instances) == 0 || slices.ContainsFunc(status.Instances, func(record api.InstanceStatus) bool { return !record.Held() })
+	return lacksGroup && r.GetDeletionTimestamp() == nil && !r.GetSyncSpec().Suspend && !meta.IsStatusConditionTrue(status.Conditions, api.ConditionStalled)
 }
