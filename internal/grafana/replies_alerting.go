@@ -10,24 +10,26 @@ const provisioningPath = "/api/v1/provisioning"
 // withAlerting adds the routes of alerting to the others.
 func withAlerting(others map[string]replies) map[string]replies {
 	var (
-		noBody      = anyOf(exactly(""), exactly(`""`), exactly("null"))
-		notFound    = anyOf(noBody, errorWithID, withMessage(`not found`))
-		accepted    = anyOf(noBody, withMessage(`.`))
-		aRule       = object(fields{"uid": isText, "title": isText})
-		aGroup      = object(fields{"title": isText, "interval": isNumber})
-		aTree       = object(fields{"receiver": isText})
-		withName    = object(fields{"name": isText})
-		aList       = object(fields{"kind": matching(`List$`)})
-		orMissing   = func(s shape) replies { return replies{http.StatusOK: s, http.StatusNotFound: notFound} }
-		ofResources = func(s shape) replies { return replies{http.StatusOK: s, http.StatusNotFound: missingResource} }
+		noBody = anyOf(exactly(""), exactly(`""`), exactly("null"))
+		// Where the provisioning routes are gone, Grafana answers as for any unknown route. Older errors have no id, and name the object.
+		notFound  = anyOf(errorWithID, object(fields{"message": exactly(`"Not found"`)}), withMessage(`(^|\s)(rule|rule ?group|contact point|template)\b.* not found`))
+		aRule     = object(fields{"uid": isText, "title": isText})
+		aGroup    = object(fields{"title": isText, "interval": isNumber})
+		aTree     = object(fields{"receiver": isText})
+		withName  = object(fields{"name": isText})
+		aList     = object(fields{"kind": matching(`List$`)})
+		orMissing = func(s shape) replies { return replies{http.StatusOK: s, http.StatusNotFound: notFound} }
+		// A missing rule is the one 404 that has no body.
+		ruleOrMissing = replies{http.StatusOK: aRule, http.StatusNotFound: anyOf(noBody, notFound)}
+		ofResources   = func(s shape) replies { return replies{http.StatusOK: s, http.StatusNotFound: missingResource} }
 	)
 	all := map[string]replies{
 		"GET /api/ruler/grafana/api/v1/rules": optional(everyField(listOf(withName))),
 
 		"GET " + provisioningPath + "/alert-rules":            orMissing(listOf(aRule)),
 		"POST " + provisioningPath + "/alert-rules":           success(aRule),
-		"GET " + provisioningPath + "/alert-rules/*":          orMissing(aRule),
-		"PUT " + provisioningPath + "/alert-rules/*":          orMissing(aRule),
+		"GET " + provisioningPath + "/alert-rules/*":          ruleOrMissing,
+		"PUT " + provisioningPath + "/alert-rules/*":          ruleOrMissing,
 		"DELETE " + provisioningPath + "/alert-rules/*":       success(noBody),
 		"GET " + provisioningPath + "/folder/*/rule-groups/*": orMissing(aGroup),
 		"PUT " + provisioningPath + "/folder/*/rule-groups/*": success(aGroup),
@@ -35,7 +37,7 @@ func withAlerting(others map[string]replies) map[string]replies {
 		"GET " + provisioningPath + "/contact-points":      success(listOf(withName)),
 		"POST " + provisioningPath + "/contact-points":     success(withUID),
 		"PUT " + provisioningPath + "/contact-points/*":    orMissing(withMessage(`contact ?point updated`)),
-		"DELETE " + provisioningPath + "/contact-points/*": success(accepted),
+		"DELETE " + provisioningPath + "/contact-points/*": success(withMessage(`contact ?point deleted`)),
 
 		"GET " + provisioningPath + "/policies":    success(aTree),
 		"PUT " + provisioningPath + "/policies":    success(withMessage(`policies updated`)),
