@@ -70,6 +70,7 @@ func expectBackoffOnEveryRoute(kind string, statusesOf func(route int) []int) {
 	env := Prepare(latest)
 	env.Options.ProbeInterval, env.Options.Workers = time.Hour, 2
 	env.StartOperator()
+	kindFixtures[kind].seedIn(env.Org)
 	accepting := refusingGrafana{grafana: env.Grafana, ref: Ref{Kind: kind, Name: "main"}}
 	createEditAndDelete(env, []refusingGrafana{accepting})
 	env.ExpectGone(accepting.ref)
@@ -78,13 +79,14 @@ func expectBackoffOnEveryRoute(kind string, statusesOf func(route int) []int) {
 	for _, request := range env.Grafana.Requests() {
 		routes.Insert(request.Route)
 	}
-	Expect(sets.List(routes)).To(ContainElements(HavePrefix("POST"), HavePrefix("DELETE")))
+	Expect(sets.List(routes)).To(ContainElements(HavePrefix(kindFixtures[kind].creation.Method), HavePrefix("DELETE")))
 
 	var all []refusingGrafana
 	for i, route := range sets.List(routes) {
 		for _, status := range statusesOf(i) {
 			r := refusingGrafana{standin.Fault{Route: route, Status: status, Body: `{"message": "no"}`}, standin.Start(latest), Ref{Kind: kind, Name: fmt.Sprint("case-", len(all))}}
 			DeferCleanup(r.grafana.Close)
+			kindFixtures[kind].seedIn(r.grafana.Org(1))
 			r.grafana.Inject(r.fault)
 			env.Connect(r.ref.Name, r.grafana)
 			all = append(all, r)
@@ -123,6 +125,14 @@ var everyFeature = map[string]func(uid, title string) string{
 		return kindFixtures["GrafanaLibraryPanel"].spec(uid, title) + "folder: " + title + "\n"
 	},
 	"GrafanaDatasource": kindFixtures["GrafanaDatasource"].spec,
+	"GrafanaAlertRuleGroup": func(uid, title string) string {
+		return "editable: true\nfolder: " + title + "\n" + rules(rule(uid, title))
+	},
+	"GrafanaContactPoint":            contactPointFixture.spec,
+	"GrafanaMuteTiming":              muteTimingFixture.spec,
+	"GrafanaNotificationTemplate":    templateFixture.spec,
+	"GrafanaNotificationPolicy":      policyFixture.spec,
+	"GrafanaNotificationPolicyRoute": routeFixture.spec,
 }
 
 // refusingGrafana is a Grafana that refuses one route, and the resource that is written to it.
@@ -130,6 +140,29 @@ type refusingGrafana struct {
 	fault   standin.Fault
 	grafana *standin.Server
 	ref     Ref
+}
+
+// apply declares the resource for this Grafana alone. A route gets there through a policy of its own.
+func (r refusingGrafana) apply(env *Env, title string) {
+	GinkgoHelper()
+	spec, selector := everyFeature[r.ref.Kind](r.ref.Name, title), "{matchLabels: {instance: "+r.ref.Name+"}}"
+	if kindFixtures[r.ref.Kind].has(syncFields) {
+		env.Apply(r.ref, spec+resyncOften+"instanceSelector: "+selector)
+		return
+	}
+	env.Apply(Ref{Kind: policy.Kind, Name: r.ref.Name}, "route: {receiver: ops, routeSelector: "+selector+"}\ninstanceSelector: "+selector)
+	Expect(env.TryApplyLabelled(r.ref, map[string]string{"instance": r.ref.Name}, spec)).To(Succeed())
+}
+
+// ready returns the resource's Ready condition. A route that waits for a policy which has not failed has none yet.
+func (r refusingGrafana) ready(env *Env) string {
+	ready := env.Ready(r.ref)
+	if strings.HasPrefix(ready, "False PolicyNotReady") {
+		if parent := env.Ready(Ref{Kind: policy.Kind, Name: r.ref.Name}); !strings.HasPrefix(parent, "False") || strings.HasPrefix(parent, "False Progressing") {
+			return ""
+		}
+	}
+	return ready
 }
 
 // quietFor returns the time since the last request.
@@ -143,11 +176,11 @@ func createEditAndDelete(env *Env, all []refusingGrafana) {
 	going := slices.Clone(all)
 	for _, title := range []string{"First", "Second"} {
 		for _, r := range going {
-			env.Apply(r.ref, everyFeature[r.ref.Kind](r.ref.Name, title)+resyncOften+"instanceSelector: {matchLabels: {instance: "+r.ref.Name+"}}")
+			r.apply(env, title)
 		}
 		going = slices.DeleteFunc(going, func(r refusingGrafana) bool {
 			var ready string
-			Eventually(func() string { ready = env.Ready(r.ref); return ready }, time.Minute).
+			Eventually(func() string { ready = r.ready(env); return ready }, time.Minute).
 				Should(And(Not(BeEmpty()), Not(HavePrefix("False Progressing"))), "%+v", r.fault)
 			return !strings.HasPrefix(ready, "True")
 		})

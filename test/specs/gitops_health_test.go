@@ -2,8 +2,10 @@ package specs
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -18,10 +20,15 @@ import (
 var _ = Describe("The health checks of Argo CD and Flux", Label("gitops"), func() {
 	Describe("judge every state", func() {
 		const unseen = "Waiting for Hashboard"
-		for kind := range schemas() {
-			It("of a "+kind, func() {
+		names := slices.Sorted(maps.Keys(schemas()))
+		It("of kinds that all have their states listed", func() {
+			Expect(slices.Sorted(maps.Keys(healthStates))).To(Equal(names))
+		})
+		for i, kind := range names {
+			It("of a "+kind, Label(kind), MatrixUnless(i == Chosen("judge every state", len(names))), func() {
 				env, s := Prepare(latest), healthStates[kind]
-				Expect(s).NotTo(BeZero(), "add this kind to everyKind")
+				Expect(s).NotTo(BeZero(), "add this kind to healthStates")
+				kindFixtures[kind].prepare(env)
 				env.SetSecret("wrong", map[string]string{"token": "wrong"})
 				env.SetConfigMap("it", map[string]string{"content": "sound"}, map[string]string{"it.json": JSON("it", "It")})
 				it, second, ready := Ref{Kind: kind, Name: "it"}, Ref{Kind: kind, Name: "second"}, "Synced"
@@ -49,8 +56,10 @@ var _ = Describe("The health checks of Argo CD and Flux", Label("gitops"), func(
 				expectVerdicts(env, it, s.waitingFor, progressing, status.InProgressStatus)
 				change(s.failing)
 				expectVerdicts(env, it, s.failingFor, degraded, status.FailedStatus)
-				change("suspend: true")
-				expectVerdicts(env, it, "Suspended", suspended, status.InProgressStatus)
+				if _, canSuspend := schemas()[kind].Properties["suspend"]; canSuspend {
+					change("suspend: true")
+					expectVerdicts(env, it, "Suspended", suspended, status.InProgressStatus)
+				}
 				change("")
 				expectVerdicts(env, it, ready, healthy, status.CurrentStatus)
 
@@ -140,6 +149,36 @@ var healthStates = map[string]states{
 		`json: '{"uid": "it", "type": "text", "title": "It"}'`, "Standby",
 		"folderRef: absent", "FolderNotFound",
 		"json: '{'", "InvalidContent",
+	},
+	"GrafanaAlertRuleGroup": {
+		rules("{title: It, condition: A, data: [{refId: A, datasourceUid: metrics, relativeTimeRange: {from: 600}, model: {expr: up}}]}"), "Synced",
+		"folderRef: absent", "FolderNotFound",
+		"interval: soon", "InvalidSpec",
+	},
+	"GrafanaContactPoint": {
+		"{name: it, type: webhook, settings: {url: '" + fixtureHook + "'}}", "Standby",
+		"valuesFrom: [{targetPath: url, valueFrom: {secretKeyRef: {name: absent, key: url}}}]", "SourceNotFound",
+		"valuesFrom: [{targetPath: url, valueFrom: {secretKeyRef: {name: main, key: absent}}}]", "KeyNotFound",
+	},
+	"GrafanaMuteTiming": {
+		"name: it\n" + weekdays("sunday"), "Standby",
+		"instanceSelector: {matchLabels: {instance: absent}}", "NoMatchingInstance",
+		weekdays("someday"), "InvalidSpec",
+	},
+	"GrafanaNotificationTemplate": {
+		"{name: it, template: It}", "Standby",
+		"instanceSelector: {matchLabels: {instance: absent}}", "NoMatchingInstance",
+		"template: '{{ if'", "InvalidSpec",
+	},
+	"GrafanaNotificationPolicy": {
+		"route: {receiver: ops}", "Standby",
+		"route: {receiver: absent}", "ContactPointNotFound",
+		"route: {group_wait: soon}", "InvalidSpec",
+	},
+	"GrafanaNotificationPolicyRoute": {
+		titledRoute("It"), "Synced",
+		"mute_time_intervals: [absent]", "MuteTimingNotFound",
+		"group_wait: soon", "InvalidSpec",
 	},
 }
 

@@ -6,18 +6,17 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/kinds"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
 
 var _ = Describe("A reply that a proxy gives in Grafana's place", Label("kinds"), func() {
-	itForEveryKindBehind("is not taken for a successful write or delete", proxySuccesses, func(p proxied) {
-		writes := writesOf[p.it.Kind]
+	// A route makes no write of its own to the tree, so its policy reports these failures.
+	itForEveryKindBehind(syncFields, "is not taken for a successful write or delete", proxySuccesses, func(p proxied) {
 		for _, step := range []struct {
 			requests standin.Fault
 			title    string
-		}{{writes.create, "First"}, {writes.update, "Second"}} {
+		}{{p.creation, "First"}, {p.update, "Second"}} {
 			stopFault := p.intercept(step.requests)
 			p.Apply(p.it, p.spec("it", step.title))
 			p.expectBlamed(step.requests)
@@ -32,20 +31,20 @@ var _ = Describe("A reply that a proxy gives in Grafana's place", Label("kinds")
 		p.expectBlamed(deletes)
 		stopFault()
 		p.ExpectGone(p.it)
-		Expect(p.title("it")).To(BeEmpty())
+		p.expectRemoved()
 	})
 
-	itForEveryKindBehind("is not taken to mean that an object is gone", map[string]proxyReply{"text 404": text404, "JSON 404": json404, "empty object": emptyObject}, func(p proxied) {
+	itForEveryKindBehind(noTrait, "is not taken to mean that an object is gone", map[string]proxyReply{"text 404": text404, "JSON 404": json404, "empty object": emptyObject}, func(p proxied) {
 		p.ExpectReady(p.Apply(p.it, p.spec("it", "Ours")))
 		stopFault := p.intercept(to("", p.readPath))
 		p.Delete(p.it)
 		p.expectBlamed(to("GET", p.readPath))
 		stopFault()
 		p.ExpectGone(p.it)
-		Expect(p.title("it")).To(BeEmpty())
+		p.expectRemoved()
 	})
 
-	itForEveryKindBehind("is not taken for lost data", map[string]proxyReply{"JSON 404": json404}, func(p proxied) {
+	itForEveryKindBehind(chosenUID, "is not taken for lost data", map[string]proxyReply{"JSON 404": json404}, func(p proxied) {
 		// The prefix of readPath matches all three, which is as many as a probe needs to suspect an empty database.
 		for _, uid := range []string{"it", "it2", "it3"} {
 			p.ExpectReady(p.Apply(Ref{Kind: p.it.Kind, Name: uid}, p.spec(uid, "Ours-"+uid)))
@@ -86,16 +85,6 @@ var _ = Describe("A reply that a proxy gives in Grafana's place", Label("kinds")
 	})
 })
 
-// writesOf holds the request that creates an object of each kind, and the one that changes it.
-var writesOf = map[string]struct{ create, update standin.Fault }{
-	"GrafanaDashboard":    {to("POST", savePath), to("POST", savePath)},
-	"GrafanaFolder":       {to("POST", "/api/folders"), to("PUT", "/api/folders/it")},
-	"GrafanaDatasource":   {to("POST", "/api/datasources"), to("PUT", "/api/datasources/uid/it")},
-	"GrafanaLibraryPanel": {to("POST", "/api/library-elements"), to("PATCH", "/api/library-elements/it")},
-}
-
-func to(method, path string) standin.Fault { return standin.Fault{Method: method, PathPrefix: path} }
-
 type proxyReply struct {
 	code int
 	body string
@@ -129,16 +118,13 @@ func (p proxied) expectBlamed(requests standin.Fault) {
 }
 
 func behindProxy(kind string, reply proxyReply) proxied {
-	env := Start(latest)
-	Expect(writesOf).To(HaveKey(kind))
-	return proxied{kindEnv{Env: env, kindFixture: kindFixtures[kind], it: Ref{Kind: kind, Name: "it"}}, reply}
+	return proxied{startKind(kind, latest), reply}
 }
 
-func itForEveryKindBehind(text string, replies map[string]proxyReply, body func(p proxied)) {
+// itForEveryKindBehind declares a spec for each reply and kind. `make test` runs each reply with one kind.
+func itForEveryKindBehind(needed traits, text string, replies map[string]proxyReply, body func(p proxied)) {
 	GinkgoHelper()
-	for _, kind := range kinds.All {
-		for name, reply := range replies {
-			It(text+": "+kind.Name+", "+name, func() { body(behindProxy(kind.Name, reply)) })
-		}
+	for name, reply := range replies {
+		itForEveryKindOn(latest, needed, text+": "+name, func(k kindEnv) { body(proxied{k, reply}) })
 	}
 }

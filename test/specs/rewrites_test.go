@@ -4,35 +4,29 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/kinds"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
 
 var _ = Describe("A field that Grafana rewrites as it saves", Label("drift"), func() {
-	Describe("causes no more writes, and hides no edit", func() {
-		for _, kind := range kinds.All {
-			It("of a "+kind.Name, func() {
-				k := kindEnv{Env: Start(rewriting), kindFixture: kindFixtures[kind.Name], it: Ref{Kind: kind.Name, Name: "it"}}
-				// Grafana makes one space of the two in a folder's title.
-				spec := everyFeature[kind.Name]("it", "Our  own") + resyncOften
-				k.ExpectReady(k.Apply(k.it, spec))
-				stored := k.title("it")
-				k.ExpectIdle(k.readPath)
-				Expect(k.Events(k.it)).NotTo(ContainElement(ContainSubstring("Drift")))
+	itForEveryKindOn(rewriting, syncFields, "causes no more writes, and hides no edit", func(k kindEnv) {
+		// Grafana makes one space of the two in a folder's title.
+		spec := everyFeature[k.it.Kind]("it", "Our  own") + resyncOften
+		k.ExpectReady(k.Apply(k.it, spec))
+		stored := k.title("it")
+		k.ExpectIdle(k.readPath)
+		Expect(k.Events(k.it)).NotTo(ContainElement(ContainSubstring("Drift")))
 
-				Expect(k.edit(k.Org, "Edited")).To(Succeed())
-				k.expect(stored)
-				k.ExpectEvent(k.it, "^Warning DriftCorrected")
-				k.RestartOperator()
-				k.ExpectIdle(k.readPath)
+		Expect(k.edit(k.Org, "Edited")).To(Succeed())
+		k.expect(stored)
+		k.ExpectEvent(k.it, "^Warning DriftCorrected")
+		k.RestartOperator()
+		k.ExpectIdle(k.readPath)
 
-				k.ExpectReady(k.Apply(k.it, spec+"driftPolicy: Report"))
-				Expect(k.Events(k.it)).NotTo(ContainElement(HavePrefix("Warning Drifted")))
-				Expect(k.edit(k.Org, "Edited")).To(Succeed())
-				k.ExpectEvent(k.it, "^Warning Drifted")
-			})
-		}
+		k.ExpectReady(k.Apply(k.it, spec+"driftPolicy: Report"))
+		Expect(k.Events(k.it)).NotTo(ContainElement(HavePrefix("Warning Drifted")))
+		Expect(k.edit(k.Org, "Edited")).To(Succeed())
+		k.ExpectEvent(k.it, "^Warning Drifted")
 	})
 
 	It("hides no edit of permissions", func() {

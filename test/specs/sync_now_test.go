@@ -13,18 +13,12 @@ import (
 )
 
 var _ = Describe("The sync-now annotation", Label("sync-now"), func() {
-	Describe("corrects drift before the status echoes it", func() {
-		for kind, kindFixture := range kindFixtures {
-			It("of a "+kind, func() {
-				env, it := Start(latest), Ref{Kind: kind, Name: "it"}
-				env.ExpectReady(env.Apply(it, kindFixture.spec("it", "Declared")))
-				for _, value := range []string{"1", "2"} {
-					Expect(kindFixture.edit(env.Org, "Edited")).To(Succeed())
-					syncNow(env, it, value)
-					title, _ := kindFixture.stored(env.Org, "it")
-					Expect(title).To(Equal("Declared"))
-				}
-			})
+	itForEveryKindOn(latest, syncFields, "corrects drift before the status echoes it", func(k kindEnv) {
+		k.ExpectReady(k.Apply(k.it, k.spec("it", "Declared")))
+		for _, value := range []string{"1", "2"} {
+			Expect(k.edit(k.Org, "Edited")).To(Succeed())
+			syncNow(k.Env, k.it, value)
+			Expect(k.title("it")).To(Equal("Declared"))
 		}
 	})
 

@@ -6,7 +6,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/kinds"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
@@ -49,13 +48,10 @@ var _ = Describe("A title that must be unique", Label("kinds"), func() {
 	})
 })
 
-// itForEveryKindWithUniqueTitles declares a spec for each kind on Grafana 11.2, where all kinds have unique titles.
+// itForEveryKindWithUniqueTitles declares a spec for each such kind on Grafana 11.2, the last profile on which they all have them.
 func itForEveryKindWithUniqueTitles(text string, body func(k kindEnv, declare func(uid, title string) Ref)) {
 	GinkgoHelper()
-	for _, kind := range kinds.All {
-		It(text+": "+kind.Name, func() {
-			k := kindEnv{Env: Start(standin.Options{Profile: standin.Grafana11}), kindFixture: kindFixtures[kind.Name]}
-			body(k, func(uid, title string) Ref { return k.Apply(Ref{Kind: kind.Name, Name: uid}, k.spec(uid, title)) })
-		})
-	}
+	itForEveryKindOn(standin.Options{Profile: standin.Grafana11}, uniqueTitle, text, func(k kindEnv) {
+		body(k, func(uid, title string) Ref { return k.Apply(Ref{Kind: k.it.Kind, Name: uid}, k.spec(uid, title)) })
+	})
 }
