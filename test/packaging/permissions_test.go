@@ -38,6 +38,12 @@ var (
 		{"get list watch", "hashboard.dev", "grafanas"},
 		{"get list watch create delete", "hashboard.dev", "grafanadashboards"}, // the members of a set
 		{"get list watch", "hashboard.dev", "grafanafolders"},
+		{"list watch patch", "hashboard.dev", "grafanaalertrulegroups"},
+		{"list watch patch", "hashboard.dev", "grafanacontactpoints"},
+		{"list watch patch", "hashboard.dev", "grafanamutetimings"},
+		{"list watch patch", "hashboard.dev", "grafananotificationpolicies"},
+		{"list watch patch", "hashboard.dev", "grafananotificationpolicyroutes"},
+		{"list watch patch", "hashboard.dev", "grafananotificationtemplates"},
 	}
 	leases   = access{"get create update", "coordination.k8s.io", "leases"}
 	electing = []access{leases, {"create patch", "", "events"}}
@@ -60,6 +66,7 @@ var (
 		{"create update patch delete", "apiextensions.k8s.io", "customresourcedefinitions"},
 		{"create delete", "hashboard.dev", "grafanas"},
 		{"create delete", "hashboard.dev", "grafanafolders"},
+		{"create delete", "hashboard.dev", "grafananotificationpolicies"},
 	}
 )
 

@@ -17,11 +17,12 @@ var _ = Describe("A resource whose finalizer an admission policy refuses", Label
 		other.ExpectReady(other.Apply(shop, Inline("other", "Other")+crossing))
 		allow := refuseFinalizers(refused)
 
-		for ref, spec := range map[Ref]string{shop: Inline("shop", "A"), all: likeTheSidecar} {
+		for ref, spec := range map[Ref]string{shop: Inline("shop", "A"), all: likeTheSidecar, contactPoint("ops"): webhook("ops")} {
 			refused.ExpectFailure(refused.Apply(ref, spec+crossing), "KubernetesError", "no finalizers here")
 			refused.ExpectEvent(ref, "^Warning KubernetesError: .*no finalizers here")
 		}
 		Expect(env.InGrafana("shop").UID).To(BeEmpty(), "nothing is written before the finalizer is there")
+		Expect(addresses(env, "ops")()).To(BeEmpty())
 
 		other.Delete(shop)
 		Eventually(other.Exists, 15*time.Second).WithArguments(shop).Should(BeFalse(), "waiting for a successor would take 30 seconds")

@@ -161,6 +161,24 @@ var _ = Describe("hashboard explain", Label("cli"), func() {
 		Expect(explained(env, Cluster.AdminKubeconfig, member).Notes).To(ConsistOf("It belongs to GrafanaDashboardSet all."))
 	})
 
+	It("covers the kinds of alerting, and says what one waits for", func() {
+		env := Start(latest)
+		admin := Cluster.AdminKubeconfig
+		for ref, spec := range oneOfEveryAlertingKind {
+			env.Apply(ref, spec)
+		}
+		for short, ref := range map[string]Ref{
+			"hbrg": ruleGroup("disks"), "hbcp": contactPoint("ops"), "hbmt": muteTiming("sunday"), "hbnt": template("short"), "hbnp": policy, "hbnr": policyRoute("web"),
+		} {
+			env.ExpectReady(ref)
+			Expect(explainAs(env, admin, ref.Name)).To(And(HavePrefix(ref.Kind+" "+env.Namespace+"/"), ContainSubstring("Ready: True")))
+			Expect(instanceLines(explained(env, admin, short+"/"+ref.Name))).To(ConsistOf(HavePrefix(env.Namespace + "/main Synced selected=true")))
+		}
+
+		env.ExpectFailure(env.Apply(policyRoute("web"), "receiver: absent"), "ContactPointNotFound")
+		Expect(explainAs(env, admin, "web")).To(ContainSubstring(`waiting for contact point "absent"`))
+	})
+
 	It("takes the names that kubectl takes", func() {
 		env := Start(latest)
 		admin := Cluster.AdminKubeconfig

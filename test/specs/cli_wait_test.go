@@ -117,6 +117,32 @@ var _ = Describe("hashboard wait", Label("cli"), func() {
 		expectExit(runWait(env, Cluster.AdminKubeconfig, "", "--all", "--timeout=0"), 1, "ready: 4, waiting: 2, failed: 0", "its last report was InvalidContent", "(Suspended)")
 	})
 
+	It("sees edits in place for the kinds of alerting", func() {
+		env := Start(latest)
+		first := secretManifest("hook", "https://hooks.example.com/hunter2") +
+			configMapManifest("name: disks", "group.yaml", "name: disks\n"+rules(rule("full", "First"))) +
+			resourceManifest("GrafanaAlertRuleGroup", "disks", "configMapRef: {name: disks}") +
+			resourceManifest("GrafanaContactPoint", "ops", "receivers: [{type: webhook, valuesFrom: [{targetPath: url, valueFrom: {secretKeyRef: {name: hook, key: value}}}]}]") +
+			resourceManifest("GrafanaMuteTiming", "rest", "time_intervals: [{weekdays: [sunday]}]") +
+			resourceManifest("GrafanaNotificationTemplate", "short", "template: First") +
+			resourceManifest("GrafanaNotificationPolicy", "policy", "route: {receiver: ops, routeSelector: {}}") +
+			resourceManifest("GrafanaNotificationPolicyRoute", "web", "receiver: ops, object_matchers: [[title, '=', First]]")
+		applyManifests(env, first)
+		expectExit(waitFor(env, first), 0, "ready: 6, waiting: 0")
+
+		env.StopOperator()
+		second := edited(first, "hunter2", "hunter3", "First", "Second", "sunday", "monday")
+		applyManifests(env, second)
+		stale := checkOnce(env, second)
+		expectExit(stale, 1, "ready: 1, waiting: 5")
+		Expect(fmt.Sprint(stale)).NotTo(ContainSubstring("hunter"))
+		env.StartOperator()
+		expectExit(waitFor(env, second), 0, "ready: 6")
+		Expect(ruleTitles(env)()).To(ConsistOf("Second"))
+		Expect(addresses(env, "ops")()).To(ConsistOf("hunter3"))
+		Expect(treeText(env)()).To(Equal("ops(ops{title=Second})"))
+	})
+
 	It("waits for a set's declared members, also with the rights of the documented hook", func() {
 		env := Start(latest)
 		set := resourceManifest("GrafanaDashboardSet", "team", "configMapSelector: {matchLabels: {set: team}}")

@@ -95,6 +95,20 @@ var _ = Describe("The examples", Label("docs"), func() {
 		Expect(removed[:3]).To(Equal([]string{"dashboards", "dashboards", "library-elements"}))
 		Expect(removed[3:]).To(ConsistOf("folders", "datasources"))
 	})
+
+	itOnAlertingProfiles("lead from a rule to a webhook", func(env *Env, _ standin.Profile) {
+		dir := shipped("examples/alerting")
+		env.Kubectl("", "apply", "-k", dir)
+		for _, object := range manifestsIn(string(readFile(filepath.Join(dir, "alerting.yaml")))) {
+			env.ExpectReady(Ref{Kind: object.GetKind(), Name: object.GetName()})
+		}
+		Expect(env.Org.AlertRules()).To(ConsistOf(And(HaveField("Title", "DiskFull"), HaveField("Labels", HaveKeyWithValue("team", "platform")))))
+		Expect(env.FolderPath(env.Org.AlertRules()[0].FolderUID)).To(Equal("Platform > Alerts"))
+		Expect(treeText(env)()).To(Equal("on-call(on-call{team=platform})"))
+		Expect(env.Org.PolicyTree().Routes[0].MuteTimeIntervals).To(ConsistOf("maintenance"))
+		Expect(addresses(env, "on-call")()).To(ConsistOf("on-call"))
+		Expect(env.Org.Templates()).To(ConsistOf(HaveField("Name", "short-title")))
+	})
 })
 
 var _ = Describe("The docs", Label("docs"), func() {

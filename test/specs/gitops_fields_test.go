@@ -118,6 +118,7 @@ var schemaless = map[string][]field{
 		strings.Fields("spec httpRoute spec rules[] backendRefs[] filters[] requestMirror backendRef name"),
 	},
 	"spec/config": nil, "spec/values": nil, "spec/patches/value": nil, "spec/datasource/jsonData": nil,
+	"spec/rules/data/model": nil, "spec/settings": nil, "spec/receivers/settings": nil, "spec/route/routes": nil, "spec/routes": nil,
 }
 
 var nameLike = regexp.MustCompile(`(?i)/\w*(name|ref|account)$`)

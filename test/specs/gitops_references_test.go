@@ -89,5 +89,5 @@ func classified() (c classification) {
 }
 
 func (f field) endsIn(endings []string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(f.String(), "/"+ending) })
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix("/"+f.String(), "/"+ending) })
 }

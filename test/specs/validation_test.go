@@ -17,6 +17,7 @@ var _ = Describe("The CRDs", Label("validation"), func() {
 	It("make the API server refuse bad specs", func() {
 		env := Prepare(latest)
 		const token = "apiKey: {name: a, key: b}"
+		group := ruleGroup("g")
 		for _, c := range []struct {
 			ref           Ref
 			spec, message string
@@ -47,6 +48,30 @@ var _ = Describe("The CRDs", Label("validation"), func() {
 			{orders, "grafanaCom: {id: 1}", "not library panels"},
 			{orders, "folder: A", "exactly one of"},
 			{postgres, "{datasource: {type: a}, valuesFrom: [{targetPath: url, valueFrom: {}}]}", "exactly one of secretKeyRef"},
+			{group, "folder: A", "exactly one of rules, configMapSelector and configMapRef"},
+			{group, rules(rule("a", "A")) + "configMapRef: {name: a}", "exactly one of rules, configMapSelector and configMapRef"},
+			{group, "configMapSelector: {}", "an empty selector"},
+			{group, "{configMapRef: {name: a}, folder: A, folderRef: a}", "at most one of folder, folderUID and folderRef"},
+			{group, "{configMapRef: {name: a}, datasourceUID: a, datasourceRef: a}", "at most one of datasourceUID and datasourceRef"},
+			{group, "{configMapRef: {name: a}, valuesFrom: [{secretRef: {name: a}}]}", "a layer cannot come from a Secret"},
+			{group, rules(), "spec.rules"},
+			{group, rules(rule("a/b", "A")), "spec.rules[0].uid"},
+			{group, rules(rule("a", "''")), "spec.rules[0].title"},
+			{group, rules(rule("a", "A", "noDataState: Ok")), `"NoData", "OK", "Alerting", "KeepLast"`},
+			{group, rules(rule("a", "A", "execErrState: NoData")), `"Error", "OK", "Alerting", "KeepLast"`},
+			{group, rules(rule("a", "A", "notificationSettings: {group_wait: 1m}")), "spec.rules[0].notificationSettings.receiver"},
+			{contactPoint("c"), "name: a", "set receivers"},
+			{contactPoint("c"), "receivers: []", "set receivers"},
+			{contactPoint("c"), "receivers: [{type: webhook, uid: a/b}]", "spec.receivers[0].uid"},
+			{contactPoint("c"), "receivers: [{type: webhook, valuesFrom: [{targetPath: url, valueFrom: {}}]}]", "exactly one of secretKeyRef"},
+			{policy, "editable: true", "spec.route: Required"},
+			{policy, "route: {group_wait: 1m}", "the root route needs a receiver"},
+			{policy, "route: {receiver: a, mute_time_intervals: [b]}", "mute_time_intervals"},
+			{policyRoute("r"), "{receiver: a, instanceSelector: {}}", "instanceSelector"},
+			{policyRoute("r"), "matchers: [{value: a}]", "spec.matchers[0].name"},
+			{muteTiming("m"), "time_intervals: []", "spec.time_intervals"},
+			{muteTiming("m"), "time_intervals: [{times: [{start_time: '01:00'}]}]", "spec.time_intervals[0].times[0].end_time"},
+			{template("t"), "template: ''", "spec.template"},
 			{Folder("f"), "{parentFolderUID: a, parentFolderRef: b}", "at most one of"},
 			{Grafana("g"), "external: {url: 'http://127.0.0.1'}", "set either apiKey"},
 			{Grafana("g"), "external: {url: 'http://127.0.0.1', adminUser: {name: a, key: b}}", "set either apiKey"},

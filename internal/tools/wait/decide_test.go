@@ -101,7 +101,11 @@ func TestCheckAppliedTakesEveryKind(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(checkApplied(object, object)).To(Succeed())
 		g.Expect(json.Unmarshal([]byte(`{"spec": {"suspend": true}}`), object)).To(Succeed())
-		g.Expect(checkApplied(object, object)).To(MatchError(errSkipped))
+		if _, followsItsPolicy := object.(*api.GrafanaNotificationPolicyRoute); followsItsPolicy {
+			g.Expect(checkApplied(object, object)).To(Succeed())
+		} else {
+			g.Expect(checkApplied(object, object)).To(MatchError(errSkipped))
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ references:
      basicAuth/username/name, basicAuth/password/name, bearerToken/name, pullSecretRef/name, certSecretRef/name,
      apiKey/name, adminUser/name, adminPassword/name, auth-secret, auth-tls-secret]
   hashboard.dev/v1beta1/GrafanaFolder: [folderRef, parentFolderRef]
+  hashboard.dev/v1beta1/GrafanaDatasource: [datasourceRef]
   v1/PersistentVolumeClaim: [existingClaim, persistentVolumeClaim/claimName, dataSource/name, dataSourceRef/name]
   snapshot.storage.k8s.io/v1/VolumeSnapshot: [dataSource/name, dataSourceRef/name]
   v1/PersistentVolume: [spec/volumeName]
@@ -50,6 +51,43 @@ others:
   - datasources/inputName
   - variables/name
   - plugins/name
+  # Names in Grafana's alerting
+  - spec/name
+  - receiver
+  - mute_time_intervals
+  - active_time_intervals
+  - dashboardUid
+  - datasourceUID
+  - datasourceUid
+  - targetDatasourceUid
+  # The content of rules, contact points, routes, timings and templates
+  - spec/interval
+  - rules/condition
+  - rules/for
+  - rules/keepFiringFor
+  - data/queryType
+  - data/refId
+  - record/from
+  - record/metric
+  - spec/type
+  - receivers/type
+  - namespaceLabel
+  - provenance
+  - group_by
+  - group_interval
+  - group_wait
+  - repeat_interval
+  - matchers/name
+  - matchers/value
+  - object_matchers
+  - time_intervals/days_of_month
+  - time_intervals/location
+  - time_intervals/months
+  - time_intervals/weekdays
+  - time_intervals/years
+  - times/end_time
+  - times/start_time
+  - spec/template
   # Content and settings
   - accessToken
   - contentCacheDuration
