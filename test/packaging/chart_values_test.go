@@ -114,7 +114,7 @@ extraArgs: [TEXT]
 			"crossNamespaceReaders": []string{"a", "b"}, "allowDownloadFrom": []string{"10.0.0.0/8", "*.example.com"},
 			"grafanaComUrl": "https://mirror.example.com", "maxConcurrentReconciles": 3, "zapLogLevel": "debug",
 			"defaultResyncPeriod": "1h30m", "probeInterval": "1.5s", "successorWait": "0s", "cleanupTimeout": "2h",
-			"leaderElectionLeaseDuration": "30s",
+			"leaderElectionLeaseDuration": "30s", "followAppliers": false, "argocdClusterNames": []string{"prod", "https://prod.example.com"},
 		}
 		var schema struct {
 			Properties map[string]struct{ Properties map[string]any }
