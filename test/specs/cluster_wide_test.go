@@ -1,10 +1,12 @@
 package specs
 
 import (
+	"maps"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/google/go-cmp/cmp/cmpopts"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
@@ -24,21 +26,26 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 		credentials := withRolesOnly(env)
 		env.StartOperatorAs(credentials)
 		env.SetConfigMap("keys", map[string]string{"grafana_dashboard": "1"}, map[string]string{"a.json": JSON("a", "A")})
+		declared := maps.Clone(oneOfEveryKind)
+		maps.Copy(declared, oneOfEveryAlertingKind)
+		Expect(declared).To(HaveLen(len(schemas())-1), "every kind but Grafana should be declared")
 		declare := func() {
-			for ref, spec := range oneOfEveryKind {
+			for ref, spec := range declared {
 				Eventually(env.TryApply).WithArguments(ref, spec).Should(Succeed())
 			}
-			for ref := range oneOfEveryKind {
+			for ref := range declared {
 				env.ExpectReady(ref)
 			}
 		}
-		stored := func() []any { return everythingIn(env.Org) }
+		stored := func() []any { return append(everythingIn(env.Org), alertingIn(env.Org)...) }
 		crds := func() []string { return strings.Fields(env.Kubectl("", "get", "crds", "--output=name")) }
 		install := func() {
 			env.Kubectl("", "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(cluster.Root(), "config", "crd"))
 		}
+		empty := stored()
 		declare()
 		before, all := stored(), crds()
+		env.ResetRequests()
 
 		// The Grafana resource stays in each case, so only the uninstall stands between a deletion and Grafana.
 		var others []string
@@ -77,11 +84,32 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 			env.StartOperatorAs(credentials)
 			declare()
 			Expect(stored()).To(Equal(before))
+			Expect(alertingWrites(env)).To(BeEmpty())
 		}
 		Expect(env.Log()).To(ContainSubstring("dashboard shop stays in Grafana " + env.Namespace + "/main: a CustomResourceDefinition"))
 
-		env.Kubectl("", "delete", "hbds,hbd,hbf,hbsrc,hblp", "--all", "--timeout=60s")
-		Eventually(stored).Should(HaveEach(BeEmpty()), "the objects should be the reinstalled resources' own")
+		env.Kubectl("", "delete", "hbds,hbd,hbf,hbsrc,hblp,hbrg,hbnr,hbnp,hbcp,hbmt,hbnt", "--all", "--timeout=60s")
+		Eventually(stored).Should(BeComparableTo(empty, cmpopts.EquateEmpty()), "the objects should be the reinstalled resources' own")
+	})
+
+	It("deleting the CRD of routes alone leaves them in the tree", Matrix, func() {
+		env := Start(latest)
+		routeFixture.prepare(env)
+		route := env.Apply(policyRoute("web"), titledRoute("Web"))
+		env.ExpectReady(route)
+		env.ResetRequests()
+
+		env.Kubectl("", "delete", "--timeout=60s", "crd/grafananotificationpolicyroutes.hashboard.dev")
+		syncNow(env, policy, "without the CRD")
+		env.StopOperator()
+		env.Kubectl("", "apply", "--server-side", "--force-conflicts", "-k", filepath.Join(cluster.Root(), "config", "crd"))
+		env.Kubectl("", "wait", "--for=condition=Established", "crds", "--all")
+		env.StartOperator()
+		syncNow(env, policy, "before the route is back")
+		Eventually(env.TryApply).WithArguments(route, titledRoute("Web")).Should(Succeed())
+		env.ExpectReady(route)
+		Expect(alertingWrites(env)).To(BeEmpty())
+		env.Kubectl("", "delete", "hbnr,hbnp", "--all", "--timeout=60s")
 	})
 
 	It("deleting a CRD also stops a removal that was waiting for a worker", func() {

@@ -98,6 +98,34 @@ var _ = Describe("Monitoring", Label("monitoring"), func() {
 		expect(Not(HaveKey(ContainSubstring(env.Namespace))))
 	})
 
+	It("has metrics for each kind of alerting", Matrix, func() {
+		env, address := Prepare(latest), freeAddress()
+		runBinary(env, Cluster.OperatorKubeconfig, "--metrics-bind-address", address)
+		for ref, spec := range oneOfEveryAlertingKind {
+			env.Apply(ref, spec)
+		}
+		for ref := range oneOfEveryAlertingKind {
+			Eventually(scrape).WithArguments(address).Should(HaveKeyWithValue(
+				fmt.Sprintf(`hashboard_resource_ready{kind=%q,name=%q,reason="Synced",resource_namespace=%q}`, ref.Kind, ref.Name, env.Namespace), 1.0))
+		}
+
+		// A resource that is there when its controller starts has no latency, so each is edited.
+		for ref, patch := range map[Ref]string{
+			ruleGroup("disks"): "interval: 2m", contactPoint("ops"): webhook("other"), muteTiming("sunday"): weekdays("monday"),
+			template("short"): "template: Other", policy: "route: {group_wait: 1m}", policyRoute("web"): "group_wait: 2m",
+		} {
+			env.Patch(ref, "spec: {"+patch+"}")
+			env.ExpectReady(ref)
+			Eventually(scrape).WithArguments(address).Should(HaveKeyWithValue(
+				fmt.Sprintf(`hashboard_sync_latency_seconds_count{kind=%q}`, ref.Kind), BeNumerically(">=", 1)))
+		}
+
+		Expect(saveTitledTree(env.Org, "Edited")).To(Succeed())
+		syncNow(env, policy, "after an edit")
+		Eventually(scrape).WithArguments(address).Should(HaveKeyWithValue(
+			fmt.Sprintf(`hashboard_drift_corrections_total{grafana="%s/main",kind=%q}`, env.Namespace, policy.Kind), 1.0))
+	})
+
 	It("has a dashboard of the operator that reaches Grafana", func() {
 		env := Start(latest)
 		env.Kubectl("", "apply", "-k", filepath.Join(monitoringDir, "dashboard"))

@@ -3,6 +3,8 @@ package specs
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -74,7 +76,48 @@ var _ = Describe("An upgrade from the released commit", Label("upgrade"), Slow, 
 		By("checking that the new operator owns what the released one made")
 		env.Kubectl("", "delete", "hbds,hbd,hbf,hbsrc,hblp", "--all", "--timeout=60s")
 		Eventually(everythingIn).WithArguments(env.Org).Should(HaveEach(BeEmpty()))
+
+		By("using the kinds that the released commit lacks")
+		env.Delete(teamGrafana) // they would wait for its pod
+		for ref, spec := range oneOfEveryAlertingKind {
+			env.Apply(ref, spec)
+		}
+		for ref := range oneOfEveryAlertingKind {
+			env.ExpectReady(ref)
+		}
 		Expect(operator.Stop()).To(Succeed())
+	})
+
+	// A Deployment keeps its old pod until the new one is ready.
+	It("has an operator that isn't ready before the new CRDs and the new role are there", Matrix, func() {
+		UseOwnCluster(cluster.Options{})
+		env, probes := Prepare(latest), freeAddress()
+		install := func() {
+			_, err := Cluster.Kubectl("", "apply", "-k", shipped("config/default"))
+			Expect(err).NotTo(HaveOccurred())
+		}
+		env.Apply(shop, Inline("shop", "Shop"))
+
+		By("starting without a CRD")
+		env.Kubectl("", "delete", "crd/grafanamutetimings.hashboard.dev")
+		command := exec.CommandContext(env.Ctx, Binary, "run", "--metrics-bind-address=0", "--health-probe-bind-address=0")
+		command.Env = append(os.Environ(), "KUBECONFIG="+Cluster.OperatorKubeconfig)
+		output, err := command.CombinedOutput()
+		Expect(err).To(HaveOccurred())
+		Expect(string(output)).To(And(ContainSubstring("are the hashboard.dev CRDs installed?"), ContainSubstring("GrafanaMuteTiming")))
+		install()
+		env.Kubectl("", "wait", "--for=condition=Established", "crds", "--all")
+
+		By("starting with a role that lacks a kind")
+		role := env.Kubectl("", "get", "clusterrole", "hashboard", "-o", "yaml")
+		env.Kubectl(edited(role, "grafanamutetimings", "others"), "replace", "-f", "-")
+		runBinary(env, Cluster.OperatorKubeconfig, "--health-probe-bind-address", probes)
+		Eventually(httpGet).WithArguments(probes + "/healthz").Should(Equal("ok"))
+		Consistently(httpGet, 3*time.Second).WithArguments(probes + "/readyz").ShouldNot(Equal("ok"))
+		Expect(env.Org.Dashboards()).To(BeEmpty())
+		install()
+		Eventually(httpGet, time.Minute).WithArguments(probes + "/readyz").Should(Equal("ok"))
+		env.ExpectReady(shop)
 	})
 })
 
