@@ -167,10 +167,10 @@ func Encode(value any) []byte {
 // Hash returns a short hash of any of this package's values.
 func Hash(value any) string { return render.DeriveUID(string(Encode(value))) }
 
-// Tree returns any of this package's structs as a JSON object.
-func Tree(value any) (tree map[string]any) {
-	_ = json.Unmarshal(Encode(value), &tree) // it was just encoded
-	return tree
+// AsObject returns any of this package's structs as a JSON object.
+func AsObject(value any) (object map[string]any) {
+	_ = json.Unmarshal(Encode(value), &object) // it was just encoded
+	return object
 }
 
 // Seconds drops any fraction of a second, as Grafana does.

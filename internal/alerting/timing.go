@@ -28,7 +28,7 @@ func NormalizeIntervals(intervals []api.TimeInterval) ([]api.TimeInterval, error
 	for i, interval := range intervals {
 		var parsed timeinterval.TimeInterval
 		// The fields are decoded one at a time, because the library's errors name none.
-		written := Tree(interval)
+		written := AsObject(interval)
 		for _, field := range []string{"times", "weekdays", "days_of_month", "months", "years", "location"} {
 			if err := json.Unmarshal(Encode(map[string]any{field: written[field]}), &parsed); err != nil {
 				return nil, fmt.Errorf("time_intervals[%d].%s: %w", i, field, err)

@@ -75,12 +75,13 @@ func listAll[Spec any](ctx context.Context, a alertingResources, kind resourceKi
 	}
 }
 
+// save encodes the body itself, because call would send a json.Number in the settings as text.
 func save[Spec any](ctx context.Context, a alertingResources, kind resourceKind, create bool, metadata metav1.ObjectMeta, spec Spec) error {
 	sent := resource[Spec]{metav1.TypeMeta{APIVersion: a.group + "/" + alertingVersion, Kind: kind.kind}, metadata, spec}
 	if create {
-		return a.client.call(ctx, http.MethodPost, a.link(kind), sent, nil)
+		return a.client.send(ctx, http.MethodPost, a.link(kind), alerting.Encode(sent), nil)
 	}
-	return a.client.call(ctx, http.MethodPut, a.link(kind, metadata.Name), sent, nil)
+	return a.client.send(ctx, http.MethodPut, a.link(kind, metadata.Name), alerting.Encode(sent), nil)
 }
 
 func (a alertingResources) delete(ctx context.Context, kind resourceKind, name string) error {

@@ -10,7 +10,7 @@ import (
 // status, so only the body shows that an object was saved, deleted or is missing. The shapes require few fields, because
 // rejecting a real reply would stop a sync.
 //
-// The entry for 200 covers every 2xx. A 404 must match missingObject unless it has an entry. Any other status without an
+// The entry for 200 covers every 2xx that has none of its own. A 404 must match missingObject unless it has an entry. Any other status without an
 // entry is only ever reported as a failure, so its body is not checked.
 type replies map[int]shape
 
@@ -126,10 +126,11 @@ func withCount(kind string) shape { return object(fields{kind: isNumber}) }
 // isFromGrafana reports whether Grafana could have sent this reply to the request. On a route that is missing from routes,
 // every success is rejected.
 func isFromGrafana(request *http.Request, code int, body []byte) bool {
-	if code < http.StatusMultipleChoices {
+	known := repliesTo(request)
+	if code < http.StatusMultipleChoices && known[code] == nil {
 		code = http.StatusOK
 	}
-	switch s := repliesTo(request)[code]; {
+	switch s := known[code]; {
 	case s != nil:
 		return s(body)
 	case code == http.StatusNotFound:

@@ -30,7 +30,7 @@ func withAlerting(others map[string]replies) map[string]replies {
 		"POST " + provisioningPath + "/alert-rules":           success(aRule),
 		"GET " + provisioningPath + "/alert-rules/*":          ruleOrMissing,
 		"PUT " + provisioningPath + "/alert-rules/*":          ruleOrMissing,
-		"DELETE " + provisioningPath + "/alert-rules/*":       success(noBody),
+		"DELETE " + provisioningPath + "/alert-rules/*":       {http.StatusNoContent: noBody},
 		"GET " + provisioningPath + "/folder/*/rule-groups/*": orMissing(aGroup),
 		"PUT " + provisioningPath + "/folder/*/rule-groups/*": success(aGroup),
 
@@ -46,11 +46,11 @@ func withAlerting(others map[string]replies) map[string]replies {
 		"GET " + provisioningPath + "/mute-timings":      success(listOf(withName)),
 		"POST " + provisioningPath + "/mute-timings":     success(withName),
 		"PUT " + provisioningPath + "/mute-timings/*":    orMissing(withName),
-		"DELETE " + provisioningPath + "/mute-timings/*": success(noBody),
+		"DELETE " + provisioningPath + "/mute-timings/*": {http.StatusNoContent: noBody},
 
 		"GET " + provisioningPath + "/templates":      orMissing(listOf(withName)),
 		"PUT " + provisioningPath + "/templates/*":    orMissing(withName),
-		"DELETE " + provisioningPath + "/templates/*": success(noBody),
+		"DELETE " + provisioningPath + "/templates/*": {http.StatusNoContent: noBody},
 	}
 	for _, group := range []string{rulesGroup, notificationsGroup} {
 		collection := "/apis/" + group + "/*/namespaces/*/*"

@@ -102,7 +102,7 @@ func (g Grafanas) Within(ofParents []string, namespace string, noParent error) G
 	case len(within.RefusedBy) > 0:
 		within.Err = Refusal(within.RefusedBy, namespace)
 	default:
-		within.Err = fault.New(api.ReasonNoMatchingInstance, "the resource that selects this one goes to no Grafana; see its status")
+		within.Err = fault.New(api.ReasonNoMatchingInstance, "the resource that selects this one goes to no Grafana that this one may go to; see its status, and spec.instanceNamespaces here")
 	}
 	return within
 }

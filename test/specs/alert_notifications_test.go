@@ -173,6 +173,16 @@ var _ = Describe("A contact point", Label("alerting"), func() {
 		Expect(addresses(env, "ops")()).To(ConsistOf("theirs"))
 	})
 
+	itOnAlertingProfiles("stays locked if Grafana won't unlock it, and is not renamed under the routes that use it", func(env *Env, _ standin.Profile) {
+		const hook = "receivers: [{uid: hook, type: webhook, settings: {url: 'https://hooks.example.com/%s'}}]\n"
+		env.ExpectReady(env.Apply(ops, fmt.Sprintf(hook, "first")))
+		env.ExpectReady(env.Apply(policy, "route: {receiver: ops}"))
+		env.ExpectReady(env.Apply(ops, fmt.Sprintf(hook, "second")+"editable: true"))
+		Expect(addresses(env, "ops")()).To(ConsistOf("second"))
+		env.ExpectFailure(env.Apply(ops, fmt.Sprintf(hook, "second")+"name: renamed"), "UIDConflict", "still used by the notification policy", "another uid")
+		Expect(treeText(env)()).To(Equal("ops"))
+	})
+
 	It("arrives as one of 50 at once, although other writes collide with them", func() {
 		env := Prepare(standin.Options{Latency: 2 * time.Millisecond})
 		for i := range 50 {
@@ -182,6 +192,18 @@ var _ = Describe("A contact point", Label("alerting"), func() {
 		env.StartOperator()
 		Eventually(env.Org.ContactPoints).Should(HaveLen(51))
 		Expect(env.CountRequests("POST", "/api/v1/provisioning/contact-points")).To(Equal(55), "the operator's own writes never collide")
+	})
+})
+
+var _ = Describe("A template", Label("alerting"), func() {
+	itOnAlertingProfiles("replaces no definition of another's, and keeps its own through a rename", func(env *Env, _ standin.Profile) {
+		const title = `template: '{{ define "title" }}text{{ end }}'` + "\n"
+		env.ExpectReady(env.Apply(template("web"), title))
+		env.ExpectFailure(env.Apply(template("db"), title), "UIDConflict", `the definition "title" in template "web"`)
+		env.Delete(template("db"))
+		env.ExpectGone(template("db"))
+		env.ExpectReady(env.Apply(template("web"), title+"name: renamed"))
+		Eventually(env.Org.Templates).Should(ConsistOf(HaveField("Name", "renamed")))
 	})
 })
 
@@ -252,6 +274,21 @@ var _ = Describe("A notification policy", Label("alerting"), func() {
 		Eventually(treeText(env)).Should(Equal(root + ")"))
 	})
 
+	It("keeps an edit to a route if its drift policy says so, and leaves out a route that is for other Grafanas", func() {
+		env := Start(latest)
+		env.Apply(contactPoint("ops"), webhook("ops"))
+		env.Apply(policy, selecting+"driftPolicy: Ignore")
+		env.ExpectFailure(applyRoute(env, "elsewhere", "receiver: ops\ninstanceNamespaces: [other]"), "NoMatchingInstance")
+		env.ExpectReady(applyRoute(env, "web", "receiver: ops\nmatch_re: {team: web}"))
+		Expect(treeText(env)()).To(Equal(root + " ops{team=~web})"))
+		Expect(env.Org.SavePolicyTree(standin.Policy{Receiver: "ops"})).To(Succeed())
+		env.Options.ResyncPeriod = time.Second
+		env.RestartOperator()
+		env.ExpectIdle("/api")
+		env.ExpectReady(policyRoute("web"))
+		Expect(treeText(env)()).To(Equal("ops"))
+	})
+
 	itOnAlertingProfiles("keeps a route's last good version, and a route whose resource was lost, until it is removed", func(env *Env, _ standin.Profile) {
 		const good, withWeb = "receiver: ops\nobject_matchers: [[team, =, web]]\n", root + " ops{team=web})"
 		env.Apply(contactPoint("ops"), webhook("ops"))
@@ -262,6 +299,14 @@ var _ = Describe("A notification policy", Label("alerting"), func() {
 		env.ExpectFailure(applyRoute(env, "web", good+"group_wait: soon"), "InvalidSpec", "spec.group_wait")
 		env.ExpectReady(policy, env.Namespace+"/web")
 		Expect(treeText(env)()).To(Equal(withWeb))
+
+		By("also through an edit in the browser, and while the marks can't be read")
+		Expect(env.Org.SavePolicyTree(standin.Policy{Receiver: "ops"})).To(Succeed())
+		stopFault := env.Grafana.Inject(standin.Fault{PathPrefix: "/api/annotations", Status: 404, Body: "no route"})
+		env.RestartOperator()
+		env.ExpectFailure(policy, "GrafanaError", "annotations can no longer be read")
+		stopFault()
+		Eventually(treeText(env)).Should(Equal(withWeb))
 
 		By("a reinstall that applies the policy first")
 		env.ExpectReady(applyRoute(env, "web", good))

@@ -179,7 +179,20 @@ var _ = Describe("A rule group", Label("alerting"), func() {
 		expectNoWritesAfterRebuild(env, map[Ref]string{group: spec})
 	})
 
-	It("is one of only two that declare a uid at once to get it", func() {
+	It("that two adopt at once goes to one of them", func() {
+		env := Prepare(standin.Options{Latency: 20 * time.Millisecond})
+		Expect(env.Org.CreateFolder("team", "Team", "")).To(Succeed())
+		Expect(env.Org.SaveAlertRule(standin.AlertRule{UID: "theirs", FolderUID: "team", Group: "Shop"})).To(Succeed())
+		for _, name := range []string{"one", "two"} {
+			env.Apply(ruleGroup(name), rules(rule(name, name))+"name: Shop\nfolderUID: team\nadopt: true")
+		}
+		env.StartOperator()
+		Eventually(func() []string { return []string{env.Ready(ruleGroup("one")), env.Ready(ruleGroup("two"))} }).
+			Should(ConsistOf(HavePrefix("True Synced"), HavePrefix("False UIDConflict")))
+		Expect(env.CountRequests("PUT", "/api/v1/provisioning/")).To(Equal(1))
+	})
+
+	It("takes no uid from another that is being written at the same time", func() {
 		env := Prepare(standin.Options{Latency: 20 * time.Millisecond})
 		env.Apply(ruleGroup("one"), rules(rule("a", "One")))
 		env.Apply(ruleGroup("two"), rules(rule("a", "Two")))

@@ -200,13 +200,16 @@ func (r *Reconciler) storeResult(s *state, t *targetState, done *task, result co
 	}
 	t.record, t.err, t.recordVersion, t.recordSyncNow = result.Record, result.Err, done.inputs.version, done.inputs.syncNow
 
+	// A task that is queued for the same version would find nothing changed, so this one counts.
+	if result.Err == nil && result.Record.Held() && result.Record != before && t.inputs.version == done.inputs.version && !t.changedAt.IsZero() {
+		metrics.SyncLatency.WithLabelValues(r.Kind.Name).Observe(time.Since(t.changedAt).Seconds())
+		t.changedAt = time.Time{}
+	}
+
 	// The target stays pending if a newer task was queued while this one ran.
 	if t.inputs == done.inputs && t.queued == nil {
 		t.pending, t.due = false, time.Now().Add(t.retries.next(result.Err, instanceDown, resyncWait(done.resyncPeriod, done.repeated)))
 		if result.Err == nil {
-			if result.Record.Held() && result.Record != before && !t.changedAt.IsZero() {
-				metrics.SyncLatency.WithLabelValues(r.Kind.Name).Observe(time.Since(t.changedAt).Seconds())
-			}
 			t.changedAt = time.Time{}
 		}
 	}

@@ -42,7 +42,7 @@ func Export(point alerting.ContactPoint, secretName string) (receivers []api.Int
 		if ofType[i.Type] > 1 {
 			prefix += "-" + i.UID
 		}
-		settings := alerting.Tree(render.Merge(i.Settings, map[string]any{render.MarkKey: nil}))
+		settings := alerting.AsObject(render.Merge(i.Settings, map[string]any{render.MarkKey: nil}))
 		for _, path := range removeSecrets(settings, "") {
 			base := prefix + "." + strings.Trim(notInAKey.ReplaceAllString(path, "."), ".")
 			key := base

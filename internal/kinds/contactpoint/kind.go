@@ -86,9 +86,9 @@ func (i integration) digest() string {
 	return alerting.Hash(i.Integration)
 }
 
-// seal is empty if no value comes from a Secret.
+// seal is empty if no value comes from a Secret, and no setting may be a secret by its name.
 func (i integration) seal() string {
-	if i.salt == "" {
+	if i.salt == "" && alerting.Hash(withhold(i.Settings)) == alerting.Hash(i.Settings) {
 		return ""
 	}
 	return keyedHash(i.salt, alerting.Encode(i.Settings))

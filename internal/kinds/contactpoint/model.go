@@ -121,7 +121,7 @@ func (c contactPoint) plan(ctx context.Context, s *adapter.Session, live *adapte
 	found := storedIn(live)
 	change := grafana.ContactPointChange{Stored: found.ContactPoint}
 	change.Stored.Name = c.name
-	_, all, err := list(ctx, s)
+	a, all, err := list(ctx, s)
 	if err != nil {
 		return change, err
 	} else if live == nil && slices.ContainsFunc(all, func(point alerting.ContactPoint) bool { return point.Name == c.name }) {
@@ -149,6 +149,13 @@ func (c contactPoint) plan(ctx context.Context, s *adapter.Session, live *adapte
 		elsewhere := withUID(all, p.uid)
 		if p.old == nil && elsewhere != nil {
 			if err := mayTake(ctx, partOf(*elsewhere, "give this integration another uid")); err != nil {
+				return change, err
+			}
+			// When a contact point's last integration moves, Grafana renames it in every route and rule, whoever declares those.
+			what := fmt.Sprintf("uid %s is in contact point %q, which", p.uid, elsewhere.Name)
+			if err := shared.CheckUnused(ctx, a, adapter.ContactPointNamed(elsewhere.Name), what); fault.Reason(err) == api.ReasonInUse {
+				return change, fault.New(api.ReasonUIDConflict, "%s; give this integration another uid, or none", err)
+			} else if err != nil {
 				return change, err
 			}
 		}
@@ -194,11 +201,18 @@ func (c contactPoint) Put(ctx context.Context, s *adapter.Session, write adapter
 		for _, old := range change.Stored.Integrations {
 			was = cmp.Or(was, old.Provenance)
 		}
-		if err = a.ChangeContactPoint(ctx, change); slices.ContainsFunc(c.integrations, func(i integration) bool { return i.salt != "" }) {
-			err = withoutMessage(err)
-		}
-		if err != nil {
-			return nil, shared.WriteError(err, was, c.integrations[0].Provenance)
+		err = shared.SaveAs(c.integrations[0].Provenance, was, func(provenance alerting.Provenance) error {
+			for _, written := range [][]alerting.Integration{change.Add, change.Update} {
+				for i := range written {
+					written[i].Provenance = provenance
+				}
+			}
+			return a.ChangeContactPoint(ctx, change)
+		})
+		if err != nil && slices.ContainsFunc(c.integrations, func(i integration) bool { return i.salt != "" }) {
+			return nil, withoutMessage(err)
+		} else if err != nil {
+			return nil, err
 		}
 	}
 
@@ -219,7 +233,7 @@ func (c contactPoint) Put(ctx context.Context, s *adapter.Session, write adapter
 // withoutMessage drops Grafana's own words, which may quote a setting that came from a Secret.
 func withoutMessage(err error) error {
 	code := grafana.StatusCode(err)
-	if code == 0 || grafana.IsCollision(err) {
+	if code == 0 {
 		return err
 	}
 	return fault.New(fault.Reason(err), "saving the contact point: %w; its reason may quote a secret, so see Grafana's log, and check the type and its required settings", &grafana.StatusError{Code: code})

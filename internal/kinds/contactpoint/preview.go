@@ -24,7 +24,7 @@ func shown(i alerting.Integration) map[string]any {
 }
 
 func withhold(settings map[string]any) map[string]any {
-	settings = alerting.Tree(render.Merge(settings, map[string]any{render.MarkKey: nil}))
+	settings = alerting.AsObject(render.Merge(settings, map[string]any{render.MarkKey: nil}))
 	for key, value := range settings {
 		if nested, isObject := value.(map[string]any); isObject {
 			settings[key] = withhold(nested)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
@@ -34,8 +35,11 @@ func withMark(i alerting.Integration, holder ownership.Mark, digest, seal string
 	return i
 }
 
-// combine makes a contact point's digest or seal from those of its integrations.
+// combine makes a contact point's digest or seal from those of its integrations. It is empty if all of them are.
 func combine(hashes []string) string {
+	if strings.Join(hashes, "") == "" {
+		return ""
+	}
 	return render.Digest(alerting.Encode(slices.Sorted(slices.Values(hashes))))
 }
 
@@ -121,7 +125,7 @@ func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Liv
 			change.Update = append(change.Update, withMark(i, holder, old.Digest, old.Seal))
 		}
 	}
-	return withoutMessage(shared.WriteError(a.ChangeContactPoint(ctx, change), "", ""))
+	return withoutMessage(shared.WriteError(a.ChangeContactPoint(ctx, change)))
 }
 
 // Delete checks for users first. Grafana refuses only to delete the last integration, so it would let the others go.
@@ -137,5 +141,5 @@ func (remote) Delete(ctx context.Context, s *adapter.Session, name string, live 
 		return err
 	}
 	found := storedIn(live)
-	return shared.WriteError(a.ChangeContactPoint(ctx, grafana.ContactPointChange{Stored: found.ContactPoint, Remove: found.Own}), "", "")
+	return shared.WriteError(a.ChangeContactPoint(ctx, grafana.ContactPointChange{Stored: found.ContactPoint, Remove: found.Own}))
 }

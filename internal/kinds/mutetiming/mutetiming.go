@@ -83,7 +83,10 @@ func (t timing) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 		if alerting.Hash(was) == alerting.Hash(wanted) {
 			return nil
 		}
-		return shared.WriteError(a.SaveTiming(ctx, wanted, stored == nil), was.Provenance, wanted.Provenance)
+		return shared.SaveAs(wanted.Provenance, was.Provenance, func(provenance alerting.Provenance) error {
+			wanted.Provenance = provenance
+			return a.SaveTiming(ctx, wanted, stored == nil)
+		})
 	})
 	if err == nil {
 		_, stored, err = find(ctx, s, t.Name)
@@ -100,7 +103,7 @@ func (t timing) Preview([]render.Datasource, adapter.Binding) (adapter.Preview, 
 		if plan.Current {
 			before.Editable = t.Editable
 		}
-		return adapter.Diff{Before: alerting.Tree(before), After: alerting.Tree(t)}, nil
+		return adapter.Diff{Before: alerting.AsObject(before), After: alerting.AsObject(t)}, nil
 	}}, nil
 }
 
@@ -157,7 +160,7 @@ func (r remote) Delete(ctx context.Context, s *adapter.Session, name string, liv
 		if err := shared.CheckUnused(ctx, a, adapter.MuteTimingNamed(name), fmt.Sprintf("%s %q", r.Noun(), name)); err != nil {
 			return err
 		}
-		if err := shared.WriteError(a.DeleteTiming(ctx, *stored), "", ""); err != nil {
+		if err := shared.WriteError(a.DeleteTiming(ctx, *stored)); err != nil {
 			return err
 		}
 	}

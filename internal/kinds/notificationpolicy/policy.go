@@ -30,8 +30,6 @@ const (
 	policyKind, routeKind = "GrafanaNotificationPolicy", "GrafanaNotificationPolicyRoute"
 	// Each of the two kinds provides its own key, and uses the other's.
 	policyKey, routeKey = "notification policy", "notification route"
-	// treeUID is Grafana's name for the tree.
-	treeUID = "user-defined"
 )
 
 var Kind = adapter.Kind{
@@ -46,7 +44,7 @@ var Kind = adapter.Kind{
 
 func declarePolicy(p *api.GrafanaNotificationPolicy) adapter.Declaration {
 	return adapter.Declaration{
-		UID: treeUID, Provides: []string{policyKey, adapter.Resolving(api.ReasonInUse)}, Uses: []string{routeKey},
+		UID: grafana.TreeName, Provides: []string{policyKey, adapter.Resolving(api.ReasonInUse)}, Uses: []string{routeKey},
 		Render: func(source.Content, []source.Content) (adapter.Rendered, error) {
 			model, err := readPolicy(p)
 			if err != nil {
@@ -77,7 +75,7 @@ func readPolicy(p *api.GrafanaNotificationPolicy) (policy, error) {
 	}, nil
 }
 
-func (p policy) UID() string    { return treeUID }
+func (p policy) UID() string    { return grafana.TreeName }
 func (p policy) Digest() string { return render.Digest(alerting.Encode([]any{p.Root, p.editable})) }
 func (p policy) Size() int      { return len(alerting.Encode(p.Root)) }
 
@@ -89,13 +87,34 @@ func (p policy) Binder() adapter.Binder {
 }
 
 // Bind describes the whole tree, so that the tree is written again when a route that it selects changes.
-func (p policy) Bind(ctx context.Context, s *adapter.Session, _ time.Duration, _ adapter.Binding) (adapter.Binding, error) {
+func (p policy) Bind(ctx context.Context, s *adapter.Session, _ time.Duration, past adapter.Binding) (adapter.Binding, error) {
 	c, err := p.compose(ctx, s)
+	if err != nil {
+		return adapter.Binding{}, err
+	}
+	return c.binding(), c.checkMarks(past)
+}
+
+// marksRead is the Inputs of a tree that was composed with the routes' marks.
+const marksRead = "marks"
+
+// checkMarks fails if the marks were read for an earlier tree and can't be now. This tree would lack the routes that only a mark keeps.
+func (c composition) checkMarks(past adapter.Binding) error {
+	if past.Inputs == marksRead && !c.hasMarks {
+		return fault.New(api.ReasonGrafanaError, "Grafana's annotations can no longer be read, and the tree's routes have their marks there; check the credentials, and any proxy")
+	}
+	return nil
+}
+
+func (c composition) binding() adapter.Binding {
 	binding := adapter.Binding{Description: fmt.Sprintf("%d selected routes, %s", c.Placed.Len(), alerting.Hash(c.Tree)[:12])}
+	if c.hasMarks {
+		binding.Inputs = marksRead
+	}
 	if len(c.Refused) > 0 {
 		binding.Note = "see the status of these routes, which are not in the tree as declared: " + fault.List(slices.Sorted(maps.Keys(c.Refused)))
 	}
-	return binding, err
+	return binding
 }
 
 func (p policy) Require(ctx context.Context, s *adapter.Session) error {
@@ -113,7 +132,7 @@ func (p policy) Matches(ctx context.Context, s *adapter.Session, live *adapter.L
 
 func (p policy) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
 	c, err := p.compose(ctx, s)
-	if err != nil {
+	if err = cmp.Or(err, c.checkMarks(adapter.BindingIn(&write.Mark))); err != nil {
 		return nil, err
 	}
 	// The provisioning route has no condition, so the tree is read once more just before the write.
@@ -131,7 +150,10 @@ func (p policy) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 		if err := markNewVersions(ctx, s, c); err != nil {
 			return err
 		}
-		return shared.WriteError(a.SaveTree(ctx, wanted), stored.Provenance, wanted.Provenance)
+		return shared.SaveAs(wanted.Provenance, stored.Provenance, func(provenance alerting.Provenance) error {
+			wanted.Provenance = provenance
+			return a.SaveTree(ctx, wanted)
+		})
 	})
 	if err == nil {
 		_, stored, err = readTree(ctx, s)

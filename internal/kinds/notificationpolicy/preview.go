@@ -106,7 +106,7 @@ func diffChildren(path string, before, after alerting.Route, parts *[]adapter.Pa
 		}
 	}
 	before.Routes, after.Routes = nil, nil
-	was, will = alerting.Tree(before), alerting.Tree(after)
+	was, will = alerting.AsObject(before), alerting.AsObject(after)
 	was["order"], will["order"] = oldOrder, newOrder
 	return was, will
 }

@@ -58,7 +58,7 @@ func (route) Matches(context.Context, *adapter.Session, *adapter.Live) (bool, er
 
 // Put marks the route once the policy has put it in the tree, and until then says what it waits for.
 func (r route) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
-	holder := holderOf(s)
+	holder, record := holderOf(s)
 	if holder == nil {
 		return nil, fault.New(api.ReasonPolicyNotReady, "waiting for a GrafanaNotificationPolicy to hold this Grafana's tree")
 	}
@@ -82,7 +82,9 @@ func (r route) Put(ctx context.Context, s *adapter.Session, write adapter.Write)
 	case r.IsIn(tree.Route):
 		branch := currentLabels(s, r.Branch)
 		return liveRoute(s, branch), routeMarks.Write(ctx, s, shared.AnnotatedMark{Mark: write.Mark, Branch: &branch})
-	case !meta.IsStatusConditionTrue(holder.Status.Conditions, api.ConditionReady), meta.IsStatusConditionTrue(holder.Status.Conditions, api.ConditionDrifted):
+	case keepsEdits(holder) && record.Bindings == c.binding().Description:
+		return nil, fault.New(api.ReasonPolicyNotReady, "someone has edited this route in Grafana, and the driftPolicy of GrafanaNotificationPolicy %s keeps that", name)
+	case !meta.IsStatusConditionTrue(holder.Status.Conditions, api.ConditionReady):
 		return nil, fault.New(api.ReasonPolicyNotReady, "waiting for GrafanaNotificationPolicy %s to write the tree; see its status", name)
 	}
 	s.Recheck(routeKey)
@@ -95,7 +97,7 @@ func markNewVersions(ctx context.Context, s *adapter.Session, c composition) err
 	if c.Placed.Len() == 0 {
 		return nil
 	}
-	marks, err := routeMarks.All(ctx, s)
+	marks, _, err := routeMarks.All(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -119,16 +121,20 @@ func markNewVersions(ctx context.Context, s *adapter.Session, c composition) err
 	return nil
 }
 
-// holderOf returns the policy that holds the session's tree, or nil.
-func holderOf(s *adapter.Session) *api.GrafanaNotificationPolicy {
+// holderOf returns the policy that holds the session's tree, or nil, and its record of the tree.
+func holderOf(s *adapter.Session) (*api.GrafanaNotificationPolicy, api.InstanceStatus) {
 	for _, resource := range s.Cluster.Resources(policyKind) {
-		if slices.ContainsFunc(resource.GetSyncStatus().Instances, func(record api.InstanceStatus) bool {
-			return record.OwnerID == s.Owner && record.URL == treeURL(s)
-		}) {
-			return resource.(*api.GrafanaNotificationPolicy)
+		for _, record := range resource.GetSyncStatus().Instances {
+			if record.OwnerID == s.Owner && record.URL == treeURL(s) {
+				return resource.(*api.GrafanaNotificationPolicy), record
+			}
 		}
 	}
-	return nil
+	return nil, api.InstanceStatus{}
+}
+
+func keepsEdits(p *api.GrafanaNotificationPolicy) bool {
+	return p != nil && (p.Spec.DriftPolicy == api.DriftReport || p.Spec.DriftPolicy == api.DriftIgnore)
 }
 
 // currentLabels returns the branch with the labels that its resource has now, if that exists.
@@ -158,7 +164,7 @@ func branchIn(live *adapter.Live) (branch alerting.Branch) {
 }
 
 // Observe returns the route that the mark has. If the tree lacks that, or the resource has other labels by now, the mark
-// loses its digest, so that the route is marked again. Drift is the policy's to report.
+// loses its digest, so that the route is marked again. Drift is the policy's to report, or to keep.
 func (routeRemote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
 	found, available, err := routeMarks.Find(ctx, s, record.UID)
 	switch {
@@ -166,13 +172,16 @@ func (routeRemote) Observe(ctx context.Context, s *adapter.Session, record api.I
 		return nil, err
 	case !available && record.Held():
 		mark := &ownership.Mark{Owner: record.OwnerID, Resource: record.UID, UID: record.UID, Writer: record.Writer}
-		return &adapter.Live{UID: record.UID, URL: treeURL(s), Body: []byte("{}"), Mark: mark}, nil
+		// A proxy that answers 404 to everything looks like a Grafana with no annotations, until the tree is read.
+		_, _, err := readTree(ctx, s)
+		return &adapter.Live{UID: record.UID, URL: treeURL(s), Body: []byte("{}"), Mark: mark}, err
 	case found == nil || found.Branch == nil:
 		return nil, nil
 	}
 	_, tree, err := readTree(ctx, s)
 	live := liveRoute(s, *found.Branch)
-	if live.Mark = &found.Mark; !found.Branch.IsIn(tree.Route) || alerting.Hash(currentLabels(s, *found.Branch)) != alerting.Hash(found.Branch) {
+	holder, _ := holderOf(s)
+	if live.Mark = &found.Mark; !found.Branch.IsIn(tree.Route) && !keepsEdits(holder) || alerting.Hash(currentLabels(s, *found.Branch)) != alerting.Hash(found.Branch) {
 		live.Mark.Digest = ""
 	}
 	return live, err

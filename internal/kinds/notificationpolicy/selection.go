@@ -1,19 +1,18 @@
 package notificationpolicy
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/alerting"
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/kinds/shared"
 )
 
 // consent says from which namespaces a policy takes routes.
@@ -37,15 +36,32 @@ func (c consent) covers(cluster adapter.Cluster, namespace string) bool {
 	return namespace == c.own || cluster.SelectsNamespace(c.others, namespace)
 }
 
-// readBranch also returns a branch beside an error, so that a selector can still be matched against its labels.
+// readRoutes remembers what each generation of a route resource was read as, since every route's reconcile looks at all of them.
+var readRoutes, _ = lru.New[routeVersion, readRoute](4096) // fails only for a size below 1
+
+type routeVersion struct {
+	uid        types.UID
+	generation int64
+}
+
+type readRoute struct {
+	route alerting.Route
+	err   error
+}
+
+// readBranch returns what it could read beside an error, so that the selectors in and above an invalid route still lead somewhere.
 func readBranch(r *api.GrafanaNotificationPolicyRoute) (alerting.Branch, error) {
-	branch := alerting.Branch{Namespace: r.Namespace, Name: r.Name, Labels: r.Labels}
-	route, err := alerting.ReadRoute("spec.", r.Spec)
-	if err != nil {
-		return branch, fault.New(api.ReasonInvalidSpec, "%w", err)
+	version := routeVersion{r.UID, r.Generation}
+	read, known := readRoutes.Get(version)
+	if !known {
+		if read.route, read.err = alerting.ReadRoute("spec.", r.Spec.Route); read.err != nil {
+			read.err = fault.New(api.ReasonInvalidSpec, "%w", read.err)
+		}
+		if r.UID != "" { // a manifest has none
+			readRoutes.Add(version, read)
+		}
 	}
-	branch.Route = route
-	return branch, nil
+	return alerting.Branch{Namespace: r.Namespace, Name: r.Name, Labels: r.Labels, Route: read.route}, read.err
 }
 
 // candidates returns the route resources of the namespaces that the policy consents to, and why some are invalid.
@@ -91,67 +107,4 @@ func parentsOf(route api.Resource, cluster adapter.Cluster) (parents []api.Resou
 	}
 	return nil, fault.New(api.ReasonPolicyNotFound,
 		"no GrafanaNotificationPolicy selects this route; a routeSelector must match its labels and, in another namespace, the policy's routeNamespaces this one")
-}
-
-// composition is a tree, and the version of each route that went into it, by key.
-type composition struct {
-	alerting.Composed
-	branches map[string]alerting.Branch
-}
-
-// compose returns the tree for the session's Grafana. A route that this Grafana can't take is refused by itself. Like a
-// route whose resource is being deleted or is gone, it keeps the version that its mark has, as long as the tree still has that.
-func (p policy) compose(ctx context.Context, s *adapter.Session) (composition, error) {
-	if !p.Root.HasSelector() {
-		return composition{Composed: p.Compose(nil)}, nil
-	}
-	declared, problems := p.candidates(s.Cluster, func(r api.Resource) bool { return s.Admits(r.GetNamespace()) && r.GetDeletionTimestamp() == nil })
-	marked, err := p.markedBranches(ctx, s)
-	if err != nil {
-		return composition{}, err
-	}
-	var routes []alerting.Route
-	for _, branch := range declared {
-		routes = append(routes, branch.Route)
-		// The resource's labels decide whether it is selected, whichever version of it is used.
-		if lastGood, found := marked[branch.Key()]; found {
-			lastGood.Labels = branch.Labels
-			marked[branch.Key()] = lastGood
-		}
-	}
-	destinations, err := shared.ListDestinations(ctx, s, routes...)
-	if err != nil {
-		return composition{}, err
-	}
-
-	refused, selected := map[string]error{}, p.selected(slices.Concat(declared, slices.Collect(maps.Values(marked))))
-	maps.Copy(problems, p.Compose(declared).Refused)
-	for _, branch := range declared {
-		key := branch.Key()
-		if problem := cmp.Or(problems[key], destinations.Check(branch.Route)); problem == nil {
-			marked[key] = branch
-		} else if slices.Contains(selected, key) {
-			refused[key] = problem
-		}
-	}
-	c := p.Compose(slices.Collect(maps.Values(marked)))
-	maps.Copy(c.Refused, refused)
-	return composition{c, marked}, nil
-}
-
-// markedBranches returns the routes that have a mark, by key. Anyone who may edit dashboards can write
-// such an annotation, so a mark counts only for a route that the tree has already.
-func (p policy) markedBranches(ctx context.Context, s *adapter.Session) (map[string]alerting.Branch, error) {
-	marks, err := routeMarks.All(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	_, tree, err := readTree(ctx, s)
-	branches := map[string]alerting.Branch{}
-	for _, mark := range slices.Backward(marks) {
-		if b := mark.Branch; b != nil && b.IsIn(tree.Route) && p.consent.covers(s.Cluster, b.Namespace) && s.Admits(b.Namespace) {
-			branches[b.Key()] = *b
-		}
-	}
-	return branches, err
 }

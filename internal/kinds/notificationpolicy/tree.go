@@ -32,7 +32,7 @@ func treeURL(s *adapter.Session) string { return s.Grafana.Link("alerting", "rou
 
 func liveTree(s *adapter.Session, tree grafana.Tree) *adapter.Live {
 	return &adapter.Live{
-		UID: treeUID, URL: treeURL(s), Body: alerting.Encode(tree), Fingerprint: alerting.Hash(tree.Route), Provisioned: tree.Provenance.Provisioned(),
+		UID: grafana.TreeName, URL: treeURL(s), Body: alerting.Encode(tree), Fingerprint: alerting.Hash(tree.Route), Provisioned: tree.Provenance.Provisioned(),
 		Label: "a notification policy other than Grafana's default", Remedy: "add to it with a GrafanaNotificationPolicyRoute",
 	}
 }
@@ -65,7 +65,7 @@ func (r treeRemote) Exists(ctx context.Context, s *adapter.Session, _ string) (b
 	if _, tree, err := readTree(ctx, s); err != nil || !isFree(tree) {
 		return err == nil, err
 	}
-	mark, available, err := treeMarks.Find(ctx, s, treeUID)
+	mark, available, err := treeMarks.Find(ctx, s, grafana.TreeName)
 	return mark != nil || !available, err
 }
 
@@ -80,10 +80,10 @@ func (treeRemote) Delete(ctx context.Context, s *adapter.Session, _ string, live
 	}
 	a, err := shared.Alerting(ctx, s)
 	if err == nil {
-		err = shared.WriteError(a.ResetTree(ctx), "", "")
+		err = shared.WriteError(a.ResetTree(ctx))
 	}
 	if err != nil {
 		return err
 	}
-	return treeMarks.Delete(ctx, s, treeUID)
+	return treeMarks.Delete(ctx, s, grafana.TreeName)
 }

@@ -79,6 +79,9 @@ func (t template) Matches(_ context.Context, _ *adapter.Session, live *adapter.L
 }
 
 func (t template) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
+	if err := cmp.Or(t.Check(ctx, s, adapter.Plan{MayTake: write.MayTake}, adapter.Applied{}), write.StillWanted()); err != nil {
+		return nil, err
+	}
 	err := save(ctx, s, t.Name, write.Live, func(stored *alerting.Template) {
 		stored.Text, stored.Provenance = withMark(t.Text, write.Mark), alerting.ProvenanceFor(t.Editable)
 	})
@@ -90,6 +93,25 @@ func (t template) Put(ctx context.Context, s *adapter.Session, write adapter.Wri
 		return nil, cmp.Or(err, adapter.ErrStale)
 	}
 	return live, err
+}
+
+// Check fails if the text newly defines a name that someone else's template defines. Grafana would accept both, and use only one.
+func (t template) Check(ctx context.Context, s *adapter.Session, plan adapter.Plan, _ adapter.Applied) error {
+	_, others, stored, err := find(ctx, s, t.Name)
+	before := alerting.Defined(ptr.Deref(stored, alerting.Template{}).Text)
+	added := slices.DeleteFunc(alerting.Defined(t.Text), func(name string) bool { return slices.Contains(before, name) })
+	for _, other := range others {
+		defined := alerting.Defined(other.Text)
+		// Grafana's built-in templates are meant to be overridden.
+		if i := slices.IndexFunc(added, func(name string) bool { return slices.Contains(defined, name) }); i >= 0 && other.Provenance != "system" {
+			live := liveOf(s, other)
+			live.Label, live.Remedy = fmt.Sprintf("the definition %q in template %q", added[i], other.Name), "define another name"
+			if err := plan.MayTake(ctx, live); err != nil {
+				return err
+			}
+		}
+	}
+	return err
 }
 
 // save changes the template if it is still as observed. Grafana's own write would replace a template that someone has just made.
@@ -104,12 +126,15 @@ func save(ctx context.Context, s *adapter.Session, name string, observed *adapte
 	was := ptr.Deref(stored, alerting.Template{Name: name})
 	wanted := was
 	change(&wanted)
-	return shared.WriteError(a.SaveTemplate(ctx, wanted), was.Provenance, wanted.Provenance)
+	return shared.SaveAs(wanted.Provenance, was.Provenance, func(provenance alerting.Provenance) error {
+		wanted.Provenance = provenance
+		return a.SaveTemplate(ctx, wanted)
+	})
 }
 
 func (t template) Preview([]render.Datasource, adapter.Binding) (adapter.Preview, error) {
 	return adapter.Preview{Title: t.Name, JSON: alerting.Encode(t), Diff: func(_ context.Context, _ *adapter.Session, plan adapter.Plan) (adapter.Diff, error) {
-		return adapter.Diff{Before: shared.WithoutMark(plan.Live.Body), After: alerting.Tree(t)}, nil
+		return adapter.Diff{Before: shared.WithoutMark(plan.Live.Body), After: alerting.AsObject(t)}, nil
 	}}, nil
 }
 
@@ -183,7 +208,7 @@ func (remote) Delete(ctx context.Context, s *adapter.Session, name string, live 
 	if len(users) > 0 {
 		return fault.New(api.ReasonInUse, "template %q is still used by %s", name, fault.List(users))
 	}
-	return shared.WriteError(a.DeleteTemplate(ctx, *stored), "", "")
+	return shared.WriteError(a.DeleteTemplate(ctx, *stored))
 }
 
 // callsAny reports whether a contact point runs any of the named templates, directly or through others.

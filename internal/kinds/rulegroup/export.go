@@ -33,5 +33,5 @@ func Export(stored alerting.Group) (map[string]any, error) {
 	case contentHash(read) != contentHash(stored):
 		return nil, errors.New("the operator would not save its rules as they are; save them once in the browser")
 	}
-	return alerting.Tree(exported), nil
+	return alerting.AsObject(exported), nil
 }

@@ -33,8 +33,16 @@ func locationOf(rule alerting.Rule) location { return location{rule.FolderUID, r
 // It only says which groups to read. What is then read decides.
 type index struct {
 	grafana.Alerting
-
 	*indexState
+	recordedHolder func(uid string) *ownership.Mark
+}
+
+// holderOf returns a rule's mark or, if it has none, the holder whose status lists the rule.
+func (x index) holderOf(rule alerting.Rule) *ownership.Mark {
+	if mark := markOf(rule); mark != nil || rule.Provenance.Provisioned() {
+		return mark
+	}
+	return x.recordedHolder(rule.UID)
 }
 
 type indexState struct {
@@ -92,7 +100,7 @@ func indexOf(ctx context.Context, s *adapter.Session, maxAge time.Duration) (ind
 		}
 		return struct{}{}, err
 	})
-	return index{a, state}, err
+	return index{a, state, shared.RecordedHolders(s, kindName)}, err
 }
 
 // replace keeps what was written while the list was on its way.

@@ -94,23 +94,23 @@ func (g group) Substitute(ctx context.Context, s *adapter.Session, folderUID str
 		}
 		i := slices.IndexFunc(found.Rules, func(rule alerting.Rule) bool { return slices.Contains(declared, rule.UID) })
 		if n == 0 && i < 0 {
-			i = max(0, slices.IndexFunc(found.Rules, func(rule alerting.Rule) bool { return markOf(rule) != nil }))
+			i = max(0, slices.IndexFunc(found.Rules, func(rule alerting.Rule) bool { return x.holderOf(rule) != nil }))
 		} else if i < 0 {
 			continue
 		}
-		mark, uid := markOf(found.Rules[i]), g.uid
+		mark, uid := x.holderOf(found.Rules[i]), g.uid
 		var own []alerting.Rule
 		if mark != nil {
 			uid, own = mark.UID, slices.DeleteFunc(slices.Clone(found.Rules), func(rule alerting.Rule) bool {
-				return holderKey(markOf(rule)) != holderKey(mark) || rule.Provenance.Provisioned()
+				return holderKey(x.holderOf(rule)) != holderKey(mark) || rule.Provenance.Provisioned()
 			})
 		}
 		live := liveOf(s, uid, *found, own)
-		if live.Mark != nil && live.Mark.Digest == "" {
+		if live.Mark = cmp.Or(live.Mark, mark); live.Mark != nil && live.Mark.Digest == "" {
 			completeFromHolder(s, live)
 		}
 		if n > 0 {
-			part := partOf(found.Rules[i], true)
+			part := x.partOf(found.Rules[i], true)
 			live.Label, live.Remedy = part.Label, part.Remedy
 		}
 		return live, nil
@@ -157,6 +157,14 @@ func (g group) Put(ctx context.Context, s *adapter.Session, write adapter.Write)
 	}
 	defer release()
 
+	// Another write may have changed the group while this one waited for its turn.
+	if write.Live != nil {
+		if now, err := x.read(ctx, storedIn(write.Live).at()); err != nil {
+			return nil, err
+		} else if now == nil || fingerprint(*now) != write.Live.Fingerprint {
+			return nil, adapter.ErrStale
+		}
+	}
 	p, err := g.plan(ctx, x, write.Live, write.Mark, write.MayTake)
 	if err != nil {
 		return nil, err
@@ -166,13 +174,17 @@ func (g group) Put(ctx context.Context, s *adapter.Session, write adapter.Write)
 	if err := cmp.Or(checkFolder(ctx, s, at.folderUID), write.StillWanted()); err != nil {
 		return nil, err
 	}
-	if err := x.SaveGroup(ctx, p.wanted, p.before, p.provenance); err != nil {
+	var was alerting.Provenance
+	for _, rule := range p.before {
+		was = cmp.Or(was, rule.Provenance)
+	}
+	err = shared.SaveAs(p.provenance, was, func(provenance alerting.Provenance) error {
+		p.provenance = provenance
+		return x.SaveGroup(ctx, p.wanted, p.before, provenance)
+	})
+	if err != nil {
 		s.Invalidate(listName) // a part of the write may have been made
-		var was alerting.Provenance
-		for _, rule := range p.before {
-			was = cmp.Or(was, rule.Provenance)
-		}
-		return nil, shared.WriteError(err, was, p.provenance)
+		return nil, err
 	}
 	x.record(p.before, p.written().Rules)
 

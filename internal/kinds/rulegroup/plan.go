@@ -74,8 +74,8 @@ func (g group) plan(ctx context.Context, x index, live *adapter.Live, mark owner
 	}
 	allowed := sets.New[string]()
 	for _, rule := range p.before {
-		if holder := holderKey(markOf(rule)) + string(rule.Provenance); !found.owns(rule.UID) && !allowed.Has(holder) {
-			if err := mayTake(ctx, partOf(rule, slices.Contains(uids, rule.UID))); err != nil {
+		if holder := holderKey(x.holderOf(rule)) + string(rule.Provenance); !found.owns(rule.UID) && !allowed.Has(holder) {
+			if err := mayTake(ctx, x.partOf(rule, slices.Contains(uids, rule.UID))); err != nil {
 				return p, err
 			}
 			allowed.Insert(holder)
@@ -114,7 +114,7 @@ func (g group) identify(x index, wanted alerting.Group, replaced []alerting.Rule
 }
 
 // partOf returns one rule as an object to be taken over. declared means that the resource has a rule of its uid.
-func partOf(rule alerting.Rule, declared bool) *adapter.Live {
+func (x index) partOf(rule alerting.Rule, declared bool) *adapter.Live {
 	live := &adapter.Live{
 		UID: rule.UID, Provisioned: rule.Provenance.Provisioned(), Remedy: "move that rule to another group",
 		Label: fmt.Sprintf("rule %q (uid %s) in group %q", rule.Title, rule.UID, rule.Group),
@@ -122,7 +122,7 @@ func partOf(rule alerting.Rule, declared bool) *adapter.Live {
 	if declared {
 		live.Remedy = "give this group's rule another uid"
 	}
-	if mark := markOf(rule); mark != nil {
+	if mark := x.holderOf(rule); mark != nil {
 		live.Mark = new(shared.Holder(*mark))
 	}
 	return live

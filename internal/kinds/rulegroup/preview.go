@@ -7,7 +7,6 @@ import (
 
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/alerting"
-	"hashboard.dev/hashboard/internal/kinds/shared"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -37,9 +36,13 @@ func (g group) Preview(available []render.Datasource, _ adapter.Binding) (previe
 
 // diff compares by rule.
 func (g group) diff(ctx context.Context, s *adapter.Session, plan adapter.Plan) (adapter.Diff, error) {
-	a, err := shared.Alerting(ctx, s)
-	wanted, found := g.forGrafana(a.Features, plan.Mark.Bindings), storedIn(plan.Live).Group
-	wanted.Rules = alerting.Identify(wanted.Rules, found.Rules, g.uid, nil)
+	x, err := indexOf(ctx, s, indexAge)
+	if err != nil {
+		return adapter.Diff{}, err
+	}
+	p, err := g.plan(ctx, x, plan.Live, plan.Mark, plan.MayTake)
+	wanted, found := p.wanted, storedIn(plan.Live).Group
+	found.Rules = p.before
 	wasLocked := slices.ContainsFunc(found.Rules, func(rule alerting.Rule) bool { return rule.Provenance.Locked() })
 	diff := adapter.Diff{
 		Before: map[string]any{"name": found.Name, "interval": fmt.Sprint(found.Interval, "s"), "editable": !wasLocked},
@@ -48,7 +51,7 @@ func (g group) diff(ctx context.Context, s *adapter.Session, plan adapter.Plan) 
 
 	before, order := map[string]map[string]any{}, [2][]string{}
 	for _, rule := range found.Rules {
-		before[rule.UID] = alerting.Tree(contentOf(rule))
+		before[rule.UID] = alerting.AsObject(contentOf(rule))
 		if slices.Contains(uidsOf(wanted.Rules), rule.UID) {
 			order[0] = append(order[0], rule.UID)
 		} else {
@@ -56,12 +59,12 @@ func (g group) diff(ctx context.Context, s *adapter.Session, plan adapter.Plan) 
 		}
 	}
 	for _, rule := range wanted.Rules {
-		diff.Parts = append(diff.Parts, adapter.PartDiff{Noun: "rule", Name: rule.Title, Before: before[rule.UID], After: alerting.Tree(contentOf(rule))})
+		diff.Parts = append(diff.Parts, adapter.PartDiff{Noun: "rule", Name: rule.Title, Before: before[rule.UID], After: alerting.AsObject(contentOf(rule))})
 		if before[rule.UID] != nil {
 			order[1] = append(order[1], rule.UID)
 		}
 	}
-	if a.RuleOrder {
+	if x.RuleOrder {
 		diff.Before["order"], diff.After["order"] = order[0], order[1]
 	}
 	return diff, err

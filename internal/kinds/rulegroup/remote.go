@@ -141,8 +141,12 @@ func (remote) List(ctx context.Context, s *adapter.Session) (uids []string, _ er
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range x.where(func(e entry) bool { return e.group != "" }) {
-		uids = append(uids, e.group)
+	for _, e := range x.where(func(entry) bool { return true }) {
+		if e.group != "" {
+			uids = append(uids, e.group)
+		} else if holder := x.recordedHolder(e.uid); holder != nil {
+			uids = append(uids, holder.UID)
+		}
 	}
 	return uids, nil
 }
@@ -176,7 +180,7 @@ func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Liv
 		if err == nil {
 			x.record(nil, []alerting.Rule{marked})
 		}
-		return shared.WriteError(err, "", "")
+		return shared.WriteError(err)
 	})
 }
 

@@ -21,13 +21,20 @@ func Alerting(ctx context.Context, s *adapter.Session) (grafana.Alerting, error)
 	return adapter.Cached(ctx, s, "alerting API", 10*time.Minute, s.Grafana.Alerting)
 }
 
-// WriteError explains the failure of a write that was to change an object's provenance from was to wanted.
-func WriteError(err error, was, wanted alerting.Provenance) error {
-	switch {
-	case grafana.IsCollision(err):
+// WriteError turns a collision with another write into ErrStale, so that the sync starts again.
+func WriteError(err error) error {
+	if grafana.IsCollision(err) {
 		return adapter.ErrStale
-	case grafana.StatusCode(err) != 0 && was.Locked() && !wanted.Locked():
-		return grafana.MarkRefused(fmt.Errorf("%w; it is locked, and Grafana may refuse to unlock it, so set spec.editable: false", err))
+	}
+	return err
+}
+
+// SaveAs saves an object that had the provenance was. Most versions of Grafana refuse to unlock
+// an object, each with another status. The object then stays locked, and still gets its content.
+func SaveAs(wanted, was alerting.Provenance, save func(alerting.Provenance) error) error {
+	err := WriteError(save(wanted))
+	if grafana.StatusCode(err) != 0 && was.Locked() && !wanted.Locked() {
+		return WriteError(save(alerting.ProvenanceFor(false)))
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package shared
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
@@ -57,5 +58,35 @@ func ListParts(uids []string) string {
 
 // WasWritten reports whether the status lists a part as the resource's own, on this server.
 func WasWritten(s *adapter.Session, record api.InstanceStatus, uid string) bool {
-	return record.Held() && strings.HasPrefix(record.URL, s.Grafana.Link()+"/") && strings.Contains(record.Parts, partHash(uid))
+	return isHeldHere(s, record) && strings.Contains(record.Parts, partHash(uid))
+}
+
+// RecordedHolders returns a function that finds a part's holder in the statuses of a kind's resources, or gives nil.
+// It is for a part that has no mark, which an edit in Grafana may have dropped.
+func RecordedHolders(s *adapter.Session, kind string) func(uid string) *ownership.Mark {
+	byHash := sync.OnceValue(func() map[string]ownership.Mark {
+		holders := map[string]ownership.Mark{}
+		for _, resource := range s.Cluster.Resources(kind) {
+			for _, record := range resource.GetSyncStatus().Instances {
+				for hash := range strings.SplitSeq(record.Parts, ",") {
+					if isHeldHere(s, record) {
+						holders[hash] = ownership.Mark{
+							Owner: record.OwnerID, Resource: resource.GetNamespace() + "/" + resource.GetName(), UID: record.UID, Writer: record.Writer, Adopted: record.Adopted,
+						}
+					}
+				}
+			}
+		}
+		return holders
+	})
+	return func(uid string) *ownership.Mark {
+		if holder, found := byHash()[partHash(uid)]; found {
+			return &holder
+		}
+		return nil
+	}
+}
+
+func isHeldHere(s *adapter.Session, record api.InstanceStatus) bool {
+	return record.Held() && strings.HasPrefix(record.URL, s.Grafana.Link()+"/")
 }

@@ -61,7 +61,8 @@ func checkApplied(declared, live client.Object) error {
 			return notApplied("the cluster has another value for %s", fault.List(fields))
 		}
 	}
-	switch suspended := specOf(live).FieldByName("Suspend").Bool(); {
+	suspend := specOf(live).FieldByName("Suspend") // a route has no such field
+	switch suspended := suspend.IsValid() && suspend.Bool(); {
 	case suspended && declared != nil:
 		return errSkipped
 	case suspended:

@@ -239,7 +239,7 @@ spec:
                     x-kubernetes-map-type: atomic
                   routes:
                     description: The routes below, in order. Each has the fields of
-                      a GrafanaNotificationPolicyRoute's spec.
+                      a GrafanaNotificationPolicyRoute's spec, except instanceNamespaces.
                     items:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array

@@ -81,6 +81,17 @@ spec:
               group_wait:
                 description: How long a new group waits for more alerts.
                 type: string
+              instanceNamespaces:
+                description: |-
+                  Limits the route to the Grafanas in these namespaces. Omitted, it goes to any Grafana that admits this
+                  namespace and whose policy selects it.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
               match_re:
                 additionalProperties:
                   type: string
@@ -185,7 +196,7 @@ spec:
                 x-kubernetes-map-type: atomic
               routes:
                 description: The routes below, in order. Each has the fields of a
-                  GrafanaNotificationPolicyRoute's spec.
+                  GrafanaNotificationPolicyRoute's spec, except instanceNamespaces.
                 items:
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
