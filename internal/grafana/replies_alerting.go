@@ -34,7 +34,7 @@ func withAlerting(others map[string]replies) map[string]replies {
 		"GET " + provisioningPath + "/folder/*/rule-groups/*": orMissing(aGroup),
 		"PUT " + provisioningPath + "/folder/*/rule-groups/*": success(aGroup),
 
-		"GET " + provisioningPath + "/contact-points":      success(listOf(withName)),
+		"GET " + provisioningPath + "/contact-points":      orMissing(listOf(withName)),
 		"POST " + provisioningPath + "/contact-points":     success(withUID),
 		"PUT " + provisioningPath + "/contact-points/*":    orMissing(withMessage(`contact ?point updated`)),
 		"DELETE " + provisioningPath + "/contact-points/*": success(withMessage(`contact ?point deleted`)),

@@ -336,7 +336,7 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 		expectExit(runOffline(manifests, "render", "-", "--only", "notificationpolicy/policy"), 0, `"group_wait": "1m"`)
 		expectExit(runDiff(env, manifests), 1, "create: 7")
 		env.Kubectl(manifests, "apply", "-f", "-")
-		expectExit(runWait(env, Cluster.AdminKubeconfig, manifests, "-f", "-"), 0)
+		expectExit(runWait(env, Cluster.AdminKubeconfig, manifests, "-"), 0)
 		expectExit(runDiff(env, manifests), 0)
 		Expect(explainAs(env, Cluster.AdminKubeconfig, "hbrg/node")).To(ContainSubstring("ConfigMap"))
 		Expect(explainAs(env, Cluster.AdminKubeconfig, "hbnr/web")).To(ContainSubstring(env.Namespace + "/main"))

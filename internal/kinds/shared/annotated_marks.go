@@ -77,7 +77,11 @@ func (tag AnnotatedMarks) Write(ctx context.Context, s *adapter.Session, mark An
 	if err := tag.Add(ctx, s, mark); err != nil {
 		return err
 	}
-	return deleteMarks(ctx, s, replaced)
+	// The newest mark counts, so credentials that may not delete annotations still get their objects written.
+	if err := deleteMarks(ctx, s, replaced); !grafana.IsRefused(err) {
+		return err
+	}
+	return nil
 }
 
 // Add stores a mark beside the object's earlier ones.
