@@ -48,9 +48,9 @@ check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 # Collecting garbage less often saves the compiler, the linker and the tests about a fifth of their time.
 test test-%: export GOGC ?= 300
 
-# The simulations mostly wait, so they run beside the rest. The specs come last, as they keep two cores busy to their end.
-test: tools compile-tests ## Run all tests, most specs on one Grafana profile (TESTFLAGS=-race adds flags)
-	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-accidents test-unit test-simulation test-packaging test-specs
+# The suites wait a good part of their time, so they run beside each other. Only test-all runs the accidents.
+test: tools compile-tests ## Run the tests, most specs on one Grafana profile (TESTFLAGS=-race adds flags)
+	@$(MAKE) --no-print-directory --keep-going --jobs=3 $(if $(LABELS),,test-accidents) test-specs test-unit test-simulation test-packaging
 
 test-all: ## Run all tests on every Grafana profile
 	@$(MAKE) --no-print-directory test LABELS=

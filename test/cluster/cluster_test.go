@@ -42,7 +42,15 @@ func TestMain(m *testing.M) {
 	_ = c.Stop()
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("`make test-all` runs the tests that start a control plane only to test it")
+	}
+}
+
 func TestCluster(t *testing.T) {
+	skipIfShort(t)
 	g := NewWithT(t)
 	c, err := Start(Options{ControllerManager: true})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -100,6 +108,7 @@ func TestCluster(t *testing.T) {
 }
 
 func TestKilledParentLeavesNothing(t *testing.T) {
+	skipIfShort(t)
 	g := NewWithT(t)
 	parent := exec.CommandContext(t.Context(), os.Args[0])
 	parent.Env = append(os.Environ(), victimEnv+"=1")

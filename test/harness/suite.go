@@ -3,6 +3,7 @@ package harness
 import (
 	"encoding/json"
 	"os"
+	goruntime "runtime"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -74,6 +75,11 @@ func SetUp(suite Suite) bool {
 	}, func(encoded []byte) {
 		// This control plane can't stream lists, so every informer would make a request in vain before it lists.
 		Expect(os.Setenv("KUBE_FEATURE_WatchListClient", "false")).To(Succeed())
+		// There are more processes than cores, so a second thread in each would only spin in search of work.
+		if config, _ := ginkgo.GinkgoConfiguration(); config.ParallelTotal > goruntime.NumCPU() {
+			goruntime.GOMAXPROCS(1)
+			Expect(os.Setenv("GOMAXPROCS", "1")).To(Succeed())
+		}
 		SetDefaultEventuallyTimeout(30 * time.Second)
 		SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 		SetDefaultConsistentlyDuration(time.Second)

@@ -16,7 +16,7 @@ import (
 
 var _ = Describe("A Helm release", Label("chart"), func() {
 	// The steps build on each other, as the life of one release.
-	It("is installed, upgraded, rolled back, sharded, uninstalled and installed again", Slow, func() {
+	It("is installed, upgraded, rolled back, sharded, uninstalled and installed again", Matrix, Slow, func() {
 		c := StartCluster(cluster.Options{ControllerManager: true})
 
 		kubectl := func(args ...string) string {

@@ -18,8 +18,8 @@ const stepsPerSeed = 75
 // The last one restores a last good version while its successor waits for a library panel.
 var quickSeeds = []int{0, 1, 2, 3, 4, 5, 6, 7, 617747201}
 
-// matrixSeeds are left to `make test-all`. The other quick seeds still cover every profile, and both waits.
-var matrixSeeds = []int{1, 3, 4, 6}
+// matrixSeeds are left to `make test-all`. The other quick seeds still cover the oldest and the newest profile, and both waits.
+var matrixSeeds = []int{1, 2, 3, 4, 5, 6}
 
 func TestSimulation(t *testing.T) {
 	RegisterFailHandler(Fail)

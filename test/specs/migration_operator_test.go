@@ -103,6 +103,6 @@ func (i *installation) password() string {
 func itOnBothVersions(text string, body func(*installation)) {
 	GinkgoHelper()
 	for _, old := range []oldOperatorVersion{v5, v4} {
-		It(text+" ("+old.name+")", func() { body(installOldOperator(old)) })
+		It(text+" ("+old.name+")", MatrixUnless(old.name == "v5"), func() { body(installOldOperator(old)) })
 	}
 }
