@@ -74,7 +74,7 @@ func (a notificationResources) ChangeContactPoint(ctx context.Context, change Co
 	kept := slices.DeleteFunc(slices.Clone(stored.Integrations), func(i alerting.Integration) bool {
 		return slices.Contains(change.Remove, i.UID) || slices.ContainsFunc(saved, func(newer alerting.Integration) bool { return newer.UID == i.UID })
 	})
-	all, spec := append(saved, kept...), receiverSpec{Title: stored.Name}
+	all, spec := slices.Concat(saved, kept), receiverSpec{Title: stored.Name}
 	if len(all) == 0 {
 		return a.delete(ctx, receivers, stored.ID)
 	}

@@ -351,7 +351,7 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 			"has the rule uid a, as":             resourceManifest("GrafanaAlertRuleGroup", "a", "rules: ["+rule("a", "A")+"]") + resourceManifest("GrafanaAlertRuleGroup", "b", "rules: ["+rule("a", "B")+"]"),
 			"no GrafanaDatasource named other":   edited(manifests, "datasourceRef: metrics", "datasourceRef: other"),
 			"which it is itself a part of":       edited(manifests, "group_wait: 1m", "routeSelector: {}"),
-			"spec.route.routes[0].reciever is n": edited(manifests, "routeSelector: {}", "routes: [{reciever: ops}]"),
+			"spec.route.routes[0].receivers is n": edited(manifests, "routeSelector: {}", "routes: [{receivers: ops}]"),
 			"spec.time_intervals[0].weekdays":    edited(manifests, "Saturday", "Caturday"),
 			"spec.template: line 1":              edited(manifests, "template: old", "template: '{{ if }}'"),
 		} {

@@ -51,11 +51,12 @@ func (treeRemote) Observe(ctx context.Context, s *adapter.Session, record api.In
 	if err := treeMarks.AddTo(ctx, s, live, record); err != nil {
 		return nil, err
 	}
-	if live.Mark != nil && !live.Mark.Released || live.Fingerprint == record.Fingerprint {
+	switch {
+	case live.Mark != nil && !live.Mark.Released || live.Fingerprint == record.Fingerprint:
 		live.Label = "the notification policy"
-	} else if isFree(tree) {
+	case isFree(tree):
 		return nil, nil
-	} else {
+	default:
 		live.Remedy = "reset it in Grafana; `hashboard export --alerting` prints it as a resource"
 	}
 	return live, nil
