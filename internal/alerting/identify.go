@@ -1,17 +1,69 @@
 package alerting
 
 import (
+	"cmp"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// likenesses are the ways in which a rule with no uid can resemble a stored one, from the closest.
-var likenesses = []func(r Rule, title string) string{
-	func(r Rule, title string) string { return Hash([]any{title, nonEmpty(r.Labels), r.Data}) },
-	func(r Rule, title string) string { return Hash([]any{title, nonEmpty(r.Labels)}) },
-	func(_ Rule, title string) string { return title },
+func titleAndLabels(r Rule) string { return Hash([]any{r.Title, nonEmpty(r.Labels)}) }
+func titleLabelsAndQueries(r Rule) string {
+	return Hash([]any{r.Title, nonEmpty(r.Labels), r.Data})
+}
+
+// traits are what is compared of two rules with one title.
+type traits struct {
+	labels  map[string]string
+	queries string
+}
+
+func traitsOf(r Rule) traits {
+	r = r.Normalized()
+	return traits{r.Labels, Hash(r.Data)}
+}
+
+// likeness is higher for rules that are more alike. Equal labels count most, because they make an alert's identity.
+func likeness(a, b traits) (score int) {
+	if maps.Equal(a.labels, b.labels) {
+		score = math.MaxInt32 / 2
+	} else {
+		for name, value := range a.labels {
+			if other, has := b.labels[name]; has && other == value {
+				score += 2
+			}
+		}
+	}
+	if a.queries == b.queries {
+		score++
+	}
+	return score
+}
+
+// candidate pairs a rule that has no uid with a stored rule of the same title. Both are indexes.
+type candidate struct{ rule, stored, likeness int }
+
+// candidates returns all such pairs, the most alike first.
+func candidates(rules, stored []Rule) (pairs []candidate) {
+	byTitle, storedTraits := map[string][]int{}, make([]traits, len(stored))
+	for j, s := range stored {
+		title := strings.TrimSuffix(s.Title, suffixOf(s.UID))
+		byTitle[title], storedTraits[j] = append(byTitle[title], j), traitsOf(s)
+	}
+	for i, r := range rules {
+		if r.UID != "" {
+			continue
+		}
+		own := traitsOf(r)
+		for _, j := range byTitle[r.Title] {
+			pairs = append(pairs, candidate{i, j, likeness(own, storedTraits[j])})
+		}
+	}
+	slices.SortFunc(pairs, func(a, b candidate) int { return cmp.Or(b.likeness-a.likeness, a.rule-b.rule, a.stored-b.stored) })
+	return pairs
 }
 
 func nonEmpty(labels map[string]string) map[string]string {
@@ -34,36 +86,24 @@ func Identify(rules, stored []Rule, seed string, takenTitles sets.Set[string]) [
 	for _, r := range rules {
 		uids.Insert(r.UID)
 	}
-	for _, likeness := range likenesses {
-		free := map[string][]Rule{}
-		for _, s := range stored {
-			if !uids.Has(s.UID) {
-				key := likeness(s.Normalized(), strings.TrimSuffix(s.Title, suffixOf(s.UID)))
-				free[key] = append(free[key], s)
-			}
-		}
-		for i, r := range identified {
-			if r.UID != "" {
-				continue
-			}
-			if key := likeness(r.Normalized(), r.Title); len(free[key]) > 0 {
-				identified[i].UID, identified[i].Title, free[key] = free[key][0].UID, free[key][0].Title, free[key][1:]
-				uids.Insert(identified[i].UID)
-			}
+	for _, c := range candidates(rules, stored) {
+		if r, s := &identified[c.rule], stored[c.stored]; r.UID == "" && !uids.Has(s.UID) {
+			r.UID, r.Title = s.UID, s.Title
+			uids.Insert(s.UID)
 		}
 	}
 
 	alike, titles := map[string]int{}, map[string]int{}
 	for i, r := range rules {
-		alike[likenesses[1](r, r.Title)]++
+		alike[titleAndLabels(r)]++
 		titles[identified[i].Title]++
 	}
 	for i, r := range identified {
 		isNew := r.UID == ""
 		if isNew {
-			key := likenesses[1](r, r.Title)
+			key := titleAndLabels(r)
 			if alike[key] > 1 {
-				key = likenesses[0](r, r.Title)
+				key = titleLabelsAndQueries(r)
 			}
 			for r.UID = Hash([]string{seed, key}); uids.Has(r.UID); {
 				r.UID = Hash(r.UID)

@@ -80,6 +80,17 @@ func TestAnEditedRuleKeepsItsUID(t *testing.T) {
 	g.Expect([]string{edited[2].UID, edited[1].UID, edited[0].UID}).To(Equal([]string{stored[0].UID, stored[1].UID, stored[2].UID}))
 }
 
+func TestRulesOfOneTitleAreToldApartByTheLabelsThatStay(t *testing.T) {
+	g := NewWithT(t)
+	stored := Identify([]Rule{alert("Full", "warning", "a"), alert("Full", "critical", "b")}, nil, "seed", nil)
+	critical, warning := alert("Full", "critical", "y"), alert("Full", "warning", "x")
+	critical.Labels["team"], warning.Labels["team"] = "web", "web"
+	g.Expect(Identify([]Rule{critical}, stored, "seed", nil)[0].UID).To(Equal(stored[1].UID))
+	swapped := Identify([]Rule{critical, warning}, stored, "seed", nil)
+	g.Expect([]string{swapped[1].UID, swapped[0].UID}).To(Equal([]string{stored[0].UID, stored[1].UID}))
+	g.Expect(Identify([]Rule{alert("Full", "page", "b")}, stored, "seed", nil)[0].UID).To(Equal(stored[1].UID), "or else by the query")
+}
+
 func TestIdenticalRulesAndDeclaredUIDsAreKeptApart(t *testing.T) {
 	g := NewWithT(t)
 	declared := alert("Down", "warning", "up")

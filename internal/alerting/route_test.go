@@ -35,7 +35,7 @@ func TestEveryFormOfMatcherBecomesOne(t *testing.T) {
 
 func TestABadRouteNamesItsField(t *testing.T) {
 	for spec, want := range map[string]string{
-		"routes: [{routes: [{receivers: x}]}]":     "spec.routes[0].routes[0].receivers is not a known field",
+		"routes: [{routes: [{receivers: x}]}]":    "spec.routes[0].routes[0].receivers is not a known field",
 		"object_matchers: [[a, '==', b]]":         `spec.object_matchers[0] has the operator "=="`,
 		"object_matchers: [[a, b]]":               "spec.object_matchers[0] must be a list of a label",
 		"match_re: {a: '('}":                      "spec.match_re.a is invalid",
