@@ -274,6 +274,17 @@ var _ = Describe("A notification policy", Label("alerting"), func() {
 		Eventually(treeText(env)).Should(Equal(root + ")"))
 	})
 
+	It("takes Ready from a route that only a policy in conflict with it still selects", func() {
+		env := Start(latest)
+		env.Apply(contactPoint("ops"), webhook("ops"))
+		env.ExpectReady(env.Apply(policy, selecting))
+		env.ExpectReady(applyRoute(env, "web", "receiver: ops\nmatch_re: {team: web}"))
+		env.ExpectFailure(env.Apply(Ref{Kind: policy.Kind, Name: "second"}, selecting+"editable: false"), "UIDConflict")
+		env.ExpectReady(env.Apply(policy, "route: {receiver: ops}"))
+		Expect(treeText(env)()).To(Equal("ops"))
+		env.ExpectFailure(policyRoute("web"), "PolicyNotFound", env.Namespace+"/policy holds")
+	})
+
 	It("keeps an edit to a route if its drift policy says so, and leaves out a route that is for other Grafanas", func() {
 		env := Start(latest)
 		env.Apply(contactPoint("ops"), webhook("ops"))
@@ -347,13 +358,13 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 
 	It("find what Grafana would let pass, and what only shows across resources", func() {
 		for problem, broken := range map[string]string{
-			`rule "A": condition names "B"`:      resourceManifest("GrafanaAlertRuleGroup", "a", edited(rules(rule("a", "A")), "condition: A", "condition: B", "\n", "")),
-			"has the rule uid a, as":             resourceManifest("GrafanaAlertRuleGroup", "a", "rules: ["+rule("a", "A")+"]") + resourceManifest("GrafanaAlertRuleGroup", "b", "rules: ["+rule("a", "B")+"]"),
-			"no GrafanaDatasource named other":   edited(manifests, "datasourceRef: metrics", "datasourceRef: other"),
-			"which it is itself a part of":       edited(manifests, "group_wait: 1m", "routeSelector: {}"),
+			`rule "A": condition names "B"`:       resourceManifest("GrafanaAlertRuleGroup", "a", edited(rules(rule("a", "A")), "condition: A", "condition: B", "\n", "")),
+			"has the rule uid a, as":              resourceManifest("GrafanaAlertRuleGroup", "a", "rules: ["+rule("a", "A")+"]") + resourceManifest("GrafanaAlertRuleGroup", "b", "rules: ["+rule("a", "B")+"]"),
+			"no GrafanaDatasource named other":    edited(manifests, "datasourceRef: metrics", "datasourceRef: other"),
+			"which it is itself a part of":        edited(manifests, "group_wait: 1m", "routeSelector: {}"),
 			"spec.route.routes[0].receivers is n": edited(manifests, "routeSelector: {}", "routes: [{receivers: ops}]"),
-			"spec.time_intervals[0].weekdays":    edited(manifests, "Saturday", "Caturday"),
-			"spec.template: line 1":              edited(manifests, "template: old", "template: '{{ if }}'"),
+			"spec.time_intervals[0].weekdays":     edited(manifests, "Saturday", "Caturday"),
+			"spec.template: line 1":               edited(manifests, "template: old", "template: '{{ if }}'"),
 		} {
 			expectExit(runOffline(broken, "lint", "-"), 1, problem)
 		}

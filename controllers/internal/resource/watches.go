@@ -82,6 +82,12 @@ func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, pr
 func recordsOf(o client.Object) []api.InstanceStatus {
 	return o.(api.Resource).GetSyncStatus().Instances
 }
+func digestsOf(o client.Object) (digests []string) {
+	for _, record := range recordsOf(o) {
+		digests = append(digests, record.Digest)
+	}
+	return digests
+}
 func acceptedSourcesOf(o client.Object) []api.SourceStatus {
 	return index.AcceptedSources(o.(api.Resource))
 }
@@ -123,7 +129,7 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 	// Parents select by label, and a resource's conditions are all that changes if its namespace is no longer admitted.
 	if concernsOthers || r.Kind.Parents != nil && (c.LabelsChanged() || kube.Changed(c, readyReasonOf)) {
 		for _, object := range c.Objects() {
-			r.recheckRelated(ctx, object.(api.Resource))
+			r.recheckRelated(ctx, object.(api.Resource), kube.Changed(c, digestsOf))
 		}
 	}
 	if c.Before != nil && recordsChanged {
@@ -138,12 +144,13 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 }
 
 // recheckRelated has those resources synced again that want the same uid as this one, that need it, or that are inside it.
-func (r *Reconciler) recheckRelated(ctx context.Context, resource api.Resource) {
+// rewritten means that the resource has written other content of its own, which may lack the parts that its object had before.
+func (r *Reconciler) recheckRelated(ctx context.Context, resource api.Resource, rewritten bool) {
 	recheck := func(kind index.Kind, others []api.Resource) {
 		for _, other := range others {
 			switch key := (instance.Key{Kind: kind.Name, Resource: client.ObjectKeyFromObject(other)}); {
 			case other.GetUID() == resource.GetUID():
-			case kind.Parents != nil && readyReasonOf(other) == api.ReasonSynced:
+			case kind.Parents != nil && readyReasonOf(other) == api.ReasonSynced && !rewritten:
 				r.EnqueueAnyKind(key) // it has only to see whether a parent still selects it, which costs Grafana no request
 			default:
 				r.RecheckAnyKind(key)
