@@ -17,7 +17,7 @@ spec:
     namespace: monitoring
   syncPolicy:
     automated:
-      # Removes old generations, and what was renamed. Leave PruneLast off: see docs/gitops.md.
+      # Removes old generations, and what was renamed. If Argo CD is in another cluster, leave PruneLast off.
       prune: true
       selfHeal: true
     retry:

@@ -84,7 +84,8 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		selected.Err = fault.New(api.ReasonNoMatchingInstance,
 			"no Grafana in this namespace matches %s; to use one in another, set spec.allowCrossNamespaceImport: true here and spec.allowedNamespaces there", selector)
 	case spec.InstanceSelector == nil:
-		selected.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana in namespace %s", namespace)
+		selected.Err = fault.New(api.ReasonNoMatchingInstance,
+			"no Grafana in namespace %s; to use one in another, set spec.instanceSelector and spec.allowCrossNamespaceImport", cmp.Or(namespace, "of this resource"))
 	default:
 		selected.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana matches %s", metav1.FormatLabelSelector(spec.InstanceSelector))
 	}

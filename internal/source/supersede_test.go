@@ -46,6 +46,7 @@ func TestSupersededAndAdvice(t *testing.T) {
 		advice string
 	}{
 		{"Keep writes nothing", Pick{Ref: shopSelector(api.SupersededKeep)}, 0, "2 older generations: a revert needs pruning or superseded: Unlabel"},
+		{"a Secret's name has no selector to turn to", Pick{Ref: Ref{Kind: Secret, Name: "shop"}}, 0, "2 older generations: a revert needs pruning"},
 		{"a reference by name writes nothing", Pick{Ref: Ref{Name: "shop"}}, 0, "2 older generations: a revert needs pruning, or configMapSelector with superseded: Unlabel"},
 		{"Unlabel supersedes older generations", Pick{Ref: shopSelector(api.SupersededUnlabel)}, 2, ""},
 		{"Delete supersedes older generations", Pick{Ref: shopSelector(api.SupersededDelete)}, 2, ""},

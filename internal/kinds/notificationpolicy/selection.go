@@ -106,5 +106,5 @@ func parentsOf(route api.Resource, cluster adapter.Cluster) (parents []api.Resou
 		return nil, fault.New(api.ReasonPolicyNotReady, "the spec of GrafanaNotificationPolicy %s is invalid; see its status", unreadable)
 	}
 	return nil, fault.New(api.ReasonPolicyNotFound,
-		"no GrafanaNotificationPolicy selects this route; a routeSelector must match its labels and, in another namespace, the policy's routeNamespaces this one")
+		"no GrafanaNotificationPolicy selects this route; check its labels against the policy's routeSelector and, if the policy is in another namespace, that its routeNamespaces includes this one")
 }

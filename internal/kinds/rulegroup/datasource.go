@@ -41,7 +41,7 @@ func (b datasourceBinder) resolve(cluster adapter.Cluster) (datasourceBinder, er
 			return datasourceBinder{uid: shared.DatasourceUID(resource.(*api.GrafanaDatasource))}, nil
 		}
 	}
-	return b, fault.New(api.ReasonDatasourceNotFound, "spec.datasourceRef: no GrafanaDatasource named %s", b.name)
+	return b, fault.New(api.ReasonDatasourceNotFound, "spec.datasourceRef: no GrafanaDatasource named %s; declare it beside this resource, or set spec.datasourceUID instead", b.name)
 }
 
 func (b datasourceBinder) Bind(ctx context.Context, s *adapter.Session, maxAge time.Duration, _ adapter.Binding) (binding adapter.Binding, err error) {

@@ -19,7 +19,7 @@ const (
 
 var alertingKinds = []string{groupKind, pointKind, policyKind, routeKind}
 
-// hasAlerting is false for the first group of seeds, which `make test` runs and has no time to spare for.
+// hasAlerting is false for the first group of seeds, so that `make test-all` stays short. `make soak` runs the others.
 func hasAlerting(seed int) bool { return seed >= seedsPerGroup }
 
 // kindsOf returns the kinds of a seed's resources, other than Grafana.
