@@ -48,9 +48,11 @@ check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 # Collecting garbage less often saves the compiler, the linker and the tests about a fifth of their time.
 test test-%: export GOGC ?= 300
 
-# The suites wait a good part of their time, so they run beside each other. Only test-all runs the accidents.
+# The specs keep two cores busy, and would starve the simulation, which resyncs every second. So they come
+# after it, beside only the accidents, which mostly wait. Only test-all runs those.
 test: tools compile-tests ## Run the tests, most specs on one Grafana profile (TESTFLAGS=-race adds flags)
-	@$(MAKE) --no-print-directory --keep-going --jobs=3 $(if $(LABELS),,test-accidents) test-specs test-unit test-simulation test-packaging
+	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-simulation test-unit test-packaging; first=$$?; \
+		$(MAKE) --no-print-directory --keep-going --jobs=2 $(if $(LABELS),,test-accidents) test-specs && exit $$first
 
 test-all: ## Run all tests on every Grafana profile
 	@$(MAKE) --no-print-directory test LABELS=
