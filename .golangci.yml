@@ -58,6 +58,7 @@ linters:
             - "${base-path}/internal/jsonlist/**"
             - "${base-path}/internal/metrics/**"
             - "${base-path}/internal/ownership/**"
+            - "${base-path}/internal/provisioning/**"
             - "${base-path}/internal/removal/**"
             - "${base-path}/internal/render/**"
             - "${base-path}/internal/requeue/**"

@@ -32,6 +32,7 @@ import (
 	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/tuning"
 )
@@ -68,7 +69,9 @@ func watchAppliers(ctx context.Context, manager ctrl.Manager, options tuning.App
 	if err != nil {
 		return nil, err
 	}
-	err = watcher.TrackResources(ctx, manager, kube.SetKind, &api.GrafanaDashboardSet{})
+	for _, kind := range members.Kinds {
+		err = cmp.Or(err, watcher.TrackResources(ctx, manager, kind.Name, kind.New()))
+	}
 	for _, kind := range kinds.All {
 		err = cmp.Or(err, watcher.TrackResources(ctx, manager, kind.Name, kind.New()))
 	}
@@ -108,10 +111,14 @@ func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, do
 	cleaner := superseded.Cleaner{Cluster: cluster, Sources: sources, Kinds: indexed}
 
 	grafanas := &grafana.Reconciler{Cluster: cluster, Sources: sources, Kinds: indexed, Cleaner: cleaner, Pool: pool, Options: options}
-	sets := &set.Reconciler{Cluster: cluster, Sources: sources, Options: options}
+	sets := set.Reconcilers{}
 	removals := &claims.Removals{Cluster: cluster, Pool: pool, Kinds: indexed, Sets: sets, ApplyGap: max(options.SuccessorWait, time.Second)}
 	massRemovals := &massremoval.Reconciler{Cluster: cluster, Sources: sources, Pool: pool, Kinds: indexed, Removals: removals, Options: options}
-	reconcilers := []reconciler{grafanas, sets, massRemovals}
+	reconcilers := []reconciler{grafanas, massRemovals}
+	for _, kind := range members.Kinds {
+		sets[kind.Name] = &set.Reconciler{Kind: kind, Kinds: indexed, Cluster: cluster, Sources: sources, Cleaner: cleaner, Options: options}
+		reconcilers = append(reconcilers, sets[kind.Name])
+	}
 	for _, kind := range indexed {
 		r := &resource.Reconciler{
 			Kind: kind, Kinds: indexed, Cluster: cluster, Sources: sources, Loader: loader, Cleaner: cleaner, Pool: pool, Others: router,

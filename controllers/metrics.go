@@ -12,6 +12,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/metrics"
 )
 
@@ -54,10 +55,10 @@ func (r *readyCollector) Collect(out chan<- prometheus.Metric) {
 	for i := range grafanas {
 		report("Grafana", &grafanas[i], &grafanas[i].Status.Status)
 	}
-	var sets api.GrafanaDashboardSetList
-	_ = r.cluster.Cache.List(ctx, &sets, client.UnsafeDisableDeepCopy)
-	for i := range sets.Items {
-		report(kube.SetKind, &sets.Items[i], &sets.Items[i].Status.Status)
+	for _, kind := range members.Kinds {
+		for _, set := range r.cluster.Sets(ctx, kind) {
+			report(kind.Name, set, &set.GetSetStatus().Status)
+		}
 	}
 	for _, kind := range r.kinds {
 		for _, resource := range kind.List(ctx) {

@@ -3,15 +3,16 @@ package controllers
 // The operator's ClusterRole is generated from these markers.
 
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas,verbs=get;list;watch
-// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards;grafanadashboardsets;grafanadatasources;grafanafolders;grafanalibrarypanels,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas/status;grafanadashboards/status;grafanadashboardsets/status;grafanadatasources/status;grafanafolders/status;grafanalibrarypanels/status,verbs=update
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards;grafanadashboardsets;grafanadatasources;grafanafolders;grafanalibrarypanels;grafanaprovisioningsets,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas/status;grafanadashboards/status;grafanadashboardsets/status;grafanadatasources/status;grafanafolders/status;grafanalibrarypanels/status;grafanaprovisioningsets/status,verbs=update
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanaalertrulegroups;grafanacontactpoints;grafanamutetimings;grafananotificationpolicies;grafananotificationpolicyroutes;grafananotificationtemplates,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanaalertrulegroups/status;grafanacontactpoints/status;grafanamutetimings/status;grafananotificationpolicies/status;grafananotificationpolicyroutes/status;grafananotificationtemplates/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// A GrafanaDashboardSet's members are GrafanaDashboards.
-// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards,verbs=create;update;delete
+// The members of sets, and what a GrafanaProvisioningSet may select. Such a set also creates and patches one Secret.
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards;grafanadatasources;grafanaalertrulegroups;grafanacontactpoints;grafanamutetimings;grafananotificationpolicies;grafananotificationtemplates,verbs=create;update;delete
+// +kubebuilder:rbac:groups=monitoring.coreos.com,resources=prometheusrules,verbs=get;list;watch
 
 // ConfigMaps are patched only for `superseded: Unlabel`, and deleted only for `superseded: Delete`.
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;patch;delete

@@ -82,6 +82,7 @@ const (
 	ReasonLeftBehind     = "LeftBehind"
 	ReasonFolderKept     = "FolderKept"
 	ReasonMemberRemoved  = "MemberRemoved"
+	ReasonRecovered      = "Recovered"
 	ReasonRemoved        = "Removed"
 	ReasonKept           = "Kept"
 	ReasonDataLost       = "DataLost"

@@ -4,9 +4,9 @@ import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1
 
 // ContentSource says where content comes from. Exactly one source is set.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretRef, json, gzipJson, url, grafanaCom and oci"
+// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretSelector), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretSelector, secretRef, json, gzipJson, url, grafanaCom and oci"
 // +kubebuilder:validation:XValidation:rule="!has(self.urlAuthorization) || has(self.url)",message="urlAuthorization needs url"
-// +kubebuilder:validation:XValidation:rule="!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="contentCacheDuration needs url, grafanaCom or oci"
+// +kubebuilder:validation:XValidation:rule="!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom) || has(self.oci) || has(self.configMapSelector) && has(self.configMapSelector.holdsURL)",message="contentCacheDuration needs url, grafanaCom or oci"
 // +kubebuilder:validation:XValidation:rule="!has(self.sha256) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="sha256 needs url, grafanaCom or oci"
 type ContentSource struct {
 	// Follows the current generation among the ConfigMaps that match by label.
@@ -16,6 +16,10 @@ type ContentSource struct {
 	// Follows a ConfigMap in this namespace by name.
 	// +optional
 	ConfigMapRef *KeyRef `json:"configMapRef,omitempty"`
+
+	// Follows the current generation among the Secrets in this namespace that match by label.
+	// +optional
+	SecretSelector *SecretSelector `json:"secretSelector,omitempty"`
 
 	// Follows a Secret in this namespace by name.
 	// +optional
@@ -73,6 +77,10 @@ type SourceSelector struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace,omitempty"`
+
+	// The key holds an address, and the content is downloaded from there as from url.
+	// +optional
+	HoldsURL bool `json:"holdsURL,omitempty"`
 }
 
 // URLAuthorization holds the credentials for a download.

@@ -1,15 +1,26 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
 
-// GrafanaDashboardSetSpec says which ConfigMaps become dashboards, and with what settings.
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// GrafanaDashboardSetSpec says which ConfigMaps and Secrets become dashboards, and with what settings.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.configMapSelector) || has(self.secretSelector)",message="set configMapSelector, secretSelector or both"
 type GrafanaDashboardSetSpec struct {
 	DashboardSettings `json:",inline"`
 
 	// Selects ConfigMaps by label. Each key of the current generation of each becomes a dashboard.
-	ConfigMapSelector GenerationSelector `json:"configMapSelector"`
+	// +optional
+	ConfigMapSelector GenerationSelector `json:"configMapSelector,omitzero"`
 
-	// Selects the namespaces to look in; {} selects all. Omitted, only the set's own is used. To use this
+	// Selects Secrets by label in the same way, in the set's own namespace only.
+	// +optional
+	SecretSelector *ObjectSelector `json:"secretSelector,omitempty"`
+
+	// Selects the namespaces to look for ConfigMaps in; {} selects all. Omitted, only the set's own is used. To use this
 	// field, list the set's namespace in the operator's --cross-namespace-readers.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
@@ -27,73 +38,57 @@ type GrafanaDashboardSetSpec struct {
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Pattern=`^/`
 	FolderRoot string `json:"folderRoot,omitempty"`
-}
 
-// GrafanaDashboardSetStatus counts a set's members.
-type GrafanaDashboardSetStatus struct {
-	Status `json:",inline"`
-
-	// The number of dashboards that the ConfigMaps declare.
+	// How long the download of a key that ends in .url is used before the server is checked for changes.
+	// If omitted or zero, it is used until the address changes.
 	// +optional
-	Members int32 `json:"members"`
+	ContentCacheDuration *Duration `json:"contentCacheDuration,omitempty"`
 
-	// How many of them are Ready.
-	// +optional
-	Ready int32 `json:"ready"`
-
-	// How many of them have failed.
-	// +optional
-	Failed int32 `json:"failed"`
-
-	// The number of keys that were skipped because they are clearly not dashboards.
-	// +optional
-	Skipped int32 `json:"skipped"`
-
-	// The number of dashboards that are no longer declared and not yet removed.
-	// +optional
-	Leaving int32 `json:"leaving"`
-
-	// The first twenty failures.
+	// Changes to single members, for ConfigMaps that you can't edit. All that match a member apply, in order.
 	// +optional
 	// +listType=atomic
-	Failures []MemberFailure `json:"failures,omitempty"`
+	// +kubebuilder:validation:MaxItems=128
+	Overrides []DashboardOverride `json:"overrides,omitempty"`
+}
 
-	// The members that are no longer declared, and since when.
+// DashboardOverride changes the members that it matches.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.name) || has(self.key) || has(self.__namespace__)",message="set name, key or namespace: an override with none would match every member"
+type DashboardOverride struct {
+	SourceMatch `json:",inline"`
+
+	// Leaves the dashboard out. One that is in Grafana is removed, as if its key had gone.
+	// +optional
+	Exclude bool `json:"exclude,omitempty"`
+
+	// The uid, in place of the content's.
+	// +optional
+	// +kubebuilder:validation:MaxLength=40
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
+	UID string `json:"uid,omitempty"`
+
+	// The folder, as a path of titles, in place of the annotation's and the set's.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	Folder string `json:"folder,omitempty"`
+
+	// Mappings of inputs. They go over the set's.
+	// +optional
+	// +listType=map
+	// +listMapKey=inputName
+	Datasources []DatasourceMapping `json:"datasources,omitempty"`
+
+	// RFC 6902 operations. They follow the set's.
 	// +optional
 	// +listType=atomic
-	Missing []MissingMember `json:"missing,omitempty"`
-
-	// When a member last went missing or came back. Removals wait until such changes have stopped.
-	// +optional
-	MissingChangedAt *metav1.Time `json:"missingChangedAt,omitempty"`
+	// +kubebuilder:validation:MaxItems=64
+	Patches []Patch `json:"patches,omitempty"`
 }
 
-// MemberFailure says why one member isn't Ready.
-type MemberFailure struct {
-	// The member's GrafanaDashboard, or the ConfigMap family if it has none yet.
-	Name string `json:"name"`
+// GrafanaDashboardSetStatus is the status of a GrafanaDashboardSet.
+type GrafanaDashboardSetStatus = SetStatus
 
-	// The reason of its Ready condition.
-	Reason string `json:"reason"`
-
-	// The message of its Ready condition.
-	Message string `json:"message"`
-}
-
-// MissingMember is a member whose key or ConfigMap has gone.
-type MissingMember struct {
-	// The member's GrafanaDashboard.
-	Name string `json:"name"`
-
-	// When its key or ConfigMap was first found missing.
-	Since metav1.Time `json:"since"`
-
-	// The member is part of a mass removal. It stays until that is confirmed or it is declared again.
-	// +optional
-	Held bool `json:"held,omitempty"`
-}
-
-// GrafanaDashboardSet makes a GrafanaDashboard of every key of every ConfigMap that it selects.
+// GrafanaDashboardSet makes a GrafanaDashboard of every key of every ConfigMap and Secret that it selects.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -113,8 +108,22 @@ type GrafanaDashboardSet struct {
 	// How many members are ready, and which have failed.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
-	Status GrafanaDashboardSetStatus `json:"status,omitzero"`
+	Status SetStatus `json:"status,omitzero"`
 }
+
+// GetSyncSpec implements Set.
+func (s *GrafanaDashboardSet) GetSyncSpec() *SyncSpec { return &s.Spec.SyncSpec }
+
+// GetSetStatus implements Set.
+func (s *GrafanaDashboardSet) GetSetStatus() *SetStatus { return &s.Status }
+
+// GetNamespaceSelector implements Set.
+func (s *GrafanaDashboardSet) GetNamespaceSelector() *metav1.LabelSelector {
+	return s.Spec.NamespaceSelector
+}
+
+// Grace implements Set.
+func (s *GrafanaDashboardSet) Grace() time.Duration { return s.Spec.Grace() }
 
 // GrafanaDashboardSetList is a list of GrafanaDashboardSet resources.
 //

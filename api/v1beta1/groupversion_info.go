@@ -19,6 +19,7 @@ var (
 			&Grafana{}, &GrafanaList{},
 			&GrafanaDashboard{}, &GrafanaDashboardList{},
 			&GrafanaDashboardSet{}, &GrafanaDashboardSetList{},
+			&GrafanaProvisioningSet{}, &GrafanaProvisioningSetList{},
 			&GrafanaDatasource{}, &GrafanaDatasourceList{},
 			&GrafanaLibraryPanel{}, &GrafanaLibraryPanelList{},
 			&GrafanaFolder{}, &GrafanaFolderList{},
@@ -48,10 +49,13 @@ const (
 	// SupersededAnnotation, on a ConfigMap, notes the label that `superseded: Unlabel` took off.
 	SupersededAnnotation = "hashboard.dev/superseded"
 
-	// SetLabel, on a GrafanaDashboard, names the set that it is a member of.
+	// SetLabel, on a resource, names the set that it is a member of.
 	SetLabel = "hashboard.dev/set"
 
-	// ConfirmRemovalAnnotation, on a GrafanaDashboardSet or a Grafana, confirms one mass removal.
+	// DeclaredInAnnotation, on a member of a GrafanaProvisioningSet, lists the files that it was made from.
+	DeclaredInAnnotation = "hashboard.dev/declared-in"
+
+	// ConfirmRemovalAnnotation, on a set or a Grafana, confirms one mass removal.
 	ConfirmRemovalAnnotation = "hashboard.dev/confirm-removal"
 
 	// SyncNowAnnotation, on a resource, requests a fresh download and a sync with Grafana each time it gets

@@ -49,6 +49,34 @@ type ConfigMapSelector struct {
 	Names []string `json:"names,omitempty"`
 }
 
+// ObjectSelector matches objects by label.
+//
+// +kubebuilder:validation:XValidation:rule="(has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0)",message="set matchLabels or matchExpressions: an empty selector would match everything"
+type ObjectSelector struct {
+	metav1.LabelSelector `json:",inline"`
+}
+
+// SecretSelector picks the current generation among the Secrets in this namespace that match by label.
+type SecretSelector struct {
+	ObjectSelector `json:",inline"`
+
+	// The key to read. Optional when the Secret has one key.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+
+	// Limits the matches to one family: a name without its hash.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Family string `json:"family,omitempty"`
+
+	// Limits the matches to the Secrets with these names.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:items:MaxLength=253
+	Names []string `json:"names,omitempty"`
+}
+
 // KeyRef names one key of a ConfigMap or Secret in this namespace.
 type KeyRef struct {
 	// A name with a hash suffix is exact. A name without one also follows its hashed generations.

@@ -34,6 +34,7 @@ data:
     return health
   resource.customizations.health.hashboard.dev_GrafanaDashboard: *health
   resource.customizations.health.hashboard.dev_GrafanaDashboardSet: *health
+  resource.customizations.health.hashboard.dev_GrafanaProvisioningSet: *health
   resource.customizations.health.hashboard.dev_GrafanaDatasource: *health
   resource.customizations.health.hashboard.dev_GrafanaFolder: *health
   resource.customizations.health.hashboard.dev_GrafanaLibraryPanel: *health

@@ -8,6 +8,8 @@ nameReference:
       - {group: hashboard.dev, path: spec/valuesFrom/valueFrom/configMapKeyRef/name}
       - {group: hashboard.dev, path: spec/receivers/valuesFrom/valueFrom/configMapKeyRef/name}
       - {group: hashboard.dev, path: spec/configFrom/configMapRef/name}
+      - {group: hashboard.dev, path: spec/envFrom/configMapRef/name}
+      - {group: hashboard.dev, path: spec/env/valueFrom/configMapKeyRef/name}
       - {group: hashboard.dev, path: spec/configMapSelector/names}
       - {group: hashboard.dev, path: spec/valuesFrom/configMapSelector/names}
       - {group: hashboard.dev, path: spec/configFrom/configMapSelector/names}
@@ -19,6 +21,9 @@ nameReference:
       - {group: hashboard.dev, path: spec/valuesFrom/valueFrom/secretKeyRef/name}
       - {group: hashboard.dev, path: spec/receivers/valuesFrom/valueFrom/secretKeyRef/name}
       - {group: hashboard.dev, path: spec/configFrom/secretRef/name}
+      - {group: hashboard.dev, path: spec/envFrom/secretRef/name}
+      - {group: hashboard.dev, path: spec/env/valueFrom/secretKeyRef/name}
+      - {group: hashboard.dev, path: spec/secretSelector/names}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/username/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/password/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/bearerToken/name}

@@ -13,4 +13,5 @@ resources:
   - bases/hashboard.dev_grafananotificationpolicies.yaml
   - bases/hashboard.dev_grafananotificationpolicyroutes.yaml
   - bases/hashboard.dev_grafananotificationtemplates.yaml
+  - bases/hashboard.dev_grafanaprovisioningsets.yaml
   - bases/hashboard.dev_grafanas.yaml

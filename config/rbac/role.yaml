@@ -75,18 +75,18 @@ rules:
   resources:
   - grafanaalertrulegroups
   - grafanacontactpoints
-  - grafanadashboardsets
+  - grafanadashboards
   - grafanadatasources
-  - grafanafolders
-  - grafanalibrarypanels
   - grafanamutetimings
   - grafananotificationpolicies
-  - grafananotificationpolicyroutes
   - grafananotificationtemplates
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
+  - update
   - watch
 - apiGroups:
   - hashboard.dev
@@ -102,25 +102,35 @@ rules:
   - grafananotificationpolicies/status
   - grafananotificationpolicyroutes/status
   - grafananotificationtemplates/status
+  - grafanaprovisioningsets/status
   - grafanas/status
   verbs:
   - update
 - apiGroups:
   - hashboard.dev
   resources:
-  - grafanadashboards
+  - grafanadashboardsets
+  - grafanafolders
+  - grafanalibrarypanels
+  - grafananotificationpolicyroutes
+  - grafanaprovisioningsets
   verbs:
-  - create
-  - delete
   - get
   - list
   - patch
-  - update
   - watch
 - apiGroups:
   - hashboard.dev
   resources:
   - grafanas
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - prometheusrules
   verbs:
   - get
   - list

@@ -89,9 +89,17 @@ func (d Declaration) Refs() (refs []source.Ref) {
 		refs = append(refs, *d.Source)
 	}
 	if d.Download != nil {
-		refs = append(refs, d.Download.Secrets...)
+		refs = append(refs, d.Download.Refs()...)
 	}
 	return append(refs, d.Layers...)
+}
+
+// MainRef returns the reference that decides the content: its source, or the address of its download. It is nil if there is neither.
+func (d Declaration) MainRef() *source.Ref {
+	if d.Download != nil {
+		return d.Download.Address
+	}
+	return d.Source
 }
 
 // IsSource reports whether ref supplies the content, and not a layer or a credential.
@@ -107,15 +115,25 @@ type Inline struct {
 
 // Download is content from outside the cluster.
 type Download struct {
+	// Address is set if a ConfigMap holds the file's address. Secrets has the credentials.
+	Address *source.Ref
 	Secrets []source.Ref
-	// Request gets the content of each of Secrets.
-	Request func(secrets []string) download.Request
+	// Request gets the content of each of Refs.
+	Request func(values []string) download.Request
 	// MaxAge is how often the server is asked for changes. Zero means never.
 	MaxAge time.Duration
 
 	// Settings holds the fields of the spec that Render applies to the file. The status stores
 	// a hash of their JSON, so the same spec must give the same JSON in every release.
 	Settings any
+}
+
+// Refs lists the keys that the request is made from.
+func (d *Download) Refs() []source.Ref {
+	if d.Address == nil {
+		return d.Secrets
+	}
+	return append([]source.Ref{*d.Address}, d.Secrets...)
 }
 
 // ErrContentNeeded means that a question can't be answered without the resource's content.

@@ -12,6 +12,7 @@ import (
 func newExplain() *cobra.Command {
 	var format reportFormat
 	var kubeconfig kubeconfigFlags
+	var all bool
 	command := &cobra.Command{
 		Use:   "explain [KIND/]NAME",
 		Short: "Say why a resource is, or isn't, in Grafana",
@@ -19,12 +20,14 @@ func newExplain() *cobra.Command {
 the state on each Grafana, and why the others were not selected.
 
 A bare NAME is a dashboard, or else the only resource of that name. KIND is any name that
-kubectl takes for one of Hashboard's kinds.
+kubectl takes for one of Hashboard's kinds. For a set, the failures come first and the rest is
+counted. For a configmap, secret or prometheusrule, it says what reads it and how that has gone.
 
 It only reads the cluster, needs no rights outside the namespace, and never prints a Secret's
 content. It exits with 0 whether or not the resource is ready.`,
 		Example: `  hashboard explain shop -n team-a
   hashboard explain hbds/all --context production
+  hashboard explain configmap/shop-dashboards -n team-a
   hashboard explain datasource/prometheus -o json`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			var request explain.Request
@@ -40,11 +43,13 @@ content. It exits with 0 whether or not the resource is ready.`,
 			if err != nil {
 				return err
 			}
+			report.Verbose = all
 			return format.print(command, report)
 		},
 	}
 	kubeconfig.add(command, "the resource's namespace")
 	format.addFlag(command)
+	command.Flags().BoolVar(&all, "all", false, "list every member and ConfigMap of a set")
 	return command
 }
 

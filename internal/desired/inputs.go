@@ -37,7 +37,7 @@ type Inputs struct {
 	Layers []Input
 }
 
-// InputsOf sorts the picks of a declaration's references into inputs and a download's credentials.
+// InputsOf sorts the picks of a declaration's references into inputs, and a download's address and credentials.
 // For a download, the caller sets Main to Downloaded once it has the file.
 func InputsOf(namespace string, d adapter.Declaration, picks []source.Pick) (in Inputs, credentials []source.Pick) {
 	if d.Inline != nil {
@@ -121,9 +121,9 @@ func (r Reader) Render(ctx context.Context, d adapter.Declaration, in Inputs) (m
 	return model, main.Key, err
 }
 
-// DownloadRequest reads a download's credentials, and returns the request for its file.
+// DownloadRequest reads a download's address and credentials, and returns the request for its file. Credentials that are left out are empty.
 func (r Reader) DownloadRequest(ctx context.Context, d adapter.Declaration, credentials []source.Pick) (download.Request, error) {
-	values := make([]string, len(credentials))
+	values := make([]string, len(d.Download.Refs()))
 	for i, pick := range credentials {
 		content, err := r.Sources.Read(ctx, pick)
 		if err != nil {

@@ -48,8 +48,9 @@ type Request struct {
 	Now         time.Time
 	// Claims are the resource's stored claims.
 	Claims []ownership.Claim
-	// Set is the set that the resource is a member of, or nil.
-	Set *api.GrafanaDashboardSet
+	// OfMember and FolderAnnotation are for the main reference of a set's member. See source.Ref.
+	OfMember         bool
+	FolderAnnotation string
 	// Invalid is a problem that the caller has found in the spec. It keeps the content from being rendered.
 	Invalid error
 

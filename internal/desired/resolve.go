@@ -28,9 +28,9 @@ func (x *load) resolve(ctx context.Context) (c Content, choices []api.Choice) {
 			c.Err = cmp.Or(c.Err, err)
 			continue
 		}
-		if x.Set != nil && x.Declaration.IsSource(ref) {
+		if main := x.Declaration.MainRef(); x.OfMember && main != nil && main.Field == ref.Field {
 			// A member must tell ConfigMaps apart exactly as its set does.
-			ref.OfMember, ref.FolderAnnotation = true, x.Set.Spec.FolderAnnotation
+			ref.OfMember, ref.FolderAnnotation = true, x.FolderAnnotation
 		}
 
 		past := source.RecordedChoice(x.state.Choices, ref)

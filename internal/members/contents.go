@@ -2,21 +2,25 @@ package members
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Family is what the current generation of one family of ConfigMaps holds.
+// Family is what the current generation of one family holds.
 type Family struct {
-	// Keys says for each key whether it may be a dashboard.
-	Keys   map[string]bool
+	// Keys says for each key whether it may hold what the set is looking for.
+	Keys map[string]bool
+	// Err is why nothing is known of the family.
+	Err error
+	// Unwanted means that the applier wants none of the family's objects, and has not pruned them.
+	Unwanted bool
+
+	// Folder and the next five fields are for a dashboard set.
 	Folder string
 	// Origin names the ConfigMap in messages. Only the command-line tools set it.
 	Origin string
@@ -24,38 +28,43 @@ type Family struct {
 	Unsettled bool
 	// SettlesAt is when the family stops being Unsettled, if that is a matter of time.
 	SettlesAt time.Time
-	// Err is why nothing is known of the family.
-	Err error
-	// Unwanted means that the applier wants none of the family's ConfigMaps, and has not pruned them.
-	Unwanted bool
 	// Names and Ambiguous are those of the family's Part.
 	Names     []string
 	Ambiguous bool
+
+	// Items and the next two fields are for a provisioning set.
+	Items []Item
+	// Ignored describes the parts of the files that have no effect.
+	Ignored []string
+	// Picks has one choice of a generation, or several if unrelated objects have names that look like generations of one another.
+	Picks []source.Pick
 }
 
-// Families is keyed by the ConfigMaps' namespace and the family's name.
-type Families = map[types.NamespacedName]Family
+// Families has all that a set's objects declare.
+type Families = map[FamilyName]Family
 
 // SortedNames returns the keys of a map of families, in order.
-func SortedNames[T any](families map[types.NamespacedName]T) []types.NamespacedName {
-	return slices.SortedFunc(maps.Keys(families), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+func SortedNames[T any](families map[FamilyName]T) []FamilyName {
+	return slices.SortedFunc(maps.Keys(families), func(a, b FamilyName) int { return cmp.Compare(a.String(), b.String()) })
 }
 
-// FolderRule returns how a set reads its ConfigMaps' folder annotations.
-func FolderRule(set *api.GrafanaDashboardSet) source.FolderRule {
-	return source.FolderRule{Annotation: set.Spec.FolderAnnotation, Root: set.Spec.FolderRoot}
-}
-
-// Read returns the keys and the folder of one ConfigMap.
-func Read(body source.Body, rule source.FolderRule) Family {
-	family := Family{Keys: map[string]bool{}, Folder: rule.Folder(body.Annotations)}
-	for key, content := range body.Data {
-		family.Keys[key] = render.LooksLikeDashboard(key, content)
+// Read returns what one object holds.
+func Read(set api.Set, env Env, object source.Object, body source.Body) Family {
+	if set, ok := set.(*api.GrafanaDashboardSet); ok {
+		return readDashboards(set, object.Kind, body)
 	}
-	return family
+	return readItems(set.(*api.GrafanaProvisioningSet), env, object, body)
 }
 
-// SkippedKeys returns the keys that are not dashboards, in order.
+// ReadKey changes whenever the result of Read for an object may.
+func ReadKey(set api.Set, env Env, object source.Object) string {
+	if set, ok := set.(*api.GrafanaDashboardSet); ok {
+		return fmt.Sprint(object.UID, " ", object.Version, " ", folderRule(set))
+	}
+	return fmt.Sprint(object.UID, " ", object.Version, " ", set.GetUID(), " ", set.GetGeneration(), " ", env.Version)
+}
+
+// SkippedKeys returns the keys that hold something else, in order.
 func (f Family) SkippedKeys() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.Keys)), func(key string) bool { return f.Keys[key] })
 }

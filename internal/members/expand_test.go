@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -23,11 +22,11 @@ func expandAll(t *testing.T, askGrafana bool, configMaps ...*corev1.ConfigMap) F
 		catalog.Put(source.Describe(source.ConfigMap, configMap), false)
 		bodies[configMap.Name] = source.Body{Data: source.DataOf(configMap)}
 	}
-	set := &api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "all"}}
+	set := dashboardSet("all")
 	expander := Expander{
 		Set: set, AskGrafana: askGrafana,
 		Resolver: source.NewResolver(catalog, func(_ context.Context, o source.Object) (source.Body, error) { return bodies[o.Name], nil }),
-		Read:     func(o source.Object) Family { return Read(bodies[o.Name], FolderRule(set)) },
+		Read:     func(o source.Object) Family { return Read(set, Env{}, o, bodies[o.Name]) },
 	}
 	candidates, err := Candidates(catalog, set, []string{"ns"})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
@@ -40,7 +39,7 @@ func expandAll(t *testing.T, askGrafana bool, configMaps ...*corev1.ConfigMap) F
 
 // configMapWith returns a ConfigMap whose keys each hold a dashboard with no uid.
 func configMapWith(name string, keys ...string) *corev1.ConfigMap {
-	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name}, Data: map[string]string{}}
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, Labels: selected}, Data: map[string]string{}}
 	for _, key := range keys {
 		configMap.Data[key] = fmt.Sprintf(`{"title": "%s in %s"}`, key, name)
 	}

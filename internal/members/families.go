@@ -3,8 +3,6 @@ package members
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
@@ -29,26 +27,30 @@ type Part struct {
 }
 
 // UndividedFamilyOf returns the family that the names of a member's ConfigMaps give.
-func UndividedFamilyOf(member *api.GrafanaDashboard) types.NamespacedName {
+func UndividedFamilyOf(member api.Resource) FamilyName {
 	undivided := IDOf(member).Family
-	if names := selectedNames(member); len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return source.Family(name) == undivided.Name }) {
+	if names := SelectedNames(member); len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return source.Family(name) == undivided.Name }) {
 		undivided.Name = source.Family(undivided.Name)
 	}
 	return undivided
 }
 
-func selectedNames(member *api.GrafanaDashboard) []string {
-	if member.Spec.ConfigMapSelector == nil {
-		return nil
+// SelectedNames returns the ConfigMaps that a dashboard's selector is narrowed to, if it is.
+func SelectedNames(member api.Resource) []string {
+	switch dashboard, ok := member.(*api.GrafanaDashboard); {
+	case ok && dashboard.Spec.ConfigMapSelector != nil:
+		return dashboard.Spec.ConfigMapSelector.Names
+	case ok && dashboard.Spec.SecretSelector != nil:
+		return dashboard.Spec.SecretSelector.Names
 	}
-	return member.Spec.ConfigMapSelector.Names
+	return nil
 }
 
 // divide returns the parts of an undivided family, by name. existing has its members, oldest first.
 // inUse reports whether a name is already the family of other ConfigMaps.
-func divide(undivided string, groups []source.Group, existing []*api.GrafanaDashboard, inUse func(family string) bool) map[string]Part {
-	nameHasMembers := slices.ContainsFunc(existing, func(member *api.GrafanaDashboard) bool { return IDOf(member).Family.Name == undivided })
-	isDivided := slices.ContainsFunc(existing, func(member *api.GrafanaDashboard) bool { return IDOf(member).Family.Name != undivided })
+func divide(undivided string, groups []source.Group, existing []api.Resource, inUse func(family string) bool) map[string]Part {
+	nameHasMembers := slices.ContainsFunc(existing, func(member api.Resource) bool { return IDOf(member).Family.Name == undivided })
+	isDivided := slices.ContainsFunc(existing, func(member api.Resource) bool { return IDOf(member).Family.Name != undivided })
 	if !isDivided && source.CountReadable(groups) <= 1 {
 		var whole Part
 		for _, group := range groups {
@@ -85,16 +87,16 @@ func divide(undivided string, groups []source.Group, existing []*api.GrafanaDash
 }
 
 // hasChosen reports whether a member's spec or status shows which ConfigMaps are its own.
-func hasChosen(member *api.GrafanaDashboard) bool {
-	return len(selectedNames(member)) > 0 || member.Status.Source != nil || len(choiceOf(member).Generations) > 0
+func hasChosen(member api.Resource) bool {
+	return len(SelectedNames(member)) > 0 || member.GetSyncStatus().Source != nil || len(choiceOf(member).Generations) > 0
 }
 
-func choiceOf(member *api.GrafanaDashboard) api.Choice {
-	return source.RecordedChoice(member.Status.Choices, source.Ref{Field: selectorField})
+func choiceOf(member api.Resource) api.Choice {
+	return source.RecordedChoice(member.GetSyncStatus().Choices, source.Ref{Field: selectorFields[IDOf(member).Family.Kind]})
 }
 
 // familiesOfGroups returns, for each group, the family of the members that read it, or "".
-func familiesOfGroups(undivided string, groups []source.Group, existing []*api.GrafanaDashboard, inUse func(string) bool) []string {
+func familiesOfGroups(undivided string, groups []source.Group, existing []api.Resource, inUse func(string) bool) []string {
 	families := make([]string, len(groups))
 	groupOf := map[string]int{}
 	for i, group := range groups {
@@ -123,9 +125,9 @@ func familiesOfGroups(undivided string, groups []source.Group, existing []*api.G
 }
 
 // configMapsOf returns the ConfigMaps that a member reads, starting with the one that Grafana holds.
-func configMapsOf(member *api.GrafanaDashboard) []string {
-	names, listed := []string{choiceOf(member).Winner}, selectedNames(member)
-	if from := member.Status.Source; from != nil {
+func configMapsOf(member api.Resource) []string {
+	names, listed := []string{choiceOf(member).Winner}, SelectedNames(member)
+	if from := member.GetSyncStatus().Source; from != nil {
 		names = slices.Insert(names, 0, from.Name)
 	}
 	if len(listed) == 0 {
@@ -147,7 +149,7 @@ func newPartName(undivided string, group source.Group, inUse func(string) bool) 
 // keysToAsk returns the keys whose members must ask Grafana which ConfigMap it holds before a family is divided.
 // A dashboard with no uid gets one from its family's name, so it keeps its URL only if its part keeps the undivided
 // name. After the cluster is rebuilt, only Grafana knows which part had that name.
-func keysToAsk(groups []source.Group, existing []*api.GrafanaDashboard) []string {
+func keysToAsk(groups []source.Group, existing []api.Resource) []string {
 	if source.CountReadable(groups) < 2 || slices.ContainsFunc(existing, hasChosen) {
 		return nil
 	}

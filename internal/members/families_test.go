@@ -27,7 +27,7 @@ func brokenGroup(name string) source.Group {
 
 // memberOf returns a member whose last good content came from served, if that isn't "".
 func memberOf(familyName, served string, names ...string) *api.GrafanaDashboard {
-	member := Family{Names: names}.member(&api.GrafanaDashboardSet{}, ID{family(familyName), "main.json"})
+	member := Family{Names: names}.newDashboard(dashboardSet("all"), ID{family(familyName), "main.json"})
 	if served != "" {
 		member.Status.Source = &api.SourceStatus{Name: served}
 	}
@@ -37,7 +37,7 @@ func memberOf(familyName, served string, names ...string) *api.GrafanaDashboard 
 func TestDivide(t *testing.T) {
 	type (
 		groups   = []source.Group
-		existing = []*api.GrafanaDashboard
+		existing = []api.Resource
 		parts    = map[string]string
 	)
 	a, b, c := groupOf(accountA), groupOf(accountB), groupOf(accountC)
@@ -77,7 +77,7 @@ func TestDivide(t *testing.T) {
 func TestAPartWhoseNameIsTakenGetsAnotherNameOfItsFamily(t *testing.T) {
 	g := NewWithT(t)
 	groups := []source.Group{groupOf("billing"), groupOf(accountA), groupOf(accountB)}
-	parts := divide("billing", groups, []*api.GrafanaDashboard{memberOf("billing", accountA)}, func(name string) bool { return name == accountB })
+	parts := divide("billing", groups, []api.Resource{memberOf("billing", accountA)}, func(name string) bool { return name == accountB })
 	g.Expect(parts).To(And(HaveLen(3), Not(HaveKey(accountB)), HaveKeyWithValue("billing", HaveField("Names", ConsistOf(accountA)))))
 	for name, part := range parts {
 		g.Expect(UndividedFamilyOf(memberOf(name, "", part.Names...)).Name).To(Equal("billing"))
@@ -90,6 +90,6 @@ func TestGrafanaIsAskedOnlyAboutDerivedUIDsThatNoMemberHasRecorded(t *testing.T)
 	g.Expect(keysToAsk(groups, nil)).To(BeEmpty())
 	groups[0].KeysWithoutUID, groups[1].KeysWithoutUID = []string{"a.json", "main.json"}, []string{"main.json"}
 	g.Expect(keysToAsk(groups, nil)).To(ConsistOf("main.json"))
-	g.Expect(keysToAsk(groups, []*api.GrafanaDashboard{memberOf("billing", "")})).To(ConsistOf("main.json"))
-	g.Expect(keysToAsk(groups, []*api.GrafanaDashboard{memberOf("billing", accountB)})).To(BeEmpty())
+	g.Expect(keysToAsk(groups, []api.Resource{memberOf("billing", "")})).To(ConsistOf("main.json"))
+	g.Expect(keysToAsk(groups, []api.Resource{memberOf("billing", accountB)})).To(BeEmpty())
 }

@@ -1,79 +1,139 @@
-// Package members decides which GrafanaDashboards a GrafanaDashboardSet has. These are its members.
-// An Expander finds what the set's ConfigMaps declare, and Decide compares that with the existing members. Neither writes anything.
 package members
 
 import (
 	"cmp"
+	"encoding/json"
+	"path"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
 )
 
-// ID is one key of one ConfigMap family.
+// FamilyName names a family of ConfigMaps, Secrets or PrometheusRules.
+type FamilyName struct{ Kind, Namespace, Name string }
+
+// FamilyOf returns the family that an object's name gives.
+func FamilyOf(o source.Object) FamilyName { return FamilyName{o.Kind, o.Namespace, o.Family} }
+
+// String leaves out the usual kind. Members' names are derived from it, so it must not change.
+func (n FamilyName) String() string {
+	if n.Kind == source.ConfigMap {
+		return n.Namespace + "/" + n.Name
+	}
+	return n.Kind + " " + n.Namespace + "/" + n.Name
+}
+
+// ID is one key of one family.
 type ID struct {
-	Family types.NamespacedName
+	Family FamilyName
 	Key    string
 }
 
-// IDOf returns the family and the key that a member reads.
-func IDOf(member *api.GrafanaDashboard) ID {
-	selector := member.Spec.ConfigMapSelector
-	if selector == nil {
-		return ID{}
+// matches reports whether a set's override or exclusion is about this key.
+func (id ID) matches(m api.SourceMatch) bool {
+	fits := func(pattern, text string) bool {
+		matched, _ := path.Match(cmp.Or(pattern, "*"), text) // the CRD allows no character that could be malformed
+		return matched
 	}
-	return ID{types.NamespacedName{Namespace: cmp.Or(selector.Namespace, member.Namespace), Name: selector.Family}, selector.Key}
+	return fits(m.Name, id.Family.Name) && fits(m.Namespace, id.Family.Namespace) && fits(m.Key, id.Key)
 }
 
-// New returns a member. The member selects a whole family, so it chooses generations,
-// follows reverts and survives restores exactly as any dashboard does.
-//
-// It gets none of the set's labels or annotations, because a GitOps tool would prune a member that had its tracking label.
-func New(set *api.GrafanaDashboardSet, id ID, folder string) *api.GrafanaDashboard {
-	spec := set.Spec.DeepCopy()
-	member := &api.GrafanaDashboard{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: set.Namespace, Name: memberName(set, id),
-			Labels: map[string]string{api.SetLabel: shorten(set.Name, 63)},
-			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: api.GroupVersion.String(), Kind: "GrafanaDashboardSet", Name: set.Name, UID: set.UID, Controller: new(true),
-			}},
-		},
-		Spec: api.GrafanaDashboardSpec{
-			DashboardSettings: spec.DashboardSettings, DefaultUID: render.DeriveUID("member", id.Family.Namespace, id.Family.Name, id.Key),
-		},
+// IDOf returns the key that declares a member. For one that is made of several files, it is the last.
+func IDOf(member api.Resource) ID {
+	if dashboard, ok := member.(*api.GrafanaDashboard); ok {
+		return dashboardID(dashboard)
+	} else if origins := recordOf(member).Origins; len(origins) > 0 {
+		return origins[len(origins)-1].id()
 	}
-	selector := &api.SourceSelector{ConfigMapSelector: api.ConfigMapSelector{GenerationSelector: spec.ConfigMapSelector, Family: id.Family.Name, Key: id.Key}}
-	if id.Family.Namespace != set.Namespace {
-		selector.Namespace = id.Family.Namespace
-	}
-	member.Spec.ConfigMapSelector = selector
+	return ID{}
+}
 
-	if folder == "" && spec.Folder+spec.FolderUID+spec.FolderRef == "" {
-		folder = "General"
+// SourceOf returns the generation that a member has chosen or was made from. Its Name is empty if there is none yet.
+func SourceOf(member api.Resource) source.Object {
+	family := IDOf(member).Family
+	o := source.Object{Kind: family.Kind, Namespace: family.Namespace, Family: family.Name, Name: choiceOf(member).Winner}
+	if copied := CopiedFrom(member); len(copied) > 0 {
+		return copied[len(copied)-1]
 	}
-	if folder != "" {
-		member.Spec.Folder, member.Spec.FolderUID, member.Spec.FolderRef = folder, "", ""
+	return o
+}
+
+// CopiedFrom returns the generations that a provisioning set's member was made from.
+func CopiedFrom(member api.Resource) (objects []source.Object) {
+	for _, from := range recordOf(member).Origins {
+		objects = append(objects, source.Object{Kind: from.Kind, Namespace: from.Namespace, Name: from.Name, Family: from.Family})
 	}
-	return member
+	return objects
+}
+
+// SortOldestFirst puts members in the order that an Expander needs.
+func SortOldestFirst(existing []api.Resource) {
+	slices.SortFunc(existing, func(a, b api.Resource) int {
+		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+	})
+}
+
+// Empty returns a resource that has a set's namespace and choice of Grafanas, and nothing else.
+func Empty(set api.Set) api.Resource {
+	return withSyncSpec(set, &api.GrafanaFolder{ObjectMeta: ownedBy(set, "")})
+}
+
+// ownedBy returns the metadata of something that a set creates. It has none of the set's labels
+// or annotations, because a GitOps tool would prune an object that had its tracking label.
+func ownedBy(set api.Set, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: set.GetNamespace(), Name: name,
+		Labels: map[string]string{api.SetLabel: shorten(set.GetName(), 63)},
+		OwnerReferences: []metav1.OwnerReference{{
+			APIVersion: api.GroupVersion.String(), Kind: KindName(set), Name: set.GetName(), UID: set.GetUID(), Controller: new(true),
+		}},
+	}
 }
 
 var notInAName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func memberName(set *api.GrafanaDashboardSet, id ID) string {
-	stem, _, _ := strings.Cut(id.Key, ".")
-	readable := set.Name + "-" + id.Family.Name
-	if !strings.Contains(id.Family.Name, stem) {
-		readable += "-" + stem
-	}
-	readable = shorten(notInAName.ReplaceAllLiteralString(strings.ToLower(readable), "-"), 54)
-	return readable + "-" + render.DeriveUID(set.Name, id.Family.String(), id.Key)[:8]
+// uniqueName returns a valid name that starts with as much of readable as fits, and ends in a hash of unique.
+func uniqueName(readable string, unique ...string) string {
+	return shorten(notInAName.ReplaceAllLiteralString(strings.ToLower(readable), "-"), 54) + "-" + render.DeriveUID(unique...)[:8]
 }
 
 func shorten(name string, limit int) string {
 	return strings.TrimRight(name[:min(len(name), limit)], "-.")
+}
+
+func field(resource api.Resource, name string) reflect.Value {
+	return reflect.ValueOf(resource).Elem().FieldByName(name)
+}
+
+// Updated returns a copy of member that has the spec and the record of want, or nil if member has them already.
+func Updated(member, want api.Resource) api.Resource {
+	record := want.GetAnnotations()[api.DeclaredInAnnotation]
+	if sameSpec(member, want) && member.GetAnnotations()[api.DeclaredInAnnotation] == record {
+		return nil
+	}
+	updated := member.DeepCopyObject().(api.Resource)
+	field(updated, "Spec").Set(field(want, "Spec"))
+	if record != "" {
+		setRecord(updated, record)
+	}
+	return updated
+}
+
+func sameSpec(a, b api.Resource) bool {
+	one, other := field(a, "Spec").Interface(), field(b, "Spec").Interface()
+	// Free-form fields hold JSON text, which the API server may write differently.
+	decoded := func(spec any) (value any) {
+		encoded, _ := json.Marshal(spec) // an API type always encodes
+		_ = json.Unmarshal(encoded, &value)
+		return value
+	}
+	return equality.Semantic.DeepEqual(one, other) || reflect.DeepEqual(decoded(one), decoded(other))
 }

@@ -13,23 +13,30 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/source"
 )
 
 var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func family(name string) types.NamespacedName {
-	return types.NamespacedName{Namespace: "ns", Name: name}
+func family(name string) FamilyName { return FamilyName{source.ConfigMap, "ns", name} }
+
+func dashboardSet(name string) *api.GrafanaDashboardSet {
+	set := &api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name}}
+	set.Spec.ConfigMapSelector.MatchLabels = selected
+	return set
 }
 
+var selected = map[string]string{"set": "all"}
+
 // syncedSet returns a set with one member for each of kept+lost families, and the first kept of those families.
-func syncedSet(kept, lost int) (*api.GrafanaDashboardSet, Families, []*api.GrafanaDashboard) {
-	set := &api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "all"}}
+func syncedSet(kept, lost int) (*api.GrafanaDashboardSet, Families, []api.Resource) {
+	set := dashboardSet("all")
 	set.Spec.GracePeriod = &api.Duration{}
 	families := Families{}
-	var existing []*api.GrafanaDashboard
+	var existing []api.Resource
 	for i := range kept + lost {
 		name := family(fmt.Sprint("f", i))
-		member := New(set, ID{name, "d.json"}, "")
+		member := Family{}.newDashboard(set, ID{name, "d.json"})
 		member.UID, member.Status.Instances = types.UID(name.Name), []api.InstanceStatus{{Name: "ns/main", UID: name.Name}}
 		if existing = append(existing, member); i < kept {
 			families[name] = Family{Keys: map[string]bool{"d.json": true}}
@@ -63,7 +70,7 @@ func TestAConfirmationCoversOnlyTheMembersThatItWasGivenFor(t *testing.T) {
 	set.Annotations = map[string]string{api.ConfirmRemovalAnnotation: Decide(set, families, existing, now, 0).Confirmation}
 	g.Expect(Decide(set, families, existing, now, 0).Delete).To(HaveLen(6))
 
-	existing[7].UID = "created again"
+	existing[7].SetUID("created again")
 	g.Expect(Decide(set, families, existing, now, 0).Delete).To(BeEmpty())
 }
 
@@ -81,11 +88,11 @@ func TestMembersOfADeletedFamilyStayForTenMinutes(t *testing.T) {
 
 func TestMemberNamesAreValidAndDistinct(t *testing.T) {
 	g := NewWithT(t)
-	set := &api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: strings.Repeat("long.", 50) + "x"}}
+	set := dashboardSet(strings.Repeat("long.", 50) + "x")
 	names := sets.New[string]()
 	keys := []string{"a.json", "A.json", "a.yaml", "_", ".hidden", strings.Repeat("k", 253)}
 	for _, key := range keys {
-		member := New(set, ID{family("Odd_family"), key}, "")
+		member := Family{}.newDashboard(set, ID{family("Odd_family"), key})
 		g.Expect(validation.IsDNS1123Label(member.Name)).To(BeEmpty())
 		g.Expect(validation.IsValidLabelValue(member.Labels[api.SetLabel])).To(BeEmpty())
 		names.Insert(member.Name)
@@ -96,7 +103,7 @@ func TestMemberNamesAreValidAndDistinct(t *testing.T) {
 // Never change these: they are in URLs, and in clusters.
 func TestAMemberKeepsItsNameAndUID(t *testing.T) {
 	g := NewWithT(t)
-	member := New(&api.GrafanaDashboardSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "all"}}, ID{family("shop"), "a.json"}, "")
+	member := Family{}.newDashboard(dashboardSet("all"), ID{family("shop"), "a.json"})
 	g.Expect(member.Name).To(Equal("all-shop-a-20af147e"))
 	g.Expect(member.Spec.DefaultUID).To(Equal("233582be49dafae1046c5dcb"))
 }
@@ -105,7 +112,7 @@ func TestNewMembersDoNotMakeALossLookSmall(t *testing.T) {
 	g := NewWithT(t)
 	set, families, existing := syncedSet(8, 8)
 	for _, member := range existing[:8] {
-		member.CreationTimestamp = metav1.NewTime(now)
+		member.SetCreationTimestamp(metav1.NewTime(now))
 	}
 	g.Expect(Decide(set, families, existing, now, 0)).To(And(HaveField("Held", 8), HaveField("Delete", BeEmpty())))
 }
@@ -177,7 +184,7 @@ func TestARevertThatStartsAtOnceKeepsTheWaitGoing(t *testing.T) {
 func TestASmallLossBesideAFewHeldMembersGoesAlone(t *testing.T) {
 	g := NewWithT(t)
 	set, families, existing := syncedSet(8, 2)
-	set.Status.Missing = []api.MissingMember{{Name: existing[9].Name, Since: metav1.NewTime(now), Held: true}}
+	set.Status.Missing = []api.MissingMember{{Name: existing[9].GetName(), Since: metav1.NewTime(now), Held: true}}
 	plan := Decide(set, families, existing, now, 0)
 	g.Expect(plan).To(And(HaveField("Delete", ConsistOf(existing[8])), HaveField("Held", 1)))
 
@@ -188,7 +195,7 @@ func TestASmallLossBesideAFewHeldMembersGoesAlone(t *testing.T) {
 func TestAHoldIsKeptWhileTheCurrentGenerationIsUnknown(t *testing.T) {
 	g := NewWithT(t)
 	set, families, existing := syncedSet(8, 1)
-	set.Status.Missing = []api.MissingMember{{Name: existing[8].Name, Since: metav1.NewTime(now), Held: true}}
+	set.Status.Missing = []api.MissingMember{{Name: existing[8].GetName(), Since: metav1.NewTime(now), Held: true}}
 	families[family("f8")] = Family{Unsettled: true}
 	store(set, Decide(set, families, existing, now, 0))
 	families[family("f8")] = Family{}

@@ -15,27 +15,27 @@ import (
 )
 
 // planRemovals asks removal.Decide about each member that is no longer declared, and records the answers.
-func (p *Plan) planRemovals(set *api.GrafanaDashboardSet, families Families, undeclared []*api.GrafanaDashboard, now time.Time, applyTime time.Duration) {
-	missing, withoutClaims := p.handOver(undeclared)
+func (p *Plan) planRemovals(set api.Set, families Families, now time.Time, applyTime time.Duration) {
+	missing, withoutClaims := p.handOver()
 	if len(missing) == 0 {
 		return
 	}
 	entries := p.noteMissing(set, missing, now)
 	first := slices.MinFunc(entries, func(a, b api.MissingMember) int { return a.Since.Compare(b.Since.Time) }).Since.Time
-	applyTime = min(applyTime, set.Spec.Grace())
+	applyTime = min(applyTime, set.Grace())
 	batch := removal.Batch{Size: len(missing), Total: len(missing) + len(p.Delete) + p.countRemaining(missing, first), SettledAt: p.MissingChangedAt.Add(applyTime)}
 
 	// A confirmation covers the held members. While the apply behind a mass removal is under way, it covers those that will be held.
 	var confirmable []string
 	for i, member := range missing {
 		if entries[i].Held || batch.IsMass() {
-			confirmable = append(confirmable, string(member.UID))
+			confirmable = append(confirmable, string(member.GetUID()))
 		}
 	}
 	confirmed := false
 	if len(confirmable) > 0 {
 		token := confirmation(confirmable)
-		if confirmed = set.Annotations[api.ConfirmRemovalAnnotation] == token; !confirmed {
+		if confirmed = set.GetAnnotations()[api.ConfirmRemovalAnnotation] == token; !confirmed {
 			p.Confirmation = token
 		}
 	}
@@ -43,10 +43,10 @@ func (p *Plan) planRemovals(set *api.GrafanaDashboardSet, families Families, und
 	for i, member := range missing {
 		facts := removal.Facts{
 			Cause: removal.KeyLeftSet, Since: entries[i].Since.Time, Grace: applyTime, Batch: batch,
-			AwaitsReplacement: slices.ContainsFunc(withoutClaims, func(other *api.GrafanaDashboard) bool { return mayReplace(other, member) }),
+			AwaitsReplacement: slices.ContainsFunc(withoutClaims, func(other api.Resource) bool { return mayReplace(other, member) }),
 		}
 		if _, familyRemains := families[IDOf(member).Family]; !familyRemains || len(withoutClaims) > 0 {
-			facts.Grace = set.Spec.Grace()
+			facts.Grace = set.Grace()
 		}
 		if confirmed && (entries[i].Held || batch.IsMass()) {
 			facts, entries[i].Held = removal.Facts{Cause: removal.KeyRemovalConfirmed}, true
@@ -75,7 +75,7 @@ func (p *Plan) planRemovals(set *api.GrafanaDashboardSet, families Families, und
 
 // handOver deletes the undeclared members whose targets other members claim, as after a rename, and returns the rest as missing.
 // withoutClaims has the new and the broken members. They have claimed no uid yet, so each may be about to take one over.
-func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (missing, withoutClaims []*api.GrafanaDashboard) {
+func (p *Plan) handOver() (missing, withoutClaims []api.Resource) {
 	wanted, withoutClaims := sets.New[ownership.Target](), slices.Clone(p.Create)
 	for _, member := range p.Declared {
 		claims := ownership.ClaimsOf(member)
@@ -87,8 +87,9 @@ func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (missing, withoutCla
 				wanted.Insert(claim.Target)
 			}
 		}
+		wanted.Insert(awaitedBy(member)...)
 	}
-	for _, member := range undeclared {
+	for _, member := range p.undeclared {
 		claims := ownership.ClaimsOf(member)
 		if len(claims) > 0 && !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return !wanted.Has(c.Target) }) {
 			p.Delete = append(p.Delete, member)
@@ -99,18 +100,37 @@ func (p *Plan) handOver(undeclared []*api.GrafanaDashboard) (missing, withoutCla
 	return missing, withoutClaims
 }
 
+// awaitedBy returns the rule groups that hold rules which a member declares. A renamed group has another member, which can take its rules only once the old one is deleted.
+func awaitedBy(member api.Resource) (targets []ownership.Target) {
+	for _, record := range member.GetSyncStatus().Instances {
+		if record.Reason == api.ReasonUIDConflict && record.TitleHeldBy != "" {
+			targets = append(targets, ownership.Target{Grafana: record.Name, UID: record.TitleHeldBy})
+		}
+	}
+	return targets
+}
+
+// IsTakingOver reports that a member fails only until one that is being deleted has let go of its rules.
+func (p *Plan) IsTakingOver(member api.Resource) bool {
+	return slices.ContainsFunc(awaitedBy(member), func(target ownership.Target) bool {
+		return slices.ContainsFunc(slices.Concat(p.Delete, p.terminating), func(other api.Resource) bool {
+			return slices.ContainsFunc(ownership.ClaimsOf(other), func(c ownership.Claim) bool { return c.Target == target })
+		})
+	})
+}
+
 // noteMissing returns a status entry for each missing member. It also notes when a member last went
 // missing or came back, since either shows that an apply is still under way.
-func (p *Plan) noteMissing(set *api.GrafanaDashboardSet, missing []*api.GrafanaDashboard, now time.Time) []api.MissingMember {
+func (p *Plan) noteMissing(set api.Set, missing []api.Resource, now time.Time) []api.MissingMember {
 	known, at := missingByName(set), metav1.NewTime(now).Rfc3339Copy()
-	p.MissingChangedAt = set.Status.MissingChangedAt
-	if slices.ContainsFunc(p.Declared, func(member *api.GrafanaDashboard) bool { return known[member.Name].Name != "" }) {
+	p.MissingChangedAt = set.GetSetStatus().MissingChangedAt
+	if slices.ContainsFunc(p.Declared, func(member api.Resource) bool { return known[member.GetName()].Name != "" }) {
 		p.MissingChangedAt = &at
 	}
 	entries := make([]api.MissingMember, len(missing))
 	for i, member := range missing {
-		if entries[i] = known[member.Name]; entries[i].Name == "" {
-			entries[i] = api.MissingMember{Name: member.Name, Since: at}
+		if entries[i] = known[member.GetName()]; entries[i].Name == "" {
+			entries[i] = api.MissingMember{Name: member.GetName(), Since: at}
 		}
 		if since := entries[i].Since; p.MissingChangedAt == nil || p.MissingChangedAt.Before(&since) {
 			p.MissingChangedAt = &since
@@ -120,43 +140,46 @@ func (p *Plan) noteMissing(set *api.GrafanaDashboardSet, missing []*api.GrafanaD
 }
 
 // keepHolds copies the held entries from the status, for members about which this plan decides nothing.
-func (p *Plan) keepHolds(set *api.GrafanaDashboardSet, members []*api.GrafanaDashboard) {
+func (p *Plan) keepHolds(set api.Set, members []api.Resource) {
 	known := missingByName(set)
 	for _, member := range members {
-		if known[member.Name].Held {
-			p.Missing = append(p.Missing, known[member.Name])
+		if known[member.GetName()].Held {
+			p.Missing = append(p.Missing, known[member.GetName()])
 		}
 	}
 }
 
 // IsHeld reports whether a set's status holds a member's removal.
-func IsHeld(set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) bool {
-	i, found := slices.BinarySearchFunc(set.Status.Missing, api.MissingMember{Name: member.Name}, byName)
-	return found && set.Status.Missing[i].Held
+func IsHeld(set api.Set, member api.Resource) bool {
+	i, found := slices.BinarySearchFunc(set.GetSetStatus().Missing, api.MissingMember{Name: member.GetName()}, byName)
+	return found && set.GetSetStatus().Missing[i].Held
 }
 
 func byName(a, b api.MissingMember) int { return cmp.Compare(a.Name, b.Name) }
 
-func missingByName(set *api.GrafanaDashboardSet) map[string]api.MissingMember {
-	known := make(map[string]api.MissingMember, len(set.Status.Missing))
-	for _, entry := range set.Status.Missing {
+func missingByName(set api.Set) map[string]api.MissingMember {
+	known := make(map[string]api.MissingMember, len(set.GetSetStatus().Missing))
+	for _, entry := range set.GetSetStatus().Missing {
 		known[entry.Name] = entry
 	}
 	return known
 }
 
 // mayReplace reports whether a member's key could be the key of a missing member under a new name.
-func mayReplace(member, missing *api.GrafanaDashboard) bool {
-	return IDOf(member).Family == IDOf(missing).Family && (member.UID == "" || !member.CreationTimestamp.Before(&missing.CreationTimestamp))
+func mayReplace(member, missing api.Resource) bool {
+	return IDOf(member).Family == IDOf(missing).Family && (member.GetUID() == "" || !isOlder(member, missing))
+}
+
+func isOlder(a, b api.Resource) bool {
+	return a.GetCreationTimestamp().Time.Before(b.GetCreationTimestamp().Time)
 }
 
 // countRemaining counts the declared members that have claims and existed before the others went missing.
 // Members that the same apply created must not make a mass removal look small.
-func (p *Plan) countRemaining(missing []*api.GrafanaDashboard, since time.Time) (count int) {
+func (p *Plan) countRemaining(missing []api.Resource, since time.Time) (count int) {
 	for _, member := range p.Declared {
-		created := member.CreationTimestamp
 		// Timestamps count whole seconds, so a member that is as old as any missing member also counts as old.
-		old := created.Time.Before(since) || slices.ContainsFunc(missing, func(other *api.GrafanaDashboard) bool { return !other.CreationTimestamp.Before(&created) })
+		old := member.GetCreationTimestamp().Time.Before(since) || slices.ContainsFunc(missing, func(other api.Resource) bool { return !isOlder(other, member) })
 		if old && len(ownership.ClaimsOf(member)) > 0 {
 			count++
 		}

@@ -13,10 +13,11 @@ import (
 )
 
 // Warnings says where a set may not do with its ConfigMaps what their authors meant.
-func Warnings(families Families) (warnings []string) {
-	var ambiguous, skipped, unknownRoot []string
+func Warnings(set api.Set, families Families) (warnings []string) {
+	var ambiguous, skipped, unknownRoot, ignored []string
 	for _, name := range SortedNames(families) {
-		family, label := families[name], strings.TrimPrefix(name.String(), "/")
+		family, label := families[name], label(name)
+		ignored = append(ignored, family.Ignored...)
 		if family.Ambiguous {
 			ambiguous = append(ambiguous, family.Names...)
 		}
@@ -32,7 +33,12 @@ func Warnings(families Families) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf(
 			"cannot tell whether ConfigMaps %s are generations of one another, so each is kept; set the annotation %s on them", fault.List(ambiguous), api.FamilyAnnotation))
 	}
-	if len(skipped) > 0 {
+	if len(ignored) > 0 {
+		warnings = append(warnings, "it ignores "+fault.List(ignored))
+	}
+	if len(skipped) > 0 && KindOf(set).Copies {
+		warnings = append(warnings, "it skips keys that are not provisioning files in .yaml, .yml or .json: "+fault.List(skipped))
+	} else if len(skipped) > 0 {
 		warnings = append(warnings, "it skips keys that hold no dashboard's JSON or YAML: "+fault.List(skipped)+adviceOnSkipped(skipped))
 	}
 	if len(unknownRoot) > 0 {
@@ -42,13 +48,21 @@ func Warnings(families Families) (warnings []string) {
 	return warnings
 }
 
+// label names a family in a message. A manifest may have no namespace.
+func label(name FamilyName) string {
+	if name.Namespace == "" {
+		return name.Name
+	}
+	return name.String()
+}
+
 // adviceOnSkipped says what to do about keys that stand for a dashboard in a form that a set doesn't read.
 func adviceOnSkipped(keys []string) (advice string) {
 	anyEndsIn := func(extensions ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(extensions, path.Ext(strings.ToLower(key))) })
 	}
 	if anyEndsIn(".url") {
-		advice += "; give a URL to a GrafanaDashboard, as spec.url"
+		advice += "; a key with a URL is read only from a ConfigMap, and its name must end in .url"
 	}
 	if anyEndsIn(".jsonnet", ".libsonnet") {
 		advice += "; compile Jsonnet to JSON"

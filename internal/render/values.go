@@ -1,6 +1,8 @@
 package render
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"maps"
 )
@@ -42,4 +44,11 @@ func Merge(base, over map[string]any) map[string]any {
 		}
 	}
 	return merged
+}
+
+// DecodeStrictly refuses unknown keys, so that a misspelt one is not taken for an absent one.
+func DecodeStrictly(encoded []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }

@@ -87,6 +87,22 @@ func needsContents(family []Object) bool {
 	return ambiguousNames > 1 && slices.ContainsFunc(family, Object.isAmbiguous)
 }
 
+// GroupByItems is Resolver.Groups for objects that hold no dashboards. Those with ambiguous
+// names are generations of one another if itemsOf returns one same text for both.
+func GroupByItems(family []Object, itemsOf func(Object) []string) []Group {
+	if !needsContents(family) {
+		return []Group{{Objects: family}}
+	}
+	all := make([]inspected, len(family))
+	for i, o := range family {
+		all[i] = inspected{o, Contents{Dashboards: map[string]render.Identity{}}}
+		for _, item := range itemsOf(o) {
+			all[i].Dashboards[item] = render.Identity{UID: item}
+		}
+	}
+	return group(all)
+}
+
 // inspected is a ConfigMap with its contents.
 type inspected struct {
 	Object

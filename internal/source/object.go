@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -25,7 +27,23 @@ import (
 const (
 	ConfigMap = "ConfigMap"
 	Secret    = "Secret"
+	// PrometheusRule is read only by a GrafanaProvisioningSet. Its body has its spec under the key RulesKey.
+	PrometheusRule = "PrometheusRule"
 )
+
+// RulesKey is the only key of a PrometheusRule's body.
+const RulesKey = "spec"
+
+// PrometheusRules is the resource of the kind PrometheusRule.
+var PrometheusRules = schema.GroupVersionResource{Group: "monitoring.coreos.com", Version: "v1", Resource: "prometheusrules"}
+
+// GroupVersionKind returns the API type of a kind that holds content, or of any other kind in the core group.
+func GroupVersionKind(kind string) schema.GroupVersionKind {
+	if kind == PrometheusRule {
+		return PrometheusRules.GroupVersion().WithKind(kind)
+	}
+	return corev1.SchemeGroupVersion.WithKind(kind)
+}
 
 // FieldManager is the name under which the operator writes to Kubernetes.
 const FieldManager = "hashboard"
@@ -66,6 +84,9 @@ type Object struct {
 func (o Object) ID() applier.ID {
 	return applier.ID{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
+
+// String names the object as in "ConfigMap shop/dashboards". An object from a file may have no namespace.
+func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
 
 // Declaration changes each time that the object is declared.
 func (o Object) Declaration() string { return fmt.Sprint(o.UID, o.Declared.Unix(), o.Relabelled) }

@@ -44,6 +44,11 @@ func RefBySelector(field, namespace string, spec *api.ConfigMapSelector) Ref {
 	}
 }
 
+// RefToSecrets returns the Ref for a secretSelector field.
+func RefToSecrets(field, namespace string, spec *api.SecretSelector) Ref {
+	return Ref{Field: field, Kind: Secret, Namespace: namespace, Selector: &spec.LabelSelector, Family: spec.Family, Names: spec.Names, Key: spec.Key}
+}
+
 // RefByName returns the Ref for a field that names its object.
 func RefByName(field, kind, namespace, name, key string) Ref {
 	return Ref{Field: field, Kind: kind, Namespace: namespace, Name: name, Key: key}

@@ -8,30 +8,10 @@ import (
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	corev1 "k8s.io/api/core/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 )
-
-// Data is the body of a ConfigMap or Secret, by key.
-type Data map[string][]byte
-
-// DataOf returns a ConfigMap's text and binary keys together.
-func DataOf(configMap *corev1.ConfigMap) Data {
-	data := make(Data, len(configMap.Data)+len(configMap.BinaryData))
-	maps.Copy(data, configMap.BinaryData)
-	for key, text := range configMap.Data {
-		data[key] = []byte(text)
-	}
-	return data
-}
-
-// Body is the part of an object that the catalog does not keep.
-type Body struct {
-	Data        Data
-	Annotations map[string]string
-}
 
 // ReadFunc fetches an object's body. It returns a SourceNotFound error if the object is gone.
 type ReadFunc func(ctx context.Context, o Object) (Body, error)

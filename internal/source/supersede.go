@@ -101,7 +101,7 @@ func (p Pick) adviceOnOlder() string {
 		return "" // the applier's verdict shows a revert
 	case p.cannotUnlabel():
 		return older + " left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"
-	case p.Ref.Selector == nil && p.Ref.Kind == Secret:
+	case p.Ref.Kind == Secret:
 		return older + ": a revert needs pruning"
 	case p.Ref.Selector == nil:
 		return older + ": a revert needs pruning, or configMapSelector with superseded: Unlabel"

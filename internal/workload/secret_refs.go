@@ -24,6 +24,11 @@ func HeaderField(header api.HeaderFrom) string {
 	return fmt.Sprintf("client.headersFrom[%s].secretKeyRef", header.Name)
 }
 
+// Refs returns all of a Grafana's references that follow hashed names.
+func Refs(g *api.Grafana) []source.Ref {
+	return slices.Concat(ConnectionRefs(g), LayerRefs(g), AdminRefs(g))
+}
+
 // ConnectionRefs returns the references without which nothing can be sent to Grafana.
 func ConnectionRefs(g *api.Grafana) (refs []source.Ref) {
 	if external := g.Spec.External; external != nil {

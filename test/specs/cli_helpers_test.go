@@ -83,7 +83,7 @@ func awaitAllReady(env *Env) {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
 		seen := 0
-		for _, kind := range []string{"Grafana", "GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel", "GrafanaDashboardSet", "GrafanaDashboard"} {
+		for _, kind := range []string{"Grafana", "GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel", "GrafanaDashboardSet", "GrafanaProvisioningSet", "GrafanaDashboard"} {
 			var list unstructured.UnstructuredList
 			list.SetGroupVersionKind(api.GroupVersion.WithKind(kind + "List"))
 			g.Expect(Kube.List(env.Ctx, &list, client.InNamespace(env.Namespace))).To(Succeed())

@@ -31,6 +31,7 @@ var _ = Describe("The health checks of Argo CD and Flux", Label("gitops"), func(
 				kindFixtures[kind].prepare(env)
 				env.SetSecret("wrong", map[string]string{"token": "wrong"})
 				env.SetConfigMap("it", map[string]string{"content": "sound"}, map[string]string{"it.json": JSON("it", "It")})
+				env.SetConfigMap("file", map[string]string{"content": "file"}, map[string]string{"it.yaml": "datasources: [{name: It, type: loki}, {name: Untyped, orgId: 2}]"})
 				it, second, ready := Ref{Kind: kind, Name: "it"}, Ref{Kind: kind, Name: "second"}, "Synced"
 				if kind == "Grafana" {
 					s.sound, ready = fmt.Sprintf(s.sound, env.Grafana.URL()), "Connected"
@@ -134,6 +135,11 @@ var healthStates = map[string]states{
 		"configMapSelector: {matchLabels: {content: sound}}", "Synced",
 		"folderRef: absent", "FolderNotFound",
 		"patches: [{op: remove, path: /absent}]", "MembersFailed",
+	},
+	"GrafanaProvisioningSet": {
+		"configMapSelector: {matchLabels: {content: file}}", "Synced",
+		"envFrom: [{secretRef: {name: absent}}]", "SourceNotFound",
+		"orgId: 2", "MembersFailed",
 	},
 	"GrafanaDatasource": {
 		"{uid: it, datasource: {name: It, type: loki}}", "Standby",

@@ -2,9 +2,12 @@ package specs
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,12 +21,14 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-var _ = Describe("The guide to leaving the sidecar", Label("migration"), func() {
+var _ = Describe("The guide to leaving the sidecars", Label("migration"), func() {
 	ItOnEveryProfile("loses nothing", func(grafana standin.Options) {
 		c := installChart(grafana.Profile, time.Hour) // the hand-over must not wait for a resync
 		c.follow(1, 2)
 		c.expectProvisioned()
-		c.follow(3, 4)
+		Expect(c.follow(4)).To(And(ContainSubstring("uid shop"), ContainSubstring("uid nodes")))
+		Expect(c.follow(3, 4)).To(HaveSuffix("none is provisioned\n"))
+		c.follow(5)
 		Eventually(func() map[string]string { return c.ConfigMap(older).Labels }).Should(BeEmpty())
 		c.reload()
 		if grafana.Profile == standin.Grafana12 {
@@ -50,10 +55,37 @@ var _ = Describe("The guide to leaving the sidecar", Label("migration"), func() 
 		c := installChart(standin.Grafana11, time.Second)
 		c.follow(1, 2)
 		c.expectProvisioned()
-		c.follow(4)
+		c.follow(5)
 		for _, dashboard := range c.dashboards {
 			c.expectReplaced(dashboard.UID, dashboard.ID)
 		}
+	})
+
+	It("takes over datasources and alerting under their uids", Label("matrix"), func() {
+		c := installChart(standin.Grafana131, time.Hour)
+		const uid = "PBFA97CFB590B2093"
+		c.SetConfigMap("files", map[string]string{"grafana_datasource": "1"}, map[string]string{"all.yaml": everyItem})
+		Expect(errors.Join(
+			c.Org.AddDatasource(standin.Datasource{UID: uid, Name: "Prometheus", Type: "prometheus", ReadOnly: true}),
+			c.Org.ProvisionTemplate("short", `{{ define "short" }}{{ end }}`),
+			c.Org.ProvisionMuteTiming(standin.MuteTiming{Name: "sunday"}),
+			c.Org.ProvisionContactPoint(standin.ContactPoint{Name: "ops", Integrations: []standin.Integration{{UID: "ops", Type: "webhook", Settings: map[string]any{"url": "https://hooks.example.com/old"}}}}),
+			c.Org.ProvisionPolicyTree(standin.Policy{Receiver: "ops"}),
+			c.Org.ProvisionAlertRule(standin.AlertRule{UID: "disk", Title: "Disk", FolderUID: "platform", Group: "disks"}),
+		)).To(Succeed())
+		c.follow(addProvisioningSet)
+		c.ExpectFailure(Ref{Kind: "GrafanaProvisioningSet", Name: "datasources"}, "MembersFailed", "6 of 6")
+
+		// Grafana acts on the files when it starts with them.
+		var started sync.Once
+		c.simulate(func() {
+			if values, _ := os.ReadFile(filepath.Join(c.dir, "values")); strings.HasPrefix(string(values), "retire.yaml") {
+				started.Do(c.deleteAsTold)
+			}
+		})
+		c.follow(deleteOriginals)
+		Expect(datasourceWithUID(c.Env, uid)).To(And(HaveField("URL", "http://one"), HaveField("ReadOnly", false)))
+		Expect([]string{storedRule(c.Env, "disk").Title, treeText(c.Env)()}).To(Equal([]string{"Disk", "ops(ops{team=web})"}))
 	})
 })
 
@@ -140,16 +172,35 @@ func (c *sidecarChart) reload() {
 	}
 }
 
-// follow runs these steps of the guide, with this test's namespace and address.
-func (c *sidecarChart) follow(steps ...int) {
+// deleteAsTold requires that the guide's retire.yaml names all that was provisioned, and deletes that in Grafana's order.
+func (c *sidecarChart) deleteAsTold() {
+	defer GinkgoRecover()
+	Expect(c.read(c.dir, "retire.yaml")).To(MatchYAML(`
+sidecar: {datasources: {enabled: false}, alerts: {enabled: false}}
+datasources: {retire.yaml: {apiVersion: 1, deleteDatasources: [{orgId: 1, name: Prometheus}]}}
+alerting: {retire.yaml: {apiVersion: 1, deleteRules: [{orgId: 1, uid: disk}], resetPolicies: [1], deleteContactPoints: [{orgId: 1, uid: ops}],
+  deleteMuteTimes: [{orgId: 1, name: sunday}], deleteTemplates: [{orgId: 1, name: short}]}}`))
+	Expect(c.Org.DeleteProvisioned()).To(Succeed())
+}
+
+// Steps 1 to 5 are those for dashboards.
+const addProvisioningSet, deleteOriginals = 6, 7
+
+// follow runs these steps of the guide, with this test's namespace and address, and returns what the last one prints.
+func (c *sidecarChart) follow(steps ...int) (output string) {
 	GinkgoHelper()
 	all := c.commands("sidecar.md")
-	Expect(all).To(HaveLen(1 + 4))
+	Expect(all).To(HaveLen(2 + 7))
 	here := strings.NewReplacer("namespace=monitoring", "namespace="+c.Namespace, "http://$release.$namespace.svc", c.Grafana.URL())
 	for _, step := range steps {
-		c.shell(here.Replace(all[0]), here.Replace(all[step]))
+		blocks := []string{fmt.Sprintf("hashboard() { GRAFANA_URL=%s GRAFANA_TOKEN=%s %s %q \"$@\"; }\n", c.Grafana.URL(), standin.Token, noExitDelay, Binary), all[0], all[1+step]}
+		if !c.Exists(Grafana("main")) {
+			blocks = slices.Insert(blocks, 2, all[1])
+		}
+		output = c.shell(here.Replace(strings.Join(blocks, "")))
 		c.reload() // as helm's --wait would have waited
 	}
+	return output
 }
 
 func (c *sidecarChart) expectProvisioned() {

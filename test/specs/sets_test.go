@@ -4,11 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -187,6 +190,63 @@ var _ = Describe("A GrafanaDashboardSet", Label("sets"), func() {
 		Expect(storedUIDs(env)()).To(ConsistOf("good", "flaky"))
 		Expect(env.Kubectl("", "get", "hbd", "-l", "hashboard.dev/set=all", "-o", "yaml")).To(And(
 			ContainSubstring("key: good.json"), Not(ContainSubstring("argoproj")), Not(ContainSubstring("app.kubernetes.io"))))
+	})
+
+	It("reads Secrets and keys with a URL, and lets one member be overridden or left out", func() {
+		env := allowingLoopback()
+		env.StartOperator()
+		server := newFileServer(func(*http.Request) bool { return true })
+		other := newFileServer(func(*http.Request) bool { return true })
+		other.content.Store(JSON("shop", "Other"))
+		env.SetConfigMap(genA, sidecarLabel, map[string]string{"shop.json.url": server.URL + "/shop.json\n"})
+		publish(env, "chart", "a", "b", "c")
+		env.Create(&corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Name: "private", Labels: sidecarLabel, Annotations: map[string]string{"grafana_folder": "Private"}},
+			StringData: map[string]string{"private.json": JSON("private", "Private")},
+		})
+		const both = likeTheSidecar + "secretSelector: {matchLabels: {grafana_dashboard: '1'}}\n"
+		env.ExpectReady(env.Apply(all, both), "all 5 dashboards")
+		env.ExpectTitle("shop", "A")
+		Expect(env.FolderOf("private")).To(Equal("Private"))
+
+		env.SetConfigMap(genB, sidecarLabel, map[string]string{"shop.json.url": other.URL})
+		env.ExpectTitle("shop", "Other")
+		env.Apply(all, both+`overrides:
+- {name: chart, key: a.json, exclude: true}
+- {name: 'ch*', key: b.json, uid: moved, folder: Team, patches: [{op: replace, path: /title, value: Patched}]}
+- {key: typo.json, exclude: true}`)
+		Eventually(storedUIDs(env)).Should(ConsistOf("shop", "private", "moved", "c"))
+		Expect([]string{env.InGrafana("moved").Title, env.FolderOf("moved")}).To(Equal([]string{"Patched", "Team"}))
+		env.ExpectReady(all, "all 4 dashboards are ready; spec.overrides[2] matches no key")
+
+		env.Apply(all, likeTheSidecar+"gracePeriod: 0s")
+		Eventually(storedUIDs(env)).Should(ConsistOf("shop", "a", "b", "c"))
+	})
+
+	It("shows a team the failure of its ConfigMap, although the team can't see the set", func() {
+		env := Prepare(latest)
+		team := env.In(env.NewNamespace())
+		env.Options.Namespaces, env.Options.CrossNamespaceReaders = []string{env.Namespace, team.Namespace}, []string{env.Namespace}
+		env.StartOperator()
+		team.Kubectl("", "create", "role", "team", "--verb=get,list", "--resource=configmaps,events")
+		team.Kubectl("", "create", "rolebinding", "team", "--role=team", "--serviceaccount="+team.Namespace+":team")
+		team.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "team"}})
+		_, kubeconfig, err := Cluster.ServiceAccountConfig(team.Namespace, "team")
+		Expect(err).NotTo(HaveOccurred())
+		publish(env, "own", "own")
+		team.SetConfigMap(genA, sidecarLabel, map[string]string{"shop.json": "{"})
+		team.Create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "private", Labels: sidecarLabel}, StringData: map[string]string{"a.json": JSON("private", "Private")}})
+		env.ExpectFailure(env.Apply(all, likeTheSidecar+"namespaceSelector: {}\nsecretSelector: {matchLabels: {grafana_dashboard: '1'}}"), "MembersFailed", "1 of 2")
+
+		team.ExpectEvent(configMapNamed(genA), "^Warning InvalidContent: GrafanaDashboardSet "+env.Namespace+"/all: .*key shop.json: line 1")
+		Expect(explainAs(team, kubeconfig, "configmap/shop")).To(ContainSubstring("Ready: False (InvalidContent)"))
+		Expect(explained(team, Cluster.AdminKubeconfig, "cm/"+genA).Members).To(ConsistOf(HaveField("Reason", "InvalidContent")))
+		Expect(explainAs(env, Cluster.AdminKubeconfig, "all")).To(MatchRegexp(`(?s)Members\n.*all-shop-\w+ +False +InvalidContent +ConfigMap .*--all: 1\n`))
+
+		team.SetConfigMap(genA, sidecarLabel, map[string]string{"shop.json": JSON("shop", "Shop")})
+		team.ExpectEvent(configMapNamed(genA), "^Normal Recovered")
+		Expect(explained(team, kubeconfig, "configmap/shop").Reason).To(Equal("NotVisible"))
+		Expect(team.Events(configMapNamed(genA))).To(HaveLen(2))
 	})
 
 	It("reverts an edit of a member", func() {

@@ -21,6 +21,7 @@ rules:
       - grafananotificationpolicies
       - grafananotificationpolicyroutes
       - grafananotificationtemplates
+      - grafanaprovisioningsets
       - grafanas
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -44,4 +45,5 @@ rules:
       - grafananotificationpolicies
       - grafananotificationpolicyroutes
       - grafananotificationtemplates
+      - grafanaprovisioningsets
       - grafanas

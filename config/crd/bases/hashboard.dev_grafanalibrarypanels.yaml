@@ -93,6 +93,10 @@ spec:
                       its hash.'
                     maxLength: 253
                     type: string
+                  holdsURL:
+                    description: The key holds an address, and the content is downloaded
+                      from there as from url.
+                    type: boolean
                   key:
                     description: The key to read. Optional when the ConfigMap has
                       one key.
@@ -406,6 +410,75 @@ spec:
                 required:
                 - name
                 type: object
+              secretSelector:
+                description: Follows the current generation among the Secrets in this
+                  namespace that match by label.
+                properties:
+                  family:
+                    description: 'Limits the matches to one family: a name without
+                      its hash.'
+                    maxLength: 253
+                    type: string
+                  key:
+                    description: The key to read. Optional when the Secret has one
+                      key.
+                    maxLength: 253
+                    type: string
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                  names:
+                    description: Limits the matches to the Secrets with these names.
+                    items:
+                      maxLength: 253
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: 'set matchLabels or matchExpressions: an empty selector
+                    would match everything'
+                  rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0)
               sha256:
                 description: The SHA-256 that the downloaded file must have, as sha256sum
                   prints it. Any other content is refused.
@@ -506,16 +579,16 @@ spec:
             - message: set at most one of folder, folderUID and folderRef
               rule: '[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given,
                 given).size() <= 1'
-            - message: set exactly one of configMapSelector, configMapRef, secretRef,
-                json, gzipJson, url, grafanaCom and oci
-              rule: '[has(self.configMapSelector), has(self.configMapRef), has(self.secretRef),
-                has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom),
-                has(self.oci)].exists_one(given, given)'
+            - message: set exactly one of configMapSelector, configMapRef, secretSelector,
+                secretRef, json, gzipJson, url, grafanaCom and oci
+              rule: '[has(self.configMapSelector), has(self.configMapRef), has(self.secretSelector),
+                has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url),
+                has(self.grafanaCom), has(self.oci)].exists_one(given, given)'
             - message: urlAuthorization needs url
               rule: '!has(self.urlAuthorization) || has(self.url)'
             - message: contentCacheDuration needs url, grafanaCom or oci
               rule: '!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom)
-                || has(self.oci)'
+                || has(self.oci) || has(self.configMapSelector) && has(self.configMapSelector.holdsURL)'
             - message: sha256 needs url, grafanaCom or oci
               rule: '!has(self.sha256) || has(self.url) || has(self.grafanaCom) ||
                 has(self.oci)'

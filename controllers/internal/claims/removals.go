@@ -13,6 +13,7 @@ import (
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/removal"
 )
@@ -87,7 +88,7 @@ func (r *Removals) Forget(grafana string) {
 
 // Cause says why one of a resource's claims is being removed, supposing that Hashboard is not being uninstalled.
 func (r *Removals) Cause(ctx context.Context, resource api.Resource, claims []ownership.Claim, removed ownership.Claim) (removal.Cause, error) {
-	switch _, isMember := kube.SetOf(resource); {
+	switch _, _, isMember := members.SetOf(resource); {
 	case kube.Terminating(resource) && isMember:
 		return r.Sets.CauseOfDeletion(ctx, resource)
 	case kube.Terminating(resource):

@@ -9,6 +9,7 @@ import (
 	"hashboard.dev/hashboard/controllers/internal/appliers"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/applier"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -18,17 +19,18 @@ func (p Peers) Verdicts(ctx context.Context, resource string) applier.Verdicts {
 	if p.Cluster.Cache.Get(ctx, name, cached, client.UnsafeDisableDeepCopy) != nil {
 		return nil
 	}
-	set, isMember := kube.SetOf(cached)
+	setKind, set, isMember := members.SetOf(cached)
 	if !isMember {
 		return applier.Verdicts{p.Sources.Appliers.Verdict(appliers.ResourceID(p.Kind.Name, name))}
 	}
 
-	verdicts := applier.Verdicts{p.Sources.Appliers.Verdict(appliers.ResourceID(kube.SetKind, set))}
-	if ref := p.Kind.Declare(cached).Source; ref != nil {
-		generations, _ := p.Sources.Catalog.Candidates(*ref) // an invalid selector matches nothing
-		verdicts = append(verdicts, familyVerdict(generations))
+	verdicts := applier.Verdicts{p.Sources.Appliers.Verdict(appliers.ResourceID(setKind.Name, set))}
+	ref := p.Kind.Declare(cached).MainRef()
+	if from := members.SourceOf(cached); ref == nil {
+		ref = new(source.RefByName("", from.Kind, from.Namespace, from.Name, ""))
 	}
-	return verdicts
+	generations, _ := p.Sources.Catalog.Candidates(*ref) // an invalid selector matches nothing
+	return append(verdicts, familyVerdict(generations))
 }
 
 // familyVerdict is Wanted if any generation is, and Unwanted if all are.

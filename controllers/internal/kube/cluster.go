@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -25,6 +26,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/tuning"
 )
 
@@ -43,6 +45,8 @@ type Cluster struct {
 	logger   logr.Logger
 	// metadata makes requests whose replies hold only an object's metadata.
 	metadata rest.Interface
+	// listMetadata lists and watches the metadata of kinds that the manager's cache doesn't have.
+	listMetadata metadata.Interface
 
 	// lifetime ends when the operator stops.
 	lifetime context.Context
@@ -60,7 +64,10 @@ func NewCluster(ctx context.Context, manager ctrl.Manager, options tuning.Option
 		recorder: manager.GetEventRecorder("hashboard"), logger: manager.GetLogger(),
 	}
 	// The cache refuses to read a kind that has no informer yet, and these kinds are read by all reconcilers.
-	shared := []client.Object{&api.Grafana{}, &api.GrafanaDashboardSet{}}
+	shared := []client.Object{&api.Grafana{}}
+	for _, kind := range members.Kinds {
+		shared = append(shared, kind.New())
+	}
 	if c.WatchesNamespaces() {
 		shared = append(shared, Metadata("Namespace"))
 	}
@@ -70,6 +77,9 @@ func NewCluster(ctx context.Context, manager ctrl.Manager, options tuning.Option
 		}
 	}
 	var err error
+	if c.listMetadata, err = metadata.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient()); err != nil {
+		return nil, err
+	}
 	c.metadata, err = newMetadataClient(manager)
 	return c, err
 }

@@ -7,11 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"hashboard.dev/hashboard/internal/source"
 )
 
-// Metadata returns an empty object of a core kind that is watched by its metadata only.
+// Metadata returns an empty object of a kind that is watched by its metadata only.
 func Metadata(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(source.GroupVersionKind(kind))
+	return object
 }
 
 // Terminating reports whether an object is being deleted.

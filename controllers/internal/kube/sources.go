@@ -2,20 +2,13 @@ package kube
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/appliers"
 	"hashboard.dev/hashboard/internal/applier"
-	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -28,7 +21,8 @@ type Sources struct {
 	// Appliers has the verdicts of Argo CD and Flux.
 	Appliers *appliers.Watcher
 
-	apiReader   client.Reader
+	cluster     *Cluster
+	rules       ruleWatch
 	synced      []func() bool
 	subscribers []Subscriber
 }
@@ -39,7 +33,7 @@ type Subscriber func(ctx context.Context, object source.Object, priority int)
 // WatchSources starts watching when the cache starts, which is before leader election.
 // A standby that takes over has therefore seen the generations arrive in the same order.
 func WatchSources(ctx context.Context, cluster *Cluster, readers source.CrossNamespaceReaders, watcher *appliers.Watcher) (*Sources, error) {
-	s := &Sources{Readers: readers, Appliers: watcher, apiReader: cluster.APIReader}
+	s := &Sources{Readers: readers, Appliers: watcher, cluster: cluster}
 	s.Resolver = source.NewResolver(&source.Catalog{Verdict: watcher.Verdict}, s.ReadBody)
 	s.IgnoreAppliers = !watcher.Enabled()
 	watcher.Subscribe(func(id applier.ID) { s.Notify(ctx, PriorityEdit, s.Catalog.Get(id.Kind, id.Namespace, id.Name)) })
@@ -61,7 +55,9 @@ func WatchSources(ctx context.Context, cluster *Cluster, readers source.CrossNam
 func (s *Sources) handler(ctx context.Context, kind string) toolscache.ResourceEventHandler {
 	put := func(object any, initial bool) {
 		now := source.Describe(kind, object.(metav1.Object))
-		s.Appliers.Track(ctx, now.ID(), object.(metav1.Object), now.Declaration(), !initial)
+		if kind != source.PrometheusRule { // package applier keeps no verdicts on those
+			s.Appliers.Track(ctx, now.ID(), object.(metav1.Object), now.Declaration(), !initial)
+		}
 		if before := s.Catalog.Put(now, !initial); !initial {
 			s.Notify(ctx, PriorityEdit, &now, before)
 		}
@@ -99,19 +95,6 @@ func (s *Sources) Synced() bool {
 
 // ReadBody reads an object from the API server. For one that is gone it fails with the reason SourceNotFound.
 func (s *Sources) ReadBody(ctx context.Context, object source.Object) (source.Body, error) {
-	var secret corev1.Secret
-	var configMap corev1.ConfigMap
-	var into client.Object = &configMap
-	if object.Kind == source.Secret {
-		into = &secret
-	}
-	switch err := s.apiReader.Get(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, into); {
-	case apierrors.IsNotFound(err):
-		return source.Body{}, fault.New(api.ReasonSourceNotFound, "%s %s is gone", object.Kind, object.Name)
-	case err != nil:
-		return source.Body{}, fmt.Errorf("reading %s %s: %w", object.Kind, object.Name, err)
-	case object.Kind == source.Secret:
-		return source.Body{Data: secret.Data}, nil
-	}
-	return source.Body{Data: source.DataOf(&configMap), Annotations: configMap.Annotations}, nil
+	body, _, err := source.Fetch(ctx, s.cluster.APIReader, object)
+	return body, err
 }

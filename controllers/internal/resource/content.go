@@ -8,13 +8,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/desired"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/requeue"
 )
@@ -36,10 +36,9 @@ func (r *Reconciler) loadContent(ctx context.Context, s *scope) desired.Content 
 			}
 		},
 	}
-	if set, isMember := kube.SetOf(s.resource); isMember {
-		request.Set = &api.GrafanaDashboardSet{}
-		_ = r.Cluster.Cache.Get(ctx, set, request.Set, client.UnsafeDisableDeepCopy) // a set that is gone counts as one with default settings
-	}
+	// A set that is gone counts as one with default settings.
+	set, isMember := r.Cluster.SetOf(ctx, s.resource)
+	request.OfMember, request.FolderAnnotation = isMember, members.SourceRef(set, members.FamilyName{}).FolderAnnotation
 
 	content := r.Loader.Load(ctx, &s.state.content, request)
 	s.next.NoLaterThan(content.RequeueAt)

@@ -12,6 +12,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/removal"
 	"hashboard.dev/hashboard/internal/requeue"
@@ -74,8 +75,8 @@ func (r *Reconciler) uninstallKinds(resource api.Resource) []string {
 	if !kube.Terminating(resource) {
 		return nil
 	}
-	if _, isMember := kube.SetOf(resource); isMember {
-		return []string{r.Kind.Name, kube.SetKind}
+	if setKind, _, isMember := members.SetOf(resource); isMember {
+		return []string{r.Kind.Name, setKind.Name}
 	}
 	return []string{r.Kind.Name}
 }

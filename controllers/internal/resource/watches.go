@@ -17,6 +17,7 @@ import (
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/instance"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/requeue"
 	"hashboard.dev/hashboard/internal/source"
@@ -41,8 +42,10 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager)
 	if r.Cluster.WatchesNamespaces() {
 		b = b.Watches(kube.Metadata("Namespace"), r.enqueuer.Handler(r.namespaceChanged))
 	}
-	if !r.Cluster.Shard.Empty() {
-		b = b.Watches(&api.GrafanaDashboardSet{}, r.enqueuer.Handler(r.setChanged))
+	for _, setKind := range members.Kinds {
+		if !r.Cluster.Shard.Empty() && slices.Contains(setKind.MemberKinds, r.Kind.Name) {
+			b = b.Watches(setKind.New(), r.enqueuer.Handler(r.setChanged))
+		}
 	}
 	return b.Complete(r)
 }
@@ -243,7 +246,7 @@ func (r *Reconciler) setChanged(ctx context.Context, c kube.Change) {
 // membersOf goes by the set's name, since a restore changes its uid.
 func (r *Reconciler) membersOf(ctx context.Context, set types.NamespacedName) []api.Resource {
 	return slices.DeleteFunc(r.Kind.List(ctx, client.InNamespace(set.Namespace)), func(resource api.Resource) bool {
-		owner, isMember := kube.SetOf(resource)
+		_, owner, isMember := members.SetOf(resource)
 		return !isMember || owner != set
 	})
 }

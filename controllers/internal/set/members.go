@@ -1,6 +1,7 @@
 package set
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,74 +15,88 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/members"
 )
 
 // listMembers returns the members under a key of the index byOwner, oldest first. They share memory with the cache and must not be changed.
-func (r *Reconciler) listMembers(ctx context.Context, set *api.GrafanaDashboardSet, key string) ([]*api.GrafanaDashboard, error) {
-	var list api.GrafanaDashboardList
-	err := r.Cluster.Cache.List(ctx, &list, client.InNamespace(set.Namespace), client.MatchingFields{byOwner: key}, client.UnsafeDisableDeepCopy)
-	existing := make([]*api.GrafanaDashboard, len(list.Items))
-	for i := range list.Items {
-		existing[i] = &list.Items[i]
+func (r *Reconciler) listMembers(ctx context.Context, set api.Set, key string) []api.Resource {
+	return r.listMembersWith(ctx, set, client.MatchingFields{byOwner: key})
+}
+
+func (r *Reconciler) listMembersWith(ctx context.Context, set api.Set, filter client.ListOption) (existing []api.Resource) {
+	for _, kind := range r.memberKinds() {
+		existing = append(existing, kind.List(ctx, client.InNamespace(set.GetNamespace()), filter)...)
 	}
 	members.SortOldestFirst(existing)
-	return existing, err
+	return existing
+}
+
+func (r *Reconciler) memberKinds() index.Kinds {
+	return slices.DeleteFunc(slices.Clone(r.Kinds), func(kind index.Kind) bool { return !slices.Contains(r.Kind.MemberKinds, kind.Name) })
 }
 
 // applyPlan returns the writes that the API server refused. A refused write does not hold back the others.
-func (r *Reconciler) applyPlan(ctx context.Context, set *api.GrafanaDashboardSet, plan members.Plan) []api.MemberFailure {
+func (r *Reconciler) applyPlan(ctx context.Context, set api.Set, plan members.Plan) []members.Problem {
 	// A member is deleted only once it has the set's latest deletionPolicy.
 	updating := uidsOf(plan.Update)
-	deletable := slices.DeleteFunc(slices.Clone(plan.Delete), func(member *api.GrafanaDashboard) bool { return updating.Has(member.UID) })
+	deletable := slices.DeleteFunc(slices.Clone(plan.Delete), func(member api.Resource) bool { return updating.Has(member.GetUID()) })
 	return slices.Concat(
-		r.writeEach(plan.Create, func(member *api.GrafanaDashboard) error { return r.createOrAdopt(ctx, member) }),
-		r.writeEach(plan.Update, func(member *api.GrafanaDashboard) error { return r.Cluster.Client.Update(ctx, member) }),
-		r.writeEach(deletable, func(member *api.GrafanaDashboard) error { return r.deleteMember(ctx, set, member) }),
+		r.writeEach(plan.Create, func(member api.Resource) error { return r.createOrAdopt(ctx, member) }),
+		r.writeEach(plan.Update, func(member api.Resource) error { return r.Cluster.Client.Update(ctx, member) }),
+		r.writeEach(deletable, func(member api.Resource) error { return r.deleteMember(ctx, set, member) }),
 	)
 }
 
-func (r *Reconciler) writeEach(all []*api.GrafanaDashboard, write func(*api.GrafanaDashboard) error) (failures []api.MemberFailure) {
+func (r *Reconciler) writeEach(all []api.Resource, write func(api.Resource) error) (failures []members.Problem) {
 	for i, err := range inParallel(r.Options.Workers, all, write) {
 		// A conflict means that the cache is behind. The set is enqueued when the cache catches up.
 		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
-			failures = append(failures, api.MemberFailure{Name: all[i].Name, Reason: fault.Reason(err), Message: fault.Stable(err).Error()})
+			failures = append(failures, members.Problem{Name: all[i].GetName(), Source: members.SourceOf(all[i]), Err: fault.Stable(err)})
 		}
 	}
 	return failures
 }
 
-// createOrAdopt also takes back a member whose selector was edited, or that lost its owner to a restore or to --cascade=orphan.
-func (r *Reconciler) createOrAdopt(ctx context.Context, member *api.GrafanaDashboard) error {
-	live := &api.GrafanaDashboard{}
+// createOrAdopt also takes back a member that lost its owner to a restore or to --cascade=orphan.
+func (r *Reconciler) createOrAdopt(ctx context.Context, member api.Resource) error {
+	live := copyOf(member)
 	if r.Cluster.Cache.Get(ctx, client.ObjectKeyFromObject(member), live) != nil {
 		return client.IgnoreAlreadyExists(r.Cluster.Client.Create(ctx, member))
 	}
 	owner := metav1.GetControllerOfNoCopy(live)
 	switch {
-	case kube.Terminating(live), owner != nil && owner.UID == member.OwnerReferences[0].UID && members.IDOf(live) == members.IDOf(member):
+	case kube.Terminating(live), owner != nil && owner.UID == member.GetOwnerReferences()[0].UID:
 		return nil
-	case live.Labels[api.SetLabel] != member.Labels[api.SetLabel], owner != nil && owner.Name != member.OwnerReferences[0].Name:
-		return fault.New(api.ReasonNotOwned, "a GrafanaDashboard of this name exists and is not the set's; rename or delete it")
+	case !mayAdopt(live, member):
+		return fault.New(api.ReasonNotOwned, "a %s of this name exists and is not the set's; rename or delete it", members.KindName(member))
 	}
-	live.OwnerReferences, live.Spec = member.OwnerReferences, member.Spec
+	live = cmp.Or(members.Updated(live, member), live)
+	live.SetOwnerReferences(member.GetOwnerReferences())
 	return r.Cluster.Client.Update(ctx, live)
 }
 
-func (r *Reconciler) deleteMember(ctx context.Context, set *api.GrafanaDashboardSet, member *api.GrafanaDashboard) error {
-	err := r.Cluster.Client.Delete(ctx, member.DeepCopy(), client.Preconditions{UID: &member.UID})
+// mayAdopt reports whether an existing object was made by a set of the same name as the one that wants it.
+func mayAdopt(live, want metav1.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(live)
+	return live.GetLabels()[api.SetLabel] == want.GetLabels()[api.SetLabel] && (owner == nil || owner.Name == want.GetOwnerReferences()[0].Name)
+}
+
+func (r *Reconciler) deleteMember(ctx context.Context, set api.Set, member api.Resource) error {
+	err := r.Cluster.Client.Delete(ctx, copyOf(member), client.Preconditions{UID: new(member.GetUID())})
 	if id := members.IDOf(member); err == nil && !kube.Terminating(set) {
-		r.Cluster.Event(set, corev1.EventTypeNormal, api.ReasonMemberRemoved, fmt.Sprintf("removed %s: ConfigMap %s no longer declares %s", member.Name, id.Family, id.Key))
+		r.Cluster.Event(set, corev1.EventTypeNormal, api.ReasonMemberRemoved,
+			fmt.Sprintf("removed %s, which key %s of %s %s/%s no longer declares", member.GetName(), id.Key, id.Family.Kind, id.Family.Namespace, id.Family.Name))
 	}
 	return err
 }
 
-func uidsOf(all []*api.GrafanaDashboard) sets.Set[types.UID] {
+func uidsOf(all []api.Resource) sets.Set[types.UID] {
 	uids := sets.New[types.UID]()
 	for _, member := range all {
-		uids.Insert(member.UID)
+		uids.Insert(member.GetUID())
 	}
 	return uids
 }

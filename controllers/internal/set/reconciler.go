@@ -1,9 +1,11 @@
-// Package set reconciles GrafanaDashboardSets. It keeps one GrafanaDashboard, a member, for each key of the
-// ConfigMaps that a set selects. It never talks to Grafana: members are reconciled like any other dashboard.
+// Package set reconciles GrafanaDashboardSets and GrafanaProvisioningSets. It keeps one resource, a member, for each
+// thing that the objects which a set selects declare. It never talks to Grafana: members are reconciled like any other resource.
 package set
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -16,17 +18,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
+	"hashboard.dev/hashboard/controllers/internal/superseded"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/requeue"
 	"hashboard.dev/hashboard/internal/tuning"
 )
 
-// Reconciler creates, updates and deletes members. The package members decides which.
+// Reconciler creates, updates and deletes the members of one kind of set. The package members decides which.
 type Reconciler struct {
+	Kind    members.Kind
+	Kinds   index.Kinds
 	Cluster *kube.Cluster
 	Sources *kube.Sources
+	Cleaner superseded.Cleaner
 	Options tuning.Options
 
 	enqueuer kube.Enqueuer
@@ -41,14 +48,16 @@ type outcome struct {
 	// families is empty if the set is suspended, or if expandErr is set.
 	families  members.Families
 	expandErr error
-	plan      members.Plan
+	// choices is the set's next status.choices.
+	choices []api.Choice
+	plan    members.Plan
 	// failedWrites has the writes of the plan that the API server refused.
-	failedWrites []api.MemberFailure
+	failedWrites []members.Problem
 }
 
 // Reconcile compares all members with the set's ConfigMaps, unless the changes since the last comparison can't affect the result.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	set := &api.GrafanaDashboardSet{}
+	set := r.Kind.New()
 	if err := r.Cluster.Cache.Get(ctx, request.NamespacedName, set); err != nil || !r.Cluster.InShard(ctx, set) {
 		r.states.Delete(request.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
@@ -65,11 +74,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	return result, nil
 }
 
-func (r *Reconciler) reconcileMembers(ctx context.Context, set *api.GrafanaDashboardSet, st *state) (ctrl.Result, error) {
-	existing, err := r.listMembers(ctx, set, string(set.UID))
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+func (r *Reconciler) reconcileMembers(ctx context.Context, set api.Set, st *state) (ctrl.Result, error) {
+	existing := r.listMembers(ctx, set, string(set.GetUID()))
 	st.membersWhileBusy.Store(int64(len(existing)))
 	if kube.Terminating(set) {
 		return ctrl.Result{}, r.reconcileDelete(ctx, set, existing)
@@ -79,33 +85,48 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set *api.GrafanaDashb
 	}
 
 	// A suspended set has no families, so its plan only copies the set's settings to the members.
-	var result outcome
-	if !set.Spec.Suspend {
-		result.families, result.expandErr = r.expand(ctx, set, existing, st)
+	result := outcome{choices: set.GetSetStatus().Choices}
+	if !set.GetSyncSpec().Suspend {
+		result = r.expand(ctx, set, existing, st)
 	}
 	plan := members.Decide(set, result.families, existing, time.Now(), r.Options.SuccessorWait)
 	log.FromContext(ctx).V(1).Info("Compared all members", "members", len(existing), "create", len(plan.Create), "update", len(plan.Update), "delete", len(plan.Delete))
-	result.plan, result.failedWrites = plan, r.applyPlan(ctx, set, plan)
-
-	if err := r.updateStatus(ctx, set, computeStatus(set, result)); err != nil {
+	// The Secret goes first, so that no member refers to a key that it lacks.
+	if err := r.updateSecret(ctx, set, plan, existing, st); err != nil {
 		return ctrl.Result{}, err
 	}
+	result.plan, result.failedWrites = plan, r.applyPlan(ctx, set, plan)
+
+	reported := set.GetSetStatus().Failures
+	status, failures := computeStatus(set, result)
+	if err := r.updateStatus(ctx, set, status); err != nil {
+		return ctrl.Result{}, err
+	}
+	r.warnSources(set, failures, reported, st)
+	cleaned := r.cleanSuperseded(ctx, set, result.families)
 	syncing, err := r.forwardSyncNow(ctx, set, result)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 
 	next := plan.Next
-	if len(result.failedWrites) > 0 || result.anyFamily(func(f members.Family) bool { return fault.Unexpected(f.Err) }) {
+	if len(result.failedWrites) > 0 || !cleaned || result.needsPolling() {
 		next.NoLaterThan(time.Now().Add(requeue.MaxRetry))
 	}
 	if next.At.IsZero() && result.expandErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Undeclared == 0 {
-		st.markUpToDate(set, existing)
-		if set.Status.Ready == set.Status.Members {
+		if !r.Kind.Copies {
+			st.markUpToDate(set, existing)
+		}
+		if set.GetSetStatus().Ready == set.GetSetStatus().Members {
 			st.membersWhileBusy.Store(0)
 		}
 	}
 	return ctrl.Result{RequeueAfter: next.After()}, nil
+}
+
+// needsPolling reports a failure whose end no watch will show.
+func (o outcome) needsPolling() bool {
+	return errors.As(o.expandErr, new(rulesNotListed)) || fault.Unexpected(o.expandErr) || o.anyFamily(func(f members.Family) bool { return fault.Unexpected(f.Err) })
 }
 
 func (o outcome) anyFamily(matches func(members.Family) bool) bool {
@@ -113,28 +134,30 @@ func (o outcome) anyFamily(matches func(members.Family) bool) bool {
 }
 
 // reconcileDelete deletes the members before it removes the finalizer, so that deleting a set waits until Grafana is cleaned up.
-func (r *Reconciler) reconcileDelete(ctx context.Context, set *api.GrafanaDashboardSet, existing []*api.GrafanaDashboard) error {
+func (r *Reconciler) reconcileDelete(ctx context.Context, set api.Set, existing []api.Resource) error {
 	if controllerutil.ContainsFinalizer(set, metav1.FinalizerOrphanDependents) {
 		return nil // the garbage collector is still removing the members' owner references
 	}
 	// An uninstall leaves the members, and so their dashboards, for the reinstalled set to adopt.
-	if uninstalling, err := r.Cluster.Uninstalling(ctx, kube.SetKind); err != nil {
+	if uninstalling, err := r.Cluster.Uninstalling(ctx, r.Kind.Name); err != nil {
 		return err
 	} else if uninstalling || len(existing) == 0 {
 		return r.patchFinalizer(ctx, set, controllerutil.RemoveFinalizer)
 	}
 	plan := members.Decide(set, nil, existing, time.Now(), r.Options.SuccessorWait)
-	plan.Delete = slices.DeleteFunc(existing, func(member *api.GrafanaDashboard) bool { return kube.Terminating(member) })
+	plan.Delete = slices.DeleteFunc(existing, func(member api.Resource) bool { return kube.Terminating(member) })
 	if failures := r.applyPlan(ctx, set, plan); len(failures) > 0 {
-		return fault.New(failures[0].Reason, "removing member %s: %s", failures[0].Name, failures[0].Message)
+		return fmt.Errorf("removing member %s: %w", failures[0].Name, failures[0].Err)
 	}
 	return nil
 }
 
-func (r *Reconciler) patchFinalizer(ctx context.Context, set *api.GrafanaDashboardSet, change func(client.Object, string) bool) error {
-	before := set.DeepCopy()
+func (r *Reconciler) patchFinalizer(ctx context.Context, set api.Set, change func(client.Object, string) bool) error {
+	before := copyOf(set)
 	if !change(set, api.Finalizer) {
 		return nil
 	}
 	return r.Cluster.Client.Patch(ctx, set, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
+
+func copyOf[T client.Object](object T) T { return object.DeepCopyObject().(T) }

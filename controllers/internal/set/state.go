@@ -7,9 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/members"
@@ -19,52 +20,57 @@ import (
 // costs a check of that dashboard's family, and not a comparison of all members.
 // All families here are undivided ones; see members.UndividedFamilyOf.
 type state struct {
-	// Reconciles of one set never overlap, so the next three fields need no lock.
-	expansions map[types.NamespacedName]expansion
+	// Reconciles of one set never overlap, so the fields up to summaries need no lock.
+	expansions map[members.FamilyName]expansion
+	// env and secret are what a provisioning set last read.
+	env    members.Env
+	secret *corev1.Secret
+	// warned has the failures that an Event on their source has reported.
+	warned sets.Set[api.MemberFailure]
 	// upToDateVersion is the set's resourceVersion, if the last comparison of all members left nothing to do.
 	upToDateVersion string
 	// summaries has what that comparison knew of each family with members.
-	summaries map[types.NamespacedName]string
+	summaries map[members.FamilyName]string
 
 	// membersWhileBusy is the number of members, or 0 if the set is up to date and all of them are ready.
 	membersWhileBusy atomic.Int64
 
 	mu sync.Mutex
 	// changed has the families whose ConfigMaps or members have changed since the last reconcile began.
-	changed sets.Set[types.NamespacedName]
+	changed sets.Set[members.FamilyName]
 }
 
-func (r *Reconciler) stateOf(set types.NamespacedName) *state {
-	st, _ := r.states.LoadOrStore(set, &state{expansions: map[types.NamespacedName]expansion{}, changed: sets.New[types.NamespacedName]()})
+func (r *Reconciler) stateOf(set client.ObjectKey) *state {
+	st, _ := r.states.LoadOrStore(set, &state{expansions: map[members.FamilyName]expansion{}, changed: sets.New[members.FamilyName]()})
 	return st.(*state)
 }
 
-func (st *state) markChanged(family types.NamespacedName) {
+func (st *state) markChanged(family members.FamilyName) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	st.changed.Insert(family)
 }
 
-func (st *state) takeChanged() (changed sets.Set[types.NamespacedName]) {
+func (st *state) takeChanged() (changed sets.Set[members.FamilyName]) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	changed, st.changed = st.changed, sets.New[types.NamespacedName]()
+	changed, st.changed = st.changed, sets.New[members.FamilyName]()
 	return changed
 }
 
 // markUpToDate records a comparison of all members that left nothing to do.
-func (st *state) markUpToDate(set *api.GrafanaDashboardSet, existing []*api.GrafanaDashboard) {
-	st.upToDateVersion, st.summaries = set.ResourceVersion, map[types.NamespacedName]string{}
+func (st *state) markUpToDate(set api.Set, existing []api.Resource) {
+	st.upToDateVersion, st.summaries = set.GetResourceVersion(), map[members.FamilyName]string{}
 	for name, ofFamily := range members.ByUndividedFamily(existing) {
 		st.summaries[name] = summarize(st.expansions[name].families, ofFamily)
 	}
 }
 
 // stillUpToDate reports whether a comparison of all members would again find nothing to do. It checks only the changed families.
-func (r *Reconciler) stillUpToDate(ctx context.Context, set *api.GrafanaDashboardSet, st *state) bool {
+func (r *Reconciler) stillUpToDate(ctx context.Context, set api.Set, st *state) bool {
 	changed := st.takeChanged()
 	// If many families have changed, comparing all members is faster, because it reads the ConfigMaps in parallel.
-	if st.upToDateVersion != set.ResourceVersion || len(changed) > max(r.Options.Workers, len(st.summaries)/10) {
+	if st.upToDateVersion != set.GetResourceVersion() || len(changed) > max(r.Options.Workers, len(st.summaries)/10) {
 		return false
 	}
 	for name := range changed {
@@ -72,12 +78,12 @@ func (r *Reconciler) stillUpToDate(ctx context.Context, set *api.GrafanaDashboar
 		if !known {
 			return false
 		}
-		existing, listErr := r.listMembers(ctx, set, familyKey(set.UID, name))
-		candidates, err := r.Sources.Catalog.Candidates(members.SourceRef(set, name))
-		if listErr != nil || err != nil || len(candidates) == 0 {
+		existing := r.listMembers(ctx, set, familyKey(set.GetUID(), name))
+		candidates, err := members.CandidatesOf(r.Sources.Catalog, set, name)
+		if err != nil || len(candidates) == 0 {
 			return false
 		}
-		st.expansions[name] = r.expandFamily(ctx, set, name, candidates, existing, st.expansions[name])
+		st.expansions[name] = r.expandFamily(ctx, set, st.env, name, candidates, existing, st.expansions[name])
 		if summarize(st.expansions[name].families, existing) != before {
 			return false
 		}
@@ -86,12 +92,12 @@ func (r *Reconciler) stillUpToDate(ctx context.Context, set *api.GrafanaDashboar
 }
 
 // summarize prints everything about one undivided family that the set's status, and a plan with no removals, depend on.
-func summarize(families members.Families, existing []*api.GrafanaDashboard) string {
+func summarize(families members.Families, existing []api.Resource) string {
 	var text strings.Builder
 	fmt.Fprint(&text, families)
 	for _, member := range existing {
-		fmt.Fprintln(&text, member.UID, member.Generation)
-		if ready := meta.FindStatusCondition(member.Status.Conditions, api.ConditionReady); ready != nil {
+		fmt.Fprintln(&text, member.GetUID(), member.GetGeneration())
+		if ready := meta.FindStatusCondition(member.GetSyncStatus().Conditions, api.ConditionReady); ready != nil {
 			fmt.Fprintln(&text, ready.ObservedGeneration, ready.Status, ready.Reason)
 			if ready.Reason != api.ReasonSynced {
 				text.WriteString(ready.Message)

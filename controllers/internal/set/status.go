@@ -17,97 +17,122 @@ import (
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/members"
+	"hashboard.dev/hashboard/internal/source"
 )
 
 const maxListedFailures = 20
 
 // updateStatus writes the status if it has changed, and emits an Event for a new failure.
-func (r *Reconciler) updateStatus(ctx context.Context, set *api.GrafanaDashboardSet, status *api.GrafanaDashboardSetStatus) error {
-	before := set.Status
+func (r *Reconciler) updateStatus(ctx context.Context, set api.Set, status *api.SetStatus) error {
+	before := *set.GetSetStatus()
 	if equality.Semantic.DeepEqual(&before, status) {
 		return nil
 	}
-	set.Status = *status
+	*set.GetSetStatus() = *status
 	if err := r.Cluster.Client.Status().Update(ctx, set); err != nil {
 		return err
 	}
-	r.Cluster.WarnOfNewProblems(set, before.Conditions, set.Status.Conditions)
+	r.Cluster.WarnOfNewProblems(set, before.Conditions, set.GetSetStatus().Conditions)
 	return nil
 }
 
 // updateReady shows an error that ended a reconcile, and leaves the rest of the status as it was stored.
 func (r *Reconciler) updateReady(ctx context.Context, name types.NamespacedName, ready kube.Condition) error {
-	set := &api.GrafanaDashboardSet{}
+	set := r.Kind.New()
 	if err := r.Cluster.Cache.Get(ctx, name, set); err != nil {
 		return err
 	}
-	status := set.Status.DeepCopy()
-	kube.SetReady(&status.Status, set.Generation, ready)
+	status := set.GetSetStatus().DeepCopy()
+	kube.SetReady(&status.Status, set.GetGeneration(), ready)
 	return r.updateStatus(ctx, set, status)
 }
 
-// computeStatus returns a set's next status, and changes none of its arguments.
-func computeStatus(set *api.GrafanaDashboardSet, result outcome) *api.GrafanaDashboardSetStatus {
-	status, plan := set.Status.DeepCopy(), result.plan
-	if set.Spec.Suspend {
-		kube.SetReady(&status.Status, set.Generation, kube.Suspended)
-		return status
+func newFailure(name, reason, message string, from source.Object) api.MemberFailure {
+	f := api.MemberFailure{Name: name, Reason: reason, Message: fault.Clip(message, 512)}
+	if from.Name != "" {
+		f.Source = from.String()
 	}
-	ready, leftOut, failures := countMembers(result)
-	status.Members, status.Ready = int32(len(plan.Declared)+len(plan.Create))-leftOut, ready
-	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Undeclared)
-	status.Missing, status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
-	status.Failed, status.Failures = int32(len(failures)), failures[:min(len(failures), maxListedFailures)]
-	kube.SetReady(&status.Status, set.Generation, readyCondition(set, result, status, failures))
-	return status
+	return f
 }
 
-// countMembers returns the number of ready members, and the failures by name. A family that can't be read and has no members counts as one failure.
+// computeStatus returns a set's next status and all its failures, and changes none of its arguments.
+func computeStatus(set api.Set, result outcome) (*api.SetStatus, []api.MemberFailure) {
+	status, plan := set.GetSetStatus().DeepCopy(), result.plan
+	if set.GetSyncSpec().Suspend {
+		kube.SetReady(&status.Status, set.GetGeneration(), kube.Suspended)
+		return status, nil
+	}
+	total, ready, failures := countMembers(result, members.KindOf(set).Copies)
+	status.Members, status.Ready = total, ready
+	status.Skipped, status.Leaving = int32(plan.Skipped), int32(plan.Undeclared)
+	status.Missing, status.MissingChangedAt = plan.Missing, plan.MissingChangedAt
+	status.Failed, status.Failures, status.Choices = int32(len(failures)), failures[:min(len(failures), maxListedFailures)], result.choices
+	kube.SetReady(&status.Status, set.GetGeneration(), readyCondition(set, result, status, failures))
+	return status, failures
+}
+
+// countMembers returns the number of members, how many are ready, and the failures by name. A problem with no member counts as one failed member.
 // A member that isn't ready is left out if its applier no longer wants its ConfigMap, or reverting a release that added it would not make the set healthy.
-func countMembers(result outcome) (readyCount, leftOut int32, failures []api.MemberFailure) {
-	failures = slices.Clone(result.failedWrites)
-	updating, withMembers := uidsOf(result.plan.Update), sets.New[types.NamespacedName]()
+func countMembers(result outcome, copies bool) (total, readyCount int32, failures []api.MemberFailure) {
+	names, failed := sets.New[string](), sets.New[string]()
+	for _, problem := range slices.Concat(result.plan.Problems, result.failedWrites) {
+		if !failed.Has(problem.Name) {
+			failures = append(failures, newFailure(problem.Name, fault.Reason(problem.Err), problem.Err.Error(), problem.Source))
+		}
+		failed.Insert(problem.Name)
+	}
+	for _, problem := range result.plan.Problems {
+		names.Insert(problem.Name)
+	}
+	for _, member := range slices.Concat(result.plan.Declared, result.plan.Create) {
+		names.Insert(member.GetName())
+	}
+
+	updating, withMembers := uidsOf(result.plan.Update), sets.New[members.FamilyName]()
 	for _, member := range result.plan.Declared {
 		family := members.IDOf(member).Family
 		withMembers.Insert(family)
-		switch ready := meta.FindStatusCondition(member.Status.Conditions, api.ConditionReady); {
-		case ready == nil, ready.ObservedGeneration != member.Generation, updating.Has(member.UID), ready.Reason == api.ReasonProgressing:
+		switch ready := meta.FindStatusCondition(member.GetSyncStatus().Conditions, api.ConditionReady); {
+		case ready == nil, ready.ObservedGeneration != member.GetGeneration(), ready.Reason == api.ReasonProgressing:
+		case updating.Has(member.GetUID()), failed.Has(member.GetName()), result.plan.IsTakingOver(member):
 		case ready.Status == metav1.ConditionTrue:
 			readyCount++
 		case result.families[family].Unwanted:
-			leftOut++
+			names.Delete(member.GetName())
 		case !result.families[family].Unsettled || ready.Reason != api.ReasonKeyNotFound:
-			failures = append(failures, api.MemberFailure{Name: member.Name, Reason: ready.Reason, Message: fault.Clip(ready.Message, 512)})
+			failures = append(failures, newFailure(member.GetName(), ready.Reason, ready.Message, members.SourceOf(member)))
 		}
 	}
+	// A member that reads its own ConfigMap reports for itself that it can't.
 	for name, family := range result.families {
-		if reason := fault.Reason(family.Err); reason != "" && reason != api.ReasonProgressing && !withMembers.Has(name) && !family.Unwanted {
-			failures = append(failures, api.MemberFailure{Name: name.String(), Reason: reason, Message: family.Err.Error()})
+		if reason := fault.Reason(family.Err); reason != "" && reason != api.ReasonProgressing && (copies || !withMembers.Has(name)) && !family.Unwanted {
+			failures = append(failures, newFailure(name.String(), reason, family.Err.Error(), source.Object{}))
 		}
 	}
 	slices.SortFunc(failures, func(a, b api.MemberFailure) int { return cmp.Compare(a.Name, b.Name) })
-	return readyCount, leftOut, failures
+	return int32(names.Len()), readyCount, failures
 }
 
-func readyCondition(set *api.GrafanaDashboardSet, result outcome, counts *api.GrafanaDashboardSetStatus, failures []api.MemberFailure) kube.Condition {
-	plan, message := result.plan, fmt.Sprintf("all %d dashboards are ready", counts.Members)
+func readyCondition(set api.Set, result outcome, counts *api.SetStatus, failures []api.MemberFailure) kube.Condition {
+	kind := members.KindOf(set)
+	plan, message := result.plan, fmt.Sprintf("all %d %s are ready", counts.Members, kind.Noun)
 	switch {
 	case result.expandErr != nil:
 		return kube.Failed(result.expandErr)
 	case plan.Stalled:
 		return kube.Failed(fault.New(api.ReasonRemovalHeld,
-			"%d of %d dashboards are no longer declared; to remove them, run: kubectl annotate -n %s hbds %s --overwrite %s=%s",
-			plan.Held, plan.Undeclared+int(counts.Members), set.Namespace, set.Name, api.ConfirmRemovalAnnotation, plan.Confirmation))
+			"%d of %d %s are no longer declared; to remove them, run: kubectl annotate -n %s %s %s --overwrite %s=%s",
+			plan.Held, plan.Undeclared+int(counts.Members), kind.Noun, set.GetNamespace(), kind.ShortName, set.GetName(), api.ConfirmRemovalAnnotation, plan.Confirmation))
 	case len(failures) > 0:
-		return membersFailed(failures, counts.Members)
+		return membersFailed(failures, counts.Members, kind.Noun)
 	case counts.Ready < counts.Members, result.unsettled():
-		return kube.Failed(fault.New(api.ReasonProgressing, "%d of %d dashboards are ready", counts.Ready, counts.Members))
+		return kube.Failed(fault.New(api.ReasonProgressing, "%d of %d %s are ready", counts.Ready, counts.Members, kind.Noun))
 	case plan.Confirmation != "":
 		message += fmt.Sprintf("; %d more are no longer declared, and removing so many will need your confirmation", plan.Undeclared)
 	case plan.Undeclared > 0:
 		message += fmt.Sprintf("; %d more will be removed", plan.Undeclared)
 	}
-	return kube.Succeeded(api.ReasonSynced, strings.Join(append([]string{message}, members.Warnings(result.families)...), "; "))
+	return kube.Succeeded(api.ReasonSynced, strings.Join(append([]string{message}, plan.Warnings...), "; "))
 }
 
 func (o outcome) unsettled() bool {
@@ -115,7 +140,7 @@ func (o outcome) unsettled() bool {
 }
 
 // membersFailed gives the set a transient reason if all failures are transient, so the set is Stalled only if a member is.
-func membersFailed(failures []api.MemberFailure, total int32) kube.Condition {
+func membersFailed(failures []api.MemberFailure, total int32, noun string) kube.Condition {
 	reason, names := failures[0].Reason, make([]string, len(failures))
 	for i, failure := range failures {
 		names[i] = failure.Name + " (" + failure.Reason + ")"
@@ -123,5 +148,5 @@ func membersFailed(failures []api.MemberFailure, total int32) kube.Condition {
 			reason = api.ReasonMembersFailed
 		}
 	}
-	return kube.Failed(fault.New(reason, "%d of %d dashboards failed: %s", len(failures), total, fault.List(names)))
+	return kube.Failed(fault.New(reason, "%d of %d %s failed: %s", len(failures), total, noun, fault.List(names)))
 }

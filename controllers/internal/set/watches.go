@@ -2,6 +2,7 @@ package set
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,28 +20,35 @@ import (
 // byOwner indexes a member under its set's uid, and under the familyKey of its undivided family.
 const byOwner = "owner"
 
-func familyKey(set types.UID, family types.NamespacedName) string {
+func familyKey(set types.UID, family members.FamilyName) string {
 	return string(set) + "/" + family.String()
+}
+
+func ownerKeys(member client.Object) (keys []string) {
+	if _, _, isMember := members.SetOf(member); !isMember {
+		return nil
+	}
+	set := metav1.GetControllerOfNoCopy(member).UID
+	for _, family := range members.FamiliesOf(member.(api.Resource)) {
+		keys = append(keys, familyKey(set, family))
+	}
+	return append(keys, string(set))
 }
 
 // SetupWithManager adds the controller, its watches and its index.
 func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager) error {
-	err := r.Cluster.Cache.IndexField(ctx, &api.GrafanaDashboard{}, byOwner, func(member client.Object) []string {
-		if owner := metav1.GetControllerOfNoCopy(member); owner != nil {
-			return []string{string(owner.UID), familyKey(owner.UID, members.UndividedFamilyOf(member.(*api.GrafanaDashboard)))}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
 	r.Sources.Subscribe(r.sourceChanged)
 	b := ctrl.NewControllerManagedBy(manager).
-		For(&api.GrafanaDashboardSet{}).
+		For(r.Kind.New()).
 		WatchesRawSource(r.enqueuer.Source(r.Sources)).
-		Watches(&api.GrafanaDashboardSet{}, r.enqueuer.Handler(r.setChanged)).
-		Watches(&api.GrafanaDashboard{}, r.enqueuer.Handler(r.dashboardChanged)).
+		Watches(r.Kind.New(), r.enqueuer.Handler(r.setChanged)).
 		WithOptions(kube.ControllerOptions(r.Options.Workers, requeue.MaxPoll))
+	for _, kind := range r.memberKinds() {
+		if err := r.Cluster.Cache.IndexField(ctx, kind.New(), byOwner, ownerKeys); err != nil {
+			return err
+		}
+		b = b.Watches(kind.New(), r.enqueuer.Handler(r.resourceChanged))
+	}
 	if r.Cluster.WatchesNamespaces() && len(r.Sources.Readers) > 0 {
 		b = b.Watches(kube.Metadata("Namespace"), r.enqueuer.Handler(r.namespaceChanged))
 	}
@@ -54,36 +62,35 @@ func (r *Reconciler) setChanged(_ context.Context, change kube.Change) {
 	}
 }
 
-func (r *Reconciler) dashboardChanged(_ context.Context, change kube.Change) {
-	for _, dashboard := range change.Objects() {
-		if set, isMember := kube.SetOf(dashboard); isMember {
-			r.enqueue(set, members.UndividedFamilyOf(dashboard.(*api.GrafanaDashboard)))
+func (r *Reconciler) resourceChanged(_ context.Context, change kube.Change) {
+	for _, resource := range change.Objects() {
+		if kind, set, isMember := members.SetOf(resource); isMember && kind.Name == r.Kind.Name {
+			r.enqueue(set, members.UndividedFamilyOf(resource.(api.Resource)))
 		}
 	}
 }
 
 func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, _ int) {
-	r.enqueueMatching(ctx, types.NamespacedName{Namespace: object.Namespace, Name: object.Family}, func(set *api.GrafanaDashboardSet) bool {
-		return (set.Namespace == object.Namespace || set.Spec.NamespaceSelector != nil) &&
-			members.SourceRef(set, types.NamespacedName{Namespace: object.Namespace}).Matches(object)
+	r.enqueueMatching(ctx, members.FamilyOf(object), func(set api.Set) bool {
+		return members.Selects(set, object) || slices.ContainsFunc(members.EnvRefs(set), func(ref source.Ref) bool { return ref.Matches(object) }) ||
+			object.Labels.Has(api.SetLabel) && object.Namespace == set.GetNamespace() && object.Name == members.SecretOf(set).Name
 	})
 }
 
 func (r *Reconciler) namespaceChanged(ctx context.Context, change kube.Change) {
 	if !change.Initial && change.LabelsChanged() {
 		// No family has the empty name, so stillUpToDate doesn't know it, and all members are compared.
-		r.enqueueMatching(ctx, types.NamespacedName{}, func(set *api.GrafanaDashboardSet) bool { return set.Spec.NamespaceSelector != nil })
+		r.enqueueMatching(ctx, members.FamilyName{}, func(set api.Set) bool { return set.GetNamespaceSelector() != nil })
 	}
 }
 
-func (r *Reconciler) enqueueMatching(ctx context.Context, changedFamily types.NamespacedName, matches func(*api.GrafanaDashboardSet) bool) {
-	var list api.GrafanaDashboardSetList
-	if !r.enqueuer.Started() || r.Cluster.Cache.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
+func (r *Reconciler) enqueueMatching(ctx context.Context, changed members.FamilyName, matches func(api.Set) bool) {
+	if !r.enqueuer.Started() {
 		return
 	}
-	for i := range list.Items {
-		if matches(&list.Items[i]) {
-			r.enqueue(client.ObjectKeyFromObject(&list.Items[i]), changedFamily)
+	for _, set := range r.Cluster.Sets(ctx, r.Kind) {
+		if matches(set) {
+			r.enqueue(client.ObjectKeyFromObject(set), changed)
 		}
 	}
 }
@@ -91,7 +98,7 @@ func (r *Reconciler) enqueueMatching(ctx context.Context, changedFamily types.Na
 // enqueue delays the reconcile, so that one reconcile serves the changes to many members. While the set has work to do, the
 // delay grows with its size, so that a large set spends about a tenth of the time in reconciles. A set that is up to date
 // has a short delay, because it must soon stop reporting the previous release as Ready.
-func (r *Reconciler) enqueue(set, changedFamily types.NamespacedName) {
+func (r *Reconciler) enqueue(set types.NamespacedName, changedFamily members.FamilyName) {
 	const whileUpToDate, whileBusy, perMember = 100 * time.Millisecond, 250 * time.Millisecond, time.Millisecond
 	st, delay := r.stateOf(set), whileUpToDate
 	if members := st.membersWhileBusy.Load(); members > 0 {

@@ -110,7 +110,7 @@ func renderIntegration(declared api.Integration, path string, values []source.Co
 		insertion := render.Insertion{Path: value.TargetPath, Key: cmp.Or(value.ValueFrom.SecretKeyRef, value.ValueFrom.ConfigMapKeyRef).Key, Absent: true}
 		at := slices.IndexFunc(values, func(read source.Content) bool { return read.Field == valueField(path, j) })
 		if at >= 0 {
-			insertion.Value, insertion.Absent = shared.TrimValue(values[at].Bytes), false
+			insertion.Value, insertion.Absent = source.TrimValue(values[at].Bytes), false
 		}
 		if whole = append(whole, insertion); at >= 0 && values[at].Secret {
 			insertion.Value, rendered.salt = adapter.Withheld, rendered.salt+values[at].Salt

@@ -71,7 +71,7 @@ func renderDatasource(d *api.GrafanaDatasource, refs []source.Ref, settings []by
 			model.secretFields = append(model.secretFields, strings.Trim(whole[i].Path, `$.[]'" `))
 		}
 		if at := slices.IndexFunc(values, func(value source.Content) bool { return value.Field == ref.Field }); at >= 0 {
-			whole[i].Value, whole[i].Absent = shared.TrimValue(values[at].Bytes), false
+			whole[i].Value, whole[i].Absent = source.TrimValue(values[at].Bytes), false
 			if model.salt += values[at].Salt; !values[at].Secret {
 				public[i] = whole[i]
 			}
@@ -111,7 +111,7 @@ func fillDatasource(settings []byte, insertions []render.Insertion) (filled graf
 		return filled, err
 	}
 	// The API type defines which paths exist.
-	if err := shared.DecodeStrictly(encoded, &api.Datasource{}); err != nil {
+	if err := render.DecodeStrictly(encoded, &api.Datasource{}); err != nil {
 		return filled, fmt.Errorf("a targetPath doesn't fit spec.datasource: %s", fault.Decoding("", err))
 	}
 	err = json.Unmarshal(encoded, &filled)

@@ -1,7 +1,6 @@
 package shared
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -43,7 +42,7 @@ func ParsePermissions(text string) (Permissions, error) {
 	var given struct {
 		Items []json.RawMessage `json:"items"`
 	}
-	if err := DecodeStrictly(canonical, &given); err != nil {
+	if err := render.DecodeStrictly(canonical, &given); err != nil {
 		return nil, fmt.Errorf("%s; %w", fault.Decoding("", err), errNoItems)
 	} else if given.Items == nil {
 		return nil, errNoItems
@@ -51,7 +50,7 @@ func ParsePermissions(text string) (Permissions, error) {
 	list := make(Permissions, len(given.Items))
 	for i, encoded := range given.Items {
 		item := &list[i]
-		err := DecodeStrictly(encoded, item)
+		err := render.DecodeStrictly(encoded, item)
 		// A permission of the wrong type, such as "Edit", gets the message that lists the numbers.
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field != "permission") {
 			return nil, fmt.Errorf("item %d: %s; an item looks like %s, or has a numeric teamId or userId in place of role", i+1, fault.Decoding("", err), exampleItem)
@@ -65,13 +64,6 @@ func ParsePermissions(text string) (Permissions, error) {
 		}
 	}
 	return list.sorted(), nil
-}
-
-// DecodeStrictly refuses unknown keys. A misspelt key in a list of permissions would otherwise lock everyone out.
-func DecodeStrictly(encoded []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
 }
 
 func (p Permissions) sorted() Permissions {

@@ -29,13 +29,15 @@ type RenderSettings struct {
 func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSource, settings RenderSettings) {
 	d.BinderWithoutFile = pastBinder(settings.Datasources)
 	switch {
-	case spec.ConfigMapSelector != nil:
-		d.Source = new(source.RefBySelector("configMapSelector", cmp.Or(spec.ConfigMapSelector.Namespace, namespace), &spec.ConfigMapSelector.ConfigMapSelector))
+	case spec.ConfigMapSelector != nil && !spec.ConfigMapSelector.HoldsURL:
+		d.Source = selectorRef(namespace, spec.ConfigMapSelector)
+	case spec.SecretSelector != nil:
+		d.Source = new(source.RefToSecrets("secretSelector", namespace, spec.SecretSelector))
 	case spec.ConfigMapRef != nil:
 		d.Source = new(source.RefByName("configMapRef", source.ConfigMap, namespace, spec.ConfigMapRef.Name, spec.ConfigMapRef.Key))
 	case spec.SecretRef != nil:
 		d.Source = new(source.RefByName("secretRef", source.Secret, namespace, spec.SecretRef.Name, spec.SecretRef.Key))
-	case spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
+	case spec.ConfigMapSelector != nil, spec.URL != "", spec.GrafanaCom != nil, spec.OCI != nil:
 		d.Download = declareDownload(namespace, spec)
 		settings.ValuesFrom = nil // layers are hashed by their content, so renaming one changes nothing
 		d.Download.Settings = settings
@@ -49,13 +51,17 @@ func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSou
 	}
 }
 
+func selectorRef(namespace string, selector *api.SourceSelector) *source.Ref {
+	return new(source.RefBySelector("configMapSelector", cmp.Or(selector.Namespace, namespace), &selector.ConfigMapSelector))
+}
+
 func declareDownload(namespace string, spec api.ContentSource) *adapter.Download {
 	d := &adapter.Download{MaxAge: spec.ContentCacheDuration.Or(0)}
 	request := download.Request{URL: spec.URL, SHA256: spec.SHA256}
 	secret := func(field, name, key string) {
 		d.Secrets = append(d.Secrets, source.RefByName(field, source.Secret, namespace, name, key))
 	}
-	authorize := func(*download.Request, []string) {}
+	complete := func(*download.Request, []string) {}
 
 	if spec.GrafanaCom != nil {
 		request.GrafanaComID, request.GrafanaComRevision = spec.GrafanaCom.ID, spec.GrafanaCom.Revision
@@ -64,21 +70,24 @@ func declareDownload(namespace string, spec api.ContentSource) *adapter.Download
 		request.OCIReference, request.OCIPath, request.PlainHTTP = oci.Reference, oci.Path, oci.InsecurePlainHTTP
 	}
 	switch auth := spec.URLAuthorization; {
+	case spec.ConfigMapSelector != nil:
+		d.Address = selectorRef(namespace, spec.ConfigMapSelector)
+		complete = func(r *download.Request, values []string) { r.URL = strings.TrimSpace(values[0]) }
 	case auth != nil && auth.BearerToken != nil:
 		secret("urlAuthorization.bearerToken", auth.BearerToken.Name, auth.BearerToken.Key)
-		authorize = func(r *download.Request, secrets []string) { r.Bearer, r.Token = true, strings.TrimSpace(secrets[0]) }
+		complete = func(r *download.Request, secrets []string) { r.Bearer, r.Token = true, strings.TrimSpace(secrets[0]) }
 	case auth != nil:
 		secret("urlAuthorization.basicAuth.username", auth.BasicAuth.Username.Name, auth.BasicAuth.Username.Key)
 		secret("urlAuthorization.basicAuth.password", auth.BasicAuth.Password.Name, auth.BasicAuth.Password.Key)
-		authorize = func(r *download.Request, secrets []string) { r.User, r.Password = secrets[0], secrets[1] }
+		complete = func(r *download.Request, secrets []string) { r.User, r.Password = secrets[0], secrets[1] }
 	case spec.OCI != nil && spec.OCI.PullSecretRef != nil:
 		secret("oci.pullSecretRef", spec.OCI.PullSecretRef.Name, corev1.DockerConfigJsonKey)
-		authorize = func(r *download.Request, secrets []string) { r.DockerConfig = secrets[0] }
+		complete = func(r *download.Request, secrets []string) { r.DockerConfig = secrets[0] }
 	}
-	d.Request = func(secrets []string) download.Request {
-		authorized := request
-		authorize(&authorized, secrets)
-		return authorized
+	d.Request = func(values []string) download.Request {
+		completed := request
+		complete(&completed, values)
+		return completed
 	}
 	return d
 }

@@ -3,7 +3,6 @@ package shared
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -50,15 +49,6 @@ func DeclareValue(field, namespace string, value api.ValueSource) source.Ref {
 	ref := source.RefByName(field, kind, namespace, from.Name, from.Key)
 	ref.Optional = from.Optional
 	return ref
-}
-
-// TrimValue drops the line end that an editor adds to a single line, and leaves a certificate as it is.
-func TrimValue(content []byte) string {
-	text := strings.TrimPrefix(string(content), "\uFEFF")
-	if line := strings.TrimRight(text, "\r\n"); !strings.Contains(line, "\n") {
-		return line
-	}
-	return text
 }
 
 // DatasourceUID returns the uid that a GrafanaDatasource has in Grafana.

@@ -18,11 +18,12 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/workload"
 )
 
-// Request names a resource.
+// Request names a resource, or a ConfigMap, Secret or PrometheusRule.
 type Request struct {
 	// Kind is any name that kubectl knows the kind by. If it is empty, Name means a dashboard, or else the only resource of that name.
 	Kind, Namespace, Name string
@@ -34,6 +35,8 @@ type explainer struct {
 	resolver *source.Resolver
 	listings map[listKey]listing
 	report   Report
+	// seesOneNamespace means that the user may not list Hashboard's resources in all namespaces.
+	seesOneNamespace bool
 }
 
 // Explain reports on one resource. What the user may not read is named in the report, and is no error.
@@ -49,17 +52,21 @@ func Explain(ctx context.Context, config *rest.Config, request Request) (Report,
 	e := &explainer{Request: request, kube: kube, listings: map[listKey]listing{}}
 	e.resolver = source.NewResolver(&source.Catalog{}, e.readConfigMap)
 
-	kind, object, err := e.find(ctx, config)
-	if err != nil {
+	e.report = Report{Kind: sourceKindCalled(e.Kind), Namespace: e.Namespace, Name: e.Name, Notes: []string{}, Sources: []Source{}, Instances: []Instance{}}
+	if e.report.Kind != "" {
+		err = e.explainReaders(ctx, e.report.Kind)
+		return e.report, err
+	}
+	var object client.Object
+	if e.report.Kind, object, err = e.find(ctx, config); err != nil {
 		return Report{}, err
 	}
-	e.report = Report{Kind: kind, Namespace: e.Namespace, Name: e.Name, Notes: []string{}, Sources: []Source{}, Instances: []Instance{}}
 	switch object := object.(type) {
 	case *api.Grafana:
 		e.explainStatus(object, object.Status.Status)
 		err = e.explainGrafana(ctx, object)
-	case *api.GrafanaDashboardSet:
-		e.explainStatus(object, object.Status.Status)
+	case api.Set:
+		e.explainStatus(object, object.GetSetStatus().Status)
 		err = e.explainSet(ctx, object)
 	case api.Resource:
 		e.explainStatus(object, object.GetSyncStatus().Status)
@@ -72,6 +79,9 @@ func (e *explainer) explainResource(ctx context.Context, resource api.Resource) 
 	declaration, status := kinds.Of(resource).Declare(resource), resource.GetSyncStatus()
 	if declaration.Source == nil && status.Source != nil {
 		e.note("Grafana last accepted content from %s.", status.Source.Name)
+	}
+	for _, from := range members.CopiedFrom(resource) {
+		e.note("Its spec was made from %s.", from)
 	}
 	if e.report.Reason == api.ReasonFolderNotFound && declaration.FolderRef != "" {
 		e.note("Its folder is grafanafolder/%s, which can be explained too.", declaration.FolderRef)

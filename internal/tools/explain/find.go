@@ -42,11 +42,15 @@ func (e *explainer) find(ctx context.Context, config *rest.Config) (string, clie
 		object, err = e.get(ctx, kindsWithName[0])
 		return kindsWithName[0], object, err
 	}
-	err = fmt.Errorf("no %s %q in namespace %s", kind, e.Name, e.Namespace)
+	return "", nil, notFound(kind, e.Request, similar)
+}
+
+func notFound(kind string, request Request, similar []string) error {
+	err := fmt.Errorf("no %s %q in namespace %s", kind, request.Name, request.Namespace)
 	if len(similar) > 0 {
 		err = fmt.Errorf("%w; similar names: %s", err, fault.List(similar))
 	}
-	return "", nil, err
+	return err
 }
 
 // servedKinds asks only for Hashboard's API group, since grafana-operator's kinds have the same names.

@@ -2,14 +2,14 @@ package explain
 
 import (
 	"context"
+	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	api "hashboard.dev/hashboard/api/v1beta1"
-	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -37,12 +37,12 @@ func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
 	if known, ok := e.listings[key]; ok {
 		return known, nil
 	}
-	list := metadataList("v1", ref.Kind)
+	list := metadataList(source.GroupVersionKind(ref.Kind).GroupVersion().String(), ref.Kind)
 	err := e.kube.List(ctx, list, client.InNamespace(ref.Namespace))
 	found := listing{forbidden: apierrors.IsForbidden(err)}
 	if found.forbidden {
 		e.note("You may not list %ss in namespace %s, so they are shown as the operator last recorded them.", ref.Kind, ref.Namespace)
-	} else if err != nil {
+	} else if err != nil && !meta.IsNoMatchError(err) { // a cluster without the CRD has no PrometheusRules
 		return found, err
 	}
 	for i := range list.Items {
@@ -57,12 +57,19 @@ func (e *explainer) list(ctx context.Context, ref source.Ref) (listing, error) {
 
 // readConfigMap is the only function here that reads a body, so no Secret's data is ever fetched.
 func (e *explainer) readConfigMap(ctx context.Context, object source.Object) (source.Body, error) {
-	var configMap corev1.ConfigMap
-	err := e.kube.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, &configMap)
-	if apierrors.IsNotFound(err) {
-		return source.Body{}, fault.New(api.ReasonSourceNotFound, "ConfigMap %s is gone", object.Name)
+	if object.Kind != source.ConfigMap {
+		return source.Body{}, fmt.Errorf("explain doesn't read the content of %s %s", object.Kind, object.Name)
 	}
-	return source.Body{Data: source.DataOf(&configMap), Annotations: configMap.Annotations}, err
+	body, _, err := source.Fetch(ctx, e.kube, object)
+	return body, err
+}
+
+func itemsOf(list client.ObjectList) (items []client.Object) {
+	_ = meta.EachListItem(list, func(item runtime.Object) error { // it fails only for what is not a list
+		items = append(items, item.(client.Object))
+		return nil
+	})
+	return items
 }
 
 // matchesInOtherNamespaces finds the ConfigMaps that would match in another namespace, if the user may list them.

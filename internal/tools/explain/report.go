@@ -3,12 +3,17 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/members"
 )
 
 // Report is what `hashboard explain -o json` prints, so its fields must not change.
@@ -21,7 +26,13 @@ type Report struct {
 	Notes     []string   `json:"notes"`
 	Sources   []Source   `json:"sources"`
 	Instances []Instance `json:"instances"`
-	Members   []Member   `json:"members,omitempty"`
+	// Members has the failures first. For a ConfigMap, it has the resources that read it.
+	Members []Member `json:"members,omitempty"`
+	// Failures is from a set's status. It also has what could not become a member.
+	Failures []api.MemberFailure `json:"failures,omitempty"`
+
+	// Verbose makes String list what it would otherwise only count.
+	Verbose bool `json:"-"`
 }
 
 // Verdict is the Ready condition. It is Unknown while the status describes an earlier spec.
@@ -43,6 +54,9 @@ type Source struct {
 	// Message says why there is no winner, or what else there is to know about the choice.
 	Message    string      `json:"message,omitempty"`
 	Candidates []Candidate `json:"candidates"`
+
+	// routine means that this is one of a set's families, with one generation and nothing to remark on.
+	routine bool
 }
 
 // State is what became of a candidate.
@@ -80,9 +94,13 @@ type Instance struct {
 	URL      string `json:"url,omitempty"`
 }
 
-// Member is one of a set's dashboards.
+// Member is one of a set's resources, or one that reads a ConfigMap.
 type Member struct {
 	Name string `json:"name"`
+	Kind string `json:"kind"`
+	// Namespace is set for a reader, and Source, which names the object that declares it, for a set's member.
+	Namespace string `json:"namespace,omitempty"`
+	Source    string `json:"source,omitempty"`
 	Verdict
 }
 
@@ -101,7 +119,13 @@ func (r Report) String() string {
 	for _, note := range r.Notes {
 		row(note)
 	}
+	r.printMembers(w, row)
+	routine := 0
 	for _, s := range r.Sources {
+		if s.routine && !r.Verbose {
+			routine++
+			continue
+		}
 		fmt.Fprintf(w, "\nspec.%s: %s\n", s.Field, oneLine(s.Wants))
 		if s.Applier != "" {
 			row("The choice follows " + s.Applier + ".")
@@ -120,12 +144,8 @@ func (r Report) String() string {
 			row(c.Name, state, c.DeclaredAt.Format(time.RFC3339), c.Why)
 		}
 	}
-	if len(r.Members) > 0 {
-		fmt.Fprintln(w, "\nMembers")
-		row("NAME", "READY", "REASON", "MESSAGE")
-	}
-	for _, m := range r.Members {
-		row(m.Name, string(m.Status), m.Reason, m.Message)
+	if routine > 0 {
+		fmt.Fprintf(w, "\nSelected, with one generation and nothing to remark on: %d\n", routine)
 	}
 	if len(r.Instances) > 0 {
 		fmt.Fprintln(w, "\nGrafanas")
@@ -136,6 +156,46 @@ func (r Report) String() string {
 	}
 	_ = w.Flush() // a Builder never fails
 	return text.String()
+}
+
+// printMembers lists the failures, and counts the members that are ready. The few readers of a ConfigMap are all listed.
+func (r Report) printMembers(w io.Writer, row func(...string)) {
+	var rows [][]string
+	ready, failed := 0, sets.New[string]()
+	for _, f := range r.Failures {
+		failed.Insert(f.Name)
+		rows = append(rows, []string{f.Name, string(metav1.ConditionFalse), f.Reason, f.Source, f.Message})
+	}
+	for _, m := range r.Members {
+		switch {
+		case failed.Has(m.Name):
+		case m.Ready && m.Namespace == "" && !r.Verbose:
+			ready++
+		default:
+			rows = append(rows, []string{m.qualifiedName(), string(m.Status), m.Reason, m.Source, m.Message})
+		}
+	}
+	if _, isSet := members.KindNamed(r.Kind); isSet && len(rows)+ready > 0 {
+		fmt.Fprintln(w, "\nMembers")
+	} else if len(rows) > 0 {
+		fmt.Fprintln(w, "\nRead by")
+	}
+	if len(rows) > 0 {
+		row("NAME", "READY", "REASON", "FROM", "MESSAGE")
+	}
+	for _, cells := range rows {
+		row(cells...)
+	}
+	if ready > 0 {
+		row(fmt.Sprintf("Ready, and listed only with --all: %d", ready))
+	}
+}
+
+func (m Member) qualifiedName() string {
+	if m.Namespace == "" {
+		return m.Name
+	}
+	return m.Kind + " " + m.Namespace + "/" + m.Name
 }
 
 // oneLine removes control characters, so that a message from Grafana or an

@@ -37,9 +37,10 @@ type Cluster struct {
 	Served []metav1.APIResource
 
 	options Options
+	schemas schemas
 	aliases render.AliasBudget
 	sources *source.Resolver
-	// sourceByUID has the manifest of each ConfigMap and Secret, by the UID of its source.Object.
+	// sourceByUID has the manifest of each ConfigMap, Secret and PrometheusRule, by the UID of its source.Object.
 	sourceByUID map[string]*Manifest
 	wasRead     map[*Manifest]bool
 	namespaces  map[string]labels.Set
@@ -64,7 +65,9 @@ func Load(ctx context.Context, crds fs.FS, files []File, options Options) (*Clus
 		return nil, err
 	}
 	for _, m := range c.declaring {
-		c.declare(ctx, m)
+		if err := c.declare(ctx, m); err != nil {
+			return nil, err
+		}
 	}
 	return c, nil
 }
@@ -80,7 +83,7 @@ func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Clu
 		return nil, err
 	}
 	c := &Cluster{
-		Report: Report{Findings: []Finding{}}, Served: schemas.served(), options: options,
+		Report: Report{Findings: []Finding{}}, Served: schemas.served(), options: options, schemas: schemas,
 		sourceByUID: map[string]*Manifest{}, wasRead: map[*Manifest]bool{}, namespaces: map[string]labels.Set{},
 	}
 	c.sources = source.NewResolver(&source.Catalog{}, func(_ context.Context, o source.Object) (source.Body, error) {
@@ -106,11 +109,8 @@ func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Clu
 		switch {
 		case len(problems) > 0:
 		case m.isEncrypted(): // its values cannot be read, so it counts as absent
-		case m.Is(source.ConfigMap), m.Is(source.Secret):
-			object := source.Describe(m.GetKind(), m)
-			object.UID = m.String()
-			c.sourceByUID[object.UID] = m
-			c.sources.Catalog.Put(object, false)
+		case m.Is(source.ConfigMap), m.Is(source.Secret), m.Is(source.PrometheusRule):
+			c.addSource(m)
 		case m.Is("Namespace"):
 			c.namespaces[m.GetName()] = labels.Merge(m.GetLabels(), labels.Set{corev1.LabelMetadataName: m.GetName()})
 		case m.Ours() && m.GetKind() == "Grafana":
@@ -124,6 +124,13 @@ func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Clu
 		}
 	}
 	return c, nil
+}
+
+func (c *Cluster) addSource(m *Manifest) {
+	object := source.Describe(m.GetKind(), m)
+	object.UID = m.String()
+	c.sourceByUID[object.UID] = m
+	c.sources.Catalog.Put(object, false)
 }
 
 func (c *Cluster) decode(m *Manifest, into any) bool {

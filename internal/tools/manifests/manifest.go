@@ -31,10 +31,8 @@ func (m *Manifest) String() string { return m.identity().String() }
 // Ours reports whether the manifest is of Hashboard's API group.
 func (m *Manifest) Ours() bool { return m.GroupVersionKind().Group == api.GroupVersion.Group }
 
-// Is reports whether the manifest is of this core kind.
-func (m *Manifest) Is(coreKind string) bool {
-	return m.GetAPIVersion() == "v1" && m.GetKind() == coreKind
-}
+// Is reports whether the manifest is of this core kind, or is a PrometheusRule.
+func (m *Manifest) Is(kind string) bool { return m.GroupVersionKind() == source.GroupVersionKind(kind) }
 
 // ReadByOperator reports whether the manifest is of a kind that the operator reads.
 func (m *Manifest) ReadByOperator() bool {
@@ -43,8 +41,11 @@ func (m *Manifest) ReadByOperator() bool {
 
 func (m *Manifest) isEncrypted() bool { return m.Is(source.Secret) && m.Object["sops"] != nil }
 
-// Data returns the body of a ConfigMap or Secret.
+// Data returns the body of a ConfigMap, Secret or PrometheusRule.
 func (m *Manifest) Data() (source.Data, error) {
+	if m.Is(source.PrometheusRule) {
+		return source.RulesOf(m.Unstructured), nil
+	}
 	if m.Is(source.ConfigMap) {
 		var configMap corev1.ConfigMap
 		err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, &configMap)

@@ -23,7 +23,7 @@ func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
 			c.checkFolder(r)
 			var err error
 			if r.Model, err = c.render(ctx, r); err != nil {
-				c.About(r.Manifest, Error, "%v", err)
+				c.About(r.Manifest, Error, "%s%v", r.errorPrefix, err)
 			}
 		}
 		if r.Model != nil {
@@ -81,7 +81,7 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 	reader, declaration := desired.Reader{Sources: c.sources, Downloader: c.options.Downloader}, r.Declaration
 	inputs, credentials := desired.InputsOf(r.Object.GetNamespace(), declaration, picks)
 	if r.Download != nil {
-		if reader.Downloader == nil || len(credentials) < len(r.Download.Secrets) {
+		if reader.Downloader == nil || len(credentials) < len(r.Download.Refs()) {
 			return nil, nil
 		}
 		request, err := reader.DownloadRequest(ctx, declaration, credentials)

@@ -10,6 +10,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -27,6 +28,9 @@ type Resource struct {
 
 	// Model is nil if the content is invalid or unavailable. If LayersAreValues, it has adapter.Withheld for each Secret's value.
 	Model adapter.Rendered
+
+	// errorPrefix names a member whose errors would otherwise seem to be about its set's spec.
+	errorPrefix string
 }
 
 // Key is namespace/name, as in a mark.
@@ -39,20 +43,23 @@ func (r *Resource) MadeFromSecret() bool {
 
 func isSecret(ref source.Ref) bool { return ref.Kind == source.Secret }
 
-func (c *Cluster) declare(ctx context.Context, m *Manifest) {
+func (c *Cluster) declare(ctx context.Context, m *Manifest) error {
 	if i := slices.IndexFunc(kinds.All, func(kind adapter.Kind) bool { return kind.Name == m.GetKind() }); i >= 0 {
 		if object := kinds.All[i].New(); c.decode(m, object) {
 			c.addResource(m, m.String(), kinds.All[i], object)
 		}
-	} else if set := new(api.GrafanaDashboardSet); c.decode(m, set) {
-		c.addMembers(ctx, m, set)
+	} else if kind, isSet := members.KindNamed(m.GetKind()); isSet {
+		if set := kind.New(); c.decode(m, set) {
+			return c.addMembers(ctx, m, set)
+		}
 	}
+	return nil
 }
 
-func (c *Cluster) addResource(m *Manifest, label string, kind adapter.Kind, object api.Resource) {
-	c.Resources = append(c.Resources, &Resource{
-		Manifest: m, Label: label, Kind: kind, Object: object, Declaration: kind.Declare(object), Grafanas: c.selectGrafanas(m, object),
-	})
+func (c *Cluster) addResource(m *Manifest, label string, kind adapter.Kind, object api.Resource) *Resource {
+	r := &Resource{Manifest: m, Label: label, Kind: kind, Object: object, Declaration: kind.Declare(object), Grafanas: c.selectGrafanas(m, object)}
+	c.Resources = append(c.Resources, r)
+	return r
 }
 
 // addDashboardFile takes a file as the content of a dashboard that is named after it.

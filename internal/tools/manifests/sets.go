@@ -6,7 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -15,56 +18,111 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// addMembers adds the dashboards that the operator would create for a new set.
-func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set *api.GrafanaDashboardSet) {
-	candidates, err := members.Candidates(c.sources.Catalog, set, c.selectedNamespaces(set))
-	if err != nil {
-		c.About(m, Error, "%v", err)
-	} else if len(candidates) == 0 {
-		c.About(m, Error, "spec.configMapSelector matches no ConfigMap")
+// addMembers adds the resources that the operator would create for a new set.
+func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set api.Set) error {
+	families := c.expand(ctx, m, set)
+	plan, withMembers := members.Decide(set, families, nil, time.Now(), 0), sets.New[members.FamilyName]()
+	if len(plan.Secrets) > 0 {
+		secret := &corev1.Secret{ObjectMeta: members.SecretOf(set), Data: members.SecretData(plan, nil, nil)}
+		c.addSource(manifestOf(secret, source.GroupVersionKind(source.Secret), m))
+	}
+	for _, member := range plan.Create {
+		id, kind := members.IDOf(member), kinds.Of(member)
+		if !members.KindOf(set).Copies {
+			withMembers.Insert(id.Family)
+			c.addResource(m, "key "+id.Key+" of "+families[id.Family].Origin, kind, member)
+			continue
+		}
+		// This member's spec comes from a file, so the API server may refuse it.
+		label := kind.Name + " " + member.GetName() + ", from " + members.SourceOf(member).String()
+		problems, err := c.schemas.validate(ctx, manifestOf(member, api.GroupVersion.WithKind(kind.Name), m))
+		if err != nil {
+			return err
+		}
+		for _, problem := range problems {
+			c.About(m, Error, "%s: %s", label, problem)
+		}
+		if len(problems) == 0 {
+			c.addResource(m, label, kind, member).errorPrefix = label + ": "
+		}
 	}
 
-	expander := members.Expander{Set: set, Resolver: c.sources, Read: func(object source.Object) members.Family {
-		configMap := c.sourceByUID[object.UID]
-		data, err := configMap.Data()
-		family := members.Read(source.Body{Data: data, Annotations: configMap.GetAnnotations()}, members.FolderRule(set))
-		family.Origin, family.Err = configMap.String(), err
-		return family
-	}}
-	families := members.Families{}
-	for undivided, objects := range candidates {
-		maps.Copy(families, expander.Expand(ctx, undivided, objects, nil))
-	}
-
-	withMembers := sets.New[types.NamespacedName]()
-	for _, member := range members.Decide(set, families, nil, time.Now(), 0).Create {
-		id := members.IDOf(member)
-		withMembers.Insert(id.Family)
-		c.addResource(m, "key "+id.Key+" of "+families[id.Family].Origin, kinds.Of(member), member)
-	}
 	for _, name := range members.SortedNames(families) {
 		ref := members.SourceRef(set, name)
 		ref.Names = families[name].Names
-		// Several generations in one apply are an error. Rendering a member reports it, and Find does if the family has none.
-		if generations, _ := c.sources.Catalog.Candidates(ref); len(generations) > 1 && !withMembers.Has(name) {
+		// Several generations in one apply are an error. Rendering a dashboard reports it, and Find does in the other cases.
+		if generations, _ := c.sources.Catalog.Candidates(ref); len(generations) > 1 && !withMembers.Has(name) && len(families[name].Picks) <= 1 {
 			c.Find(ctx, m, ref)
 		} else if err := families[name].Err; err != nil {
 			c.About(m, Error, "%v", err)
 		}
 	}
-	for _, warning := range members.Warnings(families) {
+	for _, problem := range plan.Problems {
+		c.About(m, Error, "%v", problem.Err)
+	}
+	for _, warning := range plan.Warnings {
 		c.About(m, Warning, "%s", warning)
 	}
+	return nil
 }
 
-// selectedNamespaces returns those namespaces among the manifests whose ConfigMaps a set may read.
-func (c *Cluster) selectedNamespaces(set *api.GrafanaDashboardSet) []string {
-	if set.Spec.NamespaceSelector == nil {
-		return []string{set.Namespace}
+// expand returns what a set's objects declare. It reports why, if that is nothing.
+func (c *Cluster) expand(ctx context.Context, m *Manifest, set api.Set) members.Families {
+	candidates, err := members.Candidates(c.sources.Catalog, set, c.selectedNamespaces(set))
+	if refs := members.SourceRefs(set, []string{set.GetNamespace()}); err != nil {
+		c.About(m, Error, "%v", err)
+	} else if len(candidates) == 0 && slices.ContainsFunc(refs, isSecret) {
+		c.About(m, Warning, "there is no %s; it has to come from elsewhere", members.Wants(set))
+	} else if len(candidates) == 0 {
+		c.About(m, Error, "spec.%s matches no %s", refs[0].Field, refs[0].Kind)
+	}
+
+	var picks []source.Pick
+	for _, ref := range members.EnvRefs(set) {
+		if pick, _ := c.Find(ctx, m, ref); pick != nil {
+			picks = append(picks, *pick)
+		}
+	}
+	env, err := members.LoadEnv(set, picks, func(pick source.Pick) (source.Data, error) { return c.sources.ReadAll(ctx, pick) })
+	if err != nil {
+		c.About(m, Error, "%v", err)
+		return nil
+	}
+
+	expander := members.Expander{Set: set, Resolver: c.sources, Read: func(object source.Object) members.Family {
+		manifest := c.sourceByUID[object.UID]
+		data, err := manifest.Data()
+		family := members.Read(set, env, object, source.Body{Data: data, Annotations: manifest.GetAnnotations()})
+		family.Origin, family.Err = manifest.String(), err
+		return family
+	}}
+	families := members.Families{}
+	for undivided, objects := range candidates {
+		expanded := expander.Expand(ctx, undivided, objects, nil)
+		for _, pick := range expanded[undivided].Picks {
+			c.wasRead[c.sourceByUID[pick.Winner.UID]] = true
+		}
+		maps.Copy(families, expanded)
+	}
+	return families
+}
+
+// manifestOf returns the manifest of something that the operator would create for the set in owner.
+func manifestOf(object runtime.Object, kind schema.GroupVersionKind, owner *Manifest) *Manifest {
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // an API type always converts
+	m := &Manifest{Unstructured: &unstructured.Unstructured{Object: fields}, Position: owner.Position}
+	m.SetGroupVersionKind(kind)
+	return m
+}
+
+// selectedNamespaces returns those namespaces among the manifests whose objects a set may read.
+func (c *Cluster) selectedNamespaces(set api.Set) []string {
+	if set.GetNamespaceSelector() == nil {
+		return []string{set.GetNamespace()}
 	}
 	namespaces := sets.New[string]()
 	for _, manifest := range c.sourceByUID {
 		namespaces.Insert(manifest.GetNamespace())
 	}
-	return slices.DeleteFunc(sets.List(namespaces), func(namespace string) bool { return !c.maySelect(set.Spec.NamespaceSelector, namespace) })
+	return slices.DeleteFunc(sets.List(namespaces), func(namespace string) bool { return !c.maySelect(set.GetNamespaceSelector(), namespace) })
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -29,7 +28,7 @@ func identityOf(o source.Object) manifests.Identity {
 // readBody asks the API server at most once for each version of an object.
 func (c *cluster) readBody(ctx context.Context, o source.Object) (source.Body, error) {
 	if known, ok := c.bodies[identityOf(o)]; !ok || known.version < o.Version {
-		if err := c.fetch(ctx, o); err != nil && !apierrors.IsNotFound(err) {
+		if err := c.fetch(ctx, o); err != nil && fault.Reason(err) != api.ReasonSourceNotFound {
 			return source.Body{}, requestError{err}
 		}
 	}
@@ -41,35 +40,30 @@ func (c *cluster) readBody(ctx context.Context, o source.Object) (source.Body, e
 }
 
 func (c *cluster) fetch(ctx context.Context, o source.Object) error {
-	name := client.ObjectKey{Namespace: o.Namespace, Name: o.Name}
-	if o.Kind == source.Secret {
-		var secret corev1.Secret
-		if err := c.kube.Get(ctx, name, &secret); err != nil {
-			return err
+	if o.Kind == source.ConfigMap {
+		if c.bodyRequests[o.Namespace]++; c.bodyRequests[o.Namespace] == maxBodyRequests {
+			return c.fetchAllConfigMaps(ctx, o.Namespace)
 		}
-		c.store(o.Kind, &secret, secret.Data)
-		return nil
 	}
-
-	var list corev1.ConfigMapList
-	var err error
-	if c.bodyRequests[o.Namespace]++; c.bodyRequests[o.Namespace] == maxBodyRequests {
-		err = c.kube.List(ctx, &list, client.InNamespace(o.Namespace))
-	} else {
-		list.Items = make([]corev1.ConfigMap, 1)
-		err = c.kube.Get(ctx, name, &list.Items[0])
+	content, object, err := source.Fetch(ctx, c.kube, o)
+	if err == nil {
+		c.store(o.Kind, object, content)
 	}
-	if err != nil {
-		return err
-	}
-	for i := range list.Items {
-		c.store(o.Kind, &list.Items[i], source.DataOf(&list.Items[i]))
-	}
-	return nil
+	return err
 }
 
-func (c *cluster) store(kind string, object client.Object, data source.Data) {
-	o, annotations := source.Describe(kind, object), object.GetAnnotations()
-	delete(annotations, corev1.LastAppliedConfigAnnotation) // it holds a second copy of the content
-	c.bodies[identityOf(o)] = body{source.Body{Data: data, Annotations: annotations}, o.Version}
+func (c *cluster) fetchAllConfigMaps(ctx context.Context, namespace string) error {
+	var list corev1.ConfigMapList
+	err := c.kube.List(ctx, &list, client.InNamespace(namespace))
+	for i := range list.Items {
+		configMap := &list.Items[i]
+		delete(configMap.Annotations, corev1.LastAppliedConfigAnnotation) // it holds a second copy of the content
+		c.store(source.ConfigMap, configMap, source.Body{Data: source.DataOf(configMap), Annotations: configMap.Annotations})
+	}
+	return err
+}
+
+func (c *cluster) store(kind string, object client.Object, content source.Body) {
+	o := source.Describe(kind, object)
+	c.bodies[identityOf(o)] = body{content, o.Version}
 }

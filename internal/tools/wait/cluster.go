@@ -118,6 +118,8 @@ func (c *cluster) ensureListed(ctx context.Context, kind, namespace string) (*li
 	case apierrors.IsForbidden(err):
 		l.forbidden, c.listings[key] = requestError{err}, l
 		return l, l.forbidden
+	case meta.IsNoMatchError(err) && kind == source.PrometheusRule:
+		return nil, requestError{errors.New("this cluster has no CRD for PrometheusRules")}
 	case meta.IsNoMatchError(err):
 		return nil, requestError{errors.New("this cluster doesn't have Hashboard's CRDs; check --context")}
 	case err != nil:
@@ -138,12 +140,12 @@ func (c *cluster) ensureListed(ctx context.Context, kind, namespace string) (*li
 	return l, err
 }
 
-// newList returns a list of whole objects for Hashboard's kinds, and of metadata for the core kinds.
+// newList returns a list of whole objects for Hashboard's kinds, and of metadata for the others.
 func (c *cluster) newList(kind string) client.ObjectList {
 	if list, err := c.kube.Scheme().New(api.GroupVersion.WithKind(kind + "List")); err == nil {
 		return list.(client.ObjectList)
 	}
-	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind + "List"}}
+	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: source.GroupVersionKind(kind).GroupVersion().String(), Kind: kind + "List"}}
 }
 
 // watch sends a listing's events until the watch ends. A user who may list and not watch thus gets a list every relistDelay.
@@ -206,7 +208,7 @@ func (c *cluster) apply(e event) {
 
 func (c *cluster) put(l *listing, object client.Object, watched bool) {
 	l.objects[client.ObjectKeyFromObject(object)] = object
-	if l.kind == source.ConfigMap || l.kind == source.Secret {
+	if l.kind == source.ConfigMap || l.kind == source.Secret || l.kind == source.PrometheusRule {
 		source.TrimAnnotations(object)
 		c.catalog.Put(source.Describe(l.kind, object), watched)
 	}

@@ -16,6 +16,7 @@ import (
 	"hashboard.dev/hashboard/internal/desired"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/selection"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/tools/manifests"
@@ -36,12 +37,12 @@ func (w *waiter) checkResource(ctx context.Context, resource api.Resource) (Verd
 	declaration, status := kinds.Of(resource).Declare(resource), resource.GetSyncStatus()
 	// A download's credentials don't change its content, so the user needs no right to read them.
 	refs := slices.Clone(declaration.Layers)
-	if declaration.Source != nil {
-		refs = slices.Insert(refs, 0, *declaration.Source)
+	if main := declaration.MainRef(); main != nil {
+		refs = slices.Insert(refs, 0, *main)
 	}
 	if i := slices.IndexFunc(status.Instances, func(r api.InstanceStatus) bool { return r.ReplacedBy != "" }); i >= 0 {
 		// Grafana has the other resource's content. That matters only if the manifests still declare this one.
-		if record := status.Instances[i]; w.declares(resource, refs) {
+		if record := status.Instances[i]; w.declares(resource) {
 			return Verdict{}, fault.New(record.Reason, "%s: %s", record.Name, record.Message)
 		}
 		return Verdict{Skipped, api.ReasonStandby, "its applier has replaced it by " + status.Instances[i].ReplacedBy}, nil
@@ -65,14 +66,15 @@ func (w *waiter) checkResource(ctx context.Context, resource api.Resource) (Verd
 }
 
 // declares reports whether the manifests have a resource or, for a set's member, both its set and its ConfigMap.
-func (w *waiter) declares(resource api.Resource, refs []source.Ref) bool {
+func (w *waiter) declares(resource api.Resource) bool {
 	id := manifests.Identity{Kind: kinds.Of(resource).Name, Namespace: resource.GetNamespace(), Name: resource.GetName()}
-	set := metav1.GetControllerOfNoCopy(resource)
-	if set == nil || w.declared[id] != nil || len(refs) == 0 {
+	kind, name, isMember := members.SetOf(resource)
+	set, _ := w.declared[manifests.Identity{Kind: kind.Name, Namespace: name.Namespace, Name: name.Name}].(api.Set)
+	if !isMember || set == nil || w.declared[id] != nil {
 		return w.declared[id] != nil
 	}
-	given, _ := w.given.Catalog.Candidates(refs[0]) // an invalid selector matches nothing
-	return len(given) > 0 && w.declared[manifests.Identity{Kind: set.Kind, Namespace: id.Namespace, Name: set.Name}] != nil
+	given, _ := members.CandidatesOf(w.given.Catalog, set, members.UndividedFamilyOf(resource)) // an invalid selector matches nothing
+	return len(given) > 0
 }
 
 func (w *waiter) render(ctx context.Context, resource api.Resource, declaration adapter.Declaration, picks []source.Pick) (desired.Summary, error) {
@@ -84,9 +86,8 @@ func (w *waiter) render(ctx context.Context, resource api.Resource, declaration 
 	r := w.renderings[id]
 	if r.fingerprint != fingerprint || errors.As(r.err, new(requestError)) {
 		// The picks are the cluster's objects even where the content is the manifests', because a Secret's uid is the key of a seal.
-		inputs, _ := desired.InputsOf(id.Namespace, declaration, picks)
 		r = rendering{fingerprint: fingerprint}
-		r.summary, r.err = desired.Reader{Sources: w.wanted}.Summarize(ctx, resource, declaration, inputs)
+		r.summary, r.err = desired.Reader{Sources: w.wanted}.Summarize(ctx, resource, declaration, picks)
 		w.renderings[id] = r
 	}
 	return r.summary, r.err
@@ -160,13 +161,9 @@ func (w *waiter) grafanasIn(ctx context.Context, namespace string) (grafanas []a
 	return grafanas, err
 }
 
-func grafanaRefs(g *api.Grafana) []source.Ref {
-	return slices.Concat(workload.ConnectionRefs(g), workload.LayerRefs(g), workload.AdminRefs(g))
-}
-
 // checkGrafana goes by status.choices, because a Grafana's status has no digest.
 func (w *waiter) checkGrafana(ctx context.Context, g *api.Grafana) error {
-	picks, err := w.resolveAll(ctx, grafanaRefs(g), g.Status.Choices)
+	picks, err := w.resolveAll(ctx, workload.Refs(g), g.Status.Choices)
 	if err != nil {
 		return err
 	}

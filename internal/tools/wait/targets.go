@@ -17,6 +17,7 @@ import (
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/tools/manifests"
+	"hashboard.dev/hashboard/internal/workload"
 )
 
 // target is a resource to wait for.
@@ -39,7 +40,7 @@ func (w *waiter) indexManifests() error {
 				return fmt.Errorf("%s: %s: %s", m.Position, id, fault.Decoding("", err))
 			}
 			w.declared[id] = object.(client.Object)
-		} else if m.ReadByOperator() && w.given.Catalog.Get(id.Kind, id.Namespace, id.Name) != nil {
+		} else if m.Is(id.Kind) && w.given.Catalog.Get(id.Kind, id.Namespace, id.Name) != nil {
 			w.givenSources[id] = m
 		}
 	}
@@ -170,8 +171,8 @@ func (w *waiter) givenSourcesOf(ctx context.Context, object client.Object) (matc
 	var refs []source.Ref
 	switch object := object.(type) {
 	case *api.Grafana:
-		refs = grafanaRefs(object)
-	case *api.GrafanaDashboardSet:
+		refs = workload.Refs(object)
+	case api.Set:
 		refs, err = w.setRefs(ctx, object)
 	case api.Resource:
 		refs = kinds.Of(object).Declare(object).Refs()

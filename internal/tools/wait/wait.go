@@ -53,9 +53,9 @@ type waiter struct {
 	// wanted reads an object from the manifests if it is there, and otherwise from the cluster.
 	wanted *source.Resolver
 
-	// These two save rendering and parsing again in every check.
+	// These two save rendering and parsing again in every check. The second is keyed by members.ReadKey.
 	renderings map[manifests.Identity]rendering
-	families   map[familyKey]members.Family
+	families   map[string]members.Family
 
 	notes sets.Set[string]
 }
@@ -102,7 +102,7 @@ func newWaiter(config *rest.Config, request Request) (*waiter, error) {
 	}
 	w := &waiter{
 		Request: request, cluster: cluster, given: request.Manifests.Sources(), live: source.NewResolver(cluster.catalog, cluster.readBody),
-		renderings: map[manifests.Identity]rendering{}, families: map[familyKey]members.Family{},
+		renderings: map[manifests.Identity]rendering{}, families: map[string]members.Family{},
 	}
 	w.wanted = source.NewResolver(cluster.catalog, w.readWanted)
 	return w, w.indexManifests()
@@ -146,7 +146,7 @@ func (w *waiter) checkTarget(ctx context.Context, t target) (_ Verdict, setMembe
 		switch live := live.(type) {
 		case *api.Grafana:
 			verdict.Reason, err = api.ReasonConnected, w.checkGrafana(ctx, live)
-		case *api.GrafanaDashboardSet:
+		case api.Set:
 			setMembers, err = w.checkSet(ctx, live)
 		case api.Resource:
 			verdict, err = w.checkResource(ctx, live)

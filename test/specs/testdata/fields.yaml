@@ -4,7 +4,7 @@
 references:
   v1/ConfigMap: [configMapRef/name, configMapSelector/names, configMapKeyRef/name, configMap/name, fastcgi-params-configmap]
   v1/Secret:
-    [secretRef/name, secretKeyRef/name, secret/name, secretName, imagePullSecrets/name, nodePublishSecretRef/name,
+    [secretRef/name, secretKeyRef/name, secretSelector/names, secret/name, secretName, imagePullSecrets/name, nodePublishSecretRef/name,
      basicAuth/username/name, basicAuth/password/name, bearerToken/name, pullSecretRef/name, certSecretRef/name,
      apiKey/name, adminUser/name, adminPassword/name, auth-secret, auth-tls-secret]
   hashboard.dev/v1beta1/GrafanaFolder: [folderRef, parentFolderRef]
@@ -26,7 +26,7 @@ references:
   gateway.networking.k8s.io/v1/Gateway: [parentRefs/name]
 
 # A ConfigMap's name without its hash.
-families: [configMapSelector/family]
+families: [configMapSelector/family, secretSelector/family]
 
 # Not names in Kubernetes, or not ones that a prefix changes. config/component must leave them alone.
 others:
@@ -36,6 +36,11 @@ others:
   - matchExpressions/values
   - configMapSelector/namespace
   - instanceNamespaces
+  - overrides/name
+  - overrides/namespace
+  - exclude/name
+  - exclude/namespace
+  - exclude/item
   - apiGroup
   - kind
   # Names in Grafana
@@ -95,6 +100,7 @@ others:
   - datasource/database
   - datasource/type
   - datasource/user
+  - env/value
   - folderAnnotation
   - folderRoot
   - gracePeriod

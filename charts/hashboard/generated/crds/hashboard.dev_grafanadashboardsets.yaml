@@ -38,7 +38,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: GrafanaDashboardSet makes a GrafanaDashboard of every key of
-          every ConfigMap that it selects.
+          every ConfigMap and Secret that it selects.
         properties:
           apiVersion:
             description: |-
@@ -132,6 +132,17 @@ spec:
                     would match every ConfigMap'
                   rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
                     && size(self.matchExpressions) > 0)
+              contentCacheDuration:
+                description: |-
+                  How long the download of a key that ends in .url is used before the server is checked for changes.
+                  If omitted or zero, it is used until the address changes.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 10m or 24h, of at most
+                    ten years
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                    && duration(self) <= duration('87600h')
               datasources:
                 description: |-
                   Maps an export's inputs to datasources. An input that is left out resolves, on each Grafana,
@@ -276,7 +287,7 @@ spec:
                 x-kubernetes-map-type: atomic
               namespaceSelector:
                 description: |-
-                  Selects the namespaces to look in; {} selects all. Omitted, only the set's own is used. To use this
+                  Selects the namespaces to look for ConfigMaps in; {} selects all. Omitted, only the set's own is used. To use this
                   field, list the set's namespace in the operator's --cross-namespace-readers.
                 properties:
                   matchExpressions:
@@ -322,6 +333,114 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              overrides:
+                description: Changes to single members, for ConfigMaps that you can't
+                  edit. All that match a member apply, in order.
+                items:
+                  description: DashboardOverride changes the members that it matches.
+                  properties:
+                    datasources:
+                      description: Mappings of inputs. They go over the set's.
+                      items:
+                        description: DatasourceMapping fills one input of an exported
+                          dashboard.
+                        properties:
+                          datasourceName:
+                            description: The datasource's name or uid or, for a constant
+                              input, its value.
+                            minLength: 1
+                            type: string
+                          inputName:
+                            description: The input's name, such as DS_PROMETHEUS.
+                            minLength: 1
+                            type: string
+                        required:
+                        - datasourceName
+                        - inputName
+                        type: object
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - inputName
+                      x-kubernetes-list-type: map
+                    exclude:
+                      description: Leaves the dashboard out. One that is in Grafana
+                        is removed, as if its key had gone.
+                      type: boolean
+                    folder:
+                      description: The folder, as a path of titles, in place of the
+                        annotation's and the set's.
+                      maxLength: 2048
+                      type: string
+                    key:
+                      description: The key in it.
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z0-9*?]+$
+                      type: string
+                    name:
+                      description: The name of the ConfigMap or other object, without
+                        its hash.
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z0-9*?]+$
+                      type: string
+                    namespace:
+                      description: Its namespace.
+                      maxLength: 63
+                      pattern: ^[-a-z0-9*?]+$
+                      type: string
+                    patches:
+                      description: RFC 6902 operations. They follow the set's.
+                      items:
+                        description: Patch is one RFC 6902 operation.
+                        properties:
+                          from:
+                            description: The location to move or copy from.
+                            pattern: ^(/|$)
+                            type: string
+                          op:
+                            description: The operation.
+                            enum:
+                            - add
+                            - remove
+                            - replace
+                            - move
+                            - copy
+                            - test
+                            type: string
+                          path:
+                            description: The location to act on, as a JSON pointer
+                              such as /panels/0/title.
+                            pattern: ^(/|$)
+                            type: string
+                          value:
+                            description: The value to add, replace with or test for.
+                              Omitted, it is null.
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - op
+                        - path
+                        type: object
+                        x-kubernetes-validations:
+                        - message: from goes with move and copy, and with nothing
+                            else
+                          rule: has(self.from) == (self.op == 'move' || self.op ==
+                            'copy')
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    uid:
+                      description: The uid, in place of the content's.
+                      maxLength: 40
+                      pattern: ^[a-zA-Z0-9_-]+$
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'set name, key or namespace: an override with none would
+                      match every member'
+                    rule: has(self.name) || has(self.key) || has(self.__namespace__)
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
               patches:
                 description: RFC 6902 operations, for what a merge can't reach, such
                   as one item of a list.
@@ -398,6 +517,58 @@ spec:
                     ten years
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
                     && duration(self) <= duration('87600h')
+              secretSelector:
+                description: Selects Secrets by label in the same way, in the set's
+                  own namespace only.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: 'set matchLabels or matchExpressions: an empty selector
+                    would match everything'
+                  rule: (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0)
               suspend:
                 description: Stops all writes for this resource. Deleting the resource
                   still follows deletionPolicy.
@@ -565,10 +736,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
-            required:
-            - configMapSelector
             type: object
             x-kubernetes-validations:
+            - message: set configMapSelector, secretSelector or both
+              rule: has(self.configMapSelector) || has(self.secretSelector)
             - message: set at most one of folder, folderUID and folderRef
               rule: '[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given,
                 given).size() <= 1'
@@ -784,11 +955,15 @@ spec:
                       description: The message of its Ready condition.
                       type: string
                     name:
-                      description: The member's GrafanaDashboard, or the ConfigMap
-                        family if it has none yet.
+                      description: The member's resource, or what declares it if it
+                        has none yet.
                       type: string
                     reason:
                       description: The reason of its Ready condition.
+                      type: string
+                    source:
+                      description: The object that declares the member, as in "ConfigMap
+                        shop/dashboards", if that is known.
                       type: string
                   required:
                   - message
@@ -802,12 +977,12 @@ spec:
                   that was acted on. Ready has the outcome.
                 type: string
               leaving:
-                description: The number of dashboards that are no longer declared
-                  and not yet removed.
+                description: The number of members that are no longer declared and
+                  not yet removed.
                 format: int32
                 type: integer
               members:
-                description: The number of dashboards that the ConfigMaps declare.
+                description: The number of resources that the selected objects declare.
                 format: int32
                 type: integer
               missing:
@@ -821,7 +996,7 @@ spec:
                         until that is confirmed or it is declared again.
                       type: boolean
                     name:
-                      description: The member's GrafanaDashboard.
+                      description: The member's resource.
                       type: string
                     since:
                       description: When its key or ConfigMap was first found missing.
@@ -847,8 +1022,8 @@ spec:
                 format: int32
                 type: integer
               skipped:
-                description: The number of keys that were skipped because they are
-                  clearly not dashboards.
+                description: The number of keys that were skipped because they clearly
+                  hold something else.
                 format: int32
                 type: integer
             type: object
