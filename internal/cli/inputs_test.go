@@ -83,8 +83,8 @@ func TestLintNamesWhatASetWouldSkipOrMisplace(t *testing.T) {
 		return configMap("shop, annotations: {k8s-sidecar-target-directory: "+directory+"}", shop)
 	}
 	expectLint(t, map[string][]string{
-		"warning: GrafanaDashboardSet all: it skips keys that hold no dashboard's JSON or YAML: shop/node.json.url; give a URL": {
-			withKey("node.json.url", "'https://example.com/node.json'") + set(""),
+		"warning: GrafanaDashboardSet all: it skips keys that hold no dashboard's JSON or YAML: shop/node.json.URL; a key with a URL": {
+			withKey("node.json.URL", "'https://example.com/node.json'") + set(""),
 		},
 		"shop/node.jsonnet; compile Jsonnet": {withKey("node.jsonnet", "'{}'") + set("")},
 		"set spec.folderRoot":                {in("/srv/boards/shop") + set("")},

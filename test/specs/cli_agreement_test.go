@@ -1,6 +1,8 @@
 package specs
 
 import (
+	"net/http"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -29,19 +31,24 @@ var _ = Describe("The commands and the operator, given the same manifests,", Lab
 	})
 
 	It("agree on ConfigMaps that were written for the sidecar and for Grizzly", func() {
-		env := Start(latest)
+		env, server := allowingLoopback(), newFileServer(func(*http.Request) bool { return true })
+		env.StartOperator()
+		runDiff := func(env *Env, manifests string) commandResult {
+			return runDiff(env, manifests, "--allow-download-from=127.0.0.1")
+		}
 		in := func(name, directory, key, content string) string {
 			return configMapManifest("name: "+name+", labels: {set: all}, annotations: {k8s-sidecar-target-directory: "+directory+"}", key, content)
 		}
 		configMaps := in("usual", "/var/lib/grafana/dashboards/shop", "a.json", `{"uid": 4711, "title": "Numbered"}`) +
 			in("own", "/srv/boards/team/ops", "b.yaml", "apiVersion: grizzly.grafana.com/v1alpha1\nkind: Dashboard\nmetadata: {name: b}\nspec: {title: B}") +
-			in("link", "./shop", "c.json.url", "https://example.com/c.json")
+			in("link", "./shop", "c.json.url", server.URL) + in("code", "./shop", "d.jsonnet", "{}")
 		set, all := func(spec string) string {
 			return resourceManifest("GrafanaDashboardSet", "all", "configMapSelector: {matchLabels: {set: all}}"+spec)
 		}, Ref{Kind: "GrafanaDashboardSet", Name: "all"}
 
 		applyAndWait(env, configMaps+set(""))
-		env.ExpectReady(all, "all 2 dashboards are ready", "link/c.json.url", "set spec.folderRoot")
+		env.ExpectReady(all, "all 3 dashboards are ready", "code/d.jsonnet", "set spec.folderRoot")
+		expectExit(execute(nil, configMaps+set(""), Binary, "wait", "--kubeconfig", Cluster.AdminKubeconfig, "-n", env.Namespace, "-"), 0)
 		Expect([]string{env.FolderOf("4711"), env.FolderOf("b")}).To(Equal([]string{"shop", "srv > boards > team > ops"}))
 		expectExit(runDiff(env, configMaps+set("")), 0, noChanges)
 

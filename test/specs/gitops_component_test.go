@@ -15,7 +15,7 @@ import (
 )
 
 var _ = Describe("The kustomize Component", Label("gitops"), func() {
-	It("adds an overlay's labels to every configMapSelector, and to no other selector", func() {
+	It("adds an overlay's labels to every selector of content, and to no other", func() {
 		selectors, manifests := map[string][]field{}, ""
 		for kind, spec := range schemas() {
 			resource := decode([]byte(manifest(kind, "it", "{}")))[0]
@@ -40,7 +40,7 @@ var _ = Describe("The kustomize Component", Label("gitops"), func() {
 			for kind, fields := range selectors {
 				for _, f := range fields {
 					want := map[string]any{"app": "shop"}
-					if narrows && f.endsIn([]string{"configMapSelector"}) {
+					if narrows && f.endsIn([]string{"configMapSelector", "secretSelector", "prometheusRuleSelector"}) {
 						want["env"] = "prod"
 					}
 					Expect(f.and("matchLabels").get(findByID(built, kind+"/"))).To(Equal(want), "%s %s with %s", kind, f, settings)
