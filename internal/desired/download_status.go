@@ -40,6 +40,8 @@ func (c Content) RecordDownload(status *api.SyncStatus) {
 	case status.Download == nil:
 	case c.Current != nil && (c.Current.Digest == status.Digest || status.Digest == ""):
 		status.Download.InputsHash = c.Current.settingsHash
+	case c.LastGood != nil && c.LastGood.basis != lastGood:
+		status.Download.InputsHash = c.LastGood.settingsHash
 	case stored != nil:
 		status.Download.InputsHash = stored.InputsHash
 	}

@@ -130,7 +130,7 @@ func (x *load) lastGood() *Revision {
 	}
 	return &Revision{
 		UID: ownership.TargetOf(record).UID, Digest: status.Digest, Seal: record.Seal, Source: new(*status.Source), SourceUID: uidOf(in.Main),
-		basis: lastGood, inputs: in, wasBound: record.Bindings != "",
+		Layers: status.Layers, basis: lastGood, inputs: in, wasBound: record.Bindings != "",
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
@@ -195,6 +196,32 @@ var _ = Describe("A dashboard in a hashed ConfigMap", Label("sources"), func() {
 					release(env, genC, JSON("shop", "C"))
 					env.ExpectReady(shop)
 					env.ExpectTitle("shop", "C")
+				})
+			}
+		})
+
+		Describe("keeps the version that was being saved when it arrived", func() {
+			for reason, releaseBad := range map[string]func(*Env){
+				"InvalidContent": func(env *Env) { release(env, genC, "{") },
+				"Rejected":       func(env *Env) { releaseRefused(env, genC, "shop") },
+			} {
+				It("and fails with "+reason, func() {
+					env := Start(latest)
+					status := func() api.SyncStatus { status, _ := env.Status(shop); return status }
+					release(env, genA, JSON("shop", "A"))
+					env.ExpectReady(env.Apply(shop, bySelector))
+					finishSave := env.Grafana.Inject(standin.Fault{Method: "POST", PathPrefix: savePath, Hang: true, Times: 1})
+					release(env, genB, JSON("shop", "B"))
+					Eventually(env.CountRequests).WithArguments("POST", savePath).Should(Equal(2))
+					releaseBad(env)
+					Eventually(status).Should(HaveField("Choices", ConsistOf(HaveField("Winner", genC))))
+
+					finishSave()
+					Eventually(status).Should(HaveField("Source.Name", genB))
+					env.ExpectFailure(shop, reason)
+					Expect(env.InGrafana("shop")).To(And(HaveField("Title", "B"), HaveField("Version", int64(2))))
+					env.Grafana.Wipe()
+					env.ExpectTitle("shop", "B")
 				})
 			}
 		})

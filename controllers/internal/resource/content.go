@@ -41,6 +41,7 @@ func (r *Reconciler) loadContent(ctx context.Context, s *scope) desired.Content 
 	request.OfMember, request.FolderAnnotation = isMember, members.SourceRef(set, members.FamilyName{}).FolderAnnotation
 
 	content := r.Loader.Load(ctx, &s.state.content, request)
+	content.LastGood = s.state.lastGood(content, s.resource.GetSyncStatus().Digest)
 	s.next.NoLaterThan(content.RequeueAt)
 	if content.Recheck {
 		s.state.rechecks.Add(1)

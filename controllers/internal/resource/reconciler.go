@@ -163,6 +163,7 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 	if err := r.updateStatus(ctx, s, plan, notes); err != nil {
 		return err
 	}
+	s.state.releaseAccepted(s.resource.GetSyncStatus().Digest)
 	if hasCurrentContent(s.resource, s.content.Current) {
 		r.cleanSuperseded(ctx, s, api.SupersededDelete)
 	}

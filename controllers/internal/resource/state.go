@@ -33,7 +33,8 @@ type state struct {
 
 	mu sync.Mutex
 	// targets is a slice because most resources have one target, and the smallest map has room for eight.
-	targets []*targetState
+	targets  []*targetState
+	accepted accepted
 }
 
 // change is when the operator saw a change that Grafana should get.

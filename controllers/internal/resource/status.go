@@ -102,8 +102,12 @@ func (p progress) status() (status *api.SyncStatus, changes requeue.Deadline) {
 		status.Instances = append(status.Instances, record)
 		changes.NoLaterThan(until)
 	}
-	if current := p.content.Current; current != nil && p.anyWanted(func(t targetProgress) bool { return p.hasResult(t) && t.err == nil }) {
-		status.Source, status.Layers, status.Digest = current.Source, current.Layers, current.Digest
+	good := p.content.LastGood
+	if p.anyWanted(func(t targetProgress) bool { return p.hasResult(t) && t.err == nil }) {
+		good = p.content.Wanted()
+	}
+	if good != nil {
+		status.Source, status.Layers, status.Digest = good.Source, good.Layers, good.Digest
 	}
 	p.content.RecordDownload(status)
 	if p.syncNow.Value != "" && !p.anyWanted(func(t targetProgress) bool { return !p.hasResult(t) || t.recordSyncNow != p.syncNow }) {

@@ -40,6 +40,8 @@ type removalTask struct {
 
 type syncTask struct {
 	revision *desired.Revision
+	// currentAt is when the revision was found to be the current one. It is zero for the last good revision.
+	currentAt time.Time
 	// fallback is the last good revision, which is written if Grafana can't take the other. It may be nil.
 	fallback  *desired.Revision
 	folder    folders.Ref
@@ -131,6 +133,9 @@ func keepsLastGood(s *scope, p plan, target ownership.Target) bool {
 
 func (r *Reconciler) newSyncTask(ctx context.Context, s *scope, p plan, claim plannedClaim, revision *desired.Revision) *syncTask {
 	t := &syncTask{revision: revision, formerUID: !claim.wanted}
+	if revision == s.content.Current {
+		t.currentAt = s.now
+	}
 	t.folder, t.folderErr = r.folderOn(ctx, s, claim.Grafana)
 	if good := s.content.LastGood; good != nil && good != revision && good.UID == revision.UID {
 		t.fallback = good

@@ -75,6 +75,9 @@ func (s *state) takeTask(ctx context.Context, target ownership.Target) (_ *targe
 	if t == nil || ctx.Err() != nil {
 		return nil, nil, record
 	}
+	if t.queued != nil && t.queued.sync != nil && !s.accepted.update(t.queued.sync) {
+		t.cancel()
+	}
 	queued, t.queued = t.queued, nil
 	return t, queued, t.record
 }
@@ -199,6 +202,9 @@ func (r *Reconciler) storeResult(s *state, t *targetState, done *task, result co
 		t.conflictSince = time.Now()
 	}
 	t.record, t.err, t.recordVersion, t.recordSyncNow = result.Record, result.Err, done.inputs.version, done.inputs.syncNow
+	if done.sync != nil && result.Err == nil {
+		s.accepted.record(done.sync)
+	}
 
 	// A task that is queued for the same version would find nothing changed, so this one counts.
 	if result.Err == nil && result.Record.Held() && result.Record != before && t.inputs.version == done.inputs.version && !t.changedAt.IsZero() {
