@@ -76,6 +76,8 @@ type Live struct {
 	Provisioned bool
 	// SharedWithTool means that such a tool still manages the object, but lets others edit it.
 	SharedWithTool bool
+	// ServesOthers means that other namespaces' notifications may go through the object. It passes to another namespace only with spec.adopt.
+	ServesOthers bool
 	// Borrowed objects are used as they are and never written to.
 	Borrowed bool
 	// MadeFor lists the namespaces that Hashboard made the object for, if no resource holds it.

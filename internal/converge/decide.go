@@ -70,7 +70,7 @@ func decide(o observation) (decision, error) {
 		return inherit, nil
 	case o.holder == HolderWants, otherNamespace && o.holder == HolderDeleting, otherNamespace && o.holder == HolderRemoving && !o.adopt:
 		return o.yieldTo(*mark, o.holderVerdicts)
-	case o.holder == HolderGone:
+	case o.holder == HolderGone, o.live.ServesOthers:
 		return o.unlessMadeForOthers([]string{ownership.NamespaceOf(mark.Resource)})
 	}
 	return inherit, nil
@@ -174,13 +174,15 @@ type replacedError struct {
 
 func (e replacedError) Unwrap() error { return e.error }
 
-// successor returns the rival to which a holder hands its object, or nil. Rivals are oldest first.
-func successor(holder string, rivals []Rival, policy api.DeletionPolicy) *Rival {
-	if i := slices.IndexFunc(rivals, func(r Rival) bool { return ownership.NamespaceOf(r.Resource) == ownership.NamespaceOf(holder) }); i >= 0 {
-		return &rivals[i]
+// successor returns the rival to which the holder of an object hands it, or nil. Rivals are oldest first.
+func successor(live *adapter.Live, rivals []Rival, policy api.DeletionPolicy) *Rival {
+	namespace := ownership.NamespaceOf(live.Mark.Resource)
+	i := slices.IndexFunc(rivals, func(r Rival) bool { return ownership.NamespaceOf(r.Resource) == namespace })
+	if i < 0 && policy != api.DeletionOrphan {
+		i = slices.IndexFunc(rivals, func(r Rival) bool { return r.Adopt || !live.ServesOthers })
 	}
-	if len(rivals) == 0 || policy == api.DeletionOrphan {
+	if i < 0 {
 		return nil
 	}
-	return &rivals[0]
+	return &rivals[i]
 }

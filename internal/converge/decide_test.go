@@ -20,6 +20,9 @@ func TestDecide(t *testing.T) {
 	orphaned := func(owner, resource string) *adapter.Live {
 		return &adapter.Live{Mark: &ownership.Mark{Owner: owner, Resource: resource, Released: true}}
 	}
+	serving := func(resource string) *adapter.Live {
+		return &adapter.Live{Mark: &ownership.Mark{Owner: us, Resource: resource}, ServesOthers: true}
+	}
 	rival := func(resource, digest string) []Rival {
 		return []Rival{{Resource: resource, Owner: us, Record: api.InstanceStatus{OwnerID: us, Digest: digest}}}
 	}
@@ -75,6 +78,9 @@ func TestDecide(t *testing.T) {
 		{"where adopting ends a deadlock", observation{live: marked(us, "shop/z", "other"), holder: HolderRemoving, adopt: true}, inherit, ""},
 		{"a holder that is gone may return", observation{live: marked(us, "shop/z", "other"), holder: HolderGone}, refuse, api.ReasonNotOwned},
 		{"unless its namespace is no longer allowed", observation{live: marked(us, "shop/z", "other"), holder: HolderNotAllowed}, inherit, ""},
+		{"even then, what serves others is not free", observation{live: serving("shop/z"), holder: HolderNotAllowed}, refuse, api.ReasonNotOwned},
+		{"but can be adopted", observation{live: serving("shop/z"), holder: HolderNotAllowed, adopt: true}, inherit, ""},
+		{"and passes within its namespace", observation{live: serving("web/z"), holder: HolderDeleting}, inherit, ""},
 		{"what was made for this namespace is free", observation{live: madeFor("web")}, inherit, ""},
 		{"not if it was made for another too", observation{live: madeFor("web", "shop")}, refuse, api.ReasonNotOwned},
 		{"except for whoever held it before a wipe", observation{live: madeFor("shop"), record: api.InstanceStatus{OwnerID: us, Digest: "d"}}, inherit, ""},
@@ -116,13 +122,19 @@ func TestDecide(t *testing.T) {
 }
 
 func TestSuccessor(t *testing.T) {
-	g, otherNamespace, sameNamespace := NewWithT(t), Rival{Resource: "shop/a"}, Rival{Resource: "web/b"}
-	for _, policy := range []api.DeletionPolicy{"", api.DeletionOrphan} {
-		g.Expect(successor("web/m", []Rival{otherNamespace, sameNamespace}, policy)).To(Equal(&sameNamespace))
-		g.Expect(successor("web/m", nil, policy)).To(BeNil())
+	g, otherNamespace, sameNamespace, adopting := NewWithT(t), Rival{Resource: "shop/a"}, Rival{Resource: "web/b"}, Rival{Resource: "shop/b", Adopt: true}
+	mark := &ownership.Mark{Resource: "web/m"}
+	dashboard, contactPoint := &adapter.Live{Mark: mark}, &adapter.Live{Mark: mark, ServesOthers: true}
+	for _, live := range []*adapter.Live{dashboard, contactPoint} {
+		for _, policy := range []api.DeletionPolicy{"", api.DeletionOrphan} {
+			g.Expect(successor(live, []Rival{otherNamespace, adopting, sameNamespace}, policy)).To(Equal(&sameNamespace))
+			g.Expect(successor(live, nil, policy)).To(BeNil())
+		}
+		g.Expect(successor(live, []Rival{otherNamespace, adopting}, api.DeletionOrphan)).To(BeNil())
 	}
-	g.Expect(successor("web/m", []Rival{otherNamespace}, api.DeletionDelete)).To(Equal(&otherNamespace))
-	g.Expect(successor("web/m", []Rival{otherNamespace}, api.DeletionOrphan)).To(BeNil())
+	g.Expect(successor(dashboard, []Rival{otherNamespace, adopting}, api.DeletionDelete)).To(Equal(&otherNamespace))
+	g.Expect(successor(contactPoint, []Rival{otherNamespace, adopting}, api.DeletionDelete)).To(Equal(&adopting))
+	g.Expect(successor(contactPoint, []Rival{otherNamespace}, api.DeletionDelete)).To(BeNil())
 }
 
 func TestAMarkIsRestoredOnlyToTheRecordedObject(t *testing.T) {

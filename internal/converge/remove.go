@@ -34,8 +34,8 @@ func Remove(ctx context.Context, s *adapter.Session, req Request, how Removal) R
 		return Result{Record: req.Record}.withEvent(api.ReasonRemoved, "removed %s %s: %s", req.Remote.Noun(), removed.UID, how.Cause)
 	case err == nil, fault.Reason(err) == api.ReasonProvisioned: // another tool has taken it over
 		return Result{Record: req.Record}
-	case fault.Reason(err) == api.ReasonFolderKept:
-		return Result{Record: req.Record}.withEvent(api.ReasonFolderKept, "%s", err)
+	case fault.Reason(err) == api.ReasonFolderKept, fault.Reason(err) == api.ReasonLeftBehind:
+		return Result{Record: req.Record}.withEvent(fault.Reason(err), "%s", err)
 	case errors.Is(err, adapter.ErrStale):
 		return Failed(req.Record, fault.New(api.ReasonRemoving, "%s %s changed while it was being given up", req.Remote.Noun(), req.uid()))
 	default:
@@ -73,12 +73,15 @@ func remove(ctx context.Context, s *adapter.Session, req Request, how Removal) (
 	}
 
 	mark := *live.Mark
-	switch next := successor(mark.Resource, rivals, how.Policy); {
+	switch next := successor(live, rivals, how.Policy); {
 	case next != nil:
 		// The mark is rewritten here, because the successor may never act, and the object would then be left without a holder.
 		mark.Owner, mark.Resource, mark.Writer = next.Owner, next.Resource, ""
 	case how.Policy == api.DeletionOrphan:
 		mark.Released = true
+	case len(rivals) > 0:
+		// The rivals may not take this object. If it were deleted, they would create their own in its place, to the same effect.
+		return nil, fault.New(api.ReasonLeftBehind, "%s stays, because %s of another namespace would replace it; that needs spec.adopt: true", live.Label, rivals[0].Resource)
 	default:
 		if err := req.Remote.Delete(ctx, s, req.uid(), live); grafana.IsNotFound(err) {
 			return nil, adapter.ErrStale // the next attempt finds out whether the object is gone

@@ -75,6 +75,8 @@ type Rival struct {
 	Owner    string
 	Record   api.InstanceStatus
 	Verdicts applier.Verdicts
+	// Adopt is its spec.adopt.
+	Adopt bool
 }
 
 // HolderState is what has become of the resource that a mark names.

@@ -61,6 +61,28 @@ var _ = Describe("Namespaces that share a Grafana", Label("namespaces"), func() 
 		Expect(env.ExpectTitle("shop", "Rival's").ID).To(Equal(id))
 	})
 
+	for _, kind := range []string{policy.Kind, "GrafanaContactPoint", "GrafanaMuteTiming", "GrafanaNotificationTemplate"} {
+		It("get what another's deleted "+kind+" held only by adopting it", Label("alerting"), MatrixUnless(kind == policy.Kind), func() {
+			env, holder, rival := newTenants()
+			k := kindEnv{Env: env, kindFixture: kindFixtures[kind], it: Ref{Kind: kind, Name: "it"}, twin: Ref{Kind: kind, Name: "twin"}}
+			k.seedIn(env.Org)
+			env.StartOperator()
+			holder.ExpectReady(holder.Apply(k.it, k.spec("it", "First")+crossing))
+			rival.ExpectFailure(rival.Apply(k.it, k.spec("it", "Rival")+crossing), "UIDConflict")
+			holder.Delete(k.it)
+			holder.ExpectGone(k.it)
+			rival.ExpectFailure(k.it, "NotOwned", "was made for namespace "+holder.Namespace, "spec.adopt")
+			holder.ExpectEvent(k.it, "^Warning LeftBehind: .*"+rival.Namespace+"/it of another namespace")
+			Expect(k.title("it")).To(Equal("First"))
+
+			By("its own namespace takes it back under any name")
+			holder.ExpectReady(holder.Apply(k.twin, k.spec("it", "Second")+crossing))
+			rival.ExpectFailure(rival.Apply(k.it, k.spec("it", "Rival")+crossing+"adopt: true"), "UIDConflict")
+			holder.Delete(k.twin)
+			k.expect("Rival")
+		})
+	}
+
 	It("don't inherit a folder that outlived another's resource", func() {
 		env, first, second := newTenants()
 		env.StartOperator()

@@ -66,7 +66,9 @@ func (p Peers) Rivals(ctx context.Context, s *adapter.Session, uid string) ([]co
 			if allowed, err := p.Cluster.SelectGrafanas(ctx, other); err != nil {
 				return nil, err
 			} else if record.Held() || slices.Contains(allowed.Names, claim.Grafana) {
-				rivals = append(rivals, converge.Rival{Resource: name.String(), Owner: i.Owner(), Record: record, Verdicts: p.Verdicts(ctx, name.String())})
+				rivals = append(rivals, converge.Rival{
+					Resource: name.String(), Owner: i.Owner(), Record: record, Verdicts: p.Verdicts(ctx, name.String()), Adopt: other.GetSyncSpec().Adopt,
+				})
 			}
 		}
 	}

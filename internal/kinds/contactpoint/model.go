@@ -181,7 +181,7 @@ func withUID(all []alerting.ContactPoint, uid string) *alerting.Integration {
 // partOf returns one integration as an object to be taken over.
 func partOf(i alerting.Integration, remedy string) *adapter.Live {
 	live := &adapter.Live{
-		UID: i.Name, Provisioned: i.Provenance.Provisioned(), Remedy: remedy,
+		UID: i.Name, Provisioned: i.Provenance.Provisioned(), Remedy: remedy, ServesOthers: true,
 		Label: fmt.Sprintf("the %s integration with uid %s in contact point %q", i.Type, i.UID, i.Name),
 	}
 	if mark := markOf(i); mark != nil {

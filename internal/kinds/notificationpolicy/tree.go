@@ -33,7 +33,7 @@ func treeURL(s *adapter.Session) string { return s.Grafana.Link("alerting", "rou
 func liveTree(s *adapter.Session, tree grafana.Tree) *adapter.Live {
 	return &adapter.Live{
 		UID: grafana.TreeName, URL: treeURL(s), Body: alerting.Encode(tree), Fingerprint: alerting.Hash(tree.Route), Provisioned: tree.Provenance.Provisioned(),
-		Label: "a notification policy other than Grafana's default", Remedy: "add to it with a GrafanaNotificationPolicyRoute",
+		Label: "a notification policy other than Grafana's default", Remedy: "add to it with a GrafanaNotificationPolicyRoute", ServesOthers: true,
 	}
 }
 

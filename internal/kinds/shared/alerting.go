@@ -132,6 +132,6 @@ func CheckUnused(ctx context.Context, a grafana.Alerting, key, what string) erro
 func Named(s *adapter.Session, noun, name string, provenance alerting.Provenance, body any, page ...string) *adapter.Live {
 	return &adapter.Live{
 		UID: name, Title: name, URL: s.Grafana.Link(append([]string{"alerting"}, page...)...), Body: alerting.Encode(body),
-		Provisioned: provenance.Provisioned(), Label: fmt.Sprintf("%s %q", noun, name), Remedy: "give this one another spec.name",
+		Provisioned: provenance.Provisioned(), Label: fmt.Sprintf("%s %q", noun, name), Remedy: "give this one another spec.name", ServesOthers: true,
 	}
 }
