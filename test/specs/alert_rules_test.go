@@ -179,6 +179,18 @@ var _ = Describe("A rule group", Label("alerting"), func() {
 		expectNoWritesAfterRebuild(env, map[Ref]string{group: spec})
 	})
 
+	It("gets a rule back that is deleted while the others are being saved", Matrix, func() {
+		env := Start(standin.Options{Profile: standin.Grafana14})
+		env.ExpectReady(env.Apply(group, rules(rule("a", "A"))+"editable: true"))
+		finishSave := env.Grafana.Inject(standin.Fault{Method: "PUT", PathPrefix: ruleGroupFixture.apisPath, Hang: true})
+		env.Apply(group, two+"editable: true")
+		Eventually(env.CountRequests).WithArguments("PUT", ruleGroupFixture.apisPath).Should(Equal(1))
+		Expect(env.Org.DeleteAlertRule("b")).To(Succeed())
+		finishSave()
+		env.ExpectReady(group)
+		Expect(ruleTitles(env)()).To(Equal([]string{"A", "B"}))
+	})
+
 	It("that two adopt at once goes to one of them", func() {
 		env := Prepare(standin.Options{Latency: 20 * time.Millisecond})
 		Expect(env.Org.CreateFolder("team", "Team", "")).To(Succeed())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/grafana/grafana-openapi-client-go/models"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
@@ -192,7 +193,8 @@ func (g group) Put(ctx context.Context, s *adapter.Session, write adapter.Write)
 	// something unforeseen, the first resync saves the group once more, and then records what it reads.
 	result := new(p.written())
 	if write.Live != nil {
-		if result, err = x.read(ctx, at); result == nil {
+		// A rule may have been deleted since its save. What is left must not be recorded as the declared group.
+		if result, err = x.read(ctx, at); result == nil || !sets.New(uidsOf(result.Rules)...).HasAll(uidsOf(p.wanted.Rules)...) {
 			return nil, cmp.Or(err, adapter.ErrStale)
 		}
 	}
