@@ -99,5 +99,8 @@ type Composite interface {
 	UniqueParts() []string
 }
 
+// Warner is a model that can be written, and may still be a mistake.
+type Warner interface{ Warnings() []string }
+
 // Refresher is a model with a refresh interval, which Grafana limits.
 type Refresher interface{ Refresh() string }

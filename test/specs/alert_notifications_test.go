@@ -368,5 +368,6 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 		} {
 			expectExit(runOffline(broken, "lint", "-"), 1, problem)
 		}
+		expectExit(runOffline(edited(manifests, "type: webhook", "type: webhok"), "lint", "-"), 0, `may refuse the type "webhok"`)
 	})
 })

@@ -2,8 +2,10 @@ package contactpoint
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/alerting"
@@ -13,6 +15,7 @@ import (
 var _ interface {
 	adapter.Checker
 	adapter.Composite
+	adapter.Warner
 } = contactPoint{}
 
 // secretKey matches the settings that Grafana encrypts for some type, and so may be secrets even if the spec has them.
@@ -72,6 +75,19 @@ func (c contactPoint) diff(_ context.Context, _ *adapter.Session, plan adapter.P
 func (c contactPoint) Check(ctx context.Context, s *adapter.Session, plan adapter.Plan, _ adapter.Applied) error {
 	_, err := c.plan(ctx, s, plan.Live, plan.Mark, plan.MayTake)
 	return err
+}
+
+// knownTypes are Grafana's types of integration, in lower case. A later release may have more, so another is no error.
+var knownTypes = strings.Fields(`dingding discord email googlechat jira kafka line mqtt oncall opsgenie pagerduty
+	prometheus-alertmanager pushover sensugo slack sns teams telegram threema victorops webex webhook wecom`)
+
+func (c contactPoint) Warnings() (warnings []string) {
+	for _, i := range c.integrations {
+		if !slices.Contains(knownTypes, strings.ToLower(i.Type)) {
+			warnings = append(warnings, fmt.Sprintf("Grafana may refuse the type %.40q; the known types are %s", i.Type, strings.Join(knownTypes, ", ")))
+		}
+	}
+	return warnings
 }
 
 func (c contactPoint) UniqueParts() (parts []string) {

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
@@ -44,6 +45,11 @@ func Check(ctx context.Context, crds fs.FS, files []manifests.File, namespace st
 	}
 	for _, r := range cluster.Resources {
 		checkRefresh(report, r, refreshLimits)
+		if warner, ok := r.Model.(adapter.Warner); ok && r.Manifest != nil {
+			for _, warning := range warner.Warnings() {
+				report.About(r.Manifest, manifests.Warning, "%s", warning)
+			}
+		}
 		if r.Manifest == nil {
 			checkFileSize(report, files[slices.IndexFunc(files, func(file manifests.File) bool { return file.Name == r.Label })])
 		}
