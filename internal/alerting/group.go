@@ -130,6 +130,25 @@ func nameOf(rule map[string]any) string {
 	return cmp.Or(text("title"), text("alert"), text("record"))
 }
 
+// Ordinals tells rules of one title apart in messages. It returns a suffix such as " (2 of 3)" for each, and "" for the other rules.
+func Ordinals(rules []Rule) []string {
+	return ordinalsBy(rules, func(rule Rule) string { return rule.Title })
+}
+
+func ordinalsBy[T any](rules []T, titleOf func(T) string) []string {
+	total, seen, ordinals := map[string]int{}, map[string]int{}, make([]string, len(rules))
+	for _, rule := range rules {
+		total[titleOf(rule)]++
+	}
+	for i, rule := range rules {
+		if title := titleOf(rule); total[title] > 1 {
+			seen[title]++
+			ordinals[i] = fmt.Sprintf(" (%d of %d)", seen[title], total[title])
+		}
+	}
+	return ordinals
+}
+
 func readGroup(f fields, options GroupOptions) Group {
 	// The resource says where the group goes.
 	f.ignore("orgId", "folder", "folderUid")
@@ -147,10 +166,10 @@ func readGroup(f fields, options GroupOptions) Group {
 		f.fail("rules", "has %d rules, and must have from 1 to %d", len(rules), maxRules)
 		return group
 	}
-	titleByUID := map[string]string{}
-	for _, item := range rules {
+	titleByUID, ordinals := map[string]string{}, ordinalsBy(rules, func(item fields) string { return nameOf(item.unread) })
+	for i, item := range rules {
 		if name := nameOf(item.unread); name != "" {
-			item.path = fmt.Sprintf("%srule %q: ", f.path, fault.Clip(name, maxName))
+			item.path = fmt.Sprintf("%srule %q%s: ", f.path, fault.Clip(name, maxName), ordinals[i])
 		}
 		var rule Rule
 		if _, isPrometheus := item.unread["expr"]; isPrometheus || item.unread["alert"] != nil {

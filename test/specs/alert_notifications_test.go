@@ -341,7 +341,7 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 		resourceManifest("GrafanaAlertRuleGroup", "node", "configMapRef: {name: node}, datasourceRef: metrics") +
 		configMapManifest("name: node", "node.yaml", prometheusRules)
 
-	itOnAlertingProfiles("agree with the operator, and show changes by rule and route", func(env *Env, _ standin.Profile) {
+	itOnAlertingProfiles("agree with the operator, and show changes by rule and route", func(env *Env, profile standin.Profile) {
 		expectExit(runOffline(manifests, "lint", "-"), 0)
 		expectExit(runOffline(manifests, "render", "-", "--only", "alertrulegroup/"), 0, `"expr": "free < 5"`, `$values.query.Value`)
 		expectExit(runOffline(manifests, "render", "-", "--only", "notificationpolicy/policy"), 0, `"group_wait": "1m"`)
@@ -353,7 +353,11 @@ var _ = Describe("The commands", Label("alerting", "cli"), func() {
 		Expect(explainAs(env, Cluster.AdminKubeconfig, "hbnr/web")).To(ContainSubstring(env.Namespace + "/main"))
 
 		changed := edited(manifests, "for: 10m", "for: 20m", "group_wait: 1m", "group_wait: 2m", "title: Old", "title: New", "Saturday", "Sunday", "template: old", "template: new")
-		expectExit(runDiff(env, changed), 1, `rule "DiskFull`, `"10m"`, `"20m"`, `route "{team=web}"`, `"2m"`, `"New"`, "sunday")
+		first := `rule "DiskFull (1 of 2)"`
+		if profile == standin.Grafana11 {
+			first = `rule "DiskFull (` // the title itself has a suffix
+		}
+		expectExit(runDiff(env, changed), 1, first, `"10m"`, `"20m"`, `route "{team=web}"`, `"2m"`, `"New"`, "sunday")
 	})
 
 	It("find what Grafana would let pass, and what only shows across resources", func() {

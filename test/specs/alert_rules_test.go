@@ -100,7 +100,7 @@ var _ = Describe("A rule group", Label("alerting"), func() {
 		By("a broken release, a wipe, and the revert")
 		env.ExpectReady(group)
 		env.SetConfigMap("node-cccccccccc", selected, map[string]string{"node.yaml": edited(prometheusRules, "for: 10m", "for: soon")})
-		env.ExpectFailure(group, "InvalidContent", `rule "DiskFull": for is "soon"`, "last good version")
+		env.ExpectFailure(group, "InvalidContent", `rule "DiskFull" (1 of 2): for is "soon"`, "last good version")
 		env.Grafana.Wipe()
 		Eventually(env.Org.AlertRules).Should(HaveLen(3))
 		env.DeleteConfigMap("node-cccccccccc")

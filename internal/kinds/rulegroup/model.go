@@ -62,7 +62,7 @@ func (g group) Require(ctx context.Context, s *adapter.Session) error {
 	if err = cmp.Or(listErr, err); err != nil {
 		return err
 	}
-	for _, rule := range g.declared.Rules {
+	for i, rule := range g.declared.Rules {
 		switch {
 		case rule.Record != nil && !a.RecordingRules:
 			err = fault.New(api.ReasonUnsupported, "recording rules need Grafana 11.4; leave it out with a layer of values")
@@ -72,7 +72,7 @@ func (g group) Require(ctx context.Context, s *adapter.Session) error {
 			err = destinations.Check(rule.Route())
 		}
 		if err != nil {
-			return fmt.Errorf("rule %q: %w", rule.Title, err)
+			return fmt.Errorf("rule %q%s: %w", rule.Title, alerting.Ordinals(g.declared.Rules)[i], err)
 		}
 	}
 	return nil

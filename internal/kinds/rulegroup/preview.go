@@ -50,16 +50,17 @@ func (g group) diff(ctx context.Context, s *adapter.Session, plan adapter.Plan) 
 	}
 
 	before, order := map[string]map[string]any{}, [2][]string{}
-	for _, rule := range found.Rules {
+	oldOrdinals, newOrdinals := alerting.Ordinals(found.Rules), alerting.Ordinals(wanted.Rules)
+	for i, rule := range found.Rules {
 		before[rule.UID] = alerting.AsObject(contentOf(rule))
 		if slices.Contains(uidsOf(wanted.Rules), rule.UID) {
 			order[0] = append(order[0], rule.UID)
 		} else {
-			diff.Parts = append(diff.Parts, adapter.PartDiff{Noun: "rule", Name: rule.Title, Before: before[rule.UID]})
+			diff.Parts = append(diff.Parts, adapter.PartDiff{Noun: "rule", Name: rule.Title + oldOrdinals[i], Before: before[rule.UID]})
 		}
 	}
-	for _, rule := range wanted.Rules {
-		diff.Parts = append(diff.Parts, adapter.PartDiff{Noun: "rule", Name: rule.Title, Before: before[rule.UID], After: alerting.AsObject(contentOf(rule))})
+	for i, rule := range wanted.Rules {
+		diff.Parts = append(diff.Parts, adapter.PartDiff{Noun: "rule", Name: rule.Title + newOrdinals[i], Before: before[rule.UID], After: alerting.AsObject(contentOf(rule))})
 		if before[rule.UID] != nil {
 			order[1] = append(order[1], rule.UID)
 		}
