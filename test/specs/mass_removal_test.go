@@ -71,7 +71,7 @@ var _ = Describe("A mass removal", Label("removal"), func() {
 		applyAll(env, eight, withoutUID)
 		Eventually(removalHeld(env, mainGrafana)).Should(HavePrefix("Delayed: 8 of 8 objects"))
 		applyAll(env, eight[:6], namedAfterItself)
-		Eventually(removalHeld(env, mainGrafana)).Should(HavePrefix("Delayed: 2 of 8 objects"))
+		Eventually(removalHeld(env, mainGrafana)).Should(And(HavePrefix("Delayed: 2 of 8 objects"), ContainSubstring("were part of a mass removal")))
 		Eventually(env.Org.DashboardCount).Should(Equal(10), "what the slip created goes without a delay")
 		env.RestartOperator()
 		Consistently(env.Org.DashboardCount, 2*env.Options.SuccessorWait).Should(Equal(10))

@@ -124,6 +124,10 @@ func describe(g *api.Grafana, mass removal.Mass, total int, delay time.Duration)
 		uids = append(uids, object.UID)
 	}
 	message = fmt.Sprintf("%d of %d objects are no longer declared for this Grafana (%s)", len(uids), total, fault.List(uids))
+	// A revert shortens the list and new resources raise the total, and neither ends the hold.
+	if !(removal.Batch{Size: len(uids), Total: total}).IsMass() {
+		message += "; they were part of a mass removal when it was held"
+	}
 	if g.Annotations[api.ConfirmRemovalAnnotation] != "" {
 		message += "; the confirmation on this resource was for another list"
 	}
