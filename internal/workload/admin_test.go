@@ -31,4 +31,8 @@ func TestRemovingAReferenceKeepsTheLoginThatGrafanaHas(t *testing.T) {
 	g.Expect(wanted).To(Equal(Admin{"other", "refused"}))
 	_, wanted = plan("{}", live, Admin{})
 	g.Expect(wanted).To(Equal(Admin{"root", "accepted"}))
+
+	Admin{"root", "\uFEFFedited\r\n"}.WriteTo(live.Wanted)
+	_, wanted = plan("{}", live, Admin{})
+	g.Expect(wanted).To(Equal(Admin{"root", "edited"}))
 }

@@ -46,6 +46,11 @@ func (a Admin) WriteTo(secret *corev1.Secret) {
 	secret.Data[userKey], secret.Data[passwordKey] = []byte(a.User), []byte(a.Password)
 }
 
+// withoutBOM drops the byte order mark that some editors add. The applied login keeps one, since Grafana then has it too.
+func (a Admin) withoutBOM() Admin {
+	return Admin{strings.TrimPrefix(a.User, "\uFEFF"), strings.TrimPrefix(a.Password, "\uFEFF")}
+}
+
 func (a Admin) or(other Admin) Admin {
 	return Admin{cmp.Or(a.User, other.User), cmp.Or(a.Password, other.Password)}
 }
@@ -122,7 +127,7 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 		applied = former[pvc].or(applied)
 	}
 	delete(former, pvc)
-	wanted := in.Admin.or(Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}).or(AdminIn(live.Wanted))
+	wanted := in.Admin.or(Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}).or(AdminIn(live.Wanted).withoutBOM())
 	if wanted.Password == "" && live.Wanted != nil {
 		return live, Admin{}, fault.New(api.ReasonKeyNotFound, "Secret %s has no %s", names.Credentials, passwordKey)
 	}
