@@ -105,13 +105,8 @@ func newRun() *cobra.Command {
 }
 
 func checkOptions(options *tuning.Options) error {
-	for flag, namespaces := range map[string][]string{"watch-namespaces": options.Namespaces, "cross-namespace-readers": options.CrossNamespaceReaders} {
-		for i, namespace := range namespaces {
-			namespaces[i] = strings.TrimSpace(namespace)
-			if problems := validation.IsDNS1123Label(namespaces[i]); len(problems) > 0 {
-				return fmt.Errorf("--%s: %q is not a namespace name", flag, namespace)
-			}
-		}
+	if err := cmp.Or(checkNamespaces("watch-namespaces", options.Namespaces), checkNamespaces("cross-namespace-readers", options.CrossNamespaceReaders)); err != nil {
+		return err
 	}
 	for i, name := range options.Appliers.ArgoCDClusterNames {
 		options.Appliers.ArgoCDClusterNames[i] = strings.TrimSpace(name)
@@ -125,6 +120,17 @@ func checkOptions(options *tuning.Options) error {
 		return errors.New("--probe-interval must be above 0")
 	case options.SuccessorWait < 0, options.CleanupTimeout < 0:
 		return errors.New("--successor-wait and --cleanup-timeout cannot be negative")
+	}
+	return nil
+}
+
+// checkNamespaces also trims each name in place.
+func checkNamespaces(flag string, namespaces []string) error {
+	for i, namespace := range namespaces {
+		namespaces[i] = strings.TrimSpace(namespace)
+		if problems := validation.IsDNS1123Label(namespaces[i]); len(problems) > 0 {
+			return fmt.Errorf("--%s: %q is not a namespace name", flag, namespace)
+		}
 	}
 	return nil
 }
