@@ -87,7 +87,7 @@ func (r *instanceRouter) Selects(resource api.Resource, name types.NamespacedNam
 
 func (r *instanceRouter) RecheckUsers(key string) {
 	for _, kind := range r.kinds {
-		for _, user := range kind.Needing(context.Background(), []string{key}) {
+		for _, user := range kind.Using(context.Background(), []string{key}) {
 			r.resources[kind.Name].Recheck(client.ObjectKeyFromObject(user))
 		}
 	}

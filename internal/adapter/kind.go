@@ -79,8 +79,11 @@ type Declaration struct {
 
 	// Provides lists the keys by which other resources may need this one. See needs.go.
 	Provides []string
-	// Uses lists the keys of the resources, other than folders, that the object is made from.
+	// Uses lists the keys of the resources that the object is made from. It is synced again when one of them
+	// changes, also if that is only in its labels or in the reason of its Ready condition.
 	Uses []string
+	// PartOf lists the keys of the resources that Kind.Parents chooses from.
+	PartOf []string
 }
 
 // Refs lists every ConfigMap and Secret that is read, and therefore watched.

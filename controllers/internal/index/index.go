@@ -25,6 +25,8 @@ const (
 	bySource   = "source"
 	byUID      = "uid"
 	byNeed     = "need"
+	byUse      = "use"
+	byParent   = "parent"
 	byProvided = "provided"
 	byFolder   = "folder"
 	byGrafana  = "grafana"
@@ -72,6 +74,16 @@ func (k Kind) WithUID(ctx context.Context, uids ...string) []api.Resource {
 // Needing returns the resources that need any of these keys.
 func (k Kind) Needing(ctx context.Context, keys []string) []api.Resource {
 	return k.find(ctx, byNeed, keys...)
+}
+
+// Using returns the resources that are made from any that provide these keys.
+func (k Kind) Using(ctx context.Context, keys []string) []api.Resource {
+	return k.find(ctx, byUse, keys...)
+}
+
+// PartsOf returns the resources that may be parts of any that provide these keys.
+func (k Kind) PartsOf(ctx context.Context, keys []string) []api.Resource {
+	return k.find(ctx, byParent, keys...)
 }
 
 // Providing returns the resources that provide any of these keys.

@@ -15,9 +15,10 @@ func (k Kind) indexers() map[string]func(api.Resource) []string {
 		bySource: k.sourceKeys,
 		byUID:    UIDs,
 		byNeed: func(resource api.Resource) []string {
-			declaration := k.Declare(resource)
-			return slices.Concat(declaration.Needs(resource.GetNamespace()), declaration.Uses, adapter.NeedsInStatus(resource.GetSyncStatus()))
+			return append(k.Declare(resource).Needs(resource.GetNamespace()), adapter.NeedsInStatus(resource.GetSyncStatus())...)
 		},
+		byUse:      func(resource api.Resource) []string { return k.Declare(resource).Uses },
+		byParent:   func(resource api.Resource) []string { return k.Declare(resource).PartOf },
 		byProvided: func(resource api.Resource) []string { return k.Declare(resource).Provides },
 		byFolder: func(resource api.Resource) (keys []string) {
 			for _, folder := range Folders(resource) {

@@ -16,7 +16,6 @@ import (
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/applier"
-	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/ownership"
 	"hashboard.dev/hashboard/internal/requeue"
@@ -121,18 +120,23 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 		r.enqueue(c.After, kube.PriorityNew)
 	case c.After == nil:
 		r.enqueue(c.Before, kube.PriorityNew)
-	case c.GenerationChanged(), kube.Changed(c, syncNowOf), r.Kind.Parents != nil && c.LabelsChanged():
+	case c.GenerationChanged(), kube.Changed(c, syncNowOf):
 		r.enqueue(c.After, kube.PriorityEdit)
-	case !r.Cluster.Shard.Empty() && (c.LabelsChanged() || kube.Changed(c, client.Object.GetOwnerReferences)):
-		r.enqueue(c.After, kube.PriorityNew) // the resource may have moved to or from this shard
+	case c.LabelsChanged(), kube.Changed(c, client.Object.GetOwnerReferences):
+		r.enqueue(c.After, kube.PriorityNew) // the resource may have moved to another shard, or to another parent
 	case claimsChanged:
 		r.enqueue(c.After, kube.PriorityResync)
 	}
 
-	// Parents select by label, and a resource's conditions are all that changes if its namespace is no longer admitted.
-	if concernsOthers || r.Kind.Parents != nil && (c.LabelsChanged() || kube.Changed(c, readyReasonOf)) {
+	// Users select by label, and a resource's conditions are all that changes if its namespace is no longer admitted.
+	if concernsOthers || c.LabelsChanged() || kube.Changed(c, readyReasonOf) {
 		for _, object := range c.Objects() {
-			r.recheckRelated(ctx, object.(api.Resource), kube.Changed(c, digestsOf))
+			resource := object.(api.Resource)
+			provides := r.Kind.Declare(resource).Provides
+			if r.recheckUsers(ctx, resource, provides); concernsOthers {
+				r.recheckRelated(ctx, resource, provides)
+				r.enqueueParts(ctx, provides, kube.Changed(c, digestsOf))
+			}
 		}
 	}
 	if c.Before != nil && recordsChanged {
@@ -144,45 +148,6 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 			r.Sources.Notify(ctx, kube.PriorityNew, r.Sources.Catalog.Get(from.Kind, from.Namespace, from.Name))
 		}
 	}
-}
-
-// recheckRelated has those resources synced again that want the same uid as this one, that need it, or that are inside it.
-// rewritten means that the resource has written other content of its own, which may lack the parts that its object had before.
-func (r *Reconciler) recheckRelated(ctx context.Context, resource api.Resource, rewritten bool) {
-	recheck := func(kind index.Kind, others []api.Resource) {
-		for _, other := range others {
-			switch key := (instance.Key{Kind: kind.Name, Resource: client.ObjectKeyFromObject(other)}); {
-			case other.GetUID() == resource.GetUID():
-			case kind.Parents != nil && readyReasonOf(other) == api.ReasonSynced && !rewritten:
-				r.EnqueueAnyKind(key) // it has only to see whether a parent still selects it, which costs Grafana no request
-			default:
-				r.RecheckAnyKind(key)
-			}
-		}
-	}
-	recheck(r.Kind, r.Kind.WithUID(ctx, index.UIDs(resource)...))
-	provides := r.Kind.Declare(resource).Provides
-	if len(provides) == 0 {
-		return
-	}
-	for _, kind := range r.Kinds {
-		recheck(kind, slices.DeleteFunc(kind.Needing(ctx, provides), func(user api.Resource) bool {
-			return kind.Parents == nil && !r.mayShareGrafana(resource, user)
-		}))
-		// Once a folder has another title, the objects in it may no longer belong there by their path.
-		for _, record := range resource.GetSyncStatus().Instances {
-			recheck(kind, kind.InFolder(ctx, record.Name, record.UID))
-		}
-	}
-}
-
-// mayShareGrafana reports whether two resources have claims on the same server. It is also true for a
-// user with no claims, such as a folder in a cycle, which is waiting for another folder to be edited.
-func (r *Reconciler) mayShareGrafana(provider, user api.Resource) bool {
-	provided, used := ownership.ClaimsOf(provider), ownership.ClaimsOf(user)
-	return len(used) == 0 || slices.ContainsFunc(provided, func(a ownership.Claim) bool {
-		return slices.ContainsFunc(used, func(b ownership.Claim) bool { return r.Pool.SameServer(a.Grafana, b.Grafana) })
-	})
 }
 
 // releaseFolders queues the folders that a resource has left for deletion, if they are ours and empty.

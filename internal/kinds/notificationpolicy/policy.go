@@ -28,7 +28,7 @@ import (
 
 const (
 	policyKind, routeKind = "GrafanaNotificationPolicy", "GrafanaNotificationPolicyRoute"
-	// Each of the two kinds provides its own key, and uses the other's.
+	// Each of the two kinds provides its own key. A policy uses routes, and a route is a part of a policy.
 	policyKey, routeKey = "notification policy", "notification route"
 )
 

@@ -33,7 +33,7 @@ const routeMarks = shared.AnnotatedMarks("hashboard-route")
 
 func declareRoute(r *api.GrafanaNotificationPolicyRoute) adapter.Declaration {
 	return adapter.Declaration{
-		UID: r.Namespace + "/" + r.Name, Provides: []string{routeKey}, Uses: []string{policyKey},
+		UID: r.Namespace + "/" + r.Name, Provides: []string{routeKey}, PartOf: []string{policyKey},
 		Render: func(source.Content, []source.Content) (adapter.Rendered, error) {
 			branch, err := readBranch(r)
 			if err != nil {

@@ -84,9 +84,19 @@ func (p policy) selected(branches []alerting.Branch) []string {
 	return slices.AppendSeq(c.Placed.UnsortedList(), maps.Keys(c.Refused))
 }
 
+// selects reads the other routes only if none of the policy's own selectors matches the branch.
+func (p policy) selects(cluster adapter.Cluster, branch alerting.Branch) bool {
+	if slices.Contains(p.selected([]alerting.Branch{branch}), branch.Key()) {
+		return true
+	}
+	branches, _ := p.candidates(cluster, func(api.Resource) bool { return true })
+	return slices.Contains(p.selected(branches), branch.Key())
+}
+
 // parentsOf implements the route's Kind.Parents.
 func parentsOf(route api.Resource, cluster adapter.Cluster) (parents []api.Resource, _ error) {
-	key, unreadable := route.GetNamespace()+"/"+route.GetName(), ""
+	own, _ := readBranch(route.(*api.GrafanaNotificationPolicyRoute)) // an invalid route has parents too
+	unreadable := ""
 	for _, resource := range cluster.Resources(policyKind) {
 		p, err := readPolicy(resource.(*api.GrafanaNotificationPolicy))
 		if err != nil {
@@ -95,7 +105,7 @@ func parentsOf(route api.Resource, cluster adapter.Cluster) (parents []api.Resou
 			}
 			continue
 		}
-		if branches, _ := p.candidates(cluster, func(api.Resource) bool { return true }); slices.Contains(p.selected(branches), key) {
+		if p.consent.covers(cluster, own.Namespace) && p.selects(cluster, own) {
 			parents = append(parents, resource)
 		}
 	}
