@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
 
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -70,13 +68,11 @@ func (t timing) Matches(_ context.Context, _ *adapter.Session, live *adapter.Liv
 }
 
 func (t timing) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
-	a, stored, err := find(ctx, s, t.Name)
+	found, err := timings.FindUnchanged(ctx, s, t.Name, write.Live)
 	if err != nil {
 		return nil, err
-	} else if (stored == nil) != (write.Live == nil) {
-		return nil, adapter.ErrStale
 	}
-	was := ptr.Deref(stored, alerting.Timing{Name: t.Name})
+	was := ptr.Deref(found.Stored, alerting.Timing{Name: t.Name})
 	wanted := was
 	wanted.Intervals, wanted.Provenance = t.Intervals, alerting.ProvenanceFor(t.Editable)
 	err = marks.Around(ctx, s, write, func() error {
@@ -85,16 +81,13 @@ func (t timing) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 		}
 		return shared.SaveAs(wanted.Provenance, was.Provenance, func(provenance alerting.Provenance) error {
 			wanted.Provenance = provenance
-			return a.SaveTiming(ctx, wanted, stored == nil)
+			return found.SaveTiming(ctx, wanted, found.Stored == nil)
 		})
 	})
-	if err == nil {
-		_, stored, err = find(ctx, s, t.Name)
+	if err != nil {
+		return nil, err
 	}
-	if stored == nil || err != nil {
-		return nil, cmp.Or(err, adapter.ErrStale)
-	}
-	return liveOf(s, *stored), nil
+	return timings.ReadBack(ctx, s, t.Name)
 }
 
 func (t timing) Preview([]render.Datasource, adapter.Binding) (adapter.Preview, error) {
@@ -111,18 +104,7 @@ type remote struct{}
 
 func (remote) Noun() string { return "mute timing" }
 
-// find returns nil if Grafana has no timing of this name.
-func find(ctx context.Context, s *adapter.Session, name string) (grafana.Alerting, *alerting.Timing, error) {
-	a, err := shared.Alerting(ctx, s)
-	if err != nil {
-		return a, nil, err
-	}
-	all, err := a.Timings(ctx)
-	if i := slices.IndexFunc(all, func(t alerting.Timing) bool { return t.Name == name }); i >= 0 {
-		return a, &all[i], err
-	}
-	return a, nil, err
-}
+var timings = shared.ByName[alerting.Timing]{List: grafana.Alerting.Timings, NameOf: func(t alerting.Timing) string { return t.Name }, LiveOf: liveOf}
 
 func liveOf(s *adapter.Session, stored alerting.Timing) *adapter.Live {
 	body := timing{stored.Name, stored.Intervals, !stored.Provenance.Locked()}
@@ -132,37 +114,30 @@ func liveOf(s *adapter.Session, stored alerting.Timing) *adapter.Live {
 }
 
 func (remote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
-	_, stored, err := find(ctx, s, record.UID)
-	if stored == nil {
+	found, err := timings.Find(ctx, s, record.UID)
+	if found.Live == nil {
 		return nil, err
 	}
-	live := liveOf(s, *stored)
-	return live, marks.AddTo(ctx, s, live, record)
+	return found.Live, marks.AddTo(ctx, s, found.Live, record)
 }
 
 func (remote) Exists(ctx context.Context, s *adapter.Session, name string) (bool, error) {
-	_, stored, err := find(ctx, s, name)
-	return stored != nil, err
+	return timings.Exists(ctx, s, name)
 }
 
 func (remote) SetMark(ctx context.Context, s *adapter.Session, _ *adapter.Live, mark ownership.Mark) error {
 	return marks.Write(ctx, s, shared.AnnotatedMark{Mark: mark})
 }
 
-func (r remote) Delete(ctx context.Context, s *adapter.Session, name string, live *adapter.Live) error {
-	a, stored, err := find(ctx, s, name)
-	switch {
-	case err != nil:
+func (remote) Delete(ctx context.Context, s *adapter.Session, name string, live *adapter.Live) error {
+	found, err := timings.FindUnchanged(ctx, s, name, live)
+	if err == nil && live != nil {
+		if err = shared.CheckUnused(ctx, found.Alerting, adapter.MuteTimingNamed(name), live.Label); err == nil {
+			err = shared.WriteError(found.DeleteTiming(ctx, *found.Stored))
+		}
+	}
+	if err != nil {
 		return err
-	case stored != nil && live == nil:
-		return adapter.ErrStale
-	case stored != nil:
-		if err := shared.CheckUnused(ctx, a, adapter.MuteTimingNamed(name), fmt.Sprintf("%s %q", r.Noun(), name)); err != nil {
-			return err
-		}
-		if err := shared.WriteError(a.DeleteTiming(ctx, *stored)); err != nil {
-			return err
-		}
 	}
 	return marks.Delete(ctx, s, name)
 }

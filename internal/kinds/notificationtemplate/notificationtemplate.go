@@ -79,57 +79,45 @@ func (t template) Matches(_ context.Context, _ *adapter.Session, live *adapter.L
 }
 
 func (t template) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
-	if err := cmp.Or(t.Check(ctx, s, adapter.Plan{MayTake: write.MayTake}, adapter.Applied{}), write.StillWanted()); err != nil {
+	found, err := templates.FindUnchanged(ctx, s, t.Name, write.Live)
+	if err != nil {
 		return nil, err
 	}
-	err := save(ctx, s, t.Name, write.Live, func(stored *alerting.Template) {
-		stored.Text, stored.Provenance = withMark(t.Text, write.Mark), alerting.ProvenanceFor(t.Editable)
+	if err := cmp.Or(t.checkDefinitions(ctx, s, found, write.MayTake), write.StillWanted()); err != nil {
+		return nil, err
+	}
+	wanted := ptr.Deref(found.Stored, alerting.Template{Name: t.Name})
+	err = shared.SaveAs(alerting.ProvenanceFor(t.Editable), wanted.Provenance, func(provenance alerting.Provenance) error {
+		wanted.Text, wanted.Provenance = withMark(t.Text, write.Mark), provenance
+		return found.SaveTemplate(ctx, wanted)
 	})
 	if err != nil {
 		return nil, err
 	}
-	live, err := remote{}.Observe(ctx, s, api.InstanceStatus{UID: t.Name})
-	if live == nil {
-		return nil, cmp.Or(err, adapter.ErrStale)
-	}
-	return live, err
+	return templates.ReadBack(ctx, s, t.Name)
 }
 
-// Check fails if the text newly defines a name that someone else's template defines. Grafana would accept both, and use only one.
 func (t template) Check(ctx context.Context, s *adapter.Session, plan adapter.Plan, _ adapter.Applied) error {
-	_, others, stored, err := find(ctx, s, t.Name)
-	before := alerting.Defined(ptr.Deref(stored, alerting.Template{}).Text)
+	found, err := templates.Find(ctx, s, t.Name)
+	return cmp.Or(err, t.checkDefinitions(ctx, s, found, plan.MayTake))
+}
+
+// checkDefinitions fails if the text newly defines a name that someone else's template defines. Grafana would accept both, and use only one.
+func (t template) checkDefinitions(ctx context.Context, s *adapter.Session, found shared.Found[alerting.Template], mayTake adapter.MayTake) error {
+	before := alerting.Defined(ptr.Deref(found.Stored, alerting.Template{}).Text)
 	added := slices.DeleteFunc(alerting.Defined(t.Text), func(name string) bool { return slices.Contains(before, name) })
-	for _, other := range others {
+	for _, other := range found.Others {
 		defined := alerting.Defined(other.Text)
 		// Grafana's built-in templates are meant to be overridden.
 		if i := slices.IndexFunc(added, func(name string) bool { return slices.Contains(defined, name) }); i >= 0 && other.Provenance != "system" {
 			live := liveOf(s, other)
 			live.Label, live.Remedy = fmt.Sprintf("the definition %q in template %q", added[i], other.Name), "define another name"
-			if err := plan.MayTake(ctx, live); err != nil {
+			if err := mayTake(ctx, live); err != nil {
 				return err
 			}
 		}
 	}
-	return err
-}
-
-// save changes the template if it is still as observed. Grafana's own write would replace a template that someone has just made.
-func save(ctx context.Context, s *adapter.Session, name string, observed *adapter.Live, change func(*alerting.Template)) error {
-	a, _, stored, err := find(ctx, s, name)
-	switch {
-	case err != nil:
-		return err
-	case (stored == nil) != (observed == nil), stored != nil && liveOf(s, *stored).Fingerprint != observed.Fingerprint:
-		return adapter.ErrStale
-	}
-	was := ptr.Deref(stored, alerting.Template{Name: name})
-	wanted := was
-	change(&wanted)
-	return shared.SaveAs(wanted.Provenance, was.Provenance, func(provenance alerting.Provenance) error {
-		wanted.Provenance = provenance
-		return a.SaveTemplate(ctx, wanted)
-	})
+	return nil
 }
 
 func (t template) Preview([]render.Datasource, adapter.Binding) (adapter.Preview, error) {
@@ -142,18 +130,7 @@ type remote struct{}
 
 func (remote) Noun() string { return "template" }
 
-// find returns the template of this name, or nil, and the others.
-func find(ctx context.Context, s *adapter.Session, name string) (_ grafana.Alerting, others []alerting.Template, _ *alerting.Template, _ error) {
-	a, err := shared.Alerting(ctx, s)
-	if err != nil {
-		return a, nil, nil, err
-	}
-	all, err := a.Templates(ctx)
-	if i := slices.IndexFunc(all, func(t alerting.Template) bool { return t.Name == name }); i >= 0 {
-		return a, slices.Concat(all[:i], all[i+1:]), &all[i], err
-	}
-	return a, all, nil, err
-}
+var templates = shared.ByName[alerting.Template]{List: grafana.Alerting.Templates, NameOf: func(t alerting.Template) string { return t.Name }, LiveOf: liveOf}
 
 func liveOf(s *adapter.Session, stored alerting.Template) *adapter.Live {
 	mark, text := splitMark(stored.Text, stored.Name)
@@ -164,23 +141,21 @@ func liveOf(s *adapter.Session, stored alerting.Template) *adapter.Live {
 }
 
 func (remote) Observe(ctx context.Context, s *adapter.Session, record api.InstanceStatus) (*adapter.Live, error) {
-	_, _, stored, err := find(ctx, s, record.UID)
-	if stored == nil {
-		return nil, err
-	}
-	return liveOf(s, *stored), err
+	found, err := templates.Find(ctx, s, record.UID)
+	return found.Live, err
 }
 
 func (remote) Exists(ctx context.Context, s *adapter.Session, name string) (bool, error) {
-	_, _, stored, err := find(ctx, s, name)
-	return stored != nil, err
+	return templates.Exists(ctx, s, name)
 }
 
 func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Live, mark ownership.Mark) error {
-	return save(ctx, s, live.UID, live, func(stored *alerting.Template) {
-		_, text := splitMark(stored.Text, stored.Name)
-		stored.Text = withMark(text, mark)
-	})
+	found, err := templates.FindUnchanged(ctx, s, live.UID, live)
+	if err != nil {
+		return err
+	}
+	found.Stored.Text = withMark(Export(*found.Stored), mark)
+	return shared.WriteError(found.SaveTemplate(ctx, *found.Stored))
 }
 
 // Delete waits while the template is in use. Grafana would delete it, and the notifications that use it would fail.
@@ -188,27 +163,27 @@ func (remote) Delete(ctx context.Context, s *adapter.Session, name string, live 
 	if live == nil {
 		return nil
 	}
-	a, others, stored, err := find(ctx, s, name)
-	if stored == nil {
+	found, err := templates.Find(ctx, s, name)
+	if found.Stored == nil {
 		return err
 	}
-	needed := slices.DeleteFunc(alerting.Defined(stored.Text), func(defined string) bool {
-		return slices.ContainsFunc(others, func(other alerting.Template) bool { return slices.Contains(alerting.Defined(other.Text), defined) })
+	needed := slices.DeleteFunc(alerting.Defined(found.Stored.Text), func(defined string) bool {
+		return slices.ContainsFunc(found.Others, func(other alerting.Template) bool { return slices.Contains(alerting.Defined(other.Text), defined) })
 	})
-	points, err := a.ContactPoints(ctx)
+	points, err := found.ContactPoints(ctx)
 	if err != nil {
 		return err
 	}
 	var users []string
 	for _, point := range points {
-		if callsAny(point, others, needed) {
+		if callsAny(point, found.Others, needed) {
 			users = append(users, fmt.Sprintf("contact point %q", point.Name))
 		}
 	}
 	if len(users) > 0 {
 		return fault.New(api.ReasonInUse, "template %q is still used by %s", name, fault.List(users))
 	}
-	return shared.WriteError(a.DeleteTemplate(ctx, *stored))
+	return shared.WriteError(found.DeleteTemplate(ctx, *found.Stored))
 }
 
 // callsAny reports whether a contact point runs any of the named templates, directly or through others.
