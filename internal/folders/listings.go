@@ -32,15 +32,30 @@ type recentWrite struct {
 	folder models.FolderSearchHit
 }
 
+// A parentLock exists only while it has users, who hold it or wait for it. Deleted folders therefore leave none behind.
+type parentLock struct {
+	*semaphore.Weighted
+	users int
+}
+
 // lockListing waits for exclusive use of a parent's listing. Callers with the same parent take turns, so that a hundred
 // dashboards with one path list and create their folder once. Other parents don't wait. Clearing the cache doesn't wait
 // either: the holder goes on with a listing that is no longer in t.listings, and the next caller lists again.
 func (t *Tree) lockListing(ctx context.Context, parentUID string) (_ *listing, unlock func(), err error) {
 	t.mu.Lock()
-	lock := cmp.Or(t.parentLocks[parentUID], semaphore.NewWeighted(1))
+	lock := cmp.Or(t.parentLocks[parentUID], &parentLock{Weighted: semaphore.NewWeighted(1)})
 	t.parentLocks[parentUID] = lock
+	lock.users++
 	t.mu.Unlock()
-	if err := grafana.Acquire(ctx, lock, 1); err != nil {
+	leave := func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if lock.users--; lock.users == 0 {
+			delete(t.parentLocks, parentUID)
+		}
+	}
+	if err := grafana.Acquire(ctx, lock.Weighted, 1); err != nil {
+		leave()
 		return nil, nil, err
 	}
 
@@ -49,7 +64,7 @@ func (t *Tree) lockListing(ctx context.Context, parentUID string) (_ *listing, u
 	if t.listings[parentUID] == nil {
 		t.listings[parentUID] = &listing{parentUID: parentUID}
 	}
-	return t.listings[parentUID], func() { lock.Release(1) }, nil
+	return t.listings[parentUID], func() { lock.Release(1); leave() }, nil
 }
 
 func (t *Tree) clearCache() {

@@ -29,7 +29,7 @@ type Tree struct {
 	// mu guards the fields below, and is never held during a request.
 	mu sync.Mutex
 	// parentLocks and listings are keyed by the parent's uid. See lockListing.
-	parentLocks map[string]*semaphore.Weighted
+	parentLocks map[string]*parentLock
 	listings    map[string]*listing
 	recent      map[string]recentWrite
 	// requestedTitles has the title that was asked for, for each folder whose title Grafana changed as it saved.
@@ -44,7 +44,7 @@ const allWriters = math.MaxInt64
 func NewTree(client *grafana.Client, owner string, indexLag time.Duration) *Tree {
 	return &Tree{
 		grafana: client, owner: owner, sweeper: newSweeper(indexLag), removals: semaphore.NewWeighted(allWriters),
-		parentLocks: map[string]*semaphore.Weighted{}, listings: map[string]*listing{},
+		parentLocks: map[string]*parentLock{}, listings: map[string]*listing{},
 		recent: map[string]recentWrite{}, requestedTitles: map[storedTitle]string{},
 	}
 }

@@ -33,7 +33,9 @@ func (i *Instance) Track(key Key, object Object) {
 // Untrack is for an object that is about to be removed, which would otherwise look like lost data.
 func (i *Instance) Untrack(key Key, remote adapter.Remote, uid string) {
 	i.wipes.untrack(remote, uid)
-	i.Track(key, Object{Remote: remote})
+	if scanner, started := i.scanners.Load(remote); started {
+		scanner.(*driftScanner).track(key, Object{})
+	}
 }
 
 // UnchangedInList reports that a resync need not read the object: the last list

@@ -15,7 +15,8 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-func skipUnlessBenchmarkRuns(t *testing.T) {
+// runSmall runs every phase of the benchmark with few objects, and returns its report and its table.
+func runSmall(t *testing.T, flags ...string) (_ report, table string) {
 	t.Helper()
 	if runtime.GOOS != "linux" {
 		t.Skip("the benchmark reads /proc")
@@ -23,22 +24,21 @@ func skipUnlessBenchmarkRuns(t *testing.T) {
 	if testing.Short() {
 		t.Skip("`make test-all` runs the benchmark")
 	}
+	g := NewWithT(t)
+	opts, err := parseOptions(append(flags,
+		"-unrelated=2", "-edits=2", "-phases=floor,cold,edit,restart,resync", "-timeout=5m", "-json", filepath.Join(t.TempDir(), "report.json"),
+	), io.Discard)
+	g.Expect(err).NotTo(HaveOccurred())
+	var printed strings.Builder
+	g.Expect(run(t.Context(), opts, &printed)).To(Succeed())
+	written, err := readReports([]string{opts.jsonPath})
+	g.Expect(err).NotTo(HaveOccurred())
+	return written, printed.String()
 }
 
 func TestSmallRun(t *testing.T) {
-	skipUnlessBenchmarkRuns(t)
-	g := NewWithT(t)
-	dir := t.TempDir()
-	opts, err := parseOptions([]string{
-		"-sizes=5", "-unrelated=2", "-edits=2", "-phases=floor,cold,edit,restart,resync", "-resync-period=1s", "-timeout=5m",
-		"-json", filepath.Join(dir, "report.json"), "-svg", filepath.Join(dir, "plot.svg"),
-	}, io.Discard)
-	g.Expect(err).NotTo(HaveOccurred())
-	var table strings.Builder
-	g.Expect(run(t.Context(), opts, &table)).To(Succeed())
-
-	report, err := readReports([]string{opts.jsonPath})
-	g.Expect(err).NotTo(HaveOccurred())
+	g, svgPath := NewWithT(t), filepath.Join(t.TempDir(), "plot.svg")
+	report, table := runSmall(t, "-sizes=5", "-resync-period=1s", "-svg", svgPath)
 	g.Expect(report.Results).To(HaveLen(2))
 	plain, ours := report.Results[0].Figures, report.Results[1].Figures
 
@@ -54,9 +54,9 @@ func TestSmallRun(t *testing.T) {
 	for _, some := range []figure{coldOverFloor, coldPeakMiB, coldHealthChecks, editP95Millis, resyncRequests, resyncEditMaxMillis} {
 		g.Expect(ours).To(HaveKeyWithValue(some, BeNumerically(">", 0)))
 	}
-	g.Expect(table.String()).To(ContainSubstring("| Cold sync, saves per dashboard | 1 | 1 |"))
+	g.Expect(table).To(ContainSubstring("| Cold sync, saves per dashboard | 1 | 1 |"))
 
-	svg, err := os.ReadFile(opts.svgPath)
+	svg, err := os.ReadFile(svgPath)
 	g.Expect(err).NotTo(HaveOccurred())
 	var drawn struct {
 		Lines []struct{} `xml:"g>polyline"`
@@ -66,18 +66,8 @@ func TestSmallRun(t *testing.T) {
 }
 
 func TestSmallAlertingRun(t *testing.T) {
-	skipUnlessBenchmarkRuns(t)
 	g := NewWithT(t)
-	opts, err := parseOptions([]string{
-		"-scenarios=alerting", "-sizes=200", "-unrelated=2", "-edits=2", "-phases=floor,cold,edit,restart,resync", "-resync-period=2s", "-timeout=5m",
-		"-json", filepath.Join(t.TempDir(), "report.json"),
-	}, io.Discard)
-	g.Expect(err).NotTo(HaveOccurred())
-	var table strings.Builder
-	g.Expect(run(t.Context(), opts, &table)).To(Succeed())
-
-	report, err := readReports([]string{opts.jsonPath})
-	g.Expect(err).NotTo(HaveOccurred())
+	report, table := runSmall(t, "-scenarios=alerting", "-sizes=200", "-resync-period=2s")
 	g.Expect(report.Results).To(HaveLen(1))
 	ours := report.Results[0].Figures
 	g.Expect(ours).To(HaveKeyWithValue(coldRequests, BeNumerically("<=", 3)))
@@ -86,7 +76,7 @@ func TestSmallAlertingRun(t *testing.T) {
 	}
 	// Reading each group would take one request per group, by whichever route.
 	g.Expect(ours).To(HaveKeyWithValue(resyncRequests, And(BeNumerically(">", 0), BeNumerically("<", 0.5))))
-	g.Expect(table.String()).To(And(ContainSubstring("40 rule groups of 10 rules in 4 folders"), ContainSubstring("| Cold sync, saves per rule group | 1 |")))
+	g.Expect(table).To(And(ContainSubstring("40 rule groups of 10 rules in 4 folders"), ContainSubstring("| Cold sync, saves per rule group | 1 |")))
 }
 
 func TestVerifyReportsWrongDashboards(t *testing.T) {

@@ -98,7 +98,7 @@ func revisedClaims(s *scope) (all plan) {
 	mayRemove := func(grafana string) bool {
 		return s.content.Err == nil && s.grafanas.Err == nil && !slices.Contains(s.grafanas.NotListed, grafana)
 	}
-	for _, claim := range ownership.UpdateClaims(s.storedClaims(), claimed, mayRemove, s.now) {
+	for _, claim := range ownership.UpdateClaims(s.storedClaims, claimed, mayRemove, s.now) {
 		all = append(all, plannedClaim{Claim: claim, wanted: revision != nil && slices.Contains(claimed, claim.Target)})
 	}
 	return all

@@ -23,7 +23,7 @@ import (
 func (r *Reconciler) loadContent(ctx context.Context, s *scope) desired.Content {
 	name := s.name // a download keeps OnDownload, which must not keep the scope in memory
 	request := desired.Request{
-		Resource: s.resource, Declaration: s.declaration, Now: s.now, Claims: s.storedClaims(), Invalid: r.checkCycle(ctx, s),
+		Resource: s.resource, Declaration: s.declaration, Now: s.now, Claims: s.storedClaims, Invalid: r.checkCycle(ctx, s),
 		Grafanas: selectedGrafanas{r.Pool, r.Kind.Remote, name, &s.grafanas},
 		MissingFromGrafana: s.state.anyTarget(func(t *targetState) bool {
 			return t.err != nil && slices.Contains(s.grafanas.Names, t.target.Grafana) && errors.As(t.err, new(missingObjectError))
@@ -54,6 +54,9 @@ func (r *Reconciler) loadContent(ctx context.Context, s *scope) desired.Content 
 
 // checkCycle fails for a folder that is its own ancestor.
 func (r *Reconciler) checkCycle(ctx context.Context, s *scope) error {
+	if len(s.declaration.Provides) == 0 || len(s.declaration.Needs(s.name.Namespace)) == 0 {
+		return nil // nothing can be inside it, or it is inside nothing
+	}
 	err := desired.CheckCycle(r.Kind.Kind, s.resource,
 		func(keys []string) []api.Resource {
 			// Other namespaces don't count, or one tenant could stop another's folder by declaring the uid of its parent.

@@ -48,11 +48,11 @@ func (s *scope) isDeletedCopy() bool {
 	return s.deleted != nil && s.deleted.GetUID() == s.resource.GetUID()
 }
 
-// storedClaims returns the resource's claims, and those of the deleted copy of its name.
-func (s *scope) storedClaims() []ownership.Claim {
-	claims := ownership.ClaimsOf(s.resource)
-	if s.deleted != nil {
-		for _, claim := range ownership.ClaimsOf(s.deleted) {
+// storedClaims returns a resource's claims, and those of the deleted copy of its name, which may be nil.
+func storedClaims(resource, deleted api.Resource) []ownership.Claim {
+	claims := ownership.ClaimsOf(resource)
+	if deleted != nil {
+		for _, claim := range ownership.ClaimsOf(deleted) {
 			if !slices.ContainsFunc(claims, func(c ownership.Claim) bool { return c.Target == claim.Target }) {
 				claims = append(claims, claim)
 			}

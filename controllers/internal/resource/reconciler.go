@@ -73,6 +73,8 @@ type scope struct {
 	now         time.Time
 	// deleted is the copy of a resource of this name that was deleted despite our finalizer, or nil.
 	deleted api.Resource
+	// storedClaims are the resource's claims and those of the deleted copy, as they were before this reconcile.
+	storedClaims []ownership.Claim
 	// change is read before the sources are, so that a change during this reconcile is left for the next.
 	change *change
 
@@ -100,7 +102,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 
 	s := &scope{resource: resource, name: name, declaration: r.Kind.Declare(resource), state: r.stateOf(resource), now: time.Now(), deleted: deleted}
-	s.change = s.state.lastChange.Load()
+	s.storedClaims, s.change = storedClaims(resource, deleted), s.state.lastChange.Load()
 	if kube.Version(resource) < s.state.writtenVersion && !s.isDeletedCopy() {
 		return ctrl.Result{RequeueAfter: requeue.AfterStaleCache}, nil
 	}

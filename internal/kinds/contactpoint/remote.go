@@ -75,7 +75,7 @@ func (remote) Observe(ctx context.Context, s *adapter.Session, record api.Instan
 }
 
 func liveOf(s *adapter.Session, point alerting.ContactPoint, record api.InstanceStatus) *adapter.Live {
-	slices.SortFunc(point.Integrations, func(a, b alerting.Integration) int { return slices.Compare([]byte(a.UID), []byte(b.UID)) })
+	slices.SortFunc(point.Integrations, func(a, b alerting.Integration) int { return strings.Compare(a.UID, b.UID) })
 	body, provenance := stored{ContactPoint: point}, alerting.Provenance("")
 	var holder *ownership.Mark
 	var digests, seals []string

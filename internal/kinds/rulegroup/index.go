@@ -1,6 +1,7 @@
 package rulegroup
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -147,7 +148,7 @@ func (x *indexState) where(matches func(entry) bool) (found []entry) {
 			found = append(found, e)
 		}
 	}
-	slices.SortFunc(found, func(a, b entry) int { return slices.Compare([]byte(a.uid), []byte(b.uid)) })
+	slices.SortFunc(found, func(a, b entry) int { return cmp.Compare(a.uid, b.uid) })
 	return found
 }
 
