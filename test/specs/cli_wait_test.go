@@ -70,6 +70,12 @@ var _ = Describe("hashboard wait", Label("cli"), func() {
 		Expect(env.InGrafana("shop").Title).To(Equal("A"))
 		applyManifests(env, generation(genB, JSON("shop", "A")))
 		expectExit(waitFor(env, dashboard+a), 0) // another generation wins, with the same content
+
+		By("a generation that was unlabelled")
+		dashboard = edited(dashboard, "shop}}", "shop}, superseded: Unlabel}")
+		applyManifests(env, dashboard)
+		Eventually(func() []string { return labelled(env) }).Should(ConsistOf(genB))
+		expectExit(checkOnce(env, dashboard+a), 1, "(OtherGeneration): the manifests' ConfigMap "+genA+" was unlabelled")
 	})
 
 	It("sees edits in place for every kind, and shows no secret", func() {

@@ -63,7 +63,7 @@ func (w *waiter) checkInUse(ctx context.Context, family members.Family, o source
 			return cmp.Or(family.Err, w.checkWinner(ctx, pick.Ref, pick.Winner, nil))
 		}
 	}
-	return missingSource(o)
+	return w.missingSource(ctx, o)
 }
 
 // checkSecret fails until the operator has put some values in a set's Secret. The members are then compared with that.

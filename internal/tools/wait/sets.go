@@ -177,7 +177,7 @@ func (w *waiter) givenFamily(ctx context.Context, set api.Set, o source.Object, 
 		}
 		return name, family
 	}
-	return members.FamilyName{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}, members.Family{Err: missingSource(o)}
+	return members.FamilyName{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}, members.Family{Err: w.missingSource(ctx, o)}
 }
 
 // readFamily returns a copy that the caller may change.

@@ -77,7 +77,7 @@ func (w *waiter) checkWinner(ctx context.Context, ref source.Ref, winner source.
 	case wanted.Name == winner.Name:
 		return nil
 	case !w.clusterHas(ref, wanted):
-		return missingSource(wanted)
+		return w.missingSource(ctx, wanted)
 	case resolveErr != nil:
 		return resolveErr
 	case w.sameContent(ctx, pick, source.Pick{Ref: ref, Winner: winner}):
@@ -94,7 +94,13 @@ func (w *waiter) sameContent(ctx context.Context, a, b source.Pick) bool {
 	return errOne == nil && errOther == nil && one.Key == other.Key && bytes.Equal(one.Bytes, other.Bytes)
 }
 
-func missingSource(o source.Object) error {
+// missingSource is the error for one of the manifests' objects that a reference doesn't find in the cluster.
+func (w *waiter) missingSource(ctx context.Context, o source.Object) error {
+	if live, err := w.cluster.get(ctx, identityOf(o)); err != nil {
+		return err
+	} else if live != nil && live.GetAnnotations()[api.SupersededAnnotation] != "" {
+		return fault.New(ReasonOtherGeneration, "the manifests' %s %s was unlabelled, because another generation superseded it; to go back to it, apply it again", o.Kind, o.Name)
+	}
 	return notApplied("the cluster doesn't have the manifests' %s %s yet", o.Kind, o.Name)
 }
 
