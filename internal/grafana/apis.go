@@ -55,7 +55,7 @@ func metadataFor(name, version string, provenance alerting.Provenance) metav1.Ob
 	return metadata
 }
 
-func listAll[Spec any](ctx context.Context, a alertingResources, kind resourceKind) (all []resource[Spec], _ error) {
+func listAll[Spec, T any](ctx context.Context, a alertingResources, kind resourceKind, convert func(resource[Spec]) T) (all []T, _ error) {
 	for query, seen := "", sets.New[string](); ; {
 		var page struct {
 			Metadata metav1.ListMeta
@@ -64,7 +64,10 @@ func listAll[Spec any](ctx context.Context, a alertingResources, kind resourceKi
 		if err := a.client.get(ctx, a.link(kind)+query, &page); err != nil {
 			return nil, err
 		}
-		switch all = append(all, page.Items...); {
+		for _, item := range page.Items {
+			all = append(all, convert(item))
+		}
+		switch {
 		case page.Metadata.Continue == "":
 			return all, nil
 		case seen.Has(page.Metadata.Continue):

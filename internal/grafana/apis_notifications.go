@@ -33,9 +33,8 @@ type integrationSpec struct {
 	SecureFields map[string]bool `json:"secureFields,omitempty"`
 }
 
-func (a notificationResources) ContactPoints(ctx context.Context) (points []alerting.ContactPoint, _ error) {
-	listed, err := listAll[receiverSpec](ctx, a.alertingResources, receivers)
-	for _, item := range listed {
+func (a notificationResources) ContactPoints(ctx context.Context) ([]alerting.ContactPoint, error) {
+	return listAll(ctx, a.alertingResources, receivers, func(item resource[receiverSpec]) alerting.ContactPoint {
 		point := alerting.ContactPoint{Name: item.Spec.Title, ID: item.Metadata.Name, Version: item.Metadata.ResourceVersion}
 		for _, i := range item.Spec.Integrations {
 			for path := range i.SecureFields {
@@ -49,9 +48,8 @@ func (a notificationResources) ContactPoints(ctx context.Context) (points []aler
 				UID: i.UID, Name: point.Name, Type: i.Type, Settings: i.Settings, DisableResolveMessage: i.DisableResolveMessage, Provenance: item.provenance(),
 			})
 		}
-		points = append(points, point)
-	}
-	return points, err
+		return point
+	})
 }
 
 // withoutRedacted moves each redacted setting into secure.
@@ -157,14 +155,12 @@ type timeIntervalSpec struct {
 	Intervals []api.TimeInterval `json:"time_intervals"`
 }
 
-func (a notificationResources) Timings(ctx context.Context) (timings []alerting.Timing, _ error) {
-	listed, err := listAll[timeIntervalSpec](ctx, a.alertingResources, timeIntervals)
-	for _, item := range listed {
-		timings = append(timings, alerting.Timing{
+func (a notificationResources) Timings(ctx context.Context) ([]alerting.Timing, error) {
+	return listAll(ctx, a.alertingResources, timeIntervals, func(item resource[timeIntervalSpec]) alerting.Timing {
+		return alerting.Timing{
 			Name: item.Spec.Name, Intervals: item.Spec.Intervals, ID: item.Metadata.Name, Version: item.Metadata.ResourceVersion, Provenance: item.provenance(),
-		})
-	}
-	return timings, err
+		}
+	})
 }
 
 func (a notificationResources) SaveTiming(ctx context.Context, t alerting.Timing, create bool) error {
@@ -181,14 +177,12 @@ type templateGroupSpec struct {
 	Kind    string `json:"kind"`
 }
 
-func (a notificationResources) Templates(ctx context.Context) (templates []alerting.Template, _ error) {
-	listed, err := listAll[templateGroupSpec](ctx, a.alertingResources, templateGroups)
-	for _, item := range listed {
-		templates = append(templates, alerting.Template{
+func (a notificationResources) Templates(ctx context.Context) ([]alerting.Template, error) {
+	return listAll(ctx, a.alertingResources, templateGroups, func(item resource[templateGroupSpec]) alerting.Template {
+		return alerting.Template{
 			Name: item.Spec.Title, Text: item.Spec.Content, ID: item.Metadata.Name, Version: item.Metadata.ResourceVersion, Provenance: item.provenance(),
-		})
-	}
-	return templates, err
+		}
+	})
 }
 
 func (a notificationResources) SaveTemplate(ctx context.Context, t alerting.Template) error {

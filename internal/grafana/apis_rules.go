@@ -23,13 +23,11 @@ func kindOf(rule alerting.Rule) resourceKind {
 
 func (a ruleResources) Rules(ctx context.Context) (rules []alerting.Rule, _ error) {
 	for _, kind := range []resourceKind{alertRules, recordingRules} {
-		listed, err := listAll[ruleSpec](ctx, a.alertingResources, kind)
+		listed, err := listAll(ctx, a.alertingResources, kind, fromResource)
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range listed {
-			rules = append(rules, fromResource(item))
-		}
+		rules = append(rules, listed...)
 	}
 	return rules, nil
 }
