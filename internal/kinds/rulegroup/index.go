@@ -3,7 +3,6 @@ package rulegroup
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -49,6 +48,8 @@ func (x index) holderOf(rule alerting.Rule) *ownership.Mark {
 type indexState struct {
 	mu    sync.Mutex
 	rules map[string]entry
+	// uidsAt has the uids that each group has had since the last list.
+	uidsAt map[location][]string
 	// busy has what running writes have reserved. released is closed and replaced whenever one of them ends.
 	busy     sets.Set[string]
 	released chan struct{}
@@ -91,7 +92,7 @@ func indexOf(ctx context.Context, s *adapter.Session, maxAge time.Duration) (ind
 		return index{}, err
 	}
 	state, _ := adapter.Cached(ctx, s, "rule index", math.MaxInt64, func(context.Context) (*indexState, error) {
-		return &indexState{busy: sets.New[string](), released: make(chan struct{})}, nil
+		return &indexState{rules: map[string]entry{}, uidsAt: map[location][]string{}, busy: sets.New[string](), released: make(chan struct{})}, nil
 	})
 	_, err = adapter.Cached(ctx, s, listName, maxAge, func(ctx context.Context) (struct{}, error) {
 		began := time.Now()
@@ -117,26 +118,44 @@ func (x *indexState) replace(listed []alerting.Rule, began time.Time) {
 			rules[uid] = e
 		}
 	}
-	x.rules = rules
+	x.rules, x.uidsAt = rules, map[location][]string{}
+	for uid, e := range rules {
+		x.uidsAt[e.at] = append(x.uidsAt[e.at], uid)
+	}
 }
 
 // record notes a write that has replaced the rules in before by those in after.
 func (x *indexState) record(before, after []alerting.Rule) {
-	written := map[string]entry{}
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	for _, rule := range before {
-		written[rule.UID] = entry{uid: rule.UID, deleted: true, writtenAt: time.Now()}
+		x.rules[rule.UID] = entry{uid: rule.UID, deleted: true, writtenAt: time.Now()}
 	}
 	for _, rule := range after {
 		e := entryOf(rule)
 		e.writtenAt = time.Now()
-		written[rule.UID] = e
+		x.rules[e.uid], x.uidsAt[e.at] = e, append(x.uidsAt[e.at], e.uid)
 	}
+}
+
+// withUIDs returns those of the rules that exist, by uid.
+func (x *indexState) withUIDs(uids []string) (found []entry) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.rules == nil {
-		x.rules = map[string]entry{}
+	for _, uid := range sets.List(sets.New(uids...)) {
+		if e, listed := x.rules[uid]; listed && !e.deleted {
+			found = append(found, e)
+		}
 	}
-	maps.Copy(x.rules, written)
+	return found
+}
+
+// inGroup returns the rules of one group, by uid.
+func (x *indexState) inGroup(at location) []entry {
+	x.mu.Lock()
+	uids := x.uidsAt[at]
+	x.mu.Unlock()
+	return slices.DeleteFunc(x.withUIDs(uids), func(e entry) bool { return e.at != at })
 }
 
 // where returns the rules that match, by uid.
@@ -178,7 +197,7 @@ func (x *indexState) reserve(ctx context.Context, names []string) (release func(
 func (x index) read(ctx context.Context, at location) (*alerting.Group, error) {
 	var listed []alerting.Rule
 	provenances := map[string]alerting.Provenance{}
-	for _, e := range x.where(func(e entry) bool { return e.at == at }) {
+	for _, e := range x.inGroup(at) {
 		listed, provenances[e.uid] = append(listed, e.reference()), e.provenance
 	}
 	g, err := x.Group(ctx, at.folderUID, at.name, listed)

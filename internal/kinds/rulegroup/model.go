@@ -133,7 +133,7 @@ func completeFromHolder(s *adapter.Session, live *adapter.Live) {
 // locationsOf returns first, and then the other groups that have any of the rules.
 func (x index) locationsOf(first location, uids []string) []location {
 	locations := []location{first}
-	for _, e := range x.where(func(e entry) bool { return slices.Contains(uids, e.uid) }) {
+	for _, e := range x.withUIDs(uids) {
 		if !slices.Contains(locations, e.at) {
 			locations = append(locations, e.at)
 		}

@@ -213,7 +213,7 @@ func eachOwnRule(ctx context.Context, s *adapter.Session, live *adapter.Live, wr
 		return err
 	}
 	defer release()
-	if taken := x.where(func(e entry) bool { return e.group != "" && e.group != live.UID && slices.Contains(uidsOf(own), e.uid) }); len(taken) > 0 {
+	if slices.ContainsFunc(x.withUIDs(uidsOf(own)), func(e entry) bool { return e.group != "" && e.group != live.UID }) {
 		return adapter.ErrStale
 	}
 	for _, rule := range own {
