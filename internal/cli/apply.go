@@ -37,7 +37,7 @@ func addDownloadFlags(command *cobra.Command, options *download.Options) {
 }
 
 func (a *applyOptions) load(command *cobra.Command, crds fs.FS, paths []string) (*manifests.Cluster, error) {
-	files, err := readFiles(paths, command.InOrStdin())
+	files, err := readOrBuild(paths, command.InOrStdin())
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hashboard.dev/hashboard/internal/tools/kustomization"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
@@ -30,6 +31,26 @@ func needsInput(_ *cobra.Command, paths []string) error {
 
 func addNamespaceFlag(command *cobra.Command, namespace *string, otherwise string) {
 	command.Flags().StringVarP(namespace, "namespace", "n", otherwise, "the namespace of manifests that name none")
+}
+
+// readOrBuild is readFiles, except that a folder with a kustomization file is built.
+func readOrBuild(paths []string, stdin io.Reader) (files []manifests.File, _ error) {
+	var plain []string
+	for _, path := range paths {
+		if path == "-" || kustomization.FileIn(path) == "" {
+			plain = append(plain, path)
+			continue
+		}
+		objects, err := kustomization.Build(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			files = append(files, manifests.File{Name: object.File, Content: object.YAML, Named: true, Built: &object})
+		}
+	}
+	read, err := readFiles(plain, stdin)
+	return append(files, read...), err
 }
 
 // readFiles reads files, "-" for stdin, and the JSON, YAML and gzip files below folders that aren't hidden.

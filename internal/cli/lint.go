@@ -24,7 +24,7 @@ if it couldn't run or found nothing to check.`,
   hashboard lint dashboards/ -o json`,
 		Args: needsInput,
 		RunE: func(command *cobra.Command, paths []string) error {
-			files, err := readFiles(paths, command.InOrStdin())
+			files, err := readOrBuild(paths, command.InOrStdin())
 			if err != nil {
 				return err
 			}

@@ -22,6 +22,8 @@ type Manifest struct {
 	// ClientSideSize is the size of the annotations after a client-side apply of
 	// the manifest as written. It is set only if ReadByOperator.
 	ClientSideSize int
+	// KeyFiles names the file that kustomize generated each key from.
+	KeyFiles map[string]string
 }
 
 func (m *Manifest) identity() Identity { return Identity{m.GetKind(), m.GetNamespace(), m.GetName()} }

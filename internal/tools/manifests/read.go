@@ -18,6 +18,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/tools/kustomization"
 )
 
 // fileReader collects what is found in one file.
@@ -43,12 +44,17 @@ func (c *Cluster) parse(file File) []*Manifest {
 
 	r := fileReader{aliases: &c.aliases}
 	switch {
-	case slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // a kustomization may omit apiVersion
+	case file.Built == nil && slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // a kustomization may omit apiVersion
 		r.warnOfKustomization(Position{File: file.Name})
 	case manifestPattern.Match(text):
 		r.readAll(file.Name, text)
 		if len(r.loneMarkers) > 0 && !r.broken && kubectlFailsOn(text) {
 			r.findings = append(r.findings, r.loneMarkers...)
+		}
+	}
+	for _, m := range r.manifests {
+		if file.Built != nil {
+			m.Line, m.KeyFiles = file.Built.Line, file.Built.KeyFiles
 		}
 	}
 	switch {
@@ -188,6 +194,8 @@ type File struct {
 	Content []byte
 	// Named means that the user named this file. A file that was found in a folder may be unrelated to Hashboard.
 	Named bool
+	// Built is set if Content is one object of a kustomization's build. Name is then the file that the object came from.
+	Built *kustomization.Object
 }
 
 // Text returns the content without byte order marks. Files that were concatenated can have one each.
