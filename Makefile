@@ -15,6 +15,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DISTFLAGS ?= -trimpath
 DIST ?= dist
 
+# kustomize's library can load Go plugins. Hashboard doesn't, and with cgo the linker would keep 60 MB of unused code for them.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=kustomize_disable_go_plugin_support
+
 TOOLS := bin/tools/bin
 GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./test/packaging ./test/gitops
 # Not `go tool`, which ignores the build flags in GOFLAGS and would compile the tools' dependencies a second time.

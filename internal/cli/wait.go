@@ -101,7 +101,7 @@ func splitPathsAndNames(args []string) (paths, names []string) {
 
 // parseManifests prints what is wrong with the manifests, and fails if any of it is an error.
 func parseManifests(command *cobra.Command, crds fs.FS, paths []string, namespace string) (*manifests.Cluster, error) {
-	files, err := readFiles(paths, command.InOrStdin())
+	files, err := readOrBuild(paths, command.InOrStdin())
 	if err != nil {
 		return nil, err
 	}
