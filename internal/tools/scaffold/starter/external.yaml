@@ -1,0 +1,19 @@
+# Store a Grafana service account token next to this resource:
+#   kubectl create secret generic grafana --from-literal=token="$GRAFANA_TOKEN"
+apiVersion: hashboard.dev/v1beta1
+kind: Grafana
+metadata:
+  name: main
+  labels:
+    instance: main
+  annotations:
+    # Argo CD then deletes this after the dashboards, which can't leave Grafana without it.
+    argocd.argoproj.io/sync-wave: "-1"
+spec:
+  # A commit that would remove most of what is in this Grafana waits for your confirmation.
+  removalGuard: true
+  external:
+    url: %s
+    apiKey:
+      name: grafana
+      key: token
