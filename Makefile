@@ -26,7 +26,7 @@ GINKGO = go run github.com/onsi/ginkgo/v2/ginkgo --vet=off $(TESTFLAGS)
 GO_TEST = go test -vet=off $(if $(LABELS),-short) $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build generate check-generated lint vet demo soak bench image manifest dist
+.PHONY: help tools build generate schemas check-generated lint vet demo soak bench image manifest dist
 .PHONY: test test-all test-unit test-specs test-simulation test-accidents test-packaging test-gitops compile-tests
 
 help: ## List the targets
@@ -43,6 +43,9 @@ generate: ## Regenerate deep copies, CRDs, roles, the chart's copies and the API
 		output:crd:artifacts:config=config/crd/bases output:rbac:artifacts:config=config/rbac
 	hack/chart.sh
 	go run ./hack/apidoc config/crd/bases docs/api.md
+
+schemas: ## Write JSON Schemas for editors and kubeconform to bin/schemas
+	go run ./hack/schemas config/crd/bases bin/schemas
 
 check-generated: ## Fail if generated files, go.mod or go.sum are out of date
 	hack/check-generated.sh

@@ -37,6 +37,9 @@ if [[ "$VERSION" != dev ]]; then
 fi
 bin/tools/bin/helm "${package[@]}" >/dev/null
 
+go run ./hack/schemas config/crd/bases "$work/schemas"
+tar -czf "$out/schemas.tar.gz" -C "$work" schemas
+
 for platform in "${platforms[@]}"; do
   echo "Building $platform" >&2
   export GOOS="${platform%/*}" GOARCH="${platform#*/}"

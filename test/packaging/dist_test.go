@@ -32,7 +32,7 @@ var _ = Describe("A release", Label("install"), func() {
 
 			archive, chart := "hashboard-"+runtime.GOOS+"-"+runtime.GOARCH+".tar.gz", "hashboard-1.2.3-rc.1.tgz"
 			var sums []string
-			for _, name := range []string{archive, chart, "install.yaml"} {
+			for _, name := range []string{archive, chart, "install.yaml", "schemas.tar.gz"} {
 				content, err := os.ReadFile(filepath.Join(dist, name))
 				Expect(err).NotTo(HaveOccurred())
 				sums = append(sums, fmt.Sprintf("%x  %s", sha256.Sum256(content), name))
@@ -41,6 +41,8 @@ var _ = Describe("A release", Label("install"), func() {
 			listed, err := os.ReadFile(filepath.Join(dist, "checksums.txt"))
 			Expect(strings.Split(strings.TrimSpace(string(listed)), "\n"), err).To(ConsistOf(sums))
 
+			run(dist, "tar", "-xzf", "schemas.tar.gz")
+			Expect(filepath.Join(dist, "schemas/hashboard.dev/grafanadashboard_v1beta1.json")).To(BeARegularFile())
 			run(dist, "tar", "-xzf", archive)
 			Expect(filepath.Join(dist, "LICENSE")).To(BeARegularFile())
 			Expect(run(dist, "./hashboard", "--version")).To(ContainSubstring("v1.2.3-rc.1"))
