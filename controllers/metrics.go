@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -16,7 +17,7 @@ import (
 	"hashboard.dev/hashboard/internal/metrics"
 )
 
-// readyCollector reads each resource's Ready condition from the cache at every scrape, so a deleted resource leaves no series behind.
+// readyCollector reads each resource's readiness and drift from the cache at every scrape, so a deleted resource leaves no series behind.
 type readyCollector struct {
 	lifetime context.Context
 	cluster  *kube.Cluster
@@ -33,7 +34,10 @@ func (r *readyCollector) Start(ctx context.Context) error {
 	return nil
 }
 
-func (*readyCollector) Describe(out chan<- *prometheus.Desc) { out <- metrics.Ready }
+func (*readyCollector) Describe(out chan<- *prometheus.Desc) {
+	out <- metrics.Ready
+	out <- metrics.Drifted
+}
 
 func (r *readyCollector) Collect(out chan<- prometheus.Metric) {
 	ctx := r.lifetime
@@ -63,6 +67,22 @@ func (r *readyCollector) Collect(out chan<- prometheus.Metric) {
 	for _, kind := range r.kinds {
 		for _, resource := range kind.List(ctx) {
 			report(kind.Name, resource, &resource.GetSyncStatus().Status)
+			for grafana := range driftedOn(resource) {
+				if r.cluster.InShard(ctx, resource) {
+					out <- prometheus.MustNewConstMetric(metrics.Drifted, prometheus.GaugeValue, 1, kind.Name, resource.GetNamespace(), resource.GetName(), grafana)
+				}
+			}
 		}
 	}
+}
+
+// driftedOn returns a set, because a resource has two records for one Grafana while its uid changes.
+func driftedOn(resource api.Resource) sets.Set[string] {
+	grafanas := sets.New[string]()
+	for _, record := range resource.GetSyncStatus().Instances {
+		if record.Reason == api.ReasonDrifted {
+			grafanas.Insert(record.Name)
+		}
+	}
+	return grafanas
 }

@@ -26,6 +26,7 @@ type GrafanaNotificationTemplateSpec struct {
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=hbnt,categories=hashboard
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Drifted",type=string,JSONPath=`.status.conditions[?(@.type=="Drifted")].status`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type GrafanaNotificationTemplate struct {

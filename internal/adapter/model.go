@@ -48,6 +48,19 @@ type Fingerprinted interface {
 	Fingerprint(ctx context.Context, s *Session, live *Live) (string, error)
 }
 
+// EditDescriber is a Model that can say more about an object that doesn't match it.
+type EditDescriber interface {
+	DescribeEdit(ctx context.Context, s *Session, live *Live) Edit
+}
+
+// Edit is what is known about a change in Grafana.
+type Edit struct {
+	// By is the login of the user who saved it.
+	By string
+	// Parts name what differs, without any value.
+	Parts []string
+}
+
 // Dependent is a Model that cannot be written until other objects exist. Require is called before the
 // object's folder is created, so that no empty folder appears while the object waits.
 type Dependent interface {

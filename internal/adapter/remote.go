@@ -53,6 +53,8 @@ type Live struct {
 	// for the classic route. Only the adapters read them.
 	Body       []byte
 	APIVersion string
+	// SavedBy is the login of the user who saved the object last, if Grafana says.
+	SavedBy string
 	// Edited means that the object itself shows a save after Hashboard's last write, whatever the status says.
 	Edited bool
 	// Untouched means that nobody has changed the object since it was last written or found equal.

@@ -26,12 +26,16 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 		return s.write(ctx, o)
 	}
 	drift, err := s.drift(ctx, o, folderExists)
+	var details string
 	switch {
 	case err != nil:
 		return Failed(s.Record, err)
 	case drift == "":
 		return s.inSync(o.live, o)
-	case s.toleratesDrift():
+	case drift == wasEdited && s.DriftPolicy != api.DriftIgnore:
+		details = s.detailsOfEdit(ctx, o.live)
+	}
+	if s.toleratesDrift() {
 		// The record keeps the last version and fingerprint that were known to match, so the next sync compares again.
 		o.want.Folder = o.live.Mark.Folder
 		o.live.Fingerprint = s.Record.Fingerprint
@@ -42,10 +46,12 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 		if s.DriftPolicy == api.DriftIgnore {
 			return succeeded(record, api.ReasonSynced, "")
 		}
-		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", o.noun, o.live.UID, drift))
+		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", o.noun, o.live.UID, drift+details))
 	}
-	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s %s; reverted it", o.noun, o.live.UID, drift)
+	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s %s; reverted it", o.noun, o.live.UID, drift+details)
 }
+
+const wasEdited = "was edited"
 
 // drift describes what has happened to the object since it was written, or returns "".
 func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (string, error) {
@@ -77,5 +83,5 @@ func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (st
 	if same, err := model.Matches(ctx, s.session, o.live); same || err != nil {
 		return "", err
 	}
-	return "was edited", nil
+	return wasEdited, nil
 }

@@ -46,6 +46,8 @@ type Want struct {
 	Model             func(context.Context) (adapter.Model, error)
 	Binder            adapter.Binder
 	SetAccess         adapter.AccessSetter
+	// FromSecret means that a Secret supplies some of the content.
+	FromSecret bool
 
 	Folder folders.Ref
 	// ListAge is how old a list of folders or datasources may be.

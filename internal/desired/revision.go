@@ -60,6 +60,12 @@ func (r *Revision) Origin() string {
 	return r.Source.Name
 }
 
+// FromSecret reports whether a Secret supplies the content or one of its layers.
+func (r *Revision) FromSecret() bool {
+	isSecret := func(from api.SourceStatus) bool { return from.Kind == source.Secret }
+	return r.Source != nil && isSecret(*r.Source) || slices.ContainsFunc(r.Layers, isSecret)
+}
+
 // rendering remembers what some inputs rendered to, so that an unchanged reconcile reads no ConfigMap.
 type rendering struct {
 	fingerprint       string

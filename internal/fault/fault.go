@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 )
@@ -61,4 +62,9 @@ func Clip(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// OneLine replaces control characters with spaces, so that text from a user or from Grafana cannot break a table or control a terminal.
+func OneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }

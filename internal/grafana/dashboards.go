@@ -26,6 +26,7 @@ type Dashboard struct {
 		IsFolder              bool
 		Provisioned           bool
 		ProvisionedExternalID string
+		UpdatedBy             string
 	}
 	// V2Only means that the other fields are empty. Up to 12.3, only Client.Resource can read a dashboard that is stored as v2.
 	V2Only bool `json:"-"`

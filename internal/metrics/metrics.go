@@ -16,6 +16,11 @@ var (
 		"1 if the resource is Ready at its current generation, else 0.",
 		[]string{"kind", "resource_namespace", "name", "reason"}, nil)
 
+	// Drifted is computed like Ready, and has no series for an object that has not drifted.
+	Drifted = prometheus.NewDesc("hashboard_resource_drifted",
+		"1 while driftPolicy: Report leaves a change to the resource's object in place.",
+		[]string{"kind", "resource_namespace", "name", "grafana"}, nil)
+
 	SyncLatency = factory.NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "hashboard_sync_latency_seconds",
 		Help:    "Time from seeing a change of spec or source to a Grafana accepting it.",

@@ -77,6 +77,14 @@ var _ = Describe("Monitoring", Label("monitoring"), func() {
 		env.ExpectTitle("shop", "C")
 		expect(is(corrections, 1), is(changes, 3))
 
+		By("drift that is left in place")
+		const drifted = "hashboard_resource_drifted"
+		expect(Not(HaveKey(HavePrefix(drifted))))
+		env.Patch(shop, "spec: {driftPolicy: Report}")
+		env.ExpectReady(shop)
+		retitleShop(env, "Edited again")
+		expect(is(drifted+fmt.Sprintf(`{grafana=%q,kind="GrafanaDashboard",name="shop",resource_namespace=%q}`, grafana, env.Namespace), 1))
+
 		By("what the alerts and the dashboard ask for exists")
 		exposed, err := scrape(address)
 		Expect(err).NotTo(HaveOccurred())

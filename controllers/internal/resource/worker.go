@@ -110,7 +110,7 @@ func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name ty
 		want := converge.Want{
 			Digest: revision.Digest, Seal: revision.Seal, Origin: revision.Origin(), Model: model.Load, Binder: model.Binder(),
 			Folder: t.sync.folder, SetAccess: declaration.SetAccess, Adopt: spec.Adopt, DriftPolicy: spec.DriftPolicy,
-			Replaces: t.sync.replaces, NoTakeover: t.sync.formerUID,
+			Replaces: t.sync.replaces, NoTakeover: t.sync.formerUID, FromSecret: revision.FromSecret(),
 			// No list from before a sync-now request may be used.
 			ListAge: min(t.resyncPeriod/2, time.Minute, time.Since(t.inputs.syncNow.At)),
 		}

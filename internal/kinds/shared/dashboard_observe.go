@@ -20,7 +20,7 @@ func ObserveDashboard(ctx context.Context, s *adapter.Session, record api.Instan
 	}
 	header := ReadDashboardHeader(found.JSON)
 	live := &adapter.Live{
-		UID: record.UID, URL: s.Grafana.Link("d", record.UID), Title: header.Title, Body: found.JSON,
+		UID: record.UID, URL: s.Grafana.Link("d", record.UID), Title: header.Title, Body: found.JSON, SavedBy: found.Meta.UpdatedBy,
 		ID: header.ID, Version: cmp.Or(found.Meta.Version, header.Version), FolderUID: FolderUID(found.Meta.FolderUID),
 		Provisioned: found.Meta.Provisioned || found.Meta.ProvisionedExternalID != "",
 		Mark:        header.MarkFor(record.UID),

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -86,10 +88,22 @@ func (e *explainer) explainResource(ctx context.Context, resource api.Resource) 
 	if e.report.Reason == api.ReasonFolderNotFound && declaration.FolderRef != "" {
 		e.note("Its folder is grafanafolder/%s, which can be explained too.", declaration.FolderRef)
 	}
+	e.noteLastCorrection(ctx, resource)
 	if err := e.explainSources(ctx, declaration.Refs(), *status); err != nil {
 		return err
 	}
 	return e.explainInstances(ctx, resource, "the operator has reported nothing for it")
+}
+
+// noteLastCorrection shows the latest change in Grafana that was reverted, for as long as the cluster keeps its Event.
+func (e *explainer) noteLastCorrection(ctx context.Context, resource api.Resource) {
+	var events corev1.EventList
+	fields := client.MatchingFields{"involvedObject.uid": string(resource.GetUID()), "reason": api.ReasonDriftCorrected}
+	if e.kube.List(ctx, &events, client.InNamespace(e.Namespace), fields) != nil || len(events.Items) == 0 {
+		return // a user who may not read Events misses only this note
+	}
+	last := slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.EventTime.Compare(b.EventTime.Time) })
+	e.note("At %s, %s", last.EventTime.UTC().Format(time.RFC3339), last.Message)
 }
 
 // explainGrafana shows the layers of settings, and which Secrets the operator took for credentials.
@@ -106,7 +120,7 @@ func (e *explainer) explainGrafana(ctx context.Context, g *api.Grafana) error {
 }
 
 func (e *explainer) explainStatus(object metav1.Object, status api.Status) {
-	e.report.Verdict = verdictOf(object, status)
+	e.report.Verdict = VerdictOf(object, status)
 	if status.ObservedGeneration != object.GetGeneration() {
 		e.note("If this lasts, check that the operator runs, and that its --watch-namespaces and --watch-label-selector take this resource in.")
 	}
@@ -127,7 +141,8 @@ func (e *explainer) explainStatus(object metav1.Object, status api.Status) {
 	}
 }
 
-func verdictOf(object metav1.Object, status api.Status) Verdict {
+// VerdictOf returns the Ready condition as it stands for the current spec.
+func VerdictOf(object metav1.Object, status api.Status) Verdict {
 	ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady)
 	switch {
 	case ready == nil:

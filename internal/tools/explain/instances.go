@@ -48,7 +48,7 @@ func (e *explainer) explainInstances(ctx context.Context, resource api.Resource,
 			continue // its parents decide where it goes, and Ready says why if that is nowhere
 		}
 		refusal, related := whyNotSelected(resource, namespaceLabels, g)
-		if verdict := verdictOf(&g, g.Status.Status); refusal == "" && !verdict.Ready {
+		if verdict := VerdictOf(&g, g.Status.Status); refusal == "" && !verdict.Ready {
 			e.note("Grafana %s is not ready (%s): %s", name, verdict.Reason, verdict.Message)
 		}
 		switch {

@@ -84,7 +84,7 @@ func (e *explainer) addSet(ctx context.Context, set api.Set, objects []source.Ob
 		e.note("%s selects its labels, but not its namespace.", name)
 		return true
 	}
-	verdict := verdictOf(set, set.GetSetStatus().Status)
+	verdict := VerdictOf(set, set.GetSetStatus().Status)
 	e.note("%s selects it, and is %s: %s", name, verdict.Reason, verdict.Message)
 	for _, failure := range set.GetSetStatus().Failures {
 		if slices.ContainsFunc(objects, func(o source.Object) bool { return o.String() == failure.Source }) {
@@ -146,7 +146,7 @@ func (e *explainer) addResource(resource api.Resource, objects []source.Object) 
 
 func (e *explainer) addReader(object client.Object, status api.Status) {
 	e.report.Members = append(e.report.Members, Member{
-		Name: object.GetName(), Kind: members.KindName(object), Namespace: object.GetNamespace(), Verdict: verdictOf(object, status),
+		Name: object.GetName(), Kind: members.KindName(object), Namespace: object.GetNamespace(), Verdict: VerdictOf(object, status),
 	})
 }
 

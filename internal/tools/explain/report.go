@@ -7,12 +7,12 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/members"
 )
 
@@ -109,7 +109,7 @@ func (r Report) String() string {
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) {
 		for i, cell := range cells {
-			cells[i] = oneLine(cell)
+			cells[i] = fault.OneLine(cell)
 		}
 		fmt.Fprintf(w, "  %s\n", strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 	}
@@ -126,7 +126,7 @@ func (r Report) String() string {
 			routine++
 			continue
 		}
-		fmt.Fprintf(w, "\nspec.%s: %s\n", s.Field, oneLine(s.Wants))
+		fmt.Fprintf(w, "\nspec.%s: %s\n", s.Field, fault.OneLine(s.Wants))
 		if s.Applier != "" {
 			row("The choice follows " + s.Applier + ".")
 		}
@@ -196,10 +196,4 @@ func (m Member) qualifiedName() string {
 		return m.Name
 	}
 	return m.Kind + " " + m.Namespace + "/" + m.Name
-}
-
-// oneLine removes control characters, so that a message from Grafana or an
-// annotation cannot break the table or control the terminal.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }

@@ -23,7 +23,7 @@ func (e *explainer) explainSet(ctx context.Context, set api.Set) error {
 		return err
 	}
 	for _, member := range existing {
-		listed := Member{Name: member.GetName(), Kind: members.KindName(member), Verdict: verdictOf(member, member.GetSyncStatus().Status)}
+		listed := Member{Name: member.GetName(), Kind: members.KindName(member), Verdict: VerdictOf(member, member.GetSyncStatus().Status)}
 		if from := members.SourceOf(member); from.Name != "" {
 			listed.Source = from.String()
 		}
