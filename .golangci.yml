@@ -51,11 +51,13 @@ linters:
           files:
             - "${base-path}/internal/alerting/**"
             - "${base-path}/internal/applier/**"
+            - "${base-path}/internal/browser/**"
             - "${base-path}/internal/download/**"
             - "${base-path}/internal/fault/**"
             - "${base-path}/internal/folders/**"
             - "${base-path}/internal/grafana/**"
             - "${base-path}/internal/jsonlist/**"
+            - "${base-path}/internal/jsontree/**"
             - "${base-path}/internal/metrics/**"
             - "${base-path}/internal/ownership/**"
             - "${base-path}/internal/provisioning/**"

@@ -30,6 +30,8 @@ type Kind struct {
 	// Declare reads a resource's spec. It must be pure and cheap, because watches call it for every event.
 	Declare func(api.Resource) Declaration
 	Remote  Remote
+	// Puller is nil for a kind whose edits `hashboard pull` doesn't write back.
+	Puller Puller
 }
 
 // Depth is the length of the longest chain of kinds that are written before this one.

@@ -28,7 +28,7 @@ func New(crds fs.FS) *cobra.Command {
 	}
 	// Without this declaration, cobra would add the shorthand -v too.
 	root.Flags().Bool("version", false, "print the version")
-	root.AddCommand(newRun(), newLint(crds), newRender(crds), newDiff(crds), newExport(), newExplain(), newWait(crds), newMigrate())
+	root.AddCommand(newRun(), newLint(crds), newRender(crds), newDiff(crds), newPull(crds), newExport(), newExplain(), newWait(crds), newMigrate())
 	return root
 }
 

@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
@@ -44,7 +45,19 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 		}
 		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", o.noun, o.live.UID, drift))
 	}
-	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s %s; reverted it", o.noun, o.live.UID, drift)
+	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s %s; reverted it%s", o.noun, o.live.UID, drift, s.howToRecover(drift, o.live))
+}
+
+const wasEdited = "was edited"
+
+// howToRecover ends the note about a reverted edit that Grafana still has.
+func (s syncer) howToRecover(drift string, live *adapter.Live) string {
+	historian, ok := s.Remote.(adapter.Historian)
+	if !ok || drift != wasEdited || !historian.KeepsEdit(live, s.Record) {
+		return ""
+	}
+	_, name, _ := strings.Cut(s.Resource, "/")
+	return fmt.Sprintf("; the edit is version %d in its history, and `hashboard pull DIR %s --reverted` writes it to Git", live.Version, name)
 }
 
 // drift describes what has happened to the object since it was written, or returns "".
@@ -77,5 +90,5 @@ func (s syncer) drift(ctx context.Context, o observation, folderExists bool) (st
 	if same, err := model.Matches(ctx, s.session, o.live); same || err != nil {
 		return "", err
 	}
-	return "was edited", nil
+	return wasEdited, nil
 }

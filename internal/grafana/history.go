@@ -97,19 +97,28 @@ func HasNoHistory(err error) bool {
 
 // ResourceHistory is History through /apis, which lists versions of either schema.
 func (c *Client) ResourceHistory(ctx context.Context, served DashboardAPI, uid string) (history []Version, err error) {
+	err = c.ResourceVersions(ctx, served, served.UnmigratedVersion(), uid, func(version Version, _ json.RawMessage) bool {
+		history = append(history, version)
+		return len(history) < maxHistory
+	})
+	return history, err
+}
+
+// ResourceVersions calls each with a dashboard's versions, converted to an API version and newest first, until it returns false.
+func (c *Client) ResourceVersions(ctx context.Context, served DashboardAPI, apiVersion, uid string, each func(Version, json.RawMessage) bool) error {
 	const label = "grafana.app/get-history="
 	list := func(selectors url.Values) error {
 		selectors.Set("limit", strconv.Itoa(historyPage))
-		return c.listResources(ctx, served, selectors, "application/json", func(r *Resource) bool {
-			history = append(history, Version{Version: r.Metadata.Generation, Message: r.Metadata.Annotations["grafana.app/message"]})
-			return len(history) < maxHistory
+		return listPages(ctx, c, c.resourceLink(served, apiVersion), selectors, "application/json", func(r Resource) bool {
+			return each(Version{Version: r.Metadata.Generation, Message: r.Metadata.Annotations["grafana.app/message"]}, r.Spec)
 		})
 	}
 	// Early releases reject the field selector, and take the dashboard's uid as the label's value.
-	if err = list(url.Values{"labelSelector": {label + "true"}, "fieldSelector": {"metadata.name=" + uid}}); StatusCode(err) == http.StatusBadRequest {
+	err := list(url.Values{"labelSelector": {label + "true"}, "fieldSelector": {"metadata.name=" + uid}})
+	if StatusCode(err) == http.StatusBadRequest {
 		err = list(url.Values{"labelSelector": {label + uid}})
 	}
-	return history, err
+	return err
 }
 
 // DashboardAt returns a dashboard as it was at one version, and that version's message.

@@ -100,21 +100,29 @@ func (c *Client) ListResources(ctx context.Context, api DashboardAPI, each func(
 
 // listResources reads page after page until each returns false.
 func (c *Client) listResources(ctx context.Context, api DashboardAPI, query url.Values, accept string, each func(*Resource) bool) error {
+	type metadataOnly struct{ Metadata metav1.ObjectMeta }
+	return listPages(ctx, c, c.resourceLink(api, api.UnmigratedVersion()), query, accept, func(item metadataOnly) bool {
+		return each(&Resource{Metadata: item.Metadata})
+	})
+}
+
+// listPages decodes each item of a list under /apis as a T, until each returns false.
+func listPages[T any](ctx context.Context, c *Client, address string, query url.Values, accept string, each func(T) bool) error {
 	for seen := sets.New[string](); ; {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.resourceLink(api, api.UnmigratedVersion())+"?"+query.Encode(), nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"?"+query.Encode(), nil)
 		if err != nil {
 			return cleanError(err)
 		}
 		request.Header.Set("Accept", accept)
 		var page struct {
 			Metadata metav1.ListMeta
-			Items    []struct{ Metadata metav1.ObjectMeta }
+			Items    []T
 		}
 		if err := c.do(request, &page); err != nil {
 			return err
 		}
 		for _, item := range page.Items {
-			if !each(&Resource{Metadata: item.Metadata}) {
+			if !each(item) {
 				return nil
 			}
 		}

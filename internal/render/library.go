@@ -120,6 +120,17 @@ func RenderPanel(main Document, defaultName string, options Options) (Panel, err
 	return Panel{rendered, name}, err
 }
 
+// PanelPaths returns the keys that lead to the object with a library panel's name, and to its model.
+func PanelPaths(document map[string]any) (element, model []string) {
+	if result := objectAt(document, "result"); result != nil {
+		document, element = result, []string{"result"}
+	}
+	if objectAt(document, "model") != nil {
+		return element, append(slices.Clone(element), "model")
+	}
+	return element, element
+}
+
 // Model extracts the panel from the dashboard that Bind returned.
 func (Panel) Model(bound Dashboard) (json.RawMessage, error) {
 	var wrapper struct{ Panels [1]json.RawMessage }

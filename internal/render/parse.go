@@ -147,6 +147,9 @@ func parseValue(text []byte, b *budget) (any, error) {
 	return parseYAMLValue(text, b)
 }
 
+// IsJSON reports whether text is read as JSON, and not as YAML.
+func IsJSON(text []byte) bool { return isJSON(text) }
+
 var flowYAML = regexp.MustCompile(`^\{\s*[A-Za-z_][\w.-]*:\s`)
 
 // isJSON decides by the first characters and never by trying both parsers, because the YAML parser would accept some

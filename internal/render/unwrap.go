@@ -37,6 +37,20 @@ func unwrap(tree map[string]any) (unwrapped, error) {
 	return unwrapped{tree: tree, v2: isV2Spec(tree)}, nil
 }
 
+// DashboardPath returns the keys that lead through a document's wrappers to its dashboard.
+func DashboardPath(document map[string]any) (keys []string) {
+	if inner := objectAt(document, "dashboard"); inner != nil && document["title"] == nil {
+		document, keys = inner, []string{"dashboard"}
+	}
+	if document["apiVersion"] != nil && document["title"] == nil {
+		return append(keys, "spec")
+	}
+	return keys
+}
+
+// IsV2Spec reports whether a dashboard without a wrapper is in schema v2.
+func IsV2Spec(dashboard map[string]any) bool { return isV2Spec(dashboard) }
+
 func isV2Spec(tree map[string]any) bool {
 	return (objectAt(tree, "elements") != nil || objectAt(tree, "layout") != nil) && tree["panels"] == nil && tree["rows"] == nil
 }

@@ -25,6 +25,7 @@ var Kind = adapter.Kind{
 	Declare:  adapter.Typed(declare),
 	InFolder: true,
 	Remote:   remote{},
+	Puller:   puller{},
 }
 
 // DefaultUID is the uid of a dashboard whose spec and content give none.

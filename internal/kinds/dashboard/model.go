@@ -70,10 +70,15 @@ func savedFromSource(ctx context.Context, s *adapter.Session, live *adapter.Live
 	if grafana.StatusCode(err) != 0 {
 		return false, nil // without the history, every difference counts as an edit
 	}
-	// A hand-over also saves people's edits, but with another message. A long mark can clip the message in the middle of "from ".
+	return isFromSource(message), err
+}
+
+// isFromSource reports whether a version's message is that of a save from a source. A hand-over also
+// saves people's edits, but with another message. A long mark can clip the message in the middle of "from ".
+func isFromSource(message string) bool {
 	const fromSource = shared.MessagePrefix + "from "
 	start, _, clipped := strings.Cut(message, "…")
-	return strings.HasPrefix(message, fromSource) || clipped && len(start) >= len(shared.MessagePrefix) && start == fromSource[:min(len(start), len(fromSource))], err
+	return strings.HasPrefix(message, fromSource) || clipped && len(start) >= len(shared.MessagePrefix) && start == fromSource[:min(len(start), len(fromSource))]
 }
 
 func (d dashboard) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {

@@ -21,6 +21,7 @@ var Kind = adapter.Kind{
 	Declare:  adapter.Typed(declare),
 	InFolder: true,
 	Remote:   remote{},
+	Puller:   puller{},
 }
 
 func declare(p *api.GrafanaLibraryPanel) adapter.Declaration {

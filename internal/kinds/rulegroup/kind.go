@@ -29,6 +29,7 @@ var Kind = adapter.Kind{
 	Declare:  adapter.Typed(declare),
 	InFolder: true,
 	Remote:   remote{},
+	Puller:   puller{},
 }
 
 func declare(g *api.GrafanaAlertRuleGroup) adapter.Declaration {

@@ -28,7 +28,7 @@ func ignoreCopiedDashboardMark(ctx context.Context, s *adapter.Session, live *ad
 
 // recoverMark takes the mark from the last version that Hashboard saved.
 func recoverMark(ctx context.Context, s *adapter.Session, live *adapter.Live, record api.InstanceStatus) error {
-	history, err := readHistory(ctx, s, live.UID)
+	history, err := ReadHistory(ctx, s, live.UID)
 	if err != nil {
 		return err
 	}
@@ -56,8 +56,8 @@ func recoverMark(ctx context.Context, s *adapter.Session, live *adapter.Live, re
 	return nil
 }
 
-// readHistory returns a dashboard's versions, newest first, or none if Grafana won't show them.
-func readHistory(ctx context.Context, s *adapter.Session, uid string) ([]grafana.Version, error) {
+// ReadHistory returns a dashboard's versions, newest first, or none if Grafana won't show them.
+func ReadHistory(ctx context.Context, s *adapter.Session, uid string) ([]grafana.Version, error) {
 	history, err := s.Grafana.History(ctx, uid)
 	if grafana.HasNoHistory(err) {
 		var served grafana.DashboardAPI

@@ -102,6 +102,7 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 	if r.LayersAreValues {
 		declaration.Render = r.renderWithoutSecrets
 	}
+	r.Inputs = inputs
 	model, _, err := reader.Render(ctx, declaration, inputs)
 	if linked, ok := model.(adapter.Linked); ok && err == nil {
 		if model, err = linked.Link(c.View()); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/desired"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
@@ -28,6 +29,8 @@ type Resource struct {
 
 	// Model is nil if the content is invalid or unavailable. If LayersAreValues, it has adapter.Withheld for each Secret's value.
 	Model adapter.Rendered
+	// Inputs are what Model was rendered from.
+	Inputs desired.Inputs
 
 	// errorPrefix names a member whose errors would otherwise seem to be about its set's spec.
 	errorPrefix string

@@ -77,8 +77,13 @@ func (o Object) write(out *strings.Builder) {
 	if out.WriteString("\n"); o.Message != "" {
 		fmt.Fprintf(out, "  %s\n", strings.TrimPrefix(o.Reason+": "+o.Message, ": "))
 	}
+	WriteChanges(out, o.Changes)
+	out.WriteString("\n")
+}
 
-	listed, groups := groupChanges(o.Changes)
+// WriteChanges prints one object's changes as indented lines.
+func WriteChanges(out *strings.Builder, all []changes.Change) {
+	listed, groups := groupChanges(all)
 	heading := ""
 	for _, c := range listed {
 		switch part := fmt.Sprintf("%s %q", c.Part, c.Name); {
@@ -97,7 +102,6 @@ func (o Object) write(out *strings.Builder) {
 	for _, group := range groups {
 		group.write(out)
 	}
-	out.WriteString("\n")
 }
 
 func describe(c changes.Change) string {

@@ -1,0 +1,17 @@
+package manifests
+
+import (
+	"context"
+
+	"hashboard.dev/hashboard/internal/desired"
+	"hashboard.dev/hashboard/internal/source"
+)
+
+// ReadInput returns one of a rendered resource's Inputs, and its ConfigMap or Secret if it has one.
+func (c *Cluster) ReadInput(ctx context.Context, r *Resource, input desired.Input) (_ source.Content, from *Manifest, _ error) {
+	if input.Object != nil {
+		from = c.sourceByUID[input.Object.UID]
+	}
+	content, err := desired.Reader{Sources: c.sources, Downloader: c.options.Downloader}.Read(ctx, r.Declaration, input)
+	return content, from, err
+}
