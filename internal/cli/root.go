@@ -28,8 +28,10 @@ func New(crds fs.FS) *cobra.Command {
 	}
 	// Without this declaration, cobra would add the shorthand -v too.
 	root.Flags().Bool("version", false, "print the version")
-	root.AddCommand(newRun(), newLint(crds), newRender(crds), newDiff(crds), newExport(), newExplain(), newWait(crds), newMigrate())
-	root.AddCommand(newInit(), newAdd(), newStatus())
+	root.AddCommand(
+		newRun(), newInit(), newAdd(), newLint(crds), newRender(crds), newDiff(crds), newPull(crds),
+		newStatus(), newExplain(), newWait(crds), newExport(), newMigrate(),
+	)
 	return root
 }
 
