@@ -104,7 +104,7 @@ linters:
             - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
         kind-list:
           list-mode: lax
-          files: ["${base-path}/internal/kinds/*.go", "${base-path}/internal/selection/**", "!$test"]
+          files: ["${base-path}/internal/kinds/*.go", "${base-path}/internal/selection/**", "${base-path}/internal/conversion/**", "!$test"]
           deny:
             - {pkg: hashboard.dev/hashboard/internal/tools, desc: *layers}
         # The tools run without the operator's queues.
@@ -134,6 +134,7 @@ linters:
           deny:
             - {pkg: hashboard.dev/hashboard/controllers/internal/grafana, desc: *layers}
             - {pkg: hashboard.dev/hashboard/controllers/internal/massremoval, desc: *layers}
+            - {pkg: hashboard.dev/hashboard/controllers/internal/mirror, desc: *layers}
             - {pkg: hashboard.dev/hashboard/controllers/internal/resource, desc: *layers}
             - {pkg: hashboard.dev/hashboard/controllers/internal/set, desc: *layers}
             - {pkg: hashboard.dev/hashboard/internal/kinds, desc: *layers}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"hashboard.dev/hashboard/controllers/internal/grafana"
+	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -44,6 +45,9 @@ func slim(object any) (any, error) {
 	case *metav1.PartialObjectMetadata:
 		source.TrimAnnotations(object)
 	case metav1.Object:
+		if kube.MirrorStateOf(object) != "" {
+			break // these fields show when someone applies a manifest over a mirror
+		}
 		object.SetManagedFields(nil)
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	}

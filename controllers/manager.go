@@ -25,6 +25,7 @@ import (
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/controllers/internal/massremoval"
+	"hashboard.dev/hashboard/controllers/internal/mirror"
 	"hashboard.dev/hashboard/controllers/internal/resource"
 	"hashboard.dev/hashboard/controllers/internal/set"
 	"hashboard.dev/hashboard/controllers/internal/superseded"
@@ -114,7 +115,7 @@ func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, do
 	sets := set.Reconcilers{}
 	removals := &claims.Removals{Cluster: cluster, Pool: pool, Kinds: indexed, Sets: sets, ApplyGap: max(options.SuccessorWait, time.Second)}
 	massRemovals := &massremoval.Reconciler{Cluster: cluster, Sources: sources, Pool: pool, Kinds: indexed, Removals: removals, Options: options}
-	reconcilers := []reconciler{grafanas, massRemovals}
+	reconcilers := []reconciler{grafanas, massRemovals, &mirror.Reconciler{Cluster: cluster, Options: options}}
 	for _, kind := range members.Kinds {
 		sets[kind.Name] = &set.Reconciler{Kind: kind, Kinds: indexed, Cluster: cluster, Sources: sources, Cleaner: cleaner, Options: options}
 		reconcilers = append(reconcilers, sets[kind.Name])

@@ -14,6 +14,9 @@ package controllers
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards;grafanadatasources;grafanaalertrulegroups;grafanacontactpoints;grafanamutetimings;grafananotificationpolicies;grafananotificationtemplates,verbs=create;update;delete
 // +kubebuilder:rbac:groups=monitoring.coreos.com,resources=prometheusrules,verbs=get;list;watch
 
+// A mirrored Grafana is suspended once it is no longer served. The other rights for mirrors are in config/grafana-operator.
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas,verbs=patch
+
 // ConfigMaps are patched only for `superseded: Unlabel`, and deleted only for `superseded: Delete`.
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;patch;delete
 

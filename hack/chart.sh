@@ -35,8 +35,9 @@ mkdir -p "$generated/crds"
 cp config/crd/bases/*.yaml "$generated/crds"
 cp config/rbac/role.yaml "$generated/role.yaml"
 cp config/aggregated/roles.yaml "$generated/aggregated.yaml"
-# The first document of each of these two is the role, which is all that the chart reads.
+# The first document of each of these three is the role, which is all that the chart reads.
 cp config/appliers/role.yaml "$generated/appliers.yaml"
+cp config/grafana-operator/role.yaml "$generated/mirrors.yaml"
 cp config/manager/leader_election.yaml "$generated/leader_election.yaml"
 cp config/monitoring/{service_monitor,rules}.yaml "$generated"
 cp config/monitoring/dashboard/dashboard.yaml config/monitoring/dashboard/hashboard.json "$generated"

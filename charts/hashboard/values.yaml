@@ -45,6 +45,10 @@ monitoring:
 
 # Flags of `hashboard run`, in camel case. One that is left out keeps the operator's default.
 flags: {}
+  # Serve grafana-operator's objects: all, or a list of kinds. This also grants the rights for it.
+  # grafanaOperatorKinds: all
+  # grafanaOperatorNamespaces: [shop]
+  # grafanaOperatorLabelSelector: served-by=hashboard
   # crossNamespaceReaders: [monitoring]
   # followAppliers: false
   # argocdClusterNames: [production]

@@ -172,18 +172,6 @@ func (r *Registry) replace(name Name, record Record) (marks []Mark) {
 	return append(marks, record.marks()...)
 }
 
-// Names lists the appliers or the projects of one kind.
-func (r *Registry) Names(kind string) (names []Name) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	for name := range r.appliers {
-		if name.Kind == kind {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // judge asks both tools, since an object that moves from one to the other has both marks. If either wants the object, it is wanted.
 func (r *Registry) judge(o *object) (best Verdict) {
 	for _, part := range o.mark.parts() {

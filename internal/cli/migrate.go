@@ -15,7 +15,7 @@ import (
 )
 
 func newMigrate() *cobra.Command {
-	var output string
+	var output, namespace string
 	var livePaths []string
 	command := &cobra.Command{
 		Use:   "migrate FILE|FOLDER|-...",
@@ -31,7 +31,7 @@ among the files. Read docs/migration.md before you delete any old resource.
 It exits with 0 if it converted, notes or not, and with 2 if it could not or found no manifest.`,
 		Example: `  kubectl get grafanas.grafana.integreatly.org,grafanadashboards.grafana.integreatly.org -A -o yaml > live.yaml
   hashboard migrate live.yaml > new.yaml
-  hashboard migrate --live live.yaml dashboards/shop.yaml
+  hashboard migrate --live live.yaml -n shop dashboards/shop.yaml
   kustomize build overlays/prod | hashboard migrate --live live.yaml - | hashboard lint -`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
@@ -54,7 +54,7 @@ It exits with 0 if it converted, notes or not, and with 2 if it could not or fou
 					return fmt.Errorf("%s is empty; it should hold the output of kubectl get -o yaml", file.Name)
 				}
 			}
-			result, err := migrate.Convert(files, live)
+			result, err := migrate.Convert(files, live, namespace)
 			if err != nil {
 				return err
 			}
@@ -62,6 +62,7 @@ It exits with 0 if it converted, notes or not, and with 2 if it could not or fou
 		},
 	}
 	command.Flags().StringArrayVar(&livePaths, "live", nil, "the output of kubectl get -o yaml, to read uids and namespaces from; it is not printed")
+	addNamespaceFlag(command, &namespace, "")
 	command.Flags().StringVarP(&output, "output", "o", "yaml", "yaml, or json for one object with the manifests and the notes")
 	return command
 }

@@ -80,3 +80,13 @@ func TestMigrateOnJoinedFiles(t *testing.T) {
 	_, _, err = migrateText(strings.Replace(oldFolder, "colour: red", "title: A, title: B", 1), "-")
 	g.Expect(err).To(MatchError(HavePrefix("stdin:4:40: this key is repeated")))
 }
+
+func TestMigrateFindsTheLiveObjectByNamespace(t *testing.T) {
+	g, live := NewWithT(t), filepath.Join(t.TempDir(), "live.yaml")
+	in := func(namespace string) string {
+		return "---\n" + strings.Replace(oldFolder, "name: a", "name: a, namespace: "+namespace+", uid: of-"+namespace, 1)
+	}
+	g.Expect(os.WriteFile(live, []byte(in("shop")+in("search")), 0o600)).To(Succeed())
+	stdout, _, err := migrateText(oldFolder, "--live", live, "-n", "search", "-")
+	g.Expect(stdout, err).To(HaveSuffix("metadata: {name: a}\nspec: {instanceSelector: {}, adopt: true, uid: of-search}\n"))
+}

@@ -27,7 +27,7 @@ func newRun() *cobra.Command {
 	options := tuning.Defaults()
 	manager := ctrl.Options{LeaderElectionReleaseOnCancel: true}
 	var logging zap.Options
-	var shard string
+	var shard, served string
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 
 	command := &cobra.Command{
@@ -46,6 +46,9 @@ func newRun() *cobra.Command {
 			var err error
 			if options.Shard, err = labels.Parse(shard); err != nil {
 				return fmt.Errorf("--watch-label-selector: %w", err)
+			}
+			if err := parseMirrors(&options, served); err != nil {
+				return err
 			}
 			manager.LeaderElectionID = leaseOf(options.Shard)
 			// Most of the heap is the long-lived cache, so Go's default of letting the heap double would cost much memory and save little CPU.
@@ -82,6 +85,9 @@ func newRun() *cobra.Command {
 	flags.StringSliceVar(&options.CrossNamespaceReaders, "cross-namespace-readers", nil, "namespaces whose sets may read the ConfigMaps of any other")
 	flags.BoolVar(&options.Appliers.Follow, "follow-appliers", options.Appliers.Follow, "use the generations that Argo CD or Flux has deployed, by their own status")
 	flags.StringSliceVar(&options.Appliers.ArgoCDClusterNames, "argocd-cluster-names", nil, "names or URLs by which Argo CD knows this cluster, beside in-cluster and https://kubernetes.default.svc")
+	flags.StringSliceVar(&options.Mirrors.Kinds, "grafana-operator-kinds", nil, "kinds of grafana-operator v5 whose objects are served as they are, such as GrafanaDashboard, or all (default: none)")
+	flags.StringSliceVar(&options.Mirrors.Namespaces, "grafana-operator-namespaces", nil, "serve grafana-operator's objects only in these namespaces (default: all that are watched)")
+	flags.StringVar(&served, "grafana-operator-label-selector", "", "serve only the objects of grafana-operator's that have these labels (default: all)")
 	addDownloadFlags(command, &options.Downloads)
 	flags.IntVar(&options.Workers, "max-concurrent-reconciles", options.Workers, "resources reconciled at once for each kind, and objects synced at once on each Grafana")
 	flags.DurationVar(&options.ResyncPeriod, "default-resync-period", options.ResyncPeriod, "how often a resource with no resyncPeriod is checked for drift")

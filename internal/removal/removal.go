@@ -24,10 +24,14 @@ const (
 	Uninstalled   Cause = "a CustomResourceDefinition of Hashboard is being deleted"
 	StillDeclared Cause = "its set still declares it"
 	SetMissing    Cause = "its set did not ask for the removal, and is gone or was restored"
+	// OnlyMirrorDeleted is for a resource that stands for an object of grafana-operator's, which is what declares it.
+	OnlyMirrorDeleted Cause = "its resource is a mirror, and only deleting the original while Hashboard serves it removes anything"
 )
 
 // Removes reports whether the cause can lead to a removal at all.
-func (c Cause) Removes() bool { return c != Uninstalled && c != StillDeclared && c != SetMissing }
+func (c Cause) Removes() bool {
+	return c != Uninstalled && c != StillDeclared && c != SetMissing && c != OnlyMirrorDeleted
+}
 
 // MayBeHeld reports whether removals with this cause count towards a mass removal. Removals that a user explicitly
 // asked for count only under spec.removalGuard.

@@ -22,6 +22,8 @@ type Options struct {
 	CrossNamespaceReaders []string
 	// Appliers says how Argo CD and Flux are followed.
 	Appliers Appliers
+	// Mirrors says which objects of grafana-operator's are served.
+	Mirrors Mirrors
 	// Downloads says where content may be downloaded from.
 	Downloads download.Options
 	// Workers is how many resources of a kind are reconciled at once, and how many objects are synced at once on each Grafana.
@@ -57,11 +59,23 @@ type Appliers struct {
 	Retry time.Duration
 }
 
+// Mirrors are the options for serving grafana-operator's objects.
+type Mirrors struct {
+	// Kinds has the names of the kinds that are served. Without any, nothing of grafana-operator's is watched.
+	Kinds []string
+	// Namespaces and Selector narrow what is served. Empty is everything that the operator watches.
+	Namespaces []string
+	Selector   labels.Selector
+	// Retry is how often a missing CRD or permission is checked for.
+	Retry time.Duration
+}
+
 // Defaults returns the options that the flags default to.
 func Defaults() Options {
 	return Options{
 		Shard:            labels.Everything(),
 		Appliers:         Appliers{Follow: true, Retry: 30 * time.Second},
+		Mirrors:          Mirrors{Selector: labels.Everything(), Retry: 30 * time.Second},
 		Workers:          8,
 		ResyncPeriod:     10 * time.Minute,
 		ProbeInterval:    10 * time.Second,

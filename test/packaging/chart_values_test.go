@@ -57,6 +57,14 @@ var _ = Describe("The chart", Label("chart"), func() {
 		Expect(render(system, "flags: {followAppliers: false}")).NotTo(HaveKey(ContainSubstring("appliers")))
 	})
 
+	It("grants rights on grafana-operator's kinds only if they are served", func() {
+		all := render(system, "flags: {grafanaOperatorKinds: all}")
+		Expect(all).To(HaveKey("ClusterRoleBinding//hashboard-mirrors"))
+		Expect(all.deployment(system).Template.Spec.Containers[0].Args).To(ContainElement("--grafana-operator-kinds=all"))
+		Expect(render(system, "{watchNamespaces: [a], flags: {grafanaOperatorKinds: [GrafanaDashboard]}}")).To(And(
+			HaveKey("RoleBinding/a/hashboard-mirrors"), Not(HaveKey(HavePrefix("ClusterRole")))))
+	})
+
 	It("can leave out the aggregated roles", func() {
 		Expect(slices.Collect(maps.Keys(render(system, "rbac: {aggregate: false}")))).To(And(
 			ContainElement("ClusterRole//hashboard"), Not(ContainElement(BeElementOf("ClusterRole//hashboard-view", "ClusterRole//hashboard-edit")))))
@@ -115,6 +123,7 @@ extraArgs: [TEXT]
 			"grafanaComUrl": "https://mirror.example.com", "maxConcurrentReconciles": 3, "zapLogLevel": "debug",
 			"defaultResyncPeriod": "1h30m", "probeInterval": "1.5s", "successorWait": "0s", "cleanupTimeout": "2h",
 			"leaderElectionLeaseDuration": "30s", "followAppliers": false, "argocdClusterNames": []string{"prod", "https://prod.example.com"},
+			"grafanaOperatorKinds": []string{"Grafana", "GrafanaDashboard"}, "grafanaOperatorNamespaces": []string{"a"}, "grafanaOperatorLabelSelector": "a=b,!c",
 		}
 		var schema struct {
 			Properties map[string]struct{ Properties map[string]any }

@@ -13,6 +13,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hashboard.dev/hashboard/test/cluster"
 	. "hashboard.dev/hashboard/test/harness"
@@ -38,12 +40,15 @@ func prepareMigration(profile standin.Profile) *migrationEnv {
 }
 
 // purge deletes all resources of these kinds in the cluster, without their finalizers running.
-func (s *migrationEnv) purge(kinds string) {
-	if all := s.Kubectl("", "get", kinds, "-A", "-o", "json"); strings.Contains(all, `"uid"`) {
-		_, err := Cluster.Kubectl(all, "patch", "-f", "-", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
-		Expect(err).NotTo(HaveOccurred())
-		_, err = Cluster.Kubectl("", "delete", kinds, "-A", "--all", "--wait=false")
-		Expect(err).NotTo(HaveOccurred())
+func purge(apiVersion string, kinds ...string) {
+	ctx := context.Background()
+	for _, kind := range kinds {
+		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": apiVersion, "kind": kind + "List"}}
+		Expect(Kube.List(ctx, list)).To(Succeed())
+		for _, object := range list.Items {
+			Expect(client.IgnoreNotFound(Kube.Patch(ctx, &object, mergePatch("metadata: {finalizers: null}")))).To(Succeed())
+			Expect(client.IgnoreNotFound(Kube.Delete(ctx, &object))).To(Succeed())
+		}
 	}
 }
 

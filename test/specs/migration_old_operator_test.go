@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/test/cluster"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
@@ -32,7 +34,7 @@ type oldOperatorVersion struct {
 var (
 	v5 = oldOperatorVersion{"v5", "grafana.integreatly.org", "v1beta1", "app.kubernetes.io/name: grafana-operator", "main",
 		[]string{
-			"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDatasource", "GrafanaAlertRuleGroup", "GrafanaContactPoint",
+			"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel", "GrafanaAlertRuleGroup", "GrafanaContactPoint",
 			"GrafanaMuteTiming", "GrafanaNotificationPolicy", "GrafanaNotificationPolicyRoute", "GrafanaNotificationTemplate",
 		}}
 	v4 = oldOperatorVersion{"v4", "integreatly.org", "v1alpha1", "control-plane: controller-manager", "grafana",
@@ -45,12 +47,13 @@ const (
 	oldCRD = `---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: %[1]ss.%[2]s}
+metadata: {name: %[1]s.%[2]s}
 spec:
   group: %[2]s
   scope: Namespaced
-  names: {plural: %[1]ss, kind: %[3]s}
-  versions: [{name: %[4]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+  names: {plural: %[1]s, kind: %[3]s}
+  versions:
+  - {name: %[4]s, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 `
 	deploymentManifest = `---
 apiVersion: apps/v1
@@ -91,15 +94,24 @@ type installation struct {
 	pvcUID     types.UID
 }
 
-// oldOperatorManifests returns the CRDs of both versions, and the namespace that they run in.
+// oldOperatorManifests returns the CRDs of both versions, the namespace that they run in, and Hashboard's rights on v5's kinds.
 func oldOperatorManifests() string {
-	manifests := "{apiVersion: v1, kind: Namespace, metadata: {name: grafana-operator}}\n"
+	manifests := string(readFile(filepath.Join(cluster.Root(), "config", "grafana-operator", "role.yaml"))) +
+		"---\n{apiVersion: v1, kind: Namespace, metadata: {name: grafana-operator}}\n"
 	for _, r := range []oldOperatorVersion{v5, v4} {
 		for _, kind := range r.kinds {
-			manifests += fmt.Sprintf(oldCRD, strings.ToLower(kind), r.group, kind, r.version)
+			manifests += r.crd(kind)
 		}
 	}
-	return "---\n" + manifests
+	return manifests
+}
+
+func (v oldOperatorVersion) crd(kind string) string {
+	return fmt.Sprintf(oldCRD, pluralOf(kind), v.group, kind, v.version)
+}
+
+func pluralOf(kind string) string {
+	return strings.Replace(strings.ToLower(kind)+"s", "policys", "policies", 1)
 }
 
 func installOldOperator(old oldOperatorVersion) *installation {
@@ -113,8 +125,8 @@ func installOldOperator(old oldOperatorVersion) *installation {
 	// The guide acts on all namespaces, so the next spec must not find this one's resources.
 	DeferCleanup(func() {
 		i.Close(CurrentSpecReport().Failed())
-		i.purge(strings.ToLower(strings.Join(old.kinds, "s."+old.group+",")) + "s." + old.group)
-		i.purge("hashboard")
+		purge(old.group+"/"+old.version, old.kinds...)
+		purge(api.GroupVersion.String(), v5.kinds...)
 	})
 	Expect(os.Symlink(Binary, filepath.Join(i.dir, "hashboard"))).To(Succeed())
 	manifests := strings.NewReplacer("namespace: monitoring", "namespace: "+i.Namespace, "namespace: shop", "namespace: "+i.shop).
@@ -189,9 +201,13 @@ func (i *installation) fillGrafana() {
 	if i.name == "v5" { // v4 had no finalizers, and no rules
 		i.fillAlerting(team)
 		for key, uid := range i.uids {
-			i.In(key.Namespace).Kubectl("", "patch", "grafanadashboards."+i.group, key.Name, "--type=merge", "-p",
-				fmt.Sprintf(`{"metadata": {"finalizers": ["operator.grafana.com/finalizer"]}, "status": {"uid": %q}}`, uid))
+			markSynced(i.In(key.Namespace), Dashboard(key.Name), "uid: "+uid)
 		}
+		markSynced(i.Env, Folder("team"), "")
+		markSynced(i.In(i.shop), Ref{Kind: "GrafanaDatasource", Name: "orders"}, "uid: "+datasource)
+		markSynced(i.In(i.shop), Ref{Kind: "GrafanaContactPoint", Name: "pager"}, "")
+		patchOldStatus(i.Env, Grafana("main"), fmt.Sprintf(
+			"stage: complete, stageStatus: success, adminUrl: %q, datasources: [%[2]s/orders/%[3]s], contactPoints: [%[2]s/pager/pager]", i.Grafana.URL(), i.shop, datasource))
 	}
 }
 

@@ -1,26 +1,160 @@
 package specs
 
 import (
+	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/test/cluster"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
 
-// The guide acts on a whole cluster, so its specs run in turn on a control plane of their own.
-var _ = Describe("The guide to leaving grafana-operator", Label("migration"), Ordered, ContinueOnFailure, Slow, func() {
+// The guides act on a whole cluster, and with the old CRDs a kind's bare name would no longer mean Hashboard's.
+// So these specs run in turn on a control plane of their own.
+var _ = Describe("Leaving grafana-operator:", Label("migration"), Ordered, ContinueOnFailure, Slow, func() {
 	BeforeAll(func() { UseOwnCluster(cluster.Options{ControllerManager: true, Manifests: oldOperatorManifests()}) })
 
-	itOnBothVersions("loses nothing", func(i *installation) {
-		folders, datasource, alerting := i.Org.Folders(), i.Org.Datasources()[0], alertingContents(i.Org)
-		Expect(i.follow(1, 2, 3, 4, 5, 6, 7)).To(And(ContainSubstring("none is running"), ContainSubstring("nothing is owned")))
+	Describe("the guide", describeGuides)
+	Describe("a mirror", Label("mirrors"), describeMirrors)
+	Describe("a mirrored Grafana", Label("mirrors"), describeMirroredGrafanas)
+	// This comes last, because the garbage collector takes a while to find a CRD that is back.
+	Describe("deleting its CRD", Label("mirrors"), describeDeletedCRDs)
+})
 
+// The shell blocks of migration.md, and of migration-v4.md.
+const (
+	blockSettings, blockStop, blockServe, blockHandOver, blockLive, blockConvert, blockFinalizers, blockUndo = 0, 1, 2, 3, 4, 5, 6, 7
+	blockV4Convert, blockV4Free, blockV4Replace                                                              = 1, 2, 3
+)
+
+func describeGuides() {
+	It("loses nothing of v5", func() {
+		i := installOldOperator(v5)
+		expectNothingLost := i.snapshot()
+		Expect(i.follow(blockStop)).To(ContainSubstring("none is running"))
+
+		By("serving the objects")
+		serveKinds(i.Env, v5.kinds...)
+		i.expectAllReady()
+		expectNothingLost()
+		Expect(i.follow(blockServe)).To(MatchRegexp(`grafanadashboard.hashboard.dev/orders .* Active`))
+		Expect(storedRule(i.Env, "no-orders").Annotations).To(HaveKey("__hashboard__"))
+		expectOldCondition(i.Env, Grafana("main"), "GrafanaReady", "True", "delete deployment main-deployment")
+		expectOldCondition(i.Env, Dashboard("on-call"), "DashboardSynchronized", "True")
+		Expect(getOld(i.Env, Dashboard("on-call")).GetFinalizers()).To(BeEmpty())
+
+		By("handing the pod over")
+		service := i.service()
+		i.follow(blockHandOver)
+		i.expectPodIsOurs()
+		Expect(i.service()).To(And(
+			HaveField("UID", service.UID), HaveField("Spec.ClusterIP", service.Spec.ClusterIP), HaveField("Labels", HaveKeyWithValue("dashboards", "main")),
+			HaveField("Spec.Selector", Equal(map[string]string{api.GrafanaLabel: "main"})), HaveField("OwnerReferences", ConsistOf(HaveField("APIVersion", api.GroupVersion.String())))))
+
+		By("converting Git, and pruning the old objects")
+		i.follow(blockLive, blockConvert, blockFinalizers)
+		i.shell("kubectl apply --server-side -f in-git.yaml")
+		purge(v5.group+"/"+v5.version, v5.kinds...)
+		Eventually(func() string { return i.JSONPath(Dashboard(""), `{.items[*].metadata.labels}`) }).ShouldNot(ContainSubstring("mirror"))
+		Consistently(func() int { return len(i.resources()) }, 1500*time.Millisecond, 300*time.Millisecond).Should(Equal(12))
+		i.expectAllReady()
+		expectNothingLost()
+	})
+
+	It("loses nothing of v4", Matrix, func() {
+		i := installOldOperator(v4)
+		expectNothingLost := i.snapshot()
+		own, shared := i.commands("migration-v4.md"), i.commands("migration.md")
+		Expect(own).To(HaveLen(blockV4Replace + 1))
+		Expect(i.shell(own[blockSettings], own[blockV4Convert], shared[blockStop], own[blockV4Free], own[blockV4Replace], shared[blockConvert])).
+			To(And(ContainSubstring("none is running"), ContainSubstring("nothing is owned")))
+		expectNothingLost()
+		// What goes back to Git is what was applied.
+		Expect(i.read(i.dir, "in-git.yaml")).To(Equal(i.read(i.dir, "new.yaml")))
+	})
+
+	It("can be undone after the pod was handed over", Matrix, func() {
+		i := installOldOperator(v5)
+		expectNothingLost := i.snapshot()
+		i.follow(blockStop)
+		serveKinds(i.Env, v5.kinds...)
+		i.expectAllReady()
+		i.follow(blockHandOver)
+		i.expectPodIsOurs()
+
+		serveKinds(i.Env)
+		Eventually(i.resources).Should(HaveEach(HaveField("GetLabels()", HaveKeyWithValue(mirrorLabel, "Unserved"))))
+		i.follow(blockUndo)
+		Expect(i.resources()).To(BeEmpty())
+		Eventually(func() string { return i.Kubectl("", "get", "deployments,services", "-o", "name") }).Should(BeEmpty())
+		expectNothingLost()
+	})
+
+	It("has checks that can fail", Matrix, func() {
+		s := prepareMigration(standin.Grafana11)
+		s.deployOldOperator("first", v5.operatorLabel)
+		s.deployOldOperator("second", "app: second")
+		all := s.commands("migration.md")
+		Expect(s.shell(all[blockSettings], all[blockStop])).To(HaveSuffix("\nstill running: grafana-operator second\n"))
+
+		// As in a user's shell, where a failure stops nothing.
+		Expect(s.shell("set +e +o pipefail; kubectl() { return 1; }\n", all[blockSettings], all[blockStop], s.commands("migration-v4.md")[blockV4Free], "true")).To(BeEmpty())
+	})
+
+	// These run none of Hashboard's code, so `make test` leaves them out.
+	Describe("is right to warn", Matrix, func() {
+		for _, old := range []oldOperatorVersion{v5, v4} {
+			It("that deleting while the old operator runs loses the dashboards and alerting ("+old.name+")", func() {
+				i := installOldOperator(old)
+				var kinds []string
+				for _, kind := range old.kinds[1:] {
+					kinds = append(kinds, pluralOf(kind)+"."+old.group)
+				}
+				i.shell("kubectl delete -A --all " + strings.Join(kinds, ","))
+				Eventually(i.Org.Dashboards).Should(BeEmpty())
+				if i.name == "v5" {
+					Expect([]any{i.Org.AlertRules(), addresses(i.Env, "pager")(), i.Org.MuteTimings(), i.Org.Templates()}).To(HaveEach(BeEmpty()))
+					Expect(i.Org.PolicyTree()).To(Equal(i.Org.DefaultPolicyTree()))
+				}
+			})
+		}
+
+		It("that deleting a Grafana before it is served loses its PVC and password", func() {
+			i := installOldOperator(v5)
+			i.follow(blockStop)
+			// In the foreground, the deletion would wait for the PVC's protection, which no controller lifts here.
+			i.Kubectl("", "delete", "grafanas."+i.group, "main")
+			Eventually(i.pvc, "90s").Should(BeZero())
+			Eventually(i.password).Should(BeEmpty())
+		})
+	})
+}
+
+// follow runs these blocks of v5's guide, after its settings. No pod runs here, so serveKinds stands in for helm.
+func (i *installation) follow(numbers ...int) string {
+	GinkgoHelper()
+	all := i.commands("migration.md")
+	Expect(all).To(HaveLen(blockUndo + 1))
+	blocks := []string{"helm() { :; }\n", all[blockSettings]}
+	for _, number := range numbers {
+		blocks = append(blocks, strings.ReplaceAll(all[number], "-n monitoring", "-n "+i.Namespace))
+	}
+	return i.shell(blocks...)
+}
+
+// snapshot returns a check that Grafana has what it has now, as Hashboard's, and that the PVC and the password are safe.
+func (i *installation) snapshot() (expectNothingLost func()) {
+	folders, datasource, alerting := i.Org.Folders(), i.Org.Datasources()[0], alertingContents(i.Org)
+	return func() {
+		GinkgoHelper()
 		i.expectKept(i.dashboards)
 		Expect(i.Org.Folders()).To(HaveLen(len(folders)))
 		for _, folder := range folders {
@@ -29,80 +163,49 @@ var _ = Describe("The guide to leaving grafana-operator", Label("migration"), Or
 		Expect(i.Org.Datasources()).To(ConsistOf(And(
 			HaveField("ID", datasource.ID), HaveField("UID", datasource.UID), HaveField("SecureJSONData", HaveKeyWithValue("password", "of-the-database")))))
 		Expect(alertingContents(i.Org)).To(BeComparableTo(alerting))
-		if i.name == "v5" {
-			// The guide's own wait has covered alerting, so all of it is adopted by now.
-			Expect(storedRule(i.Env, "no-orders").Annotations).To(HaveKey("__hashboard__"))
-			Expect(i.Kubectl("", "get", "hbrg,hbcp,hbnp,hbnr,hbmt,hbnt", "-A", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}`)).
-				To(Equal("True True True True True True"))
-		}
 		Expect(i.pvc().UID).To(Equal(i.pvcUID))
 		Expect(i.pvc().OwnerReferences).To(BeEmpty())
 		Expect(i.pvc().Labels).NotTo(HaveKey("app.kubernetes.io/instance"))
 		Expect([]string{i.password(), i.Grafana.CurrentPassword()}).To(HaveEach(oldPassword))
-		// What goes back to Git is what was applied.
-		Expect(i.read(i.dir, "in-git.yaml")).To(Equal(i.read(i.dir, "new.yaml")))
-	})
+	}
+}
 
-	It("has checks that can fail", func() {
-		s := prepareMigration(standin.Grafana11)
-		s.deployOldOperator("first", v5.operatorLabel)
-		s.deployOldOperator("second", "app: second")
-		all := s.commands("migration.md")
-		Expect(s.shell(all[0], all[1+2])).To(HaveSuffix("\nstill running: grafana-operator second\n"))
-
-		// As in a user's shell, where a failure stops nothing.
-		Expect(s.shell("set +e +o pipefail; kubectl() { return 1; }\n", all[0], all[1+2], all[1+4], "true")).To(BeEmpty())
-	})
-
-	// These run none of Hashboard's code, so `make test` leaves them out.
-	Describe("is right to warn", Matrix, func() {
-		itOnBothVersions("that deleting while the old operator runs loses the dashboards and alerting", func(i *installation) {
-			i.follow(1, 4, 5)
-			Eventually(i.Org.Dashboards).Should(BeEmpty())
-			if i.name == "v5" {
-				Expect([]any{i.Org.AlertRules(), addresses(i.Env, "pager")(), i.Org.MuteTimings(), i.Org.Templates()}).To(HaveEach(BeEmpty()))
-				Expect(i.Org.PolicyTree()).To(Equal(i.Org.DefaultPolicyTree()))
+// resources lists Hashboard's resources in both namespaces.
+func (i *installation) resources() (all []*unstructured.Unstructured) {
+	for _, kind := range v5.kinds {
+		list := &unstructured.UnstructuredList{Object: i.Object(Ref{Kind: kind + "List"}).Object}
+		Expect(Kube.List(i.Ctx, list)).To(Succeed())
+		for _, object := range list.Items {
+			if slices.Contains(i.Options.Namespaces, object.GetNamespace()) {
+				all = append(all, &object)
 			}
-			Expect(i.pvc().UID).To(Equal(i.pvcUID))
-		})
-
-		It("that deleting before the PVC is freed loses it and the password", func() {
-			i := installOldOperator(v5)
-			i.follow(1, 2, 3)
-			// In the foreground, the deletion would wait for the PVC's protection, which no controller lifts here.
-			i.Kubectl("", "delete", "grafanas."+i.group, "main")
-			Eventually(i.pvc, "90s").Should(BeZero())
-			Eventually(i.password).Should(BeEmpty())
-		})
-	})
-})
-
-// follow runs these steps of the guide, after the settings for this version.
-func (i *installation) follow(steps ...int) string {
-	GinkgoHelper()
-	all := i.commands("migration.md")
-	Expect(all).To(HaveLen(2 + 7))
-	var blocks []string
-	for _, settings := range all[:2] {
-		if strings.HasPrefix(settings, "# "+i.name) {
-			blocks = append(blocks, settings)
 		}
 	}
-	for _, step := range steps {
-		blocks = append(blocks, all[1+step])
+	return all
+}
+
+// expectAllReady waits for a resource for each of the twelve objects in testdata/v5.yaml.
+func (i *installation) expectAllReady() {
+	GinkgoHelper()
+	Eventually(i.resources).WithPolling(300 * time.Millisecond).Should(HaveLen(12))
+	for _, object := range i.resources() {
+		i.In(object.GetNamespace()).ExpectReady(Ref{Kind: object.GetKind(), Name: object.GetName()})
 	}
-	return i.shell(blocks...)
+}
+
+func (i *installation) expectPodIsOurs() {
+	GinkgoHelper()
+	Eventually(func() string { return i.JSONPath(Grafana("main"), "{.spec.version}") }).Should(Equal("12.3.1"))
+	i.ExpectReady(Grafana("main"))
+}
+
+func (i *installation) service() (service corev1.Service) {
+	Expect(Kube.Get(i.Ctx, client.ObjectKey{Namespace: i.Namespace, Name: "main-service"}, &service)).To(Succeed())
+	return service
 }
 
 func (i *installation) password() string {
 	var secret corev1.Secret
 	Expect(client.IgnoreNotFound(Kube.Get(i.Ctx, client.ObjectKey{Namespace: i.Namespace, Name: i.prefix + "-admin-credentials"}, &secret))).To(Succeed())
 	return string(secret.Data["GF_SECURITY_ADMIN_PASSWORD"])
-}
-
-func itOnBothVersions(text string, body func(*installation)) {
-	GinkgoHelper()
-	for _, old := range []oldOperatorVersion{v5, v4} {
-		It(text+" ("+old.name+")", MatrixUnless(old.name == "v5"), func() { body(installOldOperator(old)) })
-	}
 }

@@ -114,18 +114,11 @@ rules:
   - grafanalibrarypanels
   - grafananotificationpolicyroutes
   - grafanaprovisioningsets
-  verbs:
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - hashboard.dev
-  resources:
   - grafanas
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - monitoring.coreos.com

@@ -18,3 +18,10 @@ metadata:
 {{- include "hashboard.grant" (dict "root" $ "name" "hashboard-appliers" "rules" (.Files.Get "generated/appliers.yaml" | fromYaml).rules) }}
 {{- end }}
 {{- end }}
+
+{{- if .Values.flags.grafanaOperatorKinds }}
+{{- $mirroring := (.Files.Get "generated/mirrors.yaml" | fromYaml).rules }}
+{{- range .Values.watchNamespaces | default (list "") }}
+{{- include "hashboard.grant" (dict "root" $ "name" "hashboard-mirrors" "namespace" . "rules" $mirroring) }}
+{{- end }}
+{{- end }}

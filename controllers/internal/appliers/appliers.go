@@ -5,17 +5,15 @@ package appliers
 import (
 	"context"
 	"slices"
-	"time"
 
-	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
+	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/optional"
 	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/tuning"
 )
@@ -25,25 +23,29 @@ import (
 type Watcher struct {
 	enabled  bool
 	registry *applier.Registry
-	client   rest.Interface
-	logger   logr.Logger
-	// retry is how often a missing CRD or permission is checked for.
-	retry time.Duration
 
-	argoCD, flux []*resourceWatch
+	argoCD, flux []*optional.Watch[applier.Record]
 	synced       []func() bool
 	subscribers  []func(applier.ID)
 }
 
 // New returns a Watcher that has no verdicts if options turn it off.
 func New(manager ctrl.Manager, options tuning.Appliers) (*Watcher, error) {
-	restClient, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(manager.GetConfig()), manager.GetHTTPClient())
-	w := &Watcher{
-		enabled: options.Follow, registry: applier.NewRegistry(options.ArgoCDClusterNames),
-		client: restClient, logger: manager.GetLogger().WithName("appliers"), retry: options.Retry,
+	restClient, err := optional.NewClient(manager)
+	w := &Watcher{enabled: options.Follow, registry: applier.NewRegistry(options.ArgoCDClusterNames)}
+	watches := func(resources ...applier.Resource) (all []*optional.Watch[applier.Record]) {
+		for _, resource := range resources {
+			all = append(all, &optional.Watch[applier.Record]{
+				Client: restClient, Resource: resource.GroupVersionResource, Retry: options.Retry, Logger: manager.GetLogger().WithName("appliers"),
+				Parse: resource.Parse,
+				Changed: func(name types.NamespacedName, record applier.Record) {
+					w.set(applier.Name{Kind: resource.Kind, Namespace: name.Namespace, Name: name.Name}, record)
+				},
+			})
+		}
+		return all
 	}
-	w.argoCD = []*resourceWatch{{Watcher: w, resource: applier.Projects}, {Watcher: w, resource: applier.Applications}}
-	w.flux = []*resourceWatch{{Watcher: w, resource: applier.Kustomizations}}
+	w.argoCD, w.flux = watches(applier.Projects, applier.Applications), watches(applier.Kustomizations)
 	return w, err
 }
 
@@ -63,10 +65,10 @@ func (w *Watcher) Track(ctx context.Context, id applier.ID, object metav1.Object
 	}
 	mark := applier.MarkOf(id, object)
 	w.registry.Track(id, mark, version, justApplied)
-	start := func(marked bool, watches []*resourceWatch) {
+	start := func(marked bool, watches []*optional.Watch[applier.Record]) {
 		for _, watch := range watches {
 			if marked {
-				watch.start(ctx)
+				watch.Start(ctx)
 			}
 		}
 	}
@@ -115,7 +117,7 @@ func (w *Watcher) TrackResources(ctx context.Context, manager ctrl.Manager, kind
 // Synced reports that the resources are tracked, and that each watch which has started has its first list or has failed to get it.
 func (w *Watcher) Synced() bool {
 	return !slices.ContainsFunc(w.synced, func(synced func() bool) bool { return !synced() }) &&
-		!slices.ContainsFunc(slices.Concat(w.argoCD, w.flux), func(watch *resourceWatch) bool { return watch.listing.Load() })
+		!slices.ContainsFunc(slices.Concat(w.argoCD, w.flux), func(watch *optional.Watch[applier.Record]) bool { return watch.State() == optional.Listing })
 }
 
 func (w *Watcher) set(name applier.Name, record applier.Record) {

@@ -91,6 +91,8 @@ func (r *Removals) Cause(ctx context.Context, resource api.Resource, claims []ow
 	switch _, _, isMember := members.SetOf(resource); {
 	case kube.Terminating(resource) && isMember:
 		return r.Sets.CauseOfDeletion(ctx, resource)
+	case kube.Terminating(resource) && kube.OutlivesDeletion(resource) && !r.Cluster.NamespaceIsTerminating(ctx, resource.GetNamespace()):
+		return removal.OnlyMirrorDeleted, nil
 	case kube.Terminating(resource):
 		return removal.ResourceDeleted, nil
 	case removed.Reverted:

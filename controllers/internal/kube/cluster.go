@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
@@ -97,21 +98,26 @@ func (c *Cluster) Warn(about runtime.Object, err error) {
 	c.Event(about, corev1.EventTypeWarning, fault.Reason(err), err.Error())
 }
 
-// Uninstalling reports whether the CRD of any of these kinds is being deleted, or is gone.
+// Uninstalling reports whether the CRD of any of these kinds of Hashboard's is being deleted, or is gone.
+func (c *Cluster) Uninstalling(ctx context.Context, kinds ...string) (bool, error) {
+	return c.CRDIsDeleted(ctx, api.GroupVersion, kinds...)
+}
+
+// CRDIsDeleted reports whether the CRD of any of these kinds is being deleted, or is gone.
 //
 // It asks discovery, which stops offering "create" for a CRD that is being deleted. Reading
 // the CRD itself would take a ClusterRole, and the operator may have only Roles.
-func (c *Cluster) Uninstalling(ctx context.Context, kinds ...string) (bool, error) {
+func (c *Cluster) CRDIsDeleted(ctx context.Context, version schema.GroupVersion, kinds ...string) (bool, error) {
 	if len(kinds) == 0 {
 		return false, nil
 	}
 	var served metav1.APIResourceList
-	body, err := c.metadata.Get().AbsPath("/apis", api.GroupVersion.String()).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	body, err := c.metadata.Get().AbsPath("/apis", version.String()).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
 	if err == nil {
 		err = json.Unmarshal(body, &served)
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
-		return false, fmt.Errorf("asking whether Hashboard is being uninstalled: %w", err)
+		return false, fmt.Errorf("asking whether a CRD of %s is being deleted: %w", version.Group, err)
 	}
 	return slices.ContainsFunc(kinds, func(kind string) bool {
 		return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool {

@@ -36,6 +36,7 @@ func Check(ctx context.Context, crds fs.FS, files []manifests.File, namespace st
 	report := &cluster.Report
 	for _, m := range cluster.Manifests {
 		checkSize(report, m)
+		checkUnconverted(cluster, m)
 		if m.Ours() {
 			checkNulls(report, m)
 		}

@@ -14,6 +14,13 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
+const (
+	v5 = "grafana.integreatly.org/v1beta1"
+	v4 = "integreatly.org/v1alpha1"
+
+	appliedPolicy = "operator.grafana.com/applied-notificationpolicy"
+)
+
 func files(contents ...string) (all []manifests.File) {
 	for i, content := range contents {
 		all = append(all, manifests.File{Name: fmt.Sprintf("%d.yaml", i+1), Content: []byte(content), Named: true})
@@ -41,17 +48,19 @@ func convert(t *testing.T, input string, live ...string) outcome {
 	t.Helper()
 	o := outcome{WithT: NewWithT(t)}
 	var err error
-	o.Result, err = Convert(files(input), files(live...))
+	o.Result, err = Convert(files(input), files(live...), "")
 	o.Expect(err).NotTo(HaveOccurred())
-	again, err := Convert(files(o.Manifests), files(live...))
+	again, err := Convert(files(o.Manifests), files(live...), "")
 	o.Expect(err).NotTo(HaveOccurred())
 	o.Expect(again.Manifests).To(Equal(o.Manifests))
 	o.Expect(again.Converted).To(BeZero())
 
 	documents, err := read("output", o.Manifests, new(render.AliasBudget))
 	o.Expect(err).NotTo(HaveOccurred())
-	for _, object := range objectsOf(documents) {
-		o.objects = append(o.objects, object.value)
+	for _, d := range documents {
+		for _, object := range d.objects {
+			o.objects = append(o.objects, object.value)
+		}
 	}
 	for _, note := range o.Notes {
 		o.notes = append(o.notes, note.Message)

@@ -14,6 +14,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"hashboard.dev/hashboard/internal/conversion"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
@@ -25,6 +26,8 @@ type document struct {
 	// node is nil for an empty document, and for JSON that the YAML parser refuses.
 	node    *yaml.Node
 	objects []*object
+	// output has the documents that replace this one.
+	output []string
 }
 
 var (
@@ -163,7 +166,7 @@ func (d *document) collect(value any, node *yaml.Node, whole bool) {
 		d.collect(item, itemNode, false)
 	}
 	if !isList && fields != nil {
-		o := &object{Position: d.Position, value: fields, node: node, whole: whole}
+		o := &object{Object: conversion.NewObject(fields), Position: d.Position, value: fields, node: node, whole: whole}
 		if node != nil {
 			o.Line += node.Line - 1
 		}

@@ -132,7 +132,7 @@ spec:
 func TestAManifestAndItsLiveObjectGiveOneResource(t *testing.T) {
 	g, inGit := NewWithT(t), dashboard(noUID)+"# From Git.\n"
 	for _, input := range [][]string{{inGit, liveList}, {liveList, inGit}} {
-		result, err := Convert(files(input...), nil)
+		result, err := Convert(files(input...), nil, "")
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(result.Converted).To(Equal(1))
 		g.Expect(result.Manifests).To(And(ContainSubstring("# From Git."), ContainSubstring(isLive)))
@@ -152,7 +152,7 @@ func TestAFolderGivesOnlyManifests(t *testing.T) {
 		{Name: "shop.json", Content: []byte(`{"title": "Shop"}`)},
 		{Name: "shop.json.gz", Content: []byte("\x1f\x8b")},
 		{Name: "kustomization.yaml", Content: []byte("patches: [{target: {group: grafana.integreatly.org}}]")},
-	}, nil)
+	}, nil, "")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(result.Manifests).To(Equal("---\n{\"apiVersion\": \"v1\", \"kind\": \"Namespace\"}\n---\napiVersion: v1\nkind: Secret\n"))
 	g.Expect(result.Notes).To(HaveExactElements(
@@ -169,7 +169,23 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"a:\n\tb: 1\n":                             `^1.yaml:2:1: .*tab`,
 		"a: &a [*a]\n":                             `contains itself`,
 	} {
-		_, err := Convert(files(input), nil)
+		_, err := Convert(files(input), nil, "")
 		NewWithT(t).Expect(err).To(MatchError(MatchRegexp(want)), input)
 	}
+}
+
+func TestSchemaCommentsAreRepointed(t *testing.T) {
+	comment := func(path string) string {
+		return "# yaml-language-server: $schema=https://schemas.example.com/" + path + "\n"
+	}
+	old, ours := comment("grafana.integreatly.org/grafanafolder_v1beta1.json"), comment("hashboard.dev/grafanafolder_v1beta1.json")
+	folder := func(name string) string {
+		return manifest(v5, "GrafanaFolder", "name: "+name, all+"uid: a")[len("---\n"):]
+	}
+	account := "---\n" + comment("grafana.integreatly.org/grafanaserviceaccount_v1beta1.json") + manifest(v5, "GrafanaServiceAccount", "", "")[len("---\n"):]
+
+	o := convert(t, old+"---\n"+folder("a")+"---\n"+old+folder("b")+"---\n"+comment("folder.json")+folder("c")+account)
+	o.Expect(strings.Count(o.Manifests, ours)).To(Equal(2))
+	o.Expect(o.Manifests).To(And(ContainSubstring(comment("folder.json")), HaveSuffix(account), Not(ContainSubstring(old))))
+	o.Expect(o.notes).To(ConsistOf(ContainSubstring("now name Hashboard's kinds"), ContainSubstring("unknown layout"), ContainSubstring("no such kind")))
 }

@@ -55,6 +55,9 @@ func TestDashboards(t *testing.T) {
 			dashboard("invented: 1, plugins: [{name: a, version: 1.0.0, too: x}], " + withUID), "", adopted + "plugins: [{name: a, version: 1.0.0}], " + withUID,
 			[]string{"spec.invented is not carried over", "spec.plugins[0].too is not carried over"},
 		},
+		"fields from the annotation": {
+			manifest(v5, "GrafanaDashboard", "annotations: {hashboard.dev/spec: '{deletionPolicy: Orphan, adopt: null}'}", all+withUID), "", all + "deletionPolicy: Orphan, " + withUID, nil,
+		},
 		"a library panel": {
 			manifest(v5, "GrafanaLibraryPanel", isLive, all+`json: '{"name": "A", "type": "text"}'`), "", adopted + isLive + `, json: '{"name": "A", "type": "text"}'`, nil,
 		},
@@ -91,7 +94,7 @@ func TestDatasources(t *testing.T) {
 		"no uid":       {datasource(plain), "", adopted + plain, []string{"TitleConflict"}},
 		"ignored fields": {
 			datasource("datasource: {type: loki, uid: a, editable: false, orgId: 1}"), "", adopted + "datasource: {type: loki, uid: a}",
-			[]string{"spec.datasource.editable", "spec.datasource.orgId"},
+			[]string{"spec.datasource.editable is not needed", "spec.datasource.orgId is not needed"},
 		},
 		"secrets for another namespace": {datasource(crossing), manifest(v5, "Grafana", "name: a, namespace: ops, uid: g", ""), adopted + crossing + ", instanceNamespaces: [ops]", nil},
 		"a download with a password": {
@@ -132,7 +135,7 @@ func TestGrafanas(t *testing.T) {
 	hidden := "persistentVolumeClaim: {}, " + pod("volumes: [{name: grafana-data, emptyDir: {}}]")
 	renamed := pod("volumes: [{name: a, nfs: {server: a, path: /}}], containers: [{name: grafana, volumeMounts: [{name: a, mountPath: /var/lib/grafana/}]}]")
 	server := "version: 12.0.0, config: {database: {type: postgres, host: db}}"
-	labelled := server + ", service: {metadata: {labels: {a: x}}}"
+	labelled := func(labels string) string { return server + ", service: {metadata: {labels: {" + labels + "}}}" }
 	mounting := func(pvc string) string {
 		return pod("volumes: [{name: grafana-data, persistentVolumeClaim: {claimName: " + pvc + "}}]")
 	}
@@ -151,7 +154,13 @@ func TestGrafanas(t *testing.T) {
 		},
 		"a volume of another name": {grafana(renamed), "", admitted + renamed, []string{open}},
 		"inherited labels": {
-			manifest(v5, "Grafana", "labels: {a: x, b: x}", labelled), "", admitted + labelled, []string{open, "no longer inherits its labels (b)"},
+			manifest(v5, "Grafana", "name: shop, namespace: team, labels: {a: x, app.kubernetes.io/name: b, argocd.argoproj.io/instance: c, app.kubernetes.io/managed-by: Helm}", labelled("own: x")), "",
+			admitted + labelled("own: x, a: x, app.kubernetes.io/name: b"), []string{open},
+		},
+		"labels that only the live Service has": {
+			grafana(server) + manifest("monitoring.coreos.com/v1", "ServiceMonitor", "", "selector: {matchLabels: {env: prod, app.kubernetes.io/managed-by: grafana-operator}}"),
+			manifest(v5, "Grafana", isLive+", name: shop, namespace: team, labels: {env: prod, team: a, kustomize.toolkit.fluxcd.io/name: b}", ""),
+			admitted + labelled("env: prod, app.kubernetes.io/managed-by: grafana-operator"), []string{open, "only the live Grafana has (team)"},
 		},
 		"no security context": {
 			grafana("version: 12.0.0, disableDefaultSecurityContext: All"), "",
@@ -174,7 +183,7 @@ func TestGrafanas(t *testing.T) {
 		"external": {
 			grafana("version: 12.0.0, external: {" + apiKey + ", tenantNamespace: default, tls: {certSecretRef: {name: c, namespace: d}}}"), "",
 			admitted + "external: {" + apiKey + "}, client: {tls: {certSecretRef: {name: c}}}",
-			[]string{open, "spec.version is not", "spec.external.tenantNamespace is not", "spec.client.tls.certSecretRef.namespace is not"},
+			[]string{open, "spec.version is not needed", "spec.external.tenantNamespace is not needed", "spec.client.tls.certSecretRef.namespace is not carried over"},
 		},
 	})
 }
@@ -191,6 +200,8 @@ func TestUnconvertibleManifestsAreKeptAndReported(t *testing.T) {
 	for want, input := range map[string]string{
 		"no such kind":            manifest(v5, "GrafanaServiceAccount", "", "name: pager"),
 		"a kustomize patch":       manifest(v5, "GrafanaDashboard", "", "", "$patch: delete"),
+		"sets removalGaurd":       manifest(v5, "Grafana", "annotations: {hashboard.dev/spec: 'removalGaurd: true'}", ""),
+		"must hold fields":        manifest(v5, "Grafana", "annotations: {hashboard.dev/spec: Orphan}", ""),
 		"runs no Jsonnet":         dashboard("jsonnet: '{}'"),
 		"(its uid is 2deb05aa":    manifest(v4, "GrafanaDashboard", "", "url: 'https://example.com/a.jsonnet'"),
 		"names the old API group": "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, rules: [{apiGroups: [grafana.integreatly.org]}]}\n",

@@ -1,17 +1,14 @@
-package migrate
+package conversion
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
-
-	api "hashboard.dev/hashboard/api/v1beta1"
 )
 
-func (c *conversion) grafana() error {
+func (c *converter) grafana() error {
 	c.spec["allowedNamespaces"] = tree{}
-	c.note("spec.allowedNamespaces: {} admits every namespace, as the old operator did; narrow it if you can (other namespaces in the input: %s)",
+	c.noteManifest("spec.allowedNamespaces: {} admits every namespace, as the old operator did; narrow it if you can (other namespaces in the input: %s)",
 		cmp.Or(strings.Join(c.selectingNamespaces(), ", "), "none"))
 	if c.spec["external"] != nil {
 		c.external()
@@ -22,17 +19,14 @@ func (c *conversion) grafana() error {
 	if blank(c.spec["version"]) {
 		set(c.spec, "version", text(c.live, "spec.version"))
 	}
-	serviceLabels := child(c.spec, "service.metadata.labels")
-	if lost := slices.DeleteFunc(keys(child(c.object, "metadata.labels")), func(key string) bool { return serviceLabels[key] != nil }); len(lost) > 0 {
-		c.note("its Service no longer inherits its labels (%s); put those that a ServiceMonitor selects in spec.service.metadata.labels", strings.Join(lost, ", "))
-	}
+	c.keepServiceLabels()
 	c.keepUser()
 	c.keepPVC()
 	c.managed(take(c.spec, "disableDefaultAdminSecret") == true)
 	return nil
 }
 
-func (c *conversion) external() {
+func (c *converter) external() {
 	if get(c.spec, "client.tls") == nil {
 		set(c.spec, "client.tls", take(c.spec, "external.tls"))
 	}
@@ -44,14 +38,13 @@ func (c *conversion) external() {
 	} else {
 		c.externalLogin()
 	}
-	for field := range reflect.TypeFor[api.Workload]().Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		c.drop(name, "the Grafana is external")
+	for _, field := range workloadFields() {
+		c.dropNeedless(field, "the Grafana is external")
 	}
 }
 
 // externalLogin moves a login that v5 read from the config into a Secret.
-func (c *conversion) externalLogin() {
+func (c *converter) externalLogin() {
 	name, login := credentialsOf(c.from.name()), tree{}
 	for _, part := range loginParts {
 		if get(c.spec, "external."+part.field) != nil {
@@ -62,20 +55,19 @@ func (c *conversion) externalLogin() {
 			c.note("it has no login that Hashboard can use; put %s in the Secret %s, or set spec.external.apiKey", part.variable, name)
 		}
 	}
-	if len(login) > 0 {
+	if len(login) > 0 && c.mirroring {
+		c.note("the login in spec.config is not carried over: put %s in the Secret %s", strings.Join(keys(login), " and "), name)
+	} else if len(login) > 0 {
 		c.addObject("v1", "Secret", name)["stringData"] = login
 		c.note("the login in spec.config has moved to the Secret %s, which follows it in the output", name)
 	}
 }
 
 // selectingNamespaces returns the other namespaces that have a resource in the input which goes to this v5 Grafana.
-func (c *conversion) selectingNamespaces() []string {
+func (c *converter) selectingNamespaces() []string {
 	users := c.joiningRoutes()
-	for _, kind := range []string{
-		"GrafanaDashboard", "GrafanaDatasource", "GrafanaFolder", "GrafanaLibraryPanel",
-		"GrafanaAlertRuleGroup", "GrafanaContactPoint", "GrafanaMuteTiming", "GrafanaNotificationPolicy", "GrafanaNotificationTemplate",
-	} {
-		users = append(users, c.all.find(v5, kind, func(o *object) bool { return o.reaches(c.from) })...)
+	for kind := range c.all.byKind {
+		users = append(users, c.all.find(v5, kind[1], func(o *Object) bool { return o.reaches(c.from) })...)
 	}
-	return slices.DeleteFunc(distinct(users, (*object).namespace), func(name string) bool { return name == "" || name == c.from.namespace() })
+	return slices.DeleteFunc(distinct(users, (*Object).namespace), func(name string) bool { return name == "" || name == c.from.namespace() })
 }

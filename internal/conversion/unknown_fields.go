@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"encoding/json"
@@ -21,7 +21,7 @@ var apiTypes = func() map[string]reflect.Type {
 }()
 
 // dropUnknownFields removes and reports every field that Hashboard's API lacks, so that the rules need not list them.
-func (c *conversion) dropUnknownFields(object tree) {
+func (c *converter) dropUnknownFields(object tree) {
 	kind := apiTypes[text(object, "kind")]
 	c.prune(object, kind, "")
 	if err := decodeInto(object, reflect.New(kind).Interface()); err != nil {
@@ -34,7 +34,7 @@ func decodeInto(object tree, typed any) error {
 	return json.Unmarshal(encoded, typed)
 }
 
-func (c *conversion) prune(value any, into reflect.Type, path string) {
+func (c *converter) prune(value any, into reflect.Type, path string) {
 	if reflect.PointerTo(into).Implements(reflect.TypeFor[json.Unmarshaler]()) {
 		return // the type accepts any content
 	}
@@ -53,7 +53,7 @@ func (c *conversion) prune(value any, into reflect.Type, path string) {
 			case object[key] == nil:
 				delete(object, key)
 			case !known:
-				c.noteUnknownField(strings.TrimPrefix(path+"."+key, "."))
+				c.noteUnknownField(strings.TrimPrefix(path+"."+key, "."), object[key])
 				delete(object, key)
 			case object[key] == "" && field.Type.Kind() == reflect.String && strings.Contains(field.Tag.Get("json"), "omitempty"):
 				delete(object, key) // an empty string meant "unset", and Hashboard's schema refuses it
@@ -78,17 +78,21 @@ func fieldOf(object reflect.Type, key string) (reflect.StructField, bool) {
 	return reflect.StructField{}, false
 }
 
-func (c *conversion) noteUnknownField(path string) {
-	c.note("%s is not carried over: Hashboard has no such field", path)
+func (c *converter) noteUnknownField(path string, value any) {
+	if why := c.whyNotNeeded(path, value); why != "" {
+		c.noteNeedless(path, why)
+	} else {
+		c.note("%s is not carried over: Hashboard has no such field", path)
+	}
 }
 
 // reportRest reports the fields that are left in an old spec after a rule has moved the known ones to a new spec.
-func (c *conversion) reportRest(rest tree, path string) {
+func (c *converter) reportRest(rest tree, path string) {
 	for _, key := range keys(rest) {
 		if inner, _ := rest[key].(tree); len(inner) > 0 {
 			c.reportRest(inner, path+"."+key)
 		} else if !blank(rest[key]) {
-			c.noteUnknownField(path + "." + key)
+			c.noteUnknownField(path+"."+key, rest[key])
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"fmt"
@@ -13,10 +13,12 @@ import (
 const appliedPolicy = "operator.grafana.com/applied-notificationpolicy"
 
 // policy sets no routeNamespaces, because its default follows allowCrossNamespaceImport as v5 did.
-func (c *conversion) policy() error {
+func (c *converter) policy() error {
 	c.convertCommon()
 	// Of two policies that both adopt, the first to arrive would replace the tree.
-	if holder := c.otherTreeHolder(); holder != "" {
+	if c.previous != nil && c.previous["adopt"] == nil {
+		delete(c.spec, "adopt")
+	} else if holder := c.otherTreeHolder(); holder != "" {
 		delete(c.spec, "adopt")
 		c.note("it gets no adopt: true, because the old operator applied the policy %s instead; a Grafana has one tree, so remove this policy or narrow its instanceSelector", holder)
 	}
@@ -25,7 +27,7 @@ func (c *conversion) policy() error {
 }
 
 // otherTreeHolder names another policy that holds the tree of a live Grafana which this policy selects, or returns "".
-func (c *conversion) otherTreeHolder() string {
+func (c *converter) otherTreeHolder() string {
 	// With a name prefix a manifest has no live counterpart, and may itself be the holder under another name.
 	if c.live == nil {
 		return ""
@@ -40,12 +42,12 @@ func (c *conversion) otherTreeHolder() string {
 }
 
 // policyRoute adds no adopt, because a route has none of the common fields.
-func (c *conversion) policyRoute() error {
+func (c *converter) policyRoute() error {
 	c.convertRoute(c.spec, "spec")
 	return nil
 }
 
-func (c *conversion) convertRoute(route tree, path string) {
+func (c *converter) convertRoute(route tree, path string) {
 	below := children(route, "routes")
 	if selector := child(route, "routeSelector"); selector != nil {
 		c.dropIgnored(selector, path+".routeSelector", "matchExpressions")
@@ -70,7 +72,7 @@ func (c *conversion) convertRoute(route tree, path string) {
 }
 
 // joiningRoutes returns every route resource if a policy for this Grafana takes routes from all namespaces.
-func (c *conversion) joiningRoutes() []*object {
-	open := c.all.find(v5, "GrafanaNotificationPolicy", func(o *object) bool { return o.crossesNamespaces() && o.reaches(c.from) })
-	return c.all.find(v5, "GrafanaNotificationPolicyRoute", func(*object) bool { return len(open) > 0 })
+func (c *converter) joiningRoutes() []*Object {
+	open := c.all.find(v5, "GrafanaNotificationPolicy", func(o *Object) bool { return o.crossesNamespaces() && o.reaches(c.from) })
+	return c.all.find(v5, "GrafanaNotificationPolicyRoute", func(*Object) bool { return len(open) > 0 })
 }

@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"slices"
@@ -15,7 +15,7 @@ const (
 )
 
 // ensureContainer returns the override of Grafana's container, adding one if there is none.
-func (c *conversion) ensureContainer() tree {
+func (c *converter) ensureContainer() tree {
 	if c.grafanaContainer() == nil {
 		add(c.spec, podPath+".containers", tree{"name": "grafana"})
 	}
@@ -23,7 +23,7 @@ func (c *conversion) ensureContainer() tree {
 }
 
 // keepUser keeps the old security context where Hashboard's default would deny Grafana access to its own files.
-func (c *conversion) keepUser() {
+func (c *converter) keepUser() {
 	disabled := take(c.spec, "disableDefaultSecurityContext")
 	if disabled == "Pod" || disabled == "All" {
 		set(c.spec, podPath+".securityContext.$patch", "replace")
@@ -48,7 +48,7 @@ func (c *conversion) keepUser() {
 }
 
 // managed applies the rules that v4 and v5 share for a Grafana that the operator runs.
-func (c *conversion) managed(ownLogin bool) {
+func (c *converter) managed(ownLogin bool) {
 	c.keepLogin(ownLogin)
 	c.keepSettings()
 	c.checkDatabase()
@@ -63,7 +63,7 @@ func (c *conversion) managed(ownLogin bool) {
 
 // keepSettings rewrites each setting to the value that Grafana actually read. The old operator wrote values into
 // grafana.ini unquoted, so quotes and comments in them were syntax. Hashboard writes values literally.
-func (c *conversion) keepSettings() {
+func (c *converter) keepSettings() {
 	config, usesPodIP := child(c.spec, "config"), false
 	for _, section := range keys(config) {
 		settings, _ := config[section].(tree)

@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"crypto/sha1"
@@ -17,7 +17,7 @@ import (
 // instanceLabel is added to a v4 Grafana. In v4 the Grafana selected its dashboards; now they select it by this label.
 const instanceLabel = "hashboard.dev/instance"
 
-func (c *conversion) dashboardV4() error {
+func (c *converter) dashboardV4() error {
 	// v4 read a uid only from inline content, even if that was just a fallback. Otherwise it hashed the namespace and name.
 	uid, _ := uidIn(inlineContent(c.spec))
 	inline := uid != ""
@@ -48,13 +48,13 @@ func (c *conversion) dashboardV4() error {
 }
 
 // selectV4 points a dashboard or folder at the Grafanas whose dashboardLabelSelector chose it.
-func (c *conversion) selectV4() {
+func (c *converter) selectV4() {
 	c.spec["adopt"] = true
 	if len(c.all.byKind[[2]string{v4, "Grafana"}]) == 0 {
 		c.note("no Grafana is in the input, so it goes to those in its own namespace; pass --live the Grafana that chose it")
 		return
 	}
-	grafanas := c.all.find(v4, "Grafana", func(g *object) bool {
+	grafanas := c.all.find(v4, "Grafana", func(g *Object) bool {
 		return slices.ContainsFunc(children(g.value, "spec.dashboardLabelSelector"), c.from.selectedBy)
 	})
 	if len(grafanas) == 0 {
@@ -64,16 +64,16 @@ func (c *conversion) selectV4() {
 	}
 
 	// Each v4 operator ran one Grafana, and by default looked in that namespace alone.
-	elsewhere := func(g *object) bool { return g.namespace() != c.from.namespace() }
+	elsewhere := func(g *Object) bool { return g.namespace() != c.from.namespace() }
 	if local := slices.DeleteFunc(slices.Clone(grafanas), elsewhere); len(local) > 0 {
 		if len(local) < len(grafanas) {
 			c.note("it goes only to the Grafana in its own namespace, though one elsewhere selects its labels too")
 		}
 		grafanas = local
-	} else if c.spec["allowCrossNamespaceImport"] = true; !slices.Contains(distinct(grafanas, (*object).namespace), "") {
-		c.spec["instanceNamespaces"] = toAnySlice(distinct(grafanas, (*object).namespace))
+	} else if c.spec["allowCrossNamespaceImport"] = true; !slices.Contains(distinct(grafanas, (*Object).namespace), "") {
+		c.spec["instanceNamespaces"] = toAnySlice(distinct(grafanas, (*Object).namespace))
 	}
-	if names := distinct(grafanas, (*object).name); len(names) == 1 {
+	if names := distinct(grafanas, (*Object).name); len(names) == 1 {
 		set(c.spec, "instanceSelector.matchLabels", tree{instanceLabel: names[0]})
 	} else {
 		add(c.spec, "instanceSelector.matchExpressions", tree{"key": instanceLabel, "operator": "In", "values": toAnySlice(names)})
@@ -81,7 +81,7 @@ func (c *conversion) selectV4() {
 }
 
 // folderV4 sets no uid, because v4 let Grafana choose it. Like v4, Hashboard finds the folder by its title.
-func (c *conversion) folderV4() error {
+func (c *converter) folderV4() error {
 	var items []tree
 	for i, permission := range children(c.spec, "permissions") {
 		item := tree{"permission": take(permission, "permissionLevel")}
@@ -110,7 +110,7 @@ func (c *conversion) folderV4() error {
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // datasourcesV4 creates one resource for each datasource. v4 wrote the whole list to a provisioning file.
-func (c *conversion) datasourcesV4() error {
+func (c *converter) datasourcesV4() error {
 	entries := children(c.spec, "datasources")
 	if len(entries) == 0 || len(entries) != len(list(c.spec, "datasources")) {
 		return errors.New("spec.datasources is not a list of datasources")
@@ -141,7 +141,7 @@ func (c *conversion) datasourcesV4() error {
 
 var variableOrDollar = regexp.MustCompile(`\$(\$|\{\w+\}|__(env|file)\{[^}]*\}|\w+)`)
 
-func (c *conversion) datasourceV4(entry tree) any {
+func (c *converter) datasourceV4(entry tree) any {
 	name := text(entry, "name")
 	for _, field := range [][2]string{{"customJsonData", "jsonData"}, {"customSecureJsonData", "secureJsonData"}} {
 		if entry[field[0]] != nil && len(child(entry, field[1])) > 0 {

@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"cmp"
@@ -24,11 +24,11 @@ var (
 func credentialsOf(grafana string) string { return grafana + "-admin-credentials" }
 
 // grafanaContainer returns the override of Grafana's container, or nil.
-func (c *conversion) grafanaContainer() tree { return named(c.spec, podPath+".containers", "grafana") }
+func (c *converter) grafanaContainer() tree { return named(c.spec, podPath+".containers", "grafana") }
 
 // keepLogin moves the admin login out of the container's environment, where the operator cannot read it. ownLogin
 // means that the old operator created no admin Secret. If it did, that Secret took precedence over envFrom.
-func (c *conversion) keepLogin(ownLogin bool) {
+func (c *converter) keepLogin(ownLogin bool) {
 	for _, part := range loginParts {
 		_, earlier := findVariable(children(c.grafanaContainer(), "env"), part.variable)
 		variable := takeNamed(c.grafanaContainer(), "env", part.variable)
@@ -50,7 +50,7 @@ func (c *conversion) keepLogin(ownLogin bool) {
 }
 
 // dropOverriddenLogin removes login variables that had no effect, because v4 added those of its own Secret after them.
-func (c *conversion) dropOverriddenLogin() {
+func (c *converter) dropOverriddenLogin() {
 	for _, part := range loginParts {
 		if takeNamed(c.grafanaContainer(), "env", part.variable) != nil {
 			c.note("%s in spec.deployment.env is not carried over: without skipCreateAdminAccount it had no effect", part.variable)
@@ -58,7 +58,7 @@ func (c *conversion) dropOverriddenLogin() {
 	}
 }
 
-func (c *conversion) askForLogin(part loginPart) {
+func (c *converter) askForLogin(part loginPart) {
 	c.note("before you apply it, set spec.%s to the Secret and key that hold the admin's %s", part.field, part.variable)
 }
 
@@ -73,7 +73,7 @@ func findVariable(env []tree, name string) (variable tree, earlier []tree) {
 }
 
 // keepVariable carries over an entry of env that holds a part of the login.
-func (c *conversion) keepVariable(part loginPart, variable tree, earlier []tree, ownLogin bool) {
+func (c *converter) keepVariable(part loginPart, variable tree, earlier []tree, ownLogin bool) {
 	generated := credentialsOf(text(c.object, "metadata.name"))
 	ref, fromMap := child(variable, "valueFrom.secretKeyRef"), child(variable, "valueFrom.configMapKeyRef")
 	name, key := cmp.Or(text(ref, "name"), generated), text(ref, "key")
@@ -102,7 +102,7 @@ func (c *conversion) keepVariable(part loginPart, variable tree, earlier []tree,
 }
 
 // keepReference carries over a part of the login that is the value of another variable, from env or else from envFrom.
-func (c *conversion) keepReference(part loginPart, name string, env []tree) {
+func (c *converter) keepReference(part loginPart, name string, env []tree) {
 	if variable, earlier := findVariable(env, name); variable != nil {
 		c.keepVariable(part, variable, earlier, true)
 		c.noteRestart(text(variable, "valueFrom.secretKeyRef.name"))
@@ -112,7 +112,7 @@ func (c *conversion) keepReference(part loginPart, name string, env []tree) {
 }
 
 // keepExpansion replaces a login setting that refers to a variable, because Grafana expanded it and the operator cannot.
-func (c *conversion) keepExpansion(part loginPart) {
+func (c *converter) keepExpansion(part loginPart) {
 	if match := grafanaVariable.FindStringSubmatch(text(c.spec, part.setting)); match != nil {
 		take(c.spec, part.setting)
 		c.keepReference(part, match[1], children(c.grafanaContainer(), "env"))
@@ -124,7 +124,7 @@ func (c *conversion) keepExpansion(part loginPart) {
 }
 
 // keepEnvFrom looks for the variable with a part of the login in envFrom, where the last source that has a variable wins.
-func (c *conversion) keepEnvFrom(part loginPart, variable string) {
+func (c *converter) keepEnvFrom(part loginPart, variable string) {
 	// unknown holds references to the sources that are not in the input and so may have the variable. A reference
 	// to a ConfigMap has an empty name.
 	var unknown []tree
@@ -173,7 +173,7 @@ func (c *conversion) keepEnvFrom(part loginPart, variable string) {
 
 // dropLoginEnvFrom removes envFrom sources that held only the login, because a password change would otherwise
 // restart the pod.
-func (c *conversion) dropLoginEnvFrom() {
+func (c *converter) dropLoginEnvFrom() {
 	container := c.grafanaContainer()
 	sources := list(container, "envFrom")
 	kept := slices.DeleteFunc(slices.Clone(sources), func(source any) bool {
@@ -197,7 +197,7 @@ func (c *conversion) dropLoginEnvFrom() {
 	}
 }
 
-func (c *conversion) noteRestart(secret string) {
+func (c *converter) noteRestart(secret string) {
 	if secret != "" {
 		c.note("the container still reads the Secret %s, so a new password in it restarts the pod; remove that entry if it was only for the login", secret)
 	}
@@ -205,8 +205,8 @@ func (c *conversion) noteRestart(secret string) {
 
 // dataOf returns the data of a ConfigMap or Secret in this object's namespace, or nil if the input lacks it. A
 // Secret's values are not decoded.
-func (c *conversion) dataOf(kind, name string) tree {
-	found := c.all.find("v1", kind, func(o *object) bool {
+func (c *converter) dataOf(kind, name string) tree {
+	found := c.all.find("v1", kind, func(o *Object) bool {
 		return o.name() == name && (o.namespace() == c.from.namespace() || o.namespace() == "" || c.from.namespace() == "")
 	})
 	if len(found) != 1 {

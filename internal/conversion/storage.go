@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"path"
@@ -9,7 +9,7 @@ import (
 const databaseLossWarning = "a database in the old pod ends with it, and only what is converted comes back: no user or token, and nothing that was made in the browser"
 
 // keepPVC replaces the volume override that v5 needed to mount a PVC with spec.persistentVolumeClaim.
-func (c *conversion) keepPVC() {
+func (c *converter) keepPVC() {
 	volumes := podPath + ".volumes"
 	pvc := child(named(c.spec, volumes, dataVolume), "persistentVolumeClaim")
 	mounted, generated := text(pvc, "claimName"), c.from.name()+"-pvc"
@@ -26,7 +26,7 @@ func (c *conversion) keepPVC() {
 }
 
 // dataOverride returns the volume that the user put under Grafana's data folder, or nil.
-func (c *conversion) dataOverride() tree {
+func (c *converter) dataOverride() tree {
 	name := dataVolume
 	for _, mount := range children(c.grafanaContainer(), "volumeMounts") {
 		if path.Clean(text(mount, "mountPath")) == "/var/lib/grafana" {
@@ -37,7 +37,7 @@ func (c *conversion) dataOverride() tree {
 }
 
 // checkDatabase warns if the database is lost with the pod. The old operator refilled it after each restart.
-func (c *conversion) checkDatabase() {
+func (c *converter) checkDatabase() {
 	volume := c.dataOverride()
 	stored := volume == nil && c.spec["persistentVolumeClaim"] != nil || volume != nil && volume["emptyDir"] == nil
 	elsewhere := slices.ContainsFunc([]string{"url", "host"}, func(key string) bool {

@@ -1,11 +1,11 @@
-package migrate
+package conversion
 
 import (
 	"fmt"
 	"strings"
 )
 
-func (c *conversion) ruleGroup() error {
+func (c *converter) ruleGroup() error {
 	c.convertCommon()
 	if c.keepFirst("folderUID", "folderRef") == "" {
 		c.note("it names no folder, so the old operator never wrote it; Hashboard puts it in a folder named after its namespace")
@@ -23,16 +23,16 @@ func (c *conversion) ruleGroup() error {
 }
 
 // dropIgnored removes a field that had no effect in v5, and that Hashboard would act on or refuse. path is where parent is.
-func (c *conversion) dropIgnored(parent tree, path, key string) {
+func (c *converter) dropIgnored(parent tree, path, key string) {
 	if !blank(parent[key]) {
-		c.note("%s.%s is not carried over: the old operator ignored it", path, key)
+		c.noteNeedless(path+"."+key, "the old operator ignored it")
 	}
 	delete(parent, key)
 }
 
 // contactPoint pins no uid. v5 derived those from metadata.uid, which differs in each cluster, and an
 // integration that declares none takes over a stored one of its type.
-func (c *conversion) contactPoint() error {
+func (c *converter) contactPoint() error {
 	c.convertCommon()
 	// v5 asked for an editable contact point only on creation, and each of its resyncs was an update that locked it.
 	if c.spec["editable"] == true {
@@ -55,7 +55,7 @@ func (c *conversion) contactPoint() error {
 
 // keepWholeValues removes a setting that v5 replaced by the text from valuesFrom, if Hashboard would instead
 // fill a placeholder in it or keep its type.
-func (c *conversion) keepWholeValues(integration tree, path string) {
+func (c *converter) keepWholeValues(integration tree, path string) {
 	for _, value := range children(integration, "valuesFrom") {
 		target := "settings." + text(value, "targetPath")
 		placeholder := "${" + referencedKey(value) + "}"
@@ -68,7 +68,7 @@ func (c *conversion) keepWholeValues(integration tree, path string) {
 }
 
 // timingOrTemplate has nothing else to change, since the fields and their defaults are the same.
-func (c *conversion) timingOrTemplate() error {
+func (c *converter) timingOrTemplate() error {
 	c.convertCommon()
 	return nil
 }

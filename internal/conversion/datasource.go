@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"cmp"
@@ -7,10 +7,11 @@ import (
 	"strings"
 )
 
-func (c *conversion) datasource() error {
+func (c *converter) datasource() error {
 	c.convertCommon()
 	if blank(c.spec["uid"]) && blank(get(c.spec, "datasource.uid")) {
-		if set(c.spec, "uid", text(c.live, "metadata.uid")); c.live == nil {
+		uid := cmp.Or(text(c.previous, "uid"), text(c.live, "status.uid"), text(c.live, "metadata.uid"))
+		if set(c.spec, "uid", uid); c.live == nil {
 			c.note("its uid was the old resource's metadata.uid, and without that it will report TitleConflict; %s", c.whyNotLive())
 		}
 	}

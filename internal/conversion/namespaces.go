@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"reflect"
@@ -9,7 +9,7 @@ import (
 
 // listNamespaces sets spec.instanceNamespaces on a resource that reads a Secret, which otherwise would not reach
 // the Grafanas that it selects in other namespaces.
-func (c *conversion) listNamespaces() {
+func (c *converter) listNamespaces() {
 	typed, isResource := reflect.New(apiTypes[text(c.object, "kind")]).Interface().(api.Resource)
 	if !isResource {
 		return
@@ -18,8 +18,12 @@ func (c *conversion) listNamespaces() {
 	if !selection.NeedsListing(typed) {
 		return
 	}
-	grafanas := c.all.find(v5, "Grafana", func(o *object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
-	if namespaces := distinct(grafanas, (*object).namespace); len(namespaces) > 0 && namespaces[0] != "" {
+	if c.mirroring {
+		c.keepNamespacesWithSecrets()
+		return
+	}
+	grafanas := c.all.find(v5, "Grafana", func(o *Object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
+	if namespaces := distinct(grafanas, (*Object).namespace); len(namespaces) > 0 && namespaces[0] != "" {
 		c.spec["instanceNamespaces"] = toAnySlice(namespaces)
 	} else {
 		c.note("it carries secrets, so it reaches another namespace only if spec.instanceNamespaces lists it; add that, or pass --live the Grafanas")

@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 var downloadFields = []string{"grafanaCom", "url", "oci"}
 
 // convertCommon applies the rules that every v5 kind except Grafana shares.
-func (c *conversion) convertCommon() {
+func (c *converter) convertCommon() {
 	c.spec["adopt"] = true
 	c.dropZero("resyncPeriod")
 	if c.spec["instanceSelector"] == nil {
@@ -25,14 +25,14 @@ func (c *conversion) convertCommon() {
 }
 
 // dropZero removes a duration that the old operator wrote for "unset".
-func (c *conversion) dropZero(key string) {
+func (c *converter) dropZero(key string) {
 	if duration, err := time.ParseDuration(text(c.spec, key)); err == nil && duration == 0 {
 		delete(c.spec, key)
 	}
 }
 
 // keepFirst keeps the first of fields that is set, as the old operator did, drops the rest, and returns its name.
-func (c *conversion) keepFirst(fields ...string) (first string) {
+func (c *converter) keepFirst(fields ...string) (first string) {
 	for _, key := range fields {
 		if first != "" || blank(c.spec[key]) {
 			c.drop(key, "spec."+first+" takes precedence")
@@ -44,37 +44,38 @@ func (c *conversion) keepFirst(fields ...string) (first string) {
 }
 
 // whyNotLive explains why a value could not be taken from the live object, and what the user can do about it.
-func (c *conversion) whyNotLive() string {
+func (c *converter) whyNotLive() string {
 	switch {
 	case c.from.ambiguous:
-		return "its name is live in several namespaces, so give the manifest a namespace, or pass --live only one of them"
+		return "its name is live in several namespaces, so say which with -n, or give the manifest a namespace"
 	case c.live != nil:
 		return "the live object has never been synchronised"
 	}
 	return "to keep it, pass --live the output of kubectl get -o yaml"
 }
 
-func (c *conversion) dashboard() error {
+func (c *converter) dashboard() error {
 	if c.keepFirst("folderUID", "folderRef", "folder") == "folder" {
 		c.escapeFolder()
 	}
 	if sharing := child(c.spec, "publicSharing"); sharing != nil && blank(sharing["accessToken"]) {
-		if set(sharing, "accessToken", text(c.live, "metadata.uid")); c.live == nil {
+		token := cmp.Or(text(c.previous, "publicSharing.accessToken"), text(c.live, "metadata.uid"))
+		if set(sharing, "accessToken", token); c.live == nil {
 			c.note("its public link will change, as the token was the old resource's metadata.uid; %s", c.whyNotLive())
 		} else {
-			c.note("spec.publicSharing.accessToken now holds the token of its public link; whoever reads it can open the dashboard")
+			c.noteManifest("spec.publicSharing.accessToken now holds the token of its public link; whoever reads it can open the dashboard")
 		}
 	}
 	return c.content()
 }
 
 // escapeFolder escapes the old folder title, so that Hashboard does not read its slashes as a path.
-func (c *conversion) escapeFolder() {
+func (c *converter) escapeFolder() {
 	set(c.spec, "folder", strings.NewReplacer(`\`, `\\`, `/`, `\/`).Replace(text(c.spec, "folder")))
 }
 
 // content converts the fields that dashboards and library panels share.
-func (c *conversion) content() error {
+func (c *converter) content() error {
 	if !blank(c.spec["jsonnet"]) || c.spec["jsonnetLib"] != nil {
 		return jsonnetError(cmp.Or(text(c.spec, "uid"), text(c.live, "status.uid")))
 	}
@@ -82,6 +83,10 @@ func (c *conversion) content() error {
 	c.keepFirst("folderUID", "folderRef")
 	c.checkSource()
 	if !blank(c.spec["uid"]) {
+		return nil
+	}
+	if c.mirroring {
+		c.followContentUID()
 		return nil
 	}
 
@@ -117,13 +122,13 @@ func jsonnetError(uid string) error {
 	return errors.New(message)
 }
 
-func (c *conversion) checkSource() {
+func (c *converter) checkSource() {
 	c.dropZero("contentCacheDuration")
 	if !slices.ContainsFunc(downloadFields, func(key string) bool { return !blank(c.spec[key]) }) {
-		c.drop("contentCacheDuration", "nothing is downloaded")
+		c.dropNeedless("contentCacheDuration", "nothing is downloaded")
 	}
 	if blank(c.spec["url"]) {
-		c.drop("urlAuthorization", "there is no spec.url")
+		c.dropNeedless("urlAuthorization", "there is no spec.url")
 	}
 	address, err := url.Parse(text(c.spec, "url"))
 	if err != nil || address.Host == "" {
@@ -139,12 +144,12 @@ func (c *conversion) checkSource() {
 }
 
 // uidInContent returns the uid in the content, and whether the content is in the input.
-func (c *conversion) uidInContent() (uid string, known bool) {
+func (c *converter) uidInContent() (uid string, known bool) {
 	content, name := inlineContent(c.spec), text(c.spec, "configMapRef.name")
 	if name == "" {
 		return uidIn(content)
 	}
-	configMaps := c.all.find("v1", "ConfigMap", func(o *object) bool {
+	configMaps := c.all.find("v1", "ConfigMap", func(o *Object) bool {
 		return o.name() == name && (o.namespace() == c.from.namespace() || text(o.value, "metadata.namespace") == "")
 	})
 	if len(configMaps) == 1 {
@@ -168,20 +173,22 @@ func uidIn(content []byte) (uid string, known bool) {
 }
 
 // recordedUIDs returns the uids under which the live Grafanas list this resource.
-func (c *conversion) recordedUIDs() (uids []string) {
-	field := map[string]string{"GrafanaDashboard": "dashboards", "GrafanaFolder": "folders", "GrafanaLibraryPanel": "libraryPanels"}[c.from.kind()]
-	for _, grafana := range c.all.byKind[[2]string{v5, "Grafana"}] {
-		for _, entry := range list(grafana.live, "status."+field) {
-			record, _ := entry.(string)
-			if uid, found := strings.CutPrefix(record, c.from.namespace()+"/"+c.from.name()+"/"); found && !slices.Contains(uids, uid) {
-				uids = append(uids, uid)
-			}
-		}
-	}
-	return uids
+func (c *converter) recordedUIDs() []string {
+	return slices.DeleteFunc(distinct(c.all.byKind[[2]string{v5, GrafanaKind}], c.recordedUID), func(uid string) bool { return uid == "" })
 }
 
-func (c *conversion) folder() error {
+// recordedUID returns the uid under which one Grafana lists this resource, or "".
+func (c *converter) recordedUID(grafana *Object) string {
+	for _, entry := range list(grafana.live, "status."+c.kind.listedIn) {
+		record, _ := entry.(string)
+		if uid, found := strings.CutPrefix(record, c.from.namespace()+"/"+c.from.name()+"/"); found {
+			return uid
+		}
+	}
+	return ""
+}
+
+func (c *converter) folder() error {
 	c.convertCommon()
 	c.keepFirst("parentFolderUID", "parentFolderRef")
 	if !blank(c.spec["uid"]) {
@@ -193,6 +200,9 @@ func (c *conversion) folder() error {
 		return condition["type"] == "FolderUIDMismatch" && condition["status"] == "True"
 	})
 	switch {
+	case c.previous != nil, c.mirroring && !c.from.wasSynced():
+		// A mirror keeps the uid that it has. A new folder is found by its title, as in v5.
+		set(c.spec, "uid", c.previous["uid"])
 	case len(uids) == 1:
 		c.spec["uid"] = uids[0]
 	case len(uids) == 0 && c.live != nil && !adoptedByTitle:

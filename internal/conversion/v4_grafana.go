@@ -1,4 +1,4 @@
-package migrate
+package conversion
 
 import (
 	"cmp"
@@ -38,7 +38,7 @@ var movesV4 = map[string]string{
 	"dataStorage.volumeName":          "persistentVolumeClaim.spec.volumeName",
 }
 
-func (c *conversion) grafanaV4() error {
+func (c *converter) grafanaV4() error {
 	old := c.spec
 	c.spec = tree{"allowedNamespaces": tree{}}
 	c.object["spec"] = c.spec
@@ -76,7 +76,7 @@ func (c *conversion) grafanaV4() error {
 	return nil
 }
 
-func (c *conversion) podV4(old tree) {
+func (c *converter) podV4(old tree) {
 	for _, key := range []string{"labels", "annotations"} {
 		value := take(old, "deployment."+key)
 		set(c.spec, "deployment.metadata."+key, value)
@@ -122,7 +122,7 @@ func (c *conversion) podV4(old tree) {
 	}
 }
 
-func (c *conversion) ingressV4(old tree) {
+func (c *converter) ingressV4(old tree) {
 	if take(old, "ingress.enabled") != true {
 		return
 	}

@@ -1,0 +1,136 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/conversion"
+	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/workload"
+)
+
+// child names an object that grafana-operator makes for a Grafana. Hashboard gives it the same name.
+type child struct {
+	kind schema.GroupVersionKind
+	name string
+}
+
+// takeOverGrafana decides who runs a Grafana that is not external. While it is grafana-operator's Deployment,
+// the mirror is only a connection to that, so both operators can write to one Grafana during a migration.
+func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted) (wanted, error) {
+	if external, isExternal := want.spec["external"].(map[string]any); isExternal {
+		want.url, _ = external["url"].(string)
+		return want, nil
+	}
+	names := workload.NamesOf(&api.Grafana{ObjectMeta: metav1.ObjectMeta{Name: s.Name}})
+	var service corev1.Service
+	if err := r.Cluster.APIReader.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: names.Service}, &service); client.IgnoreNotFound(err) != nil {
+		return want, err
+	}
+	want.url = workload.URL(&service)
+	if !r.selects(s.original) {
+		return r.connect(s, want)
+	}
+
+	if err := r.freeData(ctx, s, names); err != nil {
+		return want, err
+	}
+	deployment, err := r.ownedByOriginal(ctx, s, child{appsv1.SchemeGroupVersion.WithKind("Deployment"), names.Deployment})
+	if err != nil {
+		return want, err
+	} else if deployment != nil {
+		want.advice = fmt.Sprintf("grafana-operator's Deployment still runs this Grafana, so changes to its workload wait; "+
+			"stop grafana-operator, then: kubectl -n %s delete deployment %s --cascade=foreground", s.Namespace, names.Deployment)
+		return r.connect(s, want)
+	}
+
+	// These are taken over in place, so that Grafana keeps its addresses. A Deployment can't be, as its selector is immutable.
+	for _, c := range []child{
+		{corev1.SchemeGroupVersion.WithKind("Service"), names.Service},
+		{corev1.SchemeGroupVersion.WithKind("ServiceAccount"), names.ServiceAccount},
+		{networkingv1.SchemeGroupVersion.WithKind("Ingress"), names.Ingress},
+		{workload.HTTPRoute, names.HTTPRoute},
+	} {
+		object, err := r.ownedByOriginal(ctx, s, c)
+		if object != nil {
+			err = r.free(ctx, s, object, labels.Set{api.GrafanaLabel: s.Name})
+		}
+		if err != nil {
+			return want, err
+		}
+	}
+	return want, nil
+}
+
+// connect makes the mirror an external Grafana. No watch shows when grafana-operator's objects change, so they are polled.
+func (r *Reconciler) connect(s *scope, want wanted) (wanted, error) {
+	s.next.NoLaterThan(s.now.Add(3 * r.Options.ProbeInterval))
+	if want.url = cmp.Or(textAt(s.original, "status", "adminUrl"), want.url); want.url == "" {
+		return want, fault.New(api.ReasonProgressing, "grafana-operator has yet to give this Grafana an address")
+	}
+	want.spec = conversion.Connection(want.spec, s.Name, want.url)
+	return want, nil
+}
+
+// freeData takes the original off the PVC and the admin Secret as their owner, so that deleting it or its CRD loses no data.
+// A running grafana-operator puts the references back at once, so that is reported and not repeated.
+func (r *Reconciler) freeData(ctx context.Context, s *scope, names workload.Names) error {
+	for _, c := range []child{
+		{corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), names.PVC},
+		{corev1.SchemeGroupVersion.WithKind("Secret"), names.Credentials},
+	} {
+		object, err := r.ownedByOriginal(ctx, s, c)
+		if object != nil && s.state.dataFreed == s.original.GetUID() {
+			r.warnOnce(s, reasonBothOperators,
+				"grafana-operator still runs this Grafana, so deleting it deletes its PVC and admin Secret; stop grafana-operator, then restart Hashboard")
+		} else if object != nil {
+			err = r.free(ctx, s, object, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.state.dataFreed = s.original.GetUID()
+	return nil
+}
+
+// ownedByOriginal returns an object's metadata, or nil if it is absent or not the original's.
+func (r *Reconciler) ownedByOriginal(ctx context.Context, s *scope, c child) (*metav1.PartialObjectMetadata, error) {
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(c.kind)
+	switch err := r.Cluster.APIReader.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: c.name}, object); {
+	case isAbsent(err):
+		return nil, nil
+	case err != nil || !slices.ContainsFunc(object.OwnerReferences, refersTo(s.original)):
+		return nil, err
+	}
+	object.SetGroupVersionKind(c.kind)
+	return object, nil
+}
+
+// free removes the original's owner reference from an object, and adds labels. grafana-operator copied
+// the Grafana's tracking labels to the object, and Argo CD would prune it by those once it has no owner.
+func (r *Reconciler) free(ctx context.Context, s *scope, object *metav1.PartialObjectMetadata, added labels.Set) error {
+	patch := client.MergeFromWithOptions(object.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	object.OwnerReferences = slices.DeleteFunc(object.OwnerReferences, refersTo(s.original))
+	object.Labels = labels.Merge(object.Labels, added)
+	maps.DeleteFunc(object.Labels, func(key, _ string) bool { return key == instanceLabel || conversion.IsTrackingLabel(key) })
+	return r.Cluster.Client.Patch(ctx, object, patch)
+}
+
+func refersTo(original *unstructured.Unstructured) func(metav1.OwnerReference) bool {
+	return func(owner metav1.OwnerReference) bool { return owner.UID == original.GetUID() }
+}

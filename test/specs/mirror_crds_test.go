@@ -1,0 +1,65 @@
+package specs
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	. "hashboard.dev/hashboard/test/harness"
+)
+
+func describeDeletedCRDs() {
+	deleteCRD := func(env *Env) { env.Kubectl("", "delete", "crd", "grafanadashboards."+v5.group) }
+	installCRD := func(env *Env) { env.Kubectl(v5.crd("GrafanaDashboard"), "apply", "-f", "-") }
+	// The originals that earlier specs have left would hold the CRD with their finalizers.
+	BeforeEach(func() { purge(v5.group+"/"+v5.version, "GrafanaDashboard") })
+
+	It("removes nothing from Grafana, and its objects are served again once it is back", func() {
+		env, before := servedShop()
+		deleteCRD(env)
+		expectMirrorState(env, shop, "Kept")
+		env.ExpectReady(shop)
+
+		By("starting without the CRD")
+		env.RestartOperator()
+		Eventually(env.Log).Should(ContainSubstring("Not watching this kind"))
+		installCRD(env)
+		Eventually(tryApplyOld).WithArguments(env, shop, map[string]string(nil), Inline("shop", "Shop")).Should(Succeed())
+		expectSynchronized(env, shop)
+		expectMirrorState(env, shop, "Active")
+		Expect(env.InGrafana("shop")).To(Equal(before))
+	})
+
+	It("removes nothing if it is back before the operator is", Matrix, func() {
+		env, before := servedShop()
+		env.StopOperator()
+		deleteCRD(env)
+		installCRD(env)
+		env.StartOperator()
+		expectMirrorState(env, shop, "Kept")
+		Expect(env.InGrafana("shop")).To(Equal(before))
+	})
+
+	It("removes nothing, and is not held up by the old finalizer, under an operator that has only Roles", Matrix, func() {
+		env := Prepare(latest)
+		credentials := withRolesOnly(env)
+		env.Kubectl("", "create", "rolebinding", "mirrors", "--clusterrole=hashboard-mirrors", "--serviceaccount="+env.Namespace+":limited")
+		env.Options.Mirrors.Kinds = []string{"GrafanaDashboard"}
+		env.StartOperatorAs(credentials)
+		for _, name := range []string{"shop", "deleted"} {
+			applyOld(env, Dashboard(name), Inline(name, name))
+			expectSynchronized(env, Dashboard(name))
+		}
+		deleteOld(env, Dashboard("deleted"))
+		env.ExpectTitle("deleted", "")
+
+		before := env.InGrafana("shop")
+		markSynced(env, Dashboard("shop"), "")
+		applyOld(env, Dashboard("other"), Inline("other", "Other"))
+		expectSynchronized(env, Dashboard("other"))
+		deleteCRD(env)
+		DeferCleanup(installCRD, env)
+		expectMirrorState(env, Dashboard("other"), "Kept")
+		Expect(env.InGrafana("shop")).To(Equal(before))
+		Expect(env.Org.Dashboards()).To(HaveLen(2))
+	})
+}

@@ -1,0 +1,69 @@
+package specs
+
+import (
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "hashboard.dev/hashboard/test/harness"
+)
+
+func describeMirroredGrafanas() {
+	main := Grafana("main")
+
+	It("is only a connection while grafana-operator serves it and the other namespaces", Matrix, func() {
+		i := installOldOperator(v5)
+		version := getOld(i.Env, main).GetResourceVersion()
+		i.Options.Mirrors.Namespaces = []string{i.shop}
+		serveKinds(i.Env, "Grafana", "GrafanaDashboard")
+		expectSynchronized(i.In(i.shop), Dashboard("orders"))
+
+		Expect(i.JSONPath(main, "{.spec.external.url}")).To(Equal(i.Grafana.URL()))
+		Expect(getOld(i.Env, main).GetResourceVersion()).To(Equal(version))
+		Expect(i.pvc().OwnerReferences).To(HaveLen(1))
+		Expect(i.InGrafana("pipelines").JSON).NotTo(HaveKey("__hashboard"))
+	})
+
+	It("says so if grafana-operator takes its PVC back", Matrix, func() {
+		i := installOldOperator(v5)
+		owners := i.pvc().OwnerReferences
+		serveKinds(i.Env, "Grafana")
+		expectOldCondition(i.Env, main, "GrafanaReady", "True")
+
+		pvc := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: i.Namespace, Name: "main-pvc"}}
+		patch := client.MergeFrom(pvc.DeepCopy())
+		pvc.OwnerReferences = owners
+		Expect(Kube.Patch(i.Ctx, pvc, patch)).To(Succeed())
+		i.ExpectEvent(main, "^Warning BothOperators: grafana-operator still runs this Grafana")
+		Expect(i.pvc().OwnerReferences).To(Equal(owners))
+	})
+
+	It("leaves its PVC and password when its original is deleted", Matrix, func() {
+		i := installOldOperator(v5)
+		serveKinds(i.Env, "Grafana")
+		Expect(expectOldCondition(i.Env, main, "GrafanaReady", "True")).To(And(HaveKeyWithValue("stage", "complete"), HaveKeyWithValue("stageStatus", "success")))
+		deleteOld(i.Env, main)
+		i.ExpectGone(main)
+		Eventually(func() string { return i.Kubectl("", "get", "deployments", "-o", "name") }, "90s").Should(BeEmpty())
+		Expect(i.pvc().UID).To(Equal(i.pvcUID))
+		Expect(i.password()).To(Equal(oldPassword))
+	})
+
+	It("reports a failure, but never in place of grafana-operator's success", Matrix, func() {
+		env := Prepare(latest)
+		spec := fmt.Sprintf("external: {url: %q, apiKey: {name: wrong, key: token}}", env.Grafana.URL())
+		env.SetSecret("wrong", map[string]string{"token": "wrong"})
+		applyOld(env, Grafana("new"), spec)
+		applyOld(env, Grafana("old"), spec)
+		patchOldStatus(env, Grafana("old"), "stage: complete, stageStatus: success")
+		serveKinds(env, "Grafana")
+
+		Expect(expectOldCondition(env, Grafana("new"), "GrafanaReady", "False", "Unauthorized")).To(And(HaveKeyWithValue("stageStatus", "failed"), HaveKey("lastMessage")))
+		Eventually(env.Events).WithArguments(Grafana("old")).Should(HaveLen(2), "the mirror and the original should each have a Warning")
+		Expect(getOld(env, Grafana("old")).Object["status"]).To(Equal(map[string]any{"stage": "complete", "stageStatus": "success"}))
+	})
+}
