@@ -29,10 +29,23 @@ var _ = Describe("Leaving grafana-operator:", Label("migration"), Ordered, Conti
 	Describe("deleting its CRD", Label("mirrors"), describeDeletedCRDs)
 })
 
-// The shell blocks of migration.md, and of migration-v4.md.
+// The shell blocks of migration.md.
 const (
-	blockSettings, blockStop, blockServe, blockHandOver, blockLive, blockConvert, blockFinalizers, blockUndo = 0, 1, 2, 3, 4, 5, 6, 7
-	blockV4Convert, blockV4Free, blockV4Replace                                                              = 1, 2, 3
+	blockSettings = iota
+	blockStop
+	blockServe
+	blockHandOver
+	blockLive
+	blockConvert
+	blockFinalizers
+	blockUndo
+)
+
+// The shell blocks of migration-v4.md, which also starts with its settings.
+const (
+	blockV4Convert = iota + 1
+	blockV4Free
+	blockV4Replace
 )
 
 func describeGuides() {
@@ -115,8 +128,11 @@ func describeGuides() {
 			It("that deleting while the old operator runs loses the dashboards and alerting ("+old.name+")", func() {
 				i := installOldOperator(old)
 				var kinds []string
-				for _, kind := range old.kinds[1:] {
-					kinds = append(kinds, pluralOf(kind)+"."+old.group)
+				for _, kind := range old.kinds {
+					// The imitated operator finalizes no folder or datasource.
+					if kind != "Grafana" && kind != "GrafanaFolder" && kind != "GrafanaDatasource" {
+						kinds = append(kinds, pluralOf(kind)+"."+old.group)
+					}
 				}
 				i.shell("kubectl delete -A --all " + strings.Join(kinds, ","))
 				Eventually(i.Org.Dashboards).Should(BeEmpty())

@@ -3,6 +3,8 @@ package specs
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "hashboard.dev/hashboard/test/harness"
 )
@@ -27,6 +29,26 @@ func describeDeletedCRDs() {
 		expectSynchronized(env, shop)
 		expectMirrorState(env, shop, "Active")
 		Expect(env.InGrafana("shop")).To(Equal(before))
+	})
+
+	It("leaves a Grafana running, with its PVC and password", Matrix, func() {
+		i := installOldOperator(v5)
+		serveKinds(i.Env, "Grafana")
+		expectOldCondition(i.Env, Grafana("main"), "GrafanaReady", "True")
+		i.follow(blockHandOver)
+		i.expectPodIsOurs()
+		service := i.service().UID
+		// The garbage collector has done its work once this dependent of the original is gone.
+		i.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "main-ini", OwnerReferences: []metav1.OwnerReference{
+			{APIVersion: v5.group + "/" + v5.version, Kind: "Grafana", Name: "main", UID: getOld(i.Env, Grafana("main")).GetUID()},
+		}}})
+
+		i.Kubectl("", "delete", "crd", "grafanas."+v5.group)
+		expectMirrorState(i.Env, Grafana("main"), "Kept")
+		i.Kubectl(v5.crd("Grafana"), "apply", "-f", "-")
+		Eventually(i.ConfigMap, "90s").WithArguments("main-ini").Should(BeNil())
+		i.expectPodIsOurs()
+		Expect([]any{i.service().UID, i.pvc().UID, i.password()}).To(Equal([]any{service, i.pvcUID, oldPassword}))
 	})
 
 	It("removes nothing if it is back before the operator is", Matrix, func() {

@@ -66,7 +66,7 @@ type scope struct {
 	next requeue.Deadline
 }
 
-// Reconcile writes the mirror or the original, and not both. The watch shows that write, and the next reconcile goes on from it.
+// Reconcile usually ends with its first write. A watch shows that write, and the next reconcile goes on from it.
 func (r *Reconciler) Reconcile(ctx context.Context, req request) (ctrl.Result, error) {
 	kind, _ := conversion.KindOf(conversion.V5.String(), req.kind)
 	s := &scope{request: req, oldKind: kind, now: time.Now()}
