@@ -171,7 +171,7 @@ func describeFurtherMirrors() {
 	for _, flag := range []string{"--server-side=true", "--server-side=false"} {
 		It("gives way to a manifest after its original was pruned, with "+flag, func() {
 			env := Prepare(latest)
-			env.Options.SuccessorWait = 4 * time.Second
+			env.Options.SuccessorWait = time.Hour
 			serveKinds(env, "GrafanaDashboard")
 			applyOld(env, shop, "folder: A\n"+`json: '{"title": "Shop"}'`)
 			uid := expectSynchronized(env, shop)["uid"].(string)
@@ -181,10 +181,13 @@ func describeFurtherMirrors() {
 			}
 
 			deleteOld(env, shop)
+			Consistently(env.Exists, 1500*time.Millisecond).WithArguments(shop).Should(BeTrue())
 			apply("folder: A")
 			expectMirrorState(env, shop, "")
 			Expect(env.Get(shop).GetAnnotations()).NotTo(HaveKey(ContainSubstring("argocd")))
-			Consistently(env.Exists, 5*time.Second).WithArguments(shop).Should(BeTrue())
+			env.Options.SuccessorWait = 0
+			env.RestartOperator()
+			Consistently(env.Exists, 3*time.Second).WithArguments(shop).Should(BeTrue())
 			Expect(env.InGrafana(uid)).To(Equal(before))
 
 			By("letting the manifest remove a field that the mirror had")
