@@ -20,7 +20,11 @@ type Family struct {
 	// Unwanted means that the applier wants none of the family's objects, and has not pruned them.
 	Unwanted bool
 
-	// Folder and the next five fields are for a dashboard set.
+	// Names and Ambiguous are as in Part. A provisioning set has Names only if Ambiguous is true.
+	Names     []string
+	Ambiguous bool
+
+	// Folder and the next three fields are for a dashboard set.
 	Folder string
 	// Origin names the ConfigMap in messages. Only the command-line tools set it.
 	Origin string
@@ -28,9 +32,6 @@ type Family struct {
 	Unsettled bool
 	// SettlesAt is when the family stops being Unsettled, if that is a matter of time.
 	SettlesAt time.Time
-	// Names and Ambiguous are those of the family's Part.
-	Names     []string
-	Ambiguous bool
 
 	// Items and the next two fields are for a provisioning set.
 	Items []Item

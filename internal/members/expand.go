@@ -139,20 +139,7 @@ func (e Expander) IsUndeclared(ctx context.Context, member api.Resource, existin
 		}
 		return e.lacksKey(ctx, member, existing)
 	}
-	families := Families{}
-	for _, name := range FamiliesOf(member) {
-		candidates, err := CandidatesOf(e.Resolver.Catalog, e.Set, name)
-		if len(candidates) > 0 {
-			families[name] = e.expandFiles(ctx, name, candidates, existing)
-		}
-		if err := cmp.Or(err, families[name].Err); err != nil {
-			return false, err
-		}
-	}
-	// A plan says nothing about a terminating member.
-	live := member.DeepCopyObject().(api.Resource)
-	live.SetDeletionTimestamp(nil)
-	return Decide(e.Set, families, []api.Resource{live}, time.Now(), 0).Undeclared > 0, nil
+	return e.lacksItem(ctx, member, existing)
 }
 
 // lacksKey reports whether a dashboard's key is missing from the ConfigMaps that the set would now give it. It does not call Read.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
@@ -74,6 +76,10 @@ func (e Expander) expandFiles(ctx context.Context, name FamilyName, candidates [
 			if item.Name != "" {
 				names = append(names, itemName(e.Set, item))
 			}
+			// The uid shows that a renamed datasource is the same one.
+			if datasource, ok := item.Resource.(*api.GrafanaDatasource); ok {
+				names = append(names, "uid "+datasource.Spec.Datasource.UID)
+			}
 		}
 		return names
 	})
@@ -82,6 +88,9 @@ func (e Expander) expandFiles(ctx context.Context, name FamilyName, candidates [
 		ref := FileRef(e.Set, name)
 		if len(groups) > 1 {
 			ref.Names = group.Names()
+		}
+		if group.Unsure {
+			family.Ambiguous, family.Names = true, append(family.Names, group.Names()...)
 		}
 		pick, err := e.Resolver.Follow(ctx, ref, e.pastChoice(ref, group, existing), time.Now(), e.ContestAfter)
 		if family.Picks = append(family.Picks, pick); err != nil {
@@ -142,12 +151,17 @@ func Choices(set api.Set, picks []source.Pick, families Families, existing []api
 			choices = append(choices, pick.Choice)
 		}
 	}
+	if !KindOf(set).Copies {
+		return choices
+	}
+	vanished := sets.New[string]()
+	for name := range ByUndividedFamily(existing) {
+		if _, present := families[name]; !present {
+			vanished.Insert(FileRef(set, name).Field)
+		}
+	}
 	for _, past := range set.GetSetStatus().Choices {
-		if slices.ContainsFunc(existing, func(member api.Resource) bool {
-			family := IDOf(member).Family
-			_, present := families[family]
-			return !present && FileRef(set, family).Field == past.Field
-		}) {
+		if vanished.Has(past.Field) {
 			choices = append(choices, past)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -24,6 +25,8 @@ type files struct {
 	bodies   map[string]source.Body
 	existing []api.Resource
 	now      time.Time
+	// applyTime is as in Decide.
+	applyTime time.Duration
 }
 
 func newFiles(t *testing.T) *files {
@@ -46,21 +49,30 @@ func (f *files) put(name string, pairs ...string) {
 
 func (f *files) remove(name string) { f.catalog.Remove(source.ConfigMap, "ns", name) }
 
-// reconcile makes a plan and carries it out. Each new member claims a uid of its own.
-func (f *files) reconcile() Plan {
-	expander := Expander{
+func (f *files) expander() Expander {
+	return Expander{
 		Set:      f.set,
 		Resolver: source.NewResolver(f.catalog, func(_ context.Context, o source.Object) (source.Body, error) { return f.bodies[o.Name], nil }),
 		Read:     func(o source.Object) Family { return Read(f.set, Env{}, o, f.bodies[o.Name]) },
 	}
+}
+
+// plan makes a plan, and records it in the set's status.
+func (f *files) plan() Plan {
 	candidates, err := Candidates(f.catalog, f.set, []string{"ns"})
 	f.Expect(err).NotTo(HaveOccurred())
 	families := Families{}
 	for name, objects := range candidates {
-		maps.Copy(families, expander.Expand(context.Background(), name, objects, f.existing))
+		maps.Copy(families, f.expander().Expand(context.Background(), name, objects, f.existing))
 	}
-	plan := Decide(f.set, families, f.existing, f.now, 0)
+	plan := Decide(f.set, families, f.existing, f.now, f.applyTime)
 	f.set.Status.Missing, f.set.Status.MissingChangedAt, f.set.Status.Choices = plan.Missing, plan.MissingChangedAt, Choices(f.set, nil, families, f.existing)
+	return plan
+}
+
+// reconcile makes a plan and carries it out. Each new member claims a uid of its own.
+func (f *files) reconcile() Plan {
+	plan := f.plan()
 	for _, member := range plan.Create {
 		member.SetUID(types.UID(member.GetName()))
 		member.GetSyncStatus().Instances = []api.InstanceStatus{{Name: "ns/main", UID: member.GetName()}}
@@ -108,8 +120,8 @@ func datasources(entries ...string) string {
 	return text
 }
 
-func groupWith(alert string) string {
-	return "groups: [{name: G, folder: F, rules: [{alert: " + alert + ", expr: up}]}]"
+func groupWith(alerts ...string) string {
+	return "groups: [{name: G, folder: F, rules: [{expr: up, alert: " + strings.Join(alerts, "}, {expr: up, alert: ") + "}]}]"
 }
 
 // Never change these: they are in clusters.
@@ -117,7 +129,7 @@ func TestAnItemKeepsItsMembersName(t *testing.T) {
 	f := newFiles(t)
 	f.put("a", "a.yaml", datasources("Loki=a"), "b.yaml", groupWith("A"))
 	f.Expect(f.reconcile().Create).To(ConsistOf(HaveField("Name", "files-datasource-loki-d3908dff"), HaveField("Name", "files-rule-group-g-e5ddd161")))
-	f.Expect(SecretOf(f.set).Name).To(Equal("files-values-3d7db37d"))
+	f.Expect(SecretOf(f.set).Name).To(Equal("files-3d7db37d-values"))
 }
 
 func TestAnItemThatMovesKeepsItsMember(t *testing.T) {
@@ -223,4 +235,126 @@ func TestAFileInAnotherNamespaceGetsNoSecret(t *testing.T) {
 	}
 	f.Expect(read("ns")).To(HaveExactElements(HaveField("Resource.Spec.Datasource.URL", "db"), HaveField("Secrets", ConsistOf("hunter2"))))
 	f.Expect(read("tenant")).To(HaveExactElements(HaveField("Err", BeNil()), HaveField("Err", MatchError(ContainSubstring("only files in the set's own namespace")))))
+}
+
+func TestTheSetsSecretIsNoGenerationOfAnother(t *testing.T) {
+	f := newFiles(t)
+	name := SecretOf(f.set).Name
+	f.Expect(source.Family(name)).To(Equal(name))
+}
+
+func TestAnItemThatMayHaveMovedToABrokenFileStaysForTheGracePeriod(t *testing.T) {
+	f := newFiles(t)
+	f.put("x", "a.yaml", datasources("A=1", "B=1"))
+	f.expectAfterReconcile("A=1", "B=1")
+	f.put("x", "a.yaml", datasources("A=1"))
+	f.put("y", "b.yaml", "datasources: [{name: B")
+	f.expectAfterReconcile("A=1", "B=1")
+	f.now = f.now.Add(10 * time.Minute)
+	f.expectAfterReconcile("A=1")
+}
+
+func TestAnEmptiedFileIsReportedWhileItHoldsUpAMember(t *testing.T) {
+	f := newFiles(t)
+	f.put("x", "a.yaml", datasources("A=1"))
+	f.expectAfterReconcile("A=1")
+	f.put("x", "a.yaml", "", "b.yaml", datasources("A=2"))
+	f.Expect(f.expectAfterReconcile("A=1").Problems).To(ConsistOf(HaveField("Err", MatchError(ContainSubstring("key a.yaml: it is no longer a provisioning file")))))
+}
+
+func TestABrokenFileThatItsApplierNoLongerWantsHoldsUpNothing(t *testing.T) {
+	f := newFiles(t)
+	f.put("old", "a.yaml", datasources("A=1"))
+	f.expectAfterReconcile("A=1")
+	f.put("old", "a.yaml", "datasources: [")
+	f.put("new", "a.yaml", datasources("A=2", "B=1"))
+	f.catalog.Verdict = func(id applier.ID) applier.Verdict {
+		return applier.Verdict{State: map[string]applier.State{"old": applier.Unwanted, "new": applier.Wanted}[id.Name]}
+	}
+	f.Expect(f.expectAfterReconcile("A=2", "B=1").Problems).To(BeEmpty())
+	f.put("new", "a.yaml", datasources("A=2"))
+	f.expectAfterReconcile("A=2")
+}
+
+func TestAPartOfAGroupIsRemovedNoSoonerThanAnItemWouldBe(t *testing.T) {
+	const grace, never = 10 * time.Minute, 24 * time.Hour
+	for name, c := range map[string]struct {
+		change func(*files)
+		after  time.Duration
+		want   []string
+	}{
+		"its key is renamed and broken":            {func(f *files) { f.put("a", "c.yaml", "groups: [") }, never, []string{"G=AB"}},
+		"it leaves its file":                       {func(f *files) { f.put("a", "a.yaml", datasources()) }, 5 * time.Second, []string{"G=B"}},
+		"it may have moved to a broken file":       {func(f *files) { f.put("a"); f.put("c", "c.yaml", "groups: [") }, grace, []string{"G=B"}},
+		"it vanishes while the other part grows":   {func(f *files) { f.remove("a"); f.put("b", "b.yaml", groupWith("B", "C")) }, grace, []string{"G=BC"}},
+		"it vanishes while the other part is gone": {func(f *files) { f.remove("a"); f.put("b") }, grace, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFiles(t)
+			f.applyTime = 5 * time.Second
+			f.put("a", "a.yaml", groupWith("A"))
+			f.put("b", "b.yaml", groupWith("B"))
+			f.expectAfterReconcile("G=AB")
+			c.change(f)
+			f.expectAfterReconcile("G=AB")
+			f.now = f.now.Add(c.after - time.Second)
+			f.expectAfterReconcile("G=AB")
+			f.now = f.now.Add(time.Second)
+			f.expectAfterReconcile(c.want...)
+		})
+	}
+}
+
+func TestConfigMapsWithHexEndingsAreGenerationsIfTheyShareAUID(t *testing.T) {
+	f := newFiles(t)
+	f.put("x-1a2b3c4d", "a.yaml", "datasources: [{name: Old, uid: same, type: loki}]")
+	f.put("x-5e6f7a8b", "a.yaml", "datasources: [{name: New, uid: same, type: loki}]")
+	f.Expect(f.expectAfterReconcile("New=").Warnings).To(BeEmpty())
+	f.put("x-9c0d1e2f", "a.yaml", datasources("Other=1"))
+	f.Expect(f.expectAfterReconcile("New=", "Other=1").Warnings).To(ConsistOf(ContainSubstring(api.FamilyAnnotation)))
+}
+
+// isUndeclared is what decides whether the object of a terminating member is removed from Grafana.
+func (f *files) isUndeclared(member api.Resource) bool {
+	undeclared, err := f.expander().IsUndeclared(context.Background(), member, f.existing)
+	f.Expect(err).NotTo(HaveOccurred())
+	return undeclared
+}
+
+func TestTheObjectOfAMemberThatTheSetDeletesIsRemoved(t *testing.T) {
+	for name, later := range map[string]string{"another item is broken": datasources("A=$UNSET"), "the file breaks afterwards": "datasources: ["} {
+		t.Run(name, func(t *testing.T) {
+			f := newFiles(t)
+			f.put("x", "a.yaml", datasources("A=1", "B=1"))
+			f.reconcile()
+			f.put("x", "a.yaml", datasources("A=$UNSET"))
+			deleted := f.plan().Delete
+			f.Expect(deleted).To(HaveLen(1))
+			deleted[0].SetDeletionTimestamp(new(metav1.Now()))
+			f.put("x", "a.yaml", later)
+			f.plan()
+			f.Expect(f.isUndeclared(deleted[0])).To(BeTrue())
+
+			f.put("x", "a.yaml", datasources("A=1", "B=1"))
+			f.Expect(f.isUndeclared(deleted[0])).To(BeFalse())
+		})
+	}
+}
+
+func TestTheObjectOfAMemberThatSomeoneDeletesStays(t *testing.T) {
+	for name, change := range map[string]func(*files){
+		"its file is broken":             func(f *files) { f.put("x", "a.yaml", "datasources: [") },
+		"its item is renamed and broken": func(f *files) { f.put("x", "a.yaml", datasources("B=$UNSET")) },
+		"its item moves":                 func(f *files) { f.put("y", "a.yaml", datasources("A=1")); f.remove("x") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFiles(t)
+			f.put("x", "a.yaml", datasources("A=1"))
+			f.reconcile()
+			f.existing[0].SetDeletionTimestamp(new(metav1.Now()))
+			change(f)
+			f.reconcile()
+			f.Expect(f.isUndeclared(f.existing[0])).To(BeFalse())
+		})
+	}
 }

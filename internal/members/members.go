@@ -58,18 +58,17 @@ func IDOf(member api.Resource) ID {
 
 // SourceOf returns the generation that a member has chosen or was made from. Its Name is empty if there is none yet.
 func SourceOf(member api.Resource) source.Object {
-	family := IDOf(member).Family
-	o := source.Object{Kind: family.Kind, Namespace: family.Namespace, Family: family.Name, Name: choiceOf(member).Winner}
 	if copied := CopiedFrom(member); len(copied) > 0 {
 		return copied[len(copied)-1]
 	}
-	return o
+	family := IDOf(member).Family
+	return source.Object{Kind: family.Kind, Namespace: family.Namespace, Family: family.Name, Name: choiceOf(member).Winner}
 }
 
 // CopiedFrom returns the generations that a provisioning set's member was made from.
 func CopiedFrom(member api.Resource) (objects []source.Object) {
 	for _, from := range recordOf(member).Origins {
-		objects = append(objects, source.Object{Kind: from.Kind, Namespace: from.Namespace, Name: from.Name, Family: from.Family})
+		objects = append(objects, from.object())
 	}
 	return objects
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/removal"
@@ -40,6 +41,8 @@ type Plan struct {
 
 	// Only the undeclared members may be removed.
 	undeclared, undecided, terminating []api.Resource
+	// incomplete has the result of incompleteFamilies, for a provisioning set.
+	incomplete sets.Set[FamilyName]
 }
 
 // Problem is a failure that no member can report.
@@ -67,7 +70,7 @@ func Decide(set api.Set, families Families, existing []api.Resource, now time.Ti
 	case *api.GrafanaDashboardSet:
 		plan.compareDashboards(set, families, existing)
 	case *api.GrafanaProvisioningSet:
-		plan.compareItems(set, families, existing, now)
+		plan.compareItems(set, families, existing, now, applyTime)
 	}
 	for _, family := range families {
 		plan.Next.NoLaterThan(family.SettlesAt)

@@ -45,7 +45,7 @@ func (p *Plan) planRemovals(set api.Set, families Families, now time.Time, apply
 			Cause: removal.KeyLeftSet, Since: entries[i].Since.Time, Grace: applyTime, Batch: batch,
 			AwaitsReplacement: slices.ContainsFunc(withoutClaims, func(other api.Resource) bool { return mayReplace(other, member) }),
 		}
-		if _, familyRemains := families[IDOf(member).Family]; !familyRemains || len(withoutClaims) > 0 {
+		if hasVanishedSource(families, member) || len(withoutClaims) > 0 || len(p.incomplete) > 0 {
 			facts.Grace = set.Grace()
 		}
 		if confirmed && (entries[i].Held || batch.IsMass()) {
@@ -151,8 +151,17 @@ func (p *Plan) keepHolds(set api.Set, members []api.Resource) {
 
 // IsHeld reports whether a set's status holds a member's removal.
 func IsHeld(set api.Set, member api.Resource) bool {
-	i, found := slices.BinarySearchFunc(set.GetSetStatus().Missing, api.MissingMember{Name: member.GetName()}, byName)
-	return found && set.GetSetStatus().Missing[i].Held
+	entry, _ := missingEntry(set, member)
+	return entry.Held
+}
+
+// missingEntry returns a member's entry in its set's status.missing, which is sorted.
+func missingEntry(set api.Set, member api.Resource) (_ api.MissingMember, found bool) {
+	missing := set.GetSetStatus().Missing
+	if i, found := slices.BinarySearchFunc(missing, api.MissingMember{Name: member.GetName()}, byName); found {
+		return missing[i], true
+	}
+	return api.MissingMember{}, false
 }
 
 func byName(a, b api.MissingMember) int { return cmp.Compare(a.Name, b.Name) }

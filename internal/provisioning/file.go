@@ -95,6 +95,8 @@ type reader struct {
 	// versioned means that the file has an apiVersion. Grafana fills no variable in a file of datasources that has none.
 	versioned bool
 	ignored   []string
+	// keyUses counts the secrets that have been given each key.
+	keyUses map[string]int
 }
 
 // Read converts every item of a provisioning file or a Prometheus rule file. It fails only if the file as a whole can't be read.
@@ -113,7 +115,7 @@ func Read(document render.Document, options Options) (File, error) {
 	}
 
 	var file File
-	r := &reader{Options: options, document: document, versioned: tree["apiVersion"] != nil}
+	r := &reader{Options: options, document: document, versioned: tree["apiVersion"] != nil, keyUses: map[string]int{}}
 	for _, key := range keys {
 		// A misspelt section would otherwise look like the removal of all its items.
 		if _, isList := tree[key].([]any); isList && !known(key) {

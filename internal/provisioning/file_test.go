@@ -251,3 +251,21 @@ func TestMerge(t *testing.T) {
 		NewWithT(t).Expect(replaced).To(Equal(c.replaced))
 	}
 }
+
+func TestAGroupWhoseRulesAreMisplacedIsNotAnEmptyGroup(t *testing.T) {
+	for text, want := range map[string]string{
+		"groups: [{name: G, rule: [{alert: A, expr: up}]}]":    `file: rule group "G": rule is not a field of a group; its rules belong under rules`,
+		"groups:\n- name: G\n  rules:\n- {alert: A, expr: up}": "file: groups[1]: name is missing",
+	} {
+		NewWithT(t).Expect(readOne(t, text, false).Err).To(MatchError(want))
+	}
+}
+
+func TestAContactPointThatOneSecretDeclaresTwiceKeepsBothAddresses(t *testing.T) {
+	const entry = "\n- {name: ops, receivers: [{type: webhook, settings: {url: %s}}]}"
+	file, err := Read(render.Document{Secret: true, Bytes: fmt.Appendf(nil, "contactPoints:"+entry+entry, "one", "two")}, options)
+	g := NewWithT(t)
+	g.Expect(file.Items, err).To(HaveLen(2))
+	merged, _ := Merge(file.Items[0], file.Items[1], true)
+	g.Expect(merged).To(And(HaveField("Secrets", ConsistOf("one", "two")), HaveField("Resource.Spec.Receivers", HaveLen(2))))
+}

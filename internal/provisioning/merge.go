@@ -69,16 +69,29 @@ func contentOf(value any, secrets map[string]string) string {
 	return alerting.Hash(withValues)
 }
 
-// LacksParts reports whether a rule group or a contact point has fewer rules or integrations than before.
+// LacksParts reports whether a rule group or a contact point lacks a rule or an integration that it had before.
 func LacksParts(now, before api.Resource) bool {
-	count := func(resource api.Resource) int {
-		switch resource := resource.(type) {
-		case *api.GrafanaAlertRuleGroup:
-			return len(resource.Spec.Rules)
-		case *api.GrafanaContactPoint:
-			return len(resource.Spec.Receivers)
+	remaining := countParts(now)
+	for id, count := range countParts(before) {
+		if remaining[id] < count {
+			return true
 		}
-		return 0
 	}
-	return count(now) < count(before)
+	return false
+}
+
+// countParts goes by what an edit of a part leaves the same: its uid, or else its title or type.
+func countParts(resource api.Resource) map[string]int {
+	counts := map[string]int{}
+	switch resource := resource.(type) {
+	case *api.GrafanaAlertRuleGroup:
+		for _, rule := range resource.Spec.Rules {
+			counts[cmp.Or(rule.UID, rule.Title)]++
+		}
+	case *api.GrafanaContactPoint:
+		for _, integration := range resource.Spec.Receivers {
+			counts[cmp.Or(integration.UID, integration.Type)]++
+		}
+	}
+	return counts
 }

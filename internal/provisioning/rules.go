@@ -3,6 +3,8 @@ package provisioning
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,9 +24,6 @@ var verbatim = regexp.MustCompile(`^rules\[\d+\]\.(annotations|data\[\d+\]\.(mod
 
 func (r *reader) ruleGroup(fields map[string]any, item *Item) error {
 	rules, isList := fields["rules"].([]any)
-	if len(rules) == 0 && (isList || fields["rules"] == nil) {
-		return errNothingToStore
-	}
 	// Grafana reads no Prometheus rule from a file, so such a group has no variables and no escapes.
 	isPrometheus := slices.ContainsFunc(rules, func(rule any) bool { own, _ := rule.(map[string]any); return own["expr"] != nil })
 	fill := func(path, text string) (string, error) {
@@ -53,6 +52,10 @@ func (r *reader) ruleGroup(fields map[string]any, item *Item) error {
 	// The parent is no part of the group's identity, so that changing it moves the rules.
 	item.Name, item.Folder = name, cmp.Or(folderUID, folders.FormatPath(path))
 
+	if len(rules) == 0 && (isList || fields["rules"] == nil) {
+		return emptyGroup(fields)
+	}
+
 	// With a folder, ReadGroup would take the group for a provisioning file's, and read its escapes a second time.
 	delete(fields, "folder")
 	filled, err := mapTexts("", fields, fill)
@@ -75,6 +78,16 @@ func (r *reader) ruleGroup(fields map[string]any, item *Item) error {
 	}
 	item.Resource = &api.GrafanaAlertRuleGroup{Spec: spec}
 	return nil
+}
+
+// emptyGroup tells a group that has no rules from one whose key is misspelt, which must not remove its rules.
+func emptyGroup(fields map[string]any) error {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if list, _ := fields[key].([]any); len(list) > 0 {
+			return fmt.Errorf("%s is not a field of a group; its rules belong under rules", key)
+		}
+	}
+	return errNothingToStore
 }
 
 // specOf returns a rule as a resource's spec has it.

@@ -79,6 +79,10 @@ func (r *reader) valuesFrom(item *Item, owner any, secrets []secretSetting) (val
 		key := secret.variable
 		if key == "" {
 			key = alerting.Hash([]any{r.SecretScope, item.Noun, item.Name, owner, secret.path})
+			// One file may declare a name twice, with only the secrets differing.
+			if r.keyUses[key]++; r.keyUses[key] > 1 {
+				key = alerting.Hash([]any{key, r.keyUses[key]})
+			}
 			if item.Secrets == nil {
 				item.Secrets = map[string]string{}
 			}
