@@ -57,7 +57,7 @@ func (p *Plan) awaitMissingParts(set api.Set, families Families, kept, want api.
 	}
 	past := recordOf(kept)
 	if len(recordOf(want).Origins) >= len(past.Origins) {
-		return want
+		return want // a file was edited, or has only a new name
 	} else if p.incomplete.HasAny(FamiliesOf(kept)...) {
 		return kept
 	}

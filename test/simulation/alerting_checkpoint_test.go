@@ -31,7 +31,7 @@ func (r *alertingRun) checkpoint() {
 			r.require(slices.Concat(problems, r.statuses()))
 		}
 	}
-	r.require(r.checkSecrets())
+	r.require(findSecrets(r.Env, groupKind, pointKind, policyKind, "Grafana"))
 	r.resources = filter(r.resources, func(d *declared) bool { return !d.deleted || d.env.Exists(d.Ref) })
 	r.settleGroups()
 	r.settleNotifications()
@@ -113,12 +113,13 @@ func (r *alertingRun) statuses() (lines []string) {
 	return lines
 }
 
-func (r *alertingRun) checkSecrets() (problems []string) {
+// findSecrets looks in the log, the Events and the resources of some kinds.
+func findSecrets(env *harness.Env, kinds ...string) (problems []string) {
 	var events eventsv1.EventList
-	Expect(harness.Kube.List(r.Ctx, &events, client.InNamespace(r.Namespace))).To(Succeed())
-	texts := map[string]string{"the log": r.Log(), "an Event": fmt.Sprint(events.Items)}
-	for _, kind := range []string{groupKind, pointKind, policyKind, "Grafana"} {
-		texts["a "+kind] = r.JSONPath(harness.Ref{Kind: kind}, "{.items}")
+	Expect(harness.Kube.List(env.Ctx, &events, client.InNamespace(env.Namespace))).To(Succeed())
+	texts := map[string]string{"the log": env.Log(), "an Event": fmt.Sprint(events.Items)}
+	for _, kind := range kinds {
+		texts["a "+kind] = env.JSONPath(harness.Ref{Kind: kind}, "{.items}")
 	}
 	for place, text := range texts {
 		if secret := secretValue.FindString(text); secret != "" {

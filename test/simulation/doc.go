@@ -12,4 +12,6 @@
 //
 // The files named alerting_* are a second simulation with its own model, for the six kinds of alerting on
 // one Grafana and two namespaces. It also checks each resource's Ready. --label-filter=alerting runs only that.
+//
+// The files named provisioning_* are a third, for a GrafanaProvisioningSet, with the label provisioning.
 package simulation

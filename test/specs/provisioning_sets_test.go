@@ -113,6 +113,20 @@ var _ = Describe("A GrafanaProvisioningSet", Label("sets", "provisioning"), func
 		Eventually(env.Org.Datasources).Should(ConsistOf(HaveField("ID", id)))
 	})
 
+	It("doesn't call a broken file recovered while it reads no files", Label("matrix"), func() {
+		env := Start(latest)
+		publishFile(env, "broken", "datasources: [")
+		env.ExpectFailure(env.Apply(fileSet, byFileLabel), "MembersFailed")
+		env.Apply(fileSet, byFileLabel+"suspend: true")
+		Eventually(env.Ready).WithArguments(fileSet).Should(ContainSubstring("Suspended"))
+		env.ExpectFailure(env.Apply(fileSet, byFileLabel+"envFrom: [{secretRef: {name: absent}}]"), "SourceNotFound")
+		Consistently(env.Events).WithArguments(configMapNamed("broken")).Should(ConsistOf(HavePrefix("Warning InvalidContent")))
+
+		publishFile(env, "broken", datasourceFile("mended"))
+		env.ExpectReady(env.Apply(fileSet, byFileLabel))
+		env.ExpectEvent(configMapNamed("broken"), "^Normal Recovered")
+	})
+
 	It("follows a revert under superseded: Unlabel", Label("matrix"), func() {
 		env := Start(latest)
 		env.Apply(fileSet, "configMapSelector: {matchLabels: {dashboard: shop}, superseded: Unlabel}")

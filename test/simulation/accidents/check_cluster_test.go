@@ -2,6 +2,7 @@ package accidents
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,9 +16,9 @@ import (
 func (r *run) differencesInCluster() (problems []string) {
 	setUIDs := sets.New[types.UID]()
 	// Sets come before their members.
-	for _, kind := range append([]string{grafanaKind, setKind}, filter(kindsOf(r.seed), func(kind string) bool { return kind != setKind })...) {
+	for _, kind := range slices.Concat([]string{grafanaKind}, setKinds, filter(kindsOf(r.seed), func(kind string) bool { return !slices.Contains(setKinds, kind) })) {
 		for _, object := range r.list(kind) {
-			if kind == setKind {
+			if slices.Contains(setKinds, kind) {
 				setUIDs.Insert(object.GetUID())
 			}
 			problem, owner, hold := "", metav1.GetControllerOf(object), r.holdOf(object)

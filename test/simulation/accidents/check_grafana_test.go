@@ -44,6 +44,9 @@ func (p *repo) declaredOn(name string) map[key]object {
 		for _, c := range p.sourcesOf(r) {
 			if c.emptied {
 				continue
+			} else if c.item != "" {
+				c.declareItem(declared, holder)
+				continue
 			}
 			declared[key{dashboardKind, c.family}] = object{title: c.title(), folder: r.folder, holder: holder}
 			for folder := r.folder; folder != "."; folder = path.Dir(folder) {

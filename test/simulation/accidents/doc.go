@@ -10,5 +10,5 @@
 //	HASHBOARD_SEEDS=7 go tool ginkgo --repeat=4 ./test/simulation/accidents
 //
 // HASHBOARD_SOAK_STEPS=10000 runs one fresh seed for every 700 steps. Seeds from 5 upwards also
-// declare a rule group, contact points, a policy and a route.
+// declare a rule group, contact points, a policy and a route, and have alerting in their provisioning files.
 package accidents

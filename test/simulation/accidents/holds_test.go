@@ -34,12 +34,14 @@ func (r *run) heldOn(grafanas ...*grafana) func() []string {
 	}
 }
 
-func (r *run) heldOnSet(set *resource) func() []string {
-	return func() []string {
-		if r.holdOf(r.get(setKind, set.namespace, set.name)) == nil {
-			return []string{"set " + set.name + " does not say that it holds a removal"}
+func (r *run) heldOnSets(sets []*resource) func() []string {
+	return func() (problems []string) {
+		for _, set := range sets {
+			if r.holdOf(r.get(set.kind, set.namespace, set.name)) == nil {
+				problems = append(problems, "set "+set.name+" does not say that it holds a removal")
+			}
 		}
-		return nil
+		return problems
 	}
 }
 

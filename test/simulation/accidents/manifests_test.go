@@ -78,6 +78,10 @@ func (r *resource) manifest(p *repo) *unstructured.Unstructured {
 	case r.kind == setKind:
 		// The default of ten minutes would keep a pruned ConfigMap's dashboard for a whole round, whatever else is broken.
 		spec["configMapSelector"], spec["gracePeriod"] = selector, successorWait.String()
+	case r.kind == provisioningSetKind:
+		spec["configMapSelector"], spec["gracePeriod"] = selector, successorWait.String()
+		// Any Secret will do. It makes the members depend on the set's own Secret, which accidents delete too.
+		spec["env"] = []any{fields{"name": "TOKEN", "valueFrom": fields{"secretKeyRef": fields{"name": p.grafanas[0].name, "key": "token"}}}}
 	case r.kind == dashboardKind && r.uid == "":
 		spec["configMapSelector"] = selector
 	case r.kind == dashboardKind:
@@ -102,6 +106,9 @@ func (c *configMap) manifest() *unstructured.Unstructured {
 		panel = fmt.Sprintf(`{"id": 1, "libraryPanel": {"uid": %q, "name": %[1]q}}`, c.panel)
 	}
 	data := fields{"dashboard.json": fmt.Sprintf(`{%s"title": %q, "schemaVersion": 39, "panels": [%s]}`, uid, c.title(), panel)}
+	if c.item != "" {
+		data = fields{"file.yaml": c.provisioningFile()}
+	}
 	if c.emptied {
 		clear(data)
 	}

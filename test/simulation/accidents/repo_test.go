@@ -6,16 +6,20 @@ import (
 )
 
 const (
-	grafanaKind    = "Grafana"
-	dashboardKind  = "GrafanaDashboard"
-	setKind        = "GrafanaDashboardSet"
-	folderKind     = "GrafanaFolder"
-	datasourceKind = "GrafanaDatasource"
-	panelKind      = "GrafanaLibraryPanel"
-	configMapKind  = "ConfigMap"
+	grafanaKind         = "Grafana"
+	dashboardKind       = "GrafanaDashboard"
+	setKind             = "GrafanaDashboardSet"
+	provisioningSetKind = "GrafanaProvisioningSet"
+	folderKind          = "GrafanaFolder"
+	datasourceKind      = "GrafanaDatasource"
+	panelKind           = "GrafanaLibraryPanel"
+	configMapKind       = "ConfigMap"
 )
 
-var resourceKinds = []string{dashboardKind, setKind, folderKind, datasourceKind, panelKind}
+var (
+	setKinds      = []string{setKind, provisioningSetKind}
+	resourceKinds = []string{dashboardKind, setKind, provisioningSetKind, folderKind, datasourceKind, panelKind}
+)
 
 // repo is what Git declares at one commit. The checks take what Grafana should hold from it alone.
 type repo struct {
@@ -47,11 +51,13 @@ type resource struct {
 	folderRef bool
 }
 
-// configMap holds one dashboard. Its family is the dashboard's uid.
+// configMap holds one dashboard, or a provisioning file with one item. Its family is the uid of that.
 type configMap struct {
 	namespace, family, source string
 	hashed                    bool
 	revision                  int
+	// item is the kind of the item in a provisioning file, and empty for a dashboard.
+	item string
 	// panel is the uid of a library panel that the dashboard shows.
 	panel string
 	// contested means that the second tenant wants the same uid.
@@ -65,7 +71,7 @@ func (c *configMap) title() string { return fmt.Sprintf("%s revision %d", c.fami
 // newRepo declares two teams that share the Grafanas. The second tenant is not in it yet.
 func newRepo(d dice, home, team, tenant string, grafanas []*grafana) *repo {
 	p := &repo{home: home, tenant: tenant, grafanas: grafanas}
-	// Only one set is large enough for a mass removal, because every member costs the API server time.
+	// Only one dashboard set is large enough for a mass removal, because every member costs the API server time.
 	sizes := shuffled(d, []int{d.between(7, 9), 2})
 	for i, namespace := range []string{home, team} {
 		name := []string{"ops", "shop"}[i]
@@ -126,8 +132,9 @@ func (p *repo) ofKind(kind string) []*resource {
 	return filter(p.ofTeams(), func(r *resource) bool { return r.kind == kind })
 }
 
-func (p *repo) largestSet() *resource {
-	return slices.MaxFunc(p.ofKind(setKind), func(a, b *resource) int { return len(p.sourcesOf(a)) - len(p.sourcesOf(b)) })
+// largeSets returns the dashboard set and the provisioning set that have enough members for a mass removal.
+func (p *repo) largeSets() []*resource {
+	return filter(p.resources, func(r *resource) bool { return len(p.sourcesOf(r)) > 5 })
 }
 
 func (p *repo) sourcesOf(r *resource) []*configMap {

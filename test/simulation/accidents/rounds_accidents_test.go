@@ -27,25 +27,29 @@ func (r *run) mostOf(all []*configMap, spared int) []*configMap {
 
 func (r *run) emptyConfigMaps() {
 	bad := r.repo.clone()
-	set := bad.largestSet()
-	for _, c := range r.mostOf(bad.sourcesOf(set), 0) {
-		c.emptied = true
+	for _, set := range bad.largeSets() {
+		for _, c := range r.mostOf(bad.sourcesOf(set), 0) {
+			c.emptied = true
+		}
 	}
-	r.slip(bad, r.heldOnSet(set))
+	r.slip(bad, r.heldOnSets(r.repo.largeSets()))
 }
 
 func (r *run) pruneConfigMaps() {
 	bad := r.repo.clone()
-	set := bad.largestSet()
-	bad.prune(r.mostOf(bad.sourcesOf(set), 1))
-	r.slip(bad, r.heldOnSet(set))
+	for _, set := range bad.largeSets() {
+		bad.prune(r.mostOf(bad.sourcesOf(set), 1))
+	}
+	r.slip(bad, r.heldOnSets(r.repo.largeSets()))
 }
 
 // pruneAllConfigMaps expects no hold, since a set that matches nothing need not ask for a confirmation.
 // Most of the revert comes at once, so the set has no time to see a mass removal in what is missing.
 func (r *run) pruneAllConfigMaps() {
 	bad := r.repo.clone()
-	bad.prune(bad.sourcesOf(bad.largestSet()))
+	for _, set := range bad.largeSets() {
+		bad.prune(bad.sourcesOf(set))
+	}
 	r.applyCommit(r.diff(r.repo, bad))
 	r.letOperatorAct()
 	r.say("---- the revert")
@@ -100,7 +104,10 @@ func (r *run) pruneUnderGuard() {
 
 // deleteMembers needs no repair, since the sets still declare them.
 func (r *run) deleteMembers() {
-	members := filter(r.list(dashboardKind), func(o *unstructured.Unstructured) bool { return metav1.GetControllerOf(o) != nil })
+	var members []*unstructured.Unstructured
+	for _, kind := range kindsOf(r.seed) {
+		members = append(members, filter(r.list(kind), func(o *unstructured.Unstructured) bool { return metav1.GetControllerOf(o) != nil })...)
+	}
 	var steps []step
 	for _, member := range shuffled(r.dice, members)[:pick(r.dice, []int{r.between(1, len(members)), len(members)})] {
 		steps = append(steps, deleting(member))

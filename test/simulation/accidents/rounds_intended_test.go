@@ -57,12 +57,14 @@ func uncontested(all []*configMap) []*configMap {
 	return filter(all, func(c *configMap) bool { return !c.contested })
 }
 
-// removeFew takes up to three members out of a set and deletes a plain dashboard. Nobody has to confirm that.
+// removeFew takes up to three members out of each large set and deletes a plain dashboard. Nobody has to confirm that.
 func (r *run) removeFew() {
 	earlier, next := r.repo, r.repo.clone()
-	members := shuffled(r.dice, uncontested(next.sourcesOf(next.largestSet())))
-	next.prune(members[:r.between(1, 2)])
-	members[2].emptied = true
+	for _, set := range next.largeSets() {
+		members := shuffled(r.dice, uncontested(next.sourcesOf(set)))
+		next.prune(members[:r.between(1, 2)])
+		members[2].emptied = true
+	}
 	plain := pick(r.dice, filter(next.ofKind(dashboardKind), func(d *resource) bool { return !next.sourcesOf(d)[0].contested }))
 	next.resources = slices.DeleteFunc(next.resources, func(other *resource) bool { return other == plain })
 	r.intend(next)
@@ -72,15 +74,19 @@ func (r *run) removeFew() {
 
 func (r *run) removeMostOfSet() {
 	earlier, next := r.repo, r.repo.clone()
-	set := next.largestSet()
-	members := shuffled(r.dice, uncontested(next.sourcesOf(set)))
-	// One ConfigMap stays, since a set that matches nothing never removes anything.
-	next.prune(members[:len(next.sourcesOf(set))-1])
+	sets := next.largeSets()
+	for _, set := range sets {
+		members := shuffled(r.dice, uncontested(next.sourcesOf(set)))
+		// One ConfigMap stays, since a set that matches nothing never removes anything.
+		next.prune(members[:len(next.sourcesOf(set))-1])
+	}
 	r.applyCommit(r.diff(r.repo, next))
-	r.await(r.heldOnSet(set))
+	r.await(r.heldOnSets(sets))
 	r.accept(next)
 	r.await(func() []string {
-		r.confirm(r.get(setKind, set.namespace, set.name))
+		for _, set := range sets {
+			r.confirm(r.get(set.kind, set.namespace, set.name))
+		}
 		return r.differences()
 	})
 	r.declare(earlier)

@@ -19,7 +19,7 @@ func (r *run) restoreBackup() {
 	if !harness.Cluster.HasControllerManager {
 		By("There is no kube-controller-manager, so nothing deletes the members that are restored.")
 	}
-	pruneOld := r.releaseWithoutPruning()
+	oldDashboards, oldFiles := r.releaseWithoutPruning()
 
 	kinds := shuffled(r.dice, append([]string{grafanaKind}, kindsOf(r.seed)...))
 	r.stopOperator()
@@ -36,22 +36,30 @@ func (r *run) restoreBackup() {
 		r.applyAtOnce(resources)
 		r.heal()
 	}
+	// A provisioning set that has lost its members reports OrderUnknown until the old files are pruned. It must not go back to them meanwhile.
+	r.letOperatorAct()
+	r.await(r.differencesInGrafana)
+	r.applyAtOnce(oldFiles)
 	r.awaitDeclared()
-	r.applyAtOnce(pruneOld)
+	r.applyAtOnce(oldDashboards)
 }
 
-// releaseWithoutPruning gives some dashboards a new revision. It returns the steps that prune the old ones.
-func (r *run) releaseWithoutPruning() (prune []step) {
+// releaseWithoutPruning gives some ConfigMaps a new revision. It returns the steps that prune the old ones.
+func (r *run) releaseWithoutPruning() (dashboards, files []step) {
 	r.repo = r.repo.clone()
 	for _, c := range r.repo.configMaps {
 		if c.hashed && r.halfTheTime() {
-			prune = append(prune, deleting(c.manifest()))
+			if prune := deleting(c.manifest()); c.item == "" {
+				dashboards = append(dashboards, prune)
+			} else {
+				files = append(files, prune)
+			}
 			c.revision++
 			r.applyAtOnce([]step{applying(c.manifest())})
 		}
 	}
 	r.awaitDeclared()
-	return prune
+	return dashboards, files
 }
 
 func (r *run) backUp(kinds ...string) (restore []step) {

@@ -18,7 +18,7 @@ var rounds = []round{
 	{"everything is pruned under removalGuard", (*run).pruneUnderGuard},
 	{"resources are renamed, pruning first", (*run).rename},
 
-	{"a few dashboards are removed on purpose", (*run).removeFew},
+	{"a few objects are removed on purpose", (*run).removeFew},
 	{"most of a set is removed on purpose", (*run).removeMostOfSet},
 	{"a Grafana is emptied on purpose", (*run).retireGrafana},
 	{"everything is removed on purpose", func(r *run) { r.removeAll(false) }},

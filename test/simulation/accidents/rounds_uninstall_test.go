@@ -20,7 +20,7 @@ import (
 // uninstalledKinds returns the CRDs that a group deletes.
 func uninstalledKinds(group int) []string {
 	all := kindsOf(group * seedsPerGroup)
-	choices := [][]string{all, append([]string{grafanaKind}, all...), {setKind}, {dashboardKind}}
+	choices := [][]string{all, append([]string{grafanaKind}, all...), setKinds, {dashboardKind, datasourceKind}}
 	return choices[group%len(choices)]
 }
 

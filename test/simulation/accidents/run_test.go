@@ -59,6 +59,7 @@ func newRun(seed int) *run {
 		grafanas = append(grafanas, &grafana{name: s.name, url: s.server.URL(), label: s.name, guarded: guarded})
 	}
 	r.repo = newRepo(r.dice, r.namespaces[0], r.namespaces[1], r.namespaces[2], grafanas)
+	r.repo.addProvisioningSet(hasAlerting(seed))
 	if hasAlerting(seed) {
 		r.repo.addAlerting(r.namespaces[1])
 	}
