@@ -138,6 +138,18 @@ var _ = Describe("A GrafanaProvisioningSet", Label("sets", "provisioning"), func
 		}
 	})
 
+	It("deletes no superseded generation that another set reads", Label("matrix"), func() {
+		env := Start(latest)
+		const oldest = "shop-2222222222"
+		publishFile(env, oldest, datasourceFile("oldest"))
+		env.SetConfigMap(genA, map[string]string{"grafana_file": "1", "pinned": "1"}, map[string]string{"all.yaml": datasourceFile("pinned")})
+		publishFile(env, genB, datasourceFile("new"))
+		env.ExpectReady(env.Apply(Ref{Kind: fileSet.Kind, Name: "pinned"}, "configMapSelector: {matchLabels: {pinned: '1'}}"))
+		env.ExpectReady(env.Apply(fileSet, "configMapSelector: {matchLabels: {grafana_file: '1'}, superseded: Delete}"))
+		Eventually(env.ConfigMap).WithArguments(oldest).Should(BeNil())
+		Consistently(env.ConfigMap).WithArguments(genA).ShouldNot(BeNil())
+	})
+
 	It("stays with its generation after a restore in another order", Label("matrix"), func() {
 		env := Start(latest)
 		publishFile(env, genA, datasourceFile("old"))

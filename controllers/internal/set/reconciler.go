@@ -102,7 +102,10 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set api.Set, st *stat
 	if err := r.updateStatus(ctx, set, status); err != nil {
 		return ctrl.Result{}, err
 	}
-	r.warnSources(set, failures, reported, st)
+	// A set that has read nothing knows of no failures, which doesn't mean that they are over.
+	if len(result.families) > 0 {
+		r.warnSources(set, failures, reported, st)
+	}
 	cleaned := r.cleanSuperseded(ctx, set, result.families)
 	syncing, err := r.forwardSyncNow(ctx, set, result)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/workload"
 )
@@ -68,6 +69,14 @@ func (c Cleaner) UserOf(ctx context.Context, object source.Object, policy api.Su
 			}
 		}
 	}
+	for _, kind := range members.Kinds {
+		for _, set := range c.Cluster.Sets(ctx, kind) {
+			// The members of the other sets read their ConfigMaps themselves, and were checked above.
+			if kind.Copies && set.GetUID() != except && c.setUses(ctx, set, object) {
+				return kind.Name + " " + set.GetName()
+			}
+		}
+	}
 	grafanas, _ := c.Cluster.Grafanas(ctx, client.InNamespace(object.Namespace)) // the caller has just read from the same cache
 	for i := range grafanas {
 		if c.grafanaUses(ctx, &grafanas[i], object) {
@@ -97,6 +106,21 @@ func (c Cleaner) resourceUses(ctx context.Context, kind index.Kind, resource api
 		}
 	}
 	return isLastGood
+}
+
+// setUses reports whether a ConfigMap is the current generation of a provisioning set's files or variables.
+func (c Cleaner) setUses(ctx context.Context, set api.Set, object source.Object) bool {
+	refs := members.EnvRefs(set)
+	if members.Selects(set, object) {
+		refs = append(refs, members.FileRef(set, members.FamilyOf(object)))
+	}
+	return slices.ContainsFunc(refs, func(ref source.Ref) bool {
+		if !ref.Matches(object) {
+			return false
+		}
+		pick, err := c.Sources.Resolve(ctx, ref, source.RecordedChoice(set.GetSetStatus().Choices, ref))
+		return err == nil && pick.Winner.Name == object.Name
+	})
 }
 
 // grafanaUses reports whether a ConfigMap is a current config layer of a Grafana, or goes into its pod.
