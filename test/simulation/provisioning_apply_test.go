@@ -82,7 +82,8 @@ func (r *provisioningRun) note(family string, next commit, prune pruning) {
 	}
 	// The operator may not have read an entry in its new file before that is pruned or broken. Only a whole item waits for a broken file.
 	maps.DeleteFunc(r.kept, func(key entryKey, _ int64) bool {
-		return r.rearranged.Has(key.item()) && (prune == pruneFirst || key.kind != datasourceEntry && r.anyBroken())
+		isPruned := prune == pruneFirst && slices.ContainsFunc(slices.Concat(before, after), func(e entry) bool { return e.entryKey == key })
+		return r.rearranged.Has(key.item()) && (isPruned || key.kind != datasourceEntry && r.anyBroken())
 	})
 }
 

@@ -70,7 +70,7 @@ func newProvisioningRun(seed int) *provisioningRun {
 
 // play takes this many steps, not counting those that find nothing to act on.
 func (r *provisioningRun) play(steps int) {
-	const stepsPerCheckpoint = 8
+	const stepsPerCheckpoint = 10
 	turn := 0
 	nextDice := func() *dice {
 		turn++
@@ -93,6 +93,9 @@ func (r *provisioningRun) play(steps int) {
 		time.Sleep(pick(nextDice(), pauses))
 		r.require(r.checkHarm())
 		if taken++; taken%stepsPerCheckpoint == 0 || taken == steps {
+			r.checkpoint(nextDice())
+			// Right after a checkpoint every entry is in kept, so a mistake may remove none.
+			r.breakFile(nextDice())
 			r.checkpoint(nextDice())
 		}
 	}

@@ -54,9 +54,9 @@ func (r *provisioningRun) renameKey(d *dice) {
 	r.push(d, next, "rename the key of file %d", file)
 }
 
-// breakFile also edits the file's entries, and may rename its key.
+// breakFile takes a file that has entries. It also edits those, and may rename the file's key.
 func (r *provisioningRun) breakFile(d *dice) {
-	next, file := r.head().clone(), d.below(len(fileFamilies))
+	next, file := r.head().clone(), pick(d, r.head().entries).file
 	next.files[file].flaw = pick(d, flaws)
 	next.files[file].renames += d.below(2)
 	for i, e := range next.entries {

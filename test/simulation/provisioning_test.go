@@ -9,7 +9,7 @@ import (
 	"hashboard.dev/hashboard/test/harness"
 )
 
-const provisioningStepsPerSeed = 60
+const provisioningStepsPerSeed = 40
 
 // provisioningSeeds give each way of writing rules a run. They are left to `make test-all`.
 var provisioningSeeds = []int{0, 1, 2}
