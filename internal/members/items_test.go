@@ -149,7 +149,7 @@ func TestNoMistakeInAFileRemovesOrChangesAnything(t *testing.T) {
 		"bad YAML":                   {"a.yaml", "datasources: ["},
 		"an empty file":              {"a.yaml", ""},
 		"a misspelt section":         {"a.yaml", strings.Replace(datasources("A=2", "B=1"), "datasources", "dataSources", 1)},
-		"a misspelt name field":      {"a.yaml", strings.Replace(datasources("A=2", "B=1"), "name", "nmae", 1)},
+		"a misspelt name field":      {"a.yaml", strings.Replace(datasources("A=2", "B=1"), "name", "Name", 1)},
 		"a variable that is not set": {"a.yaml", datasources("A=$UNSET", "B=1")},
 		"a renamed and broken item":  {"a.yaml", datasources("C=$UNSET", "B=1")},
 		"a renamed and broken key":   {"b.yaml", "datasources: ["},
