@@ -113,6 +113,20 @@ var _ = Describe("A GrafanaProvisioningSet", Label("sets", "provisioning"), func
 		Eventually(env.Org.Datasources).Should(ConsistOf(HaveField("ID", id)))
 	})
 
+	It("doesn't call a broken file recovered while it reads no files", Label("matrix"), func() {
+		env := Start(latest)
+		publishFile(env, "broken", "datasources: [")
+		env.ExpectFailure(env.Apply(fileSet, byFileLabel), "MembersFailed")
+		env.Apply(fileSet, byFileLabel+"suspend: true")
+		Eventually(env.Ready).WithArguments(fileSet).Should(ContainSubstring("Suspended"))
+		env.ExpectFailure(env.Apply(fileSet, byFileLabel+"envFrom: [{secretRef: {name: absent}}]"), "SourceNotFound")
+		Consistently(env.Events).WithArguments(configMapNamed("broken")).Should(ConsistOf(HavePrefix("Warning InvalidContent")))
+
+		publishFile(env, "broken", datasourceFile("mended"))
+		env.ExpectReady(env.Apply(fileSet, byFileLabel))
+		env.ExpectEvent(configMapNamed("broken"), "^Normal Recovered")
+	})
+
 	It("follows a revert under superseded: Unlabel", Label("matrix"), func() {
 		env := Start(latest)
 		env.Apply(fileSet, "configMapSelector: {matchLabels: {dashboard: shop}, superseded: Unlabel}")
@@ -122,6 +136,18 @@ var _ = Describe("A GrafanaProvisioningSet", Label("sets", "provisioning"), func
 			Eventually(env.Org.Datasources).Should(ConsistOf(HaveField("UID", "both"), HaveField("UID", c.only)))
 			Eventually(func() []string { return labelled(env) }).Should(ConsistOf(c.name))
 		}
+	})
+
+	It("deletes no superseded generation that another set reads", Label("matrix"), func() {
+		env := Start(latest)
+		const oldest = "shop-2222222222"
+		publishFile(env, oldest, datasourceFile("oldest"))
+		env.SetConfigMap(genA, map[string]string{"grafana_file": "1", "pinned": "1"}, map[string]string{"all.yaml": datasourceFile("pinned")})
+		publishFile(env, genB, datasourceFile("new"))
+		env.ExpectReady(env.Apply(Ref{Kind: fileSet.Kind, Name: "pinned"}, "configMapSelector: {matchLabels: {pinned: '1'}}"))
+		env.ExpectReady(env.Apply(fileSet, "configMapSelector: {matchLabels: {grafana_file: '1'}, superseded: Delete}"))
+		Eventually(env.ConfigMap).WithArguments(oldest).Should(BeNil())
+		Consistently(env.ConfigMap).WithArguments(genA).ShouldNot(BeNil())
 	})
 
 	It("stays with its generation after a restore in another order", Label("matrix"), func() {
