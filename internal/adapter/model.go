@@ -50,11 +50,11 @@ type Fingerprinted interface {
 
 // EditDescriber is a Model that can say more about an object that doesn't match it.
 type EditDescriber interface {
-	DescribeEdit(ctx context.Context, s *Session, live *Live) Edit
+	DescribeEdit(ctx context.Context, s *Session, live *Live) EditSummary
 }
 
-// Edit is what is known about a change in Grafana.
-type Edit struct {
+// EditSummary is what is known about a change in Grafana.
+type EditSummary struct {
 	// By is the login of the user who saved it.
 	By string
 	// Parts name what differs, without any value.

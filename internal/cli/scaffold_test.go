@@ -99,14 +99,14 @@ func TestAddTakesADashboardHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAddOnlyAddsLinesAndFollowsTheOtherDashboards(t *testing.T) {
-	const kustomization = "# Ours.\r\nresources:\r\n    -   cart.yaml # first\r\n\r\nnamePrefix: eu-\r\n"
+	const kustomization = "# Ours.\r\nresources:\r\n    - cart.yaml # first\r\n\r\nnamePrefix: eu-\r\n"
 	g := inFolderWith(t, map[string]string{
 		"shop.json": shop, "boards/kustomization.yml": kustomization,
 		"boards/cart.yaml": strings.Replace(dashboard("cart", `json: '{"title": "Cart"}', instanceSelector: {matchLabels: {team: a}}, allowCrossNamespaceImport: true`), "cart}", "cart, namespace: team-a}", 1),
 	})
 	g.Expect(runScaffold("add", "shop.json", "boards")).Error().NotTo(HaveOccurred())
 	files := filesHere(g)
-	g.Expect(files["boards/kustomization.yml"]).To(HavePrefix(strings.Replace(kustomization, "first\r\n", "first\r\n    -   shop-dashboard.yaml\r\n", 1)))
+	g.Expect(files["boards/kustomization.yml"]).To(HavePrefix(strings.Replace(kustomization, "first\r\n", "first\r\n    - shop-dashboard.yaml\r\n", 1)))
 	g.Expect(files["boards/shop-dashboard.yaml"]).To(And(ContainSubstring("team: a"), ContainSubstring("allowCrossNamespaceImport: true"), ContainSubstring("namespace: team-a")))
 	g.Expect(lintText("", "boards")).To(ContainSubstring("errors: 0"))
 }

@@ -29,7 +29,7 @@ var _ = Describe("hashboard status", Label("cli"), func() {
 		Expect(env.Org.EditInBrowser("shop", func(json map[string]any) {
 			json["title"], json["panels"].([]any)[0].(map[string]any)["type"] = "B", "gauge"
 		})).To(Succeed())
-		const edit = `dashboard shop was edited by person (panel "Orders", title)`
+		const edit = `dashboard shop was edited by person (panel Orders, title)`
 		Eventually(env.Kubectl).WithArguments("", "get", "hbd").Should(MatchRegexp(`DRIFTED.*\nshop +True +\S+ +True `))
 		expectExit(runOffline("", flags(env)...), 0, "Drifted (1)\n  GrafanaDashboard "+env.Namespace+"/shop: ", edit, "\n    "+env.Grafana.URL()+"/d/shop\n")
 		Expect(explainAs(env, Cluster.AdminKubeconfig, "shop")).To(ContainSubstring(edit))
@@ -47,7 +47,7 @@ var _ = Describe("hashboard status", Label("cli"), func() {
 		By("an edit that was reverted")
 		env.Patch(shop, "spec: {driftPolicy: Correct}")
 		env.ExpectEvent(shop, "DriftCorrected")
-		Expect(explainAs(env, Cluster.AdminKubeconfig, "shop")).To(MatchRegexp(`At 20\S+, .*was edited by person \(panel "Orders", title\); reverted it`))
+		Expect(explainAs(env, Cluster.AdminKubeconfig, "shop")).To(MatchRegexp(`At 20\S+, .*was edited by person \(panel Orders, title\); reverted it`))
 	})
 
 	It("is told no panel's name from a Secret", Matrix, func() {

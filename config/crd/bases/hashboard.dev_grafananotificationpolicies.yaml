@@ -25,6 +25,9 @@ spec:
     - jsonPath: .spec.route.receiver
       name: Receiver
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Drifted")].status
+      name: Drifted
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       type: string

@@ -13,7 +13,7 @@ import (
 var _ adapter.EditDescriber = dashboard{}
 
 // DescribeEdit names the panels, variables and top-level fields that differ from the source.
-func (d dashboard) DescribeEdit(ctx context.Context, s *adapter.Session, live *adapter.Live) (edit adapter.Edit) {
+func (d dashboard) DescribeEdit(ctx context.Context, s *adapter.Session, live *adapter.Live) (edit adapter.EditSummary) {
 	if live.Untouched {
 		return edit // only one of its library panels was edited
 	}

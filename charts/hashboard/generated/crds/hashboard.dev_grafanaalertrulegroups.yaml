@@ -25,6 +25,9 @@ spec:
     - jsonPath: .status.source.name
       name: Source
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Drifted")].status
+      name: Drifted
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       type: string

@@ -25,6 +25,9 @@ spec:
     - jsonPath: .spec.datasource.type
       name: Type
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Drifted")].status
+      name: Drifted
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       type: string
