@@ -60,7 +60,7 @@ func Init(dir string, target Target) (written []string, err error) {
 		resources = "resources:\n  - grafana.yaml\n"
 	}
 	const head = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
-	if err := files.create("kustomization.yaml", []byte(head+resources)); err != nil {
+	if err := files.create("kustomization.yaml", []byte(head+resources+"configMapGenerator: []\n")); err != nil {
 		return nil, err
 	}
 	first := Dashboard{FileName: "welcome.json", Content: welcome}
