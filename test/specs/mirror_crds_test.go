@@ -1,6 +1,8 @@
 package specs
 
 import (
+	"fmt"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -56,6 +58,23 @@ func describeDeletedCRDs() {
 		env.StopOperator()
 		deleteCRD(env)
 		installCRD(env)
+		env.StartOperator()
+		expectMirrorState(env, shop, "Kept")
+		Expect(env.InGrafana("shop")).To(Equal(before))
+	})
+
+	It("removes nothing if it only stops serving its version", Matrix, func() {
+		env, before := servedShop()
+		setServed := func(served bool) {
+			env.Kubectl("", "patch", "crd", "grafanadashboards."+v5.group, "--type=json", "-p", fmt.Sprintf(`[{"op": "replace", "path": "/spec/versions/0/served", "value": %t}]`, served))
+		}
+		env.StopOperator()
+		setServed(false)
+		DeferCleanup(func() {
+			setServed(true)
+			Eventually(oldExists).WithArguments(env, shop).Should(BeTrue())
+		})
+		Eventually(oldExists).WithArguments(env, shop).Should(BeFalse())
 		env.StartOperator()
 		expectMirrorState(env, shop, "Kept")
 		Expect(env.InGrafana("shop")).To(Equal(before))

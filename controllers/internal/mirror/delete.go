@@ -7,7 +7,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -56,15 +55,12 @@ func (r *Reconciler) deleteMirror(ctx context.Context, s *scope) error {
 	case !isAbsent(err) && err != nil:
 		return err
 	}
-	uid, deleted, err := r.readCRD(ctx, s.oldKind)
-	if err != nil {
+	switch lost, err := r.lostWithCRD(ctx, s); {
+	case err != nil:
 		return err
-	}
-	recorded := recordOf(s.mirror).CRD
-	switch lostWithCRD := deleted || uid != recorded && uid != "" && recorded != ""; {
-	case lostWithCRD && (isSuspended(state) || kube.Terminating(s.mirror)):
+	case lost && (isSuspended(state) || kube.Terminating(s.mirror)):
 		return nil
-	case lostWithCRD:
+	case lost:
 		return r.setState(ctx, s, kube.MirrorKept)
 	case state == kube.MirrorActive:
 		if err := r.setState(ctx, s, kube.MirrorRemoved); err != nil {
@@ -78,17 +74,26 @@ func (r *Reconciler) deleteMirror(ctx context.Context, s *scope) error {
 // isAbsent reports that an object doesn't exist, which is also so if its kind doesn't.
 func isAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
 
-// readCRD returns the uid of a kind's CRD, and whether the CRD is gone or being deleted.
-// An operator that has only Roles gets no uid, and asks discovery instead.
-func (r *Reconciler) readCRD(ctx context.Context, kind conversion.Kind) (uid types.UID, deleted bool, err error) {
-	crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
-	switch err := r.Cluster.APIReader.Get(ctx, client.ObjectKey{Name: kind.Resource + "." + conversion.V5.Group}, crd); {
-	case apierrors.IsForbidden(err):
-		deleted, err := r.Cluster.CRDIsDeleted(ctx, conversion.V5, kind.Name)
-		return "", deleted, err
-	case apierrors.IsNotFound(err):
-		return "", true, nil
-	default:
-		return crd.UID, kube.Terminating(crd), err
+// lostWithCRD reports that a missing original may never have been deleted by itself: its
+// CRD is gone, is being deleted, has been installed again, or no longer serves this version.
+func (r *Reconciler) lostWithCRD(ctx context.Context, s *scope) (bool, error) {
+	crd, err := r.readCRD(ctx, s.oldKind)
+	if err != nil {
+		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 	}
+	if recorded := recordOf(s.mirror).CRD; kube.Terminating(crd) || crd.UID != "" && recorded != "" && crd.UID != recorded {
+		return true, nil
+	}
+	// Only discovery shows which versions are served. It is also all that an operator with only Roles can ask.
+	return r.Cluster.CRDIsDeleted(ctx, conversion.V5, s.kind)
+}
+
+// readCRD returns the metadata of a kind's CRD. It is empty if the operator may not read CRDs.
+func (r *Reconciler) readCRD(ctx context.Context, kind conversion.Kind) (*metav1.PartialObjectMetadata, error) {
+	crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
+	err := r.Cluster.APIReader.Get(ctx, client.ObjectKey{Name: kind.Resource + "." + conversion.V5.Group}, crd)
+	if apierrors.IsForbidden(err) {
+		return crd, nil
+	}
+	return crd, err
 }

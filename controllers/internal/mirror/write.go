@@ -54,14 +54,16 @@ func (r *Reconciler) writeMirror(ctx context.Context, s *scope, want wanted) (wr
 		return false, fault.New(api.ReasonInvalidSpec, "%s", fault.Decoding("", err))
 	}
 	stored := recordOf(s.mirror)
-	current := record{s.original.GetUID(), s.original.GetGeneration(), stored.CRD, lastResync(s.original)}
+	current := record{UID: s.original.GetUID(), Generation: s.original.GetGeneration(), CRD: stored.CRD, LastResync: lastResync(s.original)}
 	if !r.selects(s.original) {
 		current.Generation = 0 // the notes on a Grafana wait until it is selected
 	}
 	if current.UID != stored.UID {
-		if current.CRD, _, err = r.readCRD(ctx, s.oldKind); err != nil {
+		crd, err := r.readCRD(ctx, s.oldKind)
+		if client.IgnoreNotFound(err) != nil {
 			return false, err
 		}
+		current.CRD = crd.UID
 	}
 	wantLabels, annotations := labelsFor(s.original), labels.Merge(notForArgoCD, labels.Set{recordAnnotation: current.String()})
 
