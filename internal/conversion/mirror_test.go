@@ -59,6 +59,19 @@ func TestMirrors(t *testing.T) {
 	}
 }
 
+func TestTheAnnotationWithdrawsSecretsFromOtherNamespaces(t *testing.T) {
+	for _, none := range []string{"null", "[]"} {
+		g := NewWithT(t)
+		var original tree
+		g.Expect(utilyaml.Unmarshal(fmt.Appendf(nil, `{apiVersion: %s, kind: GrafanaDatasource,
+			metadata: {name: shop, namespace: team, uid: live, annotations: {%s: 'instanceNamespaces: %s'}},
+			spec: {allowCrossNamespaceImport: true, datasource: {type: loki, secureJsonData: {a: b}}}}`, v5, SpecAnnotation, none), &original)).To(Succeed())
+		spec, _, err := Mirror(original, tree{"instanceNamespaces": []any{"ops"}}, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(list(spec, "instanceNamespaces")).To(BeEmpty(), none)
+	}
+}
+
 func TestTheRoleCoversEveryKind(t *testing.T) {
 	g := NewWithT(t)
 	role, err := os.ReadFile("../../config/grafana-operator/role.yaml")

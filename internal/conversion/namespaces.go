@@ -19,7 +19,10 @@ func (c *converter) listNamespaces() {
 		return
 	}
 	if c.mirroring {
-		c.keepNamespacesWithSecrets()
+		// The old API has no such field, so an empty one is the annotation's, and withdraws the secrets.
+		if _, emptied := c.spec["instanceNamespaces"]; !emptied {
+			c.keepNamespacesWithSecrets()
+		}
 		return
 	}
 	grafanas := c.all.find(v5, "Grafana", func(o *Object) bool { return o.selectedBy(child(c.spec, "instanceSelector")) })
