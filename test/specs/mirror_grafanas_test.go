@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -51,6 +52,35 @@ func describeMirroredGrafanas() {
 		Eventually(func() string { return i.Kubectl("", "get", "deployments", "-o", "name") }, "90s").Should(BeEmpty())
 		Expect(i.pvc().UID).To(Equal(i.pvcUID))
 		Expect(i.password()).To(Equal(oldPassword))
+	})
+
+	It("frees its PVC and password even if it can't be mirrored", Matrix, func() {
+		i := installOldOperator(v5)
+		i.Apply(main, fmt.Sprintf("external: {url: %q, apiKey: {name: token, key: token}}", i.Grafana.URL()))
+		serveKinds(i.Env, "Grafana")
+		i.ExpectEvent(main, "^Warning NotOwned: .* delete this object")
+		Expect(i.pvc().OwnerReferences).To(BeEmpty())
+		Expect(i.Kubectl("", "get", "secret", "main-admin-credentials", "-o", "jsonpath={.metadata.ownerReferences}")).To(BeEmpty())
+	})
+
+	It("takes over its Ingress in place", Matrix, func() {
+		i := installOldOperator(v5)
+		patchOld(i.Env, main, "spec: {ingress: {spec: {rules: [{host: new.example.com}]}}}")
+		ingress := &networkingv1.Ingress{
+			ObjectMeta: metav1.ObjectMeta{Name: "main-ingress", OwnerReferences: i.pvc().OwnerReferences},
+			Spec:       networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{Host: "old.example.com"}}},
+		}
+		i.Create(ingress)
+		uid := ingress.UID
+		serveKinds(i.Env, "Grafana")
+		expectOldCondition(i.Env, main, "GrafanaReady", "True")
+		i.follow(blockHandOver)
+		i.expectPodIsOurs()
+
+		Expect(Kube.Get(i.Ctx, client.ObjectKeyFromObject(ingress), ingress)).To(Succeed())
+		Expect(ingress).To(And(
+			HaveField("UID", uid), HaveField("Spec.Rules", ConsistOf(HaveField("Host", "new.example.com"))),
+			HaveField("OwnerReferences", ConsistOf(HaveField("UID", i.Get(main).GetUID())))))
 	})
 
 	It("reports a failure, but never in place of grafana-operator's success", Matrix, func() {

@@ -83,7 +83,7 @@ func describeMirrors() {
 
 	It("leaves an object to grafana-operator for as long as that serves it too", func() {
 		env := Prepare(latest)
-		applyOld(env, shop, Inline("shop", "Shop")+"resyncPeriod: 2s")
+		applyOld(env, shop, Inline("shop", "Shop")+"resyncPeriod: 1h")
 		markSynced(env, shop, "")
 		serveKinds(env, "GrafanaDashboard")
 		expectSynchronized(env, shop)
@@ -95,6 +95,9 @@ func describeMirrors() {
 		Expect(getOld(env, shop).GetFinalizers()).To(HaveLen(1))
 		env.ExpectEvent(shop, "^Warning BothOperators: grafana-operator serves this object too")
 
+		By("resuming once grafana-operator has missed two resyncs")
+		markSyncedAt(env, shop, time.Now(), "")
+		patchOld(env, shop, "spec: {resyncPeriod: 1s}")
 		expectSynchronized(env, shop)
 		Expect(getOld(env, shop).GetFinalizers()).To(BeEmpty())
 	})
@@ -137,6 +140,28 @@ func describeFurtherMirrors() {
 		expectSynchronized(env, shop)
 		Expect(env.InGrafana("shop")).To(Equal(before))
 		Expect([]bool{other.Exists(shop), env.Exists(Folder("team")), env.Exists(Dashboard("left"))}).To(HaveEach(BeFalse()))
+	})
+
+	It("waits until it can read what grafana-operator recorded on the Grafanas", func() {
+		env := Prepare(latest)
+		team := Folder("team")
+		Expect(env.Org.CreateFolder("recorded", "Team", "")).To(Succeed())
+		applyOld(env, Grafana("old"), "{}")
+		patchOldStatus(env, Grafana("old"), "folders: ["+env.Namespace+"/team/recorded]")
+		applyOld(env, team, "title: Team")
+		markSynced(env, team, "")
+
+		credentials, account := withRolesOnly(env), "--serviceaccount="+env.Namespace+":limited"
+		env.Kubectl("", "create", "role", "folders", "--verb=get,list,watch,create,patch", "--resource=grafanafolders.hashboard.dev,grafanafolders."+v5.group)
+		env.Kubectl("", "create", "rolebinding", "folders", "--role=folders", account)
+		env.Options.Mirrors.Kinds, env.Options.Mirrors.Retry = []string{"GrafanaFolder"}, 200*time.Millisecond
+		env.StartOperatorAs(credentials)
+		env.ExpectEvent(team, "^Warning GrafanasUnreadable")
+		Expect(env.Exists(team)).To(BeFalse())
+
+		env.Kubectl("", "create", "rolebinding", "mirrors", "--clusterrole=hashboard-mirrors", account)
+		expectSynchronized(env, team)
+		Expect(env.JSONPath(team, "{.spec.uid}")).To(Equal("recorded"))
 	})
 
 	It("is created again if it is deleted, and its dashboard stays", func() {

@@ -28,6 +28,10 @@ type child struct {
 	name string
 }
 
+func namesOf(s *scope) workload.Names {
+	return workload.NamesOf(&api.Grafana{ObjectMeta: metav1.ObjectMeta{Name: s.Name}})
+}
+
 // takeOverGrafana decides who runs a Grafana that is not external. While it is grafana-operator's Deployment,
 // the mirror is only a connection to that, so both operators can write to one Grafana during a migration.
 func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted) (wanted, error) {
@@ -35,7 +39,7 @@ func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted)
 		want.url, _ = external["url"].(string)
 		return want, nil
 	}
-	names := workload.NamesOf(&api.Grafana{ObjectMeta: metav1.ObjectMeta{Name: s.Name}})
+	names := namesOf(s)
 	var service corev1.Service
 	if err := r.Cluster.APIReader.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: names.Service}, &service); client.IgnoreNotFound(err) != nil {
 		return want, err
@@ -45,9 +49,6 @@ func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted)
 		return r.connect(s, want)
 	}
 
-	if err := r.freeData(ctx, s, names); err != nil {
-		return want, err
-	}
 	deployment, err := r.ownedByOriginal(ctx, s, child{appsv1.SchemeGroupVersion.WithKind("Deployment"), names.Deployment})
 	if err != nil {
 		return want, err
@@ -87,7 +88,8 @@ func (r *Reconciler) connect(s *scope, want wanted) (wanted, error) {
 
 // freeData takes the original off the PVC and the admin Secret as their owner, so that deleting it or its CRD loses no data.
 // A running grafana-operator puts the references back at once, so that is reported and not repeated.
-func (r *Reconciler) freeData(ctx context.Context, s *scope, names workload.Names) error {
+func (r *Reconciler) freeData(ctx context.Context, s *scope) error {
+	names := namesOf(s)
 	for _, c := range []child{
 		{corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), names.PVC},
 		{corev1.SchemeGroupVersion.WithKind("Secret"), names.Credentials},

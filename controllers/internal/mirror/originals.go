@@ -67,14 +67,14 @@ func (o originals) get(req request) (original *unstructured.Unstructured, known 
 	return original, state == optional.Known
 }
 
-// grafanas returns grafana-operator's Grafanas, and false while they are being listed.
-func (o originals) grafanas() (all []map[string]any, listed bool) {
+// grafanas returns grafana-operator's Grafanas, or the state of a watch that doesn't have them all.
+func (o originals) grafanas() (all []map[string]any, state optional.State) {
 	for key, watch := range o.watches {
 		if key.kind != conversion.GrafanaKind {
 			continue
 		}
-		if state := watch.State(); state == optional.NotStarted || state == optional.Listing {
-			return nil, false
+		if state := watch.State(); state != optional.Known {
+			return nil, state
 		}
 		for _, name := range watch.Names() {
 			if grafana, _ := watch.Get(name); grafana != nil {
@@ -82,7 +82,7 @@ func (o originals) grafanas() (all []map[string]any, listed bool) {
 			}
 		}
 	}
-	return all, true
+	return all, optional.Known
 }
 
 // parseOriginal leaves out the large fields that are never read.

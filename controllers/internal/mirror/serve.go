@@ -13,6 +13,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/kube"
+	"hashboard.dev/hashboard/controllers/internal/optional"
 	"hashboard.dev/hashboard/internal/conversion"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/requeue"
@@ -20,9 +21,10 @@ import (
 
 // The reasons of the Events on an original.
 const (
-	reasonNotCarriedOver = "NotCarriedOver"
-	reasonNotNeeded      = "NotNeeded"
-	reasonBothOperators  = "BothOperators"
+	reasonNotCarriedOver     = "NotCarriedOver"
+	reasonNotNeeded          = "NotNeeded"
+	reasonBothOperators      = "BothOperators"
+	reasonGrafanasUnreadable = "GrafanasUnreadable"
 )
 
 // wanted is what a mirror should be.
@@ -45,9 +47,8 @@ func (r *Reconciler) serve(ctx context.Context, s *scope) error {
 			"grafana-operator serves this object too, last at %s, so Hashboard leaves it alone; take it out of one of them", lastResync(s.original)))
 		return r.setState(ctx, s, kube.MirrorContested)
 	}
-	grafanas, listed := r.originals.grafanas()
-	if !listed {
-		s.next.NoLaterThan(s.now.Add(requeue.FirstRetry))
+	grafanas, known := r.recordingGrafanas(s)
+	if !known {
 		return nil
 	}
 
@@ -82,7 +83,33 @@ func (r *Reconciler) serve(ctx context.Context, s *scope) error {
 	return err
 }
 
+// recordingGrafanas returns grafana-operator's Grafanas, if this is the first mirror of an object that it has applied.
+// Their records are read only this once, so known is false, and the mirror has to wait, until all can be read.
+func (r *Reconciler) recordingGrafanas(s *scope) (grafanas []map[string]any, known bool) {
+	if s.mirror != nil || s.nameTaken || lastResync(s.original) == "" {
+		return nil, true
+	}
+	grafanas, state := r.originals.grafanas()
+	switch state {
+	case optional.Known:
+		return grafanas, true
+	case optional.Unreadable:
+		r.warnOnce(s, reasonGrafanasUnreadable,
+			"this object is not served until Hashboard can list grafanas."+conversion.V5.Group+" in every namespace that it watches; grant it config/grafana-operator")
+		s.next.NoLaterThan(s.now.Add(min(r.Options.Mirrors.Retry, requeue.MaxRetry)))
+	default:
+		s.next.NoLaterThan(s.now.Add(requeue.FirstRetry))
+	}
+	return nil, false
+}
+
 func (r *Reconciler) convert(ctx context.Context, s *scope, grafanas []map[string]any) (want wanted, err error) {
+	// This comes first, so that the data is safe even if there can be no mirror.
+	if s.kind == conversion.GrafanaKind && r.selects(s.original) {
+		if err := r.freeData(ctx, s); err != nil {
+			return want, err
+		}
+	}
 	if s.nameTaken {
 		return want, fault.New(api.ReasonNotOwned,
 			"%s.%s/%s exists and is not a mirror, so it is left as it is; delete this object if that resource replaces it, or else rename one of them",
