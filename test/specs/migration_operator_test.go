@@ -73,7 +73,8 @@ func describeGuides() {
 			HaveField("Spec.Selector", Equal(map[string]string{api.GrafanaLabel: "main"})), HaveField("OwnerReferences", ConsistOf(HaveField("APIVersion", api.GroupVersion.String())))))
 
 		By("converting Git, and pruning the old objects")
-		i.follow(blockLive, blockConvert, blockFinalizers)
+		i.follow(blockLive, blockConvert)
+		i.follow(blockFinalizers) // in a shell of its own, as the conversion may be skipped
 		i.shell("kubectl apply --server-side -f in-git.yaml")
 		purge(v5.group+"/"+v5.version, v5.kinds...)
 		Eventually(func() string { return i.JSONPath(Dashboard(""), `{.items[*].metadata.labels}`) }).ShouldNot(ContainSubstring("mirror"))
