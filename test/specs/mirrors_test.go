@@ -164,6 +164,23 @@ func describeFurtherMirrors() {
 		Expect(env.JSONPath(team, "{.spec.uid}")).To(Equal("recorded"))
 	})
 
+	It("takes a policy over only together with the routes that are in its tree", func() {
+		env := Prepare(latest)
+		policy, route := Ref{Kind: "GrafanaNotificationPolicy", Name: "main"}, Ref{Kind: "GrafanaNotificationPolicyRoute", Name: "shop"}
+		receiver := "receiver: " + env.Org.DefaultPolicyTree().Receiver
+		Expect(tryApplyOld(env, route, map[string]string{"policy": "main"}, receiver)).To(Succeed())
+		applyOld(env, policy, "route: {"+receiver+", routeSelector: {matchLabels: {policy: main}}}")
+		markSynced(env, policy, fmt.Sprintf("discoveredRoutes: [%[1]s/shop, %[1]s/deleted-since]", env.Namespace))
+
+		serveKinds(env, policy.Kind)
+		env.ExpectEvent(policy, "^Warning RouteNotServed: .*/shop")
+		Expect(env.Exists(policy)).To(BeFalse())
+
+		serveKinds(env, policy.Kind, route.Kind)
+		expectSynchronized(env, policy)
+		Expect(env.Org.PolicyTree().Routes).To(HaveLen(1))
+	})
+
 	It("is created again if it is deleted, and its dashboard stays", func() {
 		env, before := servedShop()
 		first := env.Get(shop).GetUID()

@@ -43,6 +43,8 @@ type request struct {
 type state struct {
 	// missingSince is when the original was first seen to be deleted.
 	missingSince time.Time
+	// routeMissingSince is when a policy began to wait for the mirror of a route.
+	routeMissingSince time.Time
 	// deletedSpec is the spec of a mirror that was deleted while its original stayed. The next mirror takes its uid from it.
 	deletedSpec map[string]any
 	// lastWarning keeps a Warning from being repeated.

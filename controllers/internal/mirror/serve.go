@@ -25,6 +25,7 @@ const (
 	reasonNotNeeded          = "NotNeeded"
 	reasonBothOperators      = "BothOperators"
 	reasonGrafanasUnreadable = "GrafanasUnreadable"
+	reasonRouteNotServed     = "RouteNotServed"
 )
 
 // wanted is what a mirror should be.
@@ -48,7 +49,7 @@ func (r *Reconciler) serve(ctx context.Context, s *scope) error {
 		return r.setState(ctx, s, kube.MirrorContested)
 	}
 	grafanas, known := r.recordingGrafanas(s)
-	if !known {
+	if !known || r.waitsForRoutes(ctx, s) {
 		return nil
 	}
 
