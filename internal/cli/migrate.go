@@ -19,11 +19,14 @@ func newMigrate() *cobra.Command {
 	var livePaths []string
 	command := &cobra.Command{
 		Use:   "migrate FILE|FOLDER|-...",
-		Short: "Convert grafana-operator manifests",
+		Short: "Convert grafana-operator manifests and provisioning files",
 		Long: `Convert the manifests of grafana-operator v5 and v4, and print them on standard output.
 
 Comments, uids and folders are kept, and other documents pass through. Whatever is not
 carried over is named on standard error. It changes no file and needs no cluster.
+
+A Grafana provisioning file that you name, or pipe in, becomes one resource for each item.
+Its variables and secrets become references to a Secret, whose keys the notes name.
 
 Some uids are known only to the live resources, so give it those too: with --live, or
 among the files. Read docs/migration.md before you delete any old resource.
@@ -32,6 +35,7 @@ It exits with 0 if it converted, notes or not, and with 2 if it could not or fou
 		Example: `  kubectl get grafanas.grafana.integreatly.org,grafanadashboards.grafana.integreatly.org -A -o yaml > live.yaml
   hashboard migrate live.yaml > new.yaml
   hashboard migrate --live live.yaml -n shop dashboards/shop.yaml
+  hashboard migrate provisioning/datasources/*.yaml provisioning/alerting/*.yaml
   kustomize build overlays/prod | hashboard migrate --live live.yaml - | hashboard lint -`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {

@@ -59,7 +59,7 @@ func (r *reader) datasource(fields map[string]any, item *Item) error {
 	}
 
 	settings := datasourceSettings(fields)
-	public, secrets, err := r.settings(settings, "jsonData", "secureJsonData")
+	public, secrets, err := r.settings(item, settings, "jsonData", "secureJsonData")
 	if err != nil {
 		return err
 	}

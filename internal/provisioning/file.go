@@ -34,8 +34,10 @@ type Options struct {
 	// SecretScope tells this file's keys in that Secret from those of other files.
 	SecretScope string
 	// KeepVariables is for resources that go into Git. They then read each secret variable from the key of
-	// that name in the Secret, and Item.Secrets stays empty.
+	// that name in the Secret, and Item.Secrets has only what IsSecret picks.
 	KeepVariables bool
+	// IsSecret, if set, picks among the settings that have no secret variable those that go into the Secret too. noun is the item's.
+	IsSecret func(noun, path, text string) bool
 }
 
 // File is what one provisioning file declares.

@@ -100,7 +100,7 @@ func (r *reader) integration(fields map[string]any, item *Item, index int) (inte
 	case !isObject:
 		return integration, errors.New("settings must be an object")
 	}
-	public, secrets, err := r.settings(settings)
+	public, secrets, err := r.settings(item, settings)
 	if err != nil {
 		return integration, fmt.Errorf("settings: %w", err)
 	}

@@ -15,18 +15,22 @@ import (
 // secretSetting is one such setting.
 type secretSetting struct {
 	path string
-	// variable is set under Options.KeepVariables, and value otherwise.
+	// One of these is set. Only Options.KeepVariables gives a variable.
 	variable, value string
 }
 
 // settings fills the variables in the settings of a datasource or an integration, and takes the secrets out of them.
 // nested names the fields that each hold further settings.
-func (r *reader) settings(fields map[string]any, nested ...string) (public map[string]any, secrets []secretSetting, _ error) {
+func (r *reader) settings(item *Item, fields map[string]any, nested ...string) (public map[string]any, secrets []secretSetting, _ error) {
 	wholeFile := r.document.Secret && !r.KeepVariables
 	filled, err := mapTexts("", fields, func(path, text string) (string, error) {
 		expanded, variables, err := r.expand(path, text)
 		switch {
-		case len(variables) == 0 || wholeFile:
+		case wholeFile:
+		case len(variables) == 0:
+			if expanded != "" && r.IsSecret != nil && r.IsSecret(item.Noun, path, expanded) {
+				secrets, expanded = append(secrets, secretSetting{path: path, value: expanded}), ""
+			}
 		case r.KeepVariables:
 			for _, name := range slices.Compact(slices.Sorted(slices.Values(variables))) {
 				secrets = append(secrets, secretSetting{path: path, variable: name})

@@ -24,9 +24,12 @@ var (
 	notInAKey   = regexp.MustCompile(`[^\w-]+`)
 )
 
-// isSecret takes every address for a secret, since a token in its path looks like any other path.
-func isSecret(path, value string) bool {
-	return value == alerting.Redacted || loginInURL.MatchString(value) ||
+// HasLogin reports whether text has an address with a login in it.
+func HasLogin(text string) bool { return loginInURL.MatchString(text) }
+
+// IsSecret reports whether a setting may be a secret. It takes every address for one, since a token in its path looks like any other path.
+func IsSecret(path, value string) bool {
+	return value == alerting.Redacted || HasLogin(value) ||
 		value != "" && !picturePath.MatchString(path) && (secretKey.MatchString(path) || accessPath.MatchString(path))
 }
 
@@ -65,7 +68,7 @@ func Export(point alerting.ContactPoint, secretName string) (receivers []api.Int
 // leaves an empty text behind, because valuesFrom can't make a list longer.
 func removeSecrets(value any, path string) (removed []string) {
 	visit := func(inner any, innerPath string, remove func()) {
-		if text, isText := inner.(string); isText && isSecret(innerPath, text) {
+		if text, isText := inner.(string); isText && IsSecret(innerPath, text) {
 			remove()
 			removed = append(removed, innerPath)
 		} else {

@@ -1,4 +1,4 @@
-// Package migrate converts the manifests of grafana-operator v4 and v5 to Hashboard's. It does no I/O.
+// Package migrate converts the manifests of grafana-operator v4 and v5, and Grafana's provisioning files, to Hashboard's. It does no I/O.
 //
 // Package conversion edits decoded values. The printer here then makes the same changes to the YAML text, keeping its comments.
 package migrate
@@ -14,7 +14,7 @@ import (
 )
 
 type Result struct {
-	// Converted is the number of old resources that were converted.
+	// Converted is the number of old resources and items of provisioning files that were converted.
 	Converted int `json:"converted"`
 	// Notes say what was not carried over, and what the user has to do.
 	Notes []manifests.Finding `json:"notes"`
@@ -33,11 +33,18 @@ func Convert(files, live []manifests.File, namespace string) (Result, error) {
 	}
 	// Empty input is an error, because it usually comes from a failed command earlier in a pipe.
 	if !slices.ContainsFunc(documents, func(d *document) bool { return len(d.objects) > 0 }) {
+		if i := slices.IndexFunc(files, isProvisioningFile); i >= 0 {
+			return Result{}, fmt.Errorf("the input has no manifest; %s: %s", files[i].Name, nameTheFile)
+		}
 		return Result{}, errors.New("the input has no manifest")
 	}
 	all := conversion.NewInventory(objectsOf(documents), objectsOf(liveDocuments), namespace)
 
-	for _, d := range documents {
+	others, err := result.convertProvisioning(documents)
+	if err != nil {
+		return Result{}, err
+	}
+	for _, d := range others {
 		if d.output, err = result.convertDocument(d, all); err != nil {
 			return Result{}, fmt.Errorf("%s:%d: %w", d.File, d.Line, err)
 		}
@@ -92,6 +99,7 @@ func (r *Result) convertObject(o *object, all *conversion.Inventory) []tree {
 	case o.HasManifest():
 		return nil
 	case !o.IsOld():
+		r.noteSidecarSource(o)
 		if mentionsOldGroup(o.value) {
 			r.Notes = append(r.Notes, o.note("is unchanged, but names the old API group; update it by hand"))
 		}

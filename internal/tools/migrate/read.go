@@ -23,6 +23,8 @@ import (
 type document struct {
 	manifests.Position
 	text, lineEnd string
+	// named means that the user named its file, which was not just found in a folder.
+	named bool
 	// node is nil for an empty document, and for JSON that the YAML parser refuses.
 	node    *yaml.Node
 	objects []*object
@@ -54,12 +56,17 @@ func readAll(files []manifests.File, notes *[]manifests.Finding) (all []*documen
 			documents, readErr = read(file.Name, content, &aliases)
 			err = errors.Join(err, readErr)
 		}
+		for _, d := range documents {
+			d.named = file.Named
+		}
 		if file.Named || slices.ContainsFunc(documents, (*document).hasResource) {
 			all = append(all, documents...)
 			continue
 		}
 		message := "left out: it holds no Kubernetes resource"
-		if mentionsOld {
+		if isProvisioningFile(file) {
+			message = "left out: " + nameTheFile
+		} else if mentionsOld {
 			message += ", but names the old API group; update it by hand"
 		}
 		*notes = append(*notes, manifests.Finding{Position: manifests.Position{File: file.Name}, Severity: severityNote, Message: message})
