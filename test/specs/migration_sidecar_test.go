@@ -87,7 +87,34 @@ var _ = Describe("The guide to leaving the sidecars", Label("migration"), func()
 		Expect(datasourceWithUID(c.Env, uid)).To(And(HaveField("URL", "http://one"), HaveField("ReadOnly", false)))
 		Expect([]string{storedRule(c.Env, "disk").Title, treeText(c.Env)()}).To(Equal([]string{"Disk", "ops(ops{team=web})"}))
 	})
+
+	It("has the real Helm add the files that delete the originals, and take them away again", Label("matrix"), func() {
+		s := prepareMigration(standin.Grafana131)
+		Expect(os.MkdirAll(filepath.Join(s.dir, "chart", "templates"), 0o700)).To(Succeed())
+		s.write("chart/Chart.yaml", "{apiVersion: v2, name: grafana, version: 1.0.0}")
+		s.write("chart/values.yaml", "{datasources: {}, alerting: {}}")
+		s.write("chart/templates/files.yaml", fileNamesTemplate)
+		s.shell("helm -n " + s.Namespace + " install grafana ./chart --set 'datasources.own\\.yaml.apiVersion=1'")
+
+		all := s.commands("sidecar.md")
+		setUp := edited(all[0], "namespace=monitoring", "namespace="+s.Namespace, "grafana-community/grafana", "./chart")
+		add, rest, _ := strings.Cut(all[1+deleteOriginals], "upgrade --set-json")
+		remove, _, _ := strings.Cut("upgrade --set-json"+rest, "\n")
+		s.shell(setUp, add)
+		Expect(s.ConfigMap("files").Data).To(Equal(map[string]string{"datasources": "own.yaml retire.yaml", "alerting": "retire.yaml"}))
+		s.shell(setUp, remove)
+		Expect(s.ConfigMap("files").Data).To(Equal(map[string]string{"datasources": "own.yaml", "alerting": ""}))
+	})
 })
+
+// fileNamesTemplate lists the provisioning files that a release has.
+const fileNamesTemplate = `apiVersion: v1
+kind: ConfigMap
+metadata: {name: files}
+data:
+  datasources: {{ keys .Values.datasources | sortAlpha | join " " | quote }}
+  alerting: {{ keys .Values.alerting | sortAlpha | join " " | quote }}
+`
 
 // fakeHelm keeps the last argument of each upgrade, which is what it sets.
 const fakeHelm = `#!/usr/bin/env bash
