@@ -93,6 +93,27 @@ var _ = Describe("A GrafanaProvisioningSet", Label("sets", "provisioning"), func
 		Expect(env.Org.Datasources()).To(BeEmpty())
 	})
 
+	It("tells another team that its datasource's name is taken, and that it has recovered only once it has", Label("matrix"), func() {
+		env := Prepare(latest)
+		tenant := env.In(env.NewNamespace())
+		env.Options.Namespaces, env.Options.CrossNamespaceReaders = []string{env.Namespace, tenant.Namespace}, []string{env.Namespace}
+		env.StartOperator()
+		publishFile(env, "logs", datasourceFile("logs"))
+		env.ExpectReady(env.Apply(fileSet, byFileLabel+"namespaceSelector: {}"))
+
+		theirs := configMapNamed("theirs")
+		publishFile(tenant, theirs.Name, "datasources: [{name: logs, uid: logs, type: tempo}]")
+		tenant.ExpectEvent(theirs, "^Warning UIDConflict")
+		publishFile(tenant, theirs.Name, "datasources: [{name: logs, uid: theirs, type: tempo}]")
+		tenant.ExpectEvent(theirs, "^Warning TitleConflict")
+		Expect(tenant.Events(theirs)).NotTo(ContainElement(ContainSubstring("Recovered")))
+		Expect(env.Org.Datasources()).To(ConsistOf(HaveField("Type", "loki")))
+
+		publishFile(tenant, theirs.Name, "datasources: [{name: traces, uid: theirs, type: tempo}]")
+		tenant.ExpectEvent(theirs, "^Normal Recovered")
+		Eventually(env.Org.Datasources).Should(ConsistOf(HaveField("Name", "logs"), HaveField("Name", "traces")))
+	})
+
 	It("holds a mass removal, and keeps an object whose member someone deletes", Label("matrix"), func() {
 		env := Start(latest)
 		publishFile(env, "many", datasourceFile("a", "b", "c", "d", "e", "f"))

@@ -102,7 +102,7 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set api.Set, st *stat
 	if err := r.updateStatus(ctx, set, status); err != nil {
 		return ctrl.Result{}, err
 	}
-	r.warnSources(set, failures, reported, st)
+	r.warnSources(set, plan, failures, reported, st)
 	cleaned := r.cleanSuperseded(ctx, set, result.families)
 	syncing, err := r.forwardSyncNow(ctx, set, result)
 	if err != nil {

@@ -25,7 +25,7 @@ var notTheAuthors = []string{
 
 // warnSources emits a Warning on the object that each new failure comes from, and a Normal Event once an object has no failure left.
 // Its author may have no right to see the set. reported has the failures in the status before this reconcile, which an earlier process may have warned of.
-func (r *Reconciler) warnSources(set api.Set, failures, reported []api.MemberFailure, st *state) {
+func (r *Reconciler) warnSources(set api.Set, plan members.Plan, failures, reported []api.MemberFailure, st *state) {
 	before, failing := st.warned.Union(sets.New(reported...)), sets.New[string]()
 	st.warned = sets.New[api.MemberFailure]()
 	for _, f := range failures {
@@ -35,12 +35,33 @@ func (r *Reconciler) warnSources(set api.Set, failures, reported []api.MemberFai
 			}
 		}
 	}
+	// A member that has been edited may well fail again, so its failure has not ended until it reports.
+	if len(before) > 0 {
+		awaited := awaitedMembers(plan)
+		for f := range before {
+			if awaited.Has(f.Name) && !slices.Contains(notTheAuthors, f.Reason) {
+				failing.Insert(f.Source)
+				st.warned.Insert(f)
+			}
+		}
+	}
 	for f := range before {
 		if !failing.Has(f.Source) && !slices.Contains(notTheAuthors, f.Reason) {
 			failing.Insert(f.Source)
 			r.eventOnSource(set, f.Source, corev1.EventTypeNormal, api.ReasonRecovered, "nothing from this object is failing any more")
 		}
 	}
+}
+
+// awaitedMembers returns the names of the members that have yet to report on what the set now declares.
+func awaitedMembers(plan members.Plan) sets.Set[string] {
+	names, updating := sets.New[string](), uidsOf(plan.Update)
+	for _, member := range slices.Concat(plan.Declared, plan.Create) {
+		if currentReady(member) == nil || updating.Has(member.GetUID()) {
+			names.Insert(member.GetName())
+		}
+	}
+	return names
 }
 
 // eventOnSource does nothing if the object is gone. name is as in api.MemberFailure.Source.

@@ -92,8 +92,8 @@ func countMembers(result outcome, copies bool) (total, readyCount int32, failure
 	for _, member := range result.plan.Declared {
 		family := members.IDOf(member).Family
 		withMembers.Insert(family)
-		switch ready := meta.FindStatusCondition(member.GetSyncStatus().Conditions, api.ConditionReady); {
-		case ready == nil, ready.ObservedGeneration != member.GetGeneration(), ready.Reason == api.ReasonProgressing:
+		switch ready := currentReady(member); {
+		case ready == nil:
 		case updating.Has(member.GetUID()), failed.Has(member.GetName()), result.plan.IsTakingOver(member):
 		case ready.Status == metav1.ConditionTrue:
 			readyCount++
@@ -111,6 +111,15 @@ func countMembers(result outcome, copies bool) (total, readyCount int32, failure
 	}
 	slices.SortFunc(failures, func(a, b api.MemberFailure) int { return cmp.Compare(a.Name, b.Name) })
 	return int32(names.Len()), readyCount, failures
+}
+
+// currentReady returns a member's Ready condition, or nil if it has no result for its present spec yet.
+func currentReady(member api.Resource) *metav1.Condition {
+	ready := meta.FindStatusCondition(member.GetSyncStatus().Conditions, api.ConditionReady)
+	if ready == nil || ready.ObservedGeneration != member.GetGeneration() || ready.Reason == api.ReasonProgressing {
+		return nil
+	}
+	return ready
 }
 
 func readyCondition(set api.Set, result outcome, counts *api.SetStatus, failures []api.MemberFailure) kube.Condition {
