@@ -104,7 +104,7 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set api.Set, st *stat
 	}
 	// A set that has read nothing knows of no failures, which doesn't mean that they are over.
 	if len(result.families) > 0 {
-		r.warnSources(set, failures, reported, st)
+		r.warnSources(set, plan, failures, reported, st)
 	}
 	cleaned := r.cleanSuperseded(ctx, set, result.families)
 	syncing, err := r.forwardSyncNow(ctx, set, result)
