@@ -102,5 +102,11 @@ type Composite interface {
 // Warner is a model that can be written, and may still be a mistake.
 type Warner interface{ Warnings() []string }
 
+// Dashboard is a model whose content lint looks into.
+type Dashboard interface {
+	// Unbound returns the dashboard before its inputs are filled in.
+	Unbound() render.Dashboard
+}
+
 // Refresher is a model with a refresh interval, which Grafana limits.
 type Refresher interface{ Refresh() string }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hashboard.dev/hashboard/internal/download"
+	"hashboard.dev/hashboard/internal/tools/kustomization"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
@@ -18,6 +19,7 @@ type applyOptions struct {
 	connection
 	namespace, grafana string
 	downloads          download.Options
+	restrictor         kustomization.LoadRestrictor
 }
 
 func (a *applyOptions) addFlags(command *cobra.Command) {
@@ -26,6 +28,7 @@ func (a *applyOptions) addFlags(command *cobra.Command) {
 	addNamespaceFlag(command, &a.namespace, "default")
 	flags.StringVar(&a.grafana, "grafana", "", "which of the manifests' Grafana resources is meant, as name or namespace/name")
 	addDownloadFlags(command, &a.downloads)
+	addLoadRestrictorFlag(command, &a.restrictor)
 }
 
 // addDownloadFlags gives the operator and the commands that download the same flags.
@@ -37,7 +40,7 @@ func addDownloadFlags(command *cobra.Command, options *download.Options) {
 }
 
 func (a *applyOptions) load(command *cobra.Command, crds fs.FS, paths []string) (*manifests.Cluster, error) {
-	files, err := readOrBuild(paths, command.InOrStdin())
+	files, err := readOrBuild(paths, command.InOrStdin(), a.restrictor.Apply)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +48,7 @@ func (a *applyOptions) load(command *cobra.Command, crds fs.FS, paths []string) 
 	if err != nil {
 		return nil, err
 	}
-	return manifests.Load(command.Context(), crds, files, manifests.Options{Namespace: a.namespace, Downloader: downloader})
+	return manifests.Load(command.Context(), crds, files, manifests.Options{Namespace: a.namespace, Downloader: downloader, SkipMissing: true})
 }
 
 var errWhichGrafana = errors.New("choose one with --grafana")
@@ -83,6 +86,11 @@ func resourcesFor(g *manifests.Grafana, cluster *manifests.Cluster) []*manifests
 	return slices.DeleteFunc(slices.Clone(cluster.Resources), func(r *manifests.Resource) bool {
 		return g != nil && r.Manifest != nil && !slices.Contains(r.Grafanas, g.Key())
 	})
+}
+
+// allSkipped reports whether every resource lacks something other than a Secret. That is more likely a wrong input than a clean result.
+func allSkipped(resources []*manifests.Resource) bool {
+	return !slices.ContainsFunc(resources, func(r *manifests.Resource) bool { return r.Lacks == "" })
 }
 
 // renderAll prints what is wrong with the manifests, and fails if any of it is an error.

@@ -22,11 +22,14 @@ func newDiff(crds fs.FS) *cobra.Command {
 		Long: `Show what applying manifests would change in a live Grafana, by panel and by variable.
 It only reads, and needs no cluster.
 
+` + buildHelp + `
+A resource whose ConfigMap isn't among the manifests is skipped, with a warning.
+
 ` + credentialsHelp + `
 
 It exits with 0 if nothing would change, with 1 if something would, and with 2 if
 the operator would refuse something or the comparison failed.`,
-		Example: `  kustomize build overlays/prod | hashboard diff - --url https://grafana.example.com
+		Example: `  hashboard diff overlays/prod --url https://grafana.example.com
   helm template ./chart | hashboard diff - -n monitoring --grafana main -o json
   hashboard diff shop.json`,
 		Args: needsInput,
@@ -65,6 +68,9 @@ func compareWithGrafana(command *cobra.Command, apply *applyOptions, crds fs.FS,
 	// Empty output from a failed build must not be reported as no change.
 	if len(resources) == 0 {
 		return none, errors.New("the input has nothing for this Grafana")
+	}
+	if allSkipped(resources) {
+		return none, errors.New("nothing can be compared, as every resource is skipped; add their ConfigMaps to the input")
 	}
 	if chosen != nil {
 		owner = chosen.OwnerID()

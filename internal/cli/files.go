@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hashboard.dev/hashboard/internal/tools/kustomization"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
@@ -31,26 +30,6 @@ func needsInput(_ *cobra.Command, paths []string) error {
 
 func addNamespaceFlag(command *cobra.Command, namespace *string, otherwise string) {
 	command.Flags().StringVarP(namespace, "namespace", "n", otherwise, "the namespace of manifests that name none")
-}
-
-// readOrBuild is readFiles, except that a folder with a kustomization file is built.
-func readOrBuild(paths []string, stdin io.Reader) (files []manifests.File, _ error) {
-	var plain []string
-	for _, path := range paths {
-		if path == "-" || kustomization.FileIn(path) == "" {
-			plain = append(plain, path)
-			continue
-		}
-		objects, err := kustomization.Build(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			files = append(files, manifests.File{Name: object.File, Content: object.YAML, Named: true, Built: &object})
-		}
-	}
-	read, err := readFiles(plain, stdin)
-	return append(files, read...), err
 }
 
 // readFiles reads files, "-" for stdin, and the JSON, YAML and gzip files below folders that aren't hidden.
@@ -83,7 +62,7 @@ func readFiles(paths []string, stdin io.Reader) (files []manifests.File, err err
 	for _, path := range paths {
 		switch info, statErr := os.Stat(path); {
 		case path == "-":
-			err = add("stdin", true, stdin)
+			err = add(manifests.Stdin, true, stdin)
 		case statErr != nil || !info.IsDir():
 			err = open(path, true)
 		default:

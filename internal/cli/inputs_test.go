@@ -132,8 +132,8 @@ func TestDatasourceValuesHaveTheirTypesInLintAndRender(t *testing.T) {
 func TestRenderPrintsTheRestAndFails(t *testing.T) {
 	const unset = `{"title": "${A}", "__inputs": [{"name": "A", "type": "constant"}]}`
 	for renderErr, want := range map[string]string{
-		dashboard("b", "json: '"+unset+"'"):          `constant 1 of "__inputs"`,
-		dashboard("b", "configMapRef: {name: gone}"): "no ConfigMap named gone",
+		dashboard("b", "json: '"+unset+"'"):                                         `constant 1 of "__inputs"`,
+		configMap("c", shop) + dashboard("b", "configMapRef: {name: c, key: gone}"): "has no key gone",
 	} {
 		g := NewWithT(t)
 		out, errOut, err := invoke(t, renderErr+dashboard("a", inline), "render", "-")
@@ -157,12 +157,12 @@ func TestWrongTypesAreExplainedInTheUsersWords(t *testing.T) {
 		`item 1: unknown field "team"; an item looks like {"role`: granting(`{"items": [{"team": "ops", "permission": 1}]}`),
 		`expected {"items": [{"role": "Viewer", "permission": 1}]}`: append(granting(`{"items": {"role": "Viewer"}}`),
 			append(granting(`[{"role": "Viewer", "permission": 1}]`), granting(`{"item": []}`)...)...),
-		"metadata.name must be text, not a number":                        {configMap("4711", shop)},
-		"metadata.labels must be an object, not a list":                   {dashboard("a, labels: [a]", inline)},
-		"data: it must be an object of keys and their texts":              {"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: [a]}"},
-		"spec.patches: replace operation value must be object or array\n": {dashboard("a", inline+", patches: [{op: replace, path: '', value: 1}]")},
-		"immutable: it must be true or false":                             {secret("immutable: 'true'")},
-		"it is not a JSON or YAML object":                                 {configMap("a", shop) + "- a\n", configMap("a", shop) + "words\n"},
+		"metadata.name must be text, not a number":                                          {configMap("4711", shop)},
+		"metadata.labels must be an object, not a list":                                     {dashboard("a, labels: [a]", inline)},
+		"data: it must be an object of keys and their texts":                                {"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: [a]}"},
+		"spec.patches: replace operation value must be object or array [invalid-content]\n": {dashboard("a", inline+", patches: [{op: replace, path: '', value: 1}]")},
+		"immutable: it must be true or false":                                               {secret("immutable: 'true'")},
+		"it is not a JSON or YAML object":                                                   {configMap("a", shop) + "- a\n", configMap("a", shop) + "words\n"},
 	})
 }
 

@@ -186,11 +186,11 @@ func TestLintReadsEachFileOnceAndComparesTheirUIDs(t *testing.T) {
 	const noUID = `{"title": "A", "panels": []}`
 	g.Expect(os.CopyFS(dir, fstest.MapFS{
 		"a.json": {Data: []byte(shop)}, "b.json": {Data: []byte(shop)}, "._a.json": {Data: []byte("\x00\x05")},
-		"x/main.json": {Data: []byte(noUID)}, "y/main.json": {Data: []byte(noUID)}, "kustomization.yaml": {Data: []byte("resources: []")},
+		"x/main.json": {Data: []byte(noUID)}, "y/main.json": {Data: []byte(noUID)}, ".app/kustomization.yaml": {Data: []byte("resources: []")},
 	})).To(Succeed())
 	t.Chdir(dir)
-	g.Expect(lintText("", ".", "./a.json")).To(MatchRegexp(
-		`^b.json: warning: it has the same uid, shop, as a.json.*\nkustomization.yaml: warning: not built.*\nchecked: 4, errors: 0, warnings: 2\n$`))
+	g.Expect(lintText("", ".", "./a.json", ".app/kustomization.yaml")).To(MatchRegexp(
+		`^.app/kustomization.yaml: warning: not built.*\nb.json: warning: it has the same uid, shop, as a.json.*\nchecked: 4, errors: 0, warnings: 2\n$`))
 }
 
 func TestLintGivesTheNamespaceToManifestsThatNameNone(t *testing.T) {

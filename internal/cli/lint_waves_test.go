@@ -22,13 +22,13 @@ func TestLintWarnsOfAGrafanaThatArgoCDDeletesWithItsDashboards(t *testing.T) {
 	}
 
 	for name, c := range map[string]struct{ input, want string }{
-		"no waves":             {grafana + token + board + ours("GrafanaFolder", "a", ""), advice("Grafana main, Secret s", "-1") + "\n"},
+		"no waves":             {grafana + token + board + ours("GrafanaFolder", "a", ""), advice("Grafana main, Secret s", "-1") + " [deletion-order]\n"},
 		"only the Grafana":     {inWave("-3", grafana) + token + board, advice("Secret s", "-3")},
 		"only the Secret":      {grafana + inWave("-1", token) + board, advice("Grafana main", "-1")},
 		"an earlier folder":    {inWave("-1", grafana) + inWave("-1", token) + board + inWave("-1", ours("GrafanaFolder", "a", "")), advice("Grafana main, Secret s", "-2")},
 		"the Namespace":        {namespace + inWave("-1", grafana) + inWave("-1", token) + board, advice("Namespace team", "-1")},
 		"a set":                {grafana + token + ours("GrafanaDashboardSet", "all", selector) + configMap("shop", shop), advice("Grafana main, Secret s", "-1")},
-		"an encrypted Secret":  {inWave("-1", grafana) + secret("sops: {}\ndata: {a: ENC}") + board, advice("Secret s", "-1") + "\n"},
+		"an encrypted Secret":  {inWave("-1", grafana) + secret("sops: {}\ndata: {a: ENC}") + board, advice("Secret s", "-1") + " [deletion-order]\n"},
 		"a Secret from afar":   {grafana + board, advice("Grafana main", "-1") + ", and likewise"},
 		"a kept Grafana":       {annotated(keep, grafana) + token + board, advice("Secret s", "-1")},
 		"earlier waves":        {inWave("-1", grafana) + inWave("-1", token) + board, ""},

@@ -30,12 +30,15 @@ func newRender(crds fs.FS) *cobra.Command {
 		Short: "Print the JSON that Grafana would get",
 		Long: `Print the JSON that Grafana would get, one dashboard after another, with no cluster.
 
+` + buildHelp + `
+
 Datasource inputs are filled from the manifests' datasources and, given its address,
 from a live Grafana's. ` + credentialsHelp + `
 
-Nothing that comes from a Secret is printed. If some dashboards can't be rendered, it
-prints the others and exits with 2.`,
-		Example: `  kustomize build overlays/prod | hashboard render - | jq .title
+Nothing that comes from a Secret is printed. A dashboard whose ConfigMap isn't among the
+manifests is skipped, with a warning. If some dashboards can't be rendered, it prints the
+others and exits with 2.`,
+		Example: `  hashboard render overlays/prod | jq .title
   hashboard render manifests/ --only shop --url https://grafana.example.com
   hashboard render manifests/ --only datasource/prometheus
   hashboard render manifests/ --only alertrulegroup/`,
@@ -128,6 +131,9 @@ func printModels(command *cobra.Command, resources []*manifests.Resource, availa
 	var out bytes.Buffer
 	failed := 0
 	for _, r := range resources {
+		if r.Lacks != "" {
+			continue // a finding has said so
+		}
 		if r.Model == nil || r.MadeFromSecret() {
 			command.PrintErrf("warning: %s is left out, as it is made from a Secret\n", r.Label)
 			continue
@@ -147,6 +153,9 @@ func printModels(command *cobra.Command, resources []*manifests.Resource, availa
 			return err
 		}
 		out.WriteByte('\n')
+	}
+	if len(resources) > 0 && allSkipped(resources) {
+		return errors.New("nothing can be printed, as every resource is skipped; add their ConfigMaps to the input")
 	}
 	if out.Len() == 0 && failed == 0 {
 		return errors.New("the input has no dashboard to print; --only KIND/NAME or KIND/ prints another kind")

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"hashboard.dev/hashboard/internal/tools/kustomization"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/tools/wait"
 )
@@ -26,6 +27,7 @@ func newWait(crds fs.FS) *cobra.Command {
 	var kubeconfig kubeconfigFlags
 	var request wait.Request
 	var all bool
+	var restrictor kustomization.LoadRestrictor
 	command := &cobra.Command{
 		Use:   "wait FILE|FOLDER|-|[KIND/]NAME...",
 		Short: "Wait until Grafana holds what manifests render to",
@@ -33,12 +35,14 @@ func newWait(crds fs.FS) *cobra.Command {
 what their sources in the cluster render to. Unlike kubectl wait, it doesn't take the
 status of the previous release for that of this one.
 
+` + buildHelp + `
+
 An argument is a name if there is no such file or folder. Names are as for explain.
 It only reads, talks only to Kubernetes, and never prints a Secret's content.
 
 It exits with 0 once everything is ready, with 1 if something fails or the time runs out,
 and with 2 if it couldn't check.`,
-		Example: `  kustomize build overlays/prod | hashboard wait - -n monitoring
+		Example: `  hashboard wait overlays/prod -n monitoring
   hashboard wait shop hbds/all datasource/prometheus --timeout 2m
   hashboard wait --all -n team-a -o json`,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -52,7 +56,7 @@ and with 2 if it couldn't check.`,
 				return err
 			}
 			paths, names := splitPathsAndNames(args)
-			if request.Manifests, err = parseManifests(command, crds, paths, namespace); err != nil {
+			if request.Manifests, err = parseManifests(command, crds, paths, namespace, restrictor.Apply); err != nil {
 				return err
 			}
 			if request.Names, err = parseNames(names, namespace, request.Manifests.Served); err != nil {
@@ -83,6 +87,7 @@ and with 2 if it couldn't check.`,
 	command.Flags().BoolVar(&all, "all", false, "wait for all of Hashboard's resources in the namespace")
 	command.Flags().DurationVar(&request.Timeout, "timeout", 5*time.Minute, "how long to wait; 0 checks once")
 	kubeconfig.add(command, "the namespace of names, and of manifests that name none")
+	addLoadRestrictorFlag(command, &restrictor)
 	format.addFlag(command)
 	return command
 }
@@ -100,8 +105,8 @@ func splitPathsAndNames(args []string) (paths, names []string) {
 }
 
 // parseManifests prints what is wrong with the manifests, and fails if any of it is an error.
-func parseManifests(command *cobra.Command, crds fs.FS, paths []string, namespace string) (*manifests.Cluster, error) {
-	files, err := readOrBuild(paths, command.InOrStdin())
+func parseManifests(command *cobra.Command, crds fs.FS, paths []string, namespace string, options ...kustomization.Option) (*manifests.Cluster, error) {
+	files, err := readOrBuild(paths, command.InOrStdin(), options...)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +121,7 @@ func parseManifests(command *cobra.Command, crds fs.FS, paths []string, namespac
 	case parsed.Errors > 0:
 		return nil, errors.New("the input has errors")
 	case len(parsed.Resources) > 0:
-		return nil, fmt.Errorf("%s is not a manifest; give what you apply, such as the output of kustomize build", parsed.Resources[0].Label)
+		return nil, fmt.Errorf("%s is not a manifest; give what you apply, such as a kustomization's folder", parsed.Resources[0].Label)
 	}
 	return parsed, nil
 }

@@ -15,10 +15,13 @@ var _ interface {
 	adapter.Checker
 	adapter.AccessDiffer
 	adapter.Refresher
+	adapter.Dashboard
 } = dashboard{}
 
 func (d dashboard) HasInputs() bool { return len(d.rendered.Inputs) > 0 }
 func (d dashboard) Refresh() string { return render.RefreshOf(d.rendered.JSON, d.rendered.V2) }
+
+func (d dashboard) Unbound() render.Dashboard { return d.rendered }
 
 func (d dashboard) LibraryPanelUIDs() (uids []string) {
 	for _, panel := range d.rendered.Panels {

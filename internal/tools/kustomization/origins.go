@@ -23,6 +23,7 @@ type recordingDisk struct {
 	// root is the absolute path of dir, which is as the user typed it.
 	root, dir string
 	read      map[string][]byte
+	lastRead  string
 	// wantsOrigins means that the kustomization asks for those annotations itself, so they stay.
 	wantsOrigins bool
 }
@@ -32,8 +33,8 @@ func (d *recordingDisk) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.read[path] = content
-	if filepath.Dir(path) != d.root || !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
+	d.read[path], d.lastRead = content, path
+	if filepath.Dir(path) != d.root || !isKustomizationFile(path) {
 		return content, nil
 	}
 	var top types.Kustomization
@@ -44,6 +45,10 @@ func (d *recordingDisk) ReadFile(path string) ([]byte, error) {
 		top.BuildMetadata = append(top.BuildMetadata, types.OriginAnnotations)
 	}
 	return kubeyaml.Marshal(top)
+}
+
+func isKustomizationFile(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
 
 // shown returns an absolute path as it would be typed beside dir.

@@ -31,8 +31,8 @@ func checkSize(r *manifests.Report, m *manifests.Manifest) {
 			size += len(content)
 		}
 	}
-	if severity, message := sizeProblem(size, m.ClientSideSize); severity != "" {
-		r.About(m, severity, "%s", message)
+	if code, message := sizeProblem(size, m.ClientSideSize); code != "" {
+		r.About(m, code, "%s", message)
 	}
 }
 
@@ -45,18 +45,18 @@ func checkFileSize(r *manifests.Report, file manifests.File) {
 	} else {
 		configMap["binaryData"] = map[string][]byte{key: file.Content}
 	}
-	if severity, message := sizeProblem(len(file.Content), manifests.ClientSideSize(configMap)); severity != "" {
-		r.Add(manifests.Finding{Position: manifests.Position{File: file.Name}, Severity: severity, Message: "in a ConfigMap, " + message})
+	if code, message := sizeProblem(len(file.Content), manifests.ClientSideSize(configMap)); code != "" {
+		r.Add(manifests.Finding{Position: manifests.Position{File: file.Name}, Code: code, Message: "in a ConfigMap, " + message})
 	}
 }
 
 // sizeProblem checks the size of an object's data, and the size of its annotations after a client-side apply.
-func sizeProblem(dataSize, annotationSize int) (severity, message string) {
+func sizeProblem(dataSize, annotationSize int) (code manifests.Code, message string) {
 	switch {
 	case dataSize > corev1.MaxSecretSize:
-		return manifests.Error, fmt.Sprintf("it holds %d KiB, and Kubernetes takes 1024; gzip the dashboard", (dataSize+1023)>>10)
+		return manifests.TooLarge, fmt.Sprintf("it holds %d KiB, and Kubernetes takes 1024; gzip the dashboard", (dataSize+1023)>>10)
 	case annotationSize > apivalidation.TotalAnnotationSizeLimitB:
-		return manifests.Warning, fmt.Sprintf("at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (annotationSize+1023)>>10)
+		return manifests.ClientSideTooLarge, fmt.Sprintf("at %d KiB it is over the 256 KiB that client-side apply takes; apply it server-side, or gzip the dashboard", (annotationSize+1023)>>10)
 	}
 	return "", ""
 }
@@ -68,7 +68,7 @@ func checkSubstitution(r *manifests.Report, m *manifests.Manifest) {
 	}
 	encoded, _ := json.Marshal([]any{m.Object["spec"], m.Object["data"]}) // it was decoded from JSON
 	if variable := manifests.FirstVariable(string(encoded)); variable != "" {
-		r.About(m, manifests.Warning, "Flux's postBuild would substitute %s; if you use that, annotate it %s: disabled", variable, optOut)
+		r.About(m, manifests.FluxSubstitution, "Flux's postBuild would substitute %s; if you use that, annotate it %s: disabled", variable, optOut)
 	}
 }
 
@@ -76,7 +76,7 @@ func checkNulls(r *manifests.Report, m *manifests.Manifest) {
 	for _, field := range []string{"values", "config"} {
 		value, found, _ := unstructured.NestedFieldNoCopy(m.Object, "spec", field) // a spec of the wrong type is reported by the schema
 		if path := firstNull(value, "spec."+field); found && path != "" {
-			r.About(m, manifests.Warning, "client-side apply drops the null at %s, so it would remove nothing; apply server-side, or put it in a layer", path)
+			r.About(m, manifests.ClientSideNull, "client-side apply drops the null at %s, so it would remove nothing; apply server-side, or put it in a layer", path)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // checkGrafana reports a Grafana resource's problems. It returns a managed Grafana's config, or nil if that is unknown.
 func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.Grafana, pvcs []metav1.ObjectMeta) workload.Config {
 	if err := workload.LintPVC(g.Grafana, pvcs); err != nil {
-		cluster.About(g.Manifest, manifests.Error, "%v", err)
+		cluster.About(g.Manifest, manifests.ClaimNotRenamed, "%v", err)
 	}
 	for _, ref := range workload.ConnectionRefs(g.Grafana) {
 		if ref.Field == workload.CertificateField {
@@ -29,7 +29,7 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 		// A value with a variable that Flux will substitute cannot be checked.
 		if _, content, _ := cluster.Read(ctx, g.Manifest, ref); content != nil && !manifests.HasVariable(string(content.Bytes)) {
 			if _, err := (workload.Admin{}).With(ref, *content); err != nil {
-				cluster.About(g.Manifest, manifests.Error, "spec.%s: %v", ref.Field, err)
+				cluster.About(g.Manifest, manifests.InvalidSpec, "spec.%s: %v", ref.Field, err)
 			}
 		}
 	}
@@ -47,15 +47,15 @@ func checkGrafana(ctx context.Context, cluster *manifests.Cluster, g manifests.G
 	}
 	config, err := workload.MergeConfig(g.Grafana, layers)
 	if err != nil {
-		cluster.About(g.Manifest, manifests.Error, "%v", err)
+		cluster.About(g.Manifest, manifests.InvalidSpec, "%v", err)
 		return nil
 	}
 	if _, err := workload.Build(g.Grafana, workload.Inputs{Config: config}); err != nil {
-		severity := manifests.Error
+		code := manifests.InvalidSpec
 		if causedByVariable(err, g.Manifest, config) {
-			severity = manifests.Warning
+			code = manifests.FluxSubstitution
 		}
-		cluster.About(g.Manifest, severity, "%v", err)
+		cluster.About(g.Manifest, code, "%v", err)
 	}
 	return config
 }

@@ -29,7 +29,7 @@ func refreshLimitOf(g manifests.Grafana, config workload.Config) refreshLimit {
 
 // checkRefresh only warns, because the effect depends on a Grafana's version
 // and settings. limits has each Grafana's limit by its Key.
-func checkRefresh(report *manifests.Report, r *manifests.Resource, limits map[string]refreshLimit) {
+func checkRefresh(cluster *manifests.Cluster, r *manifests.Resource, limits map[string]refreshLimit) {
 	refresher, ok := r.Model.(adapter.Refresher)
 	if !ok {
 		return
@@ -42,16 +42,13 @@ func checkRefresh(report *manifests.Report, r *manifests.Resource, limits map[st
 	if r.MadeFromSecret() {
 		subject = "its refresh"
 	}
-	if r.Manifest != nil && r.Label != r.Manifest.String() { // a set's member
-		subject = r.Label + ": " + subject
+	path := []string{"refresh"}
+	if model, ok := r.Model.(adapter.Dashboard); ok && model.Unbound().V2 {
+		path = []string{"timeSettings", "autoRefresh"}
 	}
 	warn := func(problem, advice string) {
-		message := fmt.Sprintf("%s %s, so Grafana saves its minimum instead or, from 13.1, refuses the dashboard; %s", subject, problem, advice)
-		if r.Manifest == nil {
-			report.Add(manifests.Finding{Position: manifests.Position{File: r.Label}, Severity: manifests.Warning, Message: message})
-		} else {
-			report.About(r.Manifest, manifests.Warning, "%s", message)
-		}
+		cluster.AboutContent(r, path, refresh, manifests.InvalidRefresh,
+			"%s %s, so Grafana saves its minimum instead or, from 13.1, refuses the dashboard; %s", subject, problem, advice)
 	}
 
 	interval, ok := render.ParseInterval(refresh)

@@ -20,5 +20,5 @@ func checkUnconverted(cluster *manifests.Cluster, m *manifests.Manifest) {
 	if _, convertible := conversion.KindOf(m.GetAPIVersion(), m.GetKind()); convertible {
 		advice = "convert it with hashboard migrate"
 	}
-	cluster.About(m, manifests.Warning, "it is left out, as its apiVersion is grafana-operator's %s; %s", m.GetAPIVersion(), advice)
+	cluster.About(m, manifests.LeftOut, "it is left out, as its apiVersion is grafana-operator's %s; %s", m.GetAPIVersion(), advice)
 }

@@ -44,7 +44,7 @@ func checkSyncWaves(cluster *manifests.Cluster, g manifests.Grafana) {
 	if !hasAllSecrets {
 		advice += ", and likewise any manifest that creates its Secrets"
 	}
-	cluster.About(g.Manifest, manifests.Warning, "deleting an Argo CD Application of these manifests would leave their objects in this Grafana; if you use Argo CD, %s", advice)
+	cluster.About(g.Manifest, manifests.DeletionOrder, "deleting an Argo CD Application of these manifests would leave their objects in this Grafana; if you use Argo CD, %s", advice)
 }
 
 // connectionManifests returns the manifests without which nothing can be sent to a Grafana. Encrypted Secrets count too.

@@ -34,7 +34,7 @@ func (c *Cluster) addManifests(all []*Manifest) {
 		case earlier == nil:
 			c.Manifests, first[m.String()] = append(c.Manifests, m), m
 		case !reflect.DeepEqual(earlier.Object, m.Object):
-			c.About(m, Error, "it is also declared at %s, and one would overwrite the other", earlier.Position)
+			c.About(m, DuplicateManifest, "it is also declared at %s, and one would overwrite the other", earlier.Position)
 		}
 	}
 }

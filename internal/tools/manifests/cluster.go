@@ -23,6 +23,12 @@ type Options struct {
 	Namespace string
 	// Downloader is nil to download nothing.
 	Downloader *download.Downloader
+	// SkipMissing makes a ConfigMap that isn't among the manifests a warning, for a caller that goes on without its resource.
+	SkipMissing bool
+	// External matches the references that aren't reported if they lead to nothing among the manifests.
+	External External
+	// Ignore has the codes of the findings to leave out.
+	Ignore []Code
 }
 
 // Cluster is the manifests, arranged as the operator would see them once applied.
@@ -33,6 +39,8 @@ type Cluster struct {
 	Grafanas  []Grafana
 	// Resources have no Model until Render is called.
 	Resources []*Resource
+	// IncompleteSets has the sets that may have more members than Resources shows, as something that they read is missing or broken.
+	IncompleteSets []*Manifest
 	// Served has the names of Hashboard's kinds, as an API server lists them.
 	Served []metav1.APIResource
 
@@ -83,7 +91,7 @@ func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Clu
 		return nil, err
 	}
 	c := &Cluster{
-		Report: Report{Findings: []Finding{}}, Served: schemas.served(), options: options, schemas: schemas,
+		Report: Report{Findings: []Finding{}, ignore: options.Ignore}, Served: schemas.served(), options: options, schemas: schemas,
 		sourceByUID: map[string]*Manifest{}, wasRead: map[*Manifest]bool{}, namespaces: map[string]labels.Set{},
 	}
 	c.sources = source.NewResolver(&source.Catalog{}, func(_ context.Context, o source.Object) (source.Body, error) {
@@ -104,7 +112,7 @@ func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Clu
 		}
 		problems = append(problems, invalid...)
 		for _, problem := range problems {
-			c.About(m, Error, "%s", problem)
+			c.About(m, InvalidManifest, "%s", problem)
 		}
 		switch {
 		case len(problems) > 0:
@@ -120,7 +128,7 @@ func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Clu
 		case m.Ours():
 			c.declaring = append(c.declaring, m)
 		case schemas[m.GetKind()] != nil:
-			c.About(m, Warning, "it is left out, as its apiVersion is %s and Hashboard's is %s", m.GetAPIVersion(), api.GroupVersion)
+			c.About(m, LeftOut, "it is left out, as its apiVersion is %s and Hashboard's is %s", m.GetAPIVersion(), api.GroupVersion)
 		}
 	}
 	return c, nil
@@ -136,7 +144,7 @@ func (c *Cluster) addSource(m *Manifest) {
 func (c *Cluster) decode(m *Manifest, into any) bool {
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, into)
 	if err != nil {
-		c.About(m, Error, "%v", err)
+		c.About(m, InvalidManifest, "%v", err)
 	}
 	return err == nil
 }

@@ -47,16 +47,16 @@ func (r *fileReader) checkEndMarker(at Position, document, rest []byte) (hasCont
 	}
 	at.Line += bytes.Count(document[:marker[0]], []byte("\n"))
 	if isBlank(document) {
-		severity := Error
+		code := InvalidManifest
 		if isBlank(rest) {
-			severity = Warning // every manifest is applied
+			code = EndMarker // every manifest is applied
 		}
-		r.loneMarkers = append(r.loneMarkers, Finding{Position: at, Severity: severity,
+		r.loneMarkers = append(r.loneMarkers, Finding{Position: at, Code: code,
 			Message: "kubectl applies what comes before this ... and then fails, as it ends no document; remove the line"})
 		return false
 	}
 	if !isBlank(document[:marker[0]]) && !isBlank(document[marker[1]:]) {
-		r.report(at, Warning, "kubectl ignores what follows this ... up to the next ---; write --- in its place")
+		r.report(at, EndMarker, "kubectl ignores what follows this ... up to the next ---; write --- in its place")
 	}
 	return true
 }

@@ -46,13 +46,13 @@ func (c *Cluster) checkFolder(r *Resource) {
 	if r.FolderRef != "" {
 		field = "parentFolderRef"
 		if len(c.Parents(r)) == 0 {
-			c.About(r.Manifest, Error, "no GrafanaFolder named %s", r.FolderRef)
+			c.About(r.Manifest, MissingResource, "no GrafanaFolder named %s", r.FolderRef)
 		}
 	}
 	if !r.IsFolder() {
 		return
 	}
 	if err := c.CheckCycle(r, r.sharesGrafanaWith); err != nil {
-		c.About(r.Manifest, Error, "spec.%s makes it its own ancestor; %v", field, err)
+		c.About(r.Manifest, FolderCycle, "spec.%s makes it its own ancestor; %v", field, err)
 	}
 }

@@ -1,7 +1,6 @@
 package manifests
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,35 +40,64 @@ func (c *Cluster) selectGrafanas(m *Manifest, resource api.Resource) []string {
 	selected := selection.Select(resource, nil, grafanas)
 	switch {
 	case fault.Reason(selected.Err) == api.ReasonInvalidSpec:
-		c.About(m, Error, "%v", selected.Err)
+		c.About(m, InvalidSpec, "%v", selected.Err)
 	case selected.Err != nil && len(grafanas) > 0:
-		c.About(m, Warning, "it selects none of the Grafanas among these manifests: %v", selected.Err)
+		c.About(m, NoGrafana, "it selects none of the Grafanas among these manifests: %v", selected.Err)
 	}
 	return selected.Names
 }
 
 // sharesGrafanaWith reports whether two resources go to the same Grafana. If their Grafanas are not among the
-// manifests, that is certain only when one resource selects every Grafana that the other does.
+// manifests, that is certain only when both look in the same namespaces, and one selects every Grafana there that the other does.
 func (r *Resource) sharesGrafanaWith(other *Resource) bool {
 	if len(r.Grafanas) > 0 || len(other.Grafanas) > 0 {
 		return sets.New(r.Grafanas...).HasAny(other.Grafanas...)
 	}
-	mine, theirs := r.requiredOfGrafana(), other.requiredOfGrafana()
-	return mine.IsSuperset(theirs) || theirs.IsSuperset(mine)
+	return r.MayShareGrafanaWith(other) && r.crossesNamespaces() == other.crossesNamespaces() && slices.Equal(r.grafanaNamespaces(), other.grafanaNamespaces())
 }
 
-// requiredOfGrafana returns the conditions that a Grafana has to meet for the resource to select it.
-func (r *Resource) requiredOfGrafana() sets.Set[string] {
-	spec, scope := r.Object.GetSyncSpec(), r.Object.GetNamespace()
-	if spec.AllowCrossNamespaceImport && spec.InstanceSelector != nil {
-		scope = fmt.Sprint(spec.InstanceNamespaces)
+// MayShareGrafanaWith is also true of resources that look in different namespaces, if those have one in common.
+// Whether they meet then depends on where the Grafana is, and on the namespaces that it admits.
+func (r *Resource) MayShareGrafanaWith(other *Resource) bool {
+	if len(r.Grafanas) > 0 || len(other.Grafanas) > 0 {
+		return sets.New(r.Grafanas...).HasAny(other.Grafanas...)
 	}
-	required := sets.New("in " + scope)
-	if selector, err := metav1.LabelSelectorAsSelector(spec.InstanceSelector); err == nil {
+	here, there := r.grafanaNamespaces(), other.grafanaNamespaces()
+	mine, theirs := r.requiredOfGrafana(), other.requiredOfGrafana()
+	return (len(here) == 0 || len(there) == 0 || sets.New(here...).HasAny(there...)) && (mine.IsSuperset(theirs) || theirs.IsSuperset(mine))
+}
+
+func (r *Resource) crossesNamespaces() bool {
+	spec := r.Object.GetSyncSpec()
+	return spec.AllowCrossNamespaceImport && spec.InstanceSelector != nil
+}
+
+// grafanaNamespaces returns the namespaces in which the resource looks for Grafanas. None stands for all.
+func (r *Resource) grafanaNamespaces() []string {
+	if r.crossesNamespaces() {
+		return r.Object.GetSyncSpec().InstanceNamespaces
+	}
+	return []string{r.Object.GetNamespace()}
+}
+
+// requiredOfGrafana returns the conditions that a Grafana's labels have to meet for the resource to select it.
+func (r *Resource) requiredOfGrafana() sets.Set[string] {
+	required := sets.New[string]()
+	if selector, err := metav1.LabelSelectorAsSelector(r.Object.GetSyncSpec().InstanceSelector); err == nil {
 		requirements, _ := selector.Requirements()
 		for _, requirement := range requirements {
 			required.Insert(requirement.String())
 		}
 	}
 	return required
+}
+
+// checkParents warns of a route that no policy selects. With no policy among the manifests, the cluster is taken to have it.
+func (c *Cluster) checkParents(r *Resource) {
+	if r.Kind.Parents == nil || len(c.providers(r.PartOf)) == 0 {
+		return
+	}
+	if _, err := r.Kind.Parents(r.Object, c.View()); fault.Reason(err) == api.ReasonPolicyNotFound {
+		c.About(r.Manifest, NoPolicy, "among these manifests, %v", err)
+	}
 }

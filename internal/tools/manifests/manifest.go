@@ -24,6 +24,10 @@ type Manifest struct {
 	ClientSideSize int
 	// KeyFiles names the file that kustomize generated each key from.
 	KeyFiles map[string]string
+
+	written written
+	// built means that kustomize has made the manifest from what is written.
+	built bool
 }
 
 func (m *Manifest) identity() Identity { return Identity{m.GetKind(), m.GetNamespace(), m.GetName()} }

@@ -36,14 +36,18 @@ type fileReader struct {
 	loneMarkers []Finding
 }
 
+// unixLineEnds replaces the other two of YAML's line ends.
+var unixLineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 var manifestPattern = regexp.MustCompile(`apiVersion|kind"?: *["']?Grafana`)
 
 // parse returns a file's manifests. A file with none is taken for a dashboard.
 func (c *Cluster) parse(file File) []*Manifest {
-	text := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file.Text())) // YAML's three line ends
+	text := []byte(unixLineEnds.Replace(file.Text()))
 
-	r := fileReader{aliases: &c.aliases}
+	r := fileReader{aliases: &c.aliases, findings: file.findings, isKubernetes: file.findings != nil}
 	switch {
+	case file.findings != nil:
 	case file.Built == nil && slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // a kustomization may omit apiVersion
 		r.warnOfKustomization(Position{File: file.Name})
 	case manifestPattern.Match(text):
@@ -54,13 +58,16 @@ func (c *Cluster) parse(file File) []*Manifest {
 	}
 	for _, m := range r.manifests {
 		if file.Built != nil {
-			m.Line, m.KeyFiles = file.Built.Line, file.Built.KeyFiles
+			m.Line, m.KeyFiles, m.written, m.built = file.Built.Line, file.Built.KeyFiles, written{text: render.DecodeText(file.Built.Source)}, true
 		}
 	}
 	switch {
 	case r.isKubernetes || r.broken:
 		for _, finding := range r.findings {
-			c.Add(finding)
+			if file.Built != nil { // the finding's line is one of kustomize's output
+				finding.Position = Position{File: file.Name, Line: file.Built.Line}
+			}
+			c.addUnlessIgnored(finding, r.manifestAt(finding.Line))
 		}
 		c.Checked += len(r.manifests)
 	case file.Named || r.wrapsDashboard || render.LooksLikeDashboardFile(filepath.Base(file.Name), file.Content):
@@ -68,6 +75,16 @@ func (c *Cluster) parse(file File) []*Manifest {
 		c.addDashboardFile(file)
 	}
 	return r.manifests
+}
+
+// manifestAt returns the manifest whose document has a line, or nil.
+func (r *fileReader) manifestAt(line int) *Manifest {
+	for _, m := range r.manifests {
+		if start := m.written.linesBefore; line > start && line <= start+bytes.Count(m.written.text, []byte("\n")) {
+			return m
+		}
+	}
+	return nil
 }
 
 func (r *fileReader) readAll(name string, text []byte) {
@@ -78,7 +95,7 @@ func (r *fileReader) readAll(name string, text []byte) {
 			return
 		} else if err != nil {
 			r.broken = true
-			r.report(Position{File: name}, Error, err.Error())
+			r.report(Position{File: name}, InvalidSyntax, err.Error())
 			return
 		}
 		for _, document := range documentsIn(section) {
@@ -121,8 +138,11 @@ func (r *fileReader) read(at Position, document []byte) {
 	if len(fields) > 0 {
 		r.addObject(at, fields)
 	}
+	for _, m := range r.manifests[known:] {
+		m.written = written{document, at.Line - 1}
+	}
 	if repeat != nil && slices.ContainsFunc(r.manifests[known:], (*Manifest).ReadByOperator) {
-		r.report(findingAt(at, repeat).Position, Warning, repeat.Problem)
+		r.report(findingAt(at, repeat).Position, RepeatedKey, repeat.Problem)
 	}
 }
 
@@ -144,10 +164,10 @@ func (r *fileReader) addObject(at Position, fields map[string]any) {
 	switch group := m.GroupVersionKind().Group; {
 	case m.GetKind() == "" || m.GetAPIVersion() == "":
 		r.isKubernetes = r.isKubernetes || m.Ours() || strings.HasPrefix(m.GetKind(), "Grafana")
-		r.report(at, Error, "a manifest needs both apiVersion and kind")
+		r.report(at, InvalidManifest, "a manifest needs both apiVersion and kind")
 	case render.IsDashboardResource(m.GetAPIVersion(), m.GetKind()):
 		r.wrapsDashboard = true
-		r.report(at, Warning, "this dashboard is left out, as it is among other resources; give it a file or a ConfigMap's key of its own")
+		r.report(at, LeftOut, "this dashboard is left out, as it is among other resources; give it a file or a ConfigMap's key of its own")
 	case group == "kustomize.config.k8s.io":
 		r.warnOfKustomization(at)
 	case m.IsList():
@@ -161,13 +181,13 @@ func (r *fileReader) addObject(at Position, fields map[string]any) {
 	}
 }
 
-func (r *fileReader) report(at Position, severity, message string) {
-	r.findings = append(r.findings, Finding{Position: at, Severity: severity, Message: message})
+func (r *fileReader) report(at Position, code Code, message string) {
+	r.findings = append(r.findings, Finding{Position: at, Code: code, Message: message})
 }
 
 func (r *fileReader) warnOfKustomization(at Position) {
 	r.isKubernetes = true
-	r.report(at, Warning, "not built; to include what it generates, pipe in the output of kustomize build, and give - as the file")
+	r.report(at, NotBuilt, "not built; to include what it generates, name its folder")
 }
 
 var secretPattern = regexp.MustCompile(`(?i)secret|secure|stringData|password|token`)
@@ -178,15 +198,17 @@ func syntaxFinding(at Position, document []byte, fallback error) Finding {
 		return findingAt(at, fallback)
 	}
 	_, err := render.ParseValues(render.Document{Origin: at.File, Bytes: document, Secret: secretPattern.Match(document)})
-	return findingAt(at, cmp.Or(err, fallback))
+	finding := findingAt(at, cmp.Or(err, fallback))
+	finding.Code = InvalidSyntax
+	return finding
 }
 
 // findingAt gives an error its position in the file. start is the position of the document that the error is in.
 func findingAt(start Position, err error) Finding {
 	if syntax, ok := errors.AsType[*render.SyntaxError](err); ok {
-		return Finding{Position: Position{start.File, start.Line + syntax.Line - 1, syntax.Column}, Severity: Error, Message: syntax.Problem}
+		return Finding{Position: Position{start.File, start.Line + syntax.Line - 1, syntax.Column}, Code: InvalidSyntax, Message: syntax.Problem}
 	}
-	return Finding{Position: start, Severity: Error, Message: strings.TrimPrefix(err.Error(), start.File+": ")}
+	return Finding{Position: start, Code: codeOf(err), Message: strings.TrimPrefix(err.Error(), start.File+": ")}
 }
 
 type File struct {
@@ -196,6 +218,9 @@ type File struct {
 	Named bool
 	// Built is set if Content is one object of a kustomization's build. Name is then the file that the object came from.
 	Built *kustomization.Object
+
+	// findings is set for a kustomization file, which then has no Content.
+	findings []Finding
 }
 
 // Text returns the content without byte order marks. Files that were concatenated can have one each.

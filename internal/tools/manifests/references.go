@@ -25,18 +25,22 @@ func (c *Cluster) Find(ctx context.Context, m *Manifest, ref source.Ref) (_ *sou
 			names = append(names, generation.Name)
 		}
 		slices.Sort(names)
-		c.About(m, Error, "spec.%s matches %s; applied together, none of them is the newest", ref.Field, fault.List(names))
-	case fault.Reason(err) == api.ReasonSourceNotFound && isSecret(ref):
-		c.About(m, Warning, "spec.%s: %v%s; it has to come from elsewhere", ref.Field, err, c.inOtherNamespace(ref))
+		c.About(m, AmbiguousReference, "spec.%s matches %s; applied together, none of them is the newest", ref.Field, fault.List(names))
 	case fault.Reason(err) == api.ReasonSourceNotFound:
-		c.About(m, Error, "spec.%s: %v%s", ref.Field, err, c.inOtherNamespace(ref))
+		c.reportMissing(m, []source.Ref{ref}, fmt.Sprintf("spec.%s: %v%s", ref.Field, err, c.inOtherNamespace(ref)))
 	case err != nil:
-		c.About(m, Error, "spec.%s: %v", ref.Field, err)
+		c.About(m, codeOf(err), "spec.%s: %v", ref.Field, err)
 	default:
 		c.wasRead[c.sourceByUID[pick.Winner.UID]] = true
 		return &pick, true
 	}
 	return nil, false
+}
+
+// isMissing reports whether a reference matches nothing among the manifests.
+func (c *Cluster) isMissing(ctx context.Context, ref source.Ref) bool {
+	_, err := c.sources.Resolve(ctx, ref, api.Choice{})
+	return fault.Reason(err) == api.ReasonSourceNotFound
 }
 
 // inOtherNamespace returns a hint that names what the reference would match in another namespace, or "".
@@ -63,7 +67,7 @@ func (c *Cluster) Read(ctx context.Context, m *Manifest, ref source.Ref) (_ *sou
 	}
 	content, err := c.sources.Read(ctx, *pick)
 	if err != nil {
-		c.About(m, Error, "spec.%s: %v", ref.Field, err)
+		c.About(m, codeOf(err), "spec.%s: %v", ref.Field, err)
 		return nil, nil, false
 	}
 	return pick, &content, true

@@ -21,9 +21,10 @@ func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
 		}
 		if r.Manifest != nil {
 			c.checkFolder(r)
+			c.checkParents(r)
 			var err error
 			if r.Model, err = c.render(ctx, r); err != nil {
-				c.About(r.Manifest, Error, "%s%v", r.errorPrefix, err)
+				c.reportError(r.Manifest, r.errorPrefix, err, r.documents)
 			}
 		}
 		if r.Model != nil {
@@ -44,7 +45,9 @@ func (c *Cluster) checkParts(r *Resource, earlier map[[2]string][]*Resource) {
 	for _, part := range composite.UniqueParts() {
 		key := [2]string{r.Kind.Name, part}
 		if i := slices.IndexFunc(earlier[key], r.sharesGrafanaWith); i >= 0 {
-			c.About(r.Manifest, Error, "%s has %s, as %s does", r.Label, part, earlier[key][i].Label)
+			c.About(r.Manifest, DuplicateUID, "%s has %s, as %s does", r.Label, part, earlier[key][i].Label)
+		} else if i := slices.IndexFunc(earlier[key], r.MayShareGrafanaWith); i >= 0 {
+			c.About(r.Manifest, LikelyDuplicateUID, "%s has %s, as %s does, and both may go to one Grafana", r.Label, part, earlier[key][i].Label)
 		}
 		earlier[key] = append(earlier[key], r)
 	}
@@ -55,13 +58,19 @@ func (c *Cluster) checkUID(r *Resource, earlier []*Resource) {
 	for _, other := range earlier {
 		switch {
 		case r.Manifest != nil && other.Manifest != nil && r.sharesGrafanaWith(other):
-			c.About(r.Manifest, Error, "%s has the same uid, %s, as %s", r.Label, uid, other.Label)
+			c.About(r.Manifest, DuplicateUID, "%s has the same uid, %s, as %s", r.Label, uid, other.Label)
 			return
 		// A bare file does not say which Grafana it goes to, so this is only a warning. A
 		// file with no uid is left out, as its resource will give it one.
 		case r.Manifest == nil && other.Manifest == nil && uid != dashboard.DefaultUID(r.Object):
-			c.Add(Finding{Position: Position{File: r.Label}, Severity: Warning,
+			c.Add(Finding{Position: Position{File: r.Label}, Code: LikelyDuplicateUID,
 				Message: fmt.Sprintf("it has the same uid, %s, as %s, so one Grafana can't hold both", uid, other.Label)})
+			return
+		}
+	}
+	for _, other := range earlier {
+		if r.Manifest != nil && other.Manifest != nil && r.MayShareGrafanaWith(other) {
+			c.About(r.Manifest, LikelyDuplicateUID, "%s has the same uid, %s, as %s, and both may go to one Grafana", r.Label, uid, other.Label)
 			return
 		}
 	}
@@ -71,10 +80,14 @@ func (c *Cluster) checkUID(r *Resource, earlier []*Resource) {
 func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, error) {
 	var picks []source.Pick
 	complete := true
+	r.documents, r.Lacks = r.inlineDocuments(), ""
 	for _, ref := range r.Refs() {
-		pick, _, ok := c.Read(ctx, r.Manifest, ref)
+		pick, content, ok := c.Read(ctx, r.Manifest, ref)
 		if pick != nil {
 			picks = append(picks, *pick)
+			r.documents = append(r.documents, c.sourceByUID[pick.Winner.UID].textDocument(content.Origin, content.Key, content.Bytes))
+		} else if !ok && !isSecret(ref) && c.isMissing(ctx, ref) {
+			r.Lacks = ref.Kind
 		}
 		complete = complete && (ok || r.LayersAreValues && isSecret(ref))
 	}
@@ -90,7 +103,8 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 		}
 		file, _, err := reader.Downloader.Fetch(ctx, request, 0)
 		if err != nil {
-			return nil, err
+			c.About(r.Manifest, DownloadFailed, "%s%v", r.errorPrefix, err)
+			return nil, nil
 		}
 		inputs.Main = desired.Downloaded(request, file.Revision)
 	}
@@ -106,11 +120,26 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 	model, _, err := reader.Render(ctx, declaration, inputs)
 	if linked, ok := model.(adapter.Linked); ok && err == nil {
 		if model, err = linked.Link(c.View()); err != nil {
+			if codeOf(err) == MissingResource {
+				r.Lacks = "GrafanaDatasource"
+			}
 			return nil, err
 		}
 	}
 	rendered, _ := model.(adapter.Rendered) // nil beside an error
 	return rendered, err
+}
+
+// inlineDocuments returns the content that is in the resource's own manifest, if there is any.
+func (r *Resource) inlineDocuments() []document {
+	if r.Inline == nil || r.errorPrefix != "" {
+		return nil
+	}
+	if r.Inline.Field == "spec.rules" {
+		return []document{r.Manifest.specDocument(r.Inline.Field)}
+	}
+	content, _ := r.Inline.Bytes() // rendering reports the error
+	return []document{r.Manifest.textDocument(r.Inline.Field, "", content)}
 }
 
 // renderWithoutSecrets checks all the values that the manifests hold. It then renders

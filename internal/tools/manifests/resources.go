@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,11 @@ type Resource struct {
 	// Inputs are what Model was rendered from.
 	Inputs desired.Inputs
 
+	// Lacks is the kind of the object for want of which there is no Model, or "". That object isn't among the manifests.
+	Lacks string
+
+	// documents has the content and then the layers.
+	documents []document
 	// errorPrefix names a member whose errors would otherwise seem to be about its set's spec.
 	errorPrefix string
 }
@@ -42,6 +48,11 @@ func (r *Resource) Key() string { return r.Object.GetNamespace() + "/" + r.Objec
 // MadeFromSecret reports that any part of the Model may have come from a Secret.
 func (r *Resource) MadeFromSecret() bool {
 	return !r.LayersAreValues && (r.Source != nil && isSecret(*r.Source) || slices.ContainsFunc(r.Layers, isSecret))
+}
+
+// WhySkipped says why a resource that has no errors has no Model.
+func (r *Resource) WhySkipped() string {
+	return "it needs a " + cmp.Or(r.Lacks, source.Secret) + " that isn't among the manifests"
 }
 
 func isSecret(ref source.Ref) bool { return ref.Kind == source.Secret }
@@ -68,7 +79,7 @@ func (c *Cluster) addResource(m *Manifest, label string, kind adapter.Kind, obje
 // addDashboardFile takes a file as the content of a dashboard that is named after it.
 func (c *Cluster) addDashboardFile(file File) {
 	object := &api.GrafanaDashboard{ObjectMeta: metav1.ObjectMeta{Namespace: c.options.Namespace, Name: filepath.Base(file.Name)}}
-	r := &Resource{Label: file.Name, Kind: kinds.Dashboard, Object: object, Declaration: kinds.Dashboard.Declare(object)}
+	r := &Resource{Label: file.Name, Kind: kinds.Dashboard, Object: object, Declaration: kinds.Dashboard.Declare(object), documents: []document{fileDocument(file)}}
 	var err error
 	if r.Model, err = r.Render(source.Content{Origin: file.Name, Bytes: file.Content}, nil); err != nil {
 		c.Add(findingAt(Position{File: file.Name, Line: 1}, err))

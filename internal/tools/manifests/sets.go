@@ -21,6 +21,7 @@ import (
 // addMembers adds the resources that the operator would create for a new set.
 func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set api.Set) error {
 	families := c.expand(ctx, m, set)
+	known := len(c.Findings)
 	plan, withMembers := members.Decide(set, families, nil, time.Now(), 0), sets.New[members.FamilyName]()
 	if len(plan.Secrets) > 0 {
 		secret := &corev1.Secret{ObjectMeta: members.SecretOf(set), Data: members.SecretData(plan, nil, nil)}
@@ -40,7 +41,7 @@ func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set api.Set) erro
 			return err
 		}
 		for _, problem := range problems {
-			c.About(m, Error, "%s: %s", label, problem)
+			c.About(m, InvalidContent, "%s: %s", label, problem)
 		}
 		if len(problems) == 0 {
 			c.addResource(m, label, kind, member).errorPrefix = label + ": "
@@ -54,14 +55,17 @@ func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set api.Set) erro
 		if generations, _ := c.sources.Catalog.Candidates(ref); len(generations) > 1 && !withMembers.Has(name) && len(families[name].Picks) <= 1 {
 			c.Find(ctx, m, ref)
 		} else if err := families[name].Err; err != nil {
-			c.About(m, Error, "%v", err)
+			c.reportError(m, "", err, nil)
 		}
 	}
 	for _, problem := range plan.Problems {
-		c.About(m, Error, "%v", problem.Err)
+		c.reportError(m, "", problem.Err, c.documentsOf(problem.Source))
+	}
+	if len(families) == 0 || len(c.Findings) > known {
+		c.IncompleteSets = append(c.IncompleteSets, m)
 	}
 	for _, warning := range plan.Warnings {
-		c.About(m, Warning, "%s", warning)
+		c.About(m, SetWarning, "%s", warning)
 	}
 	return nil
 }
@@ -70,22 +74,24 @@ func (c *Cluster) addMembers(ctx context.Context, m *Manifest, set api.Set) erro
 func (c *Cluster) expand(ctx context.Context, m *Manifest, set api.Set) members.Families {
 	candidates, err := members.Candidates(c.sources.Catalog, set, c.selectedNamespaces(set))
 	if refs := members.SourceRefs(set, []string{set.GetNamespace()}); err != nil {
-		c.About(m, Error, "%v", err)
+		c.About(m, InvalidSpec, "%v", err)
 	} else if len(candidates) == 0 && slices.ContainsFunc(refs, isSecret) {
-		c.About(m, Warning, "there is no %s; it has to come from elsewhere", members.Wants(set))
+		c.reportMissing(m, refs, "there is no "+members.Wants(set))
 	} else if len(candidates) == 0 {
-		c.About(m, Error, "spec.%s matches no %s", refs[0].Field, refs[0].Kind)
+		c.reportMissing(m, refs, "spec."+refs[0].Field+" matches no "+refs[0].Kind)
 	}
 
 	var picks []source.Pick
 	for _, ref := range members.EnvRefs(set) {
 		if pick, _ := c.Find(ctx, m, ref); pick != nil {
 			picks = append(picks, *pick)
+		} else if !isSecret(ref) {
+			return nil // a placeholder can stand for a secret, but any other value may decide what the members are
 		}
 	}
 	env, err := members.LoadEnv(set, picks, func(pick source.Pick) (source.Data, error) { return c.sources.ReadAll(ctx, pick) })
 	if err != nil {
-		c.About(m, Error, "%v", err)
+		c.reportError(m, "", err, nil)
 		return nil
 	}
 
@@ -105,6 +111,21 @@ func (c *Cluster) expand(ctx context.Context, m *Manifest, set api.Set) members.
 		maps.Copy(families, expanded)
 	}
 	return families
+}
+
+// documentsOf returns the files in one of a provisioning set's objects.
+func (c *Cluster) documentsOf(object source.Object) (documents []document) {
+	m, origin := c.sourceByUID[object.UID], object.Kind+" "+object.Name
+	if m == nil {
+		return nil
+	} else if m.Is(source.PrometheusRule) {
+		return []document{m.specDocument(origin)}
+	}
+	data, _ := m.Data() // the set has just read it
+	for key, content := range data {
+		documents = append(documents, m.textDocument(origin+", key "+key, key, content))
+	}
+	return documents
 }
 
 // manifestOf returns the manifest of something that the operator would create for the set in owner.

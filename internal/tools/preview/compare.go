@@ -35,7 +35,7 @@ func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, e
 		object.Namespace, object.Name = r.Object.GetNamespace(), r.Object.GetName()
 	}
 	if r.Model == nil {
-		object.Action, object.Message = Skipped, "it needs a Secret that isn't among the manifests"
+		object.Action, object.Message = Skipped, r.WhySkipped()
 		return object, nil
 	}
 	c, err := p.dryRun(ctx, r)
