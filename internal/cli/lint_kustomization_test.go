@@ -130,4 +130,8 @@ func TestRemoteBasesAndResourcesAreFetched(t *testing.T) {
 	g.Expect(os.WriteFile("app/kustomization.yaml", []byte("resources:\n- file://"+repo+"//base\n- "+server.URL+"/b.yaml"), 0o600)).To(Succeed())
 	out, _ := lintText("", "app")
 	g.Expect(out).To(MatchRegexp(`^(app/kustomization.yaml: error: GrafanaFolder [ab]: unknown field spec.titel.*\n){2}checked: 2,`))
+
+	t.Setenv("PATH", "")
+	out, _ = lintText("", "app")
+	g.Expect(out).To(MatchRegexp(`^app/kustomization.yaml:2: error: fetching file://.*: no 'git' program`))
 }

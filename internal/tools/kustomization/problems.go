@@ -37,6 +37,8 @@ var (
 	enteredFolder = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path|couldn't make target for path) '(.*?)': `)
 	// triedAsFolder matches the error for a resource that was read as a file, and then in vain as a folder.
 	triedAsFolder = regexp.MustCompile(`(?s)accumulation err='(.*)': must build at directory: .*`)
+	// triedAsRemote matches the start of the error for a remote base, which was first looked for on the disk.
+	triedAsRemote = regexp.MustCompile(`accumulation err='accumulating resources from '(.*?)': evalsymlink failure .*? no such file or directory': `)
 	// quotedInput matches where an error repeats a patch or a generator's literals, which may be secret.
 	quotedInput = regexp.MustCompile("(?s) with config: `.*`| sources? \\[.*|(?: from )?\\[patch: .*")
 	absentFile  = regexp.MustCompile(`evalsymlink failure on '(.*?)' : .*no such file or directory`)
@@ -84,10 +86,10 @@ func (d *recordingDisk) explain(err error) *Problem {
 }
 
 func (d *recordingDisk) shorten(message string) string {
-	if match := absentFile.FindStringSubmatch(message); match != nil && !strings.Contains(message, "failed to run") {
+	message = triedAsRemote.ReplaceAllString(triedAsFolder.ReplaceAllString(message, "$1"), "fetching $1: ")
+	if match := absentFile.FindStringSubmatch(message); match != nil {
 		return d.shown(match[1]) + " does not exist"
 	}
-	message = triedAsFolder.ReplaceAllString(message, "$1")
 	if !strings.Contains(message, "file sources: [") {
 		message = quotedInput.ReplaceAllString(message, "")
 	}
