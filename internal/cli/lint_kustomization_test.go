@@ -37,8 +37,9 @@ func TestAFailedBuildIsAFindingAtItsCause(t *testing.T) {
 		`base/kustomization.yaml:2: error: .*doesn't run Helm`:              {"base/kustomization.yaml": "namePrefix: a\nhelmCharts: [{name: a}]"},
 		`base/kustomization.yaml:2: error: .*--load-restrictor`:             {"base/kustomization.yaml": "resources:\n- ../a.yaml", "a.yaml": folder},
 		`base/kustomization.yaml:2: error: .*PatchTransformer`:              {"base/kustomization.yaml": "namePrefix: a\npatches: [{patch: 'password: [hunter2'}]"},
-		`base/kustomization.yaml: error: loading KV pairs: literal`:         {"base/kustomization.yaml": "secretGenerator: [{name: a, literals: [a=hunter2, hunter2]}]"},
+		`base/kustomization.yaml: error: .*literals must each be KEY=VALUE`: {"base/kustomization.yaml": "secretGenerator: [{name: a, literals: [a=hunter2, hunter2]}]"},
 		`base/kustomization.yaml: error: .*runs no plugins`:                 {"base/kustomization.yaml": "generators: [g.yaml]", "base/g.yaml": "{apiVersion: a.example.com/v1, kind: G, metadata: {name: g, annotations: {config.kubernetes.io/function: 'exec: {path: ./g}'}}}"},
+		`base/kustomization.yaml:1: error: base/b.yaml does not exist`:      {"base/kustomization.yaml": "configMapGenerator: [{name: a, files: [a.json, b.yaml]}]", "base/a.json": "{,}"},
 		`prod/kustomization.yaml:1: error: base does not exist`:             {},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -117,10 +118,10 @@ func TestRemoteBasesAndResourcesAreFetched(t *testing.T) {
 	}
 	g := NewWithT(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = w.Write([]byte(ours("GrafanaFolder", "b", "titel: B")))
+		_, _ = w.Write([]byte(ours("GrafanaFolder", "b", "heading: B")))
 	}))
 	t.Cleanup(server.Close)
-	inTree(t, map[string]string{"repo/base/kustomization.yaml": "resources: [a.yaml]", "repo/base/a.yaml": ours("GrafanaFolder", "a", "titel: A"), "app/.keep": ""})
+	inTree(t, map[string]string{"repo/base/kustomization.yaml": "resources: [a.yaml]", "repo/base/a.yaml": ours("GrafanaFolder", "a", "heading: A"), "app/.keep": ""})
 	for _, args := range []string{"init", "add .", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -m base"} {
 		out, err := exec.Command("git", append([]string{"-C", "repo"}, strings.Fields(args)...)...).CombinedOutput()
 		g.Expect(err).NotTo(HaveOccurred(), string(out))
@@ -129,7 +130,7 @@ func TestRemoteBasesAndResourcesAreFetched(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(os.WriteFile("app/kustomization.yaml", []byte("resources:\n- file://"+repo+"//base\n- "+server.URL+"/b.yaml"), 0o600)).To(Succeed())
 	out, _ := lintText("", "app")
-	g.Expect(out).To(MatchRegexp(`^(app/kustomization.yaml: error: GrafanaFolder [ab]: unknown field spec.titel.*\n){2}checked: 2,`))
+	g.Expect(out).To(MatchRegexp(`^(app/kustomization.yaml: error: GrafanaFolder [ab]: unknown field spec.heading.*\n){2}checked: 2,`))
 
 	t.Setenv("PATH", "")
 	out, _ = lintText("", "app")

@@ -40,9 +40,9 @@ var (
 	// triedAsRemote matches the start of the error for a remote base, which was first looked for on the disk.
 	triedAsRemote = regexp.MustCompile(`accumulation err='accumulating resources from '(.*?)': evalsymlink failure .*? no such file or directory': `)
 	// quotedInput matches where an error repeats a patch or a generator's literals, which may be secret.
-	quotedInput = regexp.MustCompile("(?s) with config: `.*`| sources? \\[.*|(?: from )?\\[patch: .*")
+	quotedInput = regexp.MustCompile("(?s) with config: `.*`|loading KV pairs: literal sources \\[.*|(?: from )?\\[patch: .*")
 	absentFile  = regexp.MustCompile(`evalsymlink failure on '(.*?)' : .*no such file or directory`)
-	yamlError   = regexp.MustCompile(`yaml: |MalformedYAMLError`)
+	yamlError   = regexp.MustCompile(`\syaml: |MalformedYAMLError`)
 )
 
 // knownErrors has the field of a kustomization that an error with some words is about, and what to do about it.
@@ -50,6 +50,7 @@ var knownErrors = []struct{ words, field, advice string }{
 	{"--enable-helm", "helmChart", "Hashboard doesn't run Helm, so pipe in the output of kustomize build --enable-helm, and give - as the file"},
 	{"external plugins disabled", "", "Hashboard runs no plugins, so pipe in the output of kustomize build, and give - as the file"},
 	{"is not in or below", "", "move the file, or give --load-restrictor LoadRestrictionsNone if your applier does too"},
+	{"literal sources", "", "a generator's literals must each be KEY=VALUE"},
 	{"Patch", "patches", ""},
 	{"patch", "patches", ""},
 	{"replacement", "replacements", ""},
@@ -79,9 +80,7 @@ func (d *recordingDisk) explain(err error) *Problem {
 			break
 		}
 	}
-	if problem.Message = d.shorten(message); advice != "" {
-		problem.Message += "; " + advice
-	}
+	problem.Message = strings.Trim(d.shorten(message)+"; "+advice, "; ")
 	return problem
 }
 
@@ -90,9 +89,7 @@ func (d *recordingDisk) shorten(message string) string {
 	if match := absentFile.FindStringSubmatch(message); match != nil {
 		return d.shown(match[1]) + " does not exist"
 	}
-	if !strings.Contains(message, "file sources: [") {
-		message = quotedInput.ReplaceAllString(message, "")
-	}
+	message = quotedInput.ReplaceAllString(message, "")
 	message = strings.ReplaceAll(strings.TrimPrefix(message, "accumulating resources: "), d.root, filepath.Clean(d.dir))
 	return fault.Clip(strings.Join(strings.Fields(message), " "), 1000)
 }
