@@ -37,8 +37,8 @@ func TestEachKindOfMistakeHasItsCode(t *testing.T) {
 		"[likely-duplicate-uid]\nchecked: 2, errors: 0": {
 			tenant("x", "") + tenant("z", ", instanceNamespaces: [monitoring]"), dashboard("a, namespace: monitoring", inline) + tenant("x", ""),
 		},
-		"[no-policy]\nchecked: 2, errors: 0": {policy + route("mian")},
-		clean:                                {policy + route("main"), route("mian"), tenant("x", ", instanceNamespaces: [a]") + tenant("z", ", instanceNamespaces: [b]")},
+		"[no-policy]\nchecked: 2, errors: 0": {policy + route("other")},
+		clean:                                {policy + route("main"), route("other"), tenant("x", ", instanceNamespaces: [a]") + tenant("z", ", instanceNamespaces: [b]")},
 	})
 }
 

@@ -52,7 +52,7 @@ func TestFindingsPointAtWhatTheUserWrote(t *testing.T) {
 		`all.yaml:14:7: error: .*PrometheusRule`: written("apiVersion: monitoring.coreos.com/v1\nkind: PrometheusRule\nmetadata: {name: r, labels: {a: b}}\nspec:\n  " +
 			strings.ReplaceAll(rules, "\n", "\n  ") + "\n---\n" + ours("GrafanaProvisioningSet", "all", "prometheusRuleSelector: {matchLabels: {a: b}}, datasourceUID: p")),
 		`all.yaml:11:5: error: .*spec.rules: rule "A"`: written(strings.Replace(header, "GrafanaDashboard", "GrafanaAlertRuleGroup", 1) +
-			"  rules:\n  - {title: A, condition: B, data: [{refId: A, datasourceUid: p, model: {expr: up}}]}\n"),
+			"  rules:\n  - {title: A, condition: B, data: [{refId: A, datasourceUid: p, model: {expr: up}, relativeTimeRange: {from: 60}}]}\n"),
 	} {
 		for _, lineEnd := range []string{"\n", "\r\n"} {
 			saved := map[string]string{"prod/kustomization.yaml": "resources: [../base]\nnamePrefix: prod-"}

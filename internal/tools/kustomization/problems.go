@@ -25,10 +25,13 @@ type Problem struct {
 }
 
 func (p *Problem) Error() string {
-	if p.Line == 0 {
-		return p.File + ": " + p.Message
+	position := p.File
+	for _, number := range []int{p.Line, p.Column} {
+		if number > 0 {
+			position += fmt.Sprintf(":%d", number)
+		}
 	}
-	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+	return position + ": " + p.Message
 }
 
 // kustomize's errors have no types and no positions, so these patterns read their text.
