@@ -24,5 +24,9 @@ jobs:
           cache: nightly
       # promtool comes from apt.
       - run: sudo apt-get update
+      # The test of diff's page needs a browser. Ubuntu's chromium is a snap, which can't read the test's files.
+      - run: |
+          curl --fail --silent --show-error --output "$RUNNER_TEMP/chrome.deb" https://dl.google.com/linux/direct/google-chrome-stable_current_amd64.deb
+          sudo apt-get install --yes "$RUNNER_TEMP/chrome.deb"
       - run: make test-all TESTFLAGS=-race
         shell: bash -el {0}

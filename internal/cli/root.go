@@ -29,7 +29,7 @@ func New(crds fs.FS) *cobra.Command {
 	// Without this declaration, cobra would add the shorthand -v too.
 	root.Flags().Bool("version", false, "print the version")
 	root.AddCommand(
-		newRun(), newInit(), newAdd(), newLint(crds), newRender(crds), newDiff(crds), newPull(crds),
+		newRun(), newInit(), newAdd(), newLint(crds), newRender(crds), newDiff(crds), newPreview(crds), newPull(crds),
 		newStatus(), newExplain(), newWait(crds), newExport(), newMigrate(),
 	)
 	return root

@@ -1,6 +1,7 @@
 package shared
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -165,4 +166,13 @@ func AvailableDatasources(ctx context.Context, s *adapter.Session, maxAge time.D
 		available[i] = render.Datasource{UID: item.UID, Name: item.Name, Type: item.Type, IsDefault: item.IsDefault}
 	}
 	return available, err
+}
+
+// DescribeInputs says how each input gets its datasource.
+func DescribeInputs(inputs []render.Input) map[string]any {
+	described := map[string]any{}
+	for _, input := range inputs {
+		described[input.Name] = cmp.Or(input.MappedTo, "a datasource of type "+input.PluginID)
+	}
+	return described
 }

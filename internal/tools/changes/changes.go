@@ -21,7 +21,7 @@ const (
 // Change is one difference.
 type Change struct {
 	Type string `json:"type"`
-	// Part is panel, row, tab, variable, library panel, rule or route, and Name identifies it. Both are empty for a top-level field.
+	// Part is panel, row, tab, variable, library panel, rule, route or integration, and Name identifies it. Both are empty for a top-level field.
 	Part string `json:"part,omitempty"`
 	Name string `json:"name,omitempty"`
 	// Field is a path such as targets[A].expr, and empty where the whole part is added or removed.
@@ -100,7 +100,7 @@ func compareLists(path string, prev, next []any) (changes []Change) {
 	before, oldOrder := named(prev)
 	if after, newOrder := named(next); before != nil && after != nil {
 		changes = compareKeyed(before, after, func(name string) string { return itemOf(path, name) })
-		return append(changes, reordered(path, oldOrder, newOrder)...)
+		return append(changes, Reordered(path, oldOrder, newOrder)...)
 	}
 
 	for len(prev) > 0 && len(next) > 0 && reflect.DeepEqual(prev[len(prev)-1], next[len(next)-1]) {
@@ -132,8 +132,8 @@ func named(items []any) (byName map[string]any, order []string) {
 	return byName, order
 }
 
-// reordered reports a move if the names that both lists have are in a different order.
-func reordered(path string, prev, next []string) []Change {
+// Reordered reports a move if the names that both lists have are in a different order.
+func Reordered(path string, prev, next []string) []Change {
 	common := func(names, other []string) []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(other, name) })
 	}

@@ -18,7 +18,7 @@ func Dashboard(prev, next map[string]any, v2 bool) []Change {
 		outlineOf = outlineV2
 	}
 	before, after := outlineOf(prev), outlineOf(next)
-	changes := append(Fields(before.rest, after.rest), reordered("variables", before.variables, after.variables)...)
+	changes := append(Fields(before.rest, after.rest), Reordered("variables", before.variables, after.variables)...)
 
 	earlier, matched := matchParts(before.parts, after.parts)
 	for _, p := range after.parts {

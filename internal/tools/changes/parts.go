@@ -14,6 +14,8 @@ type part struct {
 	parent   *part
 	position any
 	fields   map[string]any
+	// order is a panel's place in a v2 layout, from 1, and columns is the width of the automatic grid that it is in.
+	order, columns int
 }
 
 // outline is a dashboard split into its parts and the remaining fields.
@@ -22,6 +24,8 @@ type outline struct {
 	// variables holds the names of the variables, in order.
 	variables []string
 	rest      map[string]any
+	// placed counts the panels that addLayout has met, and columns is that of the last automatic grid.
+	placed, columns int
 }
 
 func object(value any) map[string]any {
@@ -45,6 +49,14 @@ func text(fields map[string]any, keys ...string) string {
 		}
 	}
 	return ""
+}
+
+// number returns a field as a whole number, or otherwise if it is not a number of a plausible size.
+func number(fields map[string]any, key string, otherwise int) int {
+	if value, ok := fields[key].(float64); ok && value >= 0 && value < 1e6 {
+		return int(value)
+	}
+	return otherwise
 }
 
 // take removes a list of objects from fields and returns copies of them. A value of any other type is left in fields.
@@ -140,8 +152,12 @@ func (o *outline) addLayout(node any, parent *part, panels map[string]*part) any
 		spec := maps.Clone(object(node["spec"]))
 		if panel := panels[text(object(spec["element"]), "name")]; panel != nil {
 			delete(spec, "element")
-			panel.parent, panel.position = parent, spec
+			o.placed++
+			panel.parent, panel.position, panel.order, panel.columns = parent, spec, o.placed, o.columns
 			return nil
+		}
+		if node["kind"] == "AutoGridLayout" {
+			o.columns = number(spec, "maxColumnCount", 3)
 		}
 		if kind := containers[text(node, "kind")]; kind != "" {
 			container := o.add(&part{kind: kind, title: text(spec, "title"), parent: parent})

@@ -10,32 +10,29 @@ import (
 	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
-// changesOf lists the changes to an object's folder, content and access.
-func (p *preview) changesOf(ctx context.Context, c comparison) (found []changes.Change, err error) {
+// addChanges lists the changes to an object's folder, content and access.
+func (p *preview) addChanges(ctx context.Context, c comparison, object *Object) error {
 	if !c.LeftAlone {
-		if found, err = p.move(ctx, c); err != nil {
-			return nil, err
+		moved, err := p.move(ctx, c)
+		if err != nil {
+			return err
 		}
 		content, err := p.content(ctx, c)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		// Even the name of a panel or a field may come from a Secret.
-		if len(content) > 0 && c.MadeFromSecret() {
-			content = []changes.Change{secretChange}
-		}
-		found = append(found, content...)
+		object.Changes = append(object.Changes, moved...)
+		object.addContent(content, c.MadeFromSecret() || p.wasSecret(c.Resource))
 	}
 	// A dashboard's access is restored under every drift policy.
 	differ, ok := c.Model.(adapter.AccessDiffer)
 	if !ok || c.Manifest == nil || c.LeftAlone && c.SetAccess == nil {
-		return found, nil
+		return nil
 	}
 	access, err := differ.DiffAccess(ctx, p.session, c.Live)
-	return append(found, changes.Fields(access.Before, access.After)...), err
+	object.Changes = append(object.Changes, changes.Fields(access.Before, access.After)...)
+	return err
 }
-
-var secretChange = changes.Change{Type: changes.Changed, Field: "content", Old: adapter.Withheld, New: adapter.Withheld}
 
 func (p *preview) move(ctx context.Context, c comparison) ([]changes.Change, error) {
 	switch {
@@ -54,29 +51,16 @@ func (p *preview) move(ctx context.Context, c comparison) ([]changes.Change, err
 	return []changes.Change{{Type: changes.Moved, Field: "folder", Old: from, New: to}}, err
 }
 
-func (p *preview) content(ctx context.Context, c comparison) (found []changes.Change, err error) {
+func (p *preview) content(ctx context.Context, c comparison) (contentChange, error) {
 	if c.Live == nil {
-		return nil, nil
+		return created(adapter.Describe(c.Model)), nil
 	}
 	diff, err := c.rendered.Diff(ctx, p.session, c.Plan)
-	if diff.Dashboard {
-		found = changes.Dashboard(diff.Before, diff.After, diff.V2)
-	} else {
-		found = changes.Fields(diff.Before, diff.After)
-	}
+	content := compareContent(diff)
 	if model, ok := c.Model.(adapter.Sealed); ok {
-		found = withholdSecrets(found, diff.SecretFields, c.Plan, model)
+		content.own = withholdSecrets(content.own, diff.SecretFields, c.Plan, model)
 	}
-	for _, part := range diff.Parts {
-		within := []changes.Change{{Type: changes.Added}}
-		if part.After == nil {
-			within = []changes.Change{{Type: changes.Removed}}
-		} else if part.Before != nil {
-			within = changes.Fields(part.Before, part.After)
-		}
-		found = append(found, changes.In(part.Noun, part.Name, within)...)
-	}
-	return found, err
+	return content, err
 }
 
 // withholdSecrets hides the old values of an object that has or had secrets, as any of them may have come from a Secret.

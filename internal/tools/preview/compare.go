@@ -7,11 +7,9 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
@@ -28,17 +26,16 @@ var refusals = []string{api.ReasonFolderNotFound, api.ReasonTitleConflict, api.R
 
 // compare describes what applying a resource would do. The Object has no Action if nothing would change.
 func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, error) {
-	object := Object{Identity: manifests.Identity{Kind: r.Kind.Name}, Changes: []changes.Change{}}
-	if r.Manifest == nil {
-		object.File = r.Label
-	} else {
-		object.Namespace, object.Name = r.Object.GetNamespace(), r.Object.GetName()
-	}
+	object := newObject(r)
+	object.Position = positionOf(ctx, p.cluster, r)
 	if r.Model == nil {
-		object.Action, object.Message = Skipped, r.WhySkipped()
+		object.Action, object.Message = Skipped, whyUnread(r)
 		return object, nil
 	}
-	c, err := p.dryRun(ctx, r)
+	c, err := p.dryRun(ctx, r, peers{})
+	if err == nil && p.holderKeeps(c) {
+		c, err = p.dryRun(ctx, r, peers{keeping: c.formerHolder()})
+	}
 	if object.UID = r.Model.UID(); !r.MadeFromSecret() {
 		object.Title = c.rendered.Title
 	}
@@ -59,29 +56,31 @@ func (p *preview) compare(ctx context.Context, r *manifests.Resource) (Object, e
 		return object, nil
 	}
 
-	found, err := p.changesOf(ctx, c)
-	object.Changes = append(object.Changes, found...)
+	err = p.addChanges(ctx, c, &object)
 	switch {
 	case c.Live == nil:
 		object.Action = Create
 	case c.Adopts:
 		object.Action = Adopt
-	case c.formerHolder() != "":
+	case c.formerHolder() != "" && !p.holderKeeps(c):
 		object.Action, object.Message = Update, "it is held by "+c.formerHolder()+", and passes to this resource only once that one lets go"
-	case len(found) > 0:
+	case len(object.Changes) > 0:
 		object.Action = Update
 	}
 	return object, err
 }
 
 func (c comparison) formerHolder() string {
+	if c.Live == nil {
+		return ""
+	}
 	if mark := c.Live.Mark; c.Manifest != nil && !c.Live.Borrowed && mark != nil && !mark.Released && mark.Resource != c.Key() {
 		return mark.Resource
 	}
 	return ""
 }
 
-func (p *preview) dryRun(ctx context.Context, r *manifests.Resource) (c comparison, err error) {
+func (p *preview) dryRun(ctx context.Context, r *manifests.Resource, others peers) (c comparison, err error) {
 	c.Resource = r
 	var available []render.Datasource
 	var past adapter.Binding
@@ -109,7 +108,7 @@ func (p *preview) dryRun(ctx context.Context, r *manifests.Resource) (c comparis
 	if c.location, err = p.locationOf(ctx, r); err != nil {
 		return c, err
 	}
-	request := converge.Request{Remote: r.Kind.Remote, Peers: noPeers{}, Resource: r.Key(), Record: record}
+	request := converge.Request{Remote: r.Kind.Remote, Peers: others, Resource: r.Key(), Record: record}
 	if c.DryRunResult, err = converge.DryRun(ctx, p.session, request, c.want(), c.location.uid); err != nil || c.Refusal != nil || c.LeftAlone {
 		return c, err
 	}
@@ -135,23 +134,6 @@ func (c comparison) want() converge.Want {
 	want.Model = func(context.Context) (adapter.Model, error) { return model, nil }
 	return want
 }
-
-// noPeers stands for the cluster's other resources, of which the CLI knows nothing.
-type noPeers struct{}
-
-func (noPeers) Rivals(context.Context, *adapter.Session, string) ([]converge.Rival, error) {
-	return nil, nil
-}
-
-// Holder assumes that another holder is the same resource under an earlier name. Two resources
-// among the manifests with one uid have already been reported as an error.
-func (noPeers) Holder(context.Context, *adapter.Session, string, string) (converge.HolderState, error) {
-	return converge.HolderNotAllowed, nil
-}
-
-func (noPeers) Verdicts(context.Context, string) applier.Verdicts { return nil }
-
-func (noPeers) IsLocal(s *adapter.Session, _ string) bool { return s.Owner == "" }
 
 type fixedBinder adapter.Binding
 

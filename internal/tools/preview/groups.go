@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/tools/changes"
@@ -79,10 +78,9 @@ func (group *changeGroup) add(c changes.Change) {
 	}
 }
 
-func (group *changeGroup) write(out *strings.Builder) {
+func (group *changeGroup) lines() []string {
 	if effect := sideEffects[group.Field]; effect != "" {
-		fmt.Fprintf(out, "  %s %d %s %s\n", signs[group.Type], len(group.panels), group.noun, effect)
-	} else {
-		fmt.Fprintf(out, "  ~ %d %s: %s\n      %s\n", len(group.panels), group.noun, fault.List(group.panels), describe(group.Change))
+		return []string{fmt.Sprintf("%s %d %s %s", signs[group.Type], len(group.panels), group.noun, effect)}
 	}
+	return []string{fmt.Sprintf("~ %d %s: %s", len(group.panels), group.noun, fault.List(group.panels)), "    " + describe(group.Change)}
 }

@@ -1,4 +1,5 @@
-// Package preview says what applying manifests would do to one Grafana. It only reads.
+// Package preview says what applying manifests would do, by comparing them with one Grafana or with an earlier version of
+// themselves, the base. It only reads.
 package preview
 
 import (
@@ -21,7 +22,10 @@ import (
 const workers = 8
 
 type preview struct {
-	cluster *manifests.Cluster
+	cluster   *manifests.Cluster
+	resources []*manifests.Resource
+	// wasSecret reports that the base made a resource's object from a Secret, so that Grafana's content must not be shown.
+	wasSecret func(*manifests.Resource) bool
 	// session has no owner if the Grafana resource isn't among the manifests.
 	session *adapter.Session
 	applied adapter.Applied
@@ -31,9 +35,10 @@ type preview struct {
 }
 
 // Compare compares these resources of a rendered cluster with Grafana. If owner
-// is "", the marks of any owner count as the manifests' own.
-func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource) (Report, error) {
-	p := &preview{cluster: cluster, session: adapter.NewSession(client, owner, folders.NewTree(client, owner, 0))}
+// is "", the marks of any owner count as the manifests' own. If change is not nil, its removals are added.
+func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource, change *Change) (Report, error) {
+	p := &preview{cluster: cluster, resources: resources, session: adapter.NewSession(client, owner, folders.NewTree(client, owner, 0))}
+	p.wasSecret = func(r *manifests.Resource) bool { return change != nil && change.wasSecret(r) }
 	p.session.Cluster = cluster.View()
 	p.session.WillExist = func(key string) bool {
 		return slices.ContainsFunc(resources, func(r *manifests.Resource) bool { return slices.Contains(r.Provides, key) })
@@ -71,7 +76,11 @@ func Compare(ctx context.Context, client *grafana.Client, owner string, cluster 
 	}
 	err := group.Wait()
 	listed := append([]Object{}, slices.DeleteFunc(objects, func(o Object) bool { return o.Action == "" })...)
-	return Report{Objects: listed, Unchanged: len(resources) - len(listed)}, err
+	report := Report{Objects: listed, Unchanged: len(resources) - len(listed)}
+	if change != nil {
+		report.Objects, report.Warning, report.HasBase = append(change.removals(), listed...), change.warning(), true
+	}
+	return report, err
 }
 
 // depth counts the GrafanaFolders above a folder. It is 0 for a folder in a cycle, and for any other resource.

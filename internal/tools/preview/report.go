@@ -1,20 +1,20 @@
 package preview
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 
-	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-// What would happen to an object.
+// What would happen to an object. Only a comparison with a base finds Delete and Orphan.
 const (
 	Create  = "create"
 	Update  = "update"
 	Adopt   = "adopt"
+	Delete  = "delete"
+	Orphan  = "orphan"
 	Refused = "refused"
 	Skipped = "skipped"
 )
@@ -23,19 +23,38 @@ const (
 type Object struct {
 	manifests.Identity
 	// File is the path of a bare dashboard, which has no namespace or name.
-	File   string `json:"file,omitempty"`
-	UID    string `json:"uid,omitempty"`
-	Title  string `json:"title,omitempty"`
-	Action string `json:"action"`
+	File  string `json:"file,omitempty"`
+	UID   string `json:"uid,omitempty"`
+	Title string `json:"title,omitempty"`
+	// Grafanas is set in a comparison with a base, if the manifests have several.
+	Grafanas []string `json:"grafanas,omitempty"`
+	Action   string   `json:"action"`
 	// Reason is the condition reason of a refusal.
 	Reason  string           `json:"reason,omitempty"`
 	Message string           `json:"message,omitempty"`
 	Changes []changes.Change `json:"changes"`
+
+	// DeletedParts are those of the Changes that delete an object of its own, such as a group's rule.
+	DeletedParts []changes.Change `json:"-"`
+	// Versions is set for a dashboard whose content changes and may be shown.
+	Versions *Versions `json:"-"`
+	// Position is where the content or else the resource is written. It is empty for a resource that only the base has.
+	Position manifests.Position `json:"-"`
+}
+
+// Versions is a dashboard before and after the change. Before is nil for a new dashboard, and After for a deleted one.
+type Versions struct {
+	Before, After map[string]any
+	V2            bool
 }
 
 type Report struct {
 	Objects   []Object `json:"objects"`
 	Unchanged int      `json:"unchanged"`
+	// Warning says that the base has errors, which may hide a deletion.
+	Warning string `json:"warning,omitempty"`
+	// HasBase means that deletions were looked for.
+	HasBase bool `json:"-"`
 }
 
 // Count returns how many objects have one of these actions.
@@ -48,99 +67,28 @@ func (r Report) Count(actions ...string) (count int) {
 	return count
 }
 
-// valueWidth is how many characters of a value are shown, and lead how many of them precede the first difference.
-const valueWidth, lead = 120, 30
-
-var signs = map[string]string{changes.Added: "+", changes.Removed: "-", changes.Changed: "~", changes.Moved: ">"}
-
-func (r Report) String() string {
-	var out strings.Builder
-	for _, object := range r.Objects {
-		object.write(&out)
-	}
-	fmt.Fprintf(&out, "create: %d, update: %d, adopt: %d, refused: %d, skipped: %d, unchanged: %d\n",
-		r.Count(Create), r.Count(Update), r.Count(Adopt), r.Count(Refused), r.Count(Skipped), r.Unchanged)
-	return out.String()
+// HasChanges reports that something would change, or that a deletion can't be ruled out.
+func (r Report) HasChanges() bool {
+	return r.Count(Create, Update, Adopt, Delete, Orphan) > 0 || r.Warning != ""
 }
 
-func (o Object) write(out *strings.Builder) {
-	fmt.Fprintf(out, "%s %s", o.Action, o.Identity)
-	if o.File != "" {
-		fmt.Fprintf(out, " %s", o.File)
-	}
-	if o.Title != "" {
-		fmt.Fprintf(out, " %q", o.Title)
-	}
-	if o.UID != "" {
-		fmt.Fprintf(out, " (uid %s)", o.UID)
-	}
-	if out.WriteString("\n"); o.Message != "" {
-		fmt.Fprintf(out, "  %s\n", strings.TrimPrefix(o.Reason+": "+o.Message, ": "))
-	}
-	WriteChanges(out, o.Changes)
-	out.WriteString("\n")
+// Actions lists the actions in the order in which a reviewer should see them.
+var Actions = []string{Delete, Refused, Orphan, Update, Adopt, Create, Skipped}
+
+// InReviewOrder returns the objects in the order of Actions. Within an action, those that lose parts come first.
+func (r Report) InReviewOrder() []Object {
+	return slices.SortedStableFunc(slices.Values(r.Objects), func(a, b Object) int {
+		return cmp.Or(cmp.Compare(slices.Index(Actions, a.Action), slices.Index(Actions, b.Action)), cmp.Compare(len(b.DeletedParts), len(a.DeletedParts)))
+	})
 }
 
-// WriteChanges prints one object's changes as indented lines.
-func WriteChanges(out *strings.Builder, all []changes.Change) {
-	listed, groups := groupChanges(all)
-	heading := ""
-	for _, c := range listed {
-		switch part := fmt.Sprintf("%s %q", c.Part, c.Name); {
-		case c.Part == "":
-			fmt.Fprintf(out, "  %s\n", describe(c))
-		case c.Field == "":
-			fmt.Fprintf(out, "  %s %s\n", signs[c.Type], part)
-		case part != heading:
-			heading = part
-			fmt.Fprintf(out, "  ~ %s\n", part)
-			fallthrough
-		default:
-			fmt.Fprintf(out, "      %s\n", describe(c))
-		}
+// newObject returns a resource's Object, with no action yet.
+func newObject(r *manifests.Resource) Object {
+	object := Object{Identity: manifests.Identity{Kind: r.Kind.Name}, Changes: []changes.Change{}}
+	if r.Manifest == nil {
+		object.File = r.Label
+	} else {
+		object.Namespace, object.Name = r.Object.GetNamespace(), r.Object.GetName()
 	}
-	for _, group := range groups {
-		group.write(out)
-	}
-}
-
-func describe(c changes.Change) string {
-	before, after, start := encoded(c.Old), encoded(c.New), signs[c.Type]+" "+c.Field
-	switch {
-	case c.Type == changes.Added:
-		return start + ": " + excerpt(after, 0)
-	case c.Type == changes.Removed:
-		return start + ": " + excerpt(before, 0)
-	case c.Old == nil && c.New == nil:
-		return start
-	}
-	same := 0
-	for same < min(len(before), len(after)) && before[same] == after[same] {
-		same++
-	}
-	from := 0
-	if max(len(before), len(after)) > valueWidth {
-		from = max(0, same-lead)
-	}
-	return start + ": " + excerpt(before, from) + " → " + excerpt(after, from)
-}
-
-// encoded returns a value as JSON, which escapes line breaks and a terminal's control characters.
-func encoded(value any) []rune {
-	if _, differs := value.(various); differs {
-		return []rune("(various)")
-	}
-	text, _ := render.Canonical(value) // it came from JSON
-	return []rune(string(text))
-}
-
-func excerpt(text []rune, from int) string {
-	shown := string(text[from:min(len(text), from+valueWidth)])
-	if from > 0 {
-		shown = "…" + shown
-	}
-	if len(text) > from+valueWidth {
-		shown += "…"
-	}
-	return shown
+	return object
 }
