@@ -64,7 +64,8 @@ var _ = Describe("hashboard export", Label("cli"), func() {
 		Expect(filesIn(again)).To(Equal(filesIn(dir)))
 
 		built := kustomizeOutput(dir)
-		expectExit(runOffline(built, "lint", "-"), 0, "errors: 0, warnings: 0")
+		// Grafana ignores __inputs in a stored dashboard, so that one's datasource was undefined there too.
+		expectExit(runOffline(built, "lint", "-"), 0, `takes its datasource from "DS"`, "errors: 0, warnings: 1\n")
 		Expect(decoded(runDiff(env, built, "-o", "json").Out)["objects"]).To(And(
 			HaveLen(len(before)), HaveEach(And(HaveKeyWithValue("action", "adopt"), HaveKeyWithValue("changes", BeEmpty())))))
 
