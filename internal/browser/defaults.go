@@ -43,7 +43,11 @@ func isDefault(value, fallback any) bool {
 // withoutDefaults undoes each change between two ways of saying that a field is not set.
 func withoutDefaults(saved, edited, fallback any) any {
 	before, after := jsontree.Object(saved), jsontree.Object(edited)
+	_, wasText := saved.(string)
+	_, isText := edited.(string)
 	switch {
+	case wasText && isText:
+		return edited // a choice between two defaults, such as of the time zone
 	case jsontree.Equal(saved, edited), isDefault(saved, fallback) && isDefault(edited, fallback):
 		return saved
 	case after != nil && (before != nil || saved == jsontree.Absent):

@@ -16,7 +16,7 @@ func newExport() *cobra.Command {
 	var from connection
 	var format reportFormat
 	var selector string
-	var alerting bool
+	var alerting, datasources, permissions bool
 	command := &cobra.Command{
 		Use:   "export FOLDER",
 		Short: "Write a live Grafana's dashboards as a kustomization that adopts them",
@@ -24,8 +24,9 @@ func newExport() *cobra.Command {
 kustomization that adopts them. FOLDER must be new or empty. Grafana is only read.
 
 With --alerting it also writes the rule groups, contact points, notification policy,
-mute timings and templates. It writes no secret: the report names the Secrets that you
-have to create for the contact points.
+mute timings and templates. --datasources adds the datasources, and --permissions those
+of each dashboard and folder. It writes no secret: the report names the Secrets that you
+have to create for the contact points and datasources.
 
 ` + credentialsHelp + `
 
@@ -34,7 +35,7 @@ because of an error.`,
 		Example: `  hashboard export dashboards --url https://grafana.example.com --instance-selector instance=main
   kubectl kustomize dashboards | hashboard diff - -n monitoring --url https://grafana.example.com
   kubectl apply -k dashboards -n monitoring
-  hashboard export grafana --alerting --url https://grafana.example.com`,
+  hashboard export grafana --alerting --datasources --permissions --url https://grafana.example.com`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			ctx, stop := untilSignalled(command)
 			defer stop()
@@ -42,7 +43,7 @@ because of an error.`,
 				return errors.New("name one folder to write to")
 			}
 			var lastPrinted time.Time
-			options := export.Options{Alerting: alerting, Progress: func(done, total int) {
+			options := export.Options{Alerting: alerting, Datasources: datasources, Permissions: permissions, Progress: func(done, total int) {
 				if done == total || time.Since(lastPrinted) > time.Second {
 					lastPrinted = time.Now()
 					command.PrintErrf("read %d of %d dashboards\n", done, total)
@@ -75,5 +76,7 @@ because of an error.`,
 	format.addFlag(command)
 	command.Flags().StringVar(&selector, "instance-selector", "", "labels of the Grafana resource to select, such as instance=main (default every one in the namespace)")
 	command.Flags().BoolVar(&alerting, "alerting", false, "also export rule groups, contact points, the notification policy, mute timings and templates")
+	command.Flags().BoolVar(&datasources, "datasources", false, "also export datasources, with their secrets as references to Secrets")
+	command.Flags().BoolVar(&permissions, "permissions", false, "also export the permissions of each dashboard and folder")
 	return command
 }

@@ -19,6 +19,7 @@ import (
 type pullOptions struct {
 	applyOptions
 	pull.Options
+	additions pull.Additions
 }
 
 func newPull(crds fs.FS) *cobra.Command {
@@ -29,7 +30,8 @@ func newPull(crds fs.FS) *cobra.Command {
 		Short: "Write what was edited in Grafana back into a kustomization's files",
 		Long: `Write what was edited in Grafana back into the source files of the kustomization in DIR,
 for dashboards, library panels and rule groups. NAME chooses one resource or set, as NAME or
-KIND/NAME. Grafana is only read, and no cluster is needed.
+KIND/NAME. --uid and --folder instead add dashboards that were made in Grafana. Grafana is
+only read, and no cluster is needed.
 
 ` + credentialsHelp + `
 
@@ -49,6 +51,9 @@ written because of an error.`,
 			if err := format.print(command, report); err != nil {
 				return err
 			}
+			if len(report.Objects) == 0 && !options.Reverted && !options.adds() {
+				command.PrintErrln("Grafana has no edit that the files lack; one that has been reverted needs --reverted")
+			}
 			return exitOneIf(command, report.Incomplete())
 		},
 	}
@@ -61,8 +66,12 @@ written because of an error.`,
 	flags.BoolVar(&options.Overwrite, "overwrite", false, "take Grafana's side in a conflict, and where there is no saved version to merge from")
 	flags.BoolVar(&options.Patches, "patches", false, "print the edit as patches and write nothing, for files that another tool generates")
 	flags.BoolVar(&options.Verbatim, "verbatim", false, "also pull what the browser changes by itself, such as defaults and pluginVersion")
+	flags.StringSliceVar(&options.additions.UIDs, "uid", nil, "add the dashboard with this uid to the kustomization")
+	flags.StringArrayVar(&options.additions.Folders, "folder", nil, "add the dashboards in and below this folder, given as a path or a uid")
 	return command
 }
+
+func (o *pullOptions) adds() bool { return len(o.additions.UIDs)+len(o.additions.Folders) > 0 }
 
 func (o *pullOptions) check(args []string) error {
 	switch {
@@ -70,6 +79,10 @@ func (o *pullOptions) check(args []string) error {
 		return errors.New("name a kustomization's folder, and at most one resource in it")
 	case kustomization.FileIn(args[0]) == "":
 		return fmt.Errorf("%s has no kustomization.yaml; name the folder that you apply", args[0])
+	case o.adds() && (len(args) > 1 || o.Reverted || o.Patches || o.Overwrite || o.Verbatim):
+		return errors.New("--uid and --folder only add dashboards; pull edits in another run")
+	case slices.Contains(o.additions.Folders, ""):
+		return errors.New("--folder is empty; the top level is General")
 	case o.Version != 0 && (!o.Reverted || len(args) == 1):
 		return errors.New("--at needs --reverted and the name of a dashboard")
 	}
@@ -90,9 +103,11 @@ func (o *pullOptions) run(command *cobra.Command, crds fs.FS, dir, name string) 
 		o.Owner = chosen.OwnerID()
 	}
 	declared := resourcesFor(chosen, cluster)
-	resources, err := o.selectResources(declared, cluster, name)
-	if err != nil && cluster.Errors == 0 {
-		return none, err
+	resources := declared
+	if !o.adds() {
+		if resources, err = o.selectResources(declared, cluster, name); err != nil && cluster.Errors == 0 {
+			return none, err
+		}
 	}
 	datasources := slices.DeleteFunc(slices.Clone(declared), func(r *manifests.Resource) bool { return !r.ProvidesDatasource() })
 	if err := renderAll(command, cluster, slices.Concat(resources, datasources)); err != nil {
@@ -103,6 +118,9 @@ func (o *pullOptions) run(command *cobra.Command, crds fs.FS, dir, name string) 
 		return none, err
 	}
 	defer client.Close()
+	if o.additions.DryRun = o.DryRun; o.adds() {
+		return pull.Add(ctx, client, dir, declared, o.additions)
+	}
 	return pull.Run(ctx, client, cluster, resources, declared, o.Options)
 }
 

@@ -8,6 +8,9 @@ import (
 
 var validUID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
 
+// IsUID reports whether Grafana accepts text as a uid.
+func IsUID(text string) bool { return validUID.MatchString(text) }
+
 // ownUID returns the uid that a dashboard declares, or "". Grafana's import trims a string, and replaces any other type
 // with a random uid. Here a number's digits are used, so that the uid is the same every time.
 func ownUID(dashboard map[string]any) string {

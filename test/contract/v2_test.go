@@ -74,6 +74,7 @@ func TestAPIsListTheHistoryOfAV2DashboardWhereTheClassicRouteFindsNone(t *testin
 			return And(HaveKeyWithValue("generation", number), HaveKeyWithValue("annotations", HaveKeyWithValue("grafana.app/message", message)))
 		}
 		g.Expect(g.ok(list).column("metadata", "items")).To(HaveExactElements(version(2, "two"), version(1, "one")))
+		g.Expect(list.column("spec", "items")).To(HaveExactElements(HaveKey("layout"), HaveKey("layout")))
 	})
 }
 

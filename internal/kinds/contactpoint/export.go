@@ -1,16 +1,13 @@
 package contactpoint
 
 import (
-	"fmt"
-	"maps"
 	"regexp"
-	"slices"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/alerting"
+	"hashboard.dev/hashboard/internal/kinds/shared"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -20,8 +17,6 @@ var (
 	// picturePath matches the addresses that are only shown in a message.
 	picturePath = regexp.MustCompile(`(?i)^(icon|avatar)_?url$`)
 	loginInURL  = regexp.MustCompile(`://[^/\s@]+@`)
-	plainStep   = regexp.MustCompile(`^[\w-]+$`)
-	notInAKey   = regexp.MustCompile(`[^\w-]+`)
 )
 
 // isSecret takes every address for a secret, since a token in its path looks like any other path.
@@ -33,7 +28,7 @@ func isSecret(path, value string) bool {
 // Export returns a stored contact point's integrations for a spec. Each setting that may be a secret is left
 // out, and comes by valuesFrom from a key of the named Secret.
 func Export(point alerting.ContactPoint, secretName string) (receivers []api.Integration) {
-	ofType, taken := map[string]int{}, map[string]bool{}
+	ofType, keys := map[string]int{}, shared.SecretKeys{}
 	for _, i := range point.Integrations {
 		ofType[i.Type]++
 	}
@@ -43,14 +38,8 @@ func Export(point alerting.ContactPoint, secretName string) (receivers []api.Int
 			prefix += "-" + i.UID
 		}
 		settings := alerting.AsObject(render.Merge(i.Settings, map[string]any{render.MarkKey: nil}))
-		for _, path := range removeSecrets(settings, "") {
-			base := prefix + "." + strings.Trim(notInAKey.ReplaceAllString(path, "."), ".")
-			key := base
-			for n := 2; taken[key]; n++ {
-				key = fmt.Sprint(base, "-", n)
-			}
-			taken[key] = true
-			from := &api.ValueRef{SecretKeyRef: api.SecretKeyRef{SecretRef: api.SecretRef{Name: secretName}, Key: key}}
+		for _, path := range shared.RemoveSecrets(settings, "", isSecret) {
+			from := &api.ValueRef{SecretKeyRef: api.SecretKeyRef{SecretRef: api.SecretRef{Name: secretName}, Key: keys.For(prefix+".", path)}}
 			receiver.ValuesFrom = append(receiver.ValuesFrom, api.SettingValue{TargetPath: path, ValueFrom: api.ValueSource{SecretKeyRef: from}})
 		}
 		if len(settings) > 0 {
@@ -59,38 +48,4 @@ func Export(point alerting.ContactPoint, secretName string) (receivers []api.Int
 		receivers = append(receivers, receiver)
 	}
 	return receivers
-}
-
-// removeSecrets returns the targetPaths of the secrets within the value at path. One in a list
-// leaves an empty text behind, because valuesFrom can't make a list longer.
-func removeSecrets(value any, path string) (removed []string) {
-	visit := func(inner any, innerPath string, remove func()) {
-		if text, isText := inner.(string); isText && isSecret(innerPath, text) {
-			remove()
-			removed = append(removed, innerPath)
-		} else {
-			removed = append(removed, removeSecrets(inner, innerPath)...)
-		}
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			visit(value[key], pathTo(path, key), func() { delete(value, key) })
-		}
-	case []any:
-		for n, item := range value {
-			visit(item, fmt.Sprintf("%s[%d]", path, n), func() { value[n] = "" })
-		}
-	}
-	return removed
-}
-
-func pathTo(parent, key string) string {
-	switch {
-	case plainStep.MatchString(key):
-		return strings.TrimPrefix(parent+"."+key, ".")
-	case strings.Contains(key, "'"):
-		return parent + `["` + key + `"]`
-	}
-	return parent + "['" + key + "']"
 }

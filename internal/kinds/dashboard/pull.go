@@ -8,7 +8,6 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/browser"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/jsontree"
 	"hashboard.dev/hashboard/internal/kinds/shared"
@@ -66,7 +65,9 @@ func (puller) ReadEdit(ctx context.Context, s *adapter.Session, query adapter.Ed
 	if edit = chooseVersion(h, query); edit.Version == 0 || edit.Refusal != "" {
 		return edit, nil
 	}
-	return readVersions(ctx, s, query, edit, h.savedBefore(edit.Version))
+	reader := editReader{query, edit, s, h.savedBefore(edit.Version)}
+	err = reader.read(ctx)
+	return reader.Edit, err
 }
 
 // chooseVersion sets the Version of the edit to pull, unless there is none.
@@ -103,52 +104,4 @@ func listVersions(versions []int64) string {
 		names = append(names, "version "+strconv.FormatInt(version, 10))
 	}
 	return fault.List(names)
-}
-
-// readVersions adds the trees to an edit. base is the version that it was made from, or 0 if the history lacks that.
-func readVersions(ctx context.Context, s *adapter.Session, query adapter.EditQuery, edit adapter.Edit, base int64) (_ adapter.Edit, err error) {
-	live := query.Live
-	rendered, err := treeOf(query.Rendered.JSON)
-	if err != nil {
-		return edit, err
-	}
-	read := func(apiVersion string, version int64) (map[string]any, error) {
-		if version == live.Version && apiVersion == live.APIVersion {
-			return treeOf(live.Body)
-		}
-		content, err := contentAt(ctx, s, live.UID, apiVersion, version)
-		if err != nil {
-			return nil, err
-		}
-		return treeOf(content)
-	}
-	v2, apiVersion := render.IsV2Spec(rendered), live.APIVersion
-	if !v2 && edit.Version != live.Version {
-		apiVersion = ""
-	}
-	if edit.Edited, err = read(apiVersion, edit.Version); err != nil {
-		return edit, err
-	}
-	if base == 0 {
-		edit.Base, edit.Unsure = rendered, "the version that Hashboard saved is not in the history that Grafana shows"
-		if !query.Reverted && live.Mark != nil && live.Mark.Digest == query.Digest {
-			edit.Unsure = ""
-		}
-	} else if edit.Base, err = read(map[bool]string{true: apiVersion}[v2], base); err != nil {
-		return edit, err
-	}
-	if render.IsV2Spec(edit.Base) != v2 || render.IsV2Spec(edit.Edited) != v2 {
-		return adapter.Edit{Version: edit.Version, Refusal: "it was saved in another schema than its source has; replace the source with Grafana's export of it"}, nil
-	}
-	switch {
-	case query.Verbatim:
-	case v2:
-		edit.Edited = browser.DashboardV2(edit.Base, edit.Edited)
-	default:
-		if browser.WasMigrated(edit.Base, edit.Edited) {
-			edit.Notes = append(edit.Notes, "the browser has migrated it from an old schema, which can't be told from the edit")
-		}
-		edit.Edited = browser.Dashboard(edit.Base, edit.Edited)
-	}
-	return edit, nil
 }

@@ -10,6 +10,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/alerting"
+	"hashboard.dev/hashboard/internal/jsontree"
 	"hashboard.dev/hashboard/internal/kinds/shared"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -28,8 +29,33 @@ func treeOf(g alerting.Group) map[string]any {
 // identified returns a rendered group with the uids that its rules have in Grafana.
 func identified(rendered adapter.Preview, live *adapter.Live) (g alerting.Group, err error) {
 	err = json.Unmarshal(rendered.JSON, &g)
-	g.Rules = alerting.Identify(g.Rules, storedIn(live).Own, live.UID, nil)
+	own := storedIn(live).Own
+	rules := alerting.Identify(g.Rules, own, live.UID, nil)
+
+	// Identify goes by title, so a rule that was renamed in Grafana is found by its content.
+	var unfound []*alerting.Rule
+	var declared, stored []any
+	for i, rule := range rules {
+		if g.Rules[i].UID == "" && !slices.Contains(uidsOf(own), rule.UID) {
+			unfound, declared = append(unfound, &rules[i]), append(declared, withoutUID(rule))
+		}
+	}
+	own = slices.DeleteFunc(own, func(rule alerting.Rule) bool { return slices.Contains(uidsOf(rules), rule.UID) })
+	for _, rule := range own {
+		stored = append(stored, withoutUID(rule))
+	}
+	for j, i := range jsontree.Align(declared, stored) {
+		if i != jsontree.Unmatched {
+			unfound[i].UID = own[j].UID
+		}
+	}
+	g.Rules = rules
 	return g, err
+}
+
+func withoutUID(rule alerting.Rule) any {
+	rule.UID = ""
+	return alerting.AsObject(contentOf(rule))
 }
 
 func (puller) Tree(rendered adapter.Preview, live *adapter.Live) (map[string]any, error) {

@@ -30,7 +30,7 @@ func (e *exporter) addAlerting(ctx context.Context) error {
 	return nil
 }
 
-// skip notes an object of alerting that is declared somewhere else, and reports whether it is.
+// skip notes an object that is declared somewhere else, and reports whether it is.
 func (e *exporter) skip(object Object, provisioned bool, holder string) bool {
 	switch {
 	case holder != "":

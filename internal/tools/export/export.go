@@ -38,7 +38,7 @@ type Object struct {
 	// File is the path of the object's content or, if it has no such file, of its manifest, relative to the output folder.
 	File    string `json:"file,omitempty"`
 	Message string `json:"message,omitempty"`
-	// Secret is set for a contact point that needs one.
+	// Secret is set for a contact point or a datasource that needs one.
 	Secret *Secret `json:"secret,omitempty"`
 }
 
@@ -46,6 +46,14 @@ type Object struct {
 type Secret struct {
 	Name string   `json:"name"`
 	Keys []string `json:"keys"`
+}
+
+// needing returns the object with a Secret to create, unless that has no keys.
+func (o Object) needing(secret Secret) Object {
+	if len(secret.Keys) > 0 {
+		o.Secret, o.Message = &secret, fmt.Sprintf("create the Secret %s with the keys %s", secret.Name, strings.Join(secret.Keys, ", "))
+	}
+	return o
 }
 
 type Report struct {
@@ -72,6 +80,8 @@ type Options struct {
 	InstanceSelector *metav1.LabelSelector
 	// Alerting adds rule groups, contact points, the policy tree, mute timings and templates.
 	Alerting bool
+	// Datasources adds the datasources, and Permissions those of each dashboard and folder.
+	Datasources, Permissions bool
 	// Progress is called after each dashboard, one call at a time.
 	Progress func(done, total int)
 }
@@ -79,8 +89,9 @@ type Options struct {
 const workers = 8
 
 type exporter struct {
-	session  *adapter.Session
-	syncSpec api.SyncSpec
+	session     *adapter.Session
+	syncSpec    api.SyncSpec
+	permissions bool
 
 	report  Report
 	bundle  bundle
@@ -106,10 +117,13 @@ func Run(ctx context.Context, client *grafana.Client, dir string, options Option
 		session:  adapter.NewSession(client, "", folders.NewTree(client, "", 0)),
 		syncSpec: api.SyncSpec{Adopt: true, InstanceSelector: options.InstanceSelector},
 		report:   Report{Objects: []Object{}}, bundle: bundle{files: map[string][]byte{}},
-		folders: map[string]exportedFolder{}, panels: map[string]error{},
+		folders: map[string]exportedFolder{}, panels: map[string]error{}, permissions: options.Permissions,
 	}
 	if err = e.addDashboards(ctx, hits, options.Progress); err == nil && options.Alerting {
 		err = e.addAlerting(ctx)
+	}
+	if err == nil && options.Datasources {
+		err = e.addDatasources(ctx)
 	}
 	if err != nil {
 		return Report{}, fmt.Errorf("%w; nothing was written", err)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -27,6 +26,8 @@ const (
 	maxName = 190
 )
 
+var errControlCharacter = errors.New("it has a control character that kustomize would refuse or change; remove that in Grafana")
+
 // isFree observes an object as the operator would, to find its mark. If the object is not to be exported, it notes why.
 func (e *exporter) isFree(ctx context.Context, kind adapter.Kind, object Object) (bool, error) {
 	live, err := kind.Remote.Observe(ctx, e.session, api.InstanceStatus{UID: object.UID})
@@ -41,7 +42,7 @@ func (e *exporter) addNotification(object Object, spec any, problem error) error
 	case utf8.RuneCountInString(object.UID) > maxName:
 		problem = fmt.Errorf("its name is longer than %d characters", maxName)
 	case notInYAML.Match(alerting.Encode(spec)):
-		problem = errors.New("it has a control character that kustomize would refuse or change; remove that in Grafana")
+		problem = errControlCharacter
 	default:
 		return e.add(object, path.Join(notificationsDir, nameFor(object)), spec, nil)
 	}
@@ -85,9 +86,7 @@ func (e *exporter) addContactPoint(ctx context.Context, point alerting.ContactPo
 			secret.Keys = append(secret.Keys, value.ValueFrom.SecretKeyRef.Key)
 		}
 	}
-	if len(secret.Keys) > 0 {
-		object.Secret, object.Message = &secret, fmt.Sprintf("create the Secret %s with the keys %s", secret.Name, strings.Join(secret.Keys, ", "))
-	}
+	object = object.needing(secret)
 	object.Message = joinMessages(object.Message, parts.warning("integrations"))
 	return e.addNotification(object, spec, nil)
 }

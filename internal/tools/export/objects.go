@@ -25,6 +25,32 @@ func holderOf(live *adapter.Live) string {
 	return live.Mark.Resource
 }
 
+// WhySkipped says where else a dashboard is declared, or returns "".
+func WhySkipped(live *adapter.Live) string {
+	switch {
+	case live.Provisioned:
+		return "it is provisioned from a file, or managed by Git Sync, Terraform or kubectl"
+	case holderOf(live) != "":
+		return "it is held by Hashboard, for " + holderOf(live)
+	}
+	return ""
+}
+
+// File is a dashboard as an export writes it.
+type File struct {
+	Name    string
+	Content []byte
+	Warning string
+	// PanelUIDs has the library panels that the dashboard shows.
+	PanelUIDs []string
+}
+
+// DashboardFile fails for a dashboard that the operator couldn't sync.
+func DashboardFile(live *adapter.Live) (File, error) {
+	file, panelUIDs, err := dashboardFile(live)
+	return File{nameFor(Object{Kind: dashboard.Kind.Name, UID: live.UID, Title: live.Title}) + file.extension, file.bytes, file.warning, panelUIDs}, err
+}
+
 // addDashboard returns an error only if Grafana fails.
 func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adapter.Live) error {
 	object := Object{Kind: dashboard.Kind.Name, UID: hit.UID, Title: hit.Title}
@@ -32,11 +58,8 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 	case live == nil:
 		e.note(object, Failed, "Grafana lists it and doesn't return it")
 		return nil
-	case live.Provisioned:
-		e.note(object, Skipped, "it is provisioned from a file, or managed by Git Sync, Terraform or kubectl")
-		return nil
-	case holderOf(live) != "":
-		e.note(object, Skipped, "it is held by Hashboard, for "+holderOf(live))
+	case WhySkipped(live) != "":
+		e.note(object, Skipped, WhySkipped(live))
 		return nil
 	}
 
@@ -60,6 +83,9 @@ func (e *exporter) addDashboard(ctx context.Context, hit *models.Hit, live *adap
 	spec.SyncSpec, spec.FolderRef, spec.FolderUID = e.syncSpec, in.ref, in.uid
 	if live.FolderUID == "" {
 		spec.Folder = "General"
+	}
+	if spec.Permissions, err = e.permissionsOf(ctx, &object, e.session.Grafana.DashboardPermissions); err != nil {
+		return err
 	}
 	return e.add(object, path.Join(in.dir, name), spec, &content)
 }
@@ -158,7 +184,9 @@ func (e *exporter) addFolder(ctx context.Context, uid string) (exportedFolder, e
 	default:
 		here.ref, here.uid = name, ""
 		spec := api.GrafanaFolderSpec{SyncSpec: e.syncSpec, UID: uid, Title: live.Title, ParentFolderRef: parent.ref, ParentFolderUID: parent.uid}
-		err = e.add(object, path.Join(here.dir, name), spec, nil)
+		if spec.Permissions, err = e.permissionsOf(ctx, &object, e.session.Grafana.FolderPermissions); err == nil {
+			err = e.add(object, path.Join(here.dir, name), spec, nil)
+		}
 	}
 	e.folders[uid] = here
 	return here, err

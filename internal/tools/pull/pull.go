@@ -65,7 +65,7 @@ func Run(ctx context.Context, client *grafana.Client, cluster *manifests.Cluster
 		targets[i] = newTarget(r)
 		group.Go(func() error {
 			err := p.readEdit(groupCtx, targets[i])
-			if fault.Unfit(err) {
+			if fault.Unfit(err) || grafana.StatusCode(err) != 0 {
 				targets[i].finish(Failed, err.Error())
 			} else if err != nil {
 				return fmt.Errorf("%s: %w; nothing was written", r.Label, err)

@@ -101,6 +101,9 @@ func (r Report) String() string {
 
 func (o Object) write(out *strings.Builder) {
 	fmt.Fprintf(out, "%s %s", o.Result, o.Identity)
+	if o.Name == "" {
+		fmt.Fprintf(out, " (uid %s)", o.UID)
+	}
 	if o.Version != 0 {
 		fmt.Fprintf(out, ", version %d", o.Version)
 	}

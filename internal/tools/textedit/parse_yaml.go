@@ -116,8 +116,17 @@ func (p yamlParser) scalarEnd(y *yaml.Node, at int) int {
 	for word := range strings.FieldsSeq(y.Value) {
 		at = min(at+strings.Index(p.text[at:], word)+len(word), len(p.text))
 	}
-	if y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-		return lineEnd(p.text, at)
+	if y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
+		return at
+	}
+	// A block may keep the empty lines at its end.
+	body := strings.TrimRight(y.Value, " \t\n")
+	emptyLines := strings.Count(y.Value[len(body):], "\n")
+	if at = lineEnd(p.text, at); body != "" {
+		emptyLines--
+	}
+	for ; emptyLines > 0 && at < len(p.text); emptyLines-- {
+		at = lineEnd(p.text, at+len(lineBreak.FindString(p.text[at:])))
 	}
 	return at
 }
