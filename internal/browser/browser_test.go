@@ -25,9 +25,9 @@ func expectTree(t *testing.T, name string, got map[string]any, want string) {
 
 func TestWhatTheBrowserChangesByItselfIsUndone(t *testing.T) {
 	for name, c := range map[string][2]string{
-		"unknown keys":     {"{gnetId: 5, panels: [{id: 1, type: stat, span: 4}]}", "{panels: [{id: 1, type: stat}]}"},
+		"unknown keys":      {"{gnetId: 5, panels: [{id: 1, type: stat, span: 4}]}", "{panels: [{id: 1, type: stat}]}"},
 		"nulls and empties": {"{refresh: false, panels: [{id: 1, type: stat, links: [], interval: null}]}", "{refresh: '', panels: [{id: 1, type: stat}]}"},
-		"ids":              {"{panels: [{title: A, type: stat}, {title: B, type: stat}]}", "{panels: [{id: 1, title: A, type: stat}, {id: 2, title: B, type: stat}]}"},
+		"ids":               {"{panels: [{title: A, type: stat}, {title: B, type: stat}]}", "{panels: [{id: 1, title: A, type: stat}, {id: 2, title: B, type: stat}]}"},
 		"order": {
 			"{panels: [{id: 1, gridPos: {y: 8}}, {id: 2, gridPos: {y: 0}}]}", "{panels: [{id: 2, gridPos: {y: 0}}, {id: 1, gridPos: {y: 8}}]}",
 		},

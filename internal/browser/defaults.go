@@ -48,7 +48,7 @@ func withoutDefaults(saved, edited, fallback any) any {
 	switch {
 	case wasText && isText:
 		return edited // a choice between two defaults, such as of the time zone
-	case jsontree.Equal(saved, edited), isDefault(saved, fallback) && isDefault(edited, fallback):
+	case jsontree.Equal(saved, edited), (before == nil || after == nil) && isDefault(saved, fallback) && isDefault(edited, fallback):
 		return saved
 	case after != nil && (before != nil || saved == jsontree.Absent):
 		kept := map[string]any{}

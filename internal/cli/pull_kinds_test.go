@@ -83,8 +83,11 @@ func TestPullAddsAndRenamesRules(t *testing.T) {
 	c := applied(t, newest, "GrafanaAlertRuleGroup", "editable: true", ruleFile)
 	c.editRule(func(r *standin.AlertRule) { r.Title = "Gone" })
 	c.Expect(c.org.SaveAlertRule(standin.AlertRule{UID: "added", FolderUID: c.org.AlertRules()[0].FolderUID, Group: "shop"})).To(Succeed())
-	c.succeeds("pull")
+	c.Expect(c.succeeds("pull")).To(ContainSubstring("needs spec.adopt: true"))
 	c.Expect(c.read("shop.txt")).To(And(HavePrefix(strings.Replace(ruleFile, "Down", "Gone", 1)), ContainSubstring("uid: added"), Not(ContainSubstring("hashboard"))))
+	c.write("resources.yaml", strings.Replace(c.read("resources.yaml"), "editable", "adopt: true, editable", 1))
+	c.sync()
+	c.Expect(c.org.AlertRules()).To(ConsistOf(HaveField("Title", "Gone"), HaveField("UID", "added")))
 	c.succeeds("diff")
 }
 

@@ -93,6 +93,11 @@ func (puller) ReadEdit(ctx context.Context, s *adapter.Session, query adapter.Ed
 			edit.Notes = append(edit.Notes, fmt.Sprintf("rule %q was moved to another group, and stays in this source", rule.Title))
 		}
 	}
+	for _, rule := range edited.Rules {
+		if !found.owns(rule.UID) {
+			edit.Notes = append(edit.Notes, fmt.Sprintf("rule %q was made in Grafana, so the resource needs spec.adopt: true to take it over", rule.Title))
+		}
+	}
 	if !a.RuleOrder {
 		// This Grafana doesn't keep the order of rules, so another order is no edit.
 		uids := uidsOf(declared.Rules)
