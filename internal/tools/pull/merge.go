@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/jsontree"
@@ -161,30 +158,4 @@ func (r revision) changesTo(tree map[string]any) []changes.Change {
 		return nil
 	}
 	return listChanges(r.current, tree)
-}
-
-// leaksSecret reports whether a document has gained a text of a layer that is a Secret's. A short text, such as a unit, doesn't count.
-func (r revision) leaksSecret(document map[string]any) bool {
-	const shortest = 8
-	had, has := textsIn(r.source.Document), textsIn(document)
-	for _, layer := range r.layers {
-		values, _ := render.ParseValues(render.Document{Bytes: layer.Bytes}) // it has been rendered
-		if layer.Secret && slices.ContainsFunc(textsIn(values), func(secret string) bool {
-			holdsIt := func(text string) bool { return strings.Contains(text, secret) }
-			return len(secret) >= shortest && slices.ContainsFunc(has, holdsIt) && !slices.ContainsFunc(had, holdsIt)
-		}) {
-			return true
-		}
-	}
-	return false
-}
-
-func textsIn(value any) (texts []string) {
-	for _, inner := range slices.AppendSeq(slices.Clone(jsontree.List(value)), maps.Values(jsontree.Object(value))) {
-		texts = append(texts, textsIn(inner)...)
-	}
-	if text, isText := value.(string); isText {
-		return []string{text}
-	}
-	return texts
 }
