@@ -31,7 +31,8 @@ type Source struct {
 // EditQuery says which edit is wanted.
 type EditQuery struct {
 	Live *Live
-	// Rendered is what the source renders to now, and Digest is its model's.
+	// Rendered is what the source renders to now, and Digest is its model's. Both are zero if the
+	// source can't be read, which only a kind with Patchable has to handle.
 	Rendered Preview
 	Digest   string
 	// Reverted asks for the latest edit that Hashboard has saved over, or for Version if that is set.

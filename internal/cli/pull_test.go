@@ -288,6 +288,14 @@ func TestPullPrintsPatchesForASourceThatCannotBeWritten(t *testing.T) {
 	}
 }
 
+func TestPullPrintsPatchesWithoutTheSecret(t *testing.T) {
+	c := appliedShop(t, "")
+	c.write("resources.yaml", dashboard("shop", "uid: shop, secretRef: {name: elsewhere, key: k}"))
+	c.Expect(c.succeeds("pull")).To(ContainSubstring("unchanged: 1"))
+	c.edit(retitle(1, "Failures"))
+	c.Expect(c.pullsInPart()).To(ContainSubstring("patches:\n    - " + `{"op":"replace","path":"/panels/1/title","value":"Failures"}` + "\n\n"))
+}
+
 func TestPullRefusesToCopyASecretLayerIntoAFile(t *testing.T) {
 	files := withSource("GrafanaDashboard", "valuesFrom: [{secretRef: {name: links, key: k}}]", shopJSON)
 	files["resources.yaml"] += "{apiVersion: v1, kind: Secret, metadata: {name: links}, stringData: {k: 'description: hunter2-hunter2'}}\n"

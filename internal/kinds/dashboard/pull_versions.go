@@ -35,9 +35,17 @@ func (r *editReader) treeAt(ctx context.Context, apiVersion string, version int6
 }
 
 func (r *editReader) read(ctx context.Context) error {
-	rendered, err := treeOf(r.Rendered.JSON)
-	if err != nil {
-		return err
+	var rendered map[string]any
+	var err error
+	switch {
+	case r.Rendered.JSON != nil:
+		if rendered, err = treeOf(r.Rendered.JSON); err != nil {
+			return err
+		}
+	case r.base == 0 || r.Live.APIVersion != "":
+		// A dashboard that Grafana stores as v2 may have a source in either schema.
+		r.Refusal = "its edit can't be worked out without its Secret; add that to the kustomization, decrypted"
+		return nil
 	}
 	v2, ofBase, ofEdit := render.IsV2Spec(rendered), "", ""
 	if v2 {

@@ -109,11 +109,12 @@ func (t *target) finish(result, message string) { t.Result, t.Message = result, 
 // readEdit gives the target an edit, or else its result.
 func (p *puller) readEdit(ctx context.Context, t *target) (err error) {
 	r := t.resource
-	if r.Model == nil {
+	if t.UID = r.UID; r.Model != nil {
+		t.UID = r.Model.UID()
+	} else if t.UID == "" || r.Kind.Puller.Adjustments(r.Object).Patchable == nil {
 		t.finish(Skipped, "it needs a Secret or a ConfigMap that isn't among the manifests")
 		return nil
 	}
-	t.UID = r.Model.UID()
 	if t.live, err = r.Kind.Remote.Observe(ctx, p.session, api.InstanceStatus{UID: t.UID}); err != nil {
 		return err
 	}
@@ -121,13 +122,14 @@ func (p *puller) readEdit(ctx context.Context, t *target) (err error) {
 		t.finish(Skipped, why)
 		return nil
 	}
-	rendered, err := r.Model.Preview(p.datasources, adapter.BindingIn(t.live.Mark))
-	if err != nil {
-		return err
+	query := adapter.EditQuery{Live: t.live, Reverted: p.Reverted, Version: p.Version, Verbatim: p.Verbatim}
+	if r.Model != nil {
+		query.Digest = r.Model.Digest()
+		if query.Rendered, err = r.Model.Preview(p.datasources, adapter.BindingIn(t.live.Mark)); err != nil {
+			return err
+		}
 	}
-	t.edit, err = r.Kind.Puller.ReadEdit(ctx, p.session, adapter.EditQuery{
-		Live: t.live, Rendered: rendered, Digest: r.Model.Digest(), Reverted: p.Reverted, Version: p.Version, Verbatim: p.Verbatim,
-	})
+	t.edit, err = r.Kind.Puller.ReadEdit(ctx, p.session, query)
 	if t.Version, t.Notes = t.edit.Version, t.edit.Notes; t.live.Mark != nil && t.live.Mark.Digest != "" && t.live.Mark.Folder != t.live.FolderUID {
 		t.Notes = append(t.Notes, "it was moved to another folder; to keep it there, change the folder in its spec")
 	}
@@ -137,6 +139,9 @@ func (p *puller) readEdit(ctx context.Context, t *target) (err error) {
 		t.finish(Failed, t.edit.Refusal)
 	case jsontree.Equal(t.edit.Base, t.edit.Edited):
 		t.finish(unchanged, "")
+	case r.Model == nil:
+		t.Patches = jsontree.Patch(t.edit.Base, t.edit.Edited)
+		t.finish(Unwritable, "its content isn't among the manifests, so these are for the version that Hashboard saved; add them to the end of spec.patches, once")
 	}
 	return err
 }
