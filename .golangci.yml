@@ -52,6 +52,7 @@ linters:
             - "${base-path}/internal/alerting/**"
             - "${base-path}/internal/applier/**"
             - "${base-path}/internal/browser/**"
+            - "${base-path}/internal/changes/**"
             - "${base-path}/internal/download/**"
             - "${base-path}/internal/fault/**"
             - "${base-path}/internal/folders/**"

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/kinds/shared"
 	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
 var _ adapter.EditDescriber = dashboard{}

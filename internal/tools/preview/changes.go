@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 )
 
 // addChanges lists the changes to an object's folder, content and access.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 )
 
 // contentChange is how an object's content and its parts change.

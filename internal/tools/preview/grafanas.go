@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 

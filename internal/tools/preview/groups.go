@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/fault"
-	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
 // fewPanels is how many panels with the same change are still listed one by one.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 )
 
 // compareParts lists the changes to an object's parts. A part whose uid another resource declares in the head is not deleted.

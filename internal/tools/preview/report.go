@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/members"
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 )
 
 // write describes what one of the head's resources does to its object. The Object has no Action if nothing changes.

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/jsontree"
 	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
 // partNouns says what the entries of a list or object are, by the keys that lead to it.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/jsontree"
 	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/tools/changes"
 )
 
 // A revision is the change to one source.

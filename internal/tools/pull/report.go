@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/jsontree"
 	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/tools/preview"
 )

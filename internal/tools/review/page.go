@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/tools/preview"
 	"hashboard.dev/hashboard/internal/tools/printable"
 )

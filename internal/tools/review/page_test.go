@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/tools/preview"
 )

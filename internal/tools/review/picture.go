@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 )
 
 // detail is the popover that a tile opens.

@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"hashboard.dev/hashboard/internal/tools/changes"
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 	"hashboard.dev/hashboard/internal/tools/preview"
 )

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 
+	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/render"
-	"hashboard.dev/hashboard/internal/tools/changes"
 	"hashboard.dev/hashboard/internal/tools/printable"
 )
 

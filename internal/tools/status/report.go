@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/tools/printable"
 )
 
 // Report is what `hashboard status -o json` prints, so its fields must not change.
@@ -74,7 +74,7 @@ func (r Report) String() string {
 		summary += fmt.Sprintf(", with no resource: %d", len(*r.Leftovers))
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintln(&text, fault.OneLine(note))
+		fmt.Fprintln(&text, printable.Line(note))
 	}
 	return text.String() + summary + "\n"
 }
@@ -85,7 +85,7 @@ func printGroup[T any](w io.Writer, heading string, items []T, all bool, linesOf
 	if len(items) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "%s (%d)\n", fault.OneLine(heading), len(items))
+	fmt.Fprintf(w, "%s (%d)\n", printable.Line(heading), len(items))
 	for i, item := range items {
 		if i == shown && !all {
 			fmt.Fprintf(w, "  and %d more, which --all lists\n", len(items)-shown)
@@ -94,7 +94,7 @@ func printGroup[T any](w io.Writer, heading string, items []T, all bool, linesOf
 		indent := "  "
 		for _, line := range linesOf(item) {
 			if line != "" {
-				fmt.Fprintln(w, indent+fault.OneLine(line))
+				fmt.Fprintln(w, indent+printable.Line(line))
 			}
 			indent = "    "
 		}
