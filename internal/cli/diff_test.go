@@ -54,7 +54,13 @@ func setWith(spec string, keys ...string) string {
 	return ours("GrafanaDashboardSet", "all", selector+spec) + "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: boards, labels: {app: shop}}\ndata: {" + strings.Join(keys, ", ") + "}\n---\n"
 }
 
+func provisioningSetWith(name, spec string) string {
+	return ours("GrafanaProvisioningSet", name, selector+spec) +
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: sources, labels: {app: shop}}\ndata: {a.yaml: '{apiVersion: 1, datasources: [{name: P, uid: p, type: prometheus}]}'}\n---\n"
+}
+
 func TestDiffWithABase(t *testing.T) {
+	const chartsVariables = ", envFrom: [{configMapRef: {name: chart}}]"
 	const orphan, toA, toB = ", deletionPolicy: Orphan", ", instanceSelector: {matchLabels: {instance: a}}", ", instanceSelector: {matchLabels: {instance: b}}"
 	const anywhere = ", allowCrossNamespaceImport: true" + toA
 	plain, both := dashboard("a", inline), grafanaCalled("a", "a")+grafanaCalled("b", "b")
@@ -97,6 +103,13 @@ func TestDiffWithABase(t *testing.T) {
 		"such a set, removed":                {ofChart + plain, plain, "delete: 1, unchanged: 1", []string{"delete GrafanaDashboardSet default/all\n  it is removed with all of its members"}},
 		"such a set, renamed":                {ofChart, ours("GrafanaDashboardSet", "new", selector), "update: 1", []string{"nothing is deleted"}},
 		"such a set, changed":                {ofChart, ours("GrafanaDashboardSet", "all", selector+", overrides: [{key: a, exclude: true}]"), "update: 1", []string{"+ spec.overrides"}},
+		"such a set, renamed and changed":    {ofChart, ours("GrafanaDashboardSet", "new", selector+", folder: B"), "update: 1", []string{"over from GrafanaDashboardSet default/all\n  + spec.folder"}},
+		"such a set, renamed, with a member": {ours("GrafanaDashboardSet", "old", selector), setWith("", "a=a"), "create: 1, update: 1", []string{"nothing is deleted"}},
+		"such a set, for another Grafana":    {ofChart, ours("GrafanaDashboardSet", "new", selector+toB), "delete: 1, create: 1", nil},
+		"such a set, for other ConfigMaps":   {ofChart, ours("GrafanaDashboardSet", "new", "configMapSelector: {matchLabels: {app: cart}}"), "delete: 1, create: 1", nil},
+		"a set with a chart's variables":     {provisioningSetWith("all", ""), provisioningSetWith("all", chartsVariables), "update: 1, skipped: 1", []string{"assumed to stay"}},
+		"the same, renamed":                  {provisioningSetWith("all", ""), provisioningSetWith("new", chartsVariables), "create: 1, skipped: 1", []string{"assumed to stay"}},
+		"the same, without its files":        {provisioningSetWith("all", ""), ours("GrafanaProvisioningSet", "all", selector+chartsVariables), "delete: 1, update: 1", nil},
 		"a set that loses its ConfigMaps":    {setWith("", "a=a"), ofChart, "delete: 1, skipped: 1", []string{"has no members left"}},
 		"a chart's ConfigMap":                {dashboard("a", selector), dashboard("a", selector), "skipped: 1", nil},
 		"a renamed key":                      {setWith("", "a=a"), setWith("", "b=a"), "update: 1", nil},

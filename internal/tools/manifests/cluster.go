@@ -41,6 +41,8 @@ type Cluster struct {
 	Resources []*Resource
 	// IncompleteSets has the sets that may have more members than Resources shows, as something that they read is missing or broken.
 	IncompleteSets []*Manifest
+	// UnreadSets has those among them that select something here, and can't read any of it without their variables.
+	UnreadSets []*Manifest
 	// Served has the names of Hashboard's kinds, as an API server lists them.
 	Served []metav1.APIResource
 

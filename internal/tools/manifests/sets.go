@@ -86,6 +86,9 @@ func (c *Cluster) expand(ctx context.Context, m *Manifest, set api.Set) members.
 		if pick, _ := c.Find(ctx, m, ref); pick != nil {
 			picks = append(picks, *pick)
 		} else if !isSecret(ref) {
+			if len(candidates) > 0 {
+				c.UnreadSets = append(c.UnreadSets, m)
+			}
 			return nil // a placeholder can stand for a secret, but any other value may decide what the members are
 		}
 	}

@@ -30,6 +30,9 @@ func (c *Change) removal(m match) Object {
 	}
 	grafanaStays := slices.ContainsFunc(c.head.Grafanas, func(g manifests.Grafana) bool { return slices.Contains(m.grafanas, g.Key()) })
 	switch {
+	case c.isInUnreadSet(before):
+		object.Action, object.Message = Skipped, "its set needs variables from a ConfigMap that isn't among the manifests, so it is assumed to stay"
+		return object
 	case c.orphans(before):
 		object.Action, object.Message = Orphan, object.Message+"; it stays in Grafana, under deletionPolicy: Orphan"
 		return object

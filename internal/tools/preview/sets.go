@@ -1,8 +1,10 @@
 package preview
 
 import (
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/members"
@@ -20,37 +22,76 @@ func setsWithoutMembers(cluster *manifests.Cluster) []*manifests.Manifest {
 	})
 }
 
-// compareSets returns the sets without members that are removed, and those that are created or changed.
+// compareSets returns the sets without members that are removed, and those that are created, changed or renamed.
 func (c *Change) compareSets() (removed, written []Object) {
-	base := setsWithoutMembers(c.base)
-	gone := slices.DeleteFunc(slices.Clone(base), func(m *manifests.Manifest) bool { return c.manifests[m.String()] != nil })
+	renamed := map[*manifests.Manifest]bool{}
+	for _, before := range setsWithoutMembers(c.base) {
+		switch after := c.laterSet(before); {
+		case after == nil:
+			object := manifestObject(before, Delete, "it is removed with all of its members; "+unknownMembers)
+			if object.Position = (manifests.Position{}); hasOrphanPolicy(before) {
+				object.Action = Orphan
+			}
+			removed = append(removed, object)
+		case after.String() != before.String():
+			object := manifestObject(after, Update, "it takes its members' objects over from "+before.String())
+			if object.Changes = append(object.Changes, changes.Fields(specOf(before), specOf(after))...); len(object.Changes) == 0 {
+				object.Message += ", so nothing is deleted"
+			}
+			written, renamed[after] = append(written, object), true
+		}
+	}
 	for _, after := range setsWithoutMembers(c.head) {
-		object := manifestObject(after, Update, unknownMembers)
-		same := slices.IndexFunc(c.base.Manifests, func(before *manifests.Manifest) bool { return before.String() == after.String() })
-		renamed := slices.IndexFunc(gone, func(before *manifests.Manifest) bool {
-			return before.GetKind() == after.GetKind() && before.GetNamespace() == after.GetNamespace() && reflect.DeepEqual(specOf(before), specOf(after))
-		})
-		switch {
-		case same >= 0:
-			if object.Changes = append(object.Changes, changes.Fields(specOf(c.base.Manifests[same]), specOf(after))...); len(object.Changes) == 0 {
+		if renamed[after] {
+			continue
+		}
+		object := manifestObject(after, Create, unknownMembers)
+		if before := c.manifestInBase(after); before != nil {
+			object.Action = Update
+			if object.Changes = append(object.Changes, changes.Fields(specOf(before), specOf(after))...); len(object.Changes) == 0 {
 				object.Action = Skipped
 			}
-		case renamed >= 0:
-			object.Message = "it takes its members' objects over from " + gone[renamed].String() + ", so nothing is deleted"
-			gone = slices.Delete(gone, renamed, renamed+1)
-		default:
-			object.Action = Create
 		}
 		written = append(written, object)
 	}
-	for _, before := range gone {
-		object := manifestObject(before, Delete, "it is removed with all of its members; "+unknownMembers)
-		if object.Position = (manifests.Position{}); hasOrphanPolicy(before) {
-			object.Action = Orphan
-		}
-		removed = append(removed, object)
-	}
 	return removed, written
+}
+
+// laterSet returns the head's version of a set, or else a new set that takes its members over, or nil.
+func (c *Change) laterSet(before *manifests.Manifest) *manifests.Manifest {
+	if same := c.manifests[before.String()]; same != nil {
+		return same
+	}
+	for _, after := range c.head.Manifests {
+		if after.GroupVersionKind() == before.GroupVersionKind() && after.GetNamespace() == before.GetNamespace() &&
+			reflect.DeepEqual(reachOf(before), reachOf(after)) && c.manifestInBase(after) == nil {
+			return after
+		}
+	}
+	return nil
+}
+
+// reachOf returns the fields of a set that decide which objects it reads, and to which Grafanas it writes.
+func reachOf(set *manifests.Manifest) map[string]any {
+	spec, _ := set.Object["spec"].(map[string]any)
+	reach := maps.Clone(spec)
+	maps.DeleteFunc(reach, func(field string, _ any) bool {
+		return !strings.HasSuffix(field, "Selector") && !slices.Contains([]string{"instanceNamespaces", "allowCrossNamespaceImport", "orgId", "suspend"}, field)
+	})
+	return reach
+}
+
+// isInUnreadSet reports that a resource of the base is a member of a set whose files the head can't read.
+func (c *Change) isInUnreadSet(before *declared) bool {
+	isMember := before.Manifest != nil && before.Manifest.GetKind() != before.Kind.Name
+	return isMember && len(c.head.UnreadSets) > 0 && slices.Contains(c.head.UnreadSets, c.laterSet(before.Manifest))
+}
+
+func (c *Change) manifestInBase(after *manifests.Manifest) *manifests.Manifest {
+	if i := slices.IndexFunc(c.base.Manifests, func(before *manifests.Manifest) bool { return before.String() == after.String() }); i >= 0 {
+		return c.base.Manifests[i]
+	}
+	return nil
 }
 
 // specOf returns a tree with only the manifest's spec, so that the paths of its fields start with spec.
