@@ -142,7 +142,7 @@ func TestPullFindsARevertedEdit(t *testing.T) {
 		c := applied(t, profile, "GrafanaDashboard", "", shopJSON)
 		c.Expect(c.succeeds("pull", "--reverted")).To(ContainSubstring("unchanged: 1"))
 		c.edit(retitle(0, "Sales"))
-		c.Expect(c.sync()).To(ContainSubstring("reverted it; the edit is version 2 in its history, and `hashboard pull DIR shop --reverted`"))
+		c.Expect(c.sync()).To(ContainSubstring("reverted it; the edit is version 2 in its history, and `hashboard pull DIR shop --reverted -n default`"))
 		c.edit(retitle(1, "Failures"))
 		c.sync()
 		c.Expect(c.succeeds("pull")).To(ContainSubstring("unchanged: 1"))

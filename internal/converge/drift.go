@@ -60,8 +60,8 @@ func (s syncer) howToRecover(drift string, live *adapter.Live) string {
 	if !ok || drift != wasEdited || !historian.KeepsEdit(live, s.Record) {
 		return ""
 	}
-	_, name, _ := strings.Cut(s.Resource, "/")
-	return fmt.Sprintf("; the edit is version %d in its history, and `hashboard pull DIR %s --reverted` writes it to Git", live.Version, name)
+	namespace, name, _ := strings.Cut(s.Resource, "/")
+	return fmt.Sprintf("; the edit is version %d in its history, and `hashboard pull DIR %s --reverted -n %s` writes it to Git", live.Version, name, namespace)
 }
 
 // drift describes what has happened to the object since it was written, or returns "".
