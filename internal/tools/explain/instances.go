@@ -81,6 +81,9 @@ func whyNotSelected(resource api.Resource, namespaceLabels labels.Set, g api.Gra
 		return fmt.Sprintf("its labels (%s) don't match %s", labels.FormatLabels(g.Labels), selector), local
 	case len(spec.InstanceNamespaces) > 0 && !slices.Contains(spec.InstanceNamespaces, g.Namespace):
 		return "spec.instanceNamespaces leaves out its namespace", true
+	case err == nil && !local && !spec.AllowCrossNamespaceImport && !selection.Admits(&g, namespaceLabels):
+		// The operator's message for this says that no local Grafana matches, which may be false here.
+		return "it is in another namespace; to use it, set spec.allowCrossNamespaceImport: true here and spec.allowedNamespaces there", true
 	}
 	return selected.Err.Error(), true
 }
