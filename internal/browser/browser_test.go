@@ -64,6 +64,31 @@ func TestAnEditStays(t *testing.T) {
 	}
 }
 
+func TestAnOptionWhoseDefaultDiffersFromItsZeroStays(t *testing.T) {
+	for _, c := range [][2]string{{"logs", "{prettifyLogMessage: false}"}, {"logs", "{prettifyLogMessage: true}"}, {"text", "{content: ''}"}} {
+		edited := "{type: " + c[0] + ", options: " + c[1] + "}"
+		expectTree(t, c[1], Panel(tree(t, "{type: "+c[0]+"}"), tree(t, edited)), edited)
+	}
+}
+
+func TestGrafanasOwnAnnotationQueryStaysOnlyIfItWasEdited(t *testing.T) {
+	const own = `enable: true, hide: true, iconColor: "rgba(0, 211, 255, 1)", name: Annotations & Alerts`
+	const target = `{limit: 100, matchAny: false, tags: [], type: dashboard}`
+	for text, clean := range map[string]func(saved, edited map[string]any) map[string]any{
+		"{title: A, annotations: {list: [{builtIn: 1, datasource: {uid: grafana}, type: dashboard, " + own + ", target: " + target + "}]}}":     Dashboard,
+		"{title: A, annotations: [{kind: AnnotationQuery, spec: {builtIn: true, " + own + ", query: {group: grafana, spec: " + target + "}}}]}": DashboardV2,
+	} {
+		expectTree(t, text, clean(tree(t, "{title: A}"), tree(t, text)), "{title: A}")
+		for old, replacement := range map[string]string{
+			"enable: true": "enable: false", "hide: true": "hide: false", "211": "0", "Alerts": "Deploys", "limit: 100": "limit: 5",
+			"tags: [], type: dashboard": "tags: [deploy], type: tags", "enable: true,": "enable: true, filter: {ids: [1]},",
+		} {
+			edited := strings.Replace(text, old, replacement, 1)
+			expectTree(t, edited, clean(tree(t, "{title: A}"), tree(t, edited)), edited)
+		}
+	}
+}
+
 func TestAnEditInSchemaV2ReachesTheClassicDashboard(t *testing.T) {
 	const classic = `title: Shop
 gnetId: 5

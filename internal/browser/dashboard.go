@@ -55,16 +55,28 @@ func hasOldPanels(parent any) bool {
 	})
 }
 
-// annotations leaves out Grafana's own annotation query, which the browser adds to a dashboard that lacks it.
+// annotations leaves out Grafana's own annotation query, which the browser adds to a dashboard that lacks it, unless someone has edited that.
 func annotations(saved, edited []any) any {
-	isBuiltIn := func(item any) bool {
-		return jsontree.Equal(jsontree.Get(item, "builtIn"), 1.0) || jsontree.Get(item, "spec", "builtIn") == true
-	}
 	if !slices.ContainsFunc(saved, isBuiltIn) {
-		edited = slices.DeleteFunc(slices.Clone(edited), isBuiltIn)
+		edited = slices.DeleteFunc(slices.Clone(edited), isUneditedBuiltIn)
 	}
 	return eachPair(saved, edited, func(saved, edited map[string]any) map[string]any {
 		return jsontree.Object(withoutDefaults(saved, edited, render.Merge(defaultsOf("annotation"), map[string]any{"spec": defaultsOf("annotation")})))
+	})
+}
+
+func isBuiltIn(annotation any) bool {
+	return jsontree.Equal(jsontree.Get(annotation, "builtIn"), 1.0) || jsontree.Get(annotation, "spec", "builtIn") == true
+}
+
+// isUneditedBuiltIn looks at the fields that Grafana's form for an annotation query can change.
+func isUneditedBuiltIn(annotation any) bool {
+	fields := jsontree.Object(annotation)
+	if jsontree.Object(annotation, "spec") != nil {
+		fields = annotationAsClassic(annotation)
+	}
+	return isBuiltIn(annotation) && !slices.ContainsFunc([]string{"enable", "filter", "hide", "iconColor", "name", "target"}, func(key string) bool {
+		return !isDefault(fields[key], jsontree.Get(defaultsOf("builtInAnnotation"), key))
 	})
 }
 

@@ -21,6 +21,14 @@ dashboard:
     fiscalYearStartMonth: 0
     hideTimepicker: false
 
+# The browser adds this query to a dashboard that lacks it. Schema v2 has its target as query.spec.
+builtInAnnotation:
+  enable: true
+  hide: true
+  iconColor: rgba(0, 211, 255, 1)
+  name: Annotations & Alerts
+  target: {limit: 100, matchAny: false, type: dashboard}
+
 annotation:
   hide: false
   builtIn: false
@@ -161,13 +169,14 @@ plugins:
   text:
     options:
       code: {language: plaintext, showLineNumbers: false, showMiniMap: false}
+      content: "# Title\n\nFor markdown syntax help: [commonmark.org/help](https://commonmark.org/help/)"
       mode: markdown
+  # prettifyLogMessage is left out, because its default depends on the release.
   logs:
     options:
       dedupStrategy: none
       enableInfiniteScrolling: false
       enableLogDetails: true
-      prettifyLogMessage: false
       showCommonLabels: false
       showLabels: false
       showTime: false
