@@ -138,7 +138,7 @@ func (d *recordingDisk) objectOf(r *resource.Resource) (object Object, err error
 		file, generated := filepath.Join(d.root, origin.Path+origin.ConfiguredIn), origin.ConfiguredIn != ""
 		object.File, object.Line, object.Source = d.shown(file), lineOf(d.read[file], r, generated), d.read[file]
 		if slices.Contains([]string{"ConfigMap", "Secret"}, r.GetKind()) {
-			object.KeyFiles = d.keyFiles(r, filepath.Dir(file))
+			object.KeyFiles = d.keyFiles(r, file)
 		}
 	}
 	object.YAML, err = r.AsYAML()

@@ -3,10 +3,12 @@ package kustomization
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -60,9 +62,10 @@ func (d *recordingDisk) shown(path string) string {
 	return filepath.Join(d.dir, relative)
 }
 
-// keyFiles goes by content, because kustomize doesn't say where a key came from. Of several files
-// with that content it prefers one that is named as the key, and then one below the generator's folder.
-func (d *recordingDisk) keyFiles(r *resource.Resource, folder string) map[string]string {
+// keyFiles goes by content, because kustomize doesn't say where a key came from. Of several files with that content
+// it prefers the one that the generator in origin lists, then one that is named as the key, and then one below origin's folder.
+func (d *recordingDisk) keyFiles(r *resource.Resource, origin string) map[string]string {
+	folder, listed := filepath.Dir(origin), sync.OnceValue(func() map[string]string { return d.listedFiles(r, origin) })
 	contents := map[string][]byte{}
 	for key, text := range r.GetDataMap() {
 		if contents[key] = []byte(text); r.GetKind() == "Secret" {
@@ -75,12 +78,12 @@ func (d *recordingDisk) keyFiles(r *resource.Resource, folder string) map[string
 
 	files, paths := map[string]string{}, slices.Sorted(maps.Keys(d.read))
 	for key, content := range contents {
-		best := -1
-		for _, path := range paths {
-			if len(content) == 0 || !bytes.Equal(d.read[path], content) {
-				continue
-			}
+		best, equal := -1, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return len(content) == 0 || !bytes.Equal(d.read[path], content) })
+		for _, path := range equal {
 			score := 0
+			if len(equal) > 1 && path == listed()[key] {
+				score += 4
+			}
 			if filepath.Base(path) == key {
 				score += 2
 			}
@@ -93,6 +96,35 @@ func (d *recordingDisk) keyFiles(r *resource.Resource, folder string) map[string
 		}
 	}
 	return files
+}
+
+// listedFiles returns the RealPath of the file that an object's generator lists for each key. It finds the generator as lineOf does.
+func (d *recordingDisk) listedFiles(r *resource.Resource, origin string) map[string]string {
+	var generators []types.GeneratorArgs
+	var fields map[string]json.RawMessage
+	if !isKustomizationFile(origin) || kubeyaml.Unmarshal(d.read[origin], &fields) != nil {
+		return nil
+	}
+	field := "configMapGenerator"
+	if r.GetKind() == "Secret" {
+		field = "secretGenerator"
+	}
+	_ = json.Unmarshal(fields[field], &generators) // kustomize has just parsed it
+	var found types.GeneratorArgs
+	for _, generator := range generators {
+		if len(generator.Name) > len(found.Name) && strings.Contains(r.GetName(), generator.Name) {
+			found = generator
+		}
+	}
+	listed := map[string]string{}
+	for _, source := range found.FileSources {
+		key, file, hasKey := strings.Cut(source, "=")
+		if !hasKey {
+			key, file = filepath.Base(source), source
+		}
+		listed[key] = RealPath(filepath.Join(filepath.Dir(origin), file))
+	}
+	return listed
 }
 
 // lineOf returns the line at which a file has a manifest or its generator, or 0. Overlays
