@@ -25,7 +25,16 @@ func treeOf(dashboard []byte) (map[string]any, error) {
 	for _, key := range []string{"id", "uid", "version", render.MarkKey, "__inputs", "__requires", "__elements"} {
 		delete(tree, key)
 	}
+	removeMarks(tree)
 	return tree, err
+}
+
+// removeMarks removes the marks from panels. A library panel's model has one, which may stay in a panel that is unlinked from it.
+func removeMarks(parent map[string]any) {
+	for _, panel := range jsontree.List(parent, "panels") {
+		delete(jsontree.Object(panel), render.MarkKey)
+		removeMarks(jsontree.Object(panel))
+	}
 }
 
 func (puller) Adjustments(resource api.Resource) adapter.Adjustments {

@@ -113,5 +113,5 @@ func (f *file) prepare(prepared map[string]string) error {
 	}
 	prepared[temporary.Name()] = path
 	_, err = temporary.Write(f.content)
-	return errors.Join(err, temporary.Chmod(info.Mode().Perm()), temporary.Close())
+	return errors.Join(err, temporary.Chmod(info.Mode().Perm()), temporary.Sync(), temporary.Close())
 }

@@ -3,8 +3,8 @@ package pull
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/changes"
@@ -51,8 +51,7 @@ func (p *puller) pull(ctx context.Context, t *target) error {
 		return err
 	}
 	if r.alone, err = r.renderAlone(main.Bytes); unwritable != "" {
-		r.offerPatches(wanted, unwritable) // without alone, the patches have datasources in place of inputs
-		return nil
+		return r.offerPatches(wanted, unwritable) // without alone, the patches have datasources in place of inputs
 	} else if err != nil {
 		return err
 	}
@@ -63,8 +62,9 @@ func (p *puller) pull(ctx context.Context, t *target) error {
 	}
 	if err := at.write(document); err != nil {
 		t.File = ""
-		r.offerPatches(wanted, fmt.Sprintf("%s: %v", at.path, err))
+		return r.offerPatches(wanted, fmt.Sprintf("%s: %v", at.path, err))
 	}
+	r.Notes = append(r.Notes, r.copiedValues(document)...)
 	return nil
 }
 
@@ -75,6 +75,12 @@ func (r revision) mergeEdit(overwrite bool) map[string]any {
 		conflicts = append(conflicts, r.describe(c.Path))
 		return c.Theirs
 	})
+	wanted, acrossRows := r.resolveAcrossRows(wanted)
+	for _, at := range acrossRows {
+		if place := r.describe(at); !slices.Contains(conflicts, place) {
+			conflicts = append(conflicts, place)
+		}
+	}
 	switch {
 	case jsontree.Equal(wanted, r.current):
 		r.finish(unchanged, "")
@@ -108,7 +114,7 @@ func (r revision) revise(wanted map[string]any) (map[string]any, error) {
 			cmp.Or(setterOf(extra[0]), "rendering"), r.describe(extra[0]))
 	}
 	if r.leaksSecret(document) {
-		return nil, errors.New("the edit has copied a value that a layer takes from a Secret; remove the copy in Grafana, and pull again")
+		return nil, errCopiedSecret
 	}
 	for _, at := range jsontree.Differences(reached, wanted) {
 		r.Omitted = append(r.Omitted, Omission{Place: r.describe(at), SetBy: setterOf(at)})
@@ -142,14 +148,21 @@ func beyondTheEdit(current, reached, wanted map[string]any) []jsontree.Path {
 	return jsontree.Differences(jsontree.Merge(current, wanted, reached, jsontree.TakeTheirs), wanted)
 }
 
-func (r revision) offerPatches(wanted map[string]any, unwritable string) {
+func (r revision) offerPatches(wanted map[string]any, unwritable string) error {
 	r.Changes, r.Omitted = r.changesTo(wanted), nil
 	if r.Patchable == nil {
 		r.finish(Unwritable, unwritable+"; make these changes where it comes from")
-		return
+		return nil
 	}
-	r.Patches = jsontree.Patch(r.Patchable(r.source, r.alone, r.current), r.Patchable(r.source, r.alone, wanted))
+	patches := jsontree.Patch(r.Patchable(r.source, r.alone, r.current), r.Patchable(r.source, r.alone, wanted))
+	if slices.ContainsFunc(patches, func(operation jsontree.Operation) bool {
+		return operation.Value != nil && r.leaksSecret(*operation.Value)
+	}) {
+		return errCopiedSecret
+	}
+	r.Patches = patches
 	r.finish(Unwritable, unwritable+"; add these to the end of spec.patches")
+	return nil
 }
 
 // changesTo lists nothing for content from a Secret, as the old values would be in the list.

@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -9,10 +10,12 @@ import (
 	"hashboard.dev/hashboard/internal/render"
 )
 
-// leaksSecret reports whether a document has gained a text of a layer that is a Secret's. A short text, such as a unit, doesn't count.
-func (r revision) leaksSecret(document map[string]any) bool {
+var errCopiedSecret = errors.New("the edit has copied a value that a layer takes from a Secret; remove the copy in Grafana, and pull again")
+
+// leaksSecret reports whether a value holds a text that comes from a Secret's layer, and that the source lacks. A short text, such as a unit, doesn't count.
+func (r revision) leaksSecret(value any) bool {
 	const shortest = 8
-	had, has := textsIn(r.source.Document), textsIn(document)
+	had, has := textsIn(r.source.Document), textsIn(value)
 	for _, layer := range r.layers {
 		values, _ := render.ParseValues(render.Document{Bytes: layer.Bytes}) // it has been rendered
 		if layer.Secret && slices.ContainsFunc(textsIn(values), func(secret string) bool {
