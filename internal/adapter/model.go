@@ -50,15 +50,8 @@ type Fingerprinted interface {
 
 // EditDescriber is a Model that can say more about an object that doesn't match it.
 type EditDescriber interface {
-	DescribeEdit(ctx context.Context, s *Session, live *Live) EditSummary
-}
-
-// EditSummary is what is known about a change in Grafana.
-type EditSummary struct {
-	// By is the login of the user who saved it.
-	By string
-	// Parts name what differs, without any value.
-	Parts []string
+	// EditedParts names what differs, without any value.
+	EditedParts(ctx context.Context, s *Session, live *Live) []string
 }
 
 // Dependent is a Model that cannot be written until other objects exist. Require is called before the

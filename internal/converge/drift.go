@@ -27,16 +27,12 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 		return s.write(ctx, o)
 	}
 	drift, err := s.drift(ctx, o, folderExists)
-	var details string
 	switch {
 	case err != nil:
 		return Failed(s.Record, err)
 	case drift == "":
 		return s.inSync(o.live, o)
-	case drift == wasEdited && s.DriftPolicy != api.DriftIgnore:
-		details = s.detailsOfEdit(ctx, o.live)
-	}
-	if s.toleratesDrift() {
+	case s.toleratesDrift():
 		// The record keeps the last version and fingerprint that were known to match, so the next sync compares again.
 		o.want.Folder = o.live.Mark.Folder
 		o.live.Fingerprint = s.Record.Fingerprint
@@ -47,12 +43,11 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 		if s.DriftPolicy == api.DriftIgnore {
 			return succeeded(record, api.ReasonSynced, "")
 		}
-		return succeeded(record, api.ReasonDrifted, fmt.Sprintf("%s %s %s; it stays so until the source changes", o.noun, o.live.UID, drift+details))
+		return succeeded(record, api.ReasonDrifted, s.describeDrift(ctx, o, drift)+staysSo)
 	}
-	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s %s; reverted it%s", o.noun, o.live.UID, drift+details, s.howToRecover(drift, o.live))
+	what := s.describeDrift(ctx, o, drift)
+	return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s; reverted it%s", what, s.howToRecover(drift, o.live))
 }
-
-const wasEdited = "was edited"
 
 // howToRecover ends the note about a reverted edit that Grafana still has.
 func (s syncer) howToRecover(drift string, live *adapter.Live) string {

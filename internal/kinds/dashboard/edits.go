@@ -12,15 +12,11 @@ import (
 
 var _ adapter.EditDescriber = dashboard{}
 
-// DescribeEdit names the panels, variables and top-level fields that differ from the source.
-func (d dashboard) DescribeEdit(ctx context.Context, s *adapter.Session, live *adapter.Live) (edit adapter.EditSummary) {
-	if live.Untouched {
-		return edit // only one of its library panels was edited
-	}
-	edit.By = live.SavedBy
+// EditedParts names the panels, variables and top-level fields that differ from the source.
+func (d dashboard) EditedParts(ctx context.Context, s *adapter.Session, live *adapter.Live) (parts []string) {
 	bound, err := shared.BindInputs(ctx, s, d.rendered, adapter.BindingIn(live.Mark))
 	if err != nil || bound.V2 != (live.APIVersion != "") {
-		return edit // only Grafana can convert one schema to the other
+		return nil // only Grafana can convert one schema to the other
 	}
 	now, declared := render.NormalizeForDiff(live.Body, bound.JSON)
 	found := changes.Dashboard(declared, now, bound.V2)
@@ -31,10 +27,10 @@ func (d dashboard) DescribeEdit(ctx context.Context, s *adapter.Session, live *a
 			if change.Part != "" {
 				name = change.Part + " " + change.Name
 			}
-			if ofParts == (change.Part != "") && name != "" && !slices.Contains(edit.Parts, name) {
-				edit.Parts = append(edit.Parts, name)
+			if ofParts == (change.Part != "") && name != "" && !slices.Contains(parts, name) {
+				parts = append(parts, name)
 			}
 		}
 	}
-	return edit
+	return parts
 }
