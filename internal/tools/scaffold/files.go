@@ -38,13 +38,33 @@ func (f *newFiles) edit(path string, change func([]byte) ([]byte, error)) error 
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
+	if err := replace(path, after); err != nil {
+		return err
+	}
+	f.written, f.undo = append(f.written, path), append(f.undo, func() error { return replace(path, before) })
+	return nil
+}
+
+// replace renames a complete file over the old one, so that a full disk can't leave that empty.
+func replace(path string, content []byte) error {
+	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
 	}
-	f.written, f.undo = append(f.written, path), append(f.undo, func() error { return os.WriteFile(path, before, 0) })
-	_, err = file.Write(after)
-	return errors.Join(err, file.Close())
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".hashboard-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(temporary.Name()) }() // it is gone if it was renamed
+	_, err = temporary.Write(content)
+	if err := errors.Join(err, temporary.Chmod(info.Mode().Perm()), temporary.Sync(), temporary.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary.Name(), path)
 }
 
 // undoIf is deferred, with the address of the caller's error.
