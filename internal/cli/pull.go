@@ -35,8 +35,7 @@ only read, and no cluster is needed.
 
 ` + credentialsHelp + `
 
-It exits with 1 if an edit, or a part of one, could not be written, and with 2 if nothing was
-written because of an error.`,
+It exits with 1 if an edit, or a part of one, could not be written, and with 2 on an error.`,
 		Example: `  hashboard pull dashboards -n monitoring --url https://grafana.example.com
   hashboard pull dashboards shop --reverted --dry-run
   hashboard pull dashboards --uid cdx4k2p9 --folder Team/Shop`,

@@ -156,7 +156,7 @@ func whyNotOurs(live *adapter.Live, r *manifests.Resource, owner string) string 
 	case live.Mark == nil:
 		return ""
 	case owner != "" && live.Mark.Owner != owner:
-		return "it is held by another owner, " + live.Mark.Owner
+		return "it is held by another owner, " + live.Mark.Owner + "; if that is this Grafana resource, give its namespace with -n"
 	case live.Mark.Resource != "" && live.Mark.Resource != r.Key():
 		return "it is held by " + live.Mark.Resource + "; if that is this resource, give its namespace with -n"
 	}
