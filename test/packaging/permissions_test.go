@@ -36,14 +36,15 @@ var (
 		{"get create patch delete", "gateway.networking.k8s.io", "httproutes"},
 		{"create patch", "events.k8s.io", "events"},
 		{"get list watch", "hashboard.dev", "grafanas"},
-		{"get list watch create delete", "hashboard.dev", "grafanadashboards"}, // the members of a set
+		{"get list watch create delete", "hashboard.dev", "grafanadashboards"}, // this and the others with create are the members of sets
+		{"list watch patch create delete", "hashboard.dev", "grafanadatasources"},
 		{"get list watch", "hashboard.dev", "grafanafolders"},
-		{"list watch patch", "hashboard.dev", "grafanaalertrulegroups"},
-		{"list watch patch", "hashboard.dev", "grafanacontactpoints"},
-		{"list watch patch", "hashboard.dev", "grafanamutetimings"},
-		{"list watch patch", "hashboard.dev", "grafananotificationpolicies"},
+		{"list watch patch create delete", "hashboard.dev", "grafanaalertrulegroups"},
+		{"list watch patch create delete", "hashboard.dev", "grafanacontactpoints"},
+		{"list watch patch create delete", "hashboard.dev", "grafanamutetimings"},
+		{"list watch patch create delete", "hashboard.dev", "grafananotificationpolicies"},
 		{"list watch patch", "hashboard.dev", "grafananotificationpolicyroutes"},
-		{"list watch patch", "hashboard.dev", "grafananotificationtemplates"},
+		{"list watch patch create delete", "hashboard.dev", "grafananotificationtemplates"},
 	}
 	leases   = access{"get create update", "coordination.k8s.io", "leases"}
 	electing = []access{leases, {"create patch", "", "events"}}
@@ -66,7 +67,8 @@ var (
 		{"create update patch delete", "apiextensions.k8s.io", "customresourcedefinitions"},
 		{"create delete", "hashboard.dev", "grafanas"},
 		{"create delete", "hashboard.dev", "grafanafolders"},
-		{"create delete", "hashboard.dev", "grafananotificationpolicies"},
+		{"create delete", "hashboard.dev", "grafananotificationpolicyroutes"},
+		{"deletecollection", "hashboard.dev", "grafananotificationpolicies"},
 	}
 )
 

@@ -28,6 +28,8 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 		env.SetConfigMap("keys", map[string]string{"grafana_dashboard": "1"}, map[string]string{"a.json": JSON("a", "A")})
 		declared := maps.Clone(oneOfEveryKind)
 		maps.Copy(declared, oneOfEveryAlertingKind)
+		publishFile(env, "files", "datasources: [{name: From a file, type: tempo}]")
+		declared[fileSet] = byFileLabel
 		Expect(declared).To(HaveLen(len(schemas())-1), "every kind but Grafana should be declared")
 		declare := func() {
 			for ref, spec := range declared {
@@ -59,7 +61,7 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 			crds         []string
 			operatorDown bool
 		}{
-			{"the CRD of sets alone", []string{"crd/grafanadashboardsets.hashboard.dev"}, false},
+			{"the CRDs of sets alone", []string{"crd/grafanadashboardsets.hashboard.dev", "crd/grafanaprovisioningsets.hashboard.dev"}, false},
 			{"with the operator running", others, false},
 			{"with the operator coming back later", others, true},
 		} {
@@ -88,7 +90,7 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 		}
 		Expect(env.Log()).To(ContainSubstring("dashboard shop stays in Grafana " + env.Namespace + "/main: a CustomResourceDefinition"))
 
-		env.Kubectl("", "delete", "hbds,hbd,hbf,hbsrc,hblp,hbrg,hbnr,hbnp,hbcp,hbmt,hbnt", "--all", "--timeout=60s")
+		env.Kubectl("", "delete", "grafanaprovisioningsets,hbds,hbd,hbf,hbsrc,hblp,hbrg,hbnr,hbnp,hbcp,hbmt,hbnt", "--all", "--timeout=60s")
 		Eventually(stored).Should(BeComparableTo(empty, cmpopts.EquateEmpty()), "the objects should be the reinstalled resources' own")
 	})
 

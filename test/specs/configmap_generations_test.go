@@ -256,7 +256,7 @@ var _ = Describe("A GrafanaDashboard", Label("dashboards"), func() {
 		release(env, genA, JSON("shop", "A title that must not leak"))
 		env.ExpectReady(env.Apply(shop, bySelector))
 
-		Expect(env.Kubectl("", "get", "hbd")).To(MatchRegexp(`NAME +READY +SOURCE +MESSAGE +AGE\nshop +True +` + genA + ` +synced to`))
+		Expect(env.Kubectl("", "get", "hbd")).To(MatchRegexp(`NAME +READY +SOURCE +DRIFTED +MESSAGE +AGE\nshop +True +` + genA + ` +synced to`))
 		Expect(env.Kubectl("", "get", "hashboard")).To(And(ContainSubstring("grafana.hashboard.dev/main"), ContainSubstring("13.1")))
 		Expect(env.Kubectl("", "get", "hbd", "shop", "-o", "yaml")).NotTo(ContainSubstring("must not leak"))
 		Expect(env.FolderOf("shop")).To(Equal(env.Namespace), "the default folder")
