@@ -14,8 +14,8 @@ func v2(elements, layout string) string {
 	return `{"title": "T", "variables": [{"kind": "CustomVariable", "spec": {"name": "job"}}], "elements": {` + elements + `}, "layout": {` + layout + `}}`
 }
 
-func v2Panel(name string, id int, query string) string {
-	return fmt.Sprintf(`%q: {"kind": "Panel", "spec": {"id": %d, "data": {"spec": {"queries": [{"spec": {%s}}]}}}}`, name, id, query)
+func v2Panel(name, query string) string {
+	return fmt.Sprintf(`%q: {"kind": "Panel", "spec": {"id": 1, "data": {"spec": {"queries": [{"spec": {%s}}]}}}}`, name, query)
 }
 
 func querying(expr string) string {
@@ -32,7 +32,7 @@ func TestLintFindsRepeatedPanelIDs(t *testing.T) {
 	expectLint(t, map[string][]string{
 		`panel "B" has the id 1, as panel "A" does`: {
 			classic(a + "," + b), classic(a + `, {"type": "row", "collapsed": true, "panels": [` + b + `]}`),
-			`{"title": "T", "rows": [{"panels": [` + a + `]}, {"panels": [` + b + `]}]}`, v2(v2Panel("A", 1, "")+","+v2Panel("B", 1, ""), ""),
+			`{"title": "T", "rows": [{"panels": [` + a + `]}, {"panels": [` + b + `]}]}`, v2(v2Panel("A", "")+","+v2Panel("B", ""), ""),
 		},
 		"(the first of 2 places) [repeated-panel-id]\nchecked: 1, errors: 0, warnings: 1": {classic(a + "," + b + "," + b)},
 		clean: {
@@ -49,12 +49,12 @@ func TestLintFindsUndefinedVariables(t *testing.T) {
 			classic(`{"repeat": "jbo"}`), classic(`{"title": "${jbo}"}`), classic(`{"targets": [{"rawSql": "select ${jbo}"}]}`),
 			`{"title": "T", "templating": {"list": [{"name": "a", "type": "query", "query": {"query": "label_values(up{a=\"$jbo\"}, a)"}}]}}`,
 			`{"title": "T", "annotations": {"list": [{"expr": "$jbo"}]}}`,
-			v2(v2Panel("A", 1, `"query": {"spec": {"expr": "$jbo"}}`), ""), v2("", `"spec": {"items": [{"spec": {"repeat": {"value": "jbo"}}}]}`),
+			v2(v2Panel("A", `"query": {"spec": {"expr": "$jbo"}}`), ""), v2("", `"spec": {"items": [{"spec": {"repeat": {"value": "jbo"}}}]}`),
 			v2("", `"spec": {"items": [{"kind": "ConditionalRenderingVariable", "spec": {"variable": "jbo"}}]}`),
 		},
 		`takes its datasource from "DS_A`: {
 			classic(`{"datasource": "${DS_A}"}`), classic(`{"datasource": {"uid": "${DS_A-1}"}}`), classic(`{"datasource": "-- Mixed --", "targets": [{"datasource": "$DS_A"}]}`),
-			v2(v2Panel("A", 1, `"query": {"datasource": {"name": "${DS_A}"}}`), ""), v2(v2Panel("A", 1, `"datasource": {"uid": "${DS_A}"}`), ""),
+			v2(v2Panel("A", `"query": {"datasource": {"name": "${DS_A}"}}`), ""), v2(v2Panel("A", `"datasource": {"uid": "${DS_A}"}`), ""),
 		},
 		clean: {
 			querying(`rate(up{job="$job"}[$__rate_interval]) ${__range_s} ${job.name:csv}`), querying(`label_replace(up, "a", "$1 ${2} $name", "b", "(?P<name>.*)")`),
@@ -63,7 +63,7 @@ func TestLintFindsUndefinedVariables(t *testing.T) {
 			classic(`{"type": "row", "datasource": "${DS_A}"}, {"datasource": "$ds", "targets": [{"datasource": "${DS_A}"}]}`),
 			`{"title": "T", "__inputs": [{"name": "DS_A", "type": "datasource"}], "panels": [{"datasource": "${DS_A}"}]}`,
 			annotatedDashboard(classic(`{"datasource": "${DS_A}"}`), ", datasources: [{inputName: DS_A, datasourceName: A}]"),
-			v2(v2Panel("A", 1, `"query": {"spec": {"expr": "$job $own"}}`), `"spec": {"tabs": [{"spec": {"variables": [{"spec": {"name": "own"}}]}}]}`),
+			v2(v2Panel("A", `"query": {"spec": {"expr": "$job $own"}}`), `"spec": {"tabs": [{"spec": {"variables": [{"spec": {"name": "own"}}]}}]}`),
 			secret("stringData: {a: "+strconv.Quote(querying("$hunter2"))+"}") + dashboard("a", "secretRef: {name: s}"),
 		},
 	})
@@ -78,7 +78,7 @@ func TestLintFindsDatasourcesThatNothingProvides(t *testing.T) {
 	mimir := ours("GrafanaDatasource", "mimir", spec)
 	expectLint(t, map[string][]string{
 		`uses the datasource "loki", and the manifests provide only Mimir`: {
-			mimir + using(`"loki"`), mimir + using(`{"uid": "loki"}`), mimir + annotatedDashboard(v2(v2Panel("A", 1, `"query": {"datasource": {"name": "loki"}}`), ""), ""),
+			mimir + using(`"loki"`), mimir + using(`{"uid": "loki"}`), mimir + annotatedDashboard(v2(v2Panel("A", `"query": {"datasource": {"name": "loki"}}`), ""), ""),
 		},
 		`input "A" needs a datasource of type "loki"`: {mimir + exported("loki")},
 		clean: {

@@ -131,7 +131,7 @@ func (c *checkout) sync() (notes string) {
 	cluster, err := manifests.Load(ctx, crds, files, manifests.Options{Namespace: "default", Downloader: downloader})
 	c.Expect(err).NotTo(HaveOccurred())
 	cluster.Render(ctx, nil)
-	c.Expect(cluster.Errors).To(BeZero(), cluster.Report.String())
+	c.Expect(cluster.Errors).To(BeZero(), cluster.String())
 	client, err := connection{url: c.server.URL()}.open(ctx)
 	c.Expect(err).NotTo(HaveOccurred())
 	defer client.Close()

@@ -39,11 +39,11 @@ func (c *checkout) editRule(change func(*standin.AlertRule)) {
 	c.Expect(c.org.EditAlertRule(c.org.AlertRules()[0].UID, change)).To(Succeed())
 }
 
-func setExpr(rule *standin.AlertRule, expr string) {
+func editExpr(rule *standin.AlertRule) {
 	var query map[string]any
 	encoded, _ := json.Marshal(rule.Data[0])
 	_ = json.Unmarshal(encoded, &query)
-	jsontree.Object(query, "model")["expr"] = expr
+	jsontree.Object(query, "model")["expr"] = "up < 1"
 	encoded, _ = json.Marshal(query)
 	_ = json.Unmarshal(encoded, &rule.Data[0])
 }
@@ -71,7 +71,7 @@ func TestPullWritesARuleGroupInItsOwnForm(t *testing.T) {
 		c := applied(t, profile, "GrafanaAlertRuleGroup", "editable: true, values: {rules: {Down: {labels: {env: prod}}}}", ruleFile)
 		c.Expect(c.succeeds("pull")).To(ContainSubstring("unchanged: 1"))
 		c.editRule(func(r *standin.AlertRule) {
-			setExpr(r, "up < 1")
+			editExpr(r)
 			r.Labels["cost"], r.Labels["env"] = "$6", "dev"
 		})
 		c.Expect(c.pullsInPart()).To(ContainSubstring(`! rule "Down": labels.env is not pulled, as spec.values sets it`))
@@ -94,7 +94,7 @@ func TestPullAddsAndRenamesRules(t *testing.T) {
 func TestPullAsksBeforeItTrustsARuleGroupWithoutADigest(t *testing.T) {
 	c := applied(t, standin.Grafana11, "GrafanaAlertRuleGroup", "editable: true", ruleFile)
 	c.Expect(c.succeeds("pull")).To(ContainSubstring("unchanged: 1"))
-	c.editRule(func(r *standin.AlertRule) { setExpr(r, "up < 1") })
+	c.editRule(editExpr)
 	c.Expect(c.pullsInPart()).To(ContainSubstring("pull with --overwrite"))
 	c.expectFile(ruleFile)
 	c.succeeds("pull", "--overwrite")
@@ -105,7 +105,7 @@ func TestPullKeepsPrometheusRulesReadableByPrometheus(t *testing.T) {
 	const text = "groups:\n- name: shop\n  rules:\n  - alert: Down\n    expr: up == 0\n    annotations:\n      summary: 'is {{ $value }}'\n"
 	c := applied(t, newest, "GrafanaAlertRuleGroup", "editable: true, datasourceUID: mimir-uid", text)
 	c.editRule(func(r *standin.AlertRule) {
-		setExpr(r, "up < 1")
+		editExpr(r)
 		r.Annotations["summary"], r.NoDataState = "It "+r.Annotations["summary"], "Alerting"
 	})
 	c.Expect(c.pullsInPart()).To(ContainSubstring(`rule "Down": noDataState is not pulled, as the source's form can't express it`))
@@ -117,7 +117,7 @@ func TestPullWritesRulesInASpec(t *testing.T) {
 	text := "apiVersion: hashboard.dev/v1beta1\nkind: GrafanaAlertRuleGroup\nmetadata: {name: shop}\nspec:\n    editable: true\n    interval: 1m\n    rules:\n" + rules
 	c := newCheckout(t, newest, map[string]string{"kustomization.yaml": "resources: [shop.txt]", "shop.txt": text})
 	c.sync()
-	c.editRule(func(r *standin.AlertRule) { setExpr(r, "up < 1") })
+	c.editRule(editExpr)
 	c.succeeds("pull")
 	c.expectFile(text, "up == 0", "up < 1")
 }

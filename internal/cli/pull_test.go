@@ -282,7 +282,8 @@ func TestPullPrintsPatchesForASourceThatCannotBeWritten(t *testing.T) {
 		c.Expect(out).To(And(ContainSubstring(why), ContainSubstring("${DS}"), Not(ContainSubstring("Orders"))))
 		c.expectFile(shopJSON)
 
-		patches, _, _ := strings.Cut(out[strings.Index(out, "  patches:"):], "\n\n")
+		_, patches, _ := strings.Cut(out, "  patches:")
+		patches, _, _ = strings.Cut("  patches:"+patches, "\n\n")
 		c.write("resources.yaml", strings.NewReplacer("spec: {", "spec:\n  ", ", }\n", "\n"+patches+"\n").Replace(files["resources.yaml"]))
 		c.Expect(c.succeeds("pull", allow)).To(ContainSubstring("unchanged: 1"))
 	}

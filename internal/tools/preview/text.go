@@ -56,7 +56,7 @@ func WriteChanges(out *strings.Builder, all []changes.Change) {
 // Label names the object in one printable line.
 func (o Object) Label() string {
 	out := &strings.Builder{}
-	out.WriteString(o.Identity.String())
+	out.WriteString(o.String())
 	if o.File != "" {
 		fmt.Fprintf(out, " %s", o.File)
 	}

@@ -109,7 +109,7 @@ func (a adder) read(ctx context.Context, uid string) (d newDashboard, _ error) {
 	file, err := export.DashboardFile(live)
 	if err != nil {
 		d.Result, d.Message = Failed, err.Error()
-		return d, nil
+		return d, nil //nolint:nilerr // the report has the failure, and the other dashboards are still added
 	}
 	d.Result, d.Message, d.FileName, d.Content = "", file.Warning, file.Name, file.Content
 	if missing := slices.DeleteFunc(file.PanelUIDs, func(uid string) bool { return a.declaring(librarypanel.Kind, uid) != nil }); len(missing) > 0 {

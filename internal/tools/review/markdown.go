@@ -66,7 +66,7 @@ func entriesOf(report preview.Report) []*entry {
 			others = append(others, e)
 		}
 		for _, part := range object.DeletedParts {
-			heading := fmt.Sprintf("%s**delete** %s from %s\n\n", deletionSign, code(fmt.Sprintf("%s %q", part.Part, part.Name)), code(object.Identity.String()))
+			heading := fmt.Sprintf("%s**delete** %s from %s\n\n", deletionSign, code(fmt.Sprintf("%s %q", part.Part, part.Name)), code(object.String()))
 			deletions = append(deletions, &entry{action: preview.Delete, heading: heading})
 		}
 	}

@@ -55,11 +55,12 @@ func outsideCode(markdown string) (rest string) {
 		}
 		span := ""
 		for _, token := range regexp.MustCompile("`+|[^`]+").FindAllString(line, -1) {
-			if span == "" && token[0] == '`' {
+			switch {
+			case span == "" && token[0] == '`':
 				span = token
-			} else if token == span {
+			case token == span:
 				span = ""
-			} else if span == "" {
+			case span == "":
 				rest += token
 			}
 		}
