@@ -66,7 +66,7 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 
 // watchAppliers returns a watcher that tracks the resources which can compete for a uid.
 func watchAppliers(ctx context.Context, manager ctrl.Manager, options tuning.Appliers) (*appliers.Watcher, error) {
-	watcher, err := appliers.New(manager, options)
+	watcher, err := appliers.New(ctx, manager, options)
 	if err != nil {
 		return nil, err
 	}

@@ -95,6 +95,14 @@ func (r *Registry) Verdict(id ID) Verdict {
 	return Verdict{}
 }
 
+// HasSyncWindows reports whether an AppProject is known, and has any.
+func (r *Registry) HasSyncWindows(name Name) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	p := r.around.project(name)
+	return p != nil && len(p.Spec.SyncWindows) > 0
+}
+
 // Track adds or updates an object, and an empty mark removes it. An object with another version than before is judged afresh.
 //
 // justApplied means that the applier's status may not mention the object yet, so only its next status can rule the object out.

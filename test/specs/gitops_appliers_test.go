@@ -2,7 +2,11 @@ package specs
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"path/filepath"
+	"strings"
+	"sync"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -10,6 +14,7 @@ import (
 	"github.com/onsi/gomega/gmeasure"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hashboard.dev/hashboard/internal/tuning"
@@ -78,6 +83,39 @@ var _ = Describe("The operator follows what its applier has deployed", Label("gi
 		env.ExpectTitle("shop", "B")
 		env.Kubectl("", "create", "clusterrolebinding", env.Namespace, "--clusterrole=hashboard-appliers", "--serviceaccount="+env.Namespace+":limited")
 		env.ExpectTitle("shop", "A")
+	})
+
+	It("even if it sees a deny window removed before automated sync was turned off", func() {
+		env := Prepare(latest)
+		var held sync.RWMutex
+		credentials := rest.CopyConfig(Cluster.Operator)
+		credentials.Wrap(func(next http.RoundTripper) http.RoundTripper { return heldApplicationWatch{next, &held} })
+		patch := func(kind, patch string) {
+			env.Kubectl("", "patch", kind, env.Namespace, "--namespace=argocd", "--type=merge", "--patch", "---\n"+patch)
+		}
+		app := revertedUnderArgoCD(env)
+		app.deploy(genA, genB)
+		env.StartOperatorAs(credentials)
+		env.ExpectTitle("shop", "A")
+		patch("appproject", `spec: {syncWindows: [{kind: deny, schedule: "* * * * *", duration: 1h, applications: ["*"]}]}`)
+		// Only a restart shows from outside that the operator has the window.
+		env.StopOperator()
+		patch("application", fmt.Sprintf(`{spec: {syncPolicy: {automated: {}}}, status: {reconciledAt: "2026-01-01T12:00:00Z", sync: {revision: next},
+  operationState: {syncResult: {resources: [{kind: ConfigMap, namespace: %[1]s, name: %[3]s, status: Synced}, {kind: ConfigMap, namespace: %[1]s, name: %[2]s, status: PruneSkipped}]}},
+  resources: [{kind: ConfigMap, namespace: %[1]s, name: %[2]s}, {kind: ConfigMap, namespace: %[1]s, name: %[3]s, requiresPruning: true}]}}`, env.Namespace, genB, genA))
+		env.StartOperatorAs(credentials)
+		syncNow(env, shop, "started")
+
+		held.Lock()
+		release := sync.OnceFunc(held.Unlock)
+		defer release()
+		patch("application", "spec: {syncPolicy: {automated: {enabled: false}}}")
+		patch("appproject", "spec: {syncWindows: null}")
+		Consistently(env.InGrafana, time.Second).WithArguments("shop").Should(HaveField("Title", "A"))
+		release()
+
+		patch("application", "spec: {syncPolicy: {automated: {enabled: true}}}")
+		env.ExpectTitle("shop", "B")
 	})
 
 	It("only in this cluster, and says how to name the cluster", func() {
@@ -203,6 +241,32 @@ var _ = Describe("A pipeline can trust the health", Label("gitops"), func() {
 		Expect(env.InGrafana("shop").Version).To(BeEquivalentTo(1))
 	})
 })
+
+// heldApplicationWatch delays the events of Applications while the lock is held.
+type heldApplicationWatch struct {
+	next http.RoundTripper
+	lock *sync.RWMutex
+}
+
+func (h heldApplicationWatch) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := h.next.RoundTrip(request)
+	if err == nil && strings.HasSuffix(request.URL.Path, "/applications") && request.URL.Query().Has("watch") {
+		response.Body = heldBody{response.Body, h.lock}
+	}
+	return response, err
+}
+
+type heldBody struct {
+	io.ReadCloser
+	lock *sync.RWMutex
+}
+
+func (b heldBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	b.lock.RLock()
+	defer b.lock.RUnlock()
+	return n, err
+}
 
 // application writes the status of an Application that has the namespace's name, and whose last sync was of the compared commit.
 type application struct {

@@ -30,7 +30,7 @@ type Watcher struct {
 }
 
 // New returns a Watcher that has no verdicts if options turn it off.
-func New(manager ctrl.Manager, options tuning.Appliers) (*Watcher, error) {
+func New(lifetime context.Context, manager ctrl.Manager, options tuning.Appliers) (*Watcher, error) {
 	restClient, err := optional.NewClient(manager)
 	w := &Watcher{enabled: options.Follow, registry: applier.NewRegistry(options.ArgoCDClusterNames)}
 	watches := func(resources ...applier.Resource) (all []*optional.Watch[applier.Record]) {
@@ -46,6 +46,20 @@ func New(manager ctrl.Manager, options tuning.Appliers) (*Watcher, error) {
 		return all
 	}
 	w.argoCD, w.flux = watches(applier.Projects, applier.Applications), watches(applier.Kustomizations)
+
+	// Someone may turn automated sync off and then remove a deny window. An Application that is older than its
+	// AppProject would then seem to deploy a commit that Argo CD never does, so it is always read afterwards.
+	projects, applications := w.argoCD[0], w.argoCD[1]
+	applications.After = projects
+	setProject := projects.Changed
+	projects.Changed = func(name types.NamespacedName, record applier.Record) {
+		if record != nil && w.registry.HasSyncWindows(applier.Name{Kind: applier.Projects.Kind, Namespace: name.Namespace, Name: name.Name}) {
+			if err := applications.CatchUp(lifetime); err != nil && lifetime.Err() == nil {
+				applications.Logger.Error(err, "Using an AppProject's sync windows with Applications that may be older", "project", name.String())
+			}
+		}
+		setProject(name, record)
+	}
 	return w, err
 }
 

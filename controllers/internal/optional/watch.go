@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -53,10 +54,14 @@ type Watch[T any] struct {
 	Changed func(types.NamespacedName, T)
 	// BecameKnown, if set, is called whenever the state changes to Known.
 	BecameKnown func()
+	// After, if set, is a watch whose first list comes before this one's.
+	After *Watch[T]
 
 	mu      sync.RWMutex
 	state   State
 	objects map[types.NamespacedName]T
+	// versions has each object's resourceVersion, once Changed has returned for it.
+	versions map[types.NamespacedName]string
 }
 
 // NewClient returns a client that needs no discovery.
@@ -69,7 +74,7 @@ func (w *Watch[T]) Start(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.state == NotStarted {
-		w.state, w.objects = Listing, map[types.NamespacedName]T{}
+		w.state, w.objects, w.versions = Listing, map[types.NamespacedName]T{}, map[types.NamespacedName]string{}
 		go w.run(ctx)
 	}
 }
@@ -96,6 +101,10 @@ func (w *Watch[T]) Names() []types.NamespacedName {
 }
 
 func (w *Watch[T]) run(ctx context.Context) {
+	if w.After != nil {
+		// The only error is the end of ctx, which the loop below sees too.
+		_ = wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) { return w.After.State() != Listing, nil })
+	}
 	logger := w.Logger.WithValues("resource", w.Resource.GroupResource().String())
 	// The reflector's own log would repeat on every attempt that the CRD is missing.
 	quiet := logr.NewContext(ctx, logr.Discard())
@@ -151,6 +160,12 @@ func (w *Watch[T]) set(p *parsed[T]) {
 	}
 	w.mu.Unlock()
 	w.Changed(p.name, p.value)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.versions[p.name] = p.ResourceVersion; !p.hasValue {
+		delete(w.versions, p.name)
+	}
 }
 
 func (w *Watch[T]) replace(objects []any) {
