@@ -15,6 +15,8 @@ import (
 type Remote interface {
 	// Noun names the kind in messages.
 	Noun() string
+	// List returns the uid of every object that may have a mark.
+	List(ctx context.Context, s *Session) (uids []string, err error)
 	// Observe returns the object at the target that record names, or nil. It never writes.
 	Observe(ctx context.Context, s *Session, record api.InstanceStatus) (*Live, error)
 	// Exists is the cheapest check that an object is still there.
@@ -25,11 +27,10 @@ type Remote interface {
 	Delete(ctx context.Context, s *Session, uid string, live *Live) error
 }
 
-// Lister is a Remote whose objects can be listed in one request. That saves a
+// Lister is a Remote whose lists the operator relies on. That saves a
 // read of each object before it is created, and at each resync.
 type Lister interface {
 	Remote
-	List(ctx context.Context, s *Session) (uids []string, err error)
 	// Summaries returns the objects by uid, or nil if this Grafana's lists show no versions.
 	Summaries(ctx context.Context, s *Session) (map[string]Summary, error)
 }

@@ -19,6 +19,11 @@ type remote struct{}
 
 func (remote) Noun() string { return "contact point" }
 
+func (remote) List(ctx context.Context, s *adapter.Session) ([]string, error) {
+	_, all, err := list(ctx, s)
+	return shared.UIDs(all, func(point alerting.ContactPoint) string { return point.Name }), err
+}
+
 // markOf returns the mark in an integration's settings, or nil. Its Digest and Seal are those of that integration alone.
 func markOf(i alerting.Integration) (mark *shared.PartMark) {
 	if json.Unmarshal(alerting.Encode(i.Settings[render.MarkKey]), &mark) != nil || !mark.ValidFor(i.UID) || mark.UID != i.Name {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/grafana/grafana-openapi-client-go/models"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/fault"
@@ -15,6 +17,11 @@ import (
 type remote struct{}
 
 func (remote) Noun() string { return "datasource" }
+
+func (remote) List(ctx context.Context, s *adapter.Session) ([]string, error) {
+	all, err := s.Grafana.Datasources(ctx)
+	return shared.UIDs(all, func(item *models.DataSourceListItemDTO) string { return item.UID }), err
+}
 
 func (remote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	found, err := s.Grafana.Datasource(ctx, uid)

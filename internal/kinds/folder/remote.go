@@ -19,6 +19,11 @@ type remote struct{}
 
 func (remote) Noun() string { return "folder" }
 
+func (remote) List(ctx context.Context, s *adapter.Session) ([]string, error) {
+	all, err := s.Grafana.SearchFolders(ctx)
+	return shared.UIDs(all, func(hit *models.Hit) string { return hit.UID }), err
+}
+
 func (remote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	found, err := s.Grafana.Folder(ctx, uid)
 	return found != nil, err

@@ -5,6 +5,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/kinds/shared"
 	"hashboard.dev/hashboard/internal/ownership"
 )
@@ -12,6 +13,11 @@ import (
 type remote struct{}
 
 func (remote) Noun() string { return "library panel" }
+
+func (remote) List(ctx context.Context, s *adapter.Session) ([]string, error) {
+	all, err := s.Grafana.SearchLibraryPanels(ctx, "")
+	return shared.UIDs(all, func(panel *grafana.LibraryPanel) string { return panel.UID }), err
+}
 
 func (remote) Exists(ctx context.Context, s *adapter.Session, uid string) (bool, error) {
 	found, err := s.Grafana.LibraryPanel(ctx, uid)

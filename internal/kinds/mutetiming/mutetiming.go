@@ -104,6 +104,10 @@ type remote struct{}
 
 func (remote) Noun() string { return "mute timing" }
 
+func (remote) List(ctx context.Context, s *adapter.Session) ([]string, error) {
+	return timings.Names(ctx, s)
+}
+
 var timings = shared.ByName[alerting.Timing]{List: grafana.Alerting.Timings, NameOf: func(t alerting.Timing) string { return t.Name }, LiveOf: liveOf}
 
 func liveOf(s *adapter.Session, stored alerting.Timing) *adapter.Live {

@@ -151,6 +151,11 @@ type routeRemote struct{}
 
 func (routeRemote) Noun() string { return "route" }
 
+// List returns nothing, because a route is a part of the policy, which is listed.
+func (routeRemote) List(context.Context, *adapter.Session) ([]string, error) {
+	return nil, nil
+}
+
 func liveRoute(s *adapter.Session, branch alerting.Branch) *adapter.Live {
 	return &adapter.Live{
 		UID: branch.Key(), URL: treeURL(s), Body: alerting.Encode(branch), Fingerprint: alerting.Hash(branch.Route),

@@ -19,6 +19,10 @@ type treeRemote struct{}
 
 func (treeRemote) Noun() string { return "notification policy" }
 
+func (treeRemote) List(context.Context, *adapter.Session) ([]string, error) {
+	return []string{grafana.TreeName}, nil
+}
+
 func readTree(ctx context.Context, s *adapter.Session) (a grafana.Alerting, tree grafana.Tree, err error) {
 	if a, err = shared.Alerting(ctx, s); err == nil {
 		tree, err = a.Tree(ctx)

@@ -130,6 +130,10 @@ type remote struct{}
 
 func (remote) Noun() string { return "template" }
 
+func (remote) List(ctx context.Context, s *adapter.Session) ([]string, error) {
+	return templates.Names(ctx, s)
+}
+
 var templates = shared.ByName[alerting.Template]{List: grafana.Alerting.Templates, NameOf: func(t alerting.Template) string { return t.Name }, LiveOf: liveOf}
 
 func liveOf(s *adapter.Session, stored alerting.Template) *adapter.Live {

@@ -61,3 +61,13 @@ func (b ByName[T]) Exists(ctx context.Context, s *adapter.Session, name string) 
 	found, err := b.Find(ctx, s, name)
 	return found.Live != nil, err
 }
+
+// Names returns the name of every object.
+func (b ByName[T]) Names(ctx context.Context, s *adapter.Session) ([]string, error) {
+	served, err := Alerting(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	all, err := b.List(served, ctx)
+	return UIDs(all, b.NameOf), err
+}

@@ -5,18 +5,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/grafana/grafana-openapi-client-go/models"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
-	"hashboard.dev/hashboard/internal/alerting"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
 	"hashboard.dev/hashboard/internal/kinds"
-	"hashboard.dev/hashboard/internal/kinds/shared"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
@@ -41,7 +38,7 @@ func markedObjects(ctx context.Context, client *grafana.Client) (marked []Leftov
 }
 
 func markedOfKind(ctx context.Context, s *adapter.Session, kind adapter.Kind) ([]Leftover, error) {
-	listed, err := uidsOf(ctx, s, kind)
+	listed, err := kind.Remote.List(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -60,49 +57,6 @@ func markedOfKind(ctx context.Context, s *adapter.Session, kind adapter.Kind) ([
 	}
 	err = group.Wait()
 	return slices.DeleteFunc(found, func(object Leftover) bool { return object.Resource == "" }), err
-}
-
-// uidsOf lists a kind's objects. It lists no routes, which are parts of the policy and have no marks of their own.
-func uidsOf(ctx context.Context, s *adapter.Session, kind adapter.Kind) ([]string, error) {
-	if lister, ok := kind.Remote.(adapter.Lister); ok {
-		return lister.List(ctx, s)
-	}
-	switch kind.New().(type) {
-	case *api.GrafanaDatasource:
-		all, err := s.Grafana.Datasources(ctx)
-		return each(all, func(item *models.DataSourceListItemDTO) string { return item.UID }), err
-	case *api.GrafanaFolder:
-		all, err := s.Grafana.SearchFolders(ctx)
-		return each(all, func(hit *models.Hit) string { return hit.UID }), err
-	case *api.GrafanaLibraryPanel:
-		all, err := s.Grafana.SearchLibraryPanels(ctx, "")
-		return each(all, func(panel *grafana.LibraryPanel) string { return panel.UID }), err
-	case *api.GrafanaContactPoint:
-		return namesOf(ctx, s, grafana.Alerting.ContactPoints, func(point alerting.ContactPoint) string { return point.Name })
-	case *api.GrafanaMuteTiming:
-		return namesOf(ctx, s, grafana.Alerting.Timings, func(timing alerting.Timing) string { return timing.Name })
-	case *api.GrafanaNotificationTemplate:
-		return namesOf(ctx, s, grafana.Alerting.Templates, func(template alerting.Template) string { return template.Name })
-	case *api.GrafanaNotificationPolicy:
-		return []string{grafana.TreeName}, nil
-	}
-	return nil, nil
-}
-
-func namesOf[T any](ctx context.Context, s *adapter.Session, list func(grafana.Alerting, context.Context) ([]T, error), name func(T) string) ([]string, error) {
-	served, err := shared.Alerting(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	all, err := list(served, ctx)
-	return each(all, name), err
-}
-
-func each[T any](items []T, name func(T) string) (names []string) {
-	for _, item := range items {
-		names = append(names, name(item))
-	}
-	return names
 }
 
 // accountsFor reports whether an object's resource exists, or would be in a namespace that was not read.
