@@ -59,3 +59,6 @@ func (m Mark) parts() (parts []Mark) {
 	}
 	return parts
 }
+
+// FluxSubstitute is the annotation or label that, set to "disabled", keeps Flux from replacing an object's ${variables}.
+const FluxSubstitute = fluxPrefix + "substitute"

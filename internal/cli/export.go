@@ -2,12 +2,9 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hashboard.dev/hashboard/internal/tools/export"
 )
@@ -49,10 +46,8 @@ because of an error.`,
 					command.PrintErrf("read %d of %d dashboards\n", done, total)
 				}
 			}}
-			if strings.TrimSpace(selector) != "" {
-				if options.InstanceSelector, err = metav1.ParseToLabelSelector(selector); err != nil {
-					return fmt.Errorf("--instance-selector: %w", err)
-				}
+			if options.InstanceSelector, err = parseInstanceSelector(selector); err != nil {
+				return err
 			}
 			client, err := from.open(ctx)
 			if err != nil {

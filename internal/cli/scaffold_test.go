@@ -5,21 +5,14 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	. "github.com/onsi/gomega"
 )
 
 // inFolderWith makes a new working directory with these files.
 func inFolderWith(t *testing.T, files map[string]string) *WithT {
-	t.Chdir(t.TempDir())
-	tree := fstest.MapFS{}
-	for name, content := range files {
-		tree[name] = &fstest.MapFile{Data: []byte(content)}
-	}
-	g := NewWithT(t)
-	g.Expect(os.CopyFS(".", tree)).To(Succeed())
-	return g
+	inTree(t, files)
+	return NewWithT(t)
 }
 
 func filesHere(g *WithT) map[string]string {

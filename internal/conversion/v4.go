@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/render"
 )
 
 // instanceLabel is added to a v4 Grafana. In v4 the Grafana selected its dashboards; now they select it by this label.
@@ -107,8 +108,6 @@ func (c *converter) folderV4() error {
 	return nil
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
 // datasourcesV4 creates one resource for each datasource. v4 wrote the whole list to a provisioning file.
 func (c *converter) datasourcesV4() error {
 	entries := children(c.spec, "datasources")
@@ -124,7 +123,7 @@ func (c *converter) datasourcesV4() error {
 	for i, entry := range entries {
 		converted, name := c.object, c.from.name()
 		if len(entries) > 1 {
-			name = strings.Trim(name+"-"+notInName.ReplaceAllString(strings.ToLower(text(entry, "name")), "-"), "-")
+			name = strings.Trim(name+"-"+render.Slug(text(entry, "name")), "-")
 		}
 		for slices.Contains(names, name) {
 			name = fmt.Sprintf("%s-%d", name, i+1)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -97,11 +96,9 @@ func ownedBy(set api.Set, name string) metav1.ObjectMeta {
 	}
 }
 
-var notInAName = regexp.MustCompile(`[^a-z0-9]+`)
-
 // uniqueName returns a valid name that starts with as much of readable as fits, and ends in a hash of unique.
 func uniqueName(readable string, unique ...string) string {
-	return shorten(notInAName.ReplaceAllLiteralString(strings.ToLower(readable), "-"), 54) + "-" + render.DeriveUID(unique...)[:8]
+	return shorten(render.Slug(readable), 54) + "-" + render.DeriveUID(unique...)[:8]
 }
 
 func shorten(name string, limit int) string {

@@ -29,7 +29,7 @@ type location struct{ folderUID, name string }
 
 func locationOf(rule alerting.Rule) location { return location{rule.FolderUID, rule.Group} }
 
-// index knows where each of an organisation's rules is, from one list and this session's writes since.
+// index knows where each of an organisation's rules is, from one list and the writes through it since.
 // It only says which groups to read. What is then read decides.
 type index struct {
 	grafana.Alerting
@@ -63,7 +63,7 @@ type entry struct {
 	isRecording bool
 	// owner and group are from the rule's mark.
 	owner, group string
-	// writtenAt is when this session wrote or deleted the rule, if it has.
+	// writtenAt is when the rule was last written or deleted through the index, if ever.
 	writtenAt time.Time
 	deleted   bool
 }

@@ -21,6 +21,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/alerting"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/kinds/rulegroup"
 	"hashboard.dev/hashboard/internal/render"
 )
@@ -53,11 +54,10 @@ func labelFor(kind string) string {
 }
 
 // noSubstitution keeps Flux from blanking the ${variables} of Grafana.
-var noSubstitution = map[string]string{"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
+var noSubstitution = map[string]string{applier.FluxSubstitute: "disabled"}
 
 var (
-	accents    = regexp.MustCompile(`\p{Mn}`)
-	notInAName = regexp.MustCompile(`[^a-z0-9]+`)
+	accents = regexp.MustCompile(`\p{Mn}`)
 	// notInYAML matches the characters that JSON allows unescaped, and that kustomize refuses or changes.
 	notInYAML = regexp.MustCompile(`[\x7f-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
 )
@@ -66,7 +66,7 @@ var (
 // objects of the same title and from the cluster's resources, and is the same in every export.
 func nameFor(o Object) string {
 	slug := func(text string) string {
-		text = notInAName.ReplaceAllString(strings.ToLower(accents.ReplaceAllString(norm.NFKD.String(text), "")), "-")
+		text = render.Slug(accents.ReplaceAllString(norm.NFKD.String(text), ""))
 		return strings.Trim(text[:min(len(text), 32)], "-")
 	}
 	// The "u" keeps the suffix from being taken for a generation's hash, and the name from being read as a number.

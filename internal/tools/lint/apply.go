@@ -13,6 +13,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
@@ -62,13 +63,12 @@ func sizeProblem(dataSize, annotationSize int) (code manifests.Code, message str
 }
 
 func checkSubstitution(r *manifests.Report, m *manifests.Manifest) {
-	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
-	if m.GetAnnotations()[optOut] == "disabled" || m.GetLabels()[optOut] == "disabled" || m.Is(source.Secret) {
+	if m.GetAnnotations()[applier.FluxSubstitute] == "disabled" || m.GetLabels()[applier.FluxSubstitute] == "disabled" || m.Is(source.Secret) {
 		return
 	}
 	encoded, _ := json.Marshal([]any{m.Object["spec"], m.Object["data"]}) // it was decoded from JSON
 	if variable := manifests.FirstVariable(string(encoded)); variable != "" {
-		r.About(m, manifests.FluxSubstitution, "Flux's postBuild would substitute %s; if you use that, annotate it %s: disabled", variable, optOut)
+		r.About(m, manifests.FluxSubstitution, "Flux's postBuild would substitute %s; if you use that, annotate it %s: disabled", variable, applier.FluxSubstitute)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/alerting"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/kinds/contactpoint"
 	"hashboard.dev/hashboard/internal/provisioning"
 	"hashboard.dev/hashboard/internal/render"
@@ -33,7 +34,6 @@ var (
 	sidecarLabels = []string{"grafana_datasource", "grafana_alert"}
 	// templateDeclaration matches the variables that a Go template declares, as in {{ range $i, $alert := .Alerts }}.
 	templateDeclaration = regexp.MustCompile(`(?:\$(\w+)\s*,\s*)?\$(\w+)\s*:=`)
-	notInAName          = regexp.MustCompile(`[^a-z0-9]+`)
 	notInAKey           = regexp.MustCompile(`[^\w-]+`)
 )
 
@@ -185,7 +185,7 @@ func (r *Result) printItem(item *declaredItem) error {
 	}
 	metadata := tree{"name": identity.Name}
 	if manifests.FirstVariable(string(encoded)) != "" {
-		metadata["annotations"] = tree{"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
+		metadata["annotations"] = tree{applier.FluxSubstitute: "disabled"}
 	}
 	text, err := item.from.print(&object{}, tree{"apiVersion": api.GroupVersion.String(), "kind": identity.Kind, "metadata": metadata, "spec": fields["spec"]})
 	item.from.output = append(item.from.output, text)
@@ -196,7 +196,7 @@ func (r *Result) printItem(item *declaredItem) error {
 // resourceName has a suffix that tells similar names apart, also among files that are converted at different times.
 // The "u" keeps the name from being read as a number.
 func resourceName(item provisioning.Item) string {
-	slug := notInAName.ReplaceAllString(strings.ToLower(item.Name), "-")
+	slug := render.Slug(item.Name)
 	slug = strings.Trim(slug[:min(len(slug), 32)], "-")
 	return cmp.Or(slug, "untitled") + "-u" + render.DeriveUID(item.Noun, item.Folder, item.Name)[:8]
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/pmezard/go-difflib/difflib"
@@ -75,43 +74,26 @@ func (f files) diffs() (diffs []string) {
 
 // write prepares every file beside its original before it replaces any, so that a full disk leaves them all as they were.
 func (f files) write() error {
-	prepared := map[string]string{}
-	defer func() {
-		for temporary := range prepared {
-			_ = os.Remove(temporary) // it is gone if it was renamed
-		}
-	}()
+	var prepared []textedit.Replacement
 	for _, changed := range f.changed() {
-		if err := changed.prepare(prepared); err != nil {
+		replacement, err := changed.prepare()
+		if err != nil {
 			return fmt.Errorf("writing %s: %w; nothing was written", changed.path, err)
 		}
+		defer replacement.Discard()
+		prepared = append(prepared, replacement)
 	}
-	for temporary, path := range prepared {
-		if err := os.Rename(temporary, path); err != nil {
+	for _, replacement := range prepared {
+		if err := replacement.Commit(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// prepare writes a temporary file, and adds it to prepared with the path that it replaces.
-func (f *file) prepare(prepared map[string]string) error {
-	path, err := filepath.EvalSymlinks(f.path)
-	if err != nil {
-		return err
+func (f *file) prepare() (textedit.Replacement, error) {
+	if now, err := os.ReadFile(f.path); err != nil || !bytes.Equal(now, f.original) {
+		return textedit.Replacement{}, errors.New("it has changed since it was read; pull again")
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	if now, err := os.ReadFile(path); err != nil || !bytes.Equal(now, f.original) {
-		return errors.New("it has changed since it was read; pull again")
-	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".hashboard-*")
-	if err != nil {
-		return err
-	}
-	prepared[temporary.Name()] = path
-	_, err = temporary.Write(f.content)
-	return errors.Join(err, temporary.Chmod(info.Mode().Perm()), temporary.Sync(), temporary.Close())
+	return textedit.Prepare(f.path, f.content)
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/kustomization"
 	"hashboard.dev/hashboard/internal/tools/textedit"
@@ -75,7 +76,6 @@ func Add(dir string, d Dashboard) (written []string, err error) {
 }
 
 var (
-	notInAName = regexp.MustCompile(`[^a-z0-9]+`)
 	extensions = regexp.MustCompile(`(?i)(\.(json|ya?ml))?(\.gz)?$`)
 	// exportTime is the Unix time in milliseconds that Grafana appends to the name of an export.
 	exportTime = regexp.MustCompile(`-\d{13}$`)
@@ -84,7 +84,7 @@ var (
 // nameOf returns a name that is valid for a file, a resource and a label's value, and the extension of the content's file.
 func nameOf(fileName string, d render.Dashboard) (name, extension string) {
 	slug := func(text string) string {
-		text = strings.Trim(notInAName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+		text = strings.Trim(render.Slug(text), "-")
 		return strings.TrimRight(text[:min(len(text), 48)], "-")
 	}
 	base := filepath.Base(fileName)
@@ -126,7 +126,7 @@ func generatorOf(name, namespace, key, file string) map[string]any {
 	generator := map[string]any{"name": name, "files": []any{file}, "options": map[string]any{
 		"labels": map[string]any{"dashboard": name},
 		// This keeps Flux from blanking the ${variables} of Grafana.
-		"annotations": map[string]any{"kustomize.toolkit.fluxcd.io/substitute": "disabled"},
+		"annotations": map[string]any{applier.FluxSubstitute: "disabled"},
 	}}
 	if namespace != "" {
 		generator["namespace"] = namespace

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"hashboard.dev/hashboard/internal/tools/textedit"
 )
 
 // newFiles writes files in a folder, and can take all of that back.
@@ -45,26 +47,13 @@ func (f *newFiles) edit(path string, change func([]byte) ([]byte, error)) error 
 	return nil
 }
 
-// replace renames a complete file over the old one, so that a full disk can't leave that empty.
 func replace(path string, content []byte) error {
-	path, err := filepath.EvalSymlinks(path)
+	replacement, err := textedit.Prepare(path, content)
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".hashboard-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(temporary.Name()) }() // it is gone if it was renamed
-	_, err = temporary.Write(content)
-	if err := errors.Join(err, temporary.Chmod(info.Mode().Perm()), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
+	defer replacement.Discard()
+	return replacement.Commit()
 }
 
 // undoIf is deferred, with the address of the caller's error.
