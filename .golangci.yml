@@ -65,6 +65,7 @@ linters:
             - "${base-path}/internal/removal/**"
             - "${base-path}/internal/render/**"
             - "${base-path}/internal/requeue/**"
+            - "${base-path}/internal/sandbox/**"
             - "${base-path}/internal/source/**"
             - "${base-path}/internal/members/**"
             - "${base-path}/internal/workload/**"
