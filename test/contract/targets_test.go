@@ -109,6 +109,7 @@ func expectUntouched(g *WithT, s *standin.Server) {
 	org := s.Org(1)
 	g.Expect(org.Dashboards()).To(BeEmpty())
 	g.Expect(org.Folders()).To(BeEmpty())
+	g.Expect(org.Teams()).To(BeEmpty())
 	g.Expect(org.LibraryPanels()).To(BeEmpty())
 	g.Expect(org.Datasources()).To(BeEmpty())
 	g.Expect(org.Annotations()).To(BeEmpty())

@@ -45,7 +45,7 @@ func (st *store) getDashboardPermissions(c *call) (any, error) {
 	items := []permissionReply{}
 	// The order is reversed, so that a client cannot rely on the order that it sent.
 	for _, p := range slices.Backward(d.permissions) {
-		item.Permission, item.PermissionName = p, permissionNames[p.Permission]
+		item.grantee, item.PermissionName = st.granteeOf(p), permissionNames[p.Permission]
 		items = append(items, item)
 	}
 	return items, nil

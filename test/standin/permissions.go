@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -77,8 +78,22 @@ type permissionsRequest struct {
 	Items []Permission `json:"items"`
 }
 
-type permissionReply struct {
+// grantee is a permission with the names of its team or user. Unlike Grafana, the stand-in
+// accepts an id that no team or user has, and then shows no name.
+type grantee struct {
 	Permission
+	Team      string `json:"team"`
+	UserLogin string `json:"userLogin"`
+	UserEmail string `json:"userEmail"`
+}
+
+func (st *store) granteeOf(p Permission) grantee {
+	user := st.user(p.UserID)
+	return grantee{p, cmp.Or(st.teams[p.TeamID], &Team{}).Name, user.Login, user.Email}
+}
+
+type permissionReply struct {
+	grantee
 	PermissionName string    `json:"permissionName"`
 	DashboardID    int64     `json:"dashboardId,omitempty"`
 	FolderID       int64     `json:"folderId"`
@@ -101,7 +116,7 @@ func (st *store) getPermissions(c *call) (any, error) {
 	// Grafana returns these in Go map order, so they are reversed here to keep clients from relying on the order.
 	for _, p := range slices.Backward(f.Permissions) {
 		items = append(items, permissionReply{
-			Permission: p, PermissionName: permissionNames[p.Permission], FolderID: f.ID, UID: f.UID, Title: f.Title,
+			grantee: st.granteeOf(p), PermissionName: permissionNames[p.Permission], FolderID: f.ID, UID: f.UID, Title: f.Title,
 			URL: st.folderURL(f.UID, f.Title), IsFolder: true, Created: f.created.at, Updated: f.updated.at,
 		})
 	}

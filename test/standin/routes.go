@@ -57,6 +57,17 @@ var routes = []route{
 	on("GET /api/folders/:uid/permissions", (*store).getPermissions),
 	on("POST /api/folders/:uid/permissions", (*store).postPermissions),
 
+	on("GET /api/org/users", (*store).listUsers),
+	on("GET /api/teams/search", (*store).searchTeams),
+	on("POST /api/teams", (*store).postTeam),
+	on("GET /api/teams/:teamId", (*store).getTeam),
+	on("PUT /api/teams/:teamId", (*store).putTeam),
+	on("DELETE /api/teams/:teamId", (*store).deleteTeam),
+	on("GET /api/teams/:teamId/members", (*store).listTeamMembers),
+	on("POST /api/teams/:teamId/members", (*store).postTeamMember),
+	on("PUT /api/teams/:teamId/members/:userId", (*store).putTeamMember),
+	on("DELETE /api/teams/:teamId/members/:userId", (*store).deleteTeamMember),
+
 	on("GET /api/ruler/grafana/api/v1/rules", (*store).listRulerRules),
 	on("GET /api/ruler/grafana/api/v1/rules/:uid", (*store).listFolderRules),
 

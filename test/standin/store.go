@@ -10,6 +10,7 @@ import (
 
 // sequences are shared by all organisations, as Grafana's tables are.
 type sequences struct {
+	user, team int64
 	// entry numbers dashboards and folders, which SQL storage keeps in one table.
 	entry, revision, annotation, libraryPanel, datasource, alertRule int64
 }
@@ -34,6 +35,8 @@ type store struct {
 	// sortedUIDs holds the keys of dashboards, so that a page of the list costs no sort.
 	sortedUIDs []string
 	folders    map[string]*folder
+	users      []User
+	teams      map[int64]*Team
 	// titles is kept only where titles are unique.
 	titles        map[siblingTitle]string
 	index         searchIndex
@@ -69,6 +72,7 @@ func (s *Server) newStore(org int64) *store {
 		dashboards:     map[string]*dashboard{},
 		dashboardsByID: map[int64]*dashboard{},
 		folders:        map[string]*folder{},
+		teams:          map[int64]*Team{},
 		titles:         map[siblingTitle]string{},
 		index:          searchIndex{entries: map[entryKey]*indexEntry{}},
 		libraryPanels:  map[string]*libraryPanel{},
