@@ -7,6 +7,8 @@ package controllers
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas/status;grafanadashboards/status;grafanadashboardsets/status;grafanadatasources/status;grafanafolders/status;grafanalibrarypanels/status;grafanaprovisioningsets/status,verbs=update
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanaalertrulegroups;grafanacontactpoints;grafanamutetimings;grafananotificationpolicies;grafananotificationpolicyroutes;grafananotificationtemplates,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanaalertrulegroups/status;grafanacontactpoints/status;grafanamutetimings/status;grafananotificationpolicies/status;grafananotificationpolicyroutes/status;grafananotificationtemplates/status,verbs=update
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanateams,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanateams/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 

@@ -35,6 +35,7 @@ const (
 	ReasonLibraryPanelNotFound = "LibraryPanelNotFound"
 	ReasonContactPointNotFound = "ContactPointNotFound"
 	ReasonMuteTimingNotFound   = "MuteTimingNotFound"
+	ReasonTeamNotFound         = "TeamNotFound"
 	ReasonPolicyNotFound       = "PolicyNotFound"
 	ReasonPolicyNotReady       = "PolicyNotReady"
 	ReasonInUse                = "InUse"

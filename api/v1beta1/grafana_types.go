@@ -38,6 +38,15 @@ type GrafanaSpec struct {
 	// +optional
 	AllowedNamespaces *metav1.LabelSelector `json:"allowedNamespaces,omitempty"`
 
+	// The other namespaces whose GrafanaTeams may write here, if allowedNamespaces admits them too. Omitted,
+	// none may. Whoever writes a team decides who has the permissions that name it.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	TeamNamespaces []string `json:"teamNamespaces,omitempty"`
+
 	// Holds every mass removal until it is confirmed. A mass removal is more than five objects, and more
 	// than half of what Hashboard manages in this Grafana. Deleting a resource still completes, but its
 	// object stays in Grafana, and the resource takes it back if it is restored.

@@ -25,7 +25,7 @@ type GrafanaDashboardSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]+$`
 	DefaultUID string `json:"defaultUID,omitempty"`
 
-	// The dashboard's own permissions, in addition to those it inherits, in the same JSON format as a
+	// The dashboard's own permissions, in addition to those it inherits, in the same format as a
 	// GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.
 	// +optional
 	// +kubebuilder:validation:MaxLength=65536

@@ -32,9 +32,9 @@ type GrafanaFolderSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	ParentFolderRef string `json:"parentFolderRef,omitempty"`
 
-	// The folder's whole list of permissions, as JSON: {"items": [{"role": "Viewer", "permission": 1}]}.
-	// An item has a role, a teamId or a userId; 1 is view, 2 edit and 4 admin. Omitted, permissions
-	// are left as they are.
+	// The folder's whole list of permissions, as JSON or YAML: {"items": [{"team": "payments", "permission": "Edit"}]}.
+	// An item has a role, a team's name, a user's login or email address, a teamId or a userId. Its permission
+	// is View (1), Edit (2) or Admin (4). Omitted, permissions are left as they are.
 	// +optional
 	// +kubebuilder:validation:MaxLength=65536
 	Permissions string `json:"permissions,omitempty"`

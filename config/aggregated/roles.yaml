@@ -23,6 +23,7 @@ rules:
       - grafananotificationtemplates
       - grafanaprovisioningsets
       - grafanas
+      - grafanateams
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -47,3 +48,4 @@ rules:
       - grafananotificationtemplates
       - grafanaprovisioningsets
       - grafanas
+      - grafanateams

@@ -27,6 +27,8 @@ type Kind struct {
 	// Parents is set if this kind's objects are parts of other resources' objects. It returns those
 	// resources, or why there is none. A resource then goes only to the Grafanas that its parents go to.
 	Parents func(api.Resource, Cluster) ([]api.Resource, error)
+	// CheckGrafana, if set, returns why a resource may not write to a Grafana that it selects, and that admits its namespace.
+	CheckGrafana func(api.Resource, *api.Grafana) error
 	// Declare reads a resource's spec. It must be pure and cheap, because watches call it for every event.
 	Declare func(api.Resource) Declaration
 	Remote  Remote

@@ -105,6 +105,8 @@ type Binding struct {
 	Inputs string
 	// Note is for the Ready message, and usually empty.
 	Note string
+	// Missing names an input that this Grafana lacks. The object is written without it, and the resource is not Ready.
+	Missing error
 }
 
 // BindingIn returns the Binding that a mark was written with. mark may be nil.
@@ -123,8 +125,8 @@ type Sealed interface {
 
 // AccessSetter sets who may see an object that the resource holds. It runs in every sync,
 // whatever the drift policy, and writes only what differs. It calls stillWanted between a
-// read and any write. Beside an error, now holds what is still known.
-type AccessSetter func(ctx context.Context, s *Session, uid string, last Access, stillWanted func() error) (now Access, changed bool, err error)
+// read and any write, and uses no list older than listAge. Beside an error, now holds what is still known.
+type AccessSetter func(ctx context.Context, s *Session, uid string, last Access, listAge time.Duration, stillWanted func() error) (now Access, changed bool, err error)
 
 // Access is what the status stores for an AccessSetter.
 type Access struct {
@@ -132,4 +134,7 @@ type Access struct {
 	PublicURL string
 	// Fingerprint is a hash of the declared permissions and of those that Grafana stored for them.
 	Fingerprint string
+	// Note and Missing are as in a Binding. They only reach the status as its reason and message.
+	Note    string
+	Missing error
 }

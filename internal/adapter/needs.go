@@ -25,6 +25,9 @@ func ContactPointNamed(name string) string { return "contact point/" + name }
 // MuteTimingNamed is the key of the mute timing with this name.
 func MuteTimingNamed(name string) string { return "mute timing/" + name }
 
+// TeamNamed is the key of the team with this name.
+func TeamNamed(name string) string { return "team/" + name }
+
 // Resolving is the key that a resource provides if its arrival may end other resources' failures with this reason.
 func Resolving(reason string) string { return "reason/" + reason }
 

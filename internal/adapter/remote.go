@@ -77,9 +77,11 @@ type Live struct {
 	MarkMayBeLost bool
 	// Provisioned objects belong to a file on Grafana's disk, or to a tool such as Git Sync or Terraform.
 	Provisioned bool
+	// ProvisionedBy names that tool, for an object with a Label. It is empty for an alerting object.
+	ProvisionedBy string
 	// SharedWithTool means that such a tool still manages the object, but lets others edit it.
 	SharedWithTool bool
-	// ServesOthers means that other namespaces' notifications may go through the object. It passes to another namespace only with spec.adopt.
+	// ServesOthers means that other namespaces' notifications or permissions may depend on the object. It passes to another namespace only with spec.adopt.
 	ServesOthers bool
 	// Borrowed objects are used as they are and never written to.
 	Borrowed bool

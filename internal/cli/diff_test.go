@@ -159,6 +159,7 @@ func TestDiffWithABaseCoversEveryKind(t *testing.T) {
 	all := strings.Join([]string{
 		ours("GrafanaDatasource", "x", "datasource: {type: prometheus, url: 'http://old'}"),
 		ours("GrafanaFolder", "x", "title: old"),
+		ours("GrafanaTeam", "x", "members: [old]"),
 		ours("GrafanaLibraryPanel", "x", `json: '{"type": "old"}'`),
 		dashboard("x", `json: '{"title": "old"}'`),
 		ours("GrafanaNotificationTemplate", "x", "name: x, template: old"),

@@ -149,12 +149,12 @@ func TestWrongTypesAreExplainedInTheUsersWords(t *testing.T) {
 		return []string{ours("GrafanaFolder", "a", "permissions: "+string(quoted)), dashboard("a", inline+", permissions: "+string(quoted))}
 	}
 	expectLint(t, map[string][]string{
-		"item 1: teamId must be a whole number, not text":         granting(`{"items": [{"teamId": "ops", "permission": 1}]}`),
-		"item 1: userId must be a whole number, not a fraction":   granting(`{"items": [{"userId": 1.5, "permission": 1}]}`),
-		"item 1: role must be text, not a number":                 granting(`{"items": [{"role": 1, "permission": 1}]}`),
-		"item 1: it must be an object, not text":                  granting(`{"items": ["Viewer"]}`),
-		"item 1 needs a permission of 1 (view), 2 (edit) or 4":    granting(`{"items": [{"role": "Viewer", "permission": "Edit"}]}`),
-		`item 1: unknown field "team"; an item looks like {"role`: granting(`{"items": [{"team": "ops", "permission": 1}]}`),
+		"item 1: teamId must be a whole number, not text":          granting(`{"items": [{"teamId": "ops", "permission": 1}]}`),
+		"item 1: userId must be a whole number, not a fraction":    granting(`{"items": [{"userId": 1.5, "permission": 1}]}`),
+		"item 1: role must be text, not a number":                  granting(`{"items": [{"role": 1, "permission": 1}]}`),
+		"item 1: it must be an object, not text":                   granting(`{"items": ["Viewer"]}`),
+		"item 1 needs a permission of View, Edit or Admin":         granting(`{"items": [{"role": "Viewer", "permission": "Write"}]}`),
+		`item 1: unknown field "group"; an item looks like {"role`: granting(`{"items": [{"group": "ops", "permission": 1}]}`),
 		`expected {"items": [{"role": "Viewer", "permission": 1}]}`: append(granting(`{"items": {"role": "Viewer"}}`),
 			append(granting(`[{"role": "Viewer", "permission": 1}]`), granting(`{"item": []}`)...)...),
 		"metadata.name must be text, not a number":                                          {configMap("4711", shop)},

@@ -41,7 +41,7 @@ func (s syncer) maintain(ctx context.Context, o observation, folderExists bool) 
 			record.Version = 0
 		}
 		if s.DriftPolicy == api.DriftIgnore {
-			return succeeded(record, api.ReasonSynced, "")
+			return succeeded(record, api.ReasonSynced, o.note)
 		}
 		return succeeded(record, api.ReasonDrifted, s.describeDrift(ctx, o, drift)+staysSo)
 	}

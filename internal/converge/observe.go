@@ -17,8 +17,9 @@ type observation struct {
 	want   ownership.Mark
 	record api.InstanceStatus
 	adopt  bool
-	// note is the Binding's Note.
-	note string
+	// note and missing are the Binding's.
+	note    string
+	missing error
 
 	live   *adapter.Live
 	rivals []Rival
@@ -48,7 +49,7 @@ func (s syncer) bind(ctx context.Context, o observation) (observation, error) {
 		past = adapter.BindingIn(o.live.Mark)
 	}
 	binding, err := s.Binder.Bind(ctx, s.session, s.ListAge, past)
-	o.want.Bindings, o.want.Inputs, o.note = binding.Description, binding.Inputs, binding.Note
+	o.want.Bindings, o.want.Inputs, o.note, o.missing = binding.Description, binding.Inputs, binding.Note, binding.Missing
 	return o, err
 }
 

@@ -3,6 +3,7 @@ package converge
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
@@ -15,6 +16,9 @@ type Result struct {
 	// Record is the target's new entry in the status. If Err is set, it has the error's reason and message.
 	Record api.InstanceStatus
 	Err    error
+	// Missing is set if the task succeeded without something that Grafana lacks. Record then
+	// has its reason and message, and the task is repeated as after a failure.
+	Missing error
 	// Exists means that this task read or wrote the object, and that the resource holds or uses it.
 	Exists bool
 	// Summary is set if the object is as declared, and the drift scan can detect any change to it by this summary.
@@ -37,6 +41,23 @@ func succeeded(record api.InstanceStatus, reason, message string) Result {
 func (r Result) withEvent(event, format string, args ...any) Result {
 	if r.Err == nil {
 		r.Event, r.Note = event, fmt.Sprintf(format, args...)
+	}
+	return r
+}
+
+// withNote adds to the message of an object that is in sync.
+func (r Result) withNote(note string) Result {
+	if note != "" && r.Record.Reason == api.ReasonSynced {
+		r.Record.Message = strings.TrimPrefix(r.Record.Message+"; "+note, "; ")
+	}
+	return r
+}
+
+// lacking reports what an object was written without. It sets no Err, because the content
+// was accepted: it is the last good version, and replaces the object with a former uid.
+func (r Result) lacking(missing error) Result {
+	if missing != nil && r.Err == nil && r.Record.Held() {
+		r.Record, r.Missing = Failed(r.Record, missing).Record, missing
 	}
 	return r
 }

@@ -34,7 +34,7 @@ func Sync(ctx context.Context, s *adapter.Session, req Request, want Want) Resul
 		case stale && attempt == attempts:
 			return Failed(req.Record, fault.New(api.ReasonGrafanaError, "%s %s %w", req.Remote.Noun(), req.uid(), adapter.ErrKeepsChanging))
 		case !stale && !pathDeleted && !titleMayBeFree, attempt == attempts:
-			return setAccess(ctx, s, req, want.SetAccess, result)
+			return setAccess(ctx, s, req, want, result)
 		}
 	}
 }
@@ -58,7 +58,7 @@ func (s syncer) run(ctx context.Context, assumeFree bool) Result {
 		} else if recorded(s.Record, o.want) {
 			result := succeeded(s.Record, api.ReasonSynced, o.note)
 			result.Exists, result.Summary = false, summaryOf(s.Record)
-			return warnOfSharedOwner(result, o, time.Now())
+			return warnOfSharedOwner(result.lacking(o.missing), o, time.Now())
 		}
 	}
 	o, err = s.observe(ctx, o, assumeFree)
@@ -68,7 +68,7 @@ func (s syncer) run(ctx context.Context, assumeFree bool) Result {
 	if o.pausesWrite(time.Now()) {
 		return Failed(s.Record, sharedOwnerError(o))
 	}
-	return warnOfSharedOwner(s.act(ctx, o, folderExists), o, time.Now())
+	return warnOfSharedOwner(s.act(ctx, o, folderExists).lacking(o.missing), o, time.Now())
 }
 
 // act carries out what decide returns.
@@ -149,19 +149,20 @@ func (s syncer) write(ctx context.Context, o observation) Result {
 }
 
 // setAccess runs after the content has been synced, and adds its own result to that of the content.
-func setAccess(ctx context.Context, s *adapter.Session, req Request, set adapter.AccessSetter, result Result) Result {
+func setAccess(ctx context.Context, s *adapter.Session, req Request, want Want, result Result) Result {
 	// Access is set even if the content is invalid or cannot be downloaded, so that a user can always revoke it.
 	reason := fault.Reason(result.Err)
 	reachable := result.Err == nil || fault.Unfit(result.Err) || reason == api.ReasonInvalidContent || reason == api.ReasonDownloadFailed
-	if set == nil || !reachable || !result.Record.Held() {
+	if want.SetAccess == nil || !reachable || !result.Record.Held() {
 		return result
 	}
 	last := adapter.Access{PublicURL: req.Record.PublicURL, Fingerprint: req.Record.Fingerprint}
-	now, changed, err := set(ctx, s, result.Record.UID, last, req.stillWanted)
+	now, changed, err := want.SetAccess(ctx, s, result.Record.UID, last, want.ListAge, req.stillWanted)
 	if result.Record.PublicURL, result.Record.Fingerprint = now.PublicURL, now.Fingerprint; err != nil {
 		result.Record, result.Err = Failed(result.Record, err).Record, err
 		return result
 	}
+	result = result.withNote(now.Note).lacking(now.Missing)
 	if changed && result.Record == req.Record {
 		return result.withEvent(api.ReasonDriftCorrected, "access to %s %s differed from what is declared; set it", req.Remote.Noun(), req.uid())
 	}

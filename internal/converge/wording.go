@@ -36,6 +36,9 @@ func (o observation) refuseProvisioned() error {
 	if o.live.Label == "" {
 		return adapter.RefuseProvisioned(o.noun, o.live.UID)
 	}
+	if o.live.ProvisionedBy != "" {
+		return fault.New(api.ReasonProvisioned, "%s is provisioned by %s, and is left alone; delete this resource, or %s", o.live.Label, o.live.ProvisionedBy, o.live.Remedy)
+	}
 	return fault.New(api.ReasonProvisioned, "%s is provisioned from a file or imported from Prometheus; delete it by the same means, or %s", o.live.Label, o.live.Remedy)
 }
 

@@ -46,6 +46,7 @@ var classes = map[string]class{
 	api.ReasonRejected:             {unfit: true, retry: RetryRarely},
 	api.ReasonRemoving:             {transient: true, retry: RetryQuickly},
 	api.ReasonSourceNotFound:       {transient: true, retry: RetryQuickly},
+	api.ReasonTeamNotFound:         {transient: true},
 	api.ReasonTitleConflict:        {retry: RetryUntilCleared},
 	api.ReasonUnauthorized:         {retry: RetryQuickly},
 	api.ReasonUnreachable:          {transient: true, retry: RetryQuickly},

@@ -9,7 +9,16 @@ import (
 )
 
 // Permission grants one role, team or user a level of access.
-type Permission = models.DashboardACLUpdateItem
+type Permission struct {
+	// Permission is 1 to view, 2 to edit or 4 to administer.
+	Permission models.PermissionType `json:"permission"`
+	Role       string                `json:"role,omitempty"`
+	TeamID     int64                 `json:"teamId,omitempty"`
+	UserID     int64                 `json:"userId,omitempty"`
+	// Team is the team's name, and User the user's login. Grafana shows them, but a write goes by the ids alone.
+	Team string `json:"team,omitempty"`
+	User string `json:"user,omitempty"`
+}
 
 // FolderPermissions returns a folder's permissions, without the inherited ones.
 func (c *Client) FolderPermissions(ctx context.Context, uid string) ([]Permission, error) {
@@ -42,16 +51,18 @@ func (c *Client) SetDashboardPermissions(ctx context.Context, uid string, permis
 func ownPermissions(listed []*models.DashboardACLInfoDTO) (granted []Permission) {
 	for _, item := range withoutNulls(listed) {
 		if !item.Inherited {
-			granted = append(granted, Permission{Role: item.Role, TeamID: item.TeamID, UserID: item.UserID, Permission: item.Permission})
+			granted = append(granted, Permission{
+				Permission: item.Permission, Role: item.Role, TeamID: item.TeamID, UserID: item.UserID, Team: item.Team, User: item.UserLogin,
+			})
 		}
 	}
 	return granted
 }
 
 func permissionList(permissions []Permission) *models.UpdateDashboardACLCommand {
-	items := make([]*Permission, len(permissions))
-	for i := range permissions {
-		items[i] = &permissions[i]
+	items := make([]*models.DashboardACLUpdateItem, len(permissions))
+	for i, p := range permissions {
+		items[i] = &models.DashboardACLUpdateItem{Permission: p.Permission, Role: p.Role, TeamID: p.TeamID, UserID: p.UserID}
 	}
 	return &models.UpdateDashboardACLCommand{Items: items}
 }

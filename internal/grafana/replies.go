@@ -36,11 +36,14 @@ var (
 	)
 	// Grafana has no routes for public links while the feature is off, and then answers as for any unknown route.
 	missingShare = anyOf(missingObject, object(fields{"message": exactly(`"Not found"`)}))
+	missingTeam  = anyOf(errorWithID, withMessage(`^team( member)? not found|^failed to delete team`))
 	// Grafana may answer 403 for a folder that doesn't exist, so this reply is treated as a missing folder.
 	deniedFolder = anyOf(errorWithID, withMessage(`access denied|additional permissions|\.grafana\.app`))
 
 	withUID          = object(fields{"uid": isText})
 	aFolder          = object(fields{"uid": isText, "title": isText})
+	aTeam            = object(fields{"id": isNumber, "name": isText, "email": isText})
+	aUser            = object(fields{"userId": isNumber, "login": isText})
 	aDashboard       = anyOf(object(fields{"dashboard": isAnObject}), object(fields{"meta": object(fields{"isFolder": exactly("true")})}))
 	aShare           = object(fields{"uid": isText, "accessToken": isText})
 	aLibraryPanel    = object(fields{"result": withUID})
@@ -92,6 +95,17 @@ var routes = withAlerting(map[string]replies{
 	"GET /api/folders/*/counts":       success(anyOf(withCount("dashboard"), withCount("dashboards"), withCount("folder"), withCount("folders"))),
 	"GET /api/folders/*/permissions":  success(permissions),
 	"POST /api/folders/*/permissions": success(savedPermissions),
+
+	"GET /api/org/users": success(listOf(aUser)),
+	// The * also stands for "search", whose reply is a list.
+	"GET /api/teams/*":              {http.StatusOK: anyOf(aTeam, object(fields{"totalCount": isNumber, "teams": listOf(object(fields{"name": isText}))})), http.StatusNotFound: missingTeam},
+	"POST /api/teams":               success(object(fields{"teamId": isNumber})),
+	"PUT /api/teams/*":              {http.StatusOK: withMessage(`team updated`), http.StatusNotFound: missingTeam},
+	"DELETE /api/teams/*":           {http.StatusOK: withMessage(`team deleted`), http.StatusNotFound: missingTeam},
+	"GET /api/teams/*/members":      {http.StatusOK: listOf(aUser), http.StatusNotFound: missingTeam},
+	"POST /api/teams/*/members":     {http.StatusOK: withMessage(`member added`), http.StatusNotFound: missingTeam},
+	"PUT /api/teams/*/members/*":    {http.StatusOK: withMessage(`member updated`), http.StatusNotFound: missingTeam},
+	"DELETE /api/teams/*/members/*": {http.StatusOK: withMessage(`member removed`), http.StatusNotFound: missingTeam},
 
 	"GET /api/ruler/grafana/api/v1/rules/*": optional(everyField(listOf(object(fields{"name": isText})))),
 

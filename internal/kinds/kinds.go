@@ -16,12 +16,14 @@ import (
 	"hashboard.dev/hashboard/internal/kinds/notificationpolicy"
 	"hashboard.dev/hashboard/internal/kinds/notificationtemplate"
 	"hashboard.dev/hashboard/internal/kinds/rulegroup"
+	"hashboard.dev/hashboard/internal/kinds/team"
 )
 
 // All lists every kind, each one later than the kinds in its After.
 var All = []adapter.Kind{
 	datasource.Kind, folder.Kind, librarypanel.Kind, dashboard.Kind,
 	notificationtemplate.Kind, mutetiming.Kind, contactpoint.Kind, notificationpolicy.Kind, notificationpolicy.RouteKind, rulegroup.Kind,
+	team.Kind,
 }
 
 // Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.

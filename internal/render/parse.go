@@ -12,7 +12,12 @@ import (
 )
 
 // ParseJSON reads one JSON object. Numbers stay as they were written.
-func ParseJSON(input []byte) (map[string]any, error) {
+func ParseJSON(input []byte) (map[string]any, error) { return parseWith(parseJSONObject, input) }
+
+// ParseJSONOrYAML is ParseJSON for text that may also be YAML.
+func ParseJSONOrYAML(input []byte) (map[string]any, error) { return parseWith(parseObject, input) }
+
+func parseWith(parse func([]byte, *budget) (map[string]any, error), input []byte) (map[string]any, error) {
 	var lock largeInputLock
 	defer lock.release()
 	b := lock.newBudget()
@@ -23,7 +28,7 @@ func ParseJSON(input []byte) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseJSONObject(text, b)
+	return parse(text, b)
 }
 
 // As in Grafana, the last of two equal keys wins and half a surrogate pair becomes U+FFFD.

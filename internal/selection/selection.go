@@ -10,6 +10,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/kinds"
 )
 
 // Grafanas has the Grafanas that a resource selects and may write to, and those that it may not. All are given as namespace/name.
@@ -21,6 +22,8 @@ type Grafanas struct {
 	RefusedBy []string
 	// NotListed lists the Grafanas that would get the resource if it carried no secrets. Those in excepted get it anyway.
 	NotListed, excepted []string
+	// Barred is the kind's own reason for leaving out a Grafana that the resource selects and that admits it, if there is one.
+	Barred error
 	// Existing has every Grafana, matching or not.
 	Existing []string
 }
@@ -53,7 +56,11 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		case needsListing && admitted && !local:
 			selected.NotListed = append(selected.NotListed, name)
 		case local, admitted && spec.AllowCrossNamespaceImport:
-			selected.Names = append(selected.Names, name)
+			if err := checkGrafana(resource, g); err == nil {
+				selected.Names = append(selected.Names, name)
+			} else if selected.Barred == nil || err.Error() < selected.Barred.Error() { // the list's order must not change the status
+				selected.Barred = err
+			}
 		case admitted:
 			importNotAllowed = append(importNotAllowed, name)
 		case spec.AllowCrossNamespaceImport:
@@ -72,6 +79,8 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		selected.Err = fault.New(api.ReasonInvalidSpec, "spec.instanceSelector: %w", selectorErr)
 	case len(selected.NotListed) > 0:
 		selected.Err = notListed(selected.NotListed)
+	case selected.Barred != nil:
+		selected.Err = selected.Barred
 	case len(selected.RefusedBy) > 0:
 		selected.Err = Refusal(selected.RefusedBy, namespace)
 	case len(importNotAllowed) > 0:
@@ -90,6 +99,13 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		selected.Err = fault.New(api.ReasonNoMatchingInstance, "no Grafana matches %s", metav1.FormatLabelSelector(spec.InstanceSelector))
 	}
 	return selected
+}
+
+func checkGrafana(resource api.Resource, g *api.Grafana) error {
+	if check := kinds.Of(resource).CheckGrafana; check != nil {
+		return check(resource, g)
+	}
+	return nil
 }
 
 // Within keeps only the Grafanas that a resource's parents go to. noParent says why it has no parent, if so.

@@ -39,6 +39,7 @@ var (
 		{"get list watch create delete", "hashboard.dev", "grafanadashboards"}, // this and the others with create are the members of sets
 		{"list watch patch create delete", "hashboard.dev", "grafanadatasources"},
 		{"get list watch", "hashboard.dev", "grafanafolders"},
+		{"get list watch patch", "hashboard.dev", "grafanateams"},
 		{"list watch patch create delete", "hashboard.dev", "grafanaalertrulegroups"},
 		{"list watch patch create delete", "hashboard.dev", "grafanacontactpoints"},
 		{"list watch patch create delete", "hashboard.dev", "grafanamutetimings"},
@@ -67,6 +68,7 @@ var (
 		{"create update patch delete", "apiextensions.k8s.io", "customresourcedefinitions"},
 		{"create delete", "hashboard.dev", "grafanas"},
 		{"create delete", "hashboard.dev", "grafanafolders"},
+		{"create delete", "hashboard.dev", "grafanateams"},
 		{"create delete", "hashboard.dev", "grafananotificationpolicyroutes"},
 		{"deletecollection", "hashboard.dev", "grafananotificationpolicies"},
 	}

@@ -125,6 +125,7 @@ var everyFeature = map[string]func(uid, title string) string{
 		return kindFixtures["GrafanaLibraryPanel"].spec(uid, title) + "folder: " + title + "\n"
 	},
 	"GrafanaDatasource": kindFixtures["GrafanaDatasource"].spec,
+	"GrafanaTeam":       func(uid, title string) string { return teamFixture.spec(uid, title) + "admins: [admin]\n" },
 	"GrafanaAlertRuleGroup": func(uid, title string) string {
 		return "editable: true\nfolder: " + title + "\n" + rules(rule(uid, title))
 	},

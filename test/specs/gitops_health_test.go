@@ -151,6 +151,11 @@ var healthStates = map[string]states{
 		"parentFolderRef: absent", "FolderNotFound",
 		"permissions: '{'", "InvalidSpec",
 	},
+	"GrafanaTeam": {
+		"{name: it, members: [admin]}", "Standby",
+		"instanceSelector: {matchLabels: {instance: absent}}", "NoMatchingInstance",
+		"members: ['']", "InvalidSpec",
+	},
 	"GrafanaLibraryPanel": {
 		`json: '{"uid": "it", "type": "text", "title": "It"}'`, "Standby",
 		"folderRef: absent", "FolderNotFound",

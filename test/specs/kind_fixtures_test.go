@@ -130,6 +130,7 @@ var kindFixtures = map[string]kindFixture{
 	"GrafanaAlertRuleGroup":          ruleGroupFixture,
 	"GrafanaContactPoint":            contactPointFixture,
 	"GrafanaMuteTiming":              muteTimingFixture,
+	"GrafanaTeam":                    teamFixture,
 	"GrafanaNotificationTemplate":    templateFixture,
 	"GrafanaNotificationPolicy":      policyFixture,
 	"GrafanaNotificationPolicyRoute": routeFixture,

@@ -174,7 +174,7 @@ var _ = Describe("A resource of any kind", Label("kinds"), func() {
 		tenant.Apply(k.it, k.spec("it", "Ours")+"instanceSelector: {}\nallowCrossNamespaceImport: true")
 		tenant.ExpectFailure(k.it, "NamespaceNotAllowed", "allowedNamespaces")
 		Expect(k.title("it")).To(BeEmpty())
-		k.Patch(mainGrafana, "spec: {allowedNamespaces: {matchLabels: {kubernetes.io/metadata.name: "+tenant.Namespace+"}}}")
+		k.Patch(mainGrafana, "spec: {teamNamespaces: ["+tenant.Namespace+"], allowedNamespaces: {matchLabels: {kubernetes.io/metadata.name: "+tenant.Namespace+"}}}")
 		k.expect("Ours")
 	})
 })

@@ -104,6 +104,7 @@ rules:
   - grafananotificationtemplates/status
   - grafanaprovisioningsets/status
   - grafanas/status
+  - grafanateams/status
   verbs:
   - update
 - apiGroups:
@@ -115,6 +116,7 @@ rules:
   - grafananotificationpolicyroutes
   - grafanaprovisioningsets
   - grafanas
+  - grafanateams
   verbs:
   - get
   - list

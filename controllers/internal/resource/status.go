@@ -214,6 +214,9 @@ func (p progress) withNotes(message, syncNote string) string {
 	if len(p.grafanas.RefusedBy) > 0 {
 		parts = append(parts, selection.Refusal(p.grafanas.RefusedBy, p.resource.GetNamespace()).Error())
 	}
+	if p.grafanas.Barred != nil {
+		parts = append(parts, p.grafanas.Barred.Error())
+	}
 	parts = append(parts, p.grafanas.SecretAdvice())
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -214,7 +215,7 @@ func (r *Reconciler) storeResult(s *state, t *targetState, done *task, result co
 
 	// The target stays pending if a newer task was queued while this one ran.
 	if t.inputs == done.inputs && t.queued == nil {
-		t.pending, t.due = false, time.Now().Add(t.retries.next(result.Err, instanceDown, resyncWait(done.resyncPeriod, done.repeated)))
+		t.pending, t.due = false, time.Now().Add(t.retries.next(cmp.Or(result.Err, result.Missing), instanceDown, resyncWait(done.resyncPeriod, done.repeated)))
 		if result.Err == nil {
 			t.changedAt = time.Time{}
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
@@ -13,10 +14,10 @@ import (
 )
 
 func accessSetter(spec *api.GrafanaDashboardSpec, defaultToken string) adapter.AccessSetter {
-	return func(ctx context.Context, s *adapter.Session, uid string, last adapter.Access, stillWanted func() error) (now adapter.Access, changed bool, err error) {
+	return func(ctx context.Context, s *adapter.Session, uid string, last adapter.Access, listAge time.Duration, stillWanted func() error) (now adapter.Access, changed bool, err error) {
 		// The permissions and the public link are each set even if the other fails.
-		fingerprint, permissionsChanged, permissionsErr := syncPermissions(ctx, s, uid, spec.Permissions, last.Fingerprint, stillWanted)
-		if now.Fingerprint = fingerprint; permissionsErr != nil {
+		now, permissionsChanged, permissionsErr := syncPermissions(ctx, s, uid, spec.Permissions, last.Fingerprint, listAge, stillWanted)
+		if permissionsErr != nil {
 			now.Fingerprint = last.Fingerprint
 		}
 		if spec.PublicSharing != nil {
@@ -46,18 +47,30 @@ func permissionsOf(s *adapter.Session) shared.PermissionRoutes {
 	return shared.PermissionRoutes{Read: s.Grafana.DashboardPermissions, Write: s.Grafana.SetDashboardPermissions}
 }
 
-func syncPermissions(ctx context.Context, s *adapter.Session, uid, declared, lastFingerprint string, stillWanted func() error) (fingerprint string, changed bool, err error) {
-	want, err := shared.ParsePermissions(declared)
-	if want == nil {
-		return "", false, err
+func syncPermissions(ctx context.Context, s *adapter.Session, uid, text, lastFingerprint string, listAge time.Duration, stillWanted func() error) (now adapter.Access, changed bool, err error) {
+	declared, err := shared.ParsePermissions(text)
+	if declared == nil {
+		return now, false, err
 	}
 	routes := permissionsOf(s)
-	held, err := routes.Read(ctx, uid)
-	if err = cmp.Or(err, stillWanted()); err != nil {
-		return "", false, err
+	held, err := routes.Held(ctx, uid)
+	if err != nil {
+		return now, false, err
 	}
-	if changed = want.Fingerprint(held) != lastFingerprint && !want.Equal(held); changed {
+	differs := func(ids shared.IDs) bool {
+		want := declared.With(ids)
+		return want.Fingerprint(held) != lastFingerprint && !want.Equal(held)
+	}
+	ids, err := declared.Names().Resolve(ctx, s, listAge)
+	if err == nil && differs(ids) {
+		ids, err = declared.Names().Resolve(ctx, s, 0) // a write must not use cached ids
+	}
+	if err = cmp.Or(err, stillWanted()); err != nil {
+		return now, false, err
+	}
+	want := declared.With(ids)
+	if changed = differs(ids); changed {
 		held, err = routes.Set(ctx, uid, want)
 	}
-	return want.Fingerprint(held), changed, err
+	return adapter.Access{Fingerprint: want.Fingerprint(held), Note: ids.Note(), Missing: ids.Missing()}, changed, err
 }

@@ -89,7 +89,7 @@ func (d dashboard) Check(ctx context.Context, s *adapter.Session, plan adapter.P
 }
 
 func (d dashboard) DiffAccess(ctx context.Context, s *adapter.Session, live *adapter.Live) (adapter.Diff, error) {
-	diff, err := permissionsOf(s).Diff(ctx, d.permissions, live)
+	diff, err := permissionsOf(s).Diff(ctx, s, d.permissions, live)
 	if spec := d.sharing; spec != nil {
 		diff.After["publicSharing"] = sharingTree(spec.Enabled == nil || *spec.Enabled, spec.AnnotationsEnabled, spec.TimeSelectionEnabled)
 	}

@@ -30,27 +30,42 @@ func (f folder) Digest() string {
 	return render.Digest([]byte(f.title + "\x00" + f.permissions.String()))
 }
 
-func (f folder) Fingerprint(ctx context.Context, s *adapter.Session, live *adapter.Live) (_ string, err error) {
-	var granted shared.Permissions
-	if f.permissions != nil {
-		granted, err = s.Grafana.FolderPermissions(ctx, live.UID)
+func (f folder) Binder() adapter.Binder { return f.permissions.Names().Binder() }
+
+// readPermissions returns the declared permissions and those that Grafana holds, both by id. They are nil if none are declared.
+func (f folder) readPermissions(ctx context.Context, s *adapter.Session, uid string) (want, held shared.Permissions, err error) {
+	if f.permissions == nil {
+		return nil, nil, nil
 	}
-	return f.fingerprint(live.Title, granted), wrapPermissionsError(err)
+	ids, err := f.permissions.Names().Recent(ctx, s)
+	if err == nil {
+		held, err = permissionsOf(s).Held(ctx, uid)
+	}
+	return f.permissions.With(ids), held, wrapPermissionsError(err)
 }
 
-func (f folder) fingerprint(title string, granted shared.Permissions) string {
-	return render.Digest([]byte(f.title + "\x00" + title + "\x00" + f.permissions.Fingerprint(granted)))
+func (f folder) Fingerprint(ctx context.Context, s *adapter.Session, live *adapter.Live) (string, error) {
+	want, held, err := f.readPermissions(ctx, s, live.UID)
+	return f.fingerprint(live.Title, want, held), err
+}
+
+func (f folder) fingerprint(title string, want, held shared.Permissions) string {
+	return render.Digest([]byte(f.title + "\x00" + title + "\x00" + want.Fingerprint(held)))
 }
 
 func (f folder) Matches(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
-	if live.Title != f.title || f.permissions == nil {
-		return live.Title == f.title, nil
+	if live.Title != f.title {
+		return false, nil
 	}
-	granted, err := s.Grafana.FolderPermissions(ctx, live.UID)
-	return f.permissions.Equal(granted), err
+	want, held, err := f.readPermissions(ctx, s, live.UID)
+	return want.Equal(held), err
 }
 
 func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write) (*adapter.Live, error) {
+	ids, err := f.permissions.Names().ForWrite(ctx, s, write)
+	if err != nil {
+		return nil, err
+	}
 	if err := f.checkSameTitle(ctx, s, write); err != nil {
 		return nil, err
 	}
@@ -72,7 +87,8 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 	s.Folders.RecordWrite(saved.UID, f.title, write.Mark.Folder)
 	annotation := folders.MarkAnnotation{Mark: write.Mark, FolderUID: saved.UID, FolderID: saved.ID}
 	var granted shared.Permissions
-	if f.permissions != nil {
+	want := f.permissions.With(ids)
+	if want != nil {
 		// The mark is written first, so that the resource holds the folder even if Grafana refuses
 		// the permissions. It has no digest yet, so the next sync tries again.
 		unfinished := annotation
@@ -80,12 +96,12 @@ func (f folder) Put(ctx context.Context, s *adapter.Session, write adapter.Write
 		if err := s.Folders.WriteMark(ctx, unfinished); err != nil {
 			return nil, err
 		}
-		if granted, err = permissionsOf(s).Set(ctx, saved.UID, f.permissions); err != nil {
+		if granted, err = permissionsOf(s).Set(ctx, saved.UID, want); err != nil {
 			return nil, wrapPermissionsError(err)
 		}
 	}
 	live := liveFolder(s, saved, &annotation)
-	live.Fingerprint = f.fingerprint(saved.Title, granted)
+	live.Fingerprint = f.fingerprint(saved.Title, want, granted)
 	return live, s.Folders.WriteMark(ctx, annotation)
 }
 
@@ -169,5 +185,5 @@ func (f folder) diff(_ context.Context, _ *adapter.Session, plan adapter.Plan) (
 }
 
 func (f folder) DiffAccess(ctx context.Context, s *adapter.Session, live *adapter.Live) (adapter.Diff, error) {
-	return permissionsOf(s).Diff(ctx, f.permissions, live)
+	return permissionsOf(s).Diff(ctx, s, f.permissions, live)
 }

@@ -25,6 +25,8 @@ type AnnotatedMark struct {
 	Mark ownership.Mark `json:"mark"`
 	// Branch is set for a route, and is the last version of it that reached the tree.
 	Branch *alerting.Branch `json:"branch,omitempty"`
+	// ID is Grafana's id for the object, for a kind whose objects can be renamed. It is 0 until the object is created.
+	ID int64 `json:"id,omitempty"`
 
 	id int64
 }

@@ -3,8 +3,6 @@ package shared
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,63 +15,72 @@ import (
 )
 
 // Permissions is the complete list of a folder's or dashboard's permissions, in a fixed order.
+// An item has an id or a name for its team or user. Only lists without names can be compared or written.
 type Permissions []grafana.Permission
-
-const exampleItem = `{"role": "Viewer", "permission": 1}`
-
-var errNoItems = errors.New(`expected {"items": [` + exampleItem + `]}`)
-
-// ParsePermissions returns nil for no text, and an empty list for one that grants nothing.
-func ParsePermissions(text string) (Permissions, error) {
-	if text == "" {
-		return nil, nil
-	}
-	if strings.HasPrefix(strings.TrimSpace(text), "[") {
-		return nil, errNoItems
-	}
-	tree, err := render.ParseJSON([]byte(text))
-	if err != nil {
-		return nil, fmt.Errorf("%w; %w", err, errNoItems)
-	}
-	canonical, err := render.Canonical(tree)
-	if err != nil {
-		return nil, err
-	}
-	var given struct {
-		Items []json.RawMessage `json:"items"`
-	}
-	if err := render.DecodeStrictly(canonical, &given); err != nil {
-		return nil, fmt.Errorf("%s; %w", fault.Decoding("", err), errNoItems)
-	} else if given.Items == nil {
-		return nil, errNoItems
-	}
-	list := make(Permissions, len(given.Items))
-	for i, encoded := range given.Items {
-		item := &list[i]
-		err := render.DecodeStrictly(encoded, item)
-		// A permission of the wrong type, such as "Edit", gets the message that lists the numbers.
-		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mismatch.Field != "permission") {
-			return nil, fmt.Errorf("item %d: %s; an item looks like %s, or has a numeric teamId or userId in place of role", i+1, fault.Decoding("", err), exampleItem)
-		}
-		named := slices.DeleteFunc([]bool{item.Role != "", item.TeamID != 0, item.UserID != 0}, func(set bool) bool { return !set })
-		if err == nil && len(named) != 1 {
-			return nil, fmt.Errorf("item %d needs exactly one of role, teamId and userId", i+1)
-		}
-		if err != nil || item.Permission != 1 && item.Permission != 2 && item.Permission != 4 {
-			return nil, fmt.Errorf("item %d needs a permission of 1 (view), 2 (edit) or 4 (admin), as a number", i+1)
-		}
-	}
-	return list.sorted(), nil
-}
 
 func (p Permissions) sorted() Permissions {
 	slices.SortFunc(p, func(a, b grafana.Permission) int {
-		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.TeamID, b.TeamID), cmp.Compare(a.UserID, b.UserID), cmp.Compare(b.Permission, a.Permission))
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.TeamID, b.TeamID), cmp.Compare(a.UserID, b.UserID),
+			cmp.Compare(a.Team, b.Team), cmp.Compare(a.User, b.User), cmp.Compare(b.Permission, a.Permission))
 	})
 	// Grafana keeps one entry for each role, team or user.
 	return slices.CompactFunc(p, func(a, b grafana.Permission) bool {
-		return a.Role == b.Role && a.TeamID == b.TeamID && a.UserID == b.UserID
+		a.Permission = b.Permission
+		return a == b
 	})
+}
+
+// Names returns the teams and users that the list names.
+func (p Permissions) Names() Names {
+	names := Names{Field: "spec.permissions"}
+	for _, item := range p {
+		if item.Team != "" {
+			names.Teams = append(names.Teams, item.Team)
+		} else if item.User != "" {
+			names.Users = append(names.Users, item.User)
+		}
+	}
+	return names
+}
+
+// TeamsIn returns the key of each team that a spec's permissions name, for Declaration.Uses.
+func TeamsIn(text string) (keys []string) {
+	// Declare runs for every event, and most lists name no team.
+	if strings.Contains(text, "team") {
+		permissions, _ := ParsePermissions(text) // Render reports the error
+		for _, name := range permissions.Names().Teams {
+			keys = append(keys, adapter.TeamNamed(name))
+		}
+	}
+	return keys
+}
+
+// With returns the list with an id in place of each name. An item whose name has no id is
+// left out. That never gives anyone more access, because an item can only grant it.
+func (p Permissions) With(ids IDs) Permissions {
+	resolved := slices.Clone(p)
+	for i, item := range p {
+		resolved[i].TeamID, resolved[i].UserID = cmp.Or(item.TeamID, ids.Teams[item.Team]), cmp.Or(item.UserID, ids.Users[item.User])
+		resolved[i].Team, resolved[i].User = "", ""
+	}
+	return slices.DeleteFunc(resolved, func(item grafana.Permission) bool { return item.Role == "" && item.TeamID == 0 && item.UserID == 0 }).sorted()
+}
+
+// ByName returns a list that Grafana holds with names in place of the ids. A service account
+// keeps its id, because Grafana doesn't find it among the users. Its login starts with "sa-".
+func (p Permissions) ByName() Permissions {
+	named := slices.Clone(p)
+	for i, item := range p {
+		switch {
+		case item.Team != "":
+			named[i].TeamID = 0
+		case strings.HasPrefix(item.User, "sa-"):
+			named[i].User = ""
+		case item.User != "":
+			named[i].UserID = 0
+		}
+	}
+	return named.sorted()
 }
 
 // Equal ignores the Admin role, which has full access whatever the list says.
@@ -89,6 +96,9 @@ func (p Permissions) String() string {
 	text := "items"
 	for _, item := range p {
 		text += fmt.Sprintf(" %s/%d/%d=%d", item.Role, item.TeamID, item.UserID, item.Permission)
+		if item.Team+item.User != "" {
+			text += fmt.Sprintf("%q%q", item.Team, item.User)
+		}
 	}
 	return text
 }
@@ -104,14 +114,20 @@ type PermissionRoutes struct {
 	Write func(ctx context.Context, uid string, items []grafana.Permission) error
 }
 
+// Held returns an object's permissions without their names.
+func (r PermissionRoutes) Held(ctx context.Context, uid string) (Permissions, error) {
+	held, err := r.Read(ctx, uid)
+	return Permissions(held).With(IDs{}), err
+}
+
 // Set writes a list and returns what Grafana holds afterwards. A difference may be Grafana's rewrite or
 // someone's edit just after the write, so it is accepted only if a second write gives the same list.
 func (r PermissionRoutes) Set(ctx context.Context, uid string, want Permissions) (held Permissions, err error) {
-	for expected, writes := want, 0; writes < 3; expected, writes = held.sorted(), writes+1 {
+	for expected, writes := want, 0; writes < 3; expected, writes = held, writes+1 {
 		if err := r.Write(ctx, uid, want); err != nil {
 			return nil, err
 		}
-		if held, err = r.Read(ctx, uid); err != nil || expected.Equal(held) {
+		if held, err = r.Held(ctx, uid); err != nil || expected.Equal(held) {
 			return held, err
 		}
 	}
@@ -119,18 +135,27 @@ func (r PermissionRoutes) Set(ctx context.Context, uid string, want Permissions)
 }
 
 // Diff compares the declared permissions, which may be nil, with those of live, which may be nil too.
-func (r PermissionRoutes) Diff(ctx context.Context, want Permissions, live *adapter.Live) (adapter.Diff, error) {
+// It shows teams and users by name if the declared list names any.
+func (r PermissionRoutes) Diff(ctx context.Context, s *adapter.Session, declared Permissions, live *adapter.Live) (adapter.Diff, error) {
 	diff := adapter.Diff{Before: map[string]any{}, After: map[string]any{}}
-	if want == nil {
+	if declared == nil {
 		return diff, nil
 	}
 	if live != nil {
 		granted, err := r.Read(ctx, live.UID)
-		if err != nil || want.Equal(granted) {
+		if err != nil {
 			return diff, err
 		}
-		diff.Before["permissions"] = Permissions(granted).sorted()
+		names, held := declared.Names(), Permissions(granted).With(IDs{})
+		ids, err := names.Recent(ctx, s)
+		gainsTeam := slices.ContainsFunc(names.Teams, func(name string) bool { return ids.Teams[name] == 0 && s.WillExist(adapter.TeamNamed(name)) })
+		if err = cmp.Or(err, ids.Refusal); err != nil || declared.With(ids).Equal(held) && !gainsTeam {
+			return diff, err
+		}
+		if diff.Before["permissions"] = held; !names.isEmpty() {
+			diff.Before["permissions"] = Permissions(granted).ByName()
+		}
 	}
-	diff.After["permissions"] = want
+	diff.After["permissions"] = declared
 	return diff, nil
 }

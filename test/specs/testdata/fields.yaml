@@ -36,6 +36,7 @@ others:
   - matchExpressions/values
   - configMapSelector/namespace
   - instanceNamespaces
+  - teamNamespaces
   - overrides/name
   - overrides/namespace
   - exclude/name
@@ -56,6 +57,9 @@ others:
   - datasources/inputName
   - variables/name
   - plugins/name
+  - spec/admins
+  - spec/email
+  - spec/members
   # Names in Grafana's alerting
   - spec/name
   - receiver

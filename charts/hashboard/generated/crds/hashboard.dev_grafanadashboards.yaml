@@ -424,7 +424,7 @@ spec:
                 x-kubernetes-list-type: atomic
               permissions:
                 description: |-
-                  The dashboard's own permissions, in addition to those it inherits, in the same JSON format as a
+                  The dashboard's own permissions, in addition to those it inherits, in the same format as a
                   GrafanaFolder's. They are restored under every driftPolicy. Omitted, they are left as they are.
                 maxLength: 65536
                 type: string

@@ -809,6 +809,17 @@ spec:
                   Stops all writes for this resource: to its workload, its admin password and its preferences.
                   Dashboards and other resources still reach the instance.
                 type: boolean
+              teamNamespaces:
+                description: |-
+                  The other namespaces whose GrafanaTeams may write here, if allowedNamespaces admits them too. Omitted,
+                  none may. Whoever writes a team decides who has the permissions that name it.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
               version:
                 description: |-
                   A tag of docker.io/grafana/grafana, or a whole image reference. Omitted, it is the version
