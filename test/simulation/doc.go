@@ -14,4 +14,6 @@
 // one Grafana and two namespaces. It also checks each resource's Ready. --label-filter=alerting runs only that.
 //
 // The files named provisioning_* are a third, for a GrafanaProvisioningSet, with the label provisioning.
+//
+// The files named teams_* are for GrafanaTeams and for permissions that name teams and users, with the label teams.
 package simulation
