@@ -16,7 +16,7 @@ import (
 // permissions returns those of the folder and of the dashboard, by kind.
 func (r *teamRun) permissions() map[string][]standin.Permission {
 	folder, _ := r.Org.Folder("shared")
-	return map[string][]standin.Permission{"GrafanaFolder": folder.Permissions, "GrafanaDashboard": r.InGrafana("shared").Permissions}
+	return map[string][]standin.Permission{"GrafanaFolder": folder.Permissions, "GrafanaDashboard": r.InGrafana("board").Permissions}
 }
 
 // checkHarm finds what must not be so at any moment.

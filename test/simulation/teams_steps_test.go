@@ -50,7 +50,7 @@ func (r *teamRun) deleteTeam(d *dice) {
 func (r *teamRun) grant(d *dice) {
 	ref, spec := harness.Folder("shared"), "uid: shared\n"
 	if d.oneIn(2) {
-		ref, spec = harness.Dashboard("shared"), harness.Inline("shared", "Board")+"folder: General\n"
+		ref, spec = harness.Dashboard("shared"), harness.Inline("board", "Board")+"folder: General\n"
 	}
 	g := declaredGrant{pickTeamName(d, pick(d, teamResources)), pick(d, teamLogins)}
 	r.say("the %s grants %+v", ref.Kind, g)
