@@ -1,6 +1,8 @@
 package specs
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -90,6 +92,25 @@ var _ = Describe("A GrafanaTeam", Label("teams"), func() {
 		env.ExpectReady(env.Apply(Ref{Kind: payments.Kind, Name: "other"}, "name: payments"))
 		Expect(teamID(env, "payments")).NotTo(Equal(id))
 		Expect(teamID(env, "billing")).To(Equal(id))
+	})
+
+	It("is not taken for lost data while its former name waits to be given up", Matrix, func() {
+		env := Prepare(latest)
+		env.Options.SuccessorWait = time.Hour
+		env.StartOperator()
+		names := []string{"a", "b", "c"}
+		for _, name := range names {
+			env.ExpectReady(env.Apply(Ref{Kind: payments.Kind, Name: name}, ""))
+		}
+		// No probe may come between the renames.
+		stopFault := env.Grafana.Inject(standin.Fault{PathPrefix: "/api/health", Hang: true})
+		for _, name := range names {
+			env.ExpectReady(env.Apply(Ref{Kind: payments.Kind, Name: name}, "name: new-"+name))
+		}
+		env.ResetRequests()
+		stopFault()
+		Eventually(env.CountRequests).WithArguments("GET", "/api/health").Should(BeNumerically(">=", 4))
+		Expect(env.Events(mainGrafana)).NotTo(ContainElement(ContainSubstring("DataLost")))
 	})
 
 	It("takes no team that replaced its own, that differs in case or that SCIM manages", Matrix, func() {

@@ -46,6 +46,12 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 	case t.sync != nil:
 		request.UnchangedInList = t.repeated && i.UnchangedInList(key, r.Kind.Remote)
 		result = r.sync(ctx, i.Session, key.Resource, s, t, request)
+		// An object that was renamed in place is missing under its former uid, which must not look like lost data.
+		for _, former := range t.sync.replaces {
+			if former.ID != 0 && former.ID == result.Record.ID && former.UID != result.Record.UID {
+				i.Untrack(r.key(key.Resource, ownership.TargetOf(former)), r.Kind.Remote, former.UID)
+			}
+		}
 	default:
 		result = r.remove(ctx, i, key, t.removal, request)
 	}
