@@ -104,6 +104,7 @@ func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, do
 	router := &instanceRouter{cluster: cluster, kinds: indexed, resources: map[string]*resource.Reconciler{}}
 	pool := instance.NewPool(instance.Options{
 		Workers: options.Workers, ProbeInterval: options.ProbeInterval, IndexLag: options.IndexLag, Sharded: !options.Shard.Empty(),
+		Secrets: kube.NewTokenSecrets(cluster),
 	}, router)
 	loader := &desired.Loader{
 		Reader:  desired.Reader{Sources: sources.Resolver, Downloader: downloader},

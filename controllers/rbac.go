@@ -16,6 +16,11 @@ package controllers
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanadashboards;grafanadatasources;grafanaalertrulegroups;grafanacontactpoints;grafanamutetimings;grafananotificationpolicies;grafananotificationtemplates,verbs=create;update;delete
 // +kubebuilder:rbac:groups=monitoring.coreos.com,resources=prometheusrules,verbs=get;list;watch
 
+// Service accounts, whose tokens go in Secrets.
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanaserviceaccounts,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanaserviceaccounts/status,verbs=update
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=create;patch
+
 // A mirrored Grafana is suspended once it is no longer served. The other rights for mirrors are in config/grafana-operator.
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanas,verbs=patch
 

@@ -80,6 +80,7 @@ const (
 	ReasonSuperseded     = "Superseded"
 	ReasonDriftCorrected = "DriftCorrected"
 	ReasonAdopted        = "Adopted"
+	ReasonTokensChanged  = "TokensChanged"
 	ReasonLeftBehind     = "LeftBehind"
 	ReasonFolderKept     = "FolderKept"
 	ReasonMemberRemoved  = "MemberRemoved"

@@ -23,6 +23,7 @@ var (
 			&GrafanaDatasource{}, &GrafanaDatasourceList{},
 			&GrafanaLibraryPanel{}, &GrafanaLibraryPanelList{},
 			&GrafanaFolder{}, &GrafanaFolderList{},
+			&GrafanaServiceAccount{}, &GrafanaServiceAccountList{},
 			&GrafanaTeam{}, &GrafanaTeamList{},
 			&GrafanaAlertRuleGroup{}, &GrafanaAlertRuleGroupList{},
 			&GrafanaContactPoint{}, &GrafanaContactPointList{},

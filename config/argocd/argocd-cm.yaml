@@ -37,6 +37,7 @@ data:
   resource.customizations.health.hashboard.dev_GrafanaProvisioningSet: *health
   resource.customizations.health.hashboard.dev_GrafanaDatasource: *health
   resource.customizations.health.hashboard.dev_GrafanaFolder: *health
+  resource.customizations.health.hashboard.dev_GrafanaServiceAccount: *health
   resource.customizations.health.hashboard.dev_GrafanaTeam: *health
   resource.customizations.health.hashboard.dev_GrafanaLibraryPanel: *health
   resource.customizations.health.hashboard.dev_GrafanaAlertRuleGroup: *health

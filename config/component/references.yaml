@@ -28,6 +28,7 @@ nameReference:
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/password/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/bearerToken/name}
       - {group: hashboard.dev, path: spec/oci/pullSecretRef/name}
+      - {group: hashboard.dev, path: spec/tokens/secretName}
       - {group: hashboard.dev, path: spec/external/apiKey/name}
       - {group: hashboard.dev, path: spec/external/adminUser/name}
       - {group: hashboard.dev, path: spec/external/adminPassword/name}
@@ -36,6 +37,10 @@ nameReference:
       - {group: hashboard.dev, path: spec/client/headersFrom/secretKeyRef/name}
       - {group: hashboard.dev, path: spec/client/tls/certSecretRef/name}
       - {group: hashboard.dev, path: spec/serviceAccount/imagePullSecrets/name}
+  - kind: Grafana
+    group: hashboard.dev
+    fieldSpecs:
+      - {group: hashboard.dev, path: spec/instanceName}
   - kind: GrafanaFolder
     group: hashboard.dev
     fieldSpecs:

@@ -15,4 +15,5 @@ resources:
   - bases/hashboard.dev_grafananotificationtemplates.yaml
   - bases/hashboard.dev_grafanaprovisioningsets.yaml
   - bases/hashboard.dev_grafanas.yaml
+  - bases/hashboard.dev_grafanaserviceaccounts.yaml
   - bases/hashboard.dev_grafanateams.yaml

@@ -104,6 +104,7 @@ rules:
   - grafananotificationtemplates/status
   - grafanaprovisioningsets/status
   - grafanas/status
+  - grafanaserviceaccounts/status
   - grafanateams/status
   verbs:
   - update
@@ -116,6 +117,7 @@ rules:
   - grafananotificationpolicyroutes
   - grafanaprovisioningsets
   - grafanas
+  - grafanaserviceaccounts
   - grafanateams
   verbs:
   - get

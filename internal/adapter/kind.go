@@ -32,6 +32,8 @@ type Kind struct {
 	// Declare reads a resource's spec. It must be pure and cheap, because watches call it for every event.
 	Declare func(api.Resource) Declaration
 	Remote  Remote
+	// SyncTokens is nil for a kind whose objects have no tokens.
+	SyncTokens TokenSyncer
 	// Puller is nil for a kind whose edits `hashboard pull` doesn't write back.
 	Puller Puller
 }

@@ -3,6 +3,8 @@ package adapter
 import (
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -13,6 +15,9 @@ type Session struct {
 	Grafana *grafana.Client
 	Owner   string
 	Folders *folders.Tree
+	// Name is the Grafana resource's. Only the operator sets it and Secrets.
+	Name    types.NamespacedName
+	Secrets Secrets
 	// Removed reports a deletion that is not that of a resource's own object, such as that of a dashboard's library panel.
 	Removed func(note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.

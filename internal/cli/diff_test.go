@@ -160,6 +160,7 @@ func TestDiffWithABaseCoversEveryKind(t *testing.T) {
 		ours("GrafanaDatasource", "x", "datasource: {type: prometheus, url: 'http://old'}"),
 		ours("GrafanaFolder", "x", "title: old"),
 		ours("GrafanaTeam", "x", "members: [old]"),
+		ours("GrafanaServiceAccount", "x", "instanceName: main, role: Viewer, tokens: [{name: old}]"),
 		ours("GrafanaLibraryPanel", "x", `json: '{"type": "old"}'`),
 		dashboard("x", `json: '{"title": "old"}'`),
 		ours("GrafanaNotificationTemplate", "x", "name: x, template: old"),

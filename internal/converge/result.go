@@ -25,6 +25,8 @@ type Result struct {
 	Summary adapter.Summary
 	// Event and Note are the reason and message of a Kubernetes Event, if something happened that users should know of.
 	Event, Note string
+	// Tokens is set by SyncTokens.
+	Tokens adapter.TokenResult
 }
 
 // Failed is the result of a task that failed. The record keeps what it knew about the object.

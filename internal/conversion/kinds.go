@@ -41,6 +41,7 @@ var Kinds = []Kind{
 	{"GrafanaDatasource", "grafanadatasources", "DatasourceSynchronized", []string{"uid", "NoMatchingInstances"}, "datasources", (*converter).datasource},
 	{"GrafanaFolder", "grafanafolders", "FolderSynchronized", []string{"NoMatchingInstances"}, "folders", (*converter).folder},
 	{"GrafanaLibraryPanel", "grafanalibrarypanels", "LibraryPanelSynchronized", []string{"uid"}, "libraryPanels", (*converter).content},
+	{ServiceAccountKind, "grafanaserviceaccounts", "ServiceAccountSynchronized", nil, "", (*converter).serviceAccount},
 	{"GrafanaAlertRuleGroup", "grafanaalertrulegroups", "AlertGroupSynchronized", nil, "alertRuleGroups", (*converter).ruleGroup},
 	{"GrafanaContactPoint", "grafanacontactpoints", "ContactPointSynchronized", nil, "contactPoints", (*converter).contactPoint},
 	{"GrafanaMuteTiming", "grafanamutetimings", "MuteTimingSynchronized", nil, "muteTimings", (*converter).timingOrTemplate},

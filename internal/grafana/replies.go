@@ -46,6 +46,7 @@ var (
 	aUser            = object(fields{"userId": isNumber, "login": isText})
 	aDashboard       = anyOf(object(fields{"dashboard": isAnObject}), object(fields{"meta": object(fields{"isFolder": exactly("true")})}))
 	aShare           = object(fields{"uid": isText, "accessToken": isText})
+	anAccount        = object(fields{"id": isNumber, "login": isText})
 	aLibraryPanel    = object(fields{"result": withUID})
 	aConnection      = anyOf(object(fields{"connectionUid": isText}), object(fields{"connectionId": isNumber}))
 	aResource        = object(fields{"metadata": object(fields{"name": isText}), "spec": present})
@@ -108,6 +109,16 @@ var routes = withAlerting(map[string]replies{
 	"DELETE /api/teams/*/members/*": {http.StatusOK: withMessage(`member removed`), http.StatusNotFound: missingTeam},
 
 	"GET /api/ruler/grafana/api/v1/rules/*": optional(everyField(listOf(object(fields{"name": isText})))),
+
+	"GET /api/user": optional(object(fields{"login": isText})),
+	// The search's path, /api/serviceaccounts/search, has the same form as an account's.
+	"GET /api/serviceaccounts/*":             success(anyOf(anAccount, object(fields{"serviceAccounts": listOf(anAccount)}))),
+	"POST /api/serviceaccounts":              success(anAccount),
+	"PATCH /api/serviceaccounts/*":           success(withMessage(`service account updated`)),
+	"DELETE /api/serviceaccounts/*":          success(withMessage(`service account deleted`)),
+	"GET /api/serviceaccounts/*/tokens":      success(listOf(object(fields{"id": isNumber, "name": isText}))),
+	"POST /api/serviceaccounts/*/tokens":     success(object(fields{"id": isNumber, "key": isText})),
+	"DELETE /api/serviceaccounts/*/tokens/*": success(withMessage(`token deleted`)),
 
 	"GET /api/annotations":      optional(listOf(anyOf(object(fields{"id": isNumber}), object(fields{"text": isText})))),
 	"POST /api/annotations":     optional(object(fields{"id": isNumber, "message": matching(`annotation`)})),

@@ -82,6 +82,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		p.running.Go(func() { i.publish(State{Err: invalid}, true) })
 	} else {
 		i.Session = adapter.NewSession(client, settings.Owner, folders.NewTree(client, settings.Owner, p.options.IndexLag))
+		i.Session.Name, i.Session.Secrets = name, p.options.Secrets
 		i.Session.Removed = func(note string) { p.reconcilers.Removed(name, note) }
 		i.Session.FolderUsers = func(uid string) []string { return p.reconcilers.FolderUsers(name, uid) }
 		i.Session.Cluster, i.Session.Recheck = p.reconcilers, p.reconcilers.RecheckUsers

@@ -28,6 +28,8 @@ type Options struct {
 	IndexLag time.Duration
 	// Sharded means that other operators use the same instances.
 	Sharded bool
+	// Secrets is for the kinds that write tokens.
+	Secrets adapter.Secrets
 }
 
 // Reconcilers is how an instance calls the reconcilers; controllers/instances.go implements it. Only RunTask may block.

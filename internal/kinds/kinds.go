@@ -16,6 +16,7 @@ import (
 	"hashboard.dev/hashboard/internal/kinds/notificationpolicy"
 	"hashboard.dev/hashboard/internal/kinds/notificationtemplate"
 	"hashboard.dev/hashboard/internal/kinds/rulegroup"
+	"hashboard.dev/hashboard/internal/kinds/serviceaccount"
 	"hashboard.dev/hashboard/internal/kinds/team"
 )
 
@@ -24,6 +25,7 @@ var All = []adapter.Kind{
 	datasource.Kind, folder.Kind, librarypanel.Kind, dashboard.Kind,
 	notificationtemplate.Kind, mutetiming.Kind, contactpoint.Kind, notificationpolicy.Kind, notificationpolicy.RouteKind, rulegroup.Kind,
 	team.Kind,
+	serviceaccount.Kind,
 }
 
 // Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.

@@ -44,7 +44,7 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		name, local := g.Namespace+"/"+g.Name, g.Namespace == namespace
 		selected.Existing = append(selected.Existing, name)
 
-		if selectorErr != nil || !selector.Matches(labels.Set(g.Labels)) && (spec.InstanceSelector != nil || !local) {
+		if selectorErr != nil || cmp.Or(InstanceName(resource), g.Name) != g.Name || !selector.Matches(labels.Set(g.Labels)) && (spec.InstanceSelector != nil || !local) {
 			continue
 		}
 		admitted := Admits(g, namespaceLabels)
@@ -92,6 +92,9 @@ func Select(resource api.Resource, namespaceLabels labels.Set, grafanas []api.Gr
 		// The message names no Grafana: the intended one may not be applied yet, and other tenants' names must not be revealed.
 		selected.Err = fault.New(api.ReasonNoMatchingInstance,
 			"no Grafana in this namespace matches %s; to use one in another, set spec.allowCrossNamespaceImport: true here and spec.allowedNamespaces there", selector)
+	case InstanceName(resource) != "":
+		selected.Err = fault.New(api.ReasonNoMatchingInstance,
+			"spec.instanceName: no Grafana named %s is in this namespace, and this kind can't use one in another", InstanceName(resource))
 	case spec.InstanceSelector == nil:
 		selected.Err = fault.New(api.ReasonNoMatchingInstance,
 			"no Grafana in namespace %s; to use one in another, set spec.instanceSelector and spec.allowCrossNamespaceImport", cmp.Or(namespace, "of this resource"))
@@ -106,6 +109,14 @@ func checkGrafana(resource api.Resource, g *api.Grafana) error {
 		return check(resource, g)
 	}
 	return nil
+}
+
+// InstanceName returns the name of the one Grafana that a resource goes to, or "" if it selects by labels.
+func InstanceName(resource api.Resource) string {
+	if namer, ok := resource.(api.InstanceNamer); ok {
+		return namer.GetInstanceName()
+	}
+	return ""
 }
 
 // Within keeps only the Grafanas that a resource's parents go to. noParent says why it has no parent, if so.

@@ -40,6 +40,7 @@ var (
 		{"list watch patch create delete", "hashboard.dev", "grafanadatasources"},
 		{"get list watch", "hashboard.dev", "grafanafolders"},
 		{"get list watch patch", "hashboard.dev", "grafanateams"},
+		{"list watch patch", "hashboard.dev", "grafanaserviceaccounts"},
 		{"list watch patch create delete", "hashboard.dev", "grafanaalertrulegroups"},
 		{"list watch patch create delete", "hashboard.dev", "grafanacontactpoints"},
 		{"list watch patch create delete", "hashboard.dev", "grafanamutetimings"},
@@ -69,6 +70,7 @@ var (
 		{"create delete", "hashboard.dev", "grafanas"},
 		{"create delete", "hashboard.dev", "grafanafolders"},
 		{"create delete", "hashboard.dev", "grafanateams"},
+		{"create delete", "hashboard.dev", "grafanaserviceaccounts"},
 		{"create delete", "hashboard.dev", "grafananotificationpolicyroutes"},
 		{"deletecollection", "hashboard.dev", "grafananotificationpolicies"},
 	}

@@ -129,6 +129,7 @@ var everyFeature = map[string]func(uid, title string) string{
 	"GrafanaAlertRuleGroup": func(uid, title string) string {
 		return "editable: true\nfolder: " + title + "\n" + rules(rule(uid, title))
 	},
+	"GrafanaServiceAccount":          accountWithEveryFeature,
 	"GrafanaContactPoint":            contactPointFixture.spec,
 	"GrafanaMuteTiming":              muteTimingFixture.spec,
 	"GrafanaNotificationTemplate":    templateFixture.spec,
@@ -147,6 +148,10 @@ type refusingGrafana struct {
 func (r refusingGrafana) apply(env *Env, title string) {
 	GinkgoHelper()
 	spec, selector := everyFeature[r.ref.Kind](r.ref.Name, title), "{matchLabels: {instance: "+r.ref.Name+"}}"
+	if strings.Contains(spec, "instanceName: main") {
+		env.Apply(r.ref, strings.Replace(spec, "instanceName: main", "instanceName: "+r.ref.Name, 1)+resyncOften)
+		return
+	}
 	if kindFixtures[r.ref.Kind].has(syncFields) {
 		env.Apply(r.ref, spec+resyncOften+"instanceSelector: "+selector)
 		return

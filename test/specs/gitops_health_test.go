@@ -171,6 +171,11 @@ var healthStates = map[string]states{
 		"valuesFrom: [{targetPath: url, valueFrom: {secretKeyRef: {name: absent, key: url}}}]", "SourceNotFound",
 		"valuesFrom: [{targetPath: url, valueFrom: {secretKeyRef: {name: main, key: absent}}}]", "KeyNotFound",
 	},
+	"GrafanaServiceAccount": {
+		"{instanceName: main, name: it, role: Viewer}", "Standby",
+		"instanceName: absent", "NoMatchingInstance",
+		"name: ' it'", "InvalidSpec",
+	},
 	"GrafanaMuteTiming": {
 		"name: it\n" + weekdays("sunday"), "Standby",
 		"instanceSelector: {matchLabels: {instance: absent}}", "NoMatchingInstance",

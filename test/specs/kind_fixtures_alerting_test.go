@@ -18,7 +18,7 @@ const (
 
 // The uid, title and id are those of the group's one rule.
 var ruleGroupFixture = kindFixture{
-	traits: syncFields | chosenUID | manyPerGrafana,
+	traits: syncFields | crossesNamespaces | chosenUID | manyPerGrafana,
 	spec:   func(uid, title string) string { return "editable: true\n" + rules(rule(uid, title)) },
 	stored: func(org *standin.Org, uid string) (string, int64) { r, _ := org.AlertRule(uid); return r.Title, r.ID },
 	create: func(org *standin.Org, title string) error {
@@ -38,7 +38,7 @@ var ruleGroupFixture = kindFixture{
 }
 
 var contactPointFixture = kindFixture{
-	traits: syncFields | chosenUID | manyPerGrafana | standby,
+	traits: syncFields | crossesNamespaces | chosenUID | manyPerGrafana | standby,
 	spec: func(uid, title string) string {
 		return fmt.Sprintf("name: %s\neditable: true\nreceivers: [{type: webhook, settings: {url: %q, title: %q, maxAlerts: 10}}]\n", uid, fixtureHook, title)
 	},
@@ -72,7 +72,7 @@ func saveHook(org *standin.Org, name, title string) error {
 
 // A timing has no free text, so each letter of the title is an interval whose year is yearOfLetters plus the letter's code.
 var muteTimingFixture = kindFixture{
-	traits: syncFields | chosenUID | manyPerGrafana | standby,
+	traits: syncFields | crossesNamespaces | chosenUID | manyPerGrafana | standby,
 	spec: func(uid, title string) string {
 		spec := "name: " + uid + "\ntime_intervals:\n"
 		for _, letter := range title {
@@ -107,7 +107,7 @@ func saveTitledTiming(org *standin.Org, title string) error {
 }
 
 var templateFixture = kindFixture{
-	traits: syncFields | chosenUID | manyPerGrafana | standby,
+	traits: syncFields | crossesNamespaces | chosenUID | manyPerGrafana | standby,
 	spec: func(uid, title string) string {
 		return fmt.Sprintf("name: %s\ntemplate: %q\n", uid, definitionOf(uid, title))
 	},
@@ -132,7 +132,7 @@ func definitionOf(name, text string) string {
 
 // The title is what the routes below the root match.
 var policyFixture = kindFixture{
-	traits: syncFields | standby,
+	traits: syncFields | crossesNamespaces | standby,
 	spec:   func(_, title string) string { return "route: {receiver: ops, routes: [" + titledRoute(title) + "]}\n" },
 	broken: "route: {receiver: ops, group_wait: soon}",
 	seed:   saveOps,

@@ -14,6 +14,8 @@ type traits uint
 const (
 	// syncFields means that the spec has the fields of SyncSpec, such as adopt and driftPolicy.
 	syncFields traits = 1 << iota
+	// crossesNamespaces means that the spec can select a Grafana in another namespace.
+	crossesNamespaces
 	// chosenUID means that the spec gives the uid or name by which Grafana knows the object.
 	chosenUID
 	// standby means that two resources can declare one object, and the second then waits to take it over.
@@ -53,6 +55,8 @@ type kindFixture struct {
 	apisPath string
 	// creation and update match the request that creates the object, and the one that changes it.
 	creation, update standin.Fault
+	// partRemoval is a route below readPath that deletes only a part of the object, if there is one.
+	partRemoval string
 }
 
 func (f kindFixture) has(wanted traits) bool { return f.traits&wanted == wanted }
@@ -127,6 +131,7 @@ var kindFixtures = map[string]kindFixture{
 		readPath: "/api/library-elements/it",
 		creation: to("POST", "/api/library-elements"), update: to("PATCH", "/api/library-elements/it"),
 	},
+	"GrafanaServiceAccount":          serviceAccountFixture,
 	"GrafanaAlertRuleGroup":          ruleGroupFixture,
 	"GrafanaContactPoint":            contactPointFixture,
 	"GrafanaMuteTiming":              muteTimingFixture,

@@ -64,7 +64,8 @@ func (k kindEnv) expectRemoved() {
 func (k kindEnv) expectInPlace(id int64) {
 	GinkgoHelper()
 	Expect(k.id()).To(Equal(id))
-	Expect(k.CountRequests("DELETE", k.readPath)).To(BeZero())
+	Expect(k.Grafana.Requests()).NotTo(ContainElement(And(
+		HaveField("Method", "DELETE"), HaveField("Path", HavePrefix(k.readPath)), HaveField("Route", Not(Equal(k.partRemoval))))))
 }
 
 // forEveryKind calls declare for each kind that has the traits. All kinds go through the same loop, so `make test`

@@ -167,7 +167,7 @@ var _ = Describe("A resource of any kind", Label("kinds"), func() {
 		k.expect("")
 	})
 
-	itForEveryKind(ItOnOneProfile, syncFields, "reaches a Grafana in another namespace only if both sides agree", func(k kindEnv) {
+	itForEveryKind(ItOnOneProfile, crossesNamespaces, "reaches a Grafana in another namespace only if both sides agree", func(k kindEnv) {
 		tenant := k.In(k.NewNamespace())
 		k.Options.Namespaces = append(k.Options.Namespaces, tenant.Namespace)
 		k.RestartOperator()

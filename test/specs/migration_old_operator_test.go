@@ -36,6 +36,7 @@ var (
 		[]string{
 			"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel", "GrafanaAlertRuleGroup", "GrafanaContactPoint",
 			"GrafanaMuteTiming", "GrafanaNotificationPolicy", "GrafanaNotificationPolicyRoute", "GrafanaNotificationTemplate",
+			"GrafanaServiceAccount",
 		}}
 	v4 = oldOperatorVersion{"v4", "integreatly.org", "v1alpha1", "control-plane: controller-manager", "grafana",
 		[]string{"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDataSource"}}

@@ -24,6 +24,8 @@ func servedShop() (*Env, standin.Dashboard) {
 }
 
 func describeMirrors() {
+	describeOldServiceAccounts()
+
 	It("follows its original through a bad edit, a restart and a deletion", func() {
 		env := serveKinds(Prepare(latest), "GrafanaDashboard")
 		env.SetConfigMap("shop", nil, map[string]string{"shop.json": `{"title": "Shop"}`})

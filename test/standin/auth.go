@@ -170,6 +170,9 @@ func (s *Server) signIn(r *http.Request) (identity, error) {
 	// Grafana ignores a header that is not a number.
 	org, _ := strconv.ParseInt(r.Header.Get("X-Grafana-Org-Id"), 10, 64)
 	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
+		if account, found, err := s.byAccountToken(token, org); found {
+			return account, err
+		}
 		return s.accounts.byToken(token, org)
 	}
 	if user, password, ok := r.BasicAuth(); ok {

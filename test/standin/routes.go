@@ -71,6 +71,16 @@ var routes = []route{
 	on("GET /api/ruler/grafana/api/v1/rules", (*store).listRulerRules),
 	on("GET /api/ruler/grafana/api/v1/rules/:uid", (*store).listFolderRules),
 
+	on("GET /api/user", (*store).getSignedInUser),
+	on("GET /api/serviceaccounts/search", managingAccounts((*store).searchServiceAccounts)),
+	on("POST /api/serviceaccounts", managingAccounts((*store).postServiceAccount)),
+	on("GET /api/serviceaccounts/:id", onAccount((*store).getServiceAccount)),
+	on("PATCH /api/serviceaccounts/:id", onAccount((*store).patchServiceAccount)),
+	on("DELETE /api/serviceaccounts/:id", onAccount((*store).deleteServiceAccount)),
+	on("GET /api/serviceaccounts/:id/tokens", managingAccounts((*store).listTokens)),
+	on("POST /api/serviceaccounts/:id/tokens", onAccount((*store).postToken)),
+	on("DELETE /api/serviceaccounts/:id/tokens/:tokenId", onAccount((*store).deleteToken)),
+
 	on("GET /api/annotations", (*store).listAnnotations),
 	on("POST /api/annotations", (*store).postAnnotation),
 	on("GET /api/annotations/:id", (*store).getAnnotation),

@@ -34,6 +34,8 @@ type Options struct {
 	NoSQLCounts bool
 	// TeamHeaders imitates Grafana Enterprise, where only another API changes a datasource's teamHttpHeaders.
 	TeamHeaders bool
+	// MaxTokenLifetime imitates api_key_max_seconds_to_live.
+	MaxTokenLifetime time.Duration
 }
 
 // Server is one imitated Grafana. It is safe for concurrent use.

@@ -13,6 +13,8 @@ type sequences struct {
 	user, team int64
 	// entry numbers dashboards and folders, which SQL storage keeps in one table.
 	entry, revision, annotation, libraryPanel, datasource, alertRule int64
+	// serviceAccount counts from firstAccountID.
+	serviceAccount, token int64
 }
 
 func next(sequence *int64) int64 {
@@ -47,6 +49,8 @@ type store struct {
 	quota    int
 	home     homeDashboard
 	accounts *accounts
+
+	serviceAccounts []*ServiceAccount
 
 	alertRules map[string]AlertRule
 	// stateResets is by rule uid, and keeps the entries of deleted rules.

@@ -23,6 +23,7 @@ rules:
       - grafananotificationtemplates
       - grafanaprovisioningsets
       - grafanas
+      - grafanaserviceaccounts
       - grafanateams
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -48,4 +49,5 @@ rules:
       - grafananotificationtemplates
       - grafanaprovisioningsets
       - grafanas
+      - grafanaserviceaccounts
       - grafanateams

@@ -18,6 +18,7 @@ rules:
       - grafananotificationpolicies
       - grafananotificationpolicyroutes
       - grafananotificationtemplates
+      - grafanaserviceaccounts
   - apiGroups: [grafana.integreatly.org]
     verbs: [patch]
     resources:
@@ -32,6 +33,7 @@ rules:
       - grafananotificationpolicies/status
       - grafananotificationpolicyroutes/status
       - grafananotificationtemplates/status
+      - grafanaserviceaccounts/status
   - apiGroups: [hashboard.dev]
     verbs: [create, delete]
     resources:
@@ -46,6 +48,7 @@ rules:
       - grafananotificationpolicies
       - grafananotificationpolicyroutes
       - grafananotificationtemplates
+      - grafanaserviceaccounts
   # A CRD's uid shows whether an original has gone with it, even if the CRD is back.
   - apiGroups: [apiextensions.k8s.io]
     verbs: [get]

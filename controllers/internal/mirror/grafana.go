@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/conversion"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/workload"
@@ -123,13 +123,12 @@ func (r *Reconciler) ownedByOriginal(ctx context.Context, s *scope, c child) (*m
 	return object, nil
 }
 
-// free removes the original's owner reference from an object, and adds labels. grafana-operator copied
-// the Grafana's tracking labels to the object, and Argo CD would prune it by those once it has no owner.
+// free removes the original's owner reference from an object along with its tracking labels, and adds labels.
 func (r *Reconciler) free(ctx context.Context, s *scope, object *metav1.PartialObjectMetadata, added labels.Set) error {
 	patch := client.MergeFromWithOptions(object.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	object.OwnerReferences = slices.DeleteFunc(object.OwnerReferences, refersTo(s.original))
 	object.Labels = labels.Merge(object.Labels, added)
-	maps.DeleteFunc(object.Labels, func(key, _ string) bool { return key == instanceLabel || conversion.IsTrackingLabel(key) })
+	kube.RemoveTrackingLabels(object)
 	return r.Cluster.Client.Patch(ctx, object, patch)
 }
 

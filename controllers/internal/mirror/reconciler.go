@@ -49,7 +49,7 @@ type state struct {
 	deletedSpec map[string]any
 	// lastWarning keeps a Warning from being repeated.
 	lastWarning string
-	// dataFreed is the uid of the Grafana that has been taken off its PVC and admin Secret as their owner.
+	// dataFreed is the uid of the original that has been taken off its PVC and Secrets as their owner.
 	dataFreed types.UID
 }
 

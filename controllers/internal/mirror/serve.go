@@ -111,6 +111,9 @@ func (r *Reconciler) convert(ctx context.Context, s *scope, grafanas []map[strin
 			return want, err
 		}
 	}
+	if err := r.freeTokenSecrets(ctx, s); err != nil {
+		return want, err
+	}
 	if s.nameTaken {
 		return want, fault.New(api.ReasonNotOwned,
 			"%s.%s/%s exists and is not a mirror, so it is left as it is; delete this object if that resource replaces it, or else rename one of them",

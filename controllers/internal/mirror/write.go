@@ -23,11 +23,7 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 )
 
-const (
-	// instanceLabel is the label by which Argo CD tracks its objects before version 3.
-	instanceLabel = "app.kubernetes.io/instance"
-	routeKind     = "GrafanaNotificationPolicyRoute"
-)
+const routeKind = "GrafanaNotificationPolicyRoute"
 
 // notForArgoCD keeps Argo CD from pruning a mirror that has the label which it tracks by.
 var notForArgoCD = map[string]string{
@@ -36,12 +32,12 @@ var notForArgoCD = map[string]string{
 }
 
 // labelsFor returns an active mirror's labels. They are the original's, which selectors and shards go by, apart from
-// those that an applier would take for its own. Grafanas and routes keep instanceLabel, as resources select them by it.
+// those that an applier would take for its own. Grafanas and routes keep kube.InstanceLabel, as resources select them by it.
 func labelsFor(original *unstructured.Unstructured) map[string]string {
 	all := labels.Merge(original.GetLabels(), labels.Set{kube.MirrorLabel: string(kube.MirrorActive)})
 	selectable := original.GetKind() == conversion.GrafanaKind || original.GetKind() == routeKind
 	maps.DeleteFunc(all, func(key, _ string) bool {
-		return conversion.IsTrackingLabel(key) || key == instanceLabel && !selectable
+		return conversion.IsTrackingLabel(key) || key == kube.InstanceLabel && !selectable
 	})
 	return all
 }

@@ -73,6 +73,7 @@ func (r *Reconciler) Recheck(name types.NamespacedName) {
 
 // sourceChanged enqueues the resources that refer to a ConfigMap or Secret.
 func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, priority int) {
+	r.recheckSecretWriters(ctx, object)
 	for _, resource := range r.Kind.UsingSource(ctx, object) {
 		if slices.ContainsFunc(r.Kind.Declare(resource).Refs(), func(ref source.Ref) bool { return ref.Matches(object) }) {
 			r.enqueue(resource, priority)

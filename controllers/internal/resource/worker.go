@@ -20,6 +20,7 @@ import (
 	"hashboard.dev/hashboard/internal/instance"
 	"hashboard.dev/hashboard/internal/metrics"
 	"hashboard.dev/hashboard/internal/ownership"
+	"hashboard.dev/hashboard/internal/requeue"
 )
 
 // RunTask runs the latest task of a key, on a worker of the instance. It stores the
@@ -46,6 +47,7 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 	case t.sync != nil:
 		request.UnchangedInList = t.repeated && i.UnchangedInList(key, r.Kind.Remote)
 		result = r.sync(ctx, i.Session, key.Resource, s, t, request)
+		result = r.syncTokens(ctx, i.Session, key.Resource, s, t, request, result)
 		// An object that was renamed in place is missing under its former uid, which must not look like lost data.
 		for _, former := range t.sync.replaces {
 			if former.ID != 0 && former.ID == result.Record.ID && former.UID != result.Record.UID {
@@ -96,12 +98,21 @@ func (s *state) isCancelled(t *targetState) bool {
 	return t.inputs == taskInputs{}
 }
 
-// sync reads the resource's spec from the cache, and has converge make Grafana equal to the task's revision.
-func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name types.NamespacedName, s *state, t *task, request converge.Request) converge.Result {
+// resourceFor returns the cached resource, or nil if it has been edited or deleted since the task was queued. That brings a newer task.
+func (r *Reconciler) resourceFor(ctx context.Context, name types.NamespacedName, s *state, t *task) api.Resource {
 	resource := r.Kind.New()
 	if r.Cluster.Cache.Get(ctx, name, resource, client.UnsafeDisableDeepCopy) != nil ||
 		resource.GetUID() != s.uid || resource.GetGeneration() != t.inputs.version.generation {
-		return converge.Failed(request.Record, adapter.ErrCancelled) // the edit or deletion brings a newer task
+		return nil
+	}
+	return resource
+}
+
+// sync reads the resource's spec from the cache, and has converge make Grafana equal to the task's revision.
+func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name types.NamespacedName, s *state, t *task, request converge.Request) converge.Result {
+	resource := r.resourceFor(ctx, name, s, t)
+	if resource == nil {
+		return converge.Failed(request.Record, adapter.ErrCancelled)
 	}
 	request.Record.PendingFolderUID = "" // a sync that gets as far as the folder sets this again
 	if r.Sources.IgnoreAppliers || resource.GetGeneration() != resource.GetSyncStatus().ObservedGeneration {
@@ -178,6 +189,9 @@ func (r *Reconciler) publishResult(ctx context.Context, about *corev1.ObjectRefe
 		r.logger.V(1).Info("Task finished", "namespace", about.Namespace, "name", about.Name,
 			"grafana", grafana, "uid", before.UID, "reason", result.Record.Reason, "message", result.Record.Message)
 	}
+	for _, change := range result.Tokens.Changes {
+		r.Cluster.Event(about, corev1.EventTypeNormal, api.ReasonTokensChanged, "Grafana "+grafana+": "+change)
+	}
 	eventType := corev1.EventTypeWarning
 	switch result.Event {
 	case "":
@@ -221,7 +235,9 @@ func (r *Reconciler) storeResult(s *state, t *targetState, done *task, result co
 
 	// The target stays pending if a newer task was queued while this one ran.
 	if t.inputs == done.inputs && t.queued == nil {
-		t.pending, t.due = false, time.Now().Add(t.retries.next(cmp.Or(result.Err, result.Missing), instanceDown, resyncWait(done.resyncPeriod, done.repeated)))
+		due := requeue.Deadline{At: result.Tokens.Due}
+		due.NoLaterThan(time.Now().Add(t.retries.next(cmp.Or(result.Err, result.Missing), instanceDown, resyncWait(done.resyncPeriod, done.repeated))))
+		t.pending, t.due = false, due.At
 		if result.Err == nil {
 			t.changedAt = time.Time{}
 		}

@@ -27,6 +27,8 @@ type AnnotatedMark struct {
 	Branch *alerting.Branch `json:"branch,omitempty"`
 	// ID is Grafana's id for the object, for a kind whose objects can be renamed. It is 0 until the object is created.
 	ID int64 `json:"id,omitempty"`
+	// Account is set for a service account, once that exists.
+	Account *AccountMark `json:"account,omitempty"`
 
 	id int64
 }

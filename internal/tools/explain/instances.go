@@ -75,6 +75,8 @@ func whyNotSelected(resource api.Resource, namespaceLabels labels.Set, g api.Gra
 		return "", true
 	case g.DeletionTimestamp != nil:
 		return "it is being deleted", local
+	case selection.InstanceName(resource) != "":
+		return "spec.instanceName is " + selection.InstanceName(resource) + ", and counts only in this namespace", local
 	case spec.InstanceSelector == nil && !local:
 		return "it is in another namespace, and there is no spec.instanceSelector", false
 	case spec.InstanceSelector != nil && err == nil && !selector.Matches(labels.Set(g.Labels)):

@@ -80,9 +80,12 @@ func (r *Resource) grafanaNamespaces() []string {
 	return []string{r.Object.GetNamespace()}
 }
 
-// requiredOfGrafana returns the conditions that a Grafana's labels have to meet for the resource to select it.
+// requiredOfGrafana returns the conditions that a Grafana's name and labels have to meet for the resource to select it.
 func (r *Resource) requiredOfGrafana() sets.Set[string] {
 	required := sets.New[string]()
+	if name := selection.InstanceName(r.Object); name != "" {
+		required.Insert("metadata.name=" + name)
+	}
 	if selector, err := metav1.LabelSelectorAsSelector(r.Object.GetSyncSpec().InstanceSelector); err == nil {
 		requirements, _ := selector.Requirements()
 		for _, requirement := range requirements {

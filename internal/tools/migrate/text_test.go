@@ -109,7 +109,7 @@ const liveList = `{"apiVersion": "v1", "kind": "List", "items": [
 		"ownerReferences": [{"kind": "App", "name": "store"}], "labels": {"on": "yes"},
 		"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}"}},
 	 "spec": {"instanceSelector": {}, "json": "{\"title\": \"Shop\"}"}, "status": {"uid": "` + liveUID + `"}},
-	{"kind": "GrafanaServiceAccount", "apiVersion": "grafana.integreatly.org/v1beta1", "metadata": {"name": "robot", "uid": "b"}}
+	{"kind": "GrafanaFutureKind", "apiVersion": "grafana.integreatly.org/v1beta1", "metadata": {"name": "robot", "uid": "b"}}
 ]}`
 
 func TestALiveListIsUnwrappedAndCleaned(t *testing.T) {
@@ -182,7 +182,7 @@ func TestSchemaCommentsAreRepointed(t *testing.T) {
 	folder := func(name string) string {
 		return manifest(v5, "GrafanaFolder", "name: "+name, all+"uid: a")[len("---\n"):]
 	}
-	account := "---\n" + comment("grafana.integreatly.org/grafanaserviceaccount_v1beta1.json") + manifest(v5, "GrafanaServiceAccount", "", "")[len("---\n"):]
+	account := "---\n" + comment("grafana.integreatly.org/grafanafuturekind_v1beta1.json") + manifest(v5, "GrafanaFutureKind", "", "")[len("---\n"):]
 
 	o := convert(t, old+"---\n"+folder("a")+"---\n"+old+folder("b")+"---\n"+comment("folder.json")+folder("c")+account)
 	o.Expect(strings.Count(o.Manifests, ours)).To(Equal(2))

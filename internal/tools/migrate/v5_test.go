@@ -198,7 +198,7 @@ func TestAnExternalLoginMovesToASecret(t *testing.T) {
 
 func TestUnconvertibleManifestsAreKeptAndReported(t *testing.T) {
 	for want, input := range map[string]string{
-		"no such kind":            manifest(v5, "GrafanaServiceAccount", "", "name: pager"),
+		"no such kind":            manifest(v5, "GrafanaFutureKind", "", "name: pager"),
 		"a kustomize patch":       manifest(v5, "GrafanaDashboard", "", "", "$patch: delete"),
 		"sets removalGaurd":       manifest(v5, "Grafana", "annotations: {hashboard.dev/spec: 'removalGaurd: true'}", ""),
 		"must hold fields":        manifest(v5, "Grafana", "annotations: {hashboard.dev/spec: Orphan}", ""),

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hashboard.dev/hashboard/internal/selection"
 )
 
 // These functions judge by the spec alone where a resource goes, for when its Grafanas are not among the manifests.
@@ -17,6 +19,9 @@ func (d *declared) selection() string {
 	which, where := "every Grafana", "any namespace"
 	if selector := d.Object.GetSyncSpec().InstanceSelector; selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 {
 		which = metav1.FormatLabelSelector(selector)
+	}
+	if name := selection.InstanceName(d.Object); name != "" {
+		which = "the Grafana " + name
 	}
 	if namespaces := d.instanceNamespaces(); len(namespaces) > 0 {
 		where = strings.Join(namespaces, ", ")
@@ -36,6 +41,9 @@ func (d *declared) instanceNamespaces() []string {
 func selectApart(a, b *declared) bool {
 	if a.Manifest == nil || b.Manifest == nil {
 		return false
+	}
+	if selection.InstanceName(a.Object) != selection.InstanceName(b.Object) {
+		return true
 	}
 	mine, theirs := a.instanceNamespaces(), b.instanceNamespaces()
 	if len(mine) > 0 && len(theirs) > 0 && !slices.ContainsFunc(mine, func(namespace string) bool { return slices.Contains(theirs, namespace) }) {

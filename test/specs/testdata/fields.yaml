@@ -7,6 +7,7 @@ references:
     [secretRef/name, secretKeyRef/name, secretSelector/names, secret/name, secretName, imagePullSecrets/name, nodePublishSecretRef/name,
      basicAuth/username/name, basicAuth/password/name, bearerToken/name, pullSecretRef/name, certSecretRef/name,
      apiKey/name, adminUser/name, adminPassword/name, auth-secret, auth-tls-secret]
+  hashboard.dev/v1beta1/Grafana: [instanceName]
   hashboard.dev/v1beta1/GrafanaFolder: [folderRef, parentFolderRef]
   hashboard.dev/v1beta1/GrafanaDatasource: [datasourceRef]
   v1/PersistentVolumeClaim: [existingClaim, persistentVolumeClaim/claimName, dataSource/name, dataSourceRef/name]
@@ -60,6 +61,11 @@ others:
   - spec/admins
   - spec/email
   - spec/members
+  # A service account's tokens
+  - tokens/expires
+  - tokens/lifetime
+  - tokens/name
+  - tokens/overlap
   # Names in Grafana's alerting
   - spec/name
   - receiver
