@@ -291,8 +291,8 @@ var _ = Describe("A service account", Label("service-accounts"), func() {
 		expectExit(runDiff(env.Env, first), 0, noChanges)
 		changed := runDiff(env.Env, edited(first, "Viewer", "Editor", "lifetime: 1h", "lifetime: 2h"))
 		expectExit(changed, 1, `~ role: "Viewer" → "Editor"`, `"1h0m0s" → "2h0m0s"`)
-		explanation := explainAs(env.Env, Cluster.AdminKubeconfig, "hbsa/ci")
-		Expect(explanation).To(ContainSubstring("is in Secret ci-a"))
+		explanation, err := explainAs(env.Env, Cluster.AdminKubeconfig, "hbsa/ci")
+		Expect(explanation, err).To(ContainSubstring("is in Secret ci-a"))
 		Expect(fmt.Sprint(changed, explanation)).NotTo(ContainSubstring("glsa_"))
 	})
 
