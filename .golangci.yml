@@ -57,6 +57,7 @@ linters:
             - "${base-path}/internal/fault/**"
             - "${base-path}/internal/folders/**"
             - "${base-path}/internal/grafana/**"
+            - "${base-path}/internal/jq/**"
             - "${base-path}/internal/jsonlist/**"
             - "${base-path}/internal/jsontree/**"
             - "${base-path}/internal/metrics/**"

@@ -85,6 +85,11 @@ func (r *instanceRouter) Selects(resource api.Resource, name types.NamespacedNam
 	return slices.Contains(selected.Names, name.String())
 }
 
+func (r *instanceRouter) Grafana(name types.NamespacedName) (*api.Grafana, error) {
+	var g api.Grafana
+	return &g, r.cluster.Cache.Get(context.Background(), name, &g, client.UnsafeDisableDeepCopy)
+}
+
 func (r *instanceRouter) RecheckUsers(key string) {
 	for _, kind := range r.kinds {
 		for _, user := range kind.Using(context.Background(), []string{key}) {

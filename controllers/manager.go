@@ -125,6 +125,7 @@ func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, do
 		r := &resource.Reconciler{
 			Kind: kind, Kinds: indexed, Cluster: cluster, Sources: sources, Loader: loader, Cleaner: cleaner, Pool: pool, Others: router,
 			Removals: removals, Unreconciled: &claims.Unreconciled{}, RecheckAnyKind: router.Recheck, EnqueueAnyKind: router.Enqueue, Options: options,
+			OtherHolders: kind.OtherHolders(kinds.All),
 		}
 		router.resources[kind.Name], reconcilers = r, append(reconcilers, r)
 		massRemovals.Unreconciled = append(massRemovals.Unreconciled, r.Unreconciled)

@@ -9,6 +9,8 @@ package controllers
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanaalertrulegroups/status;grafanacontactpoints/status;grafanamutetimings/status;grafananotificationpolicies/status;grafananotificationpolicyroutes/status;grafananotificationtemplates/status,verbs=update
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanateams,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=hashboard.dev,resources=grafanateams/status,verbs=update
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanamanifests,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=hashboard.dev,resources=grafanamanifests/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 

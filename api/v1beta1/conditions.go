@@ -56,6 +56,7 @@ const (
 	ReasonOrderUnknown        = "OrderUnknown"
 	ReasonContested           = "Contested"
 	ReasonNamespaceNotAllowed = "NamespaceNotAllowed"
+	ReasonNotAllowed          = "NotAllowed"
 	ReasonUnauthorized        = "Unauthorized"
 	ReasonForbidden           = "Forbidden"
 	ReasonRejected            = "Rejected"

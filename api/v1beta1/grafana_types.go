@@ -47,6 +47,16 @@ type GrafanaSpec struct {
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	TeamNamespaces []string `json:"teamNamespaces,omitempty"`
 
+	// The API groups whose objects a GrafanaManifest may write, with this resource's credentials. Omitted, they are
+	// dashboard.grafana.app, folder.grafana.app and playlist.grafana.app. [] allows none, "*" allows all, and
+	// "*.ext.grafana.app" all that end so.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^(\*|(\*\.)?[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$`
+	AllowedAPIGroups []string `json:"allowedAPIGroups,omitzero"`
+
 	// Holds every mass removal until it is confirmed. A mass removal is more than five objects, and more
 	// than half of what Hashboard manages in this Grafana. Deleting a resource still completes, but its
 	// object stays in Grafana, and the resource takes it back if it is restored.
@@ -82,6 +92,12 @@ type External struct {
 	// The password for basic authentication.
 	// +optional
 	AdminPassword *SecretKeyRef `json:"adminPassword,omitempty"`
+
+	// The namespace under /apis that GrafanaManifests are written to, such as stacks-1234 in Grafana Cloud. Omitted,
+	// it is the one that Grafana reports. It can't choose another organisation; client.orgID does that.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	TenantNamespace string `json:"tenantNamespace,omitempty"`
 }
 
 // GrafanaClient holds settings for the HTTP client.

@@ -25,6 +25,7 @@ var (
 			&GrafanaFolder{}, &GrafanaFolderList{},
 			&GrafanaServiceAccount{}, &GrafanaServiceAccountList{},
 			&GrafanaTeam{}, &GrafanaTeamList{},
+			&GrafanaManifest{}, &GrafanaManifestList{},
 			&GrafanaAlertRuleGroup{}, &GrafanaAlertRuleGroupList{},
 			&GrafanaContactPoint{}, &GrafanaContactPointList{},
 			&GrafanaMuteTiming{}, &GrafanaMuteTimingList{},

@@ -42,6 +42,7 @@ data:
   resource.customizations.health.hashboard.dev_GrafanaLibraryPanel: *health
   resource.customizations.health.hashboard.dev_GrafanaAlertRuleGroup: *health
   resource.customizations.health.hashboard.dev_GrafanaContactPoint: *health
+  resource.customizations.health.hashboard.dev_GrafanaManifest: *health
   resource.customizations.health.hashboard.dev_GrafanaMuteTiming: *health
   resource.customizations.health.hashboard.dev_GrafanaNotificationPolicy: *health
   resource.customizations.health.hashboard.dev_GrafanaNotificationPolicyRoute: *health

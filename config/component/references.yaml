@@ -7,6 +7,7 @@ nameReference:
       - {group: hashboard.dev, path: spec/valuesFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/valuesFrom/valueFrom/configMapKeyRef/name}
       - {group: hashboard.dev, path: spec/receivers/valuesFrom/valueFrom/configMapKeyRef/name}
+      - {group: hashboard.dev, path: spec/patch/env/valueFrom/configMapKeyRef/name}
       - {group: hashboard.dev, path: spec/configFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/envFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/env/valueFrom/configMapKeyRef/name}
@@ -20,6 +21,7 @@ nameReference:
       - {group: hashboard.dev, path: spec/valuesFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/valuesFrom/valueFrom/secretKeyRef/name}
       - {group: hashboard.dev, path: spec/receivers/valuesFrom/valueFrom/secretKeyRef/name}
+      - {group: hashboard.dev, path: spec/patch/env/valueFrom/secretKeyRef/name}
       - {group: hashboard.dev, path: spec/configFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/envFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/env/valueFrom/secretKeyRef/name}

@@ -9,6 +9,7 @@ resources:
   - bases/hashboard.dev_grafanadatasources.yaml
   - bases/hashboard.dev_grafanafolders.yaml
   - bases/hashboard.dev_grafanalibrarypanels.yaml
+  - bases/hashboard.dev_grafanamanifests.yaml
   - bases/hashboard.dev_grafanamutetimings.yaml
   - bases/hashboard.dev_grafananotificationpolicies.yaml
   - bases/hashboard.dev_grafananotificationpolicyroutes.yaml

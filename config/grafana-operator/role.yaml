@@ -14,6 +14,7 @@ rules:
       - grafanadatasources
       - grafanafolders
       - grafanalibrarypanels
+      - grafanamanifests
       - grafanamutetimings
       - grafananotificationpolicies
       - grafananotificationpolicyroutes
@@ -29,6 +30,7 @@ rules:
       - grafanadatasources/status
       - grafanafolders/status
       - grafanalibrarypanels/status
+      - grafanamanifests/status
       - grafanamutetimings/status
       - grafananotificationpolicies/status
       - grafananotificationpolicyroutes/status
@@ -44,6 +46,7 @@ rules:
       - grafanadatasources
       - grafanafolders
       - grafanalibrarypanels
+      - grafanamanifests
       - grafanamutetimings
       - grafananotificationpolicies
       - grafananotificationpolicyroutes

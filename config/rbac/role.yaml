@@ -98,6 +98,7 @@ rules:
   - grafanadatasources/status
   - grafanafolders/status
   - grafanalibrarypanels/status
+  - grafanamanifests/status
   - grafanamutetimings/status
   - grafananotificationpolicies/status
   - grafananotificationpolicyroutes/status
@@ -114,6 +115,7 @@ rules:
   - grafanadashboardsets
   - grafanafolders
   - grafanalibrarypanels
+  - grafanamanifests
   - grafananotificationpolicyroutes
   - grafanaprovisioningsets
   - grafanas

@@ -76,6 +76,9 @@ type Declaration struct {
 	// UID is set if the spec gives the uid, which is then known even while the content does not render.
 	UID string
 
+	// AllowedOn, if set, fails for a Grafana resource that forbids the object. No sync then sends a request, but a removal goes ahead.
+	AllowedOn func(*api.Grafana) error
+
 	// SetAccess is nil for a kind that has no access settings beside its content.
 	SetAccess AccessSetter
 

@@ -10,6 +10,9 @@ import (
 // The index keys in this file link resources that depend on each other. When a resource
 // changes, the resources that need one of the keys it provides are synced again.
 
+// GrafanaFields is the key that a resource uses if it depends on the fields of its Grafana resources.
+const GrafanaFields = "grafana"
+
 // FolderNamed is the key of the GrafanaFolder with this name.
 func FolderNamed(namespace, name string) string { return "folder/name/" + namespace + "/" + name }
 

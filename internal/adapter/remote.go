@@ -75,6 +75,8 @@ type Live struct {
 	Mark *ownership.Mark
 	// MarkMayBeLost means that Hashboard may have written the object even though Mark is nil.
 	MarkMayBeLost bool
+	// HeldBy names the resource of another kind that holds the object, with that kind. No resource of this kind may then change it.
+	HeldBy string
 	// Provisioned objects belong to a file on Grafana's disk, or to a tool such as Git Sync or Terraform.
 	Provisioned bool
 	// ProvisionedBy names that tool, for an object with a Label. It is empty for an alerting object.
@@ -89,6 +91,11 @@ type Live struct {
 	MadeFor []string
 	// Borrowable means that a resource that may not take the object over can still use it as it is.
 	Borrowable bool
+}
+
+// IsRecordedIn reports whether a record is of this very object. Ids start at 1 in every Grafana, so the URL is compared too.
+func (l *Live) IsRecordedIn(record api.InstanceStatus) bool {
+	return record.ID == l.ID && record.Created == l.Created && record.URL == l.URL
 }
 
 // OtherNamespaces returns, sorted, those of the namespaces that a resource (namespace/name) is not in.

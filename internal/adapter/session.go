@@ -18,6 +18,9 @@ type Session struct {
 	// Name is the Grafana resource's. Only the operator sets it and Secrets.
 	Name    types.NamespacedName
 	Secrets Secrets
+	// GrafanaResource returns the resource that the connection is made from. It must not be changed. If the CLI
+	// doesn't know that resource, it is an empty one that allows every API group.
+	GrafanaResource func() (*api.Grafana, error)
 	// Removed reports a deletion that is not that of a resource's own object, such as that of a dashboard's library panel.
 	Removed func(note string)
 	// FolderUsers returns the namespaces whose resources are directly in a folder.
@@ -40,6 +43,9 @@ type Session struct {
 func NewSession(client *grafana.Client, owner string, tree *folders.Tree) *Session {
 	return &Session{
 		Grafana: client, Owner: owner, Folders: tree,
+		GrafanaResource: func() (*api.Grafana, error) {
+			return &api.Grafana{Spec: api.GrafanaSpec{AllowedAPIGroups: []string{"*"}}}, nil
+		},
 		Removed: func(string) {}, FolderUsers: func(string) []string { return nil },
 		IsSelectedBy: func(api.Resource) bool { return true }, Recheck: func(string) {}, WillExist: func(string) bool { return false },
 	}

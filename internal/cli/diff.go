@@ -99,7 +99,7 @@ func compareWithGrafana(command *cobra.Command, apply *applyOptions, crds fs.FS,
 	if err != nil && cluster.Errors == 0 {
 		return none, err
 	}
-	resources, owner := resourcesFor(chosen, cluster), ""
+	resources := resourcesFor(chosen, cluster)
 	if err := renderAll(command, cluster, resources); err != nil {
 		return none, err
 	}
@@ -110,9 +110,7 @@ func compareWithGrafana(command *cobra.Command, apply *applyOptions, crds fs.FS,
 	if allSkipped(resources) {
 		return none, errors.New("nothing can be compared, as every resource is skipped; add their ConfigMaps to the input")
 	}
-	if chosen != nil {
-		owner = chosen.OwnerID()
-	} else if selectors := instanceSelectors(resources); len(selectors) > 1 {
+	if selectors := instanceSelectors(resources); chosen == nil && len(selectors) > 1 {
 		command.PrintErrf("warning: all is compared with this Grafana, though the resources select differently (%s); add its Grafana resource to the input\n", fault.List(selectors))
 	}
 	client, err := apply.open(command.Context())
@@ -120,7 +118,7 @@ func compareWithGrafana(command *cobra.Command, apply *applyOptions, crds fs.FS,
 		return none, err
 	}
 	defer client.Close()
-	return preview.Compare(command.Context(), client, owner, cluster, resources, nil)
+	return preview.Compare(command.Context(), client, chosen, cluster, resources, nil)
 }
 
 // instanceSelectors returns the distinct instance selectors of the resources, apart from the empty one.

@@ -46,9 +46,9 @@ func compareWithBase(command *cobra.Command, input *untrustedInput, crds fs.FS, 
 			}
 		}
 	}
-	key, owner := "", ""
+	key := ""
 	if chosen != nil {
-		key, owner = chosen.Key(), chosen.OwnerID()
+		key = chosen.Key()
 	}
 	change := preview.NewChange(command.Context(), base, head, key)
 	if input.url == "" {
@@ -59,10 +59,11 @@ func compareWithBase(command *cobra.Command, input *untrustedInput, crds fs.FS, 
 		return none, err
 	}
 	defer client.Close()
-	if len(head.Grafanas) == 0 {
-		chosen = nil
+	resources := resourcesFor(nil, head)
+	if len(head.Grafanas) > 0 {
+		resources = resourcesFor(chosen, head)
 	}
-	return preview.Compare(command.Context(), client, owner, head, resourcesFor(chosen, head), change)
+	return preview.Compare(command.Context(), client, chosen, head, resources, change)
 }
 
 // loadBase only warns of the base's errors, so that a pull request that repairs them can be compared.

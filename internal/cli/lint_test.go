@@ -126,7 +126,7 @@ func TestLintWarningsDoNotFail(t *testing.T) {
 		"has to come from elsewhere":                        dashboard("a", "secretRef: {name: s}"),
 		"in a ConfigMap, at 301 KiB":                        padded(300 << 10),
 		"its apiVersion is grafana.integreatly.org/v1beta1": strings.Replace(dashboard("a", inline), "hashboard.dev", "grafana.integreatly.org", 1),
-		"Hashboard has no such kind":                        "{apiVersion: grafana.integreatly.org/v1beta1, kind: GrafanaManifest, metadata: {name: a}}",
+		"Hashboard has no such kind":                        "{apiVersion: grafana.integreatly.org/v1beta1, kind: GrafanaInvention, metadata: {name: a}}",
 		"convert it with hashboard migrate":                 "{apiVersion: integreatly.org/v1alpha1, kind: GrafanaDataSource, metadata: {name: a}}",
 		"checked: 1, errors: 0, warnings: 0":                `{"title": "apiVersion \ud83d\ude00"}`,
 		"checked: 2, errors: 0, warnings: 0":                strings.Repeat(dashboard("a, labels: {env: '${env}'}", inline), 2),

@@ -39,6 +39,9 @@ func decide(o observation) (decision, error) {
 		return o.unlessRivalHolds(create)
 	case o.live.Borrowed:
 		return borrow, nil
+	case o.live.HeldBy != "":
+		return refuse, fault.New(api.ReasonUIDConflict,
+			"%s is held by %s; delete one of the two resources, or %s", o.shortDescription(), o.live.HeldBy, o.remedy())
 	case o.live.Provisioned:
 		return refuse, o.refuseProvisioned()
 	}
@@ -79,7 +82,7 @@ func decide(o observation) (decision, error) {
 // decideUnheld handles an object that a person made, or that its holder orphaned.
 func (o observation) decideUnheld() (decision, error) {
 	mark := o.live.Mark
-	unprovisioned := o.record.Provisioned && !o.live.SharedWithTool && describes(o.record, o.live) && (o.record.Version == o.live.Version || o.live.Untouched)
+	unprovisioned := o.record.Provisioned && !o.live.SharedWithTool && o.live.IsRecordedIn(o.record) && (o.record.Version == o.live.Version || o.live.Untouched)
 	switch {
 	case mark != nil && mark.Owner == o.want.Owner && mark.Resource == o.want.Resource:
 		return inherit, nil

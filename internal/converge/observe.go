@@ -67,12 +67,23 @@ func (s syncer) observe(ctx context.Context, o observation, assumeFree bool) (_ 
 		o.want.PartIDs = o.live.Mark.PartIDs
 	}
 	if o.live == nil || o.live.Mark == nil || o.live.Mark.Released {
+		if err := s.addOtherHolder(ctx, o.live); err != nil {
+			return o, err
+		}
 		if o.rivals, err = s.Peers.Rivals(ctx, s.session, s.uid()); len(o.rivals) > 0 {
 			o.verdicts = s.Peers.Verdicts(ctx, s.Resource)
 		}
 		return o, err
 	}
 	return s.observeHolder(ctx, o)
+}
+
+// addOtherHolder sets HeldBy on an object that no resource of this kind holds. live may be nil.
+func (s syncer) addOtherHolder(ctx context.Context, live *adapter.Live) (err error) {
+	if live != nil && s.OtherHolders != nil {
+		live.HeldBy, err = s.OtherHolders(ctx, s.session, live.UID)
+	}
+	return err
 }
 
 // observeHolder adds what is known of the owner and the resource that the object's mark names.
@@ -91,9 +102,12 @@ func (s syncer) mayTake(own observation) adapter.MayTake {
 	return func(ctx context.Context, other *adapter.Live) (err error) {
 		o := observation{noun: own.noun, want: own.want, adopt: own.adopt, live: other, record: api.InstanceStatus{OwnerID: own.record.OwnerID}}
 		if other.Mark != nil && !other.Mark.Released {
-			if o, err = s.observeHolder(ctx, o); err != nil {
-				return err
-			}
+			o, err = s.observeHolder(ctx, o)
+		} else {
+			err = s.addOtherHolder(ctx, other)
+		}
+		if err != nil {
+			return err
 		}
 		decided, why := decide(o)
 		if decided == standBy {
@@ -116,14 +130,9 @@ func (s syncer) findLive(ctx context.Context, folderUID string) (*adapter.Live, 
 	return nil, err
 }
 
-// describes reports whether a record is of this very object. Ids start at 1 in every Grafana, so the URL is compared too.
-func describes(record api.InstanceStatus, live *adapter.Live) bool {
-	return record.ID == live.ID && record.Created == live.Created && record.URL == live.URL
-}
-
 // restoreMark rebuilds from the status a mark that Grafana no longer has, if the record describes this very object.
 func restoreMark(live *adapter.Live, record api.InstanceStatus, resource string) {
-	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && describes(record, live) {
+	if live != nil && live.Mark == nil && live.MarkMayBeLost && record.Held() && live.IsRecordedIn(record) {
 		live.Mark = &ownership.Mark{
 			Owner: record.OwnerID, Resource: resource, UID: ownership.TargetOf(record).UID,
 			Digest: record.Digest, Seal: record.Seal, Shared: record.PublicURL != "",

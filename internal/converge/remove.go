@@ -97,7 +97,7 @@ func remove(ctx context.Context, s *adapter.Session, req Request, how Removal) (
 func (req Request) holds(ctx context.Context, s *adapter.Session, live *adapter.Live) (bool, error) {
 	mark := live.Mark
 	switch {
-	case live.Provisioned, mark == nil, mark.Released, mark.Resource == "":
+	case live.Provisioned, live.HeldBy != "", mark == nil, mark.Released, mark.Resource == "":
 		return false, nil
 	case mark.Owner != s.Owner && mark.Owner != req.Record.OwnerID && !req.Peers.IsLocal(s, mark.Owner):
 		return false, nil

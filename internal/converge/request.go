@@ -16,6 +16,8 @@ import (
 type Request struct {
 	Remote adapter.Remote
 	Peers  Peers
+	// OtherHolders, if set, finds the resources of other kinds that hold objects of this one.
+	OtherHolders adapter.FindHolder
 	// Resource is namespace/name.
 	Resource string
 	// Writer is what the resource puts in a mark's Writer.

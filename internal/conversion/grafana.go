@@ -7,9 +7,10 @@ import (
 )
 
 func (c *converter) grafana() error {
-	c.spec["allowedNamespaces"] = tree{}
-	c.noteManifest("spec.allowedNamespaces: {} admits every namespace, as the old operator did; narrow it if you can (other namespaces in the input: %s)",
-		cmp.Or(strings.Join(c.selectingNamespaces(), ", "), "none"))
+	c.spec["allowedNamespaces"], c.spec["allowedAPIGroups"] = tree{}, []any{"*"}
+	c.noteManifest("spec.allowedNamespaces: {} admits every namespace, and spec.allowedAPIGroups lets their GrafanaManifests write anything, as the old operator did; "+
+		"narrow both if you can (API groups in the input: %s; other namespaces in the input: %s)",
+		cmp.Or(strings.Join(c.manifestGroups(), ", "), "none"), cmp.Or(strings.Join(c.selectingNamespaces(), ", "), "none"))
 	if c.spec["external"] != nil {
 		c.external()
 		return nil
@@ -27,6 +28,7 @@ func (c *converter) grafana() error {
 }
 
 func (c *converter) external() {
+	c.tenantNamespace()
 	if get(c.spec, "client.tls") == nil {
 		set(c.spec, "client.tls", take(c.spec, "external.tls"))
 	}

@@ -42,6 +42,7 @@ var Kinds = []Kind{
 	{"GrafanaFolder", "grafanafolders", "FolderSynchronized", []string{"NoMatchingInstances"}, "folders", (*converter).folder},
 	{"GrafanaLibraryPanel", "grafanalibrarypanels", "LibraryPanelSynchronized", []string{"uid"}, "libraryPanels", (*converter).content},
 	{ServiceAccountKind, "grafanaserviceaccounts", "ServiceAccountSynchronized", nil, "", (*converter).serviceAccount},
+	{"GrafanaManifest", "grafanamanifests", "ManifestSynchronized", nil, "manifests", (*converter).manifest},
 	{"GrafanaAlertRuleGroup", "grafanaalertrulegroups", "AlertGroupSynchronized", nil, "alertRuleGroups", (*converter).ruleGroup},
 	{"GrafanaContactPoint", "grafanacontactpoints", "ContactPointSynchronized", nil, "contactPoints", (*converter).contactPoint},
 	{"GrafanaMuteTiming", "grafanamutetimings", "MuteTimingSynchronized", nil, "muteTimings", (*converter).timingOrTemplate},

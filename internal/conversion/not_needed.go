@@ -16,8 +16,6 @@ func (c *converter) whyNotNeeded(path string, value any) string {
 		return "it had no effect on the root route"
 	case path == "spec.envs", path == "spec.envFrom":
 		return "only Jsonnet read it"
-	case path == "spec.external.tenantNamespace":
-		return "only a GrafanaManifest used it"
 	case path == "spec.client.preferIngress":
 		return "Hashboard reaches a Grafana that it runs through the Service"
 	case path == "spec.client.tls.certSecretRef.namespace" && value == c.from.namespace():

@@ -39,6 +39,7 @@ var classes = map[string]class{
 	api.ReasonLibraryPanelNotFound: {transient: true, unfit: true, retry: RetryQuickly},
 	api.ReasonMuteTimingNotFound:   {transient: true, unfit: true, retry: RetryQuickly},
 	api.ReasonNoMatchingInstance:   {transient: true, retry: RetryQuickly},
+	api.ReasonNotAllowed:           {unfit: true, retry: RetryAtResync},
 	api.ReasonPolicyNotFound:       {transient: true},
 	api.ReasonPolicyNotReady:       {transient: true},
 	api.ReasonProgressing:          {transient: true, retry: RetryQuickly},

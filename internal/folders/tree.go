@@ -154,8 +154,9 @@ func (t *Tree) createImplicit(ctx context.Context, parentUID, title string, alre
 }
 
 // nameMissingFolder adds the folder's uid to a FolderNotFound error, because Grafana's message lacks it.
+// The top level is never missing, so there the error is about a folder that the object itself names.
 func nameMissingFolder(uid string, err error) error {
-	if fault.Reason(err) != api.ReasonFolderNotFound {
+	if uid == "" || fault.Reason(err) != api.ReasonFolderNotFound {
 		return err
 	}
 	return fault.New(api.ReasonFolderNotFound, "Grafana has no folder with uid %s", uid)

@@ -40,8 +40,11 @@ type resource[Spec any] struct {
 	Spec            Spec              `json:"spec"`
 }
 
-func (r resource[Spec]) provenance() alerting.Provenance {
-	if provenance := r.Metadata.Annotations[provenanceAnnotation]; provenance != "none" {
+func (r resource[Spec]) provenance() alerting.Provenance { return ProvenanceIn(r.Metadata) }
+
+// ProvenanceIn returns the provenance of an alerting object under /apis.
+func ProvenanceIn(metadata metav1.ObjectMeta) alerting.Provenance {
+	if provenance := metadata.Annotations[provenanceAnnotation]; provenance != "none" {
 		return alerting.Provenance(provenance)
 	}
 	return ""

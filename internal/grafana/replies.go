@@ -58,7 +58,7 @@ var (
 
 const resourcesPath = "/apis/" + dashboardGroup + "/*/namespaces/*/dashboards"
 
-// routes has every route that the client calls. A * stands for one segment of the path.
+// routes has every route that the client calls, apart from objectRoutes. A * stands for one segment of the path.
 var routes = withAlerting(map[string]replies{
 	// A proxy may answer health checks itself.
 	"GET " + healthPath:          optional(isAnObject),
@@ -164,8 +164,15 @@ func isFromGrafana(request *http.Request, code int, body []byte) bool {
 	return code != http.StatusOK
 }
 
-// repliesTo compares the end of the path, because Grafana may be served under a sub-path.
 func repliesTo(request *http.Request) replies {
+	if known := repliesIn(routes, request); known != nil {
+		return known
+	}
+	return repliesIn(objectRoutes, request)
+}
+
+// repliesIn compares the end of the path, because Grafana may be served under a sub-path.
+func repliesIn(routes map[string]replies, request *http.Request) replies {
 	path := strings.Split(request.URL.EscapedPath(), "/")
 	for route, known := range routes {
 		pattern, sameMethod := strings.CutPrefix(route, request.Method+" /")

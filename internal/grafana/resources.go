@@ -3,7 +3,6 @@ package grafana
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -38,8 +37,7 @@ func (a DashboardAPI) UnmigratedVersion() string {
 func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 	var group metav1.APIGroup
 	switch err := c.get(ctx, c.Link("apis", dashboardGroup), &group); {
-	case IsNotFound(err), StatusCode(err) == http.StatusForbidden, StatusCode(err)/100 == 3, errors.As(err, new(notGrafanaError)):
-		// An older Grafana answers as it does for any unknown page.
+	case isNotServed(err):
 		return DashboardAPI{}, nil
 	case err != nil:
 		return DashboardAPI{}, err
@@ -62,7 +60,7 @@ func (c *Client) DashboardAPI(ctx context.Context) (DashboardAPI, error) {
 	return found, nil
 }
 
-// Resource is a dashboard in the DashboardAPI.
+// Resource is an object under /apis, such as a dashboard in the DashboardAPI.
 type Resource struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        metav1.ObjectMeta `json:"metadata"`
@@ -76,7 +74,7 @@ type Resource struct {
 	} `json:"status,omitzero"`
 }
 
-// ID is the dashboard's numeric id.
+// ID is the object's numeric id.
 func (r *Resource) ID() int64 {
 	id, _ := strconv.ParseInt(r.Metadata.Labels["grafana.app/deprecatedInternalID"], 10, 64) // 0 if it has none
 	return id

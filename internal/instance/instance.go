@@ -87,6 +87,7 @@ func (p *Pool) start(name types.NamespacedName, settings Settings) *Instance {
 		i.Session.FolderUsers = func(uid string) []string { return p.reconcilers.FolderUsers(name, uid) }
 		i.Session.Cluster, i.Session.Recheck = p.reconcilers, p.reconcilers.RecheckUsers
 		i.Session.IsSelectedBy = func(resource api.Resource) bool { return p.reconcilers.Selects(resource, name) }
+		i.Session.GrafanaResource = func() (*api.Grafana, error) { return p.reconcilers.Grafana(name) }
 		context.AfterFunc(ctx, client.Close)
 		i.spawn(i.keepProbing)
 		i.spawn(i.sweepFolders)

@@ -52,6 +52,8 @@ type Reconcilers interface {
 	// Cluster has the resources, and Selects reports whether one of them selects the Grafana and may write to it.
 	adapter.Cluster
 	Selects(resource api.Resource, name types.NamespacedName) bool
+	// Grafana returns the Grafana resource, which must not be changed.
+	Grafana(name types.NamespacedName) (*api.Grafana, error)
 	// RecheckUsers has the resources synced again that use a key.
 	RecheckUsers(key string)
 	// FolderInUse reports whether any resource belongs in a folder.

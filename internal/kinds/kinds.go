@@ -12,6 +12,7 @@ import (
 	"hashboard.dev/hashboard/internal/kinds/datasource"
 	"hashboard.dev/hashboard/internal/kinds/folder"
 	"hashboard.dev/hashboard/internal/kinds/librarypanel"
+	"hashboard.dev/hashboard/internal/kinds/manifest"
 	"hashboard.dev/hashboard/internal/kinds/mutetiming"
 	"hashboard.dev/hashboard/internal/kinds/notificationpolicy"
 	"hashboard.dev/hashboard/internal/kinds/notificationtemplate"
@@ -21,11 +22,16 @@ import (
 )
 
 // All lists every kind, each one later than the kinds in its After.
-var All = []adapter.Kind{
+var All = withManifest([]adapter.Kind{
 	datasource.Kind, folder.Kind, librarypanel.Kind, dashboard.Kind,
 	notificationtemplate.Kind, mutetiming.Kind, contactpoint.Kind, notificationpolicy.Kind, notificationpolicy.RouteKind, rulegroup.Kind,
 	team.Kind,
 	serviceaccount.Kind,
+})
+
+// withManifest adds GrafanaManifest, which has to know the other kinds to leave their objects alone.
+func withManifest(others []adapter.Kind) []adapter.Kind {
+	return append(others, manifest.NewKind(others))
 }
 
 // Dashboard is the kind of a set's members and of a bare file, and the CLI's default kind.

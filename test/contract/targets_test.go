@@ -113,6 +113,7 @@ func expectUntouched(g *WithT, s *standin.Server) {
 	g.Expect(org.LibraryPanels()).To(BeEmpty())
 	g.Expect(org.Datasources()).To(BeEmpty())
 	g.Expect(org.ServiceAccounts()).To(BeEmpty())
+	g.Expect(org.Playlists()).To(BeEmpty())
 	g.Expect(org.Annotations()).To(BeEmpty())
 	g.Expect(org.AlertRules()).To(BeEmpty())
 	g.Expect(org.ContactPoints()).To(ConsistOf(HaveField("Name", org.DefaultPolicyTree().Receiver)))

@@ -43,6 +43,7 @@ var (
 		{"list watch patch", "hashboard.dev", "grafanaserviceaccounts"},
 		{"list watch patch create delete", "hashboard.dev", "grafanaalertrulegroups"},
 		{"list watch patch create delete", "hashboard.dev", "grafanacontactpoints"},
+		{"list watch patch", "hashboard.dev", "grafanamanifests"},
 		{"list watch patch create delete", "hashboard.dev", "grafanamutetimings"},
 		{"list watch patch create delete", "hashboard.dev", "grafananotificationpolicies"},
 		{"list watch patch", "hashboard.dev", "grafananotificationpolicyroutes"},

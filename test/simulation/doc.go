@@ -16,4 +16,6 @@
 // The files named provisioning_* are a third, for a GrafanaProvisioningSet, with the label provisioning.
 //
 // The files named teams_* are for GrafanaTeams and for permissions that name teams and users, with the label teams.
+//
+// manifests_test.go is for GrafanaManifests, with the label manifests.
 package simulation

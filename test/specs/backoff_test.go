@@ -135,6 +135,7 @@ var everyFeature = map[string]func(uid, title string) string{
 	"GrafanaNotificationTemplate":    templateFixture.spec,
 	"GrafanaNotificationPolicy":      policyFixture.spec,
 	"GrafanaNotificationPolicyRoute": routeFixture.spec,
+	"GrafanaManifest":                manifestFixture.spec,
 }
 
 // refusingGrafana is a Grafana that refuses one route, and the resource that is written to it.

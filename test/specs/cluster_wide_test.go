@@ -90,7 +90,7 @@ var _ = Describe("Across a whole cluster,", Label("cluster-wide"), Ordered, Cont
 		}
 		Expect(env.Log()).To(ContainSubstring("dashboard shop stays in Grafana " + env.Namespace + "/main: a CustomResourceDefinition"))
 
-		env.Kubectl("", "delete", "grafanaprovisioningsets,hbsa,hbds,hbd,hbf,hbt,hbsrc,hblp,hbrg,hbnr,hbnp,hbcp,hbmt,hbnt", "--all", "--timeout=60s")
+		env.Kubectl("", "delete", "grafanaprovisioningsets,hbsa,hbds,hbd,hbf,hbt,hbsrc,hblp,hbm,hbrg,hbnr,hbnp,hbcp,hbmt,hbnt", "--all", "--timeout=60s")
 		Eventually(stored).Should(BeComparableTo(empty, cmpopts.EquateEmpty()), "the objects should be the reinstalled resources' own")
 	})
 
@@ -237,6 +237,7 @@ var oneOfEveryKind = map[Ref]string{
 	{Kind: "GrafanaDatasource", Name: "logs"}:     "datasource: {type: loki}",
 	{Kind: "GrafanaLibraryPanel", Name: "orders"}: `json: '{"uid": "orders", "type": "text"}'`,
 	{Kind: "GrafanaServiceAccount", Name: "ci"}:   "{instanceName: main, role: Viewer, tokens: [{name: a}]}",
+	manifestNamed("lobby"):                        playlistSpec("lobby", "Lobby"),
 	{Kind: "GrafanaDashboardSet", Name: "all"}:    "configMapSelector: {matchLabels: {grafana_dashboard: '1'}}",
 }
 

@@ -119,6 +119,7 @@ var schemaless = map[string][]field{
 	},
 	"spec/config": nil, "spec/values": nil, "spec/patches/value": nil, "spec/overrides/patches/value": nil, "spec/datasource/jsonData": nil,
 	"spec/rules/data/model": nil, "spec/settings": nil, "spec/receivers/settings": nil, "spec/route/routes": nil, "spec/routes": nil,
+	"spec/template/spec": nil,
 }
 
 var nameLike = regexp.MustCompile(`(?i)/\w*(name|ref|account)$`)

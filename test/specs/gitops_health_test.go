@@ -176,6 +176,11 @@ var healthStates = map[string]states{
 		"instanceName: absent", "NoMatchingInstance",
 		"name: ' it'", "InvalidSpec",
 	},
+	"GrafanaManifest": {
+		playlistSpec("it", "It"), "Standby",
+		"patch: {scripts: [], env: [{name: A, valueFrom: {secretKeyRef: {name: absent, key: a}}}]}", "SourceNotFound",
+		"template: {apiVersion: iam.grafana.app/v0alpha1}", "NotAllowed",
+	},
 	"GrafanaMuteTiming": {
 		"name: it\n" + weekdays("sunday"), "Standby",
 		"instanceSelector: {matchLabels: {instance: absent}}", "NoMatchingInstance",

@@ -139,4 +139,5 @@ var kindFixtures = map[string]kindFixture{
 	"GrafanaNotificationTemplate":    templateFixture,
 	"GrafanaNotificationPolicy":      policyFixture,
 	"GrafanaNotificationPolicyRoute": routeFixture,
+	"GrafanaManifest":                manifestFixture,
 }

@@ -37,6 +37,7 @@ var (
 			"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDatasource", "GrafanaLibraryPanel", "GrafanaAlertRuleGroup", "GrafanaContactPoint",
 			"GrafanaMuteTiming", "GrafanaNotificationPolicy", "GrafanaNotificationPolicyRoute", "GrafanaNotificationTemplate",
 			"GrafanaServiceAccount",
+			"GrafanaManifest",
 		}}
 	v4 = oldOperatorVersion{"v4", "integreatly.org", "v1alpha1", "control-plane: controller-manager", "grafana",
 		[]string{"Grafana", "GrafanaDashboard", "GrafanaFolder", "GrafanaDataSource"}}

@@ -24,6 +24,7 @@ var _ = Describe("Leaving grafana-operator:", Label("migration"), Ordered, Conti
 
 	Describe("the guide", describeGuides)
 	Describe("a mirror", Label("mirrors"), describeMirrors)
+	Describe("a mirrored manifest", Label("mirrors", "manifests"), Matrix, describeMirroredManifests)
 	Describe("a mirrored Grafana", Label("mirrors"), describeMirroredGrafanas)
 	// This comes last, because the garbage collector takes a while to find a CRD that is back.
 	Describe("deleting its CRD", Label("mirrors"), describeDeletedCRDs)

@@ -122,7 +122,7 @@ var _ = Describe("An upgrade from the released commit", Label("upgrade"), Slow, 
 })
 
 func everythingIn(org *standin.Org) []any {
-	return []any{org.Dashboards(), org.Folders(), org.Teams(), org.Datasources(), org.LibraryPanels(), org.Annotations()}
+	return []any{org.Dashboards(), org.Folders(), org.Teams(), org.Datasources(), org.LibraryPanels(), org.Playlists(), org.Annotations()}
 }
 
 // workloadAndMembers returns what a restart of the pod, a new database or a recreated member of a set would change.

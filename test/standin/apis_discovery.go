@@ -69,6 +69,11 @@ func (st *store) group() apiGroup {
 
 func (st *store) listGroups(*call) (any, error) {
 	groups := []apiGroup{st.group()}
+	for _, k := range objectKinds {
+		if len(k.versions(st.traits)) > 0 {
+			groups = append(groups, k.describeGroup(st))
+		}
+	}
 	if st.onlyAlertingAPIs {
 		groups = append(groups, alertingGroup(rulesGroup), alertingGroup(notificationsGroup))
 	}

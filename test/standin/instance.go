@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 )
@@ -71,7 +72,7 @@ func (st *store) getOrg(*call) (any, error) {
 
 func (st *store) namespace() string {
 	if st.org == 1 {
-		return "default"
+		return cmp.Or(st.opts.Stack, "default")
 	}
 	return "org-" + strconv.FormatInt(st.org, 10)
 }

@@ -157,6 +157,8 @@ func (s *Server) dispatch(c *call) reply {
 	switch {
 	case isAlertingResource(c.path) && s.onlyAlertingAPIs:
 		return s.answer(alertingResourceRoutes, c, statusReply)
+	case s.servesObjectsAt(c.path):
+		return s.answer(objectRoutes, c, statusReply)
 	case s.apis && segments(c.path)[0] == "apis":
 		return s.answer(resourceRoutes, c, statusReply)
 	case isProvisioning(c.path) && !s.onlyAlertingAPIs:
@@ -211,7 +213,7 @@ func (s *Server) route(table []route, c *call) (any, error) {
 func routeOf(r *http.Request, path string) string {
 	c := &call{Request: r, path: path}
 	parts := c.segments()
-	for _, table := range [][]route{routes, provisioningRoutes, resourceRoutes, alertingResourceRoutes} {
+	for _, table := range [][]route{routes, provisioningRoutes, resourceRoutes, alertingResourceRoutes, objectRoutes} {
 		if i := slices.IndexFunc(table, func(candidate route) bool { return candidate.match(c, parts) }); i >= 0 {
 			return table[i].pattern
 		}

@@ -36,6 +36,10 @@ type Options struct {
 	TeamHeaders bool
 	// MaxTokenLifetime imitates api_key_max_seconds_to_live.
 	MaxTokenLifetime time.Duration
+	// Stack, if set, is the first organisation's namespace under /apis, as in Grafana Cloud.
+	Stack string
+	// ChoosesNames has playlists and folders under /apis ignore the name that they are created with, as a plugin's kind may.
+	ChoosesNames bool
 }
 
 // Server is one imitated Grafana. It is safe for concurrent use.

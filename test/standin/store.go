@@ -14,7 +14,8 @@ type sequences struct {
 	// entry numbers dashboards and folders, which SQL storage keeps in one table.
 	entry, revision, annotation, libraryPanel, datasource, alertRule int64
 	// serviceAccount counts from firstAccountID.
-	serviceAccount, token int64
+	serviceAccount, token      int64
+	playlist, playlistRevision int64
 }
 
 func next(sequence *int64) int64 {
@@ -45,6 +46,7 @@ type store struct {
 	libraryPanels map[string]*libraryPanel
 	datasources   map[string]*Datasource
 	annotations   []Annotation
+	playlists     map[string]*playlist
 	// quota limits the number of dashboards; 0 is no limit.
 	quota    int
 	home     homeDashboard
@@ -81,6 +83,7 @@ func (s *Server) newStore(org int64) *store {
 		index:          searchIndex{entries: map[entryKey]*indexEntry{}},
 		libraryPanels:  map[string]*libraryPanel{},
 		datasources:    map[string]*Datasource{},
+		playlists:      map[string]*playlist{},
 		alertRules:     map[string]AlertRule{},
 		stateResets:    map[string]int{},
 		notifications:  s.defaultNotifications(),

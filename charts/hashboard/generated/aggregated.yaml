@@ -17,6 +17,7 @@ rules:
       - grafanadatasources
       - grafanafolders
       - grafanalibrarypanels
+      - grafanamanifests
       - grafanamutetimings
       - grafananotificationpolicies
       - grafananotificationpolicyroutes
@@ -43,6 +44,7 @@ rules:
       - grafanadatasources
       - grafanafolders
       - grafanalibrarypanels
+      - grafanamanifests
       - grafanamutetimings
       - grafananotificationpolicies
       - grafananotificationpolicyroutes

@@ -47,6 +47,8 @@ type Reconciler struct {
 	Pool    *instance.Pool
 	// Others has the resources of all kinds, as an adapter sees them.
 	Others adapter.Cluster
+	// OtherHolders finds the resources of other kinds that hold objects of this one. It may be nil.
+	OtherHolders adapter.FindHolder
 
 	Removals     *claims.Removals
 	Unreconciled *claims.Unreconciled

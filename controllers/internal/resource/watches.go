@@ -15,6 +15,7 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/applier"
 	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/ownership"
@@ -164,7 +165,16 @@ func (r *Reconciler) releaseFolders(ctx context.Context, c kube.Change) {
 	}
 }
 
+func versionOf(grafana client.Object) string { return grafana.(*api.Grafana).Status.Version }
+
 func (r *Reconciler) grafanaChanged(ctx context.Context, c kube.Change) {
+	if !c.Initial && (c.GenerationChanged() || c.LabelsChanged() || kube.Changed(c, client.Object.GetAnnotations) || kube.Changed(c, versionOf)) {
+		for _, user := range r.Kind.Using(ctx, []string{adapter.GrafanaFields}) {
+			if slices.ContainsFunc(ownership.ClaimsOf(user), func(claim ownership.Claim) bool { return claim.Grafana == c.Name().String() }) {
+				r.Recheck(client.ObjectKeyFromObject(user))
+			}
+		}
+	}
 	switch {
 	case c.Initial:
 	case c.GenerationChanged() || c.LabelsChanged():

@@ -38,7 +38,8 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 	request := converge.Request{
 		Remote: r.Kind.Remote, Peers: claims.Peers{Cluster: r.Cluster, Sources: r.Sources, Pool: r.Pool, Kind: r.Kind, Self: key.Resource},
 		Resource: key.Resource.String(), Writer: ownership.WriterOf(s.uid), Record: before,
-		Cancelled: func() bool { return s.isCancelled(target) },
+		OtherHolders: r.OtherHolders,
+		Cancelled:    func() bool { return s.isCancelled(target) },
 	}
 	var result converge.Result
 	switch {
@@ -123,6 +124,9 @@ func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name ty
 	}
 
 	spec, declaration := resource.GetSyncSpec(), r.Kind.Declare(resource)
+	if err := checkAllowed(session, declaration); err != nil {
+		return converge.Failed(request.Record, err)
+	}
 	syncTo := func(revision *desired.Revision) converge.Result {
 		model := r.Loader.Model(&s.content, declaration, revision)
 		want := converge.Want{
@@ -158,6 +162,17 @@ func (r *Reconciler) sync(ctx context.Context, session *adapter.Session, name ty
 	result = converge.Failed(fallback.Record, result.Err)
 	result.Exists, result.Record.PendingFolderUID = fallback.Exists, request.Record.PendingFolderUID
 	return result
+}
+
+func checkAllowed(session *adapter.Session, declaration adapter.Declaration) error {
+	if declaration.AllowedOn == nil {
+		return nil
+	}
+	g, err := session.GrafanaResource()
+	if err != nil {
+		return err
+	}
+	return declaration.AllowedOn(g)
 }
 
 // remove has converge delete, orphan or hand over the object.

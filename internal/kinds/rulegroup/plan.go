@@ -78,7 +78,10 @@ func (g group) plan(ctx context.Context, x index, live *adapter.Live, mark owner
 			if err := mayTake(ctx, x.partOf(rule, slices.Contains(uids, rule.UID))); err != nil {
 				return p, err
 			}
-			allowed.Insert(holder)
+			// Rules that no group holds are asked about one by one, because a resource of another kind may hold any of them.
+			if mark := x.holderOf(rule); mark != nil && !mark.Released {
+				allowed.Insert(holder)
+			}
 		}
 	}
 

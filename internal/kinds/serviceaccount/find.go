@@ -44,13 +44,13 @@ func find(ctx context.Context, s *adapter.Session, uid string, knownID int64) (*
 		stored, err := s.Grafana.ServiceAccount(ctx, mark.ID)
 		if err != nil {
 			return nil, err
-		} else if stored != nil && isAbout(*mark, stored) && (stored.ID == knownID || uidOf(stored.Name) == uid || uidInLogin(stored) == uid) {
+		} else if stored != nil && isAbout(*mark, stored) && (stored.ID == knownID || shared.ServiceAccountUID(stored.Name) == uid || uidInLogin(stored) == uid) {
 			return &found{*stored, &mark.Mark, *mark.Account}, nil
 		}
 	}
 
 	all, err := s.Grafana.ServiceAccounts(ctx)
-	i := slices.IndexFunc(all, func(a *grafana.ServiceAccount) bool { return uidOf(a.Name) == uid })
+	i := slices.IndexFunc(all, func(a *grafana.ServiceAccount) bool { return shared.ServiceAccountUID(a.Name) == uid })
 	if i < 0 {
 		i = slices.IndexFunc(all, func(a *grafana.ServiceAccount) bool { return uidInLogin(a) == uid })
 	}

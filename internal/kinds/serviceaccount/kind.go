@@ -54,9 +54,6 @@ func declare(a *api.GrafanaServiceAccount) adapter.Declaration {
 	}}
 }
 
-// uidOf returns the part of an account's login that Grafana makes from its name. Grafana allows each login only once.
-func uidOf(name string) string { return strings.ReplaceAll(strings.ToLower(name), " ", "-") }
-
 // secretNames returns each token's secretName, or its default.
 func secretNames(a *api.GrafanaServiceAccount) (names []string) {
 	for _, token := range a.Spec.Tokens {

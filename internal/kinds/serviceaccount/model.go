@@ -20,7 +20,7 @@ type account struct {
 	Tokens []api.ServiceAccountToken `json:"tokens,omitempty"`
 }
 
-func (a account) UID() string    { return uidOf(a.Name) }
+func (a account) UID() string    { return shared.ServiceAccountUID(a.Name) }
 func (a account) Digest() string { return render.Digest(alerting.Encode(a)) }
 func (a account) Size() int      { return len(alerting.Encode(a)) }
 

@@ -224,6 +224,6 @@ func TestEveryTokenGetsAValidSecretNameOfItsOwn(t *testing.T) {
 // These are stored in Secrets, and in the names of tokens.
 func TestStoredNamesStayTheSame(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(labelValue(uidOf("My Bot"))).To(Equal("19b5782a4a1f0d65fbc62b33"))
+	g.Expect(labelValue(shared.ServiceAccountUID("My Bot"))).To(Equal("19b5782a4a1f0d65fbc62b33"))
 	g.Expect(tagOf("monitoring/main")).To(Equal("-hashboard-b7ff543b-"))
 }

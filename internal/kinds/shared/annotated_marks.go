@@ -29,8 +29,22 @@ type AnnotatedMark struct {
 	ID int64 `json:"id,omitempty"`
 	// Account is set for a service account, once that exists.
 	Account *AccountMark `json:"account,omitempty"`
+	// Object is set for the object of a GrafanaManifest, once it is saved.
+	Object *MarkedObject `json:"object,omitempty"`
 
 	id int64
+}
+
+// MarkedObject is what Grafana made of a write under /apis.
+type MarkedObject struct {
+	// UID differs from the mark's if Grafana chose another name. The mark is then found under both.
+	UID string `json:"uid"`
+	// ID and Created tell the object from a later one of the same name. Not every kind has them.
+	ID      int64  `json:"id,omitempty"`
+	Created string `json:"created,omitempty"`
+	// Fingerprint is a hash of the object as it is read in the API version Version.
+	Fingerprint string `json:"fingerprint"`
+	Version     string `json:"version"`
 }
 
 func (tag AnnotatedMarks) of(uid string) string { return string(tag) + "-" + render.DeriveUID(uid) }
@@ -90,7 +104,11 @@ func (tag AnnotatedMarks) Write(ctx context.Context, s *adapter.Session, mark An
 
 // Add stores a mark beside the object's earlier ones.
 func (tag AnnotatedMarks) Add(ctx context.Context, s *adapter.Session, mark AnnotatedMark) error {
-	if _, err := s.Grafana.CreateAnnotation(ctx, string(alerting.Encode(mark)), []string{string(tag), tag.of(mark.Mark.UID)}); !grafana.IsUnavailable(err) {
+	tags := []string{string(tag), tag.of(mark.Mark.UID)}
+	if mark.Object != nil && mark.Object.UID != mark.Mark.UID {
+		tags = append(tags, tag.of(mark.Object.UID))
+	}
+	if _, err := s.Grafana.CreateAnnotation(ctx, string(alerting.Encode(mark)), tags); !grafana.IsUnavailable(err) {
 		return err
 	}
 	return nil
@@ -114,6 +132,11 @@ func deleteMarks(ctx context.Context, s *adapter.Session, marks []AnnotatedMark)
 // Around marks the object that save writes. A new object is marked first, without its digest, so that
 // a crash in between leaves no object that nobody holds.
 func (tag AnnotatedMarks) Around(ctx context.Context, s *adapter.Session, write adapter.Write, save func() error) error {
+	return tag.AroundObject(ctx, s, write, func() (*MarkedObject, error) { return nil, save() })
+}
+
+// AroundObject is Around for a mark that describes the object as it was saved.
+func (tag AnnotatedMarks) AroundObject(ctx context.Context, s *adapter.Session, write adapter.Write, save func() (*MarkedObject, error)) error {
 	if write.Live == nil {
 		unfinished := write.Mark
 		unfinished.Digest = ""
@@ -121,13 +144,14 @@ func (tag AnnotatedMarks) Around(ctx context.Context, s *adapter.Session, write 
 			return err
 		}
 	}
+	var saved *MarkedObject
 	err := write.StillWanted()
 	if err == nil {
-		err = save()
+		saved, err = save()
 	}
 	switch {
 	case err == nil:
-		return tag.Write(ctx, s, AnnotatedMark{Mark: write.Mark})
+		return tag.Write(ctx, s, AnnotatedMark{Mark: write.Mark, Object: saved})
 	case write.Live == nil && (errors.Is(err, adapter.ErrStale) || grafana.IsRefused(err)):
 		// Someone else may have just made an object of this name.
 		return cmp.Or(tag.Delete(ctx, s, write.Mark.UID), err)

@@ -58,7 +58,7 @@ func ListParts(uids []string) string {
 
 // WasWritten reports whether the status lists a part as the resource's own, on this server.
 func WasWritten(s *adapter.Session, record api.InstanceStatus, uid string) bool {
-	return isHeldHere(s, record) && strings.Contains(record.Parts, partHash(uid))
+	return IsHeldHere(s, record) && strings.Contains(record.Parts, partHash(uid))
 }
 
 // RecordedHolders returns a function that finds a part's holder in the statuses of a kind's resources, or gives nil.
@@ -69,7 +69,7 @@ func RecordedHolders(s *adapter.Session, kind string) func(uid string) *ownershi
 		for _, resource := range s.Cluster.Resources(kind) {
 			for _, record := range resource.GetSyncStatus().Instances {
 				for hash := range strings.SplitSeq(record.Parts, ",") {
-					if isHeldHere(s, record) {
+					if IsHeldHere(s, record) {
 						holders[hash] = ownership.Mark{
 							Owner: record.OwnerID, Resource: resource.GetNamespace() + "/" + resource.GetName(), UID: record.UID, Writer: record.Writer, Adopted: record.Adopted,
 						}
@@ -87,6 +87,7 @@ func RecordedHolders(s *adapter.Session, kind string) func(uid string) *ownershi
 	}
 }
 
-func isHeldHere(s *adapter.Session, record api.InstanceStatus) bool {
+// IsHeldHere reports whether a record says that its resource holds an object on the session's server.
+func IsHeldHere(s *adapter.Session, record api.InstanceStatus) bool {
 	return record.Held() && strings.HasPrefix(record.URL, s.Grafana.Link()+"/")
 }

@@ -3,6 +3,7 @@ package shared
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -54,4 +55,9 @@ func DeclareValue(field, namespace string, value api.ValueSource) source.Ref {
 // DatasourceUID returns the uid that a GrafanaDatasource has in Grafana.
 func DatasourceUID(d *api.GrafanaDatasource) string {
 	return cmp.Or(d.Spec.UID, d.Spec.Datasource.UID, render.DeriveUID("datasource", d.Namespace, d.Name))
+}
+
+// ServiceAccountUID returns the part of an account's login that Grafana makes from its name. Grafana allows each login only once.
+func ServiceAccountUID(name string) string {
+	return strings.ReplaceAll(strings.ToLower(name), " ", "-")
 }

@@ -95,6 +95,18 @@ func (r *Resource) requiredOfGrafana() sets.Set[string] {
 	return required
 }
 
+// checkAllowed reports each of a resource's Grafanas that forbids its object.
+func (c *Cluster) checkAllowed(r *Resource) {
+	for _, g := range c.Grafanas {
+		if r.AllowedOn == nil || !slices.Contains(r.Grafanas, g.Key()) {
+			continue
+		}
+		if err := r.AllowedOn(g.Grafana); err != nil {
+			c.About(r.Manifest, InvalidSpec, "%v", err)
+		}
+	}
+}
+
 // checkParents warns of a route that no policy selects. With no policy among the manifests, the cluster is taken to have it.
 func (c *Cluster) checkParents(r *Resource) {
 	if r.Kind.Parents == nil || len(c.providers(r.PartOf)) == 0 {

@@ -22,6 +22,7 @@ func (c *Cluster) Render(ctx context.Context, wanted func(*Resource) bool) {
 		if r.Manifest != nil {
 			c.checkFolder(r)
 			c.checkParents(r)
+			c.checkAllowed(r)
 			var err error
 			if r.Model, err = c.render(ctx, r); err != nil {
 				c.reportError(r.Manifest, r.errorPrefix, err, r.documents)

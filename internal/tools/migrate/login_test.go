@@ -19,7 +19,7 @@ func TestTheAdminLoginIsCarriedOver(t *testing.T) {
 		return "deployment: {spec: {template: {spec: {containers: [{name: grafana, " + fields + "}]}}}}"
 	}
 	old := func(spec, fields string) string { return manifest(v5, "Grafana", "", common+spec+container(fields)) }
-	ours := func(spec, fields string) string { return "allowedNamespaces: {}, " + common + spec + container(fields) }
+	ours := func(spec, fields string) string { return admitted + common + spec + container(fields) }
 	holding := func(kind, name, data string) string {
 		return "---\n{apiVersion: v1, kind: " + kind + ", metadata: {name: " + name + ", namespace: team}, " + data + "}\n"
 	}

@@ -14,7 +14,7 @@ const (
 	withUID  = `json: '{"uid": "own", "title": "Shop"}'`
 	noUID    = `json: '{"title": "Shop"}'`
 	fromMap  = "configMapRef: {name: shop, key: shop.json}"
-	admitted = "allowedNamespaces: {}, "
+	admitted = "allowedNamespaces: {}, allowedAPIGroups: ['*'], "
 )
 
 func dashboard(spec string) string { return manifest(v5, "GrafanaDashboard", "", all+spec) }

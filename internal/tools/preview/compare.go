@@ -9,6 +9,7 @@ import (
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/converge"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
@@ -108,7 +109,7 @@ func (p *preview) dryRun(ctx context.Context, r *manifests.Resource, others peer
 	if c.location, err = p.locationOf(ctx, r); err != nil {
 		return c, err
 	}
-	request := converge.Request{Remote: r.Kind.Remote, Peers: others, Resource: r.Key(), Record: record}
+	request := converge.Request{Remote: r.Kind.Remote, Peers: others, OtherHolders: r.Kind.OtherHolders(kinds.All), Resource: r.Key(), Record: record}
 	if c.DryRunResult, err = converge.DryRun(ctx, p.session, request, c.want(), c.location.uid); err != nil || c.Refusal != nil || c.LeftAlone {
 		return c, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/folders"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -34,10 +35,17 @@ type preview struct {
 	folders map[string]*knownFolder
 }
 
-// Compare compares these resources of a rendered cluster with Grafana. If owner
-// is "", the marks of any owner count as the manifests' own. If change is not nil, its removals are added.
-func Compare(ctx context.Context, client *grafana.Client, owner string, cluster *manifests.Cluster, resources []*manifests.Resource, change *Change) (Report, error) {
+// Compare compares these resources of a rendered cluster with Grafana. If its resource, chosen,
+// is nil, the marks of any owner count as the manifests' own. If change is not nil, its removals are added.
+func Compare(ctx context.Context, client *grafana.Client, chosen *manifests.Grafana, cluster *manifests.Cluster, resources []*manifests.Resource, change *Change) (Report, error) {
+	owner := ""
+	if chosen != nil {
+		owner = chosen.OwnerID()
+	}
 	p := &preview{cluster: cluster, resources: resources, session: adapter.NewSession(client, owner, folders.NewTree(client, owner, 0))}
+	if chosen != nil {
+		p.session.GrafanaResource = func() (*api.Grafana, error) { return chosen.Grafana, nil }
+	}
 	p.wasSecret = func(r *manifests.Resource) bool { return change != nil && change.wasSecret(r) }
 	p.session.Cluster = cluster.View()
 	p.session.WillExist = func(key string) bool {

@@ -103,6 +103,14 @@ others:
   - times/end_time
   - times/start_time
   - spec/template
+  # A manifest's object and its patch
+  - allowedAPIGroups
+  - tenantNamespace
+  - template/apiVersion
+  - template/metadata/name
+  - template/metadata/namespace
+  - patch/scripts
+  - grafanaRef/fieldPath
   # Content and settings
   - accessToken
   - contentCacheDuration

@@ -98,6 +98,18 @@ spec:
                 - key
                 - name
                 type: object
+              allowedAPIGroups:
+                description: |-
+                  The API groups whose objects a GrafanaManifest may write, with this resource's credentials. Omitted, they are
+                  dashboard.grafana.app, folder.grafana.app and playlist.grafana.app. [] allows none, "*" allows all, and
+                  "*.ext.grafana.app" all that end so.
+                items:
+                  maxLength: 253
+                  pattern: ^(\*|(\*\.)?[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
               allowedNamespaces:
                 description: |-
                   Selects, by label, the other namespaces whose resources may write here. Omitted, none may;
@@ -452,6 +464,12 @@ spec:
                     - key
                     - name
                     type: object
+                  tenantNamespace:
+                    description: |-
+                      The namespace under /apis that GrafanaManifests are written to, such as stacks-1234 in Grafana Cloud. Omitted,
+                      it is the one that Grafana reports. It can't choose another organisation; client.orgID does that.
+                    maxLength: 63
+                    type: string
                   url:
                     description: Grafana's address, with its sub-path if it has one.
                     maxLength: 2048

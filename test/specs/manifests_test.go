@@ -1,0 +1,193 @@
+package specs
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
+)
+
+func manifestNamed(name string) Ref { return Ref{Kind: "GrafanaManifest", Name: name} }
+
+func playlistSpec(name, title string) string {
+	return "template: {apiVersion: playlist.grafana.app/v0alpha1, kind: Playlist, metadata: {name: " + name + "}, spec: {title: " + title + "}}\n"
+}
+
+// titleFrom is a patch that sets the title from a variable.
+func titleFrom(valueFrom string) string {
+	return "patch: {scripts: ['.spec.title = env.TITLE'], env: [{name: TITLE, valueFrom: {" + valueFrom + "}}]}\n"
+}
+
+const playlistsPath = "/apis/playlist.grafana.app/v0alpha1/namespaces/default/playlists"
+
+var manifestFixture = kindFixture{
+	traits: syncFields | chosenUID | manyPerGrafana | standby,
+	spec:   playlistSpec,
+	broken: playlistSpec("it", "It") + titleFrom("configMapKeyRef: {name: late, key: title}"),
+	stored: func(org *standin.Org, uid string) (string, int64) { p, _ := org.Playlist(uid); return p.Title, p.ID },
+	create: saveTitledPlaylist, edit: saveTitledPlaylist,
+	remove:   func(org *standin.Org) error { org.DeletePlaylist("it"); return nil },
+	readPath: playlistsPath + "/it",
+	creation: to("POST", playlistsPath), update: to("PUT", playlistsPath+"/it"),
+}
+
+func saveTitledPlaylist(org *standin.Org, title string) error {
+	org.SavePlaylist(standin.Playlist{Name: "it", PlaylistSpec: standin.PlaylistSpec{Title: title}})
+	return nil
+}
+
+func expectPlaylist(env *Env, title string) {
+	GinkgoHelper()
+	Eventually(env.Org.Playlists).Should(ConsistOf(HaveField("Title", title)))
+}
+
+var _ = Describe("A GrafanaManifest", Label("manifests"), func() {
+	lobby := manifestNamed("lobby")
+
+	It("writes only in the groups that its Grafana allows, and is still removed from one that it no longer does", func() {
+		env := Prepare(latest)
+		env.Patch(mainGrafana, "spec: {allowedAPIGroups: []}")
+		env.StartOperator()
+		env.ExpectFailure(env.Apply(lobby, playlistSpec("lobby", "First")), "NotAllowed", "spec.allowedAPIGroups")
+		Expect(env.CountRequests("GET", "/apis/playlist")).To(BeZero())
+
+		env.Patch(mainGrafana, "spec: {allowedAPIGroups: ['*.grafana.app']}")
+		env.ExpectReady(lobby)
+		env.Patch(mainGrafana, "spec: {allowedAPIGroups: [folder.grafana.app]}")
+		env.ExpectFailure(lobby, "NotAllowed")
+		env.ExpectFailure(env.Apply(lobby, playlistSpec("lobby", "Second")), "NotAllowed")
+		expectPlaylist(env, "First")
+		env.Delete(lobby)
+		env.ExpectGone(lobby)
+		Expect(env.Org.Playlists()).To(BeEmpty())
+	})
+
+	It("follows its variables, and keeps its object through a broken script and the revert", func() {
+		env := Start(latest)
+		env.Patch(mainGrafana, "metadata: {annotations: {stage: test}}")
+		env.ExpectReady(env.Apply(lobby, playlistSpec("lobby", "None")+titleFrom("grafanaRef: {fieldPath: metadata.annotations.stage}")))
+		env.Patch(mainGrafana, "metadata: {annotations: {stage: production}}")
+		expectPlaylist(env, "production")
+
+		good := playlistSpec("lobby", "None") + titleFrom("secretKeyRef: {name: title-7h2k9f4c5d, key: title}")
+		env.SetSecret("title-7h2k9f4c5d", map[string]string{"title": "hunter1\n"})
+		env.ExpectReady(env.Apply(lobby, good))
+		expectPlaylist(env, "hunter1")
+		env.SetSecret("title-7h2k9f4c5d", map[string]string{"title": "hunter2"})
+		expectPlaylist(env, "hunter2")
+
+		env.ExpectFailure(env.Apply(lobby, edited(good, "env.TITLE'", "(env.TITLE | tonumber)'")), "InvalidContent", "scripts[0] failed")
+		Expect(env.Kubectl("", "get", "hbm,events", "-o", "yaml") + env.Log()).NotTo(ContainSubstring("hunter"))
+		env.ResetRequests()
+		env.ExpectReady(env.Apply(lobby, good))
+		Expect(env.CountRequests("PUT", playlistsPath)).To(BeZero())
+	})
+
+	It("follows a ConfigMap to its next hash", Matrix, func() {
+		env := Start(latest)
+		env.SetConfigMap("title-7h2k9f4c5d", nil, map[string]string{"title": "First"})
+		env.ExpectReady(env.Apply(lobby, playlistSpec("lobby", "None")+titleFrom("configMapKeyRef: {name: title, key: title}")))
+		expectPlaylist(env, "First")
+		env.SetConfigMap("title-b8m5t6g2kf", nil, map[string]string{"title": "Second"})
+		expectPlaylist(env, "Second")
+	})
+
+	It("keeps its dashboard from a GrafanaDashboard that adopts, and goes with its folder", Matrix, func() {
+		env := Start(latest)
+		env.ExpectFailure(env.Apply(lobby,
+			"template: {apiVersion: dashboard.grafana.app/v1, kind: Dashboard, metadata: {name: shop, annotations: {grafana.app/folder: team}}, spec: {title: Manifest}}"), "FolderNotFound")
+		env.Apply(manifestNamed("team"), "template: {apiVersion: folder.grafana.app/v1, kind: Folder, metadata: {name: team}, spec: {title: Team}}")
+		env.ExpectReady(lobby)
+		env.ExpectFailure(env.Apply(shop, Inline("shop", "Typed")+"adopt: true"), "UIDConflict", "GrafanaManifest "+env.Namespace+"/lobby")
+		env.Delete(shop)
+		env.ExpectGone(shop)
+		env.ExpectTitle("shop", "Manifest")
+		env.Kubectl("", "delete", "hbm", "--all", "--timeout=60s")
+		Eventually(func() []any { return everythingIn(env.Org) }).Should(HaveEach(BeEmpty()))
+	})
+
+	It("is refused if its template could lead to another path", Matrix, func() {
+		env := Prepare(latest)
+		for from, to := range map[string]string{"name: it": "name: a/status", "{name: it": "{name: '..'", ": it": ": a%2Fb", "v0alpha1": "v1/..", "playlist.grafana.app/": ""} {
+			Expect(env.TryApply(lobby, edited(playlistSpec("it", "It"), from, to))).To(MatchError(ContainSubstring("spec.template.")), to)
+		}
+		Expect(env.TryApply(lobby, playlistSpec("it", "It")+titleFrom(""))).To(MatchError(ContainSubstring("exactly one of")))
+	})
+
+	It("is covered by the commands", Label("cli"), Matrix, func() {
+		env := Start(latest)
+		spec := playlistSpec("lobby", "None") + titleFrom("grafanaRef: {fieldPath: status.version}")
+		file := func(spec string) string {
+			return "---\napiVersion: hashboard.dev/v1beta1\nkind: GrafanaManifest\nmetadata: {name: lobby}\nspec:\n  " + strings.ReplaceAll(spec, "\n", "\n  ") + "\n"
+		}
+		Expect(runOffline(file(spec), "render", "-", "--only", "manifest/").Out).To(ContainSubstring(`"title": "${status.version}"`))
+		expectExit(runOffline(file(edited(spec, "= env", "= = env")), "lint", "-"), 1, "scripts[0] is not valid jq")
+		expectExit(runOffline(file(spec)+"---\n"+grafanaManifest("main", "allowedAPIGroups: []"), "lint", "-"), 1, "spec.allowedAPIGroups")
+
+		expectExit(runDiff(env, file(spec)), 1, "create")
+		env.ExpectReady(env.Apply(lobby, spec))
+		expectExit(runDiff(env, file(spec)), 0, noChanges)
+		expectExit(runDiff(env, file(playlistSpec("lobby", "Other"))), 1, `"13.1.0"`, `"Other"`)
+
+		secret := file(playlistSpec("lobby", "None")+titleFrom("secretKeyRef: {name: s, key: k}")) +
+			"---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: hunter2}}\n"
+		for _, ran := range []commandResult{runOffline(secret, "render", "-", "--only", "manifest/"), runDiff(env, secret)} {
+			Expect(ran.Out + ran.Err).To(And(ContainSubstring("lobby"), Not(ContainSubstring("hunter2"))))
+		}
+	})
+})
+
+func describeMirroredManifests() {
+	It("takes its object over in place, follows edits, and removes it", func() {
+		env, it := Prepare(latest), manifestNamed("it")
+		Expect(saveTitledPlaylist(env.Org, "Old")).To(Succeed())
+		applyOld(env, it, playlistSpec("it", "None")+titleFrom("grafanaRef: {fieldPath: status.version}"))
+		markSynced(env, it, "")
+		serveKinds(env, it.Kind)
+		expectOldCondition(env, it, "ManifestSynchronized", "True")
+		expectPlaylist(env, "13.1.0")
+		applyOld(env, it, playlistSpec("it", "Edited"))
+		Eventually(env.Org.Playlists).Should(ConsistOf(And(HaveField("Title", "Edited"), HaveField("ID", int64(1)))))
+		deleteOld(env, it)
+		Eventually(env.Org.Playlists).Should(BeEmpty())
+	})
+
+	for _, way := range []string{"migrate", "mirrors"} {
+		It("runs grafana-operator's own examples through "+way, func() {
+			dir := os.Getenv("HASHBOARD_OPERATOR_EXAMPLES")
+			if dir == "" {
+				Skip("HASHBOARD_OPERATOR_EXAMPLES is not set")
+			}
+			read := func(path string) string { return string(readFile(filepath.Join(dir, "manifests", path))) }
+			// The examples are for one stack of Grafana Cloud, and for a folder in it.
+			env := Prepare(standin.Options{Stack: "stacks-10101"})
+			Expect(env.Org.CreateFolder("fxjtxj", "Examples", "")).To(Succeed())
+			env.Delete(mainGrafana)
+			env.SetSecret("grafana-cloud-credentials", map[string]string{"SERVICE_ACCOUNT_TOKEN": standin.Token})
+			grafana := strings.NewReplacer(
+				"<your-instance-id>", "10101", "https://<your-stack>.grafana.net", env.Grafana.URL(), "metadata:\n", "metadata:\n  labels: {instance: grafana}\n",
+			).Replace(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read("_index.md"))[1])
+			all := grafana + "\n---\n" + read("resources.yaml") + "\n---\n" + read("dashboards-v2/resources.yaml")
+
+			if way == "migrate" {
+				converted := runOffline(all, "migrate", "-")
+				Expect(converted.Code).To(BeZero(), converted.Err)
+				all = converted.Out
+				env.StartOperator()
+			} else {
+				serveKinds(env, "Grafana", "GrafanaManifest")
+			}
+			env.Kubectl(all, "apply", "-f", "-")
+			env.ExpectReady(manifestNamed("some-playlist"))
+			env.ExpectReady(manifestNamed("my-dashboard"))
+			expectPlaylist(env, "13.1.0")
+			Expect(env.ExpectTitle("my-dashboard", "My dashboard").FolderUID).To(Equal("fxjtxj"))
+		})
+	}
+}
