@@ -57,6 +57,8 @@ type accounts struct {
 	anonymous *identity
 	// failingLookups is how many of the next password logins fail with a database error.
 	failingLookups int
+	// jwt is nil until ConfigureJWT is called.
+	jwt *jwtAuth
 }
 
 func newAccounts() accounts {
@@ -169,6 +171,9 @@ func (s *Server) authenticate(r *http.Request) (identity, error) {
 func (s *Server) signIn(r *http.Request) (identity, error) {
 	// Grafana ignores a header that is not a number.
 	org, _ := strconv.ParseInt(r.Header.Get("X-Grafana-Org-Id"), 10, 64)
+	if token := s.accounts.jwt.tokenIn(r); token != nil {
+		return s.accounts.jwt.signIn(token, org)
+	}
 	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
 		if account, found, err := s.byAccountToken(token, org); found {
 			return account, err
