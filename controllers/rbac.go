@@ -39,3 +39,8 @@ package controllers
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;create;patch;delete
+// +kubebuilder:rbac:groups=route.openshift.io,resources=routes,verbs=get;create;patch;delete
+
+// OpenShift asks for this right when a Route names its host or has a certificate. The verb update is left out, because
+// it would let an old Route take a host from a younger one in another namespace.
+// +kubebuilder:rbac:groups=route.openshift.io,resources=routes/custom-host,verbs=create

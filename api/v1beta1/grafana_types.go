@@ -4,8 +4,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // GrafanaSpec says how to run or reach a Grafana, and who may write to it.
 //
-// +kubebuilder:validation:XValidation:rule="!has(self.external) || !(has(self.version) || has(self.config) || has(self.configFrom) || has(self.plugins) || has(self.deployment) || has(self.service) || has(self.serviceAccount) || has(self.ingress) || has(self.httpRoute) || has(self.persistentVolumeClaim))",message="with external, the operator runs nothing: remove version, config, configFrom, plugins, deployment, service, serviceAccount, ingress, httpRoute and persistentVolumeClaim"
+// +kubebuilder:validation:XValidation:rule="!has(self.external) || !(has(self.version) || has(self.config) || has(self.configFrom) || has(self.plugins) || has(self.deployment) || has(self.service) || has(self.serviceAccount) || has(self.ingress) || has(self.httpRoute) || has(self.route) || has(self.persistentVolumeClaim))",message="with external, the operator runs nothing: remove version, config, configFrom, plugins, deployment, service, serviceAccount, ingress, httpRoute, route and persistentVolumeClaim"
 // +kubebuilder:validation:XValidation:rule="!has(self.external) || !(has(self.adminUser) || has(self.adminPassword))",message="with external, the login goes in external.adminUser and external.adminPassword"
+// +kubebuilder:validation:XValidation:rule="!has(self.external) || (has(self.external.apiKey) || has(self.external.adminUser) || has(self.external.adminPassword)) != (has(self.client) && has(self.client.useKubeAuth) && self.client.useKubeAuth)",message="in external, set either apiKey, or both adminUser and adminPassword; with client.useKubeAuth, set none of them"
 type GrafanaSpec struct {
 	// A Grafana that runs elsewhere. Omitted, the operator runs one.
 	// +optional
@@ -74,7 +75,7 @@ type GrafanaPreferences struct {
 
 // External is the address of a Grafana and the credentials for it.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.apiKey) ? !has(self.adminUser) && !has(self.adminPassword) : has(self.adminUser) && has(self.adminPassword)",message="set either apiKey, or both adminUser and adminPassword"
+// +kubebuilder:validation:XValidation:rule="has(self.apiKey) ? !has(self.adminUser) && !has(self.adminPassword) : has(self.adminUser) == has(self.adminPassword)",message="set either apiKey, or both adminUser and adminPassword"
 type External struct {
 	// Grafana's address, with its sub-path if it has one.
 	// +kubebuilder:validation:MaxLength=2048
@@ -128,6 +129,16 @@ type GrafanaClient struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	OrgID int64 `json:"orgID,omitempty"`
+
+	// Reaches a Grafana that the operator runs through its Route, HTTPRoute or Ingress, once that is admitted
+	// and has HTTPS, and through its Service otherwise. It has no effect with external.
+	// +optional
+	PreferIngress bool `json:"preferIngress,omitempty"`
+
+	// Signs in with a Kubernetes token whose audience is hashboard.dev/<namespace>/<name>. The operator sets up
+	// auth.jwt in a Grafana that it runs. In an external one, you do.
+	// +optional
+	UseKubeAuth bool `json:"useKubeAuth,omitempty"`
 }
 
 // HeaderFrom is an HTTP header whose value is in a Secret.
@@ -198,6 +209,14 @@ type Grafana struct {
 
 // Managed reports whether the operator runs this instance.
 func (g *Grafana) Managed() bool { return g.Spec.External == nil }
+
+// PrefersIngress reports whether the operator runs this instance, and should reach it from outside the cluster.
+func (g *Grafana) PrefersIngress() bool {
+	return g.Managed() && g.Spec.Client != nil && g.Spec.Client.PreferIngress
+}
+
+// UsesKubeAuth reports whether the operator signs in with a Kubernetes token.
+func (g *Grafana) UsesKubeAuth() bool { return g.Spec.Client != nil && g.Spec.Client.UseKubeAuth }
 
 // OwnerID returns the owner that is recorded in the ownership marks written through this resource.
 func (g *Grafana) OwnerID() string {

@@ -65,6 +65,11 @@ type Workload struct {
 	// +optional
 	HTTPRoute *Override `json:"httpRoute,omitempty"`
 
+	// Creates the OpenShift Route <name>-route. By default it routes to Grafana, ends TLS at the router, and has
+	// a host that OpenShift generates.
+	// +optional
+	Route *Override `json:"route,omitempty"`
+
 	// Keeps Grafana's data on a PVC. Omitted, each new pod starts empty.
 	// +optional
 	PersistentVolumeClaim *Storage `json:"persistentVolumeClaim,omitempty"`

@@ -30,6 +30,7 @@ nameReference:
       - {group: hashboard.dev, path: spec/deployment/spec/template/spec/volumes/scaleIO/secretRef/name}
       - {group: hashboard.dev, path: spec/deployment/spec/template/spec/volumes/storageos/secretRef/name}
       - {group: hashboard.dev, path: spec/ingress/spec/tls/secretName}
+      - {group: hashboard.dev, path: spec/route/spec/tls/externalCertificate/name}
       - {group: hashboard.dev, path: spec/ingress/metadata/annotations/ingress.kubernetes.io\/auth-secret}
       - {group: hashboard.dev, path: spec/ingress/metadata/annotations/nginx.ingress.kubernetes.io\/auth-secret}
       - {group: hashboard.dev, path: spec/ingress/metadata/annotations/nginx.ingress.kubernetes.io\/auth-tls-secret}
@@ -93,6 +94,8 @@ nameReference:
       - {group: hashboard.dev, path: spec/httpRoute/spec/rules/backendRefs/name}
       - {group: hashboard.dev, path: spec/httpRoute/spec/rules/filters/requestMirror/backendRef/name}
       - {group: hashboard.dev, path: spec/httpRoute/spec/rules/backendRefs/filters/requestMirror/backendRef/name}
+      - {group: hashboard.dev, path: spec/route/spec/to/name}
+      - {group: hashboard.dev, path: spec/route/spec/alternateBackends/name}
   - kind: IngressClass
     group: networking.k8s.io
     fieldSpecs:

@@ -6,6 +6,7 @@ resources:
   - namespace.yaml
   - service_account.yaml
   - leader_election.yaml
+  - kube_auth.yaml
   - deployment.yaml
   - metrics_service.yaml
 labels:

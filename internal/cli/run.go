@@ -64,6 +64,7 @@ func newRun() *cobra.Command {
 				return err
 			}
 			manager.LeaderElectionNamespace = cmp.Or(manager.LeaderElectionNamespace, namespace)
+			options.KubeAuthAccount.Namespace = namespace
 			operator, err := controllers.NewManager(ctx, cluster, manager, options)
 			if err != nil {
 				return err
@@ -88,6 +89,7 @@ func newRun() *cobra.Command {
 	flags.StringSliceVar(&options.Mirrors.Kinds, "grafana-operator-kinds", nil, "kinds of grafana-operator v5 whose objects are served as they are, such as GrafanaDashboard, or all (default: none)")
 	flags.StringSliceVar(&options.Mirrors.Namespaces, "grafana-operator-namespaces", nil, "serve grafana-operator's objects only in these namespaces (default: all that are watched)")
 	flags.StringVar(&served, "grafana-operator-label-selector", "", "serve only the objects of grafana-operator's that have these labels (default: all)")
+	flags.StringVar(&options.KubeAuthAccount.Name, "kube-auth-service-account", options.KubeAuthAccount.Name, "the ServiceAccount, in the operator's namespace, whose tokens a Grafana with client.useKubeAuth gets")
 	addDownloadFlags(command, &options.Downloads)
 	flags.IntVar(&options.Workers, "max-concurrent-reconciles", options.Workers, "resources reconciled at once for each kind, and objects synced at once on each Grafana")
 	flags.DurationVar(&options.ResyncPeriod, "default-resync-period", options.ResyncPeriod, "how often a resource with no resyncPeriod is checked for drift")
@@ -118,6 +120,8 @@ func checkOptions(options *tuning.Options) error {
 		options.Appliers.ArgoCDClusterNames[i] = strings.TrimSpace(name)
 	}
 	switch {
+	case len(validation.IsDNS1123Subdomain(options.KubeAuthAccount.Name)) > 0:
+		return fmt.Errorf("--kube-auth-service-account: %q is not the name of a ServiceAccount", options.KubeAuthAccount.Name)
 	case options.Workers < 1:
 		return errors.New("--max-concurrent-reconciles must be at least 1")
 	case options.ResyncPeriod < time.Second:

@@ -23,8 +23,20 @@ func (c *converter) grafana() error {
 	c.keepServiceLabels()
 	c.keepUser()
 	c.keepPVC()
+	c.keepRoute()
 	c.managed(take(c.spec, "disableDefaultAdminSecret") == true)
+	c.managedKubeAuth()
 	return nil
+}
+
+// keepRoute exposes Grafana no further than v5 did, or says so. v5 made at most one Route, HTTPRoute or Ingress.
+func (c *converter) keepRoute() {
+	if get(c.spec, "route.spec") == nil {
+		c.dropNeedless("route", "without a spec, it made no Route")
+	}
+	if fields := slices.DeleteFunc([]string{"route", "httpRoute", "ingress"}, func(field string) bool { return c.spec[field] == nil }); len(fields) > 1 {
+		c.note("Hashboard makes an object for each of spec.%s, and the old operator made only one; remove what you don't use", strings.Join(fields, " and spec."))
+	}
 }
 
 func (c *converter) external() {
@@ -34,13 +46,16 @@ func (c *converter) external() {
 	}
 	c.drop("external.tls", "spec.client.tls takes precedence")
 
-	if get(c.spec, "external.apiKey") != nil {
+	switch {
+	case c.usesKubeAuth():
+		c.externalKubeAuth()
+	case get(c.spec, "external.apiKey") != nil:
 		c.drop("external.adminUser", "apiKey takes precedence")
 		c.drop("external.adminPassword", "apiKey takes precedence")
-	} else {
+	default:
 		c.externalLogin()
 	}
-	for _, field := range workloadFields() {
+	for _, field := range append(workloadFields(), "client.preferIngress", "disableDefaultAdminSecret", "disableDefaultSecurityContext") {
 		c.dropNeedless(field, "the Grafana is external")
 	}
 }

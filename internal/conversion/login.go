@@ -165,6 +165,7 @@ func (c *converter) keepEnvFrom(part loginPart, variable string) {
 	case len(secrets) == 1:
 		set(c.spec, part.field, secrets[0])
 		c.note("spec.%s names the Secret %s, which is not in the input; check that it has the key %s", part.field, secrets[0]["name"], secrets[0]["key"])
+	case len(unknown) == 0 && c.usesKubeAuth(): // the operator signs in without the login
 	// An unset user name needs no note, because both Hashboard and Grafana default to admin.
 	case len(unknown) > 0 || part == passwordPart || variable != part.variable:
 		c.askForLogin(part)

@@ -43,9 +43,11 @@ func Mirror(original, previous tree, grafanas []tree) (spec tree, notes []Note, 
 func Connection(spec tree, name, url string) tree {
 	spec = runtime.DeepCopyJSON(spec)
 	external := tree{"url": url}
-	for _, part := range loginParts {
-		external[part.field] = tree{"name": credentialsOf(name), "key": part.variable}
-		set(external, part.field, spec[part.field])
+	if get(spec, "client.useKubeAuth") != true {
+		for _, part := range loginParts {
+			external[part.field] = tree{"name": credentialsOf(name), "key": part.variable}
+			set(external, part.field, spec[part.field])
+		}
 	}
 	for _, field := range workloadFields() {
 		delete(spec, field)

@@ -16,12 +16,10 @@ func (c *converter) whyNotNeeded(path string, value any) string {
 		return "it had no effect on the root route"
 	case path == "spec.envs", path == "spec.envFrom":
 		return "only Jsonnet read it"
-	case path == "spec.client.preferIngress":
-		return "Hashboard reaches a Grafana that it runs through the Service"
 	case path == "spec.client.tls.certSecretRef.namespace" && value == c.from.namespace():
 		return "the Secret is read from this namespace"
 	case path == "spec.persistentVolumeClaim.spec.volumeMode" && value == "Filesystem",
-		value == false && (path == "spec.client.useKubeAuth" || strings.HasSuffix(path, ".optional")):
+		value == false && strings.HasSuffix(path, ".optional"):
 		return "that is the default"
 	}
 	return ""

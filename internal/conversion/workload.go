@@ -85,7 +85,4 @@ func (c *converter) keepSettings() {
 	if usesPodIP && named(c.ensureContainer(), "env", "POD_IP") == nil {
 		add(c.ensureContainer(), "env", tree{"name": "POD_IP", "valueFrom": tree{"fieldRef": tree{"fieldPath": "status.podIP"}}})
 	}
-	if service := c.from.name() + "-alerting"; strings.Contains(text(config, "unified_alerting.ha_peers"), service) {
-		c.note("the headless Service %s, which ha_peers names, is not carried over; declare it yourself", service)
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"strings"
 	"syscall"
 )
 
@@ -41,6 +42,8 @@ func (c Config) adviceOnStatus(r *StatusError) string {
 		return fmt.Sprintf("correct or remove %s, or use a token of that organisation", names.Org)
 	case r.Message == "" && (r.Code == http.StatusUnauthorized || r.Code == http.StatusForbidden):
 		return fmt.Sprintf("a proxy in front of Grafana may have refused, so send what it needs in %s, or check %s", names.Headers, names.Credentials)
+	case c.Tokens != nil && (r.Code == http.StatusUnauthorized || strings.HasPrefix(r.Status, "jwt.")):
+		return fmt.Sprintf("check that Grafana's auth.jwt reads the header Authorization, has the cluster's keys, and gives the Admin role to %s", names.Credentials)
 	case r.Code == http.StatusUnauthorized && c.Token != "":
 		return fmt.Sprintf("check that %s is a service account token of this Grafana and organisation, and has not expired", names.Credentials)
 	case r.Code == http.StatusUnauthorized:

@@ -36,6 +36,8 @@ type Config struct {
 	URL string
 	// Token is used if it is set, and otherwise User and Password.
 	Token, User, Password string
+	// Tokens, if set, gives the token for each request, in place of all three.
+	Tokens TokenSource
 	// An OrgID of 0 means the token's own organisation, or organisation 1 with a password.
 	OrgID   int64
 	Headers map[string]string
@@ -56,6 +58,11 @@ type Config struct {
 	Name string
 	// Names says how errors refer to these settings.
 	Names SettingNames
+}
+
+// TokenSource gives tokens that expire. Its errors carry a condition reason, and it is safe for concurrent use.
+type TokenSource interface {
+	Token(ctx context.Context) (string, error)
 }
 
 // Dialer opens connections, as net.Dialer does.
@@ -105,7 +112,7 @@ func New(config Config, logins *LoginLimiter) (*Client, error) {
 	t := &transport{pool: pool, config: config, header: header, timeout: timeout}
 	t.writes = newThrottle(max(config.MaxWrites, 1), t.recordLimit)
 	t.org.Store(cmp.Or(org, 1))
-	if config.Token == "" {
+	if config.Token == "" && config.Tokens == nil {
 		t.login = logins.forUser(canonicalHost(base)+base.Path, config.User)
 	}
 	c := &Client{base: base, http: &http.Client{Transport: t}, transport: t, orgChosen: org != 0}

@@ -56,6 +56,12 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 	if strings.Contains(path+"/", "/./") || strings.Contains(path+"/", "/../") {
 		return nil, fault.New(api.ReasonInvalidSpec, `"." and ".." cannot be a uid or part of the URL`)
 	}
+	token := t.config.Token
+	if t.config.Tokens != nil {
+		if token, err = t.config.Tokens.Token(request.Context()); err != nil {
+			return nil, err
+		}
+	}
 	release := func(error) {}
 	if request.Method != http.MethodGet {
 		if release, err = t.writes.acquire(request.Context(), writeKeyOf(request)); err != nil {
@@ -76,7 +82,7 @@ func (t *transport) RoundTrip(request *http.Request) (response *http.Response, e
 	}
 
 	if t.login == nil {
-		request.Header.Set("Authorization", "Bearer "+t.config.Token)
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	if strings.HasSuffix(path, healthPath) {
 		return t.send(request)
@@ -144,7 +150,7 @@ func (t *transport) send(request *http.Request) (*http.Response, error) {
 
 	fromGrafana := isFromGrafana(request, response.StatusCode, body)
 	if response.StatusCode >= http.StatusMultipleChoices {
-		statusErr := newStatusError(response, body, t.redact)
+		statusErr := newStatusError(response, body, func(text string) string { return t.redact(request, text) })
 		statusErr.advice = t.config.adviceOnStatus(statusErr)
 		if !fromGrafana {
 			statusErr.notFromGrafana = t.config.Names.notGrafanaReply(request, statusErr.Code, statusErr.Message)
@@ -181,9 +187,10 @@ func (t *transport) recordLimit(limit int) {
 var headerPart = regexp.MustCompile(`[^\s=;,"]{8,}`)
 
 // redact removes the credentials from text, because a proxy may echo a request's headers in its error.
-func (t *transport) redact(text string) string {
+func (t *transport) redact(request *http.Request, text string) string {
+	token, _ := strings.CutPrefix(request.Header.Get("Authorization"), "Bearer ")
 	basic := base64.StdEncoding.EncodeToString([]byte(t.config.User + ":" + t.config.Password))
-	secrets := []string{t.config.Token, basic, t.config.Password}
+	secrets := []string{token, basic, t.config.Password}
 	for _, value := range t.config.SecretHeaders {
 		secrets = append(append(secrets, value), headerPart.FindAllString(value, -1)...)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/grafana"
@@ -46,7 +47,9 @@ type Options struct {
 	ContestAfter time.Duration
 	// Plugins says how long a change in the plugins that resources need waits before it rolls a pod.
 	Plugins workload.PluginDelays
-	// ServiceDialer connects to the Services of the Grafanas that the operator runs. Only tests replace it.
+	// KubeAuthAccount is the ServiceAccount whose tokens a Grafana with client.useKubeAuth gets.
+	KubeAuthAccount types.NamespacedName
+	// ServiceDialer connects to the Services and public hosts of the Grafanas that the operator runs. Only tests replace it.
 	ServiceDialer grafana.Dialer
 }
 
@@ -86,6 +89,7 @@ func Defaults() Options {
 		IndexLag:         2 * time.Second,
 		ContestAfter:     2 * time.Minute,
 		Plugins:          workload.PluginDelays{Settle: 3 * time.Second, Grace: 10 * time.Minute},
+		KubeAuthAccount:  types.NamespacedName{Namespace: "hashboard-system", Name: "hashboard-kube-auth"},
 		ServiceDialer:    &net.Dialer{},
 	}
 }

@@ -47,7 +47,7 @@ func keepBundledPlugins(g *api.Grafana, in Inputs, spec *appsv1ac.DeploymentSpec
 		return in.Plugins
 	}
 	// Before 13.2 only Elasticsearch and Zipkin are bundled, so the setting is not worth a restart.
-	postponed := in.avoidRestart && olderThan(release, "13.2")
+	postponed := in.postponeAutoUpdate && olderThan(release, "13.2")
 	if !postponed && setting(g, in, "plugins", "preinstall_auto_update") == "" && envIndex(container, autoUpdateVariable) < 0 {
 		container.WithEnv(corev1ac.EnvVar().WithName(autoUpdateVariable).WithValue("false"))
 	}

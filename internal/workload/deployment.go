@@ -34,20 +34,21 @@ const (
 	inputsAnnotation = "hashboard.dev/inputs"
 )
 
-func deploymentOf(g *api.Grafana, in Inputs, l listener) (*appsv1ac.DeploymentApplyConfiguration, error) {
+func deploymentOf(g *api.Grafana, in Inputs, l listener) (*appsv1ac.DeploymentApplyConfiguration, gossip, error) {
 	spec, err := deploymentSpec(g, l)
 	if err != nil {
-		return nil, err
+		return nil, gossip{}, err
 	}
 	spec.Template.WithLabels(Labels(g)).WithAnnotations(labels.Set{inputsAnnotation: in.digest()})
 	if err := addPlugins(grafanaContainer(spec), keepBundledPlugins(g, in, spec)); err != nil {
-		return nil, err
+		return nil, gossip{}, err
 	}
+	shared := addGossip(g, in, spec)
 	if in.Stopped {
 		spec.WithReplicas(0)
 	}
 	return appsv1ac.Deployment(NamesOf(g).Deployment, g.Namespace).WithSpec(spec).
-		WithAnnotations(labels.Set{pluginsAnnotation: string(encode(in.Plugins))}), nil
+		WithAnnotations(labels.Set{pluginsAnnotation: string(encode(in.Plugins))}), shared, nil
 }
 
 // deploymentSpec merges spec.deployment over the defaults. The defaults leave replicas unset, for an autoscaler.

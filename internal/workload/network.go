@@ -98,7 +98,7 @@ func ingressOf(g *api.Grafana) (*networkingv1ac.IngressApplyConfiguration, error
 	return networkingv1ac.Ingress(NamesOf(g).Ingress, g.Namespace).WithSpec(spec), nil
 }
 
-func routeOf(g *api.Grafana, service *corev1ac.ServiceSpecApplyConfiguration) (tree, error) {
+func httpRouteOf(g *api.Grafana, service *corev1ac.ServiceSpecApplyConfiguration) (tree, error) {
 	if g.Spec.HTTPRoute == nil {
 		return nil, nil
 	}

@@ -127,7 +127,12 @@ func setting(g *api.Grafana, in Inputs, section, key string) string {
 		}
 	}
 	// Grafana treats an empty variable as unset.
-	return cmp.Or(env[strings.ToUpper("GF_"+section+"_"+key)], in.Config[section][key])
+	return cmp.Or(env[variableOf(section, key)], in.Config[section][key])
+}
+
+// variableOf returns the environment variable that overrides a setting.
+func variableOf(section, key string) string {
+	return strings.ToUpper("GF_" + strings.ReplaceAll(section, ".", "_") + "_" + key)
 }
 
 // OnSQLite reports whether Grafana keeps its database in the data folder.

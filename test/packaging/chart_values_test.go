@@ -1,7 +1,9 @@
 package packaging
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -63,6 +65,15 @@ var _ = Describe("The chart", Label("chart"), func() {
 		Expect(all.deployment(system).Template.Spec.Containers[0].Args).To(ContainElement("--grafana-operator-kinds=all"))
 		Expect(render(system, "{watchNamespaces: [a], flags: {grafanaOperatorKinds: [GrafanaDashboard]}}")).To(And(
 			HaveKey("RoleBinding/a/hashboard-mirrors"), Not(HaveKey(HavePrefix("ClusterRole")))))
+	})
+
+	It("gives a shard an account of its own for useKubeAuth, and tokens of no other", func() {
+		all := render(system, "watchLabelSelector: shard=blue")
+		shard := fmt.Sprintf("-%.4x", sha256.Sum256([]byte("shard=blue")))
+		account := "hashboard-kube-auth" + shard
+		Expect(json.Marshal(all["Deployment/"+system+"/hashboard"+shard])).To(ContainSubstring(`"--kube-auth-service-account=` + account + `"`))
+		Expect(all).To(HaveKey("ServiceAccount/" + system + "/" + account))
+		Expect(all["Role/"+system+"/"+account].Object["rules"]).To(ConsistOf(HaveKeyWithValue("resourceNames", ConsistOf(account))))
 	})
 
 	It("can leave out the aggregated roles", func() {

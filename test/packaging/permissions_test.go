@@ -34,6 +34,8 @@ var (
 		{"get list watch create patch", "apps", "deployments"},
 		{"get list watch create patch delete", "networking.k8s.io", "ingresses"},
 		{"get create patch delete", "gateway.networking.k8s.io", "httproutes"},
+		{"get create patch delete", "route.openshift.io", "routes"},
+		{"create", "route.openshift.io", "routes/custom-host"},
 		{"create patch", "events.k8s.io", "events"},
 		{"get list watch", "hashboard.dev", "grafanas"},
 		{"get list watch create delete", "hashboard.dev", "grafanadashboards"}, // this and the others with create are the members of sets
@@ -61,6 +63,7 @@ var (
 		{"create update patch delete", "", "pods"},
 		{"create", "", "pods/exec"},
 		{"create", "", "serviceaccounts/token"},
+		{"update", "route.openshift.io", "routes/custom-host"},
 		{"impersonate", "", "serviceaccounts"},
 		{"update delete deletecollection", "apps", "deployments"},
 		{"create update patch bind escalate", rbacGroup, "roles"},

@@ -117,6 +117,11 @@ var schemaless = map[string][]field{
 		strings.Fields("spec httpRoute spec rules[] filters[] requestMirror backendRef name"),
 		strings.Fields("spec httpRoute spec rules[] backendRefs[] filters[] requestMirror backendRef name"),
 	},
+	"spec/route/spec": {
+		strings.Fields("spec route spec to name"),
+		strings.Fields("spec route spec alternateBackends[] name"),
+		strings.Fields("spec route spec tls externalCertificate name"),
+	},
 	"spec/config": nil, "spec/values": nil, "spec/patches/value": nil, "spec/overrides/patches/value": nil, "spec/datasource/jsonData": nil,
 	"spec/rules/data/model": nil, "spec/settings": nil, "spec/receivers/settings": nil, "spec/route/routes": nil, "spec/routes": nil,
 	"spec/template/spec": nil,

@@ -1,7 +1,9 @@
 package specs
 
 import (
+	"encoding/json"
 	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,6 +14,16 @@ import (
 
 	. "hashboard.dev/hashboard/test/harness"
 )
+
+// oldKubeAuth is a v5 Grafana that has no admin Secret, and trusts the audience and account of grafana-operator.
+const oldKubeAuth = `
+client: {useKubeAuth: true}
+disableDefaultAdminSecret: true
+config:
+  auth.jwt:
+    expect_claims: '{"aud": ["operator.grafana.com"]}'
+    role_attribute_path: "contains(sub, 'system:serviceaccount:operators:grafana-operator') && 'Admin'"
+`
 
 func describeMirroredGrafanas() {
 	main := Grafana("main")
@@ -81,6 +93,73 @@ func describeMirroredGrafanas() {
 		Expect(ingress).To(And(
 			HaveField("UID", uid), HaveField("Spec.Rules", ConsistOf(HaveField("Host", "new.example.com"))),
 			HaveField("OwnerReferences", ConsistOf(HaveField("UID", i.Get(main).GetUID())))))
+	})
+
+	It("takes over its HTTPRoute, Route and alerting Service in place", Matrix, func() {
+		i := installOldOperator(v5)
+		for _, crd := range []string{"testdata/httproutes.yaml", "testdata/routes.yaml"} {
+			i.Kubectl("", "apply", "-f", crd)
+			i.Kubectl("", "wait", "--for=condition=Established", "-f", crd)
+		}
+		patchOld(i.Env, main, `spec: {httpRoute: {spec: {parentRefs: [{name: edge}], hostnames: [new.example.com]}}, route: {spec: {}},
+  config: {unified_alerting: {ha_peers: "main-alerting:9094"}}}`)
+		owners, err := json.Marshal(i.pvc().OwnerReferences)
+		Expect(err).NotTo(HaveOccurred())
+		i.Kubectl(fmt.Sprintf(`
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: main-httproute, ownerReferences: %[1]s}
+spec: {parentRefs: [{name: edge}], hostnames: [old.example.com]}
+---
+apiVersion: route.openshift.io/v1
+kind: Route
+metadata: {name: main-route, ownerReferences: %[1]s}
+spec: {host: generated.example.com, to: {kind: Service, name: main-service}, port: {targetPort: 3000}, tls: {termination: edge}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: main-alerting, ownerReferences: %[1]s}
+spec: {clusterIP: None, selector: {app: main}, ports: [{name: grafana-alert, port: 9094}]}
+`, owners), "create", "-f", "-")
+		ofEach := func(path string) []string {
+			return strings.Fields(i.Kubectl("", "get", "httproute/main-httproute", "route/main-route", "service/main-alerting", "-o", "jsonpath={.items[*]"+path+"}"))
+		}
+		uids := ofEach(".metadata.uid")
+		serveKinds(i.Env, "Grafana")
+		expectOldCondition(i.Env, main, "GrafanaReady", "True")
+		i.follow(blockHandOver)
+		i.expectPodIsOurs()
+
+		Expect(ofEach(".metadata.uid")).To(Equal(uids))
+		Expect(ofEach(".metadata.ownerReferences[*].uid")).To(And(HaveLen(3), HaveEach(string(i.Get(main).GetUID()))))
+		Expect(ofEach(".spec.hostnames[*]")).To(ConsistOf("new.example.com"))
+		Expect(ofEach(".spec.host")).To(ConsistOf("generated.example.com"))
+		Expect(ofEach(".spec.ports[*].protocol")).To(ConsistOf("TCP", "UDP"))
+	})
+
+	It("signs in with a token where grafana-operator did", Matrix, func() {
+		s := prepareManaged()
+		applyOld(s.Env, teamGrafana, oldKubeAuth)
+		serveKinds(s.Env, "Grafana")
+		Eventually(s.deployment).ShouldNot(BeNil())
+		s.startWithJWT()
+		expectOldCondition(s.Env, teamGrafana, "GrafanaReady", "True")
+		Expect(s.ini()).NotTo(Or(ContainSubstring("operator.grafana.com"), ContainSubstring("grafana-operator")))
+	})
+
+	It("gets client settings that an earlier release dropped only when its original is edited", Matrix, func() {
+		s := prepareManaged()
+		applyOld(s.Env, teamGrafana, "client: {useKubeAuth: true, preferIngress: true}")
+		serveKinds(s.Env, "Grafana")
+		Eventually(s.deployment).ShouldNot(BeNil())
+		s.StopOperator()
+		Expect(Kube.Patch(s.Ctx, s.Object(teamGrafana), mergePatch("spec: {client: null, removalGuard: true}"), client.FieldOwner("hashboard-mirror"))).To(Succeed())
+		s.StartOperator()
+		Eventually(func() string { return s.JSONPath(teamGrafana, "{.spec.removalGuard}") }).Should(BeEmpty())
+		Expect(s.JSONPath(teamGrafana, "{.spec.client.*}")).To(BeEmpty())
+
+		patchOld(s.Env, teamGrafana, "spec: {version: 13.0.1}")
+		Eventually(func() string { return s.JSONPath(teamGrafana, "{.spec.client.*}") }).Should(Equal("true true"))
 	})
 
 	It("reports a failure, but never in place of grafana-operator's success", Matrix, func() {

@@ -74,6 +74,7 @@ var _ = Describe("The CRDs", Label("validation"), func() {
 			{template("t"), "template: ''", "spec.template"},
 			{Folder("f"), "{parentFolderUID: a, parentFolderRef: b}", "at most one of"},
 			{Grafana("g"), "external: {url: 'http://127.0.0.1'}", "set either apiKey"},
+			{Grafana("g"), "{external: {url: 'http://127.0.0.1', apiKey: {name: a, key: b}}, client: {useKubeAuth: true}}", "with client.useKubeAuth, set none"},
 			{Grafana("g"), "external: {url: 'http://127.0.0.1', adminUser: {name: a, key: b}}", "set either apiKey"},
 			{Grafana("g"), "external: {url: 127.0.0.1, " + token + "}", "must start with http"},
 			{Grafana("g"), "external: {url: 'http://admin:secret@127.0.0.1', " + token + "}", "no credentials"},

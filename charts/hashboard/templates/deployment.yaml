@@ -54,6 +54,7 @@ spec:
             {{- end }}
             {{- with .Values.watchLabelSelector }}
             - {{ print "--watch-label-selector=" . | quote }}
+            - --kube-auth-service-account=hashboard-kube-auth{{ include "hashboard.shard" $ }}
             {{- end }}
             {{- range $name, $value := .Values.flags }}
             {{- if or $value (kindIs "bool" $value) }}

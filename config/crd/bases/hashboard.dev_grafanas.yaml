@@ -217,6 +217,11 @@ spec:
                     format: int64
                     minimum: 1
                     type: integer
+                  preferIngress:
+                    description: |-
+                      Reaches a Grafana that the operator runs through its Route, HTTPRoute or Ingress, once that is admitted
+                      and has HTTPS, and through its Service otherwise. It has no effect with external.
+                    type: boolean
                   timeout:
                     description: Seconds that one request may take. Omitted or zero,
                       it is 10.
@@ -244,6 +249,11 @@ spec:
                         description: Accepts any server certificate.
                         type: boolean
                     type: object
+                  useKubeAuth:
+                    description: |-
+                      Signs in with a Kubernetes token whose audience is hashboard.dev/<namespace>/<name>. The operator sets up
+                      auth.jwt in a Grafana that it runs. In an external one, you do.
+                    type: boolean
                 type: object
               config:
                 description: |-
@@ -484,7 +494,7 @@ spec:
                 x-kubernetes-validations:
                 - message: set either apiKey, or both adminUser and adminPassword
                   rule: 'has(self.apiKey) ? !has(self.adminUser) && !has(self.adminPassword)
-                    : has(self.adminUser) && has(self.adminPassword)'
+                    : has(self.adminUser) == has(self.adminPassword)'
               httpRoute:
                 description: |-
                   Creates the Gateway API HTTPRoute <name>-httproute. A rule without backends routes to Grafana, unless
@@ -756,6 +766,31 @@ spec:
                   than half of what Hashboard manages in this Grafana. Deleting a resource still completes, but its
                   object stays in Grafana, and the resource takes it back if it is restored.
                 type: boolean
+              route:
+                description: |-
+                  Creates the OpenShift Route <name>-route. By default it routes to Grafana, ends TLS at the router, and has
+                  a host that OpenShift generates.
+                properties:
+                  metadata:
+                    description: The object's labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to add.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to add.
+                        type: object
+                    type: object
+                  spec:
+                    description: Any part of the object's spec, as a strategic merge
+                      patch. An unknown field is reported in the status.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
               service:
                 description: Merged over the Service <name>-service. Its port is named
                   grafana.
@@ -849,13 +884,18 @@ spec:
             x-kubernetes-validations:
             - message: 'with external, the operator runs nothing: remove version,
                 config, configFrom, plugins, deployment, service, serviceAccount,
-                ingress, httpRoute and persistentVolumeClaim'
+                ingress, httpRoute, route and persistentVolumeClaim'
               rule: '!has(self.external) || !(has(self.version) || has(self.config)
                 || has(self.configFrom) || has(self.plugins) || has(self.deployment)
                 || has(self.service) || has(self.serviceAccount) || has(self.ingress)
-                || has(self.httpRoute) || has(self.persistentVolumeClaim))'
+                || has(self.httpRoute) || has(self.route) || has(self.persistentVolumeClaim))'
             - message: with external, the login goes in external.adminUser and external.adminPassword
               rule: '!has(self.external) || !(has(self.adminUser) || has(self.adminPassword))'
+            - message: in external, set either apiKey, or both adminUser and adminPassword;
+                with client.useKubeAuth, set none of them
+              rule: '!has(self.external) || (has(self.external.apiKey) || has(self.external.adminUser)
+                || has(self.external.adminPassword)) != (has(self.client) && has(self.client.useKubeAuth)
+                && self.client.useKubeAuth)'
           status:
             default:
               observedGeneration: -1

@@ -43,8 +43,12 @@ func (r *Reconciler) configurePool(s *scope, settings instance.Settings) *instan
 }
 
 // readSettings returns the settings that the spec and its Secrets give, and which generation of each Secret it chose.
-func (r *Reconciler) readSettings(ctx context.Context, g *api.Grafana) (instance.Settings, []api.Choice) {
-	settings := instance.Settings{Owner: g.OwnerID(), Client: grafanaclient.Config{Names: settingNames(g)}}
+func (r *Reconciler) readSettings(ctx context.Context, s *scope) (instance.Settings, []api.Choice) {
+	g := s.grafana
+	settings := instance.Settings{Owner: g.OwnerID(), Client: grafanaclient.Config{Names: r.settingNames(g)}}
+	if g.UsesKubeAuth() {
+		settings.Client.Tokens = s.state.tokens
+	}
 	if g.Spec.External != nil {
 		settings.Client.URL = g.Spec.External.URL
 	}
@@ -105,20 +109,21 @@ func (r *Reconciler) readSecretInto(ctx context.Context, g *api.Grafana, pick so
 	return nil
 }
 
-// withServiceAddress points the settings at a managed Grafana's Service, or makes them invalid if no request may be sent there.
-func (r *Reconciler) withServiceAddress(s *scope, settings instance.Settings) instance.Settings {
+// withManagedAddress points the settings at a managed Grafana, or makes them invalid if no request may be sent there.
+func (r *Reconciler) withManagedAddress(s *scope, settings instance.Settings) (_ instance.Settings, notes []string) {
 	live := s.live
 	if live.notOurs != nil || !workload.Available(live.deployment) || live.service == nil || live.credentials.Applied == nil {
 		waiting := fault.New(api.ReasonProgressing, "waiting for Deployment %s to be available", workload.NamesOf(s.grafana).Deployment)
-		return invalidate(settings, cmp.Or(live.notOurs, waiting))
+		return invalidate(settings, cmp.Or(live.notOurs, waiting)), nil
 	}
 	if settings.Invalid == nil {
-		settings.Client.URL, settings.Client.Dialer = workload.URL(live.service), r.Options.ServiceDialer
+		settings.Client.URL, notes = s.managedURL()
+		settings.Client.Dialer = r.Options.ServiceDialer
 		if workload.CheckRollout(live.deployment) == nil {
 			settings.Revision = live.deployment.Generation
 		}
 	}
-	return settings
+	return settings, notes
 }
 
 // invalidate makes the settings invalid. The cause replaces an unexpected failure to read them, after
@@ -131,12 +136,12 @@ func invalidate(settings instance.Settings, cause error) instance.Settings {
 }
 
 func withLogin(config grafanaclient.Config, admin workload.Admin) grafanaclient.Config {
-	config.User, config.Password = admin.User, admin.Password
+	config.User, config.Password, config.Tokens = admin.User, admin.Password, nil
 	return config
 }
 
 // settingNames returns the fields that errors tell the owner of a Grafana to change.
-func settingNames(g *api.Grafana) grafanaclient.SettingNames {
+func (r *Reconciler) settingNames(g *api.Grafana) grafanaclient.SettingNames {
 	names := grafanaclient.SettingNames{
 		URL: "spec.external.url", Org: "spec.client.orgID", Headers: "spec.client.headers or headersFrom", Timeout: "spec.client.timeout",
 		CA:                "the key ca.crt of a Secret named by spec." + workload.CertificateField,
@@ -152,6 +157,12 @@ func settingNames(g *api.Grafana) grafanaclient.SettingNames {
 		names.Credentials = "spec." + workload.TokenField
 	default:
 		names.Credentials = "spec." + workload.UserField + " and adminPassword"
+	}
+	if g.PrefersIngress() {
+		names.URL = "spec.route, spec.httpRoute or spec.ingress, which spec.client.preferIngress uses"
+	}
+	if account := r.Options.KubeAuthAccount; g.UsesKubeAuth() {
+		names.Credentials = fmt.Sprintf("the token of spec.client.useKubeAuth (sub system:serviceaccount:%s:%s, aud %s)", account.Namespace, account.Name, workload.Audience(g))
 	}
 	return names
 }

@@ -61,7 +61,7 @@ func (r *Reconciler) loadInputs(ctx context.Context, s *scope) (in inputs, err e
 		}
 	}
 
-	in.Sources, in.Running = workload.Sources{}, s.live.deployment
+	in.Sources, in.Running, in.KubeAuthNamespace = workload.Sources{}, s.live.deployment, r.Options.KubeAuthAccount.Namespace
 	for _, ref := range workload.PodRefs(g) {
 		switch body, err := r.Sources.ReadBody(ctx, source.Object{Kind: ref.Kind, Namespace: g.Namespace, Name: ref.Name}); {
 		case err == nil:

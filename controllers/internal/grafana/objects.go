@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,11 +25,21 @@ var (
 	ingressKind        = networkingv1.SchemeGroupVersion.WithKind("Ingress")
 )
 
+// objectID names an object in the Grafana's namespace.
+type objectID struct {
+	kind schema.GroupVersionKind
+	name string
+}
+
+func idOf(object *unstructured.Unstructured) objectID {
+	return objectID{object.GroupVersionKind(), object.GetName()}
+}
+
 // liveObjects is a managed Grafana's objects as the API server has them. A missing object is nil.
 // The cache would not do: it lacks objects without our label, and could be behind our own writes.
 type liveObjects struct {
-	// byKind holds the objects that are written by server-side apply.
-	byKind      map[schema.GroupVersionKind]*unstructured.Unstructured
+	// applied holds the objects that are written by server-side apply.
+	applied     map[objectID]*unstructured.Unstructured
 	deployment  *appsv1.Deployment
 	service     *corev1.Service
 	credentials workload.Credentials
@@ -38,13 +49,15 @@ type liveObjects struct {
 	notOurs error
 }
 
-func (l *liveObjects) put(object *unstructured.Unstructured) error {
-	l.byKind[object.GroupVersionKind()] = object
-	switch object.GroupVersionKind() {
-	case deploymentKind:
+// put adds an object to s.live.
+func (s *scope) put(object *unstructured.Unstructured) error {
+	l, names := &s.live, workload.NamesOf(s.grafana)
+	l.applied[idOf(object)] = object
+	switch idOf(object) {
+	case objectID{deploymentKind, names.Deployment}:
 		l.deployment = &appsv1.Deployment{}
 		return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, l.deployment)
-	case serviceKind:
+	case objectID{serviceKind, names.Service}:
 		l.service = &corev1.Service{}
 		return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, l.service)
 	}
@@ -63,20 +76,22 @@ func getOrNil[T client.Object](ctx context.Context, reader client.Reader, key cl
 	return into, nil
 }
 
-// readLiveObjects sets s.live, apart from the Ingress and the HTTPRoute, which applyOrDelete reads.
+// readLiveObjects sets s.live, apart from the optional objects. It reads those only if they may give Grafana's address.
 func (r *Reconciler) readLiveObjects(ctx context.Context, s *scope) error {
 	live, names, reader := &s.live, workload.NamesOf(s.grafana), r.Cluster.APIReader
-	live.byKind = map[schema.GroupVersionKind]*unstructured.Unstructured{}
-	for _, required := range []struct {
-		kind schema.GroupVersionKind
-		name string
-	}{{deploymentKind, names.Deployment}, {serviceKind, names.Service}, {serviceAccountKind, names.ServiceAccount}, {secretKind, names.INI}} {
-		object, err := r.readUnstructured(ctx, s, required.kind, required.name)
+	live.applied = map[objectID]*unstructured.Unstructured{}
+	for _, required := range []objectID{{deploymentKind, names.Deployment}, {serviceKind, names.Service}, {serviceAccountKind, names.ServiceAccount}, {secretKind, names.INI}} {
+		object, err := r.readUnstructured(ctx, s, required)
 		if err != nil {
 			return err
 		}
 		if object != nil {
 			live.notOurs = cmp.Or(live.notOurs, workload.CheckOwned(s.grafana, required.kind.Kind, object))
+		}
+	}
+	for _, public := range publicObjects(s.grafana) {
+		if _, err := r.readUnstructured(ctx, s, public); err != nil && !meta.IsNoMatchError(err) {
+			return err
 		}
 	}
 	var wantedErr, appliedErr, pvcErr error
@@ -87,19 +102,19 @@ func (r *Reconciler) readLiveObjects(ctx context.Context, s *scope) error {
 }
 
 // readUnstructured adds an object to s.live and returns it, or returns nil if the object doesn't exist.
-func (r *Reconciler) readUnstructured(ctx context.Context, s *scope, kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+func (r *Reconciler) readUnstructured(ctx context.Context, s *scope, id objectID) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind)
-	object, err := getOrNil(ctx, r.Cluster.APIReader, s.key(name), object)
+	object.SetGroupVersionKind(id.kind)
+	object, err := getOrNil(ctx, r.Cluster.APIReader, s.key(id.name), object)
 	if object == nil {
 		return nil, err
 	}
-	return object, s.live.put(object)
+	return object, s.put(object)
 }
 
 // apply writes an object if it differs from the live one. The caller has checked that the live one is ours.
 func (r *Reconciler) apply(ctx context.Context, s *scope, want *unstructured.Unstructured) error {
-	live := s.live.byKind[want.GroupVersionKind()]
+	live := s.live.applied[idOf(want)]
 	if workload.UpToDate(live, want) {
 		return nil
 	}
@@ -110,13 +125,13 @@ func (r *Reconciler) apply(ctx context.Context, s *scope, want *unstructured.Uns
 		if err := r.Cluster.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(want), client.ForceOwnership); err != nil {
 			return err
 		}
-		return s.live.put(want)
+		return s.put(want)
 	})
 }
 
 // applyOrDelete applies want, or deletes our object if want is nil.
-func (r *Reconciler) applyOrDelete(ctx context.Context, s *scope, kind schema.GroupVersionKind, name string, want *unstructured.Unstructured) error {
-	live, err := r.readUnstructured(ctx, s, kind, name)
+func (r *Reconciler) applyOrDelete(ctx context.Context, s *scope, id objectID, want *unstructured.Unstructured) error {
+	live, err := r.readUnstructured(ctx, s, id)
 	switch {
 	case err != nil:
 		return err
@@ -125,7 +140,7 @@ func (r *Reconciler) applyOrDelete(ctx context.Context, s *scope, kind schema.Gr
 	case want == nil:
 		return nil
 	case live != nil:
-		if err := workload.CheckOwned(s.grafana, kind.Kind, live); err != nil {
+		if err := workload.CheckOwned(s.grafana, id.kind.Kind, live); err != nil {
 			return err
 		}
 	}

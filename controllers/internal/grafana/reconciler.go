@@ -113,6 +113,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if inShard && g.Managed() {
 		next.NoLaterThan(r.nextWorkloadCheck(g, result))
 	}
+	// Every shard takes the address from these objects.
+	if len(publicObjects(g)) > 0 {
+		next.NoLaterThan(time.Now().Add(r.pollInterval()))
+	}
 	return ctrl.Result{RequeueAfter: next.After()}, nil
 }
 
@@ -122,7 +126,7 @@ func (r *Reconciler) reconcileKubernetes(ctx context.Context, s *scope, inShard 
 	ctx, cancel := context.WithTimeout(ctx, kube.ReconcileTimeout*3/4)
 	defer cancel()
 
-	settings, choices := r.readSettings(ctx, s.grafana)
+	settings, choices := r.readSettings(ctx, s)
 	result := outcome{settings: settings}
 	if s.grafana.Managed() {
 		result = r.reconcileManaged(ctx, s, settings, inShard)
@@ -152,11 +156,12 @@ func (r *Reconciler) nextWorkloadCheck(g *api.Grafana, result outcome) time.Time
 	next := requeue.Deadline{At: now.Add(r.Options.ResyncPeriod)}
 	next.NoLaterThan(result.workload.pluginsChangeAt)
 	mountsUsersPVC := workload.MountedPVC(g) != "" && !workload.GeneratesPVC(g)
-	if result.problem != nil || storage.failing() || storage.retainedPVCs != "" || mountsUsersPVC || g.Spec.HTTPRoute != nil {
+	hasUnwatched := mountsUsersPVC || g.Spec.HTTPRoute != nil || g.Spec.Route != nil || result.workload.othersService
+	if result.problem != nil || storage.failing() || storage.retainedPVCs != "" || hasUnwatched {
 		next.NoLaterThan(now.Add(r.pollInterval()))
 	}
 	return next.At
 }
 
-// pollInterval is for changes that no watch shows: to a user's PVC, an HTTPRoute or another controller's object.
+// pollInterval is for changes that no watch shows: to a user's PVC, an HTTPRoute, a Route or another controller's object.
 func (r *Reconciler) pollInterval() time.Duration { return 3 * r.Options.ProbeInterval }

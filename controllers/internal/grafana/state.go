@@ -25,8 +25,10 @@ type state struct {
 	syncNow        kube.SyncNow
 	// plugins has the plugins that resources ask for, and since when.
 	plugins workload.PluginRequests
-	// noHTTPRoute means that no HTTPRoute is wanted or exists. Without the Gateway API, each attempt to read one repeats API discovery.
-	noHTTPRoute bool
+	// unused has the optional objects that are not wanted and don't exist. If the cluster lacks the kind, each attempt to read one repeats API discovery.
+	unused map[objectID]bool
+	// tokens is used only with client.useKubeAuth.
+	tokens *tokenSource
 	// refusedWrites is keyed by the description that write was given.
 	refusedWrites map[string]refusedWrite
 	// connection is nil until the first reconcile has configured the pool.
@@ -40,7 +42,7 @@ func (r *Reconciler) stateOf(g *api.Grafana) *state {
 	if known, ok := r.states.Load(name); ok && known.(*state).uid == g.UID {
 		return known.(*state)
 	}
-	fresh := &state{uid: g.UID, refusedWrites: map[string]refusedWrite{}}
+	fresh := &state{uid: g.UID, unused: map[objectID]bool{}, tokens: r.newTokenSource(g), refusedWrites: map[string]refusedWrite{}}
 	r.states.Store(name, fresh)
 	return fresh
 }
@@ -77,7 +79,7 @@ func (r *Reconciler) write(s *scope, what string, request any, send func() error
 }
 
 func refusedByKubernetes(err error) bool {
-	// The API server answers with a plain 500 to a field that the HTTPRoute's schema lacks.
+	// The API server answers with a plain 500 to a field that the schema of an HTTPRoute or a Route lacks.
 	unknownField := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed to create typed patch object")
 	return unknownField || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }

@@ -22,7 +22,7 @@ import (
 	"hashboard.dev/hashboard/internal/workload"
 )
 
-// workloadKinds are watched by metadata, only to enqueue their Grafana. HTTPRoutes are polled, since their CRD may be missing.
+// workloadKinds are watched by metadata, only to enqueue their Grafana. HTTPRoutes and Routes are polled, since the cluster may lack them.
 var workloadKinds = []schema.GroupVersionKind{deploymentKind, serviceKind, serviceAccountKind, pvcKind, ingressKind}
 
 func metadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {

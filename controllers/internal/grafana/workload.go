@@ -6,8 +6,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,6 +29,10 @@ type workloadResult struct {
 	pluginsChangeAt time.Time
 	// applied means that the Deployment has been given the layers.
 	applied bool
+	// othersService means that the replicas find each other through a Service that no watch shows.
+	othersService bool
+	// notes are added to the Ready message.
+	notes []string
 }
 
 // reconcileManaged runs a Grafana that is in this shard, and completes the settings for reaching a Grafana of any shard.
@@ -44,12 +46,15 @@ func (r *Reconciler) reconcileManaged(ctx context.Context, s *scope, settings in
 			result.workload, result.problem = r.reconcileWorkload(ctx, s)
 		}
 	}
-	result.settings, result.rollout = r.withServiceAddress(s, settings), workload.CheckRollout(s.live.deployment)
+	result.settings, result.notes = r.withManagedAddress(s, settings)
+	result.notes, result.rollout = append(result.notes, result.workload.notes...), workload.CheckRollout(s.live.deployment)
 	// During a rollout the old pod could take the new password, and the new pod miss it.
 	if result.settings.Invalid == nil && result.rollout == nil {
 		result.problem = mainProblem(result.problem, r.rotateAdmin(ctx, s, result.settings.Client, result.workload.admin))
 	}
-	result.settings.Client = withLogin(result.settings.Client, workload.AdminIn(s.live.credentials.Applied))
+	if !s.grafana.UsesKubeAuth() {
+		result.settings.Client = withLogin(result.settings.Client, workload.AdminIn(s.live.credentials.Applied))
+	}
 	return result
 }
 
@@ -111,9 +116,18 @@ func (r *Reconciler) reconcileWorkload(ctx context.Context, s *scope) (result wo
 		result.storage.StorageCondition = workload.ReplicasOnSQLite(replicas)
 	}
 
-	err = cmp.Or(
-		r.applyOrDelete(ctx, s, ingressKind, workload.NamesOf(s.grafana).Ingress, objects.Ingress),
-		r.reconcileHTTPRoute(ctx, s, objects.HTTPRoute),
+	names := workload.NamesOf(s.grafana)
+	if objects.GossipPostponed && workload.Replicas(s.live.deployment) > 1 {
+		result.notes = []string{"each replica sends every notification until the Deployment next changes; to end that now, " +
+			"set unified_alerting.ha_peers to " + names.Alerting + ":9094, which restarts the pods"}
+	}
+	result.othersService, err = r.ensureAlertingService(ctx, s, objects.AlertingService)
+	err = cmp.Or(err,
+		r.applyOrDelete(ctx, s, objectID{ingressKind, names.Ingress}, objects.Ingress),
+		r.reconcileOptional(ctx, s, objectID{workload.HTTPRoute, names.HTTPRoute}, objects.HTTPRoute,
+			"spec.httpRoute needs the Gateway API's HTTPRoute CRD, which this cluster lacks"),
+		r.reconcileOptional(ctx, s, objectID{workload.Route, names.Route}, objects.Route,
+			"spec.route needs OpenShift's Route API, which this cluster lacks; use spec.ingress or spec.httpRoute"),
 	)
 	for _, layer := range in.layers {
 		err = cmp.Or(err, layer.ContestedError())
@@ -145,19 +159,4 @@ func (r *Reconciler) clearRollingUpdate(ctx context.Context, s *scope, want *uns
 	}
 	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}`))
 	return r.write(s, "the strategy of Deployment "+live.Name, live.UID, func() error { return r.Cluster.Client.Patch(ctx, live.DeepCopy(), patch) })
-}
-
-func (r *Reconciler) reconcileHTTPRoute(ctx context.Context, s *scope, want *unstructured.Unstructured) error {
-	if want == nil && s.state.noHTTPRoute {
-		return nil
-	}
-	err := r.applyOrDelete(ctx, s, workload.HTTPRoute, workload.NamesOf(s.grafana).HTTPRoute, want)
-	// An apply answers Not Found if the CRD has been removed since it was discovered.
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-		if err = nil; want != nil {
-			err = fault.New(api.ReasonUnsupported, "spec.httpRoute needs the Gateway API's HTTPRoute CRD, which this cluster lacks")
-		}
-	}
-	s.state.noHTTPRoute = want == nil && err == nil
-	return err
 }

@@ -59,12 +59,17 @@ func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted)
 	}
 
 	// These are taken over in place, so that Grafana keeps its addresses. A Deployment can't be, as its selector is immutable.
-	for _, c := range []child{
+	children := []child{
 		{corev1.SchemeGroupVersion.WithKind("Service"), names.Service},
+		{corev1.SchemeGroupVersion.WithKind("Service"), names.Alerting},
 		{corev1.SchemeGroupVersion.WithKind("ServiceAccount"), names.ServiceAccount},
 		{networkingv1.SchemeGroupVersion.WithKind("Ingress"), names.Ingress},
 		{workload.HTTPRoute, names.HTTPRoute},
-	} {
+	}
+	if want.spec["route"] != nil {
+		children = append(children, child{workload.Route, names.Route})
+	}
+	for _, c := range children {
 		object, err := r.ownedByOriginal(ctx, s, c)
 		if object != nil {
 			err = r.free(ctx, s, object, labels.Set{api.GrafanaLabel: s.Name})
@@ -74,6 +79,23 @@ func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted)
 		}
 	}
 	return want, nil
+}
+
+// keepClientSettings returns the original without the client settings that its mirror lacks, until the original is edited.
+// Earlier releases dropped them, and an upgrade must neither change how a Grafana is reached nor restart its pod.
+func keepClientSettings(s *scope, previous map[string]any) map[string]any {
+	stored := recordOf(s.mirror)
+	// The generation is 0 for a Grafana that the flags don't cover.
+	if edited := stored.Generation != 0 && stored.Generation != s.original.GetGeneration(); edited || stored.UID != s.original.GetUID() {
+		return s.original.Object
+	}
+	original := s.original.DeepCopy().Object
+	for _, field := range []string{"useKubeAuth", "preferIngress"} {
+		if has, _, _ := unstructured.NestedBool(previous, "client", field); !has {
+			unstructured.RemoveNestedField(original, "spec", "client", field)
+		}
+	}
+	return original
 }
 
 // connect makes the mirror an external Grafana. No watch shows when grafana-operator's objects change, so they are polled.

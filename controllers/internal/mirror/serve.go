@@ -123,7 +123,11 @@ func (r *Reconciler) convert(ctx context.Context, s *scope, grafanas []map[strin
 	if s.mirror != nil {
 		previous = specOf(s.mirror)
 	}
-	if want.spec, want.notes, err = conversion.Mirror(s.original.Object, previous, grafanas); err != nil {
+	original := s.original.Object
+	if s.kind == conversion.GrafanaKind {
+		original = keepClientSettings(s, previous)
+	}
+	if want.spec, want.notes, err = conversion.Mirror(original, previous, grafanas); err != nil {
 		return want, fault.New(api.ReasonInvalidSpec, "it can't be converted: %w", err)
 	}
 	if s.kind == conversion.GrafanaKind {

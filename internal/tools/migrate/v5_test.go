@@ -166,7 +166,7 @@ func TestGrafanas(t *testing.T) {
 			grafana("version: 12.0.0, disableDefaultSecurityContext: All"), "",
 			admitted + pod("securityContext: {$patch: replace}, containers: [{name: grafana, securityContext: {$patch: replace}}]"), []string{open, ends},
 		},
-		"OpenShift": {grafana("version: 12.0.0, route: {spec: {}}"), "", admitted + pod("securityContext: {$patch: replace}"), []string{open, ends, "spec.route is not"}},
+		"OpenShift": {grafana("version: 12.0.0, route: {spec: {}}"), "", admitted + "route: {spec: {}}, " + pod("securityContext: {$patch: replace}"), []string{open, ends}},
 		"a login in the environment": {
 			grafana(env("{name: GF_SECURITY_ADMIN_USER, value: root}, {name: GF_SECURITY_ADMIN_PASSWORD, valueFrom: {secretKeyRef: {name: mine, key: pw}}}")), "",
 			admitted + "config: {security: {admin_user: root}}, adminPassword: {name: mine, key: pw}, " + pod(nothing),

@@ -6,7 +6,7 @@ references:
   v1/Secret:
     [secretRef/name, secretKeyRef/name, secretSelector/names, secret/name, secretName, imagePullSecrets/name, nodePublishSecretRef/name,
      basicAuth/username/name, basicAuth/password/name, bearerToken/name, pullSecretRef/name, certSecretRef/name,
-     apiKey/name, adminUser/name, adminPassword/name, auth-secret, auth-tls-secret]
+     apiKey/name, adminUser/name, adminPassword/name, auth-secret, auth-tls-secret, externalCertificate/name]
   hashboard.dev/v1beta1/Grafana: [instanceName]
   hashboard.dev/v1beta1/GrafanaFolder: [folderRef, parentFolderRef]
   hashboard.dev/v1beta1/GrafanaDatasource: [datasourceRef]
@@ -22,7 +22,7 @@ references:
   resource.k8s.io/v1/ResourceClaimTemplate: [resourceClaimTemplateName]
   scheduling.k8s.io/v1beta1/PodGroup: [podGroupName]
   certificates.k8s.io/v1/ClusterTrustBundle: [clusterTrustBundle/name]
-  v1/Service: [service/name, backendRefs/name, backendRef/name]
+  v1/Service: [service/name, backendRefs/name, backendRef/name, to/name, alternateBackends/name]
   networking.k8s.io/v1/IngressClass: [ingressClassName]
   gateway.networking.k8s.io/v1/Gateway: [parentRefs/name]
 

@@ -22,6 +22,7 @@ spec:
                 parentRefs:
                   type: array
                   items: {type: object, properties: {name: {type: string}}}
+                hostnames: {type: array, items: {type: string}}
                 rules:
                   type: array
                   items:
