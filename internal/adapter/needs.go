@@ -31,6 +31,9 @@ func MuteTimingNamed(name string) string { return "mute timing/" + name }
 // TeamNamed is the key of the team with this name.
 func TeamNamed(name string) string { return "team/" + name }
 
+// AnyServiceAccount is the key that a resource uses if its permissions name a service account.
+const AnyServiceAccount = "service account"
+
 // Resolving is the key that a resource provides if its arrival may end other resources' failures with this reason.
 func Resolving(reason string) string { return "reason/" + reason }
 

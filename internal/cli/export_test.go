@@ -21,7 +21,7 @@ func TestExportAddsDatasourcesAndPermissionsOnlyIfAsked(t *testing.T) {
 	c.Expect(c.org.SetFolderPermissions("team", []standin.Permission{{Role: "Viewer", Permission: 1}})).To(Succeed())
 	c.Expect(c.org.CreateTeam("payments", "")).To(Succeed())
 	c.Expect(c.org.SetDashboardPermissions("shop", []standin.Permission{
-		{TeamID: 1, Permission: 2}, {UserID: c.org.AddUser("viewer", "viewer@example.com"), Permission: 1}, {UserID: c.org.AddUser("sa-1-ci", ""), Permission: 4},
+		{TeamID: 1, Permission: 2}, {UserID: c.org.AddUser("viewer", "viewer@example.com"), Permission: 1}, {UserID: 77, Permission: 4},
 	})).To(Succeed())
 	exported := func() (all string) {
 		names, _ := filepath.Glob(filepath.Join(c.dir, "*", "*.yaml"))
@@ -37,10 +37,10 @@ func TestExportAddsDatasourcesAndPermissionsOnlyIfAsked(t *testing.T) {
 
 	c.dir = t.TempDir()
 	c.Expect(c.succeeds("export", "--datasources", "--permissions")).To(And(
-		ContainSubstring("with the keys password, url, jsonData.apiKey"), ContainSubstring("service account by id"), ContainSubstring("exported: 4,")))
+		ContainSubstring("with the keys password, url, jsonData.apiKey"), ContainSubstring("given by id"), ContainSubstring("exported: 4,")))
 	c.Expect(exported()).To(And(
 		Not(ContainSubstring("hunter2")), ContainSubstring("targetPath: secureJsonData.password"), ContainSubstring("tokenUrl: https://login"),
-		ContainSubstring(`{"items":[{"user":"viewer","permission":"View"},{"team":"payments","permission":"Edit"},{"userId":102,"permission":"Admin"}]}`),
+		ContainSubstring(`{"items":[{"user":"viewer","permission":"View"},{"team":"payments","permission":"Edit"},{"userId":77,"permission":"Admin"}]}`),
 		ContainSubstring(`{"items":[{"role":"Viewer","permission":"View"}]}`)))
 	out, _ := c.run("diff")
 	c.Expect(out).To(And(ContainSubstring("create: 0, update: 0, adopt: 4, refused: 0"), Not(ContainSubstring("\n  "))))

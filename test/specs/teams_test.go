@@ -243,6 +243,15 @@ permissions: |
 		expectGranted(env.Org, editors, teamOn(env.Org))
 	})
 
+	It("follow a service account by its login", Matrix, func() {
+		env := Start(latest)
+		const forCI = "permissions: '{items: [{user: sa-1-ci, permission: Edit}]}'"
+		env.ExpectReady(env.Apply(money, "uid: money\n"+forCI), `user "sa-1-ci"`)
+		env.ExpectReady(env.Apply(shop, Inline("shop", "Shop")+forCI), `user "sa-1-ci"`)
+		env.ExpectReady(env.Apply(ciAccount, "{instanceName: main, role: None}"))
+		expectGranted(env.Org, standin.Permission{UserID: env.Org.ServiceAccount("sa-1-ci").ID, Permission: 2})
+	})
+
 	It("leave nothing open while lookups are refused", Matrix, func() {
 		env := Start(latest)
 		env.Grafana.Inject(standin.Fault{PathPrefix: "/api/teams", Status: 403, Body: `{"message": "Access denied"}`})

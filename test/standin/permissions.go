@@ -89,6 +89,9 @@ type grantee struct {
 
 func (st *store) granteeOf(p Permission) grantee {
 	user := st.user(p.UserID)
+	if account, err := st.findServiceAccount(p.UserID); err == nil {
+		user.Login = account.Login
+	}
 	return grantee{p, cmp.Or(st.teams[p.TeamID], &Team{}).Name, user.Login, user.Email}
 }
 

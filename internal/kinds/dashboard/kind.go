@@ -44,7 +44,7 @@ func declare(d *api.GrafanaDashboard) adapter.Declaration {
 		Adjustments: spec.Adjustments, UID: spec.UID, DefaultUID: spec.DefaultUID, Shared: spec.PublicSharing != nil,
 	})
 	declaration.Layers, declaration.Grace = shared.DeclareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
-	declaration.SetAccess, declaration.Uses = accessSetter(spec, string(d.UID)), shared.TeamsIn(spec.Permissions)
+	declaration.SetAccess, declaration.Uses = accessSetter(spec, string(d.UID)), shared.UsedByPermissions(spec.Permissions)
 
 	defaultUID := cmp.Or(spec.DefaultUID, DefaultUID(d))
 	declaration.Render = func(content source.Content, layers []source.Content) (adapter.Rendered, error) {

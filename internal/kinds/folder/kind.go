@@ -34,7 +34,7 @@ func declare(f *api.GrafanaFolder) adapter.Declaration {
 		Folder:    folders.Ref{UID: shared.FolderUID(spec.ParentFolderUID)},
 		FolderRef: spec.ParentFolderRef,
 		Provides:  []string{adapter.FolderNamed(f.Namespace, f.Name), adapter.FolderWithUID(uid), adapter.FolderTitled(title)},
-		Uses:      shared.TeamsIn(spec.Permissions),
+		Uses:      shared.UsedByPermissions(spec.Permissions),
 		Render: func(source.Content, []source.Content) (adapter.Rendered, error) {
 			if err := cmp.Or(folders.CheckTitles(title), folders.CheckUID(uid)); err != nil {
 				return nil, fault.New(api.ReasonInvalidSpec, "%w", err)

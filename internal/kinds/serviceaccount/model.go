@@ -59,7 +59,7 @@ func (a account) create(ctx context.Context, s *adapter.Session, write adapter.W
 		return created, err
 	}
 	created.Account, err = s.Grafana.CreateServiceAccount(ctx, a.AccountSettings)
-	if !grafana.IsRefused(err) {
+	if shared.LookUpAgain(s, adapter.AnyServiceAccount); !grafana.IsRefused(err) {
 		return created, err
 	}
 	// Someone else may have just made an account of this name, and the mark would give it to this resource.

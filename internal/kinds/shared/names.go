@@ -23,6 +23,8 @@ type Names struct {
 	Teams []string
 	// Users has logins and email addresses, in lower case.
 	Users []string
+	// WithAccounts means that Users may have the logins of service accounts, which can have permissions but can't be in a team.
+	WithAccounts bool
 }
 
 func (n Names) isEmpty() bool { return len(n.Teams)+len(n.Users) == 0 }
@@ -42,7 +44,7 @@ const maxUserQueries = 5
 // because a Grafana that has lost its database gives the same ids to other teams and users.
 func (n Names) Resolve(ctx context.Context, s *adapter.Session, maxAge time.Duration) (IDs, error) {
 	ids := IDs{Names: n, Teams: map[string]int64{}, Users: map[string]int64{}}
-	for _, err := range []error{ids.addTeams(ctx, s, maxAge), ids.addUsers(ctx, s, maxAge)} {
+	for _, err := range []error{ids.addTeams(ctx, s, maxAge), ids.addUsers(ctx, s, maxAge), ids.addAccounts(ctx, s, maxAge)} {
 		if fault.Reason(err) == api.ReasonForbidden {
 			ids.Refusal = fmt.Errorf("%s: %w; teams and users can only be looked up with the Admin role", n.Field, err)
 		} else if err != nil {
@@ -88,6 +90,25 @@ func (ids IDs) addUsers(ctx context.Context, s *adapter.Session, maxAge time.Dur
 	return nil
 }
 
+// mayNameAccount reports whether a user may be a service account. Grafana starts their logins with "sa-".
+func (n Names) mayNameAccount() bool {
+	return n.WithAccounts && slices.ContainsFunc(n.Users, func(name string) bool { return strings.HasPrefix(name, "sa-") })
+}
+
+// addAccounts finds the service accounts, which Grafana doesn't list among the users.
+func (ids IDs) addAccounts(ctx context.Context, s *adapter.Session, maxAge time.Duration) error {
+	if !ids.Names.mayNameAccount() {
+		return nil
+	}
+	accounts, err := adapter.Cached(ctx, s, adapter.AnyServiceAccount, maxAge, s.Grafana.ServiceAccounts)
+	for _, account := range accounts {
+		if login := NormalizeUser(account.Login); slices.Contains(ids.Names.Users, login) {
+			ids.Users[login] = account.ID
+		}
+	}
+	return err
+}
+
 // indexUsers returns the id for each login and email address. If one user's login is another's address, the address counts.
 func indexUsers(users []grafana.User) map[string]int64 {
 	ids := map[string]int64{}
@@ -105,10 +126,22 @@ func indexUsers(users []grafana.User) map[string]int64 {
 // NormalizeUser returns a login or an email address as Names has it. Grafana ignores their case.
 func NormalizeUser(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-// TeamChanged has the resources that name a team look it up again. It must follow a team's creation, renaming or deletion.
-func TeamChanged(s *adapter.Session, name string) {
-	s.Invalidate(adapter.TeamNamed(name))
-	s.Recheck(adapter.TeamNamed(name))
+// keys returns the keys that LookUpAgain may be called with for these names.
+func (n Names) keys() (keys []string) {
+	for _, name := range n.Teams {
+		keys = append(keys, adapter.TeamNamed(name))
+	}
+	if n.mayNameAccount() {
+		keys = append(keys, adapter.AnyServiceAccount)
+	}
+	return keys
+}
+
+// LookUpAgain drops the cached id of a team or the service accounts, and has the resources that name them
+// synced again. It must follow a write that creates, renames or deletes a team, or creates an account.
+func LookUpAgain(s *adapter.Session, key string) {
+	s.Invalidate(key)
+	s.Recheck(key)
 }
 
 // Missing returns an error if a team was not found, or if a lookup was refused.

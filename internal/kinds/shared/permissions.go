@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
@@ -32,7 +31,7 @@ func (p Permissions) sorted() Permissions {
 
 // Names returns the teams and users that the list names.
 func (p Permissions) Names() Names {
-	names := Names{Field: "spec.permissions"}
+	names := Names{Field: "spec.permissions", WithAccounts: true}
 	for _, item := range p {
 		if item.Team != "" {
 			names.Teams = append(names.Teams, item.Team)
@@ -43,16 +42,10 @@ func (p Permissions) Names() Names {
 	return names
 }
 
-// TeamsIn returns the key of each team that a spec's permissions name, for Declaration.Uses.
-func TeamsIn(text string) (keys []string) {
-	// Declare runs for every event, and most lists name no team.
-	if strings.Contains(text, "team") {
-		permissions, _ := ParsePermissions(text) // Render reports the error
-		for _, name := range permissions.Names().Teams {
-			keys = append(keys, adapter.TeamNamed(name))
-		}
-	}
-	return keys
+// UsedByPermissions returns Declaration.Uses for a spec's permissions.
+func UsedByPermissions(text string) []string {
+	permissions, _ := ParsePermissions(text) // Render reports the error
+	return permissions.Names().keys()
 }
 
 // With returns the list with an id in place of each name. An item whose name has no id is
@@ -66,18 +59,12 @@ func (p Permissions) With(ids IDs) Permissions {
 	return slices.DeleteFunc(resolved, func(item grafana.Permission) bool { return item.Role == "" && item.TeamID == 0 && item.UserID == 0 }).sorted()
 }
 
-// ByName returns a list that Grafana holds with names in place of the ids. A service account
-// keeps its id, because Grafana doesn't find it among the users. Its login starts with "sa-".
+// ByName returns a list that Grafana holds with names in place of the ids.
 func (p Permissions) ByName() Permissions {
 	named := slices.Clone(p)
 	for i, item := range p {
-		switch {
-		case item.Team != "":
-			named[i].TeamID = 0
-		case strings.HasPrefix(item.User, "sa-"):
-			named[i].User = ""
-		case item.User != "":
-			named[i].UserID = 0
+		if item.Team != "" || item.User != "" {
+			named[i].TeamID, named[i].UserID = 0, 0
 		}
 	}
 	return named.sorted()

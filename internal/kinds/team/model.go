@@ -100,7 +100,7 @@ func (t team) create(ctx context.Context, s *adapter.Session, write adapter.Writ
 		return stored{}, err
 	}
 	created, err := s.Grafana.CreateTeam(ctx, t.Name, t.Email)
-	if shared.TeamChanged(s, t.Name); !grafana.IsRefused(err) {
+	if shared.LookUpAgain(s, adapter.TeamNamed(t.Name)); !grafana.IsRefused(err) {
 		return stored{created, true}, err
 	}
 
@@ -133,8 +133,8 @@ func (t team) update(ctx context.Context, s *adapter.Session, write adapter.Writ
 	}
 	err := s.Grafana.UpdateTeam(ctx, found.ID, t.Name, t.Email)
 	if found.Name != t.Name {
-		shared.TeamChanged(s, found.Name)
-		shared.TeamChanged(s, t.Name)
+		shared.LookUpAgain(s, adapter.TeamNamed(found.Name))
+		shared.LookUpAgain(s, adapter.TeamNamed(t.Name))
 	}
 	found.Name, found.Email = t.Name, t.Email
 	return found, err

@@ -135,7 +135,7 @@ func (remote) SetMark(ctx context.Context, s *adapter.Session, live *adapter.Liv
 func (remote) Delete(ctx context.Context, s *adapter.Session, name string, live *adapter.Live) error {
 	if live != nil && live.Mark.UID == name {
 		err := s.Grafana.DeleteTeam(ctx, live.ID)
-		if shared.TeamChanged(s, live.UID); err != nil {
+		if shared.LookUpAgain(s, adapter.TeamNamed(live.UID)); err != nil {
 			return err
 		}
 	}

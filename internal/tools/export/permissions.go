@@ -22,7 +22,7 @@ func (e *exporter) permissionsOf(ctx context.Context, object *Object, read func(
 	// The Admin role has full access whatever the list says.
 	named := slices.DeleteFunc(shared.Permissions(granted).ByName(), func(p grafana.Permission) bool { return p.Role == "Admin" })
 	if slices.ContainsFunc(named, func(p grafana.Permission) bool { return p.TeamID != 0 || p.UserID != 0 }) {
-		object.Message = "its permissions give a service account by id, which holds only in this Grafana"
+		object.Message = "Grafana shows no name for a team or user in its permissions, so they are given by id, which holds only in this Grafana"
 	}
 	return named.Format(), nil
 }
