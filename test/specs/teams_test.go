@@ -12,9 +12,9 @@ import (
 
 var payments = Ref{Kind: "GrafanaTeam", Name: "payments"}
 
-// membersOfTeam returns how each user is in a team, by login.
-func membersOfTeam(env *Env, name string) map[string]standin.Membership {
-	team, _ := env.Org.Team(name)
+// membersOfPayments returns how each user is in that team, by login.
+func membersOfPayments(env *Env) map[string]standin.Membership {
+	team, _ := env.Org.Team("payments")
 	members := map[string]standin.Membership{}
 	for _, user := range env.Org.Users() {
 		if membership, isMember := team.Members[user.ID]; isMember {
@@ -28,9 +28,9 @@ func teamID(env *Env, name string) int64 { team, _ := env.Org.Team(name); return
 
 var _ = Describe("A GrafanaTeam", Label("teams"), func() {
 	type members = map[string]standin.Membership
-	join := func(env *Env, team string, user int64, as standin.Membership) {
+	join := func(env *Env, user int64, as standin.Membership) {
 		GinkgoHelper()
-		Expect(env.Org.EditTeam(team, func(t *standin.Team) { t.Members[user] = as })).To(Succeed())
+		Expect(env.Org.EditTeam("payments", func(t *standin.Team) { t.Members[user] = as })).To(Succeed())
 	}
 
 	ItOnOneProfile("has the listed members and those of team sync, and gains a user after their first login", func(grafana standin.Options) {
@@ -38,7 +38,7 @@ var _ = Describe("A GrafanaTeam", Label("teams"), func() {
 		env.Org.AddUser("lead", "lead@example.com")
 		env.Org.AddUser("dev", "dev@example.com")
 		synced, stranger := env.Org.AddUser("synced", "synced@example.com"), env.Org.AddUser("stranger", "stranger@example.com")
-		current := func() members { return membersOfTeam(env, "payments") }
+		current := func() members { return membersOfPayments(env) }
 
 		env.ExpectReady(env.Apply(payments, resyncOften+"members: [Dev@example.com, newcomer]\nadmins: [lead]"), `user "newcomer"`)
 		Expect(current()).To(Equal(members{"lead": {Admin: true}, "dev": {}}))
@@ -47,8 +47,8 @@ var _ = Describe("A GrafanaTeam", Label("teams"), func() {
 		Eventually(env.Ready).WithArguments(payments).Should(And(HavePrefix("True"), Not(ContainSubstring("newcomer"))))
 		Expect(env.Events(payments)).NotTo(ContainElement(ContainSubstring("Drift")))
 
-		join(env, "payments", synced, standin.Membership{Synced: true})
-		join(env, "payments", stranger, standin.Membership{Admin: true})
+		join(env, synced, standin.Membership{Synced: true})
+		join(env, stranger, standin.Membership{Admin: true})
 		Eventually(current).Should(Equal(members{"lead": {Admin: true}, "dev": {}, "newcomer": {}, "synced": {Synced: true}}))
 
 		env.ExpectReady(env.Apply(payments, "members: []"))
@@ -62,12 +62,12 @@ var _ = Describe("A GrafanaTeam", Label("teams"), func() {
 		env.Grafana.Inject(standin.Fault{Route: "POST /api/teams", Times: 1, LoseReply: true})
 		env.StartOperator()
 		env.ExpectReady(env.Apply(payments, "email: first@example.com"))
-		Expect(membersOfTeam(env, "payments")).To(BeEmpty())
+		Expect(membersOfPayments(env)).To(BeEmpty())
 
-		join(env, "payments", env.Org.AddUser("lead", "lead@example.com"), standin.Membership{Admin: true})
+		join(env, env.Org.AddUser("lead", "lead@example.com"), standin.Membership{Admin: true})
 		env.ExpectReady(env.Apply(payments, resyncOften+"email: second@example.com"))
 		env.ExpectIdle("/api/teams")
-		Expect(membersOfTeam(env, "payments")).To(Equal(members{"lead": {Admin: true}}))
+		Expect(membersOfPayments(env)).To(Equal(members{"lead": {Admin: true}}))
 	})
 
 	It("keeps its id and its permissions through renames in Git and in Grafana", Matrix, func() {
@@ -135,7 +135,7 @@ var _ = Describe("A GrafanaTeam", Label("teams"), func() {
 		env.ExpectReady(env.Apply(payments, resyncOften+"members: [admin]"))
 		env.Grafana.Inject(standin.Fault{PathPrefix: "/api/org/users", Status: 403, Body: `{"message": "Access denied"}`})
 		env.ExpectFailure(payments, "Forbidden", "spec.members", "Admin role")
-		Expect(membersOfTeam(env, "payments")).To(HaveKey("admin"))
+		Expect(membersOfPayments(env)).To(HaveKey("admin"))
 	})
 
 	It("of another namespace needs spec.teamNamespaces, and then inherits no other namespace's team", Label("namespaces"), func() {
@@ -150,7 +150,7 @@ var _ = Describe("A GrafanaTeam", Label("teams"), func() {
 		holder.Delete(payments)
 		holder.ExpectGone(payments)
 		rival.ExpectFailure(payments, "NotOwned", "made for namespace "+holder.Namespace)
-		Expect(membersOfTeam(env, "payments")).To(BeEmpty())
+		Expect(membersOfPayments(env)).To(BeEmpty())
 	})
 
 	It("is shown by diff, explain and status, with the permissions that name it", Label("cli"), Matrix, func() {
