@@ -69,7 +69,8 @@ monitoring:
 			}).To(HaveEach(Equal(own)))
 			Expect(byKind["Service"].GetLabels()).To(HaveKeyWithValue("app.kubernetes.io/name", name))
 			Expect(byKind["Service"].GetName()).To(HavePrefix("hashboard-metrics"), "the alert rules know the job by it")
-			Expect(field("Deployment", "spec/template/spec/serviceAccountName")).To(Equal(byKind["ServiceAccount"].GetName()))
+			Expect(field("Deployment", "spec/template/spec/serviceAccountName")).To(Equal(name))
+			Expect(all).To(HaveKey("ServiceAccount/" + system + "/" + name))
 			if selector != "" {
 				Expect(field("Deployment", "spec/template/spec/containers")).To(ConsistOf(HaveKeyWithValue("args", ContainElement("--watch-label-selector="+selector))))
 			}
