@@ -59,6 +59,7 @@ linters:
             - "${base-path}/internal/grafana/**"
             - "${base-path}/internal/jq/**"
             - "${base-path}/internal/jsonlist/**"
+            - "${base-path}/internal/jsonnet/**"
             - "${base-path}/internal/jsontree/**"
             - "${base-path}/internal/metrics/**"
             - "${base-path}/internal/ownership/**"

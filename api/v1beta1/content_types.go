@@ -4,10 +4,11 @@ import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1
 
 // ContentSource says where content comes from. Exactly one source is set.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretSelector), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretSelector, secretRef, json, gzipJson, url, grafanaCom and oci"
+// +kubebuilder:validation:XValidation:rule="[has(self.configMapSelector), has(self.configMapRef), has(self.secretSelector), has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url), has(self.grafanaCom), has(self.oci), has(self.jsonnet), has(self.jsonnetLib)].exists_one(given, given)",message="set exactly one of configMapSelector, configMapRef, secretSelector, secretRef, json, gzipJson, url, grafanaCom, oci, jsonnet and jsonnetLib"
 // +kubebuilder:validation:XValidation:rule="!has(self.urlAuthorization) || has(self.url)",message="urlAuthorization needs url"
 // +kubebuilder:validation:XValidation:rule="!has(self.contentCacheDuration) || has(self.url) || has(self.grafanaCom) || has(self.oci) || has(self.configMapSelector) && has(self.configMapSelector.holdsURL)",message="contentCacheDuration needs url, grafanaCom or oci"
 // +kubebuilder:validation:XValidation:rule="!has(self.sha256) || has(self.url) || has(self.grafanaCom) || has(self.oci)",message="sha256 needs url, grafanaCom or oci"
+// +kubebuilder:validation:XValidation:rule="!has(self.envs) && !has(self.envFrom) && !has(self.jsonnetLibraries) || !has(self.json) && !has(self.gzipJson) && !has(self.url) && !has(self.grafanaCom) && !has(self.oci)",message="envs, envFrom and jsonnetLibraries need jsonnet, jsonnetLib or a key that ends in .jsonnet"
 type ContentSource struct {
 	// Follows the current generation among the ConfigMaps that match by label.
 	// +optional
@@ -36,6 +37,17 @@ type ContentSource struct {
 	// ---
 	// Not []byte: the API server's CEL cannot read standard base64 in a field of format byte.
 	GzipJSON string `json:"gzipJson,omitempty"`
+
+	// A Jsonnet program that gives the content. A key of a ConfigMap or Secret that ends in .jsonnet is one too.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	Jsonnet string `json:"jsonnet,omitempty"`
+
+	// A Jsonnet program in an archive, with the files that it imports.
+	// +optional
+	JsonnetLib *JsonnetProject `json:"jsonnetLib,omitempty"`
+
+	JsonnetSettings `json:",inline"`
 
 	// An address to download the content from. Private addresses need the operator's --allow-download-from.
 	// +optional

@@ -9,6 +9,7 @@ import (
 // GrafanaDashboardSetSpec says which ConfigMaps and Secrets become dashboards, and with what settings.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.configMapSelector) || has(self.secretSelector)",message="set configMapSelector, secretSelector or both"
+// +kubebuilder:validation:XValidation:rule="!has(self.envs) && !has(self.envFrom) && !has(self.jsonnetLibraries) || has(self.evaluateJsonnet) && self.evaluateJsonnet",message="envs, envFrom and jsonnetLibraries need evaluateJsonnet"
 type GrafanaDashboardSetSpec struct {
 	DashboardSettings `json:",inline"`
 
@@ -43,6 +44,12 @@ type GrafanaDashboardSetSpec struct {
 	// If omitted or zero, it is used until the address changes.
 	// +optional
 	ContentCacheDuration *Duration `json:"contentCacheDuration,omitempty"`
+
+	// Makes a dashboard of each key that ends in .jsonnet. Otherwise those keys are skipped.
+	// +optional
+	EvaluateJsonnet bool `json:"evaluateJsonnet,omitempty"`
+
+	JsonnetSettings `json:",inline"`
 
 	// Changes to single members, for ConfigMaps that you can't edit. All that match a member apply, in order.
 	// +optional

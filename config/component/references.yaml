@@ -11,6 +11,9 @@ nameReference:
       - {group: hashboard.dev, path: spec/configFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/envFrom/configMapRef/name}
       - {group: hashboard.dev, path: spec/env/valueFrom/configMapKeyRef/name}
+      - {group: hashboard.dev, path: spec/envFrom/configMapKeyRef/name}
+      - {group: hashboard.dev, path: spec/envs/valueFrom/configMapKeyRef/name}
+      - {group: hashboard.dev, path: spec/jsonnetLibraries/configMapRef/name}
       - {group: hashboard.dev, path: spec/configMapSelector/names}
       - {group: hashboard.dev, path: spec/valuesFrom/configMapSelector/names}
       - {group: hashboard.dev, path: spec/configFrom/configMapSelector/names}
@@ -25,6 +28,9 @@ nameReference:
       - {group: hashboard.dev, path: spec/configFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/envFrom/secretRef/name}
       - {group: hashboard.dev, path: spec/env/valueFrom/secretKeyRef/name}
+      - {group: hashboard.dev, path: spec/envFrom/secretKeyRef/name}
+      - {group: hashboard.dev, path: spec/envs/valueFrom/secretKeyRef/name}
+      - {group: hashboard.dev, path: spec/jsonnetLibraries/oci/pullSecretRef/name}
       - {group: hashboard.dev, path: spec/secretSelector/names}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/username/name}
       - {group: hashboard.dev, path: spec/urlAuthorization/basicAuth/password/name}

@@ -59,6 +59,8 @@ type Declaration struct {
 	Source   *source.Ref
 	Inline   *Inline
 	Download *Download
+	// Jsonnet is nil if the content can't be a Jsonnet program. Beside Inline, it means that the content is one.
+	Jsonnet *Jsonnet
 	// Layers are further ConfigMaps and Secrets that adjust the content.
 	Layers []source.Ref
 	// LayersAreValues means that each layer is one value, such as a password, and not a document. The CLI then
@@ -96,7 +98,9 @@ type Declaration struct {
 }
 
 // Refs lists every ConfigMap and Secret that is read, and therefore watched.
-func (d Declaration) Refs() (refs []source.Ref) {
+// A program's come first, because choosing among its generations can take its output.
+func (d Declaration) Refs() []source.Ref {
+	refs := append(d.Jsonnet.Refs(), d.Jsonnet.PullSecrets()...)
 	if d.Source != nil {
 		refs = append(refs, *d.Source)
 	}

@@ -86,8 +86,8 @@ func TestLintNamesWhatASetWouldSkipOrMisplace(t *testing.T) {
 		"warning: GrafanaDashboardSet all: it skips keys that hold no dashboard's JSON or YAML: shop/node.json.URL; a key with a URL": {
 			withKey("node.json.URL", "'https://example.com/node.json'") + set(""),
 		},
-		"shop/node.jsonnet; compile Jsonnet": {withKey("node.jsonnet", "'{}'") + set("")},
-		"set spec.folderRoot":                {in("/srv/boards/shop") + set("")},
+		"shop/node.jsonnet; for Jsonnet, set spec.evaluateJsonnet": {withKey("node.jsonnet", "'{}'") + set("")},
+		"set spec.folderRoot": {in("/srv/boards/shop") + set("")},
 		clean: {
 			withKey("README.md", "About") + set(""), in("/var/lib/grafana/dashboards/shop") + set(""),
 			in("/srv/boards/shop") + set(", folderRoot: /srv/boards"),
@@ -166,14 +166,14 @@ func TestWrongTypesAreExplainedInTheUsersWords(t *testing.T) {
 	})
 }
 
-func TestAJsonnetFileIsAnsweredWithWhatToDo(t *testing.T) {
+func TestAJsonnetFileIsEvaluatedAlone(t *testing.T) {
 	g, file := NewWithT(t), filepath.Join(t.TempDir(), "shop.jsonnet")
 	for _, content := range []string{"local g = import 'g.libsonnet';\ng.dashboard.new('Shop')", "{\n  apiVersion: 'v1',\n  data:: 'a' + b('c', [d]),\n}"} {
 		g.Expect(os.WriteFile(file, []byte(content), 0o600)).To(Succeed())
 		for _, command := range []string{"lint", "render"} {
 			out, errOut, err := invoke(t, "", command, file)
 			g.Expect(err).To(HaveOccurred())
-			g.Expect(out+errOut).To(ContainSubstring("it is Jsonnet"), command)
+			g.Expect(out+errOut).To(MatchRegexp(`shop.jsonnet:(1:11: error: there is no "g.libsonnet" to import|3:16: error: Unknown variable: b)`), command)
 		}
 	}
 	_, _, err := invoke(t, "", "migrate", file)

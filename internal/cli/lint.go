@@ -58,7 +58,7 @@ warnings, and with 2 if it couldn't run or found nothing to check.`,
 			}
 			// A wrong path must not be reported as clean manifests.
 			if report.Checked == 0 && report.Errors == 0 {
-				return errors.New("the input has no manifest and no dashboard; for a kustomization, name its folder, and for Jsonnet pipe in the output of jsonnet")
+				return errors.New("the input has no manifest and no dashboard; for a kustomization, name its folder, and for Jsonnet name the .jsonnet file")
 			}
 			if err := flags.print(command, report); err != nil {
 				return err

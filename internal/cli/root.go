@@ -28,10 +28,10 @@ func New(crds fs.FS) *cobra.Command {
 	}
 	// Without this declaration, cobra would add the shorthand -v too.
 	root.Flags().Bool("version", false, "print the version")
-	root.AddCommand(
-		newRun(), newInit(), newAdd(), newLint(crds), newRender(crds), newDiff(crds), newPreview(crds), newPull(crds),
-		newStatus(), newExplain(), newWait(crds), newExport(), newMigrate(),
-	)
+	for _, command := range []*cobra.Command{newRun(), newAdd(), newLint(crds), newRender(crds), newDiff(crds), newPreview(crds), newPull(crds), newWait(crds)} {
+		root.AddCommand(withProgramLimits(command))
+	}
+	root.AddCommand(newInit(), newStatus(), newExplain(), newExport(), newMigrate())
 	return root
 }
 

@@ -37,7 +37,7 @@ with --instance-selector the dashboard goes to Grafana resources that are declar
 					return errors.New("--url must start with http:// or https://, and hold no login, since it goes into Git")
 				}
 			}
-			written, err := scaffold.Init(args[0], target)
+			written, err := scaffold.Init(command.Context(), args[0], target)
 			if err != nil {
 				return err
 			}
@@ -61,7 +61,8 @@ func newAdd() *cobra.Command {
 		Short: "Add a dashboard to a kustomization",
 		Long: `Add a dashboard to the kustomization in FOLDER: the file, a generator for it, and a
 GrafanaDashboard, all named after the file. A file that is in FOLDER already stays where it
-is. The rest of kustomization.yaml keeps its text, and no other file is overwritten.`,
+is. A .jsonnet file brings along the files beside it that it imports. The rest of
+kustomization.yaml keeps its text, and no other file is overwritten.`,
 		Example: `  hashboard add ~/Downloads/Shop-1767225600000.json dashboards --folder Shop
   hashboard add dashboards/cart.json dashboards --adopt`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
@@ -78,7 +79,7 @@ is. The rest of kustomization.yaml keeps its text, and no other file is overwrit
 				return fmt.Errorf("%s is a folder; name a dashboard's file first", args[0])
 			}
 			dashboard.FileName, dashboard.Content = args[0], files[0].Content
-			written, err := scaffold.Add(args[1], dashboard)
+			written, err := scaffold.Add(command.Context(), args[1], dashboard)
 			if err != nil {
 				return err
 			}

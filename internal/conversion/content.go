@@ -3,7 +3,6 @@ package conversion
 import (
 	"cmp"
 	"encoding/base64"
-	"errors"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -76,10 +75,8 @@ func (c *converter) escapeFolder() {
 
 // content converts the fields that dashboards and library panels share.
 func (c *converter) content() error {
-	if !blank(c.spec["jsonnet"]) || c.spec["jsonnetLib"] != nil {
-		return jsonnetError(cmp.Or(text(c.spec, "uid"), text(c.live, "status.uid")))
-	}
 	c.convertCommon()
+	c.convertVariables()
 	c.keepFirst("folderUID", "folderRef")
 	c.checkSource()
 	if !blank(c.spec["uid"]) {
@@ -109,17 +106,9 @@ func (c *converter) content() error {
 	case known:
 		c.note("its uid and URL will change, and the old copy will stay in Grafana: the uid was the old resource's metadata.uid; %s", c.whyNotLive())
 	default:
-		c.note("its uid and URL will change unless its content, which is not in the input, has a uid; %s", c.whyNotLive())
+		c.note("its uid and URL will change unless its content, which is Jsonnet or not in the input, has a uid; %s", c.whyNotLive())
 	}
 	return nil
-}
-
-func jsonnetError(uid string) error {
-	message := "Hashboard runs no Jsonnet; render it to JSON, put that in spec.json or a ConfigMap, and convert it again"
-	if uid != "" {
-		message += " (its uid is " + uid + ")"
-	}
-	return errors.New(message)
 }
 
 func (c *converter) checkSource() {

@@ -14,8 +14,6 @@ func (c *converter) whyNotNeeded(path string, value any) string {
 		return "it had no effect"
 	case slices.Contains(notOnRootRoute, strings.TrimPrefix(path, "spec.route.")):
 		return "it had no effect on the root route"
-	case path == "spec.envs", path == "spec.envFrom":
-		return "only Jsonnet read it"
 	case path == "spec.client.tls.certSecretRef.namespace" && value == c.from.namespace():
 		return "the Secret is read from this namespace"
 	case path == "spec.persistentVolumeClaim.spec.volumeMode" && value == "Filesystem",

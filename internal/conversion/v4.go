@@ -31,9 +31,14 @@ func (c *converter) dashboardV4() error {
 
 	source := c.keepFirst("grafanaCom", "url", "configMapRef", "gzipConfigMapRef", "gzipJson", "json", "jsonnet")
 	address, _, _ := strings.Cut(text(c.spec, "url"), "?")
-	if source == "jsonnet" || strings.HasSuffix(address, ".jsonnet") || strings.HasSuffix(address, ".grafonnet") {
-		return jsonnetError(uid)
+	if strings.HasSuffix(address, ".jsonnet") || strings.HasSuffix(address, ".grafonnet") {
+		message := "Hashboard evaluates no Jsonnet from a URL; put the program in spec.jsonnet, and convert it again"
+		if uid != "" {
+			message += " (its uid is " + uid + ")"
+		}
+		return errors.New(message)
 	}
+	c.declareLibrariesV4()
 	switch {
 	case uid == "":
 		c.note("its uid and URL will change, as the uid came from its namespace, which the manifest doesn't name; %s", c.whyNotLive())

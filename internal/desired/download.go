@@ -69,7 +69,7 @@ func (x *load) downloadState(ctx context.Context, credentials []source.Pick) (*d
 	}
 	if d == nil {
 		d = &downloadState{
-			downloader: x.Downloader, lifetime: x.Lifetime, logger: log.FromContext(ctx), notify: x.OnDownload,
+			downloader: x.Downloader, lifetime: x.Lifetime, logger: log.FromContext(ctx), notify: x.OnBackgroundWork,
 			inUse: storedDownload(x.Resource, request), checked: x.Now,
 		}
 		x.state.download.Store(d)

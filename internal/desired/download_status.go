@@ -73,6 +73,10 @@ func storedSettingsHash(resource api.Resource) string {
 	return cmp.Or(resource.GetSyncStatus().Download, &api.DownloadStatus{}).InputsHash
 }
 
+func isStalled(resource api.Resource) bool {
+	return meta.IsStatusConditionTrue(resource.GetSyncStatus().Conditions, api.ConditionStalled)
+}
+
 func isReadyForSpec(resource api.Resource) bool {
 	status := resource.GetSyncStatus()
 	return status.ObservedGeneration == resource.GetGeneration() && meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady)

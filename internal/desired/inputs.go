@@ -29,12 +29,16 @@ type Input struct {
 	// Object is the ConfigMap or Secret, if the input is one, and Field is the reference that led to it.
 	Object *source.Object
 	Field  string
+	// file is the revision under which the downloader's cache has a library, once it is fetched.
+	file string
 }
 
 // Inputs are all that a model is rendered from, apart from the spec.
 type Inputs struct {
 	Main   Input
 	Layers []Input
+	// Imports are the variables and libraries of a Jsonnet program, and PullSecrets the credentials for those that are downloaded.
+	Imports, PullSecrets []Input
 }
 
 // InputsOf sorts the picks of a declaration's references into inputs, and a download's address and credentials.
@@ -43,18 +47,31 @@ func InputsOf(namespace string, d adapter.Declaration, picks []source.Pick) (in 
 	if d.Inline != nil {
 		in.Main.Status = api.SourceStatus{Kind: inlineKind, Name: d.Inline.Field}
 	}
+	imports, pullSecrets := d.Jsonnet.Refs(), d.Jsonnet.PullSecrets()
 	for _, pick := range picks {
 		switch input := objectInput(namespace, pick.Ref, pick.Winner); {
 		case d.IsSource(pick.Ref):
 			in.Main = input
-		case slices.ContainsFunc(d.Layers, func(layer source.Ref) bool { return layer.Field == pick.Ref.Field }):
+		case hasField(d.Layers, pick.Ref.Field):
 			input.Status.Field = pick.Ref.Field
 			in.Layers = append(in.Layers, input)
+		case hasField(imports, pick.Ref.Field):
+			input.Status.Field = pick.Ref.Field
+			in.Imports = append(in.Imports, input)
+		case hasField(pullSecrets, pick.Ref.Field):
+			in.PullSecrets = append(in.PullSecrets, input)
 		default:
 			credentials = append(credentials, pick)
 		}
 	}
+	for _, library := range d.Jsonnet.Artifacts() {
+		in.Imports = append(in.Imports, artifactInput(library))
+	}
 	return in, credentials
+}
+
+func hasField(refs []source.Ref, field string) bool {
+	return slices.ContainsFunc(refs, func(ref source.Ref) bool { return ref.Field == field })
 }
 
 func objectInput(namespace string, ref source.Ref, object source.Object) Input {
@@ -107,7 +124,15 @@ func (r Reader) Read(ctx context.Context, d adapter.Declaration, in Input) (sour
 
 // Render reads the inputs and renders them. It also returns the key of the main input's ConfigMap or Secret.
 func (r Reader) Render(ctx context.Context, d adapter.Declaration, in Inputs) (model adapter.Model, key string, err error) {
+	return r.renderWith(ctx, d, in, func() (source.Content, error) { return r.Evaluate(ctx, d, in) })
+}
+
+// renderWith is Render with another way to get the output of a main input that is a program.
+func (r Reader) renderWith(ctx context.Context, d adapter.Declaration, in Inputs, evaluate func() (source.Content, error)) (model adapter.Model, key string, err error) {
 	main, err := r.Read(ctx, d, in.Main)
+	if err == nil && d.IsProgram(main) {
+		main, err = evaluate()
+	}
 	if err != nil {
 		return nil, "", err
 	}

@@ -21,21 +21,29 @@ type Loader struct {
 	Readers source.CrossNamespaceReaders
 	// ContestAfter is how long two generations may keep replacing each other.
 	ContestAfter time.Duration
-	// Lifetime ends when the operator stops. A download outlives the reconcile that starts it.
+	// Lifetime ends when the operator stops. A download or an evaluation outlives the reconcile that starts it.
 	Lifetime context.Context
 
-	models modelCache
+	models  modelCache
+	results resultCache
+	turns   turns
 }
 
 // State is what the Loader remembers about one resource between reconciles.
 type State struct {
 	// Choices is the order observed among generations. The caller starts it from status.choices.
 	Choices []api.Choice
-	// FreshDownload asks the next Load that gets as far as the download to bypass the cache.
+	// FreshDownload asks the next Load that gets as far as the download or the program to bypass the caches.
 	FreshDownload bool
 
 	// settings keeps the result of hashSettings, so that an unchanged reconcile reads no layer.
 	settings struct{ fingerprint, hash string }
+	// refreshes counts how often FreshDownload has had a program evaluated again. followTags is true until that has ended.
+	refreshes   int
+	followTags  bool
+	evaluations evaluations
+	// firstProgram is the fingerprint of the first inputs that this process has evaluated.
+	firstProgram string
 	// These two are atomic because workers read them through Model. download is nil if the resource has none.
 	rendering atomic.Pointer[rendering]
 	download  atomic.Pointer[downloadState]
@@ -58,8 +66,8 @@ type Request struct {
 	Grafanas Grafanas
 	// MissingFromGrafana means that a Grafana has lost the object, and that the last sync lacked the file to restore it.
 	MissingFromGrafana bool
-	// OnDownload is called when a request to the download's server has ended. With recheck, the resource has to be synced again.
-	OnDownload func(recheck bool)
+	// OnBackgroundWork is called when a request to the download's server or an evaluation has ended. With recheck, the resource has to be synced again.
+	OnBackgroundWork func(recheck bool)
 }
 
 // Content is what a resource's sources amount to in one reconcile.
@@ -69,7 +77,7 @@ type Content struct {
 	// Current is nil if Err is set. LastGood is the revision that Grafana last accepted, if that is another.
 	Current, LastGood *Revision
 	Err               error
-	// Undecided means that it is too early to say: Grafana has yet to tell which generation it holds, or a first download is under way.
+	// Undecided means that it is too early to say: Grafana has yet to tell which generation it holds, or a first download or an evaluation is under way.
 	Undecided bool
 	// Recheck means that the resource has to be synced again even if the digest is the same.
 	Recheck bool
@@ -91,6 +99,8 @@ type load struct {
 	// next and recheck become the Content's RequeueAt and Recheck.
 	next    requeue.Deadline
 	recheck bool
+	// awaited is the evaluation whose result this Load has lacked, or zero.
+	awaited evaluation
 }
 
 // Load resolves a resource's references and renders its content. If no input has changed since the
@@ -101,6 +111,7 @@ func (l *Loader) Load(ctx context.Context, state *State, request Request) Conten
 	if c.Err = cmp.Or(c.Err, request.Invalid); c.Err == nil {
 		c.Current, c.Undecided, c.Err = x.current(ctx, c.Picks)
 	}
+	state.evaluations.stopUnless(func(e *evaluation) bool { return e.key == x.awaited.key || e.isWantedByTask(x.Now) })
 	c.RequeueAt, c.Recheck = x.next.At, x.recheck
 	if c.Undecided {
 		return c
@@ -114,7 +125,7 @@ func (l *Loader) Load(ctx context.Context, state *State, request Request) Conten
 		}
 	}
 	state.Choices, c.download = choices, x.reportDownload()
-	if good := x.lastGood(); good != nil && (c.Current == nil || c.Current.Digest != good.Digest || c.Current.Seal != good.Seal) {
+	if good := x.lastGood(c.Picks); good != nil && (c.Current == nil || c.Current.Digest != good.Digest || c.Current.Seal != good.Seal) {
 		c.LastGood = good
 	}
 	return c
@@ -127,7 +138,5 @@ func (x *load) current(ctx context.Context, picks []source.Pick) (_ *Revision, u
 		return x.currentDownload(ctx, in, credentials)
 	}
 	x.state.download.Store(nil)
-	x.state.FreshDownload = false
-	revision, err := x.render(ctx, in)
-	return revision, false, err
+	return x.currentOfSource(ctx, in)
 }

@@ -36,7 +36,7 @@ func (x *load) resolve(ctx context.Context) (c Content, choices []api.Choice) {
 		past := source.RecordedChoice(x.state.Choices, ref)
 		pick, err := x.Sources.Follow(ctx, ref, past, x.Now, x.ContestAfter)
 		if len(past.Generations) == 0 && len(pick.Choice.Generations) > 1 {
-			if past, err = x.recoverOrder(ctx, pick); err != nil {
+			if past, err = x.recoverOrder(ctx, pick, c.Picks); err != nil {
 				c.Err, c.Undecided = err, true
 				return c, nil
 			}
@@ -71,8 +71,9 @@ func (x *load) checkOptional(ctx context.Context, pick *source.Pick, resolveErr 
 }
 
 // recoverOrder is for a reference that matches several generations while the status has no record of their
-// order, as after a restore from backup. It asks Grafana which generation it holds. guess is the pick made without that.
-func (x *load) recoverOrder(ctx context.Context, guess source.Pick) (api.Choice, error) {
+// order, as after a restore from backup. It asks Grafana which generation it holds. guess is the pick made without that,
+// and earlier has the picks of the references before this one.
+func (x *load) recoverOrder(ctx context.Context, guess source.Pick, earlier []source.Pick) (api.Choice, error) {
 	candidates, err := x.Sources.Catalog.Candidates(guess.Ref)
 	var held source.Saved
 	// The ownership mark names only the source, so Grafana can't tell about a layer.
@@ -80,7 +81,11 @@ func (x *load) recoverOrder(ctx context.Context, guess source.Pick) (api.Choice,
 		if err := x.Grafanas.Ready(); err != nil {
 			return api.Choice{}, err
 		}
-		if held, err = x.Grafanas.Holding(ctx, x.likelyUIDs(ctx, guess, candidates)); err != nil {
+		uids := x.likelyUIDs(ctx, guess, candidates, earlier)
+		if x.awaited.key != "" {
+			return api.Choice{}, x.awaited.err
+		}
+		if held, err = x.Grafanas.Holding(ctx, uids); err != nil {
 			x.next.NoLaterThan(x.Now.Add(requeue.MaxRetry))
 		}
 	}
@@ -88,15 +93,17 @@ func (x *load) recoverOrder(ctx context.Context, guess source.Pick) (api.Choice,
 }
 
 // likelyUIDs returns the uids that the resource has claimed. If it has none, it returns the uid of the newest generation that renders.
-func (x *load) likelyUIDs(ctx context.Context, guess source.Pick, candidates []source.Object) (uids []string) {
+func (x *load) likelyUIDs(ctx context.Context, guess source.Pick, candidates []source.Object, earlier []source.Pick) (uids []string) {
 	for _, claim := range ownership.ClaimsOf(x.Resource) {
 		if !slices.Contains(uids, claim.UID) {
 			uids = append(uids, claim.UID)
 		}
 	}
+	in, _ := InputsOf(x.Resource.GetNamespace(), x.Declaration, earlier)
 	for _, generation := range guess.Choice.Generations {
-		if i := slices.IndexFunc(candidates, func(o source.Object) bool { return o.Name == generation.Name }); i >= 0 && len(uids) == 0 {
-			if revision, err := x.render(ctx, Inputs{Main: objectInput(x.Resource.GetNamespace(), guess.Ref, candidates[i])}); err == nil {
+		if i := slices.IndexFunc(candidates, func(o source.Object) bool { return o.Name == generation.Name }); i >= 0 && len(uids) == 0 && x.awaited.key == "" {
+			in.Main = objectInput(x.Resource.GetNamespace(), guess.Ref, candidates[i])
+			if revision, err := x.render(ctx, in); err == nil {
 				uids = append(uids, revision.UID)
 			}
 		}

@@ -28,6 +28,7 @@ type Revision struct {
 
 	basis  basis
 	inputs Inputs
+	job    job
 	// fingerprint and binder are those of the rendering, if the basis is rendered.
 	fingerprint string
 	binder      adapter.Binder
@@ -74,14 +75,17 @@ type rendering struct {
 	size              int
 	binder            adapter.Binder
 	err               error
+	// job and imports are those of the evaluation, if the content is a program.
+	job     job
+	imports []Input
 	// model is set while tasks are waiting for it and the modelCache has room.
 	model atomic.Pointer[adapter.Model]
 }
 
 // fingerprint changes whenever the spec or one of the inputs does.
 func (x *load) fingerprint(in Inputs) string {
-	text := fmt.Sprint(x.Resource.GetGeneration(), " ", in.Main.Status.Revision)
-	for _, input := range append([]Input{in.Main}, in.Layers...) {
+	text := fmt.Sprint(x.Resource.GetGeneration(), " ", in.Main.Status.Revision, " ", x.state.refreshes)
+	for _, input := range slices.Concat([]Input{in.Main}, in.Layers, in.Imports, in.PullSecrets) {
 		if input.Object != nil {
 			text += fmt.Sprint(" ", input.Status.Field, " ", input.Object.UID, " ", input.Object.Version)
 		}
@@ -93,7 +97,8 @@ func (x *load) fingerprint(in Inputs) string {
 func (x *load) render(ctx context.Context, in Inputs) (*Revision, error) {
 	r, fingerprint := x.state.rendering.Load(), x.fingerprint(in)
 	if r == nil || r.fingerprint != fingerprint {
-		model, key, err := x.Render(ctx, x.Declaration, in)
+		r = &rendering{fingerprint: fingerprint}
+		model, key, err := x.renderWith(ctx, x.Declaration, in, func() (source.Content, error) { return x.evaluate(r, in) })
 		if errors.Is(err, errNotCached) {
 			x.next.NoLaterThan(x.Now) // the file was evicted during this reconcile, and the next one downloads it again
 		}
@@ -101,8 +106,7 @@ func (x *load) render(ctx context.Context, in Inputs) (*Revision, error) {
 			return nil, err
 		}
 		x.ReleaseModel(x.state)
-		r = &rendering{fingerprint: fingerprint, key: key, err: err}
-		if err == nil {
+		if r.key, r.err = key, err; err == nil {
 			r.uid, r.digest, r.seal, r.size, r.binder = model.UID(), model.Digest(), sealOf(model), model.Size(), binderOf(model)
 			x.models.add(r, model)
 		}
@@ -112,9 +116,10 @@ func (x *load) render(ctx context.Context, in Inputs) (*Revision, error) {
 		return nil, r.err
 	}
 
+	in.Imports = r.imports // content that is not a program is made without them
 	revision := &Revision{
 		UID: r.uid, Digest: r.digest, Seal: r.seal, Size: r.size, Layers: layerStatuses(in), SourceUID: uidOf(in.Main),
-		inputs: in, fingerprint: r.fingerprint, binder: r.binder,
+		inputs: in, job: r.job, fingerprint: r.fingerprint, binder: r.binder,
 	}
 	if from := in.Main.Status; from.Kind != "" {
 		from.Key = r.key
@@ -124,19 +129,25 @@ func (x *load) render(ctx context.Context, in Inputs) (*Revision, error) {
 }
 
 // lastGood returns the revision that the status names, or nil. Its inputs are read only if Grafana turns out to need them.
-func (x *load) lastGood() *Revision {
+func (x *load) lastGood(picks []source.Pick) *Revision {
 	status := x.Resource.GetSyncStatus()
 	i := slices.IndexFunc(status.Instances, func(record api.InstanceStatus) bool { return record.Digest == status.Digest })
 	if status.Source == nil || i < 0 {
 		return nil
 	}
-	in, record := Inputs{Main: x.recordedInput(*status.Source)}, status.Instances[i]
+	current, _ := InputsOf(x.Resource.GetNamespace(), x.Declaration, picks)
+	in, record := Inputs{Main: x.recordedInput(*status.Source), PullSecrets: current.PullSecrets}, status.Instances[i]
+	imports := x.Declaration.Jsonnet.Refs()
 	for _, layer := range status.Layers {
-		in.Layers = append(in.Layers, x.recordedInput(layer))
+		if hasField(imports, layer.Field) || layer.Revision != "" {
+			in.Imports = append(in.Imports, x.recordedInput(layer))
+		} else {
+			in.Layers = append(in.Layers, x.recordedInput(layer))
+		}
 	}
 	return &Revision{
 		UID: ownership.TargetOf(record).UID, Digest: status.Digest, Seal: record.Seal, Source: new(*status.Source), SourceUID: uidOf(in.Main),
-		Layers: status.Layers, basis: lastGood, inputs: in, wasBound: record.Bindings != "",
+		Layers: status.Layers, basis: lastGood, inputs: in, job: x.jobFor(in), wasBound: record.Bindings != "",
 	}
 }
 
@@ -150,7 +161,7 @@ func (x *load) recordedInput(from api.SourceStatus) Input {
 }
 
 func layerStatuses(in Inputs) (statuses []api.SourceStatus) {
-	for _, layer := range in.Layers {
+	for _, layer := range slices.Concat(in.Layers, in.Imports) {
 		statuses = append(statuses, layer.Status)
 	}
 	return statuses

@@ -33,7 +33,8 @@ type artifact struct {
 	ref     name.Reference
 	base    *url.URL
 	auth    authn.Authenticator
-	path    string
+	// path is "" for all files.
+	path string
 }
 
 func newArtifact(network *guardedTransport, r Request) (origin, error) {
@@ -75,7 +76,12 @@ func (a artifact) get(ctx context.Context, slot *slot, known version) ([]byte, v
 			return nil, version{}, err
 		}
 	}
-	data, err := (&layerSearch{registry: reg, slot: slot, path: a.path}).find(ctx, m.Layers)
+	search := &layerSearch{registry: reg, slot: slot, path: a.path}
+	read := search.find
+	if a.path == "" {
+		read = search.allFiles
+	}
+	data, err := read(ctx, m.Layers)
 	return data, version{id: digest}, err
 }
 

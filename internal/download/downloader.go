@@ -109,7 +109,7 @@ func (d *Downloader) Restore(ctx context.Context, r Request, revision, version s
 		return Result{}, nil
 	}
 	// The server is always asked, because it may have gone back to the earlier file since its last answer.
-	earlier := r.atVersion(version)
+	earlier := r.AtVersion(version)
 	result, _, err := d.Fetch(ctx, earlier, time.Nanosecond)
 	if earlier != r && errors.Is(err, statusError(http.StatusNotFound)) {
 		result, _, err = d.Fetch(ctx, r, time.Nanosecond) // a registry may delete a manifest that no tag points to

@@ -39,7 +39,9 @@ func (code statusError) Error() string {
 // advice says what to do about the status, and is empty if only the server's owner can tell.
 func (code statusError) advice(r Request) string {
 	address, credentials := "spec.url", "spec.urlAuthorization"
-	if r.Kind() == kindOCI {
+	if r.AllFiles {
+		address, credentials = "the library's oci.reference", "its oci.pullSecretRef"
+	} else if r.Kind() == kindOCI {
 		address, credentials = "spec.oci.reference", "spec.oci.pullSecretRef"
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/hex"
@@ -19,6 +20,9 @@ import (
 
 const (
 	titleAnnotation = "org.opencontainers.image.title"
+	// An entry with one of these names deletes a file, or all of its directory, from the layers below.
+	whiteoutPrefix = ".wh."
+	opaqueWhiteout = ".wh..wh..opq"
 	// maxSearched bounds the total size of the layers that are read for one file, both as sent and once decompressed.
 	maxSearched = 64 << 20
 )
@@ -97,33 +101,46 @@ func (s *layerSearch) readWhole(ctx context.Context, r io.Reader) ([]byte, error
 	return s.slot.read(ctx, r, maxBody, errTooLarge)
 }
 
-func (s *layerSearch) extract(ctx context.Context, blob io.Reader) ([]byte, error) {
-	stream, err := decompress(blob)
-	if err != nil {
-		return nil, err
-	}
-	archive := tar.NewReader(countingReader{stream, &s.unpacked})
+func (s *layerSearch) extract(ctx context.Context, blob io.Reader) (data []byte, _ error) {
 	missing := errNotInLayer
-	for first := true; ; first = false {
-		header, err := archive.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil, missing
-		case first && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)):
-			return nil, errNotInLayer // the layer is not an archive
-		case errors.Is(err, tar.ErrHeader):
-			return nil, safeError("a layer is a damaged archive")
-		case err != nil:
-			return nil, err
-		}
+	err := s.eachEntry(blob, func(header *tar.Header, content io.Reader) (done bool, err error) {
 		switch name := cleanPath(header.Name); {
 		case isWhiteoutFor(name, s.path):
 			missing = errNoSuchFile
 		case name != s.path:
 		case header.Typeflag != tar.TypeReg:
-			return nil, safeError("the path is a directory or a link, not a file")
+			return true, safeError("the path is a directory or a link, not a file")
 		default:
-			return s.readWhole(ctx, archive)
+			missing = nil
+			data, err = s.readWhole(ctx, content)
+			return true, err
+		}
+		return false, nil
+	})
+	return data, cmp.Or(err, missing)
+}
+
+// eachEntry visits the entries of a layer until visit is done or fails. It returns errNotInLayer for a layer that is not an archive.
+func (s *layerSearch) eachEntry(blob io.Reader, visit func(*tar.Header, io.Reader) (done bool, _ error)) error {
+	stream, err := decompress(blob)
+	if err != nil {
+		return err
+	}
+	archive := tar.NewReader(countingReader{stream, &s.unpacked})
+	for first := true; ; first = false {
+		header, err := archive.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case first && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)):
+			return errNotInLayer
+		case errors.Is(err, tar.ErrHeader):
+			return safeError("a layer is a damaged archive")
+		case err != nil:
+			return err
+		}
+		if done, err := visit(header, archive); done || err != nil {
+			return err
 		}
 	}
 }
@@ -146,10 +163,10 @@ func decompress(blob io.Reader) (io.Reader, error) {
 // isWhiteoutFor reports whether entry is a whiteout that deletes file from the layers below.
 func isWhiteoutFor(entry, file string) bool {
 	dir, base := path.Split(entry)
-	if base == ".wh..wh..opq" {
+	if base == opaqueWhiteout {
 		return strings.HasPrefix(file, dir)
 	}
-	deleted, ok := strings.CutPrefix(base, ".wh.")
+	deleted, ok := strings.CutPrefix(base, whiteoutPrefix)
 	return ok && strings.HasPrefix(file+"/", dir+deleted+"/")
 }
 

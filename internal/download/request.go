@@ -26,6 +26,8 @@ type Request struct {
 	OCIReference string
 	// OCIPath is a layer's title, or a file inside a tar layer.
 	OCIPath string
+	// AllFiles asks for every file of the artifact, as one tar.gz archive, in place of OCIPath.
+	AllFiles bool
 	// DockerConfig is the content of a .dockerconfigjson.
 	DockerConfig string
 	// PlainHTTP lets the registry go without TLS.
@@ -58,6 +60,9 @@ func (r Request) String() string {
 	case kindOCI:
 		if _, err := r.reference(); err != nil {
 			return "(malformed reference)"
+		}
+		if r.AllFiles {
+			return strings.TrimPrefix(r.OCIReference, "oci://")
 		}
 		return fmt.Sprintf("%s (%s)", strings.TrimPrefix(r.OCIReference, "oci://"), r.OCIPath)
 	case kindGrafanaCom:
@@ -105,7 +110,7 @@ func (r Request) validate() error {
 		return safeError("exactly one of a URL, a grafana.com id and an OCI reference is needed")
 	case r.GrafanaComID < 0 || r.GrafanaComRevision < 0:
 		return safeError("the id and the revision cannot be negative")
-	case r.OCIReference != "" && cleanPath(r.OCIPath) == "":
+	case r.OCIReference != "" && !r.AllFiles && cleanPath(r.OCIPath) == "":
 		return safeError("the path of a file in the artifact is needed")
 	case r.Bearer && (r.Token == "" || strings.ContainsFunc(r.Token, func(c rune) bool { return c <= ' ' || c > '~' })):
 		return safeError("the bearer token is empty, or has a space or a character that is not printable ASCII; " +
@@ -119,8 +124,8 @@ func (r Request) Immutable() bool {
 	return r.Kind() == kindGrafanaCom && r.GrafanaComRevision != 0 || strings.Contains(r.OCIReference, "@sha256:")
 }
 
-// atVersion returns an immutable request for the Version of an earlier Result, or r if there is no such request.
-func (r Request) atVersion(version string) Request {
+// AtVersion returns an immutable request for the Version of an earlier Result, or r if there is no such request.
+func (r Request) AtVersion(version string) Request {
 	switch {
 	case version == "" || r.Immutable():
 	case r.Kind() == kindGrafanaCom:

@@ -60,7 +60,7 @@ func Read(set api.Set, env Env, object source.Object, body source.Body) Family {
 // ReadKey changes whenever the result of Read for an object may.
 func ReadKey(set api.Set, env Env, object source.Object) string {
 	if set, ok := set.(*api.GrafanaDashboardSet); ok {
-		return fmt.Sprint(object.UID, " ", object.Version, " ", folderRule(set))
+		return fmt.Sprint(object.UID, " ", object.Version, " ", folderRule(set), " ", set.Spec.EvaluateJsonnet)
 	}
 	return fmt.Sprint(object.UID, " ", object.Version, " ", set.GetUID(), " ", set.GetGeneration(), " ", env.Version)
 }

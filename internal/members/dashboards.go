@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
+	"hashboard.dev/hashboard/internal/jsonnet"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
@@ -23,7 +24,13 @@ func folderRule(set *api.GrafanaDashboardSet) source.FolderRule {
 func readDashboards(set *api.GrafanaDashboardSet, kind string, body source.Body) Family {
 	family := Family{Keys: map[string]bool{}, Folder: folderRule(set).Folder(body.Annotations)}
 	for key, content := range body.Data {
-		family.Keys[key] = holdsURL(kind, key) || render.LooksLikeDashboard(key, content)
+		switch {
+		case set.Spec.EvaluateJsonnet && jsonnet.IsLibrary(key): // it is a part of other keys' dashboards
+		case set.Spec.EvaluateJsonnet && jsonnet.IsProgram(key):
+			family.Keys[key] = true
+		default:
+			family.Keys[key] = holdsURL(kind, key) || render.LooksLikeDashboard(key, content)
+		}
 	}
 	return family
 }
@@ -72,6 +79,9 @@ func (f Family) newDashboard(set *api.GrafanaDashboardSet, id ID) *api.GrafanaDa
 		}
 		member.Spec.ConfigMapSelector = selector
 	}
+	if jsonnet.IsProgram(id.Key) {
+		member.Spec.JsonnetSettings = spec.JsonnetSettings
+	}
 
 	folder := f.Folder
 	for _, override := range spec.Overrides {
@@ -92,7 +102,12 @@ func (f Family) newDashboard(set *api.GrafanaDashboardSet, id ID) *api.GrafanaDa
 	return member
 }
 
+// isExcluded reports that the set's spec leaves a key out, whatever it holds.
 func isExcluded(set *api.GrafanaDashboardSet, id ID) bool {
+	return isExcludedByOverride(set, id) || jsonnet.IsProgram(id.Key) && !set.Spec.EvaluateJsonnet
+}
+
+func isExcludedByOverride(set *api.GrafanaDashboardSet, id ID) bool {
 	return slices.ContainsFunc(set.Spec.Overrides, func(o api.DashboardOverride) bool { return o.Exclude && id.matches(o.SourceMatch) })
 }
 
@@ -111,8 +126,8 @@ func (p *Plan) compareDashboards(set *api.GrafanaDashboardSet, families Families
 				matched[i] = matched[i] || id.matches(override.SourceMatch)
 			}
 			switch member := unseen[dashboardName(set, id)]; {
-			case isExcluded(set, id):
-			case member != nil:
+			case isExcludedByOverride(set, id):
+			case member != nil && !isExcluded(set, id):
 				// A key that stops looking like a dashboard stays a member, and fails.
 				delete(unseen, member.GetName())
 				p.add(member, family.newDashboard(set, id), declared)

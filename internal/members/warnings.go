@@ -65,7 +65,7 @@ func adviceOnSkipped(keys []string) (advice string) {
 		advice += "; a key with a URL is read only from a ConfigMap, and its name must end in .url"
 	}
 	if anyEndsIn(".jsonnet", ".libsonnet") {
-		advice += "; compile Jsonnet to JSON"
+		advice += "; for Jsonnet, set spec.evaluateJsonnet"
 	}
 	return advice
 }

@@ -72,6 +72,15 @@ func readText(content []byte, b *budget) ([]byte, error) {
 
 func isGzip(content []byte) bool { return bytes.HasPrefix(content, []byte{0x1f, 0x8b}) }
 
+// Gzip compresses content. A Document may hold the result.
+func Gzip(content []byte) []byte {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, _ = writer.Write(content) // nothing fails in memory
+	_ = writer.Close()
+	return packed.Bytes()
+}
+
 // gunzip decompresses content that fits the budget. The caller charges the budget for the result.
 func gunzip(packed []byte, b *budget) ([]byte, error) {
 	content, err := gunzipHead(packed, smallBytes)
@@ -126,8 +135,8 @@ func toUTF8(content []byte) ([]byte, error) {
 	return text, nil
 }
 
-// ErrJsonnet is the error for a document that is Jsonnet source.
-var ErrJsonnet = errors.New("it is Jsonnet, which Hashboard doesn't evaluate; run jsonnet on it, and give the JSON that it prints")
+// ErrJsonnet is the error for Jsonnet source in a place where it is not evaluated.
+var ErrJsonnet = errors.New("it is Jsonnet, which is evaluated only as a dashboard or library panel, from spec.jsonnet or a key that ends in .jsonnet; elsewhere run jsonnet on it, and give the JSON that it prints")
 
 var (
 	jsonnetName = regexp.MustCompile(`(?i)\.(jsonnet|libsonnet)(\.gz)?$`)

@@ -3,8 +3,6 @@
 //
 // The child is this same binary with an empty environment. It needs no shell and writes no file. It has its parent's
 // rights, so an evaluator must itself give its programs no way to reach files or the network.
-//
-// This package imports nothing from Kubernetes. An evaluator's package that does the same is initialised early, so its child starts quickly.
 package sandbox
 
 import (
@@ -32,13 +30,13 @@ func DefaultLimits() Limits {
 	return Limits{Time: 20 * time.Second, Memory: 256 << 20, Output: 16 << 20}
 }
 
-// maxChildren is how many children run at once. With two, one endless program delays no other.
-const maxChildren = 2
+// MaxChildren is how many children run at once. With two, one endless program delays no other.
+const MaxChildren = 2
 
 // The limits and the slots belong to the process, because all of its children share one pod's memory.
 var (
 	configured atomic.Pointer[Limits]
-	slots      = semaphore.NewWeighted(maxChildren)
+	slots      = semaphore.NewWeighted(MaxChildren)
 )
 
 // SetLimits replaces DefaultLimits for later evaluations.
@@ -85,7 +83,7 @@ func Register(name string, evaluate func(input []byte) ([]byte, error)) Evaluato
 func (e Evaluator) Run(ctx context.Context, input []byte) ([]byte, error) {
 	output, err := e.runInSlots(ctx, 1, input)
 	if errors.Is(err, ErrMemory) {
-		return e.runInSlots(ctx, maxChildren, input)
+		return e.runInSlots(ctx, MaxChildren, input)
 	}
 	return output, err
 }
@@ -96,6 +94,6 @@ func (e Evaluator) runInSlots(ctx context.Context, count int64, input []byte) ([
 	}
 	defer slots.Release(count)
 	limits := currentLimits()
-	limits.Memory = limits.Memory * count / maxChildren
+	limits.Memory = limits.Memory * count / MaxChildren
 	return e.runChild(ctx, limits, input)
 }

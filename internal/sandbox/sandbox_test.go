@@ -117,7 +117,7 @@ func TestChildrenWaitForASlotAndEndWithTheirContext(t *testing.T) {
 	g := NewWithT(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
-	for range maxChildren {
+	for range MaxChildren {
 		go func() {
 			_, err := testEvaluator.Run(ctx, []byte("sleep 3600000"))
 			ended <- err
@@ -131,7 +131,7 @@ func TestChildrenWaitForASlotAndEndWithTheirContext(t *testing.T) {
 	}, time.Minute).Should(MatchError(context.DeadlineExceeded))
 
 	cancel()
-	for range maxChildren {
+	for range MaxChildren {
 		g.Expect(<-ended).To(And(MatchError(ErrInterrupted), MatchError(context.Canceled)))
 	}
 	g.Expect(run(t, "free")).To(Equal("free"))

@@ -28,7 +28,9 @@ type Ref struct {
 	Optional bool
 
 	// Key is empty where the object's only key is meant.
-	Key        string
+	Key string
+	// AllKeys means that the whole object is read.
+	AllKeys    bool
 	Superseded api.SupersededPolicy
 
 	// OfMember is true for the source of a set's member. FolderAnnotation is then copied from the set.
@@ -52,6 +54,11 @@ func RefToSecrets(field, namespace string, spec *api.SecretSelector) Ref {
 // RefByName returns the Ref for a field that names its object.
 func RefByName(field, kind, namespace, name, key string) Ref {
 	return Ref{Field: field, Kind: kind, Namespace: namespace, Name: name, Key: key}
+}
+
+// RefToAllKeys returns the Ref for a field that names a whole object.
+func RefToAllKeys(field, kind, namespace, name string) Ref {
+	return Ref{Field: field, Kind: kind, Namespace: namespace, Name: name, AllKeys: true}
 }
 
 // Matches reports whether o is one of the generations that r may resolve to.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/fault"
+	"hashboard.dev/hashboard/internal/jsonnet"
 )
 
 // ReadFunc fetches an object's body. It returns a SourceNotFound error if the object is gone.
@@ -22,6 +24,8 @@ type Content struct {
 	Origin string
 	Key    string
 	Bytes  []byte
+	// AllKeys has the whole object, for a reference that asks for it and for a Jsonnet program, which may import the other keys.
+	AllKeys Data
 	// Secret content must not be quoted in a message.
 	Secret bool
 	// Salt is a value that only readers of the Secret know, for use in digests of its content.
@@ -29,6 +33,9 @@ type Content struct {
 	// Field is where the spec holds the reference.
 	Field string
 }
+
+// Object is the Origin without the key.
+func (c Content) Object() string { return strings.TrimSuffix(c.Origin, ", key "+c.Key) }
 
 // Credential returns the content without the byte order mark and newlines that editors and echo add. Spaces are
 // kept, because they may be part of a password.
@@ -145,8 +152,13 @@ func (r *Resolver) Read(ctx context.Context, pick Pick) (Content, error) {
 		return Content{}, err
 	}
 	object := pick.Winner.Kind + " " + pick.Winner.Name
-	key, keys := pick.Ref.Key, slices.Sorted(maps.Keys(data))
+	content := Content{Origin: object, Secret: pick.Winner.Kind == Secret, Salt: pick.Winner.salt, Field: pick.Ref.Field}
+	keys := slices.Sorted(maps.Keys(data))
+	key := cmp.Or(pick.Ref.Key, onlyProgram(keys))
 	switch {
+	case pick.Ref.AllKeys:
+		content.AllKeys = data
+		return content, nil
 	case len(keys) == 0:
 		return Content{}, fault.New(api.ReasonKeyNotFound, "%s is empty", object)
 	case key == "" && len(keys) > 1:
@@ -157,10 +169,19 @@ func (r *Resolver) Read(ctx context.Context, pick Pick) (Content, error) {
 	case !slices.Contains(keys, key):
 		return Content{}, fault.New(api.ReasonKeyNotFound, "%s has no key %s, only %s", object, key, fault.List(keys))
 	}
-	return Content{
-		Origin: object + ", key " + key, Key: key, Bytes: data[key],
-		Secret: pick.Winner.Kind == Secret, Salt: pick.Winner.salt, Field: pick.Ref.Field,
-	}, nil
+	content.Origin, content.Key, content.Bytes = object+", key "+key, key, data[key]
+	if jsonnet.IsProgram(key) {
+		content.AllKeys = data
+	}
+	return content, nil
+}
+
+// onlyProgram returns the key of a Jsonnet program if all the others are its libraries, or else "".
+func onlyProgram(keys []string) string {
+	if others := slices.DeleteFunc(slices.Clone(keys), jsonnet.IsLibrary); len(others) == 1 && jsonnet.IsProgram(others[0]) {
+		return others[0]
+	}
+	return ""
 }
 
 // ReadAll returns every key of the winner.

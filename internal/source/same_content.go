@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -59,6 +60,9 @@ func (r *Resolver) contentDigest(ctx context.Context, pick Pick) (string, error)
 		return "", err
 	}
 	digest := render.DocumentDigest(content.Bytes)
+	if content.AllKeys != nil {
+		digest = render.Digest(fmt.Appendf(nil, "%q", content.AllKeys)) // fmt sorts a map's keys
+	}
 	r.digests.Add(at, digest)
 	return digest, nil
 }

@@ -58,8 +58,12 @@ func (r *run) release(f *family, g *generation) {
 	if g.quality == unparsable {
 		content = content[:len(content)/2]
 	}
-	configMap := corev1.ConfigMap(g.name, r.Namespace).
-		WithLabels(map[string]string{familyLabel: f.name}).WithData(map[string]string{"dashboard.json": string(content)})
+	data := map[string]string{"dashboard.json": string(content)}
+	// The last digit of the hash makes a quarter of the generations Jsonnet.
+	if g.name[len(g.name)-1] < '4' {
+		data = map[string]string{"dashboard.jsonnet": "import 'content.libsonnet'", "content.libsonnet": string(content)}
+	}
+	configMap := corev1.ConfigMap(g.name, r.Namespace).WithLabels(map[string]string{familyLabel: f.name}).WithData(data)
 	Expect(harness.Kube.Apply(r.Ctx, configMap, client.FieldOwner("applier"), client.ForceOwnership)).To(Succeed())
 	f.applied = append(filter(f.applied, func(other *generation) bool { return other != g }), g)
 	r.note()

@@ -26,6 +26,14 @@ func servedShop() (*Env, standin.Dashboard) {
 func describeMirrors() {
 	describeOldServiceAccounts()
 
+	It("evaluates its original's Jsonnet", Label("jsonnet"), Matrix, func() {
+		env := serveKinds(Prepare(latest), "GrafanaDashboard")
+		applyOld(env, shop, `jsonnet: "(import 'grafonnet/grafana.libsonnet').dashboard.new(std.extVar('title'))"
+envs: [{name: title, value: Shop, valueFrom: {}}]`)
+		expectSynchronized(env, shop)
+		env.ExpectTitle(string(getOld(env, shop).GetUID()), "Shop")
+	})
+
 	It("follows its original through a bad edit, a restart and a deletion", func() {
 		env := serveKinds(Prepare(latest), "GrafanaDashboard")
 		env.SetConfigMap("shop", nil, map[string]string{"shop.json": `{"title": "Shop"}`})
@@ -39,8 +47,8 @@ func describeMirrors() {
 		env.ExpectEvent(shop, "^Warning NotCarriedOver: spec.invented is not carried over")
 		env.ExpectEvent(shop, "^Normal NotNeeded: spec.configMapRef.optional is not needed")
 
-		By("keeping the dashboard through edits that can't be converted, or are refused")
-		for edit, message := range map[string]string{"jsonnet: '{}'": "runs no Jsonnet", "uid: not a uid": "spec.uid"} {
+		By("keeping the dashboard through edits that are refused")
+		for edit, message := range map[string]string{"jsonnet: '{}'": "exactly one of", "uid: not a uid": "spec.uid"} {
 			applyOld(env, shop, good+edit)
 			expectOldCondition(env, shop, "DashboardSynchronized", "False", message)
 		}

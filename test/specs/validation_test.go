@@ -33,7 +33,11 @@ var _ = Describe("The CRDs", Label("validation"), func() {
 			{shop, "{json: '{}', resyncPeriod: -5s}", "must be a duration"},
 			// The operator could not decode this, and one such resource would stop it listing any.
 			{shop, "{json: '{}', resyncPeriod: 99999999999h}", "must be a duration"},
-			{shop, "{json: '{}', jsonnet: a}", "jsonnet"},
+			{shop, "{json: '{}', jsonnet: a}", "exactly one of"},
+			{shop, "{jsonnet: a, envs: [{name: a, value: b, valueFrom: {secretKeyRef: {name: a, key: b}}}]}", "either value or valueFrom"},
+			{shop, "{jsonnet: a, envs: [{name: a, valueFrom: {}}]}", "spec.envs[0].valueFrom"},
+			{shop, "{jsonnet: a, envFrom: [{}]}", "exactly one of configMapKeyRef"},
+			{shop, "{jsonnet: a, jsonnetLibraries: [{prefix: a}]}", "either configMapRef or oci"},
 			{shop, "{json: '{}', contentCacheDuration: 1h}", "contentCacheDuration needs"},
 			{shop, "{url: 'http://me:secret@127.0.0.1/a'}", "put credentials in urlAuthorization"},
 			{shop, "{json: '{}', valuesFrom: [{optional: true}]}", "exactly one of configMapRef"},

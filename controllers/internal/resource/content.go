@@ -21,14 +21,14 @@ import (
 
 // loadContent resolves and renders the resource's sources.
 func (r *Reconciler) loadContent(ctx context.Context, s *scope) desired.Content {
-	name := s.name // a download keeps OnDownload, which must not keep the scope in memory
+	name := s.name // a download or an evaluation keeps OnBackgroundWork, which must not keep the scope in memory
 	request := desired.Request{
 		Resource: s.resource, Declaration: s.declaration, Now: s.now, Claims: s.storedClaims, Invalid: r.checkCycle(ctx, s),
 		Grafanas: selectedGrafanas{r.Pool, r.Kind.Remote, name, &s.grafanas},
 		MissingFromGrafana: s.state.anyTarget(func(t *targetState) bool {
 			return t.err != nil && slices.Contains(s.grafanas.Names, t.target.Grafana) && errors.As(t.err, new(missingObjectError))
 		}),
-		OnDownload: func(recheck bool) {
+		OnBackgroundWork: func(recheck bool) {
 			if recheck {
 				r.Recheck(name)
 			} else {

@@ -133,7 +133,7 @@ func (r *Reconciler) forget(name types.NamespacedName) {
 			i.Untrack(r.key(name, t.target), r.Kind.Remote, t.record.UID)
 		}
 	}
-	r.Loader.ReleaseModel(&s.content)
+	r.Loader.Forget(&s.content)
 	r.states.Delete(name)
 }
 

@@ -59,8 +59,8 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 		result = r.remove(ctx, i, key, t.removal, request)
 	}
 	// These end a task with no result. The target stays pending until its inputs change: by an edit,
-	// a finished download, or the first epoch of the instance that has replaced this one.
-	if errors.Is(result.Err, adapter.ErrCancelled) || errors.Is(result.Err, desired.ErrAwaitingDownload) || ctx.Err() != nil {
+	// a finished download or evaluation, or the first epoch of the instance that has replaced this one.
+	if errors.Is(result.Err, adapter.ErrCancelled) || desired.IsAwaited(result.Err) || ctx.Err() != nil {
 		return adapter.ErrCancelled
 	}
 

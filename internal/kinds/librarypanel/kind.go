@@ -29,6 +29,7 @@ func declare(p *api.GrafanaLibraryPanel) adapter.Declaration {
 	declaration := adapter.Declaration{UID: spec.UID, FolderRef: spec.FolderRef, Provides: []string{adapter.Resolving(api.ReasonLibraryPanelNotFound)}}
 	declaration.Folder = folders.Ref{UID: shared.FolderUID(spec.FolderUID), Path: folders.ParsePath(spec.Folder)}
 	shared.DeclareSource(&declaration, p.Namespace, spec.ContentSource, shared.RenderSettings{UID: spec.UID, Adjustments: api.Adjustments{Datasources: spec.Datasources}})
+	declaration.Grace = api.DefaultGracePeriod
 	declaration.Render = func(content source.Content, _ []source.Content) (adapter.Rendered, error) {
 		if err := shared.CheckPath("spec.folder", declaration.Folder); err != nil {
 			return nil, err

@@ -1,8 +1,6 @@
 package shared
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"regexp"
 	"slices"
@@ -75,9 +73,5 @@ func InlineCopy(content map[string]any, inputs []render.Input) (_ api.ContentSou
 		content["__inputs"] = declared
 	}
 	encoded, err := render.Canonical(content)
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	_, _ = writer.Write(encoded) // a buffer takes every write
-	_ = writer.Close()
-	return api.ContentSource{GzipJSON: base64.StdEncoding.EncodeToString(packed.Bytes())}, mappings, err
+	return api.ContentSource{GzipJSON: base64.StdEncoding.EncodeToString(render.Gzip(encoded))}, mappings, err
 }

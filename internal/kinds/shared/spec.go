@@ -43,12 +43,23 @@ func DeclareSource(d *adapter.Declaration, namespace string, spec api.ContentSou
 		d.Download.Settings = settings
 	case spec.JSON != "":
 		d.Inline = &adapter.Inline{Field: "spec.json", Bytes: func() ([]byte, error) { return []byte(spec.JSON), nil }}
+	case spec.Jsonnet != "":
+		d.Inline = &adapter.Inline{Field: "spec.jsonnet", Bytes: func() ([]byte, error) { return []byte(spec.Jsonnet), nil }}
+	case spec.JsonnetLib != nil:
+		d.Inline = inBase64("spec.jsonnetLib.gzipJsonnetProject", spec.JsonnetLib.GzipJsonnetProject)
 	default:
-		d.Inline = &adapter.Inline{Field: "spec.gzipJson", Bytes: func() ([]byte, error) {
-			// base64 wraps its lines, and YAML may fold them into spaces.
-			return base64.StdEncoding.DecodeString(strings.Join(strings.Fields(spec.GzipJSON), ""))
-		}}
+		d.Inline = inBase64("spec.gzipJson", spec.GzipJSON)
 	}
+	if d.Source != nil || spec.Jsonnet != "" || spec.JsonnetLib != nil {
+		d.Jsonnet = declareJsonnet(namespace, spec)
+	}
+}
+
+func inBase64(field, text string) *adapter.Inline {
+	return &adapter.Inline{Field: field, Bytes: func() ([]byte, error) {
+		// base64 wraps its lines, and YAML may fold them into spaces.
+		return base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
+	}}
 }
 
 func selectorRef(namespace string, selector *api.SourceSelector) *source.Ref {

@@ -102,7 +102,7 @@ func Parse(ctx context.Context, crds fs.FS, files []File, options Options) (*Clu
 	})
 	var read []*Manifest
 	for _, file := range files {
-		read = append(read, c.parse(file)...)
+		read = append(read, c.parse(ctx, file)...)
 	}
 	c.addManifests(read)
 

@@ -3,6 +3,7 @@ package manifests
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"hashboard.dev/hashboard/internal/render"
+	"hashboard.dev/hashboard/internal/source"
 )
 
 // document is content that a resource is rendered from: a bare file, a key of a ConfigMap or Secret, or a field of a manifest.
@@ -74,6 +76,17 @@ func (m *Manifest) textDocument(origin, key string, content []byte) document {
 		}
 		return place{start: m.Position, root: rootOf(content)}
 	})}
+}
+
+// documentsIn returns the keys that were read from a ConfigMap or Secret.
+func (m *Manifest) documentsIn(content source.Content) (documents []document) {
+	if content.AllKeys == nil {
+		return []document{m.textDocument(content.Origin, content.Key, content.Bytes)}
+	}
+	for _, key := range slices.Sorted(maps.Keys(content.AllKeys)) {
+		documents = append(documents, m.textDocument(content.Object()+", key "+key, key, content.AllKeys[key]))
+	}
+	return documents
 }
 
 // placeOfScalar is exact for a literal block, the only style of YAML that keeps lines and columns as they are.

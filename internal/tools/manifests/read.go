@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -17,6 +18,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"hashboard.dev/hashboard/internal/jsonnet"
 	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/tools/kustomization"
 )
@@ -42,12 +44,12 @@ var unixLineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 var manifestPattern = regexp.MustCompile(`apiVersion|kind"?: *["']?Grafana`)
 
 // parse returns a file's manifests. A file with none is taken for a dashboard.
-func (c *Cluster) parse(file File) []*Manifest {
+func (c *Cluster) parse(ctx context.Context, file File) []*Manifest {
 	text := []byte(unixLineEnds.Replace(file.Text()))
 
 	r := fileReader{aliases: &c.aliases, findings: file.findings, isKubernetes: file.findings != nil}
 	switch {
-	case file.findings != nil:
+	case file.findings != nil, file.Built == nil && jsonnet.IsProgram(file.Name) && !json.Valid(text):
 	case file.Built == nil && slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // a kustomization may omit apiVersion
 		r.warnOfKustomization(Position{File: file.Name})
 	case manifestPattern.Match(text):
@@ -72,7 +74,7 @@ func (c *Cluster) parse(file File) []*Manifest {
 		c.Checked += len(r.manifests)
 	case file.Named || r.wrapsDashboard || render.LooksLikeDashboardFile(filepath.Base(file.Name), file.Content):
 		c.Checked++
-		c.addDashboardFile(file)
+		c.addDashboardFile(ctx, file)
 	}
 	return r.manifests
 }

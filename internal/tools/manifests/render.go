@@ -86,7 +86,7 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 		pick, content, ok := c.Read(ctx, r.Manifest, ref)
 		if pick != nil {
 			picks = append(picks, *pick)
-			r.documents = append(r.documents, c.sourceByUID[pick.Winner.UID].textDocument(content.Origin, content.Key, content.Bytes))
+			r.documents = append(r.documents, c.sourceByUID[pick.Winner.UID].documentsIn(*content)...)
 		} else if !ok && !isSecret(ref) && c.isMissing(ctx, ref) {
 			r.Lacks = ref.Kind
 		}
@@ -113,6 +113,16 @@ func (c *Cluster) render(ctx context.Context, r *Resource) (adapter.Rendered, er
 		// Content in the spec may be badly encoded too, which is worth reporting in the same run.
 		_, err := reader.Read(ctx, declaration, inputs.Main)
 		return nil, err
+	}
+	if len(r.Jsonnet.Artifacts()) > 0 {
+		if reader.Downloader == nil {
+			return nil, nil
+		}
+		var err error
+		if inputs, err = reader.FetchLibraries(ctx, declaration, inputs); err != nil {
+			c.About(r.Manifest, DownloadFailed, "%s%v", r.errorPrefix, err)
+			return nil, nil
+		}
 	}
 	if r.LayersAreValues {
 		declaration.Render = r.renderWithoutSecrets

@@ -11,8 +11,10 @@ import (
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/desired"
+	"hashboard.dev/hashboard/internal/jsonnet"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/members"
+	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -47,7 +49,7 @@ func (r *Resource) Key() string { return r.Object.GetNamespace() + "/" + r.Objec
 
 // MadeFromSecret reports that any part of the Model may have come from a Secret.
 func (r *Resource) MadeFromSecret() bool {
-	return !r.LayersAreValues && (r.Source != nil && isSecret(*r.Source) || slices.ContainsFunc(r.Layers, isSecret))
+	return !r.LayersAreValues && (r.Source != nil && isSecret(*r.Source) || slices.ContainsFunc(slices.Concat(r.Layers, r.Jsonnet.Refs()), isSecret))
 }
 
 // WhySkipped says why a resource that has no errors has no Model.
@@ -76,12 +78,18 @@ func (c *Cluster) addResource(m *Manifest, label string, kind adapter.Kind, obje
 	return r
 }
 
-// addDashboardFile takes a file as the content of a dashboard that is named after it.
-func (c *Cluster) addDashboardFile(file File) {
+// addDashboardFile takes a file as the content of a dashboard that is named after it. A Jsonnet file is evaluated alone.
+func (c *Cluster) addDashboardFile(ctx context.Context, file File) {
 	object := &api.GrafanaDashboard{ObjectMeta: metav1.ObjectMeta{Namespace: c.options.Namespace, Name: filepath.Base(file.Name)}}
 	r := &Resource{Label: file.Name, Kind: kinds.Dashboard, Object: object, Declaration: kinds.Dashboard.Declare(object), documents: []document{fileDocument(file)}}
-	var err error
-	if r.Model, err = r.Render(source.Content{Origin: file.Name, Bytes: file.Content}, nil); err != nil {
+	content, err := render.Document{Origin: file.Name, Bytes: file.Content}, error(nil)
+	if jsonnet.IsProgram(file.Name) {
+		content, err = jsonnet.Evaluate(ctx, jsonnet.Inline(file.Name, file.Content))
+	}
+	if err == nil {
+		r.Model, err = r.Render(source.Content{Origin: content.Origin, Bytes: content.Bytes}, nil)
+	}
+	if err != nil {
 		c.Add(findingAt(Position{File: file.Name, Line: 1}, err))
 	}
 	c.Resources = append(c.Resources, r)

@@ -117,7 +117,7 @@ func (c *Cluster) expand(ctx context.Context, m *Manifest, set api.Set) members.
 }
 
 // documentsOf returns the files in one of a provisioning set's objects.
-func (c *Cluster) documentsOf(object source.Object) (documents []document) {
+func (c *Cluster) documentsOf(object source.Object) []document {
 	m, origin := c.sourceByUID[object.UID], object.Kind+" "+object.Name
 	if m == nil {
 		return nil
@@ -125,10 +125,7 @@ func (c *Cluster) documentsOf(object source.Object) (documents []document) {
 		return []document{m.specDocument(origin)}
 	}
 	data, _ := m.Data() // the set has just read it
-	for key, content := range data {
-		documents = append(documents, m.textDocument(origin+", key "+key, key, content))
-	}
-	return documents
+	return m.documentsIn(source.Content{Origin: origin, AllKeys: data})
 }
 
 // manifestOf returns the manifest of something that the operator would create for the set in owner.

@@ -202,7 +202,6 @@ func TestUnconvertibleManifestsAreKeptAndReported(t *testing.T) {
 		"a kustomize patch":       manifest(v5, "GrafanaDashboard", "", "", "$patch: delete"),
 		"sets removalGaurd":       manifest(v5, "Grafana", "annotations: {hashboard.dev/spec: 'removalGaurd: true'}", ""),
 		"must hold fields":        manifest(v5, "Grafana", "annotations: {hashboard.dev/spec: Orphan}", ""),
-		"runs no Jsonnet":         dashboard("jsonnet: '{}'"),
 		"(its uid is 2deb05aa":    manifest(v4, "GrafanaDashboard", "", "url: 'https://example.com/a.jsonnet'"),
 		"names the old API group": "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, rules: [{apiGroups: [grafana.integreatly.org]}]}\n",
 	} {

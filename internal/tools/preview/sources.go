@@ -10,9 +10,9 @@ import (
 	"hashboard.dev/hashboard/internal/tools/manifests"
 )
 
-// NeedsCredentials reports that a resource's content is downloaded with credentials from a Secret.
+// NeedsCredentials reports that a resource's content or a library of it is downloaded with credentials from a Secret.
 func NeedsCredentials(r *manifests.Resource) bool {
-	return r.Download != nil && len(r.Download.Secrets) > 0
+	return r.Download != nil && len(r.Download.Secrets) > 0 || len(r.Jsonnet.PullSecrets()) > 0
 }
 
 // whyUnread says why a resource without errors has no Model.

@@ -71,12 +71,12 @@ func Add(ctx context.Context, client *grafana.Client, dir string, declared []*ma
 	}
 	report := Report{Objects: []Object{}, DryRun: wanted.DryRun}
 	for _, d := range found {
-		report.Objects = append(report.Objects, a.write(d))
+		report.Objects = append(report.Objects, a.write(ctx, d))
 	}
 	return report, nil
 }
 
-func (a adder) write(d newDashboard) Object {
+func (a adder) write(ctx context.Context, d newDashboard) Object {
 	if d.Result != "" {
 		return d.Object
 	}
@@ -84,7 +84,7 @@ func (a adder) write(d newDashboard) Object {
 	if d.Name, _, _ = strings.Cut(d.FileName, "."); a.dryRun {
 		return d.Object
 	}
-	if _, err := scaffold.Add(a.dir, d.Dashboard); err != nil {
+	if _, err := scaffold.Add(ctx, a.dir, d.Dashboard); err != nil {
 		d.Result, d.File, d.Message = Failed, "", err.Error()
 	}
 	return d.Object

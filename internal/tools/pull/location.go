@@ -28,6 +28,8 @@ func (f files) locate(r *manifests.Resource, content source.Content, from *manif
 	switch {
 	case r.Download != nil:
 		return location{}, "its source is a download"
+	case r.IsProgram(content):
+		return location{}, "its source is Jsonnet"
 	case content.Secret:
 		return location{}, "its source is a Secret"
 	case from == nil:

@@ -28,6 +28,11 @@ func (p *puller) pull(ctx context.Context, t *target) error {
 		return err
 	}
 	at, unwritable := p.files.locate(t.resource, main, from)
+	if t.resource.IsProgram(main) {
+		if main, err = p.cluster.Evaluate(ctx, t.resource); err != nil {
+			return err
+		}
+	}
 	if p.Patches {
 		unwritable = "--patches is set"
 	} else if unwritable == "" {

@@ -3,10 +3,13 @@ package scaffold
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,12 +33,16 @@ type Dashboard struct {
 
 // Add puts a dashboard's file, a generator for it and a GrafanaDashboard into the kustomization in dir. It returns the
 // paths that it wrote. It overwrites no file but the kustomization's own, and after an error the folder is as it was.
-func Add(dir string, d Dashboard) (written []string, err error) {
+func Add(ctx context.Context, dir string, d Dashboard) (written []string, err error) {
 	kustomizationFile := kustomization.FileIn(dir)
 	if kustomizationFile == "" {
 		return nil, fmt.Errorf("%s has no kustomization.yaml; start one with hashboard init", dir)
 	}
-	rendered, err := render.Render(render.Document{Origin: d.FileName, Bytes: d.Content}, render.Options{UID: d.Spec.UID, DefaultUID: "none"})
+	document, imports, err := d.evaluate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := render.Render(document, render.Options{UID: d.Spec.UID, DefaultUID: "none"})
 	if err != nil {
 		return nil, err
 	}
@@ -44,28 +51,34 @@ func Add(dir string, d Dashboard) (written []string, err error) {
 		return nil, err
 	}
 	name, extension := nameOf(d.FileName, rendered)
-	if err := present.checkRoomFor(name, cmp.Or(d.Spec.UID, render.Identify(d.Content).UID)); err != nil {
+	if err := present.checkRoomFor(name, cmp.Or(d.Spec.UID, render.Identify(document.Bytes).UID)); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.FileName, err)
 	}
 
 	files := newFiles{dir: dir}
 	defer files.undoIf(&err)
-	contentFile, inPlace := pathWithin(dir, d.FileName, d.Content)
-	if !inPlace {
-		contentFile = name + extension
-		if err := files.create(contentFile, d.Content); err != nil {
+	keys := make([]any, 1+len(imports))
+	if keys[0], err = files.addKey(name+extension, d.FileName, d.Content); err != nil {
+		return nil, err
+	}
+	for i, key := range slices.Sorted(maps.Keys(imports)) {
+		if keys[i+1], err = files.addKey(key, filepath.Join(filepath.Dir(d.FileName), key), imports[key]); err != nil {
 			return nil, err
 		}
 	}
+	var key string
+	if len(imports) > 0 {
+		key = name + extension
+	}
 	resourceFile := name + "-dashboard.yaml"
-	manifest, err := manifestOf(name, d.Spec, present)
+	manifest, err := manifestOf(name, key, d.Spec, present)
 	if err != nil {
 		return nil, err
 	}
 	if err := files.create(resourceFile, manifest); err != nil {
 		return nil, err
 	}
-	generator := generatorOf(name, present.namespace, name+extension, contentFile)
+	generator := generatorOf(name, present.namespace, keys)
 	if err := files.edit(kustomizationFile, func(text []byte) ([]byte, error) { return listIn(text, resourceFile, generator) }); err != nil {
 		return nil, fmt.Errorf("%s: %w", kustomizationFile, err)
 	}
@@ -76,7 +89,7 @@ func Add(dir string, d Dashboard) (written []string, err error) {
 }
 
 var (
-	extensions = regexp.MustCompile(`(?i)(\.(json|ya?ml))?(\.gz)?$`)
+	extensions = regexp.MustCompile(`(?i)(\.(json|jsonnet|ya?ml))?(\.gz)?$`)
 	// exportTime is the Unix time in milliseconds that Grafana appends to the name of an export.
 	exportTime = regexp.MustCompile(`-\d{13}$`)
 )
@@ -93,6 +106,19 @@ func nameOf(fileName string, d render.Dashboard) (name, extension string) {
 	return name, cmp.Or(strings.ToLower(extension), ".json")
 }
 
+// addKey copies a file into the folder, unless it is there already, and returns its entry for a generator.
+func (f *newFiles) addKey(key, file string, content []byte) (entry string, _ error) {
+	for _, candidate := range []string{file, filepath.Join(f.dir, key)} {
+		switch path, inPlace := pathWithin(f.dir, candidate, content); {
+		case inPlace && path == key:
+			return key, nil
+		case inPlace:
+			return key + "=" + path, nil // the file's own name may not be a valid key
+		}
+	}
+	return key, f.create(key, content)
+}
+
 // pathWithin returns the path of a file relative to dir, if it is below dir already and has this content.
 func pathWithin(dir, file string, content []byte) (relative string, ok bool) {
 	absoluteDir, _ := filepath.Abs(dir) // both fail only without a working directory, and then the file is copied
@@ -105,13 +131,13 @@ func pathWithin(dir, file string, content []byte) (relative string, ok bool) {
 	return filepath.ToSlash(relative), err == nil && string(stored) == string(content)
 }
 
-func manifestOf(name string, spec api.GrafanaDashboardSpec, present contents) ([]byte, error) {
+func manifestOf(name, key string, spec api.GrafanaDashboardSpec, present contents) ([]byte, error) {
 	if spec.InstanceSelector == nil {
 		spec.InstanceSelector, spec.AllowCrossNamespaceImport, spec.InstanceNamespaces = present.sync.InstanceSelector, present.sync.AllowCrossNamespaceImport, present.sync.InstanceNamespaces
 	}
 	spec.ContentSource = api.ContentSource{ConfigMapSelector: &api.SourceSelector{ConfigMapSelector: api.ConfigMapSelector{GenerationSelector: api.GenerationSelector{
 		LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{"dashboard": name}}, Superseded: api.SupersededUnlabel,
-	}}}}
+	}, Key: key}}}
 	return resourceOf("GrafanaDashboard", metav1.ObjectMeta{Name: name, Namespace: present.namespace}, spec)
 }
 
@@ -119,11 +145,8 @@ func resourceOf(kind string, metadata metav1.ObjectMeta, spec any) ([]byte, erro
 	return yaml.Marshal(map[string]any{"apiVersion": api.GroupVersion.String(), "kind": kind, "metadata": metadata, "spec": spec})
 }
 
-func generatorOf(name, namespace, key, file string) map[string]any {
-	if key != file {
-		file = key + "=" + file // the file's own name may not be a valid key
-	}
-	generator := map[string]any{"name": name, "files": []any{file}, "options": map[string]any{
+func generatorOf(name, namespace string, keys []any) map[string]any {
+	generator := map[string]any{"name": name, "files": keys, "options": map[string]any{
 		"labels": map[string]any{"dashboard": name},
 		// This keeps Flux from blanking the ${variables} of Grafana.
 		"annotations": map[string]any{applier.FluxSubstitute: "disabled"},

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,7 @@ type Target struct {
 }
 
 // Init writes a kustomization with one dashboard into dir. It returns the paths that it wrote, and overwrites nothing.
-func Init(dir string, target Target) (written []string, err error) {
+func Init(ctx context.Context, dir string, target Target) (written []string, err error) {
 	if existing := kustomization.FileIn(dir); existing != "" {
 		return nil, fmt.Errorf("%s exists; add dashboards to it with hashboard add", existing)
 	}
@@ -65,7 +66,7 @@ func Init(dir string, target Target) (written []string, err error) {
 	}
 	first := Dashboard{FileName: "welcome.json", Content: welcome}
 	first.Spec.InstanceSelector = target.InstanceSelector
-	added, err := Add(dir, first)
+	added, err := Add(ctx, dir, first)
 	if err != nil {
 		return nil, err
 	}

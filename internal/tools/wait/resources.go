@@ -17,6 +17,7 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/kinds"
 	"hashboard.dev/hashboard/internal/members"
+	"hashboard.dev/hashboard/internal/sandbox"
 	"hashboard.dev/hashboard/internal/selection"
 	"hashboard.dev/hashboard/internal/source"
 	"hashboard.dev/hashboard/internal/tools/manifests"
@@ -36,7 +37,7 @@ type rendering struct {
 func (w *waiter) checkResource(ctx context.Context, resource api.Resource) (Verdict, error) {
 	declaration, status := kinds.Of(resource).Declare(resource), resource.GetSyncStatus()
 	// A download's credentials don't change its content, so the user needs no right to read them.
-	refs := slices.Clone(declaration.Layers)
+	refs := slices.Concat(declaration.Layers, declaration.Jsonnet.Refs())
 	if main := declaration.MainRef(); main != nil {
 		refs = slices.Insert(refs, 0, *main)
 	}
@@ -51,7 +52,13 @@ func (w *waiter) checkResource(ctx context.Context, resource api.Resource) (Verd
 	if err != nil {
 		return Verdict{}, err
 	}
-	want, err := w.render(ctx, resource, declaration, picks)
+	want := desired.Summary{Digest: status.Digest}
+	if len(declaration.Jsonnet.Artifacts()) == 0 {
+		want, err = w.render(ctx, resource, declaration, picks)
+	} else {
+		// Nothing is downloaded here, so the status has to show that the operator has used these generations.
+		err = w.checkReported(ctx, picks, status.Choices)
+	}
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -84,7 +91,7 @@ func (w *waiter) render(ctx context.Context, resource api.Resource, declaration 
 		fingerprint += fmt.Sprint(" ", pick.Ref.Field, " ", pick.Winner.UID, " ", pick.Winner.Version)
 	}
 	r := w.renderings[id]
-	if r.fingerprint != fingerprint || errors.As(r.err, new(requestError)) {
+	if r.fingerprint != fingerprint || errors.As(r.err, new(requestError)) || errors.Is(r.err, sandbox.ErrInterrupted) {
 		// The picks are the cluster's objects even where the content is the manifests', because a Secret's uid is the key of a seal.
 		r = rendering{fingerprint: fingerprint}
 		r.summary, r.err = desired.Reader{Sources: w.wanted}.Summarize(ctx, resource, declaration, picks)

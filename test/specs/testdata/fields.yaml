@@ -138,6 +138,14 @@ others:
   - url
   - variables/value
   - version
+  # Jsonnet
+  - spec/jsonnet
+  - jsonnetLib/fileName
+  - jsonnetLib/gzipJsonnetProject
+  - jsonnetLib/jPath
+  - jsonnetLibraries/prefix
+  - envs/name
+  - envs/value
   # Names within a pod
   - containers/name
   - initContainers/name

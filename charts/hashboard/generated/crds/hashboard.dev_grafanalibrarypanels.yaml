@@ -231,6 +231,165 @@ spec:
                 - Report
                 - Ignore
                 type: string
+              envFrom:
+                description: Keys of ConfigMaps and Secrets for Jsonnet's std.extVar.
+                  Each variable is named after its key.
+                items:
+                  description: JsonnetVariableSource is one key, or all keys, of a
+                    ConfigMap or Secret in this namespace.
+                  properties:
+                    configMapKeyRef:
+                      description: A key of a ConfigMap.
+                      properties:
+                        key:
+                          description: The key to read.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Allows the object or its key to be absent.
+                            If it disappears, the value is dropped after ten minutes.
+                          type: boolean
+                      required:
+                      - key
+                      - name
+                      type: object
+                    configMapRef:
+                      description: Every key of a ConfigMap.
+                      properties:
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    secretKeyRef:
+                      description: A key of a Secret.
+                      properties:
+                        key:
+                          description: The key to read.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Allows the object or its key to be absent.
+                            If it disappears, the value is dropped after ten minutes.
+                          type: boolean
+                      required:
+                      - key
+                      - name
+                      type: object
+                    secretRef:
+                      description: Every key of a Secret.
+                      properties:
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMapKeyRef, secretKeyRef, configMapRef
+                      and secretRef
+                    rule: '[has(self.configMapKeyRef), has(self.secretKeyRef), has(self.configMapRef),
+                      has(self.secretRef)].exists_one(given, given)'
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              envs:
+                description: Variables for Jsonnet's std.extVar. They go over those
+                  of envFrom.
+                items:
+                  description: JsonnetVariable is one external variable. Its value
+                    is text.
+                  properties:
+                    name:
+                      description: The name that std.extVar takes.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    value:
+                      description: The value. The default is empty.
+                      type: string
+                    valueFrom:
+                      description: A key that holds the value.
+                      properties:
+                        configMapKeyRef:
+                          description: A key of a ConfigMap.
+                          properties:
+                            key:
+                              description: The key to read.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: A name with a hash suffix is exact. A name
+                                without one also follows its hashed generations.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            optional:
+                              description: Allows the object or its key to be absent.
+                                If it disappears, the value is dropped after ten minutes.
+                              type: boolean
+                          required:
+                          - key
+                          - name
+                          type: object
+                        secretKeyRef:
+                          description: A key of a Secret.
+                          properties:
+                            key:
+                              description: The key to read.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: A name with a hash suffix is exact. A name
+                                without one also follows its hashed generations.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            optional:
+                              description: Allows the object or its key to be absent.
+                                If it disappears, the value is dropped after ten minutes.
+                              type: boolean
+                          required:
+                          - key
+                          - name
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of secretKeyRef and configMapKeyRef
+                        rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set either value or valueFrom
+                    rule: '!has(self.value) || !has(self.valueFrom)'
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
               folder:
                 description: The folder, as a path of titles. Missing folders are
                   created. The default is the top level.
@@ -328,6 +487,98 @@ spec:
                 description: The content itself, as JSON or YAML.
                 minLength: 1
                 type: string
+              jsonnet:
+                description: A Jsonnet program that gives the content. A key of a
+                  ConfigMap or Secret that ends in .jsonnet is one too.
+                minLength: 1
+                type: string
+              jsonnetLib:
+                description: A Jsonnet program in an archive, with the files that
+                  it imports.
+                properties:
+                  fileName:
+                    description: The program's path within the archive.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  gzipJsonnetProject:
+                    description: The files, as a tar.gz archive in base64.
+                    minLength: 1
+                    type: string
+                  jPath:
+                    description: Directories of the archive to search for imports,
+                      as with jsonnet -J. Later ones are searched first.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - fileName
+                - gzipJsonnetProject
+                type: object
+              jsonnetLibraries:
+                description: Further files that Jsonnet may import. Later libraries
+                  are searched first.
+                items:
+                  description: JsonnetLibrary is a directory of files to import. A
+                    directory named vendor at its top is searched too.
+                  properties:
+                    configMapRef:
+                      description: A ConfigMap whose keys are the files. A key that
+                        ends in .tar.gz or .tgz is unpacked.
+                      properties:
+                        name:
+                          description: A name with a hash suffix is exact. A name
+                            without one also follows its hashed generations.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    oci:
+                      description: An OCI artifact or image whose layers hold the
+                        files.
+                      properties:
+                        insecurePlainHTTP:
+                          description: Uses HTTP in place of HTTPS.
+                          type: boolean
+                        pullSecretRef:
+                          description: A Secret of type kubernetes.io/dockerconfigjson.
+                          properties:
+                            name:
+                              description: A name with a hash suffix is exact. A name
+                                without one also follows its hashed generations.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        reference:
+                          description: |-
+                            The artifact, as registry/repository:tag or registry/repository@sha256:digest. A tag is
+                            looked up once, and again when hashboard.dev/sync-now requests it.
+                          maxLength: 512
+                          minLength: 3
+                          type: string
+                      required:
+                      - reference
+                      type: object
+                    prefix:
+                      description: The directory that imports name the files in, such
+                        as github.com/example/panels. The default is none.
+                      maxLength: 1024
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set either configMapRef or oci
+                    rule: has(self.configMapRef) != has(self.oci)
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               oci:
                 description: A file in an OCI artifact or image.
                 properties:
@@ -583,10 +834,11 @@ spec:
               rule: '[has(self.folder), has(self.folderUID), has(self.folderRef)].filter(given,
                 given).size() <= 1'
             - message: set exactly one of configMapSelector, configMapRef, secretSelector,
-                secretRef, json, gzipJson, url, grafanaCom and oci
+                secretRef, json, gzipJson, url, grafanaCom, oci, jsonnet and jsonnetLib
               rule: '[has(self.configMapSelector), has(self.configMapRef), has(self.secretSelector),
                 has(self.secretRef), has(self.json), has(self.gzipJson), has(self.url),
-                has(self.grafanaCom), has(self.oci)].exists_one(given, given)'
+                has(self.grafanaCom), has(self.oci), has(self.jsonnet), has(self.jsonnetLib)].exists_one(given,
+                given)'
             - message: urlAuthorization needs url
               rule: '!has(self.urlAuthorization) || has(self.url)'
             - message: contentCacheDuration needs url, grafanaCom or oci
@@ -595,6 +847,11 @@ spec:
             - message: sha256 needs url, grafanaCom or oci
               rule: '!has(self.sha256) || has(self.url) || has(self.grafanaCom) ||
                 has(self.oci)'
+            - message: envs, envFrom and jsonnetLibraries need jsonnet, jsonnetLib
+                or a key that ends in .jsonnet
+              rule: '!has(self.envs) && !has(self.envFrom) && !has(self.jsonnetLibraries)
+                || !has(self.json) && !has(self.gzipJson) && !has(self.url) && !has(self.grafanaCom)
+                && !has(self.oci)'
           status:
             default:
               observedGeneration: -1

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const (
+	shopProgram = "local lib = import 'lib.libsonnet';\n{uid: 'shop', title: lib.title, panels: []}\n"
+	shopLibrary = "{\n  title: 'Sh' + 'op',\n}\n"
+)
+
+func jsonnetProject(library string) map[string]string {
+	return map[string]string{
+		"kustomization.yaml": "resources: [all.yaml]\nconfigMapGenerator:\n- {name: shop, files: [shop.jsonnet, lib.libsonnet]}\n",
+		"all.yaml":           dashboard("shop", "configMapRef: {name: shop}"),
+		"shop.jsonnet":       shopProgram, "lib.libsonnet": library,
+	}
+}
+
+func TestLintEvaluatesJsonnet(t *testing.T) {
+	const titled, fromSecret = `jsonnet: "{title: std.extVar('t')}", `, "envs: [{name: t, valueFrom: {secretKeyRef: {name: s, key: t}}}]"
+	const bySet, program = "configMapSelector: {matchLabels: {app: shop}}", `a.jsonnet: "{title: import 'b.libsonnet'}", b.libsonnet: "std.extVar('t')"`
+	withKeys := func(data string) string {
+		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: code, labels: {app: shop}}, data: {" + data + "}}\n---\n"
+	}
+	expectLint(t, map[string][]string{
+		clean: {
+			dashboard("a", titled+"envs: [{name: t, value: Shop}]"),
+			dashboard("a", titled+"envFrom: [{configMapRef: {name: code}}, {configMapKeyRef: {name: gone, key: a, optional: true}}]") + withKeys("t: Shop"),
+			ours("GrafanaLibraryPanel", "a", `jsonnet: "{name: 'A' + 'B', type: 'text'}"`),
+			ours("GrafanaDashboardSet", "all", bySet+", evaluateJsonnet: true, envs: [{name: t, value: Shop}]") + withKeys(program),
+			dashboard("a", `jsonnet: "import 'x'", jsonnetLibraries: [{oci: {reference: 'registry.example.com/lib:1'}}]`),
+		},
+		"spec.jsonnet: line 1, column 9: Undefined external variable: t": {dashboard("a", titled+"folder: A")},
+		"the message is withheld":                     {dashboard("a", `jsonnet: "error std.extVar('t')", `+fromSecret) + secret("stringData: {t: hunter2}")},
+		"spec.jsonnetLibraries[0]: ":                  {dashboard("a", titled+"jsonnetLibraries: [{configMapRef: {name: gone}}]")},
+		"spec.jsonnetLib.gzipJsonnetProject: illegal": {dashboard("a", "jsonnetLib: {fileName: a.jsonnet, gzipJsonnetProject: '{{ .Files }}'}")},
+		"need jsonnet, jsonnetLib or a key":           {dashboard("a", inline+", envs: [{name: a}]")},
+		"need evaluateJsonnet":                        {ours("GrafanaDashboardSet", "all", bySet+", envs: [{name: a}]")},
+		"set spec.configMapRef.key":                   {dashboard("a", "configMapRef: {name: code}") + withKeys(program+", c.json: '{}'")},
+		"spec.jsonnet: its output: ":                  {dashboard("a", `jsonnet: "[1 + 1]"`)},
+	})
+
+	inTree(t, jsonnetProject("{\n  title: nothing,\n}"))
+	out, _ := lintText("", ".")
+	NewWithT(t).Expect(out).To(HavePrefix("lib.libsonnet:2:10: error: "))
+}
+
+func TestRenderShowsTheOutputUnlessItIsFromASecret(t *testing.T) {
+	g := inFolderWith(t, jsonnetProject(shopLibrary))
+	out, _, err := invoke(t, "", "render", ".")
+	g.Expect(out, err).To(ContainSubstring(`"title": "Shop"`))
+
+	out, errOut, _ := invoke(t, dashboard("a", `jsonnet: "{title: std.extVar('t')}", envFrom: [{secretRef: {name: s}}]`)+secret("stringData: {t: hunter2}"), "render", "-")
+	g.Expect(out + errOut).To(And(ContainSubstring("Secret"), Not(ContainSubstring("hunter2"))))
+}
+
+func TestPlainJSONIsNotEvaluatedWhateverItsKey(t *testing.T) {
+	input := strings.Replace(configMap("shop", `{"title": "A", "big": 9007199254740993}`), "shop.json", "shop.jsonnet", 1) + dashboard("a", selector)
+	out, _, err := invoke(t, input, "render", "-")
+	NewWithT(t).Expect(out, err).To(ContainSubstring("9007199254740993"))
+}
+
+func TestDiffAndPullOfJsonnet(t *testing.T) {
+	c := newCheckout(t, newest, jsonnetProject(shopLibrary))
+	c.sync()
+	c.succeeds("diff")
+	c.edit(func(d map[string]any) { d["title"] = "Edited" })
+	c.Expect(c.pullsInPart()).To(And(ContainSubstring("its source is Jsonnet"), ContainSubstring("Edited")))
+	c.Expect(c.read("shop.jsonnet")).To(Equal(shopProgram))
+
+	c.write("lib.libsonnet", "{title: 'Changed'}")
+	out, err := c.run("diff")
+	c.Expect(err).To(MatchError(ErrFound))
+	c.Expect(out).To(ContainSubstring("Changed"))
+}
+
+func TestAddBringsAlongWhatJsonnetImports(t *testing.T) {
+	g := inFolderWith(t, map[string]string{
+		"src/shop.jsonnet": shopProgram, "src/lib.libsonnet": "{title: importstr './title.txt'}", "src/title.txt": "Shop", "src/unused.libsonnet": "",
+		"src/nested.jsonnet": "import 'a/b.libsonnet'", "src/a/b.libsonnet": "{title: 'B'}",
+	})
+	g.Expect(runScaffold("init", "boards")).Error().NotTo(HaveOccurred())
+	g.Expect(runScaffold("add", "src/shop.jsonnet", "boards")).Error().NotTo(HaveOccurred())
+	g.Expect(filesHere(g)).To(And(HaveKey("boards/shop.jsonnet"), HaveKey("boards/title.txt"), Not(HaveKey("boards/unused.libsonnet"))))
+	out, _, err := invoke(t, "", "render", "boards")
+	g.Expect(out, err).To(ContainSubstring(`"title": "Shop"`))
+	_, err = runScaffold("add", "src/nested.jsonnet", "boards")
+	g.Expect(err).To(MatchError(ContainSubstring(`there is no "a/b.libsonnet" to import`)))
+}
