@@ -284,7 +284,7 @@ var _ = Describe("A service account", Label("service-accounts"), func() {
 		first := resourceManifest(ciAccount.Kind, "ci", "instanceName: main, role: Viewer, tokens: [{name: a, lifetime: 1h, expires: '2100-01-01T00:00:00+02:00'}]")
 		expectExit(runOffline(first, "lint", "-"), 0)
 		expectExit(runOffline(edited(first, "[{name: a,", "[{name: b, secretName: ci-a}, {name: a,"), "lint", "-"), 1, "spec.tokens[0] and spec.tokens[1]")
-		expectExit(runOffline(first, "render", "-"), 0, "Viewer", "lifetime")
+		expectExit(runOffline(first, "render", "-", "--only", "GrafanaServiceAccount/ci"), 0, "Viewer", "lifetime")
 		expectExit(runDiff(env.Env, first), 1, "create: 1")
 		applyManifests(env.Env, first)
 		expectExit(waitFor(env.Env, first), 0, "ready: 1")
@@ -347,12 +347,16 @@ func describeOldServiceAccounts() {
 	It("is not needed for a converted service account to keep its tokens", Label("service-accounts"), Matrix, func() {
 		env := accountEnv{Start(latest)}
 		keys := env.playOldOperator()
-		expires := getOld(env.Env, ciAccount).Object["spec"].(map[string]any)["tokens"].([]any)[0].(map[string]any)["expires"]
-		env.ExpectReady(env.Apply(ciAccount, accountWith(fmt.Sprintf("{name: a, secretName: chosen, expires: %q}, {name: b}", expires))+"adopt: true"))
+		live, err := getOld(env.Env, ciAccount).MarshalJSON()
+		Expect(err).NotTo(HaveOccurred())
+		converted := runOffline(string(live), "migrate", "-")
+		expectExit(converted, 0)
+		applyManifests(env.Env, converted.Out)
+		env.ExpectReady(ciAccount)
 		deleteOld(env.Env, ciAccount)
 		env.expectTakenOver(keys)
 
-		Expect(Kube.Delete(env.Ctx, env.secret("chosen"))).To(Succeed())
-		Expect(env.expectOnly("chosen", "main-ci-b-4v9mh")).NotTo(Equal(keys[0]))
+		Expect(Kube.Delete(env.Ctx, env.secret("main-ci-b-4v9mh"))).To(Succeed())
+		Expect(env.expectOnly("main-ci-b-4v9mh", "chosen")).NotTo(Equal(keys[1]))
 	})
 }
