@@ -135,11 +135,20 @@ var _ = Describe("A GrafanaManifest", Label("manifests"), func() {
 		expectExit(runDiff(env, file(spec)), 0, noChanges)
 		expectExit(runDiff(env, file(playlistSpec("lobby", "Other"))), 1, `"13.1.0"`, `"Other"`)
 
+		inCluster := []string{"--kubeconfig", Cluster.AdminKubeconfig, "-n", env.Namespace}
+		expectExit(runOffline(file(spec), append([]string{"wait", "-", "--timeout", "30s"}, inCluster...)...), 0)
+		expectExit(runOffline("", append([]string{"explain", "hbm/lobby"}, inCluster...)...), 0, playlistsPath+"/lobby")
+
 		secret := file(playlistSpec("lobby", "None")+titleFrom("secretKeyRef: {name: s, key: k}")) +
 			"---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: hunter2}}\n"
 		for _, ran := range []commandResult{runOffline(secret, "render", "-", "--only", "manifest/"), runDiff(env, secret)} {
 			Expect(ran.Out + ran.Err).To(And(ContainSubstring("lobby"), Not(ContainSubstring("hunter2"))))
 		}
+
+		env.StopOperator()
+		env.ForceDelete(lobby)
+		left := runAgainstGrafana(env, "", append([]string{"status", "-o", "json", "--url", env.Grafana.URL()}, inCluster...)...)
+		Expect(left.Out).To(ContainSubstring("Playlist.playlist.grafana.app/lobby"), left.Err)
 	})
 })
 

@@ -99,7 +99,7 @@ func scalarAt(value any, path []string) (_ string, found bool) {
 	}
 	switch value.(type) {
 	case string, bool, int64, float64:
-		return fmt.Sprint(value), value != jsontree.Absent
+		return fmt.Sprint(value), true
 	}
 	return "", false
 }

@@ -227,6 +227,13 @@ func TestASecretReachesOnlyGrafana(t *testing.T) {
 	w.Expect(fmt.Sprint(records, w.org.Annotations())).NotTo(ContainSubstring("hunter"))
 }
 
+func TestAPreviewWithholdsSecureValues(t *testing.T) {
+	w := newWorld(t, standin.Options{})
+	model, err := w.render(w.manifest("m", playlist("name: a", "Shown")+patch(`.secure.token.create = "hunter2"`, "")))
+	w.Expect(err).NotTo(HaveOccurred())
+	w.Expect(model.Preview(nil, adapter.Binding{})).To(HaveField("JSON", And(ContainSubstring("Shown"), Not(ContainSubstring("hunter2")))))
+}
+
 func TestAPatchReadsTheFieldsOfItsGrafana(t *testing.T) {
 	w := newWorld(t, standin.Options{})
 	w.grafana.Labels = map[string]string{"app.kubernetes.io/name": "prod"}

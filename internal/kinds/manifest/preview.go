@@ -7,6 +7,7 @@ import (
 
 	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/alerting"
+	"hashboard.dev/hashboard/internal/jsontree"
 	"hashboard.dev/hashboard/internal/render"
 )
 
@@ -27,6 +28,9 @@ func (m *manifest) shown() (shown object, patched bool) {
 
 func (m *manifest) Preview([]render.Datasource, adapter.Binding) (adapter.Preview, error) {
 	shown, _ := m.shown()
+	if shown.fields["secure"] != nil {
+		shown.fields = jsontree.With(shown.fields, adapter.Withheld, "secure")
+	}
 	encoded := shown.encodeWith(m.placement, metav1.ObjectMeta{Name: m.name, Namespace: m.namespace, Labels: shown.labels, Annotations: shown.annotations})
 	return adapter.Preview{JSON: encoded, Diff: m.diff}, nil
 }
