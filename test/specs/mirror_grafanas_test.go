@@ -95,6 +95,18 @@ func describeMirroredGrafanas() {
 			HaveField("OwnerReferences", ConsistOf(HaveField("UID", i.Get(main).GetUID())))))
 	})
 
+	// This comes before the spec that installs the Route's CRD.
+	It("ignores its route outside OpenShift, and keeps the pod that the route implies", Matrix, func() {
+		s := prepareManaged()
+		applyOld(s.Env, teamGrafana, "route: {spec: {host: grafana.example.com}}")
+		serveKinds(s.Env, "Grafana")
+		Eventually(s.deployment).ShouldNot(BeNil())
+		s.startEmpty()
+		expectOldCondition(s.Env, teamGrafana, "GrafanaReady", "True")
+		Expect(s.pod().SecurityContext.RunAsUser).To(BeNil())
+		s.ExpectEvent(teamGrafana, "^Normal NotNeeded: spec.route is not needed")
+	})
+
 	It("takes over its HTTPRoute, Route and alerting Service in place", Matrix, func() {
 		i := installOldOperator(v5)
 		for _, crd := range []string{"testdata/httproutes.yaml", "testdata/routes.yaml"} {

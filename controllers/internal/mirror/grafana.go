@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -58,6 +59,10 @@ func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted)
 		return r.connect(s, want)
 	}
 
+	if want, err = r.withoutUnservedRoute(want); err != nil {
+		return want, err
+	}
+
 	// These are taken over in place, so that Grafana keeps its addresses. A Deployment can't be, as its selector is immutable.
 	children := []child{
 		{corev1.SchemeGroupVersion.WithKind("Service"), names.Service},
@@ -78,6 +83,21 @@ func (r *Reconciler) takeOverGrafana(ctx context.Context, s *scope, want wanted)
 			return want, err
 		}
 	}
+	return want, nil
+}
+
+// withoutUnservedRoute drops spec.route outside OpenShift, where grafana-operator ignores it. It takes the converted
+// spec, because the conversion also derives the pod's security context from that field, and a change to that restarts the pod.
+func (r *Reconciler) withoutUnservedRoute(want wanted) (wanted, error) {
+	if want.spec["route"] == nil {
+		return want, nil
+	}
+	_, err := r.Cluster.Client.RESTMapper().RESTMapping(workload.Route.GroupKind(), workload.Route.Version)
+	if !meta.IsNoMatchError(err) {
+		return want, err
+	}
+	delete(want.spec, "route")
+	want.notes = append(want.notes, conversion.Note{Message: "spec.route is not needed: this cluster lacks OpenShift's Route API", Harmless: true})
 	return want, nil
 }
 
