@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	kyamlutils "sigs.k8s.io/kustomize/kyaml/utils"
 
@@ -41,9 +41,11 @@ var publicFields = [][]string{
 }
 
 func isPublic(path []string) bool {
-	// kubectl copies the whole spec into this annotation.
-	return !slices.Contains(path, corev1.LastAppliedConfigAnnotation) &&
-		slices.ContainsFunc(publicFields, func(public []string) bool { return slices.Equal(public, path[:min(len(path), len(public))]) })
+	// Tools such as kubectl and kapp copy the whole spec into an annotation, and a tool's annotations have a prefix.
+	if len(path) > 2 && path[1] == "annotations" && strings.Contains(path[2], "/") {
+		return false
+	}
+	return slices.ContainsFunc(publicFields, func(public []string) bool { return slices.Equal(public, path[:min(len(path), len(public))]) })
 }
 
 func (p placement) readFields(ctx context.Context, s *adapter.Session) (fields grafanaFields, _ error) {
@@ -74,7 +76,7 @@ func (p placement) readFields(ctx context.Context, s *adapter.Session) (fields g
 		if !isPublic(path) {
 			if g.Namespace != p.resourceNamespace {
 				return fields, fault.New(api.ReasonNotAllowed,
-					"spec.patch.env: only a manifest in the Grafana resource's namespace may read its field %s; use a label or an annotation of that resource", fieldPath)
+					"spec.patch.env: only a manifest in the Grafana resource's namespace may read its field %s; use a label of that resource, or an annotation without a prefix", fieldPath)
 			}
 			fields.secret, fields.salt = true, string(g.UID)
 		}

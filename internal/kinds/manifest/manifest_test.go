@@ -227,6 +227,24 @@ func TestASecretReachesOnlyGrafana(t *testing.T) {
 	w.Expect(fmt.Sprint(records, w.org.Annotations())).NotTo(ContainSubstring("hunter"))
 }
 
+func TestOnlyADashboardLosesTheIDInItsSpec(t *testing.T) {
+	w := newWorld(t, standin.Options{})
+	dashboard := func(spec string) string {
+		return template("dashboard.grafana.app/v1beta1", "Dashboard", "name: a", spec)
+	}
+	for spec, kept := range map[string]bool{
+		dashboard("title: A, id: 7"):                      false,
+		dashboard("title: A") + patch(".spec.id = 7", ""): false,
+		playlist("name: a", "A, id: 7"):                   true,
+	} {
+		model, err := w.render(w.manifest("m", spec))
+		w.Expect(err).NotTo(HaveOccurred())
+		preview, err := model.Preview(nil, adapter.Binding{})
+		w.Expect(err).NotTo(HaveOccurred())
+		w.Expect(strings.Contains(string(preview.JSON), `"id"`)).To(Equal(kept), spec)
+	}
+}
+
 func TestAPreviewWithholdsSecureValues(t *testing.T) {
 	w := newWorld(t, standin.Options{})
 	model, err := w.render(w.manifest("m", playlist("name: a", "Shown")+patch(`.secure.token.create = "hunter2"`, "")))
@@ -237,7 +255,7 @@ func TestAPreviewWithholdsSecureValues(t *testing.T) {
 func TestAPatchReadsTheFieldsOfItsGrafana(t *testing.T) {
 	w := newWorld(t, standin.Options{})
 	w.grafana.Labels = map[string]string{"app.kubernetes.io/name": "prod"}
-	w.grafana.Annotations = map[string]string{"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}
+	w.grafana.Annotations = map[string]string{"kubectl.kubernetes.io/last-applied-configuration": "hunter2", "kapp.k14s.io/original": "hunter2", "stage": "test"}
 	w.grafana.Spec.Client = &api.GrafanaClient{Timeout: 30, Headers: map[string]string{"X-Key": "hunter2"}}
 	reading := func(script, path string) api.Resource {
 		return w.manifest("m", playlist("name: a", "A")+patch(script, "grafanaRef: {fieldPath: '"+path+"'}"))
@@ -254,7 +272,11 @@ func TestAPatchReadsTheFieldsOfItsGrafana(t *testing.T) {
 	w.Expect(w.sync(reading("error(env.A)", "spec.client.headers.X-Key"))).To(And(HavePrefix("InvalidContent"), Not(ContainSubstring("hunter"))))
 
 	w.grafana.Namespace = "platform"
-	for _, path := range []string{"spec.client.headers.X-Key", "spec.absent", "metadata.annotations.[kubectl.kubernetes.io/last-applied-configuration]"} {
+	w.Expect(w.sync(reading(".spec.title = env.A", "metadata.annotations.stage"))).To(Equal(synced))
+	for _, path := range []string{
+		"spec.client.headers.X-Key", "spec.absent",
+		"metadata.annotations.[kubectl.kubernetes.io/last-applied-configuration]", "metadata.annotations.[kapp.k14s.io/original]",
+	} {
 		w.Expect(w.sync(reading(".spec.title = env.A", path))).To(HavePrefix("NotAllowed"))
 	}
 	model, err := w.render(reading(".spec.title = env.A", "status.version"))

@@ -96,6 +96,10 @@ func (m *manifest) objectWith(ctx context.Context, fields grafanaFields) (_ obje
 	if err != nil {
 		return object{}, patchError(err)
 	}
+	if m.GroupKind == dashboardKind {
+		// Grafana copies this to the label that isReserved keeps out. In an export it is the id of a dashboard on another server.
+		delete(jsontree.Object(patched.fields, "spec"), "id")
+	}
 	m.patched.Store(fields.hash(), patched)
 	return patched, nil
 }
