@@ -33,8 +33,8 @@ func IsAwaited(err error) bool {
 type job struct {
 	// key changes with everything that the output depends on.
 	key string
-	// queue names the jobs that this one waits behind. Queues take turns.
-	queue  string
+	// queue has the jobs that this one waits behind. Queues take turns.
+	queue  queue
 	notify func(recheck bool)
 }
 
@@ -42,7 +42,10 @@ func (x *load) jobFor(in Inputs) job {
 	if x.Declaration.Jsonnet == nil {
 		return job{}
 	}
-	j := job{key: fmt.Sprint(x.Resource.GetUID(), " ", x.fingerprint(in)), queue: x.Resource.GetNamespace(), notify: x.OnBackgroundWork}
+	j := job{key: fmt.Sprint(x.Resource.GetUID(), " ", x.fingerprint(in)), queue: queue{namespace: x.Resource.GetNamespace()}, notify: x.OnBackgroundWork}
+	if ref := x.Declaration.Source; ref != nil && ref.Key != "" {
+		j.key += " " + in.Main.Status.Key // the last good version may be another key of the same object
+	}
 	for _, input := range in.Imports {
 		j.key += " " + input.Status.Revision
 	}
@@ -134,40 +137,50 @@ func (l *Loader) Forget(state *State) {
 	state.evaluations.stopUnless(func(*evaluation) bool { return false })
 }
 
-// turns lets as many jobs go on as the sandbox can run, in each queue and among all queues. A job
-// therefore waits for only that many of each other queue, and holds no library in memory while it does.
+// queue names some of the jobs. A namespace has one for its edits, and one for the evaluations that only a restart has caused.
+type queue struct {
+	namespace    string
+	afterRestart bool
+}
+
+// These queues are for the jobs of all namespaces.
+var allJobs, allAfterRestart = queue{}, queue{afterRestart: true}
+
+// turns lets as many jobs of each queue go on as the sandbox can run. A job therefore waits for
+// only that many of each other namespace, and holds no library in memory while it does.
 type turns struct {
-	// gates maps each queue's name, and allQueues, to its *semaphore.Weighted.
-	gates sync.Map
+	// semaphores maps each queue to its *semaphore.Weighted.
+	semaphores sync.Map
 }
 
-// These are not the names of namespaces.
-const (
-	allQueues    = "*"
-	restartQueue = ""
-)
-
-func (t *turns) take(ctx context.Context, queue string) (release func(), _ error) {
-	stored, _ := t.gates.LoadOrStore(queue, semaphore.NewWeighted(sandbox.MaxChildren))
-	gate := stored.(*semaphore.Weighted)
-	return func() { gate.Release(1) }, gate.Acquire(ctx, 1)
+func (t *turns) take(ctx context.Context, q queue) (release func(), _ error) {
+	stored, _ := t.semaphores.LoadOrStore(q, semaphore.NewWeighted(sandbox.MaxChildren))
+	running := stored.(*semaphore.Weighted)
+	return func() { running.Release(1) }, running.Acquire(ctx, 1)
 }
 
-func (l *Loader) evaluateInTurn(ctx context.Context, queue string, d adapter.Declaration, in Inputs) *result {
-	leaveQueue, err := l.turns.take(ctx, queue)
+func (l *Loader) evaluateInTurn(ctx context.Context, q queue, d adapter.Declaration, in Inputs) *result {
+	leaveQueue, err := l.turns.take(ctx, q)
 	if err != nil {
 		return &result{err: err}
 	}
 	defer leaveQueue()
-	// Downloads come first, so that a slow registry delays no other queue.
+	// Downloads come first, so that a slow registry delays no other namespace.
 	if in, err = l.FetchLibraries(ctx, d, in); err != nil {
 		return &result{err: err}
 	}
-	endTurn, err := l.turns.take(ctx, allQueues)
-	if err != nil {
-		return &result{err: err}
+	// All the evaluations after a restart together count as one namespace's, so that they hardly delay an edit.
+	shared := []queue{allJobs}
+	if q.afterRestart {
+		shared = []queue{allAfterRestart, allJobs}
 	}
-	defer endTurn()
+	for _, next := range shared {
+		endTurn, err := l.turns.take(ctx, next)
+		if err != nil {
+			return &result{err: err}
+		}
+		defer endTurn()
+	}
 	output, err := l.Evaluate(ctx, d, in)
 	return newResult(output, in.Imports, err)
 }

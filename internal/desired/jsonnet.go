@@ -9,6 +9,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/download"
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/jsonnet"
 	"hashboard.dev/hashboard/internal/source"
@@ -42,26 +43,35 @@ func (r Reader) FetchLibraries(ctx context.Context, d adapter.Declaration, in In
 		if r.Downloader.Has(in.Imports[i].file) {
 			continue
 		}
-		var secrets []string
-		for _, ref := range library.Artifact.Secrets {
-			secret, found := inputOf(ref.Field, in.PullSecrets)
-			if !found {
-				return in, errLastGoodGone
-			}
-			content, err := r.Read(ctx, d, secret)
-			if err != nil {
-				return in, err
-			}
-			secrets = append(secrets, content.Credential())
-		}
-		// The cache may have what a tag meant long ago, so the registry has to confirm it.
-		file, _, err := r.Downloader.Fetch(ctx, library.Artifact.Request(secrets).AtVersion(in.Imports[i].Status.Revision), time.Nanosecond)
+		file, _, err := r.fetchLibrary(ctx, d, library, in.Imports[i].Status.Revision, in.PullSecrets)
 		if err != nil {
-			return in, fmt.Errorf("spec.%s: %w", library.Field, err)
+			return in, err
 		}
 		in.Imports[i].Status.Revision, in.Imports[i].file = file.Version, file.Revision
 	}
 	return in, nil
+}
+
+// fetchLibrary downloads an artifact by its manifest's digest, or by its tag if digest is "".
+func (r Reader) fetchLibrary(ctx context.Context, d adapter.Declaration, library adapter.Library, digest string, pullSecrets []Input) (none download.Result, _ []byte, _ error) {
+	var secrets []string
+	for _, ref := range library.Artifact.Secrets {
+		secret, found := inputOf(ref.Field, pullSecrets)
+		if !found {
+			return none, nil, errLastGoodGone
+		}
+		content, err := r.Read(ctx, d, secret)
+		if err != nil {
+			return none, nil, err
+		}
+		secrets = append(secrets, content.Credential())
+	}
+	// The cache may have what a tag meant long ago, so the registry has to confirm it.
+	file, archive, err := r.Downloader.Fetch(ctx, library.Artifact.Request(secrets).AtVersion(digest), time.Nanosecond)
+	if err != nil {
+		return none, nil, fmt.Errorf("spec.%s: %w", library.Field, err)
+	}
+	return file, archive, nil
 }
 
 // sameArtifact reports whether two inputs are for the same library and address, at any manifest.
@@ -79,14 +89,14 @@ func (r Reader) Evaluate(ctx context.Context, d adapter.Declaration, in Inputs) 
 	if err != nil {
 		return source.Content{}, err
 	}
-	p := &programReader{Reader: r, imports: in.Imports, program: programOf(d.Jsonnet, in.Main, main)}
+	p := &programReader{Reader: r, inputs: in, program: programOf(d.Jsonnet, in.Main, main)}
 	for _, variable := range d.Jsonnet.Variables {
 		if err := p.addVariable(ctx, variable); err != nil {
 			return source.Content{}, err
 		}
 	}
 	for _, library := range d.Jsonnet.Libraries {
-		if err := p.addLibrary(ctx, library); err != nil {
+		if err := p.addLibrary(ctx, d, library); err != nil {
 			return source.Content{}, err
 		}
 	}
@@ -111,14 +121,14 @@ func programOf(j *adapter.Jsonnet, in Input, main source.Content) (p jsonnet.Pro
 // programReader reads a program's variables and libraries.
 type programReader struct {
 	Reader
-	imports []Input
+	inputs  Inputs
 	program jsonnet.Program
 	size    int
 }
 
 // read returns nil for an optional reference that is absent.
 func (p *programReader) read(ctx context.Context, ref source.Ref) (*source.Content, error) {
-	in, found := inputOf(ref.Field, p.imports)
+	in, found := inputOf(ref.Field, p.inputs.Imports)
 	if !found && ref.Optional {
 		return nil, nil
 	} else if in.Object == nil {
@@ -162,7 +172,7 @@ func (p *programReader) addVariable(ctx context.Context, variable adapter.Variab
 	return nil
 }
 
-func (p *programReader) addLibrary(ctx context.Context, library adapter.Library) error {
+func (p *programReader) addLibrary(ctx context.Context, d adapter.Declaration, library adapter.Library) error {
 	if library.ConfigMap != nil {
 		content, err := p.read(ctx, *library.ConfigMap)
 		if err == nil {
@@ -170,10 +180,14 @@ func (p *programReader) addLibrary(ctx context.Context, library adapter.Library)
 		}
 		return err
 	}
-	in, _ := inputOf(library.Field, p.imports)
+	in, _ := inputOf(library.Field, p.inputs.Imports)
 	archive, cached := p.Downloader.Body(in.file)
 	if !cached {
-		return errNotCached
+		// A program's libraries may be larger than the cache together, so that one evicts another.
+		var err error
+		if _, archive, err = p.fetchLibrary(ctx, d, library, in.Status.Revision, p.inputs.PullSecrets); err != nil {
+			return err
+		}
 	}
 	p.program.Libraries = append(p.program.Libraries, jsonnet.Files{Origin: in.Status.Name, Archive: archive, Prefix: library.Prefix})
 	return p.count(library.Field, len(archive))

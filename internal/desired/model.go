@@ -40,7 +40,7 @@ func (m LazyModel) Load(ctx context.Context) (adapter.Model, error) {
 	switch model, _, err := m.loader.renderWith(ctx, m.declaration, revision.inputs, m.evaluate); {
 	case errors.Is(err, errEvaluating):
 		return nil, err
-	case errors.Is(err, errNotCached) && revision.inputs.Main.Status.Revision != "":
+	case errors.Is(err, errNotCached):
 		if download := m.state.download.Load(); revision.basis == rendered && download != nil && download.restoreFile(true) {
 			return nil, ErrAwaitingDownload
 		}

@@ -43,8 +43,11 @@ func (x *load) currentOfSource(ctx context.Context, in Inputs) (_ *Revision, und
 // pinArtifacts gives each artifact the manifest that the status has for it, so that neither a restart nor an edit follows a tag that has moved.
 func (x *load) pinArtifacts(in Inputs) {
 	for _, from := range x.Resource.GetSyncStatus().Layers {
-		if i := slices.IndexFunc(in.Imports, Input{Status: from, Field: from.Field}.sameArtifact); i >= 0 {
-			in.Imports[i].Status.Revision = from.Revision
+		// The field doesn't count, because an edit may move a library within the list.
+		for i, library := range in.Imports {
+			if library.Status.Kind == from.Kind && library.Status.Name == from.Name {
+				in.Imports[i].Status.Revision = from.Revision
+			}
 		}
 	}
 }
@@ -64,9 +67,7 @@ func (x *load) onlyRestarted(in Inputs) bool {
 func (x *load) evaluate(r *rendering, in Inputs) (source.Content, error) {
 	r.job, x.state.firstProgram = x.jobFor(in), cmp.Or(x.state.firstProgram, r.fingerprint)
 	queued := r.job
-	if x.onlyRestarted(in) {
-		queued.queue = restartQueue
-	}
+	queued.queue.afterRestart = x.onlyRestarted(in)
 	done, pending := x.resultOf(x.state, queued, x.Declaration, in, false)
 	if done == nil {
 		x.awaited = pending
