@@ -22,6 +22,8 @@ type layerMerge struct {
 	archive *tar.Writer
 	// hidden has the paths that the layers above have written or deleted. Each hides what is below it too.
 	hidden sets.Set[string]
+	// written counts the files' bytes. A sparse file can have far more of them than its layer.
+	written *int64
 }
 
 // allFiles returns the files of all layers as a tar.gz archive.
@@ -30,7 +32,7 @@ func (s *layerSearch) allFiles(ctx context.Context, layers []v1.Descriptor) ([]b
 	defer reader.Close()
 	go func() {
 		packed, _ := gzip.NewWriterLevel(writer, gzip.BestSpeed) // it fails only for an unknown level
-		m := layerMerge{s, tar.NewWriter(packed), sets.New[string]()}
+		m := layerMerge{s, tar.NewWriter(packed), sets.New[string](), new(int64)}
 		writer.CloseWithError(m.write(ctx, layers, packed))
 	}()
 	return s.readWhole(ctx, reader)
@@ -88,6 +90,6 @@ func (m layerMerge) add(header *tar.Header, content io.Reader) error {
 	if err := m.archive.WriteHeader(header); err != nil {
 		return err
 	}
-	_, err := io.Copy(m.archive, content)
+	_, err := io.Copy(m.archive, countingReader{content, m.written})
 	return err
 }

@@ -2,8 +2,10 @@ package download
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"io"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -40,4 +42,20 @@ func TestAllFilesOfAnArtifact(t *testing.T) {
 
 	expectFailure(t, d, allOf(":long"), api.ReasonDownloadFailed, "a layer has a path of more than 1024 bytes")
 	expectFailure(t, d, allOf(":absent"), api.ReasonDownloadFailed, "the server answered 404 Not Found; check the library's oci.reference and, if the file is private, its oci.pullSecretRef")
+}
+
+// A sparse file takes no room in its layer, whatever its size.
+func TestAllFilesCountAtTheirFullSize(t *testing.T) {
+	g, reg := NewWithT(t), newTestRegistry(t)
+	// Go's writer drops the records of a sparse file, so they get their names afterwards.
+	records := map[string]string{"XXX.sparse.size": strconv.Itoa(maxSearched + 1), "XXX.sparse.numblocks": "1", "XXX.sparse.map": "0,0"}
+	var layer bytes.Buffer
+	archive := tar.NewWriter(&layer)
+	g.Expect(archive.WriteHeader(&tar.Header{Name: "zeros", PAXRecords: records})).To(Succeed())
+	g.Expect(archive.Close()).To(Succeed())
+	reg.push("sparse", reg.layer("", bytes.ReplaceAll(layer.Bytes(), []byte("XXX"), []byte("GNU"))))
+	s := serveTLS(t, reg.ServeHTTP)
+	r := s.oci(":sparse", "")
+	r.AllFiles = true
+	expectFailure(t, downloader(t, Options{CAFile: caFile(t, certificateOf(s))}), r, api.ReasonDownloadFailed, errSearchTooLong.Error())
 }
