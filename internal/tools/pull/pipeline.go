@@ -15,6 +15,8 @@ import (
 type pipeline struct {
 	adapter.Adjustments
 	layers []source.Content
+	// secretVariables has the values that a Jsonnet program gets from Secrets.
+	secretVariables []string
 	// stages starts with the source alone, and ends with all adjustments.
 	stages []stage
 	render func(stage, []byte) (map[string]any, error)
@@ -38,6 +40,20 @@ func (p *puller) pipelineOf(ctx context.Context, t *target, main source.Content)
 		}
 		name := fmt.Sprintf("the layer spec.%s (%s)", input.Field, cmp.Or(from.KeyFiles[layer.Key], layer.Origin))
 		l.layers, l.stages = append(l.layers, layer), append(l.stages, stage{name, l.Bare, i + 1})
+	}
+	for _, input := range r.Inputs.Imports {
+		if input.Status.Kind != source.Secret {
+			continue
+		}
+		data, err := p.cluster.Sources().ReadAll(ctx, source.Pick{Winner: *input.Object})
+		if err != nil {
+			return nil, err
+		}
+		for key, value := range data {
+			if input.Status.Key == "" || input.Status.Key == key {
+				l.secretVariables = append(l.secretVariables, source.TrimValue(value))
+			}
+		}
 	}
 	for _, s := range l.Stages {
 		l.stages = append(l.stages, stage{s.Field, s.Resource, len(l.layers)})
