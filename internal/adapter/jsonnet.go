@@ -1,11 +1,9 @@
 package adapter
 
 import (
-	"encoding/json"
 	"slices"
 
 	"hashboard.dev/hashboard/internal/jsonnet"
-	"hashboard.dev/hashboard/internal/render"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -32,11 +30,9 @@ type Library struct {
 	Artifact      *Download
 }
 
-// IsProgram reports whether the content that was read for d has to be evaluated. A key that
-// holds plain JSON is not, whatever its name, since evaluation could change how a number is written.
+// IsProgram reports whether the content that was read for d has to be evaluated.
 func (d Declaration) IsProgram(content source.Content) bool {
-	return d.Jsonnet != nil && (d.Inline != nil && content.Origin == d.Inline.Field ||
-		jsonnet.IsProgram(content.Key) && !json.Valid(render.DecodeText(content.Bytes)))
+	return d.Jsonnet != nil && (d.Inline != nil && content.Origin == d.Inline.Field || jsonnet.NeedsEvaluation(content.Key, content.Bytes))
 }
 
 // Refs lists the ConfigMaps and Secrets whose content a program gets. j may be nil, here and in the other methods.

@@ -1,10 +1,19 @@
 package cli
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"hashboard.dev/hashboard/internal/render"
 )
 
 const (
@@ -62,6 +71,17 @@ func TestPlainJSONIsNotEvaluatedWhateverItsKey(t *testing.T) {
 	input := strings.Replace(configMap("shop", `{"title": "A", "big": 9007199254740993}`), "shop.json", "shop.jsonnet", 1) + dashboard("a", selector)
 	out, _, err := invoke(t, input, "render", "-")
 	NewWithT(t).Expect(out, err).To(ContainSubstring("9007199254740993"))
+
+	const content = `{"title": "A", "big": 9007199254740993}`
+	g := inFolderWith(t, map[string]string{
+		"plain.jsonnet": content, "packed.jsonnet": string(render.Gzip([]byte(content))),
+		"kustomization.yaml": "resources: [all.yaml]\nconfigMapGenerator:\n- {name: shop, files: [packed.jsonnet]}\n",
+		"all.yaml":           dashboard("shop", "configMapRef: {name: shop}"),
+	})
+	for _, path := range []string{"plain.jsonnet", "packed.jsonnet", "."} {
+		out, _, err := invoke(t, "", "render", path)
+		g.Expect(out, err).To(ContainSubstring("9007199254740993"), path)
+	}
 }
 
 func TestDiffAndPullOfJsonnet(t *testing.T) {
@@ -90,4 +110,46 @@ func TestAddBringsAlongWhatJsonnetImports(t *testing.T) {
 	g.Expect(out, err).To(ContainSubstring(`"title": "Shop"`))
 	_, err = runScaffold("add", "src/nested.jsonnet", "boards")
 	g.Expect(err).To(MatchError(ContainSubstring(`there is no "a/b.libsonnet" to import`)))
+}
+
+func TestPullPrintsNoPatchThatHoldsASecretVariable(t *testing.T) {
+	const program = `jsonnet: "{uid: 'shop', title: 'Shop', description: std.extVar('token')}", `
+	for _, variable := range []string{"envFrom: [{secretRef: {name: s}}]", "envs: [{name: token, valueFrom: {secretKeyRef: {name: s, key: token}}}]"} {
+		c := newCheckout(t, newest, map[string]string{
+			"kustomization.yaml": "resources: [all.yaml]\n",
+			"all.yaml":           dashboard("shop", program+variable) + secret(`stringData: {token: "hunter2-hunter2\n", other: a}`),
+		})
+		c.sync()
+		c.edit(func(d map[string]any) { d["title"] = "Edited" })
+		c.Expect(c.pullsInPart()).To(ContainSubstring(`"value":"Edited"`))
+		c.edit(func(d map[string]any) { d["description"] = "See hunter2-hunter2" })
+		c.Expect(c.pullsInPart()).To(And(ContainSubstring("takes from a Secret"), Not(ContainSubstring("hunter2"))))
+	}
+}
+
+func TestAForksJsonnetReadsNoFileAndSendsNoSecret(t *testing.T) {
+	var requests atomic.Int32
+	registry := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer registry.Close()
+	library := `jsonnet: "{title: 'A'}", jsonnetLibraries: [{oci: {insecurePlainHTTP: true, reference: '` + registry.Listener.Addr().String() + "/lib:v1'"
+	outside := filepath.Join(t.TempDir(), "outside.jsonnet")
+	g := inFolderWith(t, map[string]string{
+		"base.yaml": dashboard("a", inline), "beside.txt": "hunter2", "bare.jsonnet": "{title: importstr 'beside.txt'}",
+		"absolute.yaml": dashboard("a", fmt.Sprintf(`jsonnet: "{title: importstr '%s'}"`, outside)),
+		"private.yaml":  dashboard("a", library+"}}]"),
+		"login.yaml":    dashboard("a", library+", pullSecretRef: {name: s}}}]") + secret("stringData: {.dockerconfigjson: '{}'}"),
+	})
+	g.Expect(os.WriteFile(outside, []byte("{title: 'hunter2'}"), 0o600)).To(Succeed())
+	g.Expect(os.Symlink(outside, "link.jsonnet")).To(Succeed())
+
+	for _, command := range [][]string{{"diff", "--base", "base.yaml"}, {"preview", "--name", "pr-1"}} {
+		for input, want := range map[string]string{
+			"bare.jsonnet": "there is no", "absolute.yaml": "there is no", "link.jsonnet": "leads out of the checkout",
+			"private.yaml": "--allow-download-from", "login.yaml --allow-download-from=127.0.0.1": "needs a Secret",
+		} {
+			out, errOut, err := invoke(t, "", slices.Concat(command, strings.Fields(input))...)
+			g.Expect(fmt.Sprint(out, errOut, err)).To(And(ContainSubstring(want), Not(ContainSubstring("hunter2"))), "%s %s", command, input)
+		}
+	}
+	g.Expect(requests.Load()).To(BeZero())
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	gojsonnet "github.com/google/go-jsonnet"
 	"github.com/grafana/grafana-operator/v5/embeds"
@@ -26,6 +27,8 @@ type importer struct {
 	main string
 	// search has the directories, in the order in which they are searched.
 	search []place
+	// libraries count as one directory, so a path that starts with .. may lead from one to another.
+	libraries []*tree
 	// opened has each file that has been imported, by its id.
 	opened map[string]*openedFile
 
@@ -76,6 +79,7 @@ func newImporter(p Program) (*importer, reply) {
 			return nil, reply{Origin: library.Origin, Problem: err.Error()}
 		}
 		i.search = append(i.search, place{files, ""}, place{files, path.Join(files.Prefix, vendor)})
+		i.libraries = append(i.libraries, files)
 	}
 	i.search = append(i.search, bundledDirectories(p.Main == inlineName)...)
 	return i, reply{}
@@ -106,7 +110,13 @@ func (i *importer) Import(from, name string) (gojsonnet.Contents, string, error)
 	}
 	i.lastFrom, i.lastPath = from, name
 	importing := i.opened[from]
-	for _, directory := range slices.Concat([]place{{importing.tree, path.Dir(importing.path)}}, i.search) {
+	beside := []place{{importing.tree, path.Dir(importing.path)}}
+	if strings.HasPrefix(name, "../") && slices.Contains(i.libraries, importing.tree) {
+		for _, library := range i.libraries {
+			beside = append(beside, place{library, path.Dir(importing.path)})
+		}
+	}
+	for _, directory := range slices.Concat(beside, i.search) {
 		if file := (place{directory.tree, path.Join(directory.path, name)}); !path.IsAbs(name) && i.open(file) {
 			return i.opened[file.id()].contents, file.id(), nil
 		}

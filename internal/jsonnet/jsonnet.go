@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -18,6 +19,12 @@ import (
 
 // IsProgram reports whether a key or file has the name of a program that is evaluated.
 func IsProgram(name string) bool { return strings.HasSuffix(name, ".jsonnet") }
+
+// NeedsEvaluation reports whether a key or file holds a program. One that holds plain JSON doesn't, whatever
+// its name, since evaluation could change how a number is written. Nor does one that is gzipped.
+func NeedsEvaluation(name string, content []byte) bool {
+	return IsProgram(name) && !render.IsGzip(content) && !json.Valid(render.DecodeText(content))
+}
 
 // IsLibrary reports whether a key has the name of something that only a program has a use for.
 func IsLibrary(key string) bool { return strings.HasSuffix(key, ".libsonnet") || isArchive(key) }

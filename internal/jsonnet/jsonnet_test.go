@@ -71,6 +71,8 @@ func TestImportsAreFoundAsByTheCommand(t *testing.T) {
 		"the later library":             inConfigMap(importX).with(library(wrong), library(right)),
 		"beside the importing file": inConfigMap("import 'a/b/main.libsonnet'", "x.libsonnet", wrong).
 			with(prefixed("/a/b/", keys("lib", "main.libsonnet", importX, "x.libsonnet", right))),
+		"a library beside the importing one": inConfigMap("import 'a/main.libsonnet'").
+			with(prefixed("a", keys("a", "main.libsonnet", "import '../b/x.libsonnet'")), prefixed("b", library(right))),
 		"a vendor directory with links": inConfigMap("import 'old/main.libsonnet'").with(keys("lib", "all.tgz", archive(
 			"./vendor/old", "-> example.com/new", "./vendor/example.com/new/main.libsonnet", "import 'example.com/x.libsonnet'", "./vendor/example.com/x.libsonnet", right))),
 		"a key before its archive":  inConfigMap(importX, "x.libsonnet", right, "a.tar.gz", archive("x.libsonnet", wrong)),

@@ -56,7 +56,7 @@ func looksLikeDashboard(key string, content []byte, searchNested bool) bool {
 	extension := path.Ext(name)
 	// Reading one byte more shows whether the content goes on past its head.
 	head := content[:min(len(content), headBytes+1)]
-	if isGzip(content) {
+	if IsGzip(content) {
 		var err error
 		if head, err = gunzipHead(content, headBytes+1); err != nil {
 			return true
@@ -64,7 +64,7 @@ func looksLikeDashboard(key string, content []byte, searchNested bool) bool {
 	}
 	text, _ := toUTF8(head) // the text before an invalid byte is enough
 	// In rare cases, the first of dashboardKeys lies past the head.
-	searchPastHead := len(head) > headBytes && !isGzip(content)
+	searchPastHead := len(head) > headBytes && !IsGzip(content)
 
 	if !isJSON(text) {
 		return extension == ".json" || hasYAMLKey(text) || searchPastHead && hasYAMLKey(content) || searchNested && wrapsDashboard(text, content)

@@ -58,7 +58,7 @@ func (d Document) withOrigin(err error) error {
 
 // readText decompresses content if it is gzipped, and returns it as UTF-8.
 func readText(content []byte, b *budget) ([]byte, error) {
-	if isGzip(content) {
+	if IsGzip(content) {
 		var err error
 		if content, err = gunzip(content, b); err != nil {
 			return nil, err
@@ -70,7 +70,8 @@ func readText(content []byte, b *budget) ([]byte, error) {
 	return toUTF8(content)
 }
 
-func isGzip(content []byte) bool { return bytes.HasPrefix(content, []byte{0x1f, 0x8b}) }
+// IsGzip reports whether content is compressed.
+func IsGzip(content []byte) bool { return bytes.HasPrefix(content, []byte{0x1f, 0x8b}) }
 
 // Gzip compresses content. A Document may hold the result.
 func Gzip(content []byte) []byte {

@@ -49,7 +49,7 @@ func (c *Cluster) parse(ctx context.Context, file File) []*Manifest {
 
 	r := fileReader{aliases: &c.aliases, findings: file.findings, isKubernetes: file.findings != nil}
 	switch {
-	case file.findings != nil, file.Built == nil && jsonnet.IsProgram(file.Name) && !json.Valid(text):
+	case file.findings != nil, file.Built == nil && jsonnet.NeedsEvaluation(file.Name, file.Content):
 	case file.Built == nil && slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file.Name)): // a kustomization may omit apiVersion
 		r.warnOfKustomization(Position{File: file.Name})
 	case manifestPattern.Match(text):

@@ -83,7 +83,7 @@ func (c *Cluster) addDashboardFile(ctx context.Context, file File) {
 	object := &api.GrafanaDashboard{ObjectMeta: metav1.ObjectMeta{Namespace: c.options.Namespace, Name: filepath.Base(file.Name)}}
 	r := &Resource{Label: file.Name, Kind: kinds.Dashboard, Object: object, Declaration: kinds.Dashboard.Declare(object), documents: []document{fileDocument(file)}}
 	content, err := render.Document{Origin: file.Name, Bytes: file.Content}, error(nil)
-	if jsonnet.IsProgram(file.Name) {
+	if jsonnet.NeedsEvaluation(file.Name, file.Content) {
 		content, err = jsonnet.Evaluate(ctx, jsonnet.Inline(file.Name, file.Content))
 	}
 	if err == nil {

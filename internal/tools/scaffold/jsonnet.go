@@ -14,7 +14,7 @@ import (
 // evaluate returns the dashboard's content, or its output if it is Jsonnet. imports then has the files
 // beside it that it imports, directly or not, by name. A ConfigMap's keys can't hold any other.
 func (d Dashboard) evaluate(ctx context.Context) (_ render.Document, imports map[string][]byte, _ error) {
-	if !jsonnet.IsProgram(d.FileName) {
+	if !jsonnet.NeedsEvaluation(d.FileName, d.Content) {
 		return render.Document{Origin: d.FileName, Bytes: d.Content}, nil, nil
 	}
 	dir, main := filepath.Split(d.FileName)
