@@ -129,7 +129,7 @@ func PlanCredentials(g *api.Grafana, in Inputs, live Credentials, inherited Admi
 	delete(former, pvc)
 	wanted := in.Admin.or(Admin{in.Config["security"]["admin_user"], in.Config["security"]["admin_password"]}).or(AdminIn(live.Wanted).withoutBOM())
 	if wanted.Password == "" && live.Wanted != nil {
-		return live, Admin{}, fault.New(api.ReasonKeyNotFound, "Secret %s has no %s", names.Credentials, passwordKey)
+		return live, Admin{}, fault.New(api.ReasonKeyNotFound, "Secret %s has no %s; add that key, or give the Secret another name if it is not for the admin's login", names.Credentials, passwordKey)
 	}
 	// A pod with no database takes the login from its environment, where Grafana expands ${...} as in grafana.ini.
 	if expansion.MatchString(wanted.User) || expansion.MatchString(wanted.Password) {
