@@ -180,7 +180,7 @@ func (e *example) expectAllReady() {
 	}).WithPolling(200 * time.Millisecond).WithTimeout(10 * time.Second).Should(BeEmpty())
 }
 
-// startPod gives the stand-in the login that a Grafana's pod would start with.
+// startPod gives the stand-in the login and the auth.jwt that a Grafana's pod would start with.
 func (e *example) startPod(grafana Ref) {
 	deployment := getObject[appsv1.Deployment](e.managedEnv, grafana.Name+"-deployment")
 	if grafana.Kind != "Grafana" || deployment == nil || deployment.Status.ObservedGeneration == deployment.Generation {
@@ -195,5 +195,6 @@ func (e *example) startPod(grafana Ref) {
 			}
 		}
 	}
+	configureJWT(e.Env, e.Grafana, string(e.secret(grafana.Name + "-ini").Data["grafana.ini"]))
 	e.finishRollout(grafana.Name)
 }

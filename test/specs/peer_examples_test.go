@@ -42,7 +42,7 @@ var _ = Describe("grafana-operator's example", Label("peer-examples"), Matrix, O
 	BeforeAll(func() {
 		UseOwnCluster(cluster.Options{})
 		_, err := Cluster.Kubectl("", "apply", "--server-side", "-f", filepath.Join(checkout, "config/crd/bases"),
-			"-f", filepath.Join(cluster.Root(), "config/grafana-operator/role.yaml"), "-f", "testdata/httproutes.yaml")
+			"-f", filepath.Join(cluster.Root(), "config/grafana-operator/role.yaml"), "-f", "testdata/httproutes.yaml", "-f", "testdata/routes.yaml")
 		Expect(err).NotTo(HaveOccurred())
 		_, err = Cluster.Kubectl("", "wait", "crd", "--all", "--for=condition=Established")
 		Expect(err).NotTo(HaveOccurred())
