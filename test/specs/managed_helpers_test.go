@@ -20,6 +20,7 @@ import (
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	. "hashboard.dev/hashboard/test/harness"
+	"hashboard.dev/hashboard/test/standin"
 )
 
 const passwordKey = "GF_SECURITY_ADMIN_PASSWORD"
@@ -37,8 +38,10 @@ func (s *managedEnv) DialContext(ctx context.Context, network, address string) (
 	return new(net.Dialer).DialContext(ctx, network, strings.TrimPrefix(s.Grafana.URL(), "http://"))
 }
 
-func prepareManaged() *managedEnv {
-	s := &managedEnv{Env: Prepare(latest)}
+func prepareManaged() *managedEnv { return prepareManagedOn(latest) }
+
+func prepareManagedOn(grafana standin.Options) *managedEnv {
+	s := &managedEnv{Env: Prepare(grafana)}
 	s.Delete(Grafana("main"))
 	s.Options.ServiceDialer = s
 	s.Options.Plugins.Settle, s.Options.Plugins.Grace = 0, 0

@@ -153,6 +153,8 @@ func (e *example) supplyReferences(original *object) {
 			if !e.declares("GrafanaFolder", func(o *object) bool { return o.GetName() == name }) {
 				env.Apply(Folder(name), "{}")
 			}
+		case "grafana.app/folder":
+			Expect(e.Org.CreateFolder(name, "Examples", "")).To(Succeed())
 		case "json":
 			if strings.Contains(name, "__inputs") && spec["datasources"] == nil {
 				env.Apply(Ref{Kind: "GrafanaDatasource", Name: "prometheus"}, "datasource: {type: prometheus, url: 'http://prometheus:9090'}")
@@ -177,7 +179,7 @@ func (e *example) expectAllReady() {
 			}
 		}
 		return notReady
-	}).WithPolling(200 * time.Millisecond).WithTimeout(10 * time.Second).Should(BeEmpty())
+	}).WithPolling(200 * time.Millisecond).Should(BeEmpty())
 }
 
 // startPod gives the stand-in the login and the auth.jwt that a Grafana's pod would start with.

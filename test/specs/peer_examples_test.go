@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -127,7 +128,10 @@ type example struct {
 func prepareExample(examples fs.FS, name string) *example {
 	text, err := fs.ReadFile(examples, name)
 	Expect(err).NotTo(HaveOccurred())
-	e := &example{managedEnv: prepareManaged()}
+	// An example may be for one stack of Grafana Cloud.
+	grafana := latest
+	grafana.Stack = regexp.MustCompile(`stacks-\d+`).FindString(string(text))
+	e := &example{managedEnv: prepareManagedOn(grafana)}
 	objects := decode(text)
 	e.moveToOwnNamespaces(objects)
 	for _, o := range objects {

@@ -21,7 +21,7 @@ spec:
               properties:
                 parentRefs:
                   type: array
-                  items: {type: object, properties: {name: {type: string}}}
+                  items: {type: object, properties: {name: {type: string}, namespace: {type: string}}}
                 hostnames: {type: array, items: {type: string}}
                 rules:
                   type: array
