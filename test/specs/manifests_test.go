@@ -1,9 +1,6 @@
 package specs
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -27,7 +24,7 @@ func titleFrom(valueFrom string) string {
 const playlistsPath = "/apis/playlist.grafana.app/v0alpha1/namespaces/default/playlists"
 
 var manifestFixture = kindFixture{
-	traits: syncFields | chosenUID | manyPerGrafana | standby,
+	traits: syncFields | crossesNamespaces | chosenUID | manyPerGrafana | standby,
 	spec:   playlistSpec,
 	broken: playlistSpec("it", "It") + titleFrom("configMapKeyRef: {name: late, key: title}"),
 	stored: func(org *standin.Org, uid string) (string, int64) { p, _ := org.Playlist(uid); return p.Title, p.ID },
@@ -166,37 +163,4 @@ func describeMirroredManifests() {
 		deleteOld(env, it)
 		Eventually(env.Org.Playlists).Should(BeEmpty())
 	})
-
-	for _, way := range []string{"migrate", "mirrors"} {
-		It("runs grafana-operator's own examples through "+way, func() {
-			dir := os.Getenv("HASHBOARD_OPERATOR_EXAMPLES")
-			if dir == "" {
-				Skip("HASHBOARD_OPERATOR_EXAMPLES is not set")
-			}
-			read := func(path string) string { return string(readFile(filepath.Join(dir, "manifests", path))) }
-			// The examples are for one stack of Grafana Cloud, and for a folder in it.
-			env := Prepare(standin.Options{Stack: "stacks-10101"})
-			Expect(env.Org.CreateFolder("fxjtxj", "Examples", "")).To(Succeed())
-			env.Delete(mainGrafana)
-			env.SetSecret("grafana-cloud-credentials", map[string]string{"SERVICE_ACCOUNT_TOKEN": standin.Token})
-			grafana := strings.NewReplacer(
-				"<your-instance-id>", "10101", "https://<your-stack>.grafana.net", env.Grafana.URL(), "metadata:\n", "metadata:\n  labels: {instance: grafana}\n",
-			).Replace(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read("_index.md"))[1])
-			all := grafana + "\n---\n" + read("resources.yaml") + "\n---\n" + read("dashboards-v2/resources.yaml")
-
-			if way == "migrate" {
-				converted := runOffline(all, "migrate", "-")
-				Expect(converted.Code).To(BeZero(), converted.Err)
-				all = converted.Out
-				env.StartOperator()
-			} else {
-				serveKinds(env, "Grafana", "GrafanaManifest")
-			}
-			env.Kubectl(all, "apply", "-f", "-")
-			env.ExpectReady(manifestNamed("some-playlist"))
-			env.ExpectReady(manifestNamed("my-dashboard"))
-			expectPlaylist(env, "13.1.0")
-			Expect(env.ExpectTitle("my-dashboard", "My dashboard").FolderUID).To(Equal("fxjtxj"))
-		})
-	}
 }

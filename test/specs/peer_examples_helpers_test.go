@@ -147,6 +147,10 @@ func (e *example) supplyReferences(original *object) {
 			create(&corev1.Secret{ObjectMeta: named, StringData: map[string]string{textAt(ref, "key"): "someone@example.com"}})
 		case "configMapKeyRef":
 			create(&corev1.ConfigMap{ObjectMeta: named, Data: map[string]string{textAt(ref, "key"): "value"}})
+		case "secret":
+			create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: textAt(ref, "secretName")}})
+		case "configMap":
+			create(&corev1.ConfigMap{ObjectMeta: named})
 		case "pullSecretRef":
 			create(&corev1.Secret{ObjectMeta: named, StringData: map[string]string{".dockerconfigjson": `{"auths": {}}`}})
 		case "folderRef":

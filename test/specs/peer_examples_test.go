@@ -45,6 +45,10 @@ var _ = Describe("grafana-operator's example", Label("peer-examples"), Matrix, O
 		_, err := Cluster.Kubectl("", "apply", "--server-side", "-f", filepath.Join(checkout, "config/crd/bases"),
 			"-f", filepath.Join(cluster.Root(), "config/grafana-operator/role.yaml"), "-f", "testdata/httproutes.yaml", "-f", "testdata/routes.yaml")
 		Expect(err).NotTo(HaveOccurred())
+		// Its pattern for an OCI reference allows no port, which a registry on loopback needs.
+		_, err = Cluster.Kubectl("", "patch", "crd", "grafanadashboards."+v5.group, "--type=json", "-p",
+			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/oci/properties/reference/pattern"}]`)
+		Expect(err).NotTo(HaveOccurred())
 		_, err = Cluster.Kubectl("", "wait", "crd", "--all", "--for=condition=Established")
 		Expect(err).NotTo(HaveOccurred())
 	})

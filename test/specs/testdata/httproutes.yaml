@@ -21,7 +21,7 @@ spec:
               properties:
                 parentRefs:
                   type: array
-                  items: {type: object, properties: {name: {type: string}, namespace: {type: string}}}
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 hostnames: {type: array, items: {type: string}}
                 rules:
                   type: array
