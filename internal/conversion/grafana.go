@@ -8,6 +8,10 @@ import (
 
 func (c *converter) grafana() error {
 	c.spec["allowedNamespaces"], c.spec["allowedAPIGroups"] = tree{}, []any{"*"}
+	// An upgrade of Hashboard must not let tenants do more than they could before it.
+	if c.previous != nil && c.previous["allowedAPIGroups"] == nil {
+		delete(c.spec, "allowedAPIGroups")
+	}
 	c.noteManifest("spec.allowedNamespaces: {} admits every namespace, and spec.allowedAPIGroups lets their GrafanaManifests write anything, as the old operator did; "+
 		"narrow both if you can (API groups in the input: %s; other namespaces in the input: %s)",
 		cmp.Or(strings.Join(c.manifestGroups(), ", "), "none"), cmp.Or(strings.Join(c.selectingNamespaces(), ", "), "none"))

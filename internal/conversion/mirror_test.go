@@ -81,3 +81,15 @@ func TestTheRoleCoversEveryKind(t *testing.T) {
 		g.Expect(apiTypes).To(HaveKey(kind.Name))
 	}
 }
+
+func TestAnUpgradeAllowsAMirrorNoMoreAPIGroups(t *testing.T) {
+	g := NewWithT(t)
+	original := tree{"apiVersion": v5, "kind": GrafanaKind, "metadata": tree{"name": "main", "namespace": "ops", "uid": "live"}, "spec": tree{}}
+	specAfter := func(previous tree) tree {
+		spec, _, err := Mirror(original, previous, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		return spec
+	}
+	g.Expect(specAfter(specAfter(nil))).To(HaveKeyWithValue("allowedAPIGroups", []any{"*"}))
+	g.Expect(specAfter(tree{"allowedNamespaces": tree{}})).NotTo(HaveKey("allowedAPIGroups"))
+}
