@@ -21,6 +21,22 @@ import (
 )
 
 var _ = Describe("A managed Grafana", Label("managed"), func() {
+	It("gets its Service and Ingress while its pod waits for a certificate that is made from them", func() {
+		s := startManaged()
+		s.Apply(teamGrafana, `
+service: {metadata: {annotations: {service.beta.openshift.io/serving-cert-secret-name: tls}}}
+ingress: {spec: {rules: [{host: grafana.example.com}]}}
+deployment: {spec: {template: {spec: {volumes: [{name: tls, secret: {secretName: tls}}]}}}}`)
+		s.ExpectFailure(teamGrafana, api.ReasonSourceNotFound, "Secret tls")
+		Expect(getObject[corev1.Service](s, "team-service").Annotations).To(HaveKey("service.beta.openshift.io/serving-cert-secret-name"))
+		Expect(getObject[networkingv1.Ingress](s, "team-ingress")).NotTo(BeNil())
+		Expect(s.deployment()).To(BeNil())
+
+		s.SetSecret("tls", map[string]string{"tls.crt": "issued"})
+		Eventually(s.deployment).ShouldNot(BeNil())
+		s.startEmpty()
+	})
+
 	It("runs under restricted Pod Security from an empty spec", func() {
 		s := startManaged()
 		s.Kubectl("", "label", "namespace", s.Namespace, "pod-security.kubernetes.io/enforce=restricted")

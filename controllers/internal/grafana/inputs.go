@@ -21,6 +21,8 @@ type inputs struct {
 	choices []api.Choice
 	// layers has the config layers that could be read, whether or not their content is valid.
 	layers []source.Pick
+	// podLacks names the first ConfigMap or Secret that the pod needs and that doesn't exist.
+	podLacks error
 }
 
 func inputRefs(g *api.Grafana) []source.Ref {
@@ -35,7 +37,7 @@ func withRecordedChoices(g *api.Grafana, choices []api.Choice) []api.Choice {
 	return choices
 }
 
-// loadInputs fails if anything is missing. The pod therefore stays as it is between the prune of one generation and the apply of the next.
+// loadInputs fails if a layer or the login is missing. The pod therefore stays as it is between the prune of one generation and the apply of the next.
 func (r *Reconciler) loadInputs(ctx context.Context, s *scope) (in inputs, err error) {
 	g := s.grafana
 	var documents []render.Document
@@ -68,8 +70,8 @@ func (r *Reconciler) loadInputs(ctx context.Context, s *scope) (in inputs, err e
 			in.Sources[ref] = body.Data
 		case fault.Reason(err) != api.ReasonSourceNotFound:
 			return in, err
-		case !ref.Optional:
-			return in, fault.New(api.ReasonSourceNotFound, "spec.deployment needs the %s %s, which does not exist", ref.Kind, ref.Name)
+		case !ref.Optional && in.podLacks == nil:
+			in.podLacks = fault.New(api.ReasonSourceNotFound, "spec.deployment needs the %s %s, which does not exist", ref.Kind, ref.Name)
 		}
 	}
 	return in, nil

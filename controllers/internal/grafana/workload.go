@@ -85,8 +85,14 @@ func (r *Reconciler) reconcileWorkload(ctx context.Context, s *scope) (result wo
 		return result, err
 	}
 	// The spec is checked before any write, because a PVC must not be replaced for a spec that can't run.
-	if _, err := workload.Build(s.grafana, in.Inputs); err != nil {
+	objects, err := workload.Build(s.grafana, in.Inputs)
+	if err != nil {
 		return result, err
+	}
+	names := workload.NamesOf(s.grafana)
+	// OpenShift and cert-manager make a certificate's Secret from an annotation on the Service or the Ingress, so those can't wait for it.
+	if in.podLacks != nil {
+		return result, cmp.Or(r.apply(ctx, s, objects.Service), r.applyOrDelete(ctx, s, objectID{ingressKind, names.Ingress}, objects.Ingress), in.podLacks)
 	}
 	if result.admin, err = r.reconcileCredentials(ctx, s, in.Inputs); err != nil {
 		return result, err
@@ -104,8 +110,7 @@ func (r *Reconciler) reconcileWorkload(ctx context.Context, s *scope) (result wo
 	}
 
 	in.Plugins, in.Salt, in.Stopped = plugins.Plugins, s.live.credentials.Salt(), result.storage.stopPod
-	objects, err := workload.Build(s.grafana, in.Inputs)
-	if err != nil {
+	if objects, err = workload.Build(s.grafana, in.Inputs); err != nil {
 		return result, err
 	}
 	if err := r.applyRequired(ctx, s, objects); err != nil {
@@ -116,7 +121,6 @@ func (r *Reconciler) reconcileWorkload(ctx context.Context, s *scope) (result wo
 		result.storage.StorageCondition = workload.ReplicasOnSQLite(replicas)
 	}
 
-	names := workload.NamesOf(s.grafana)
 	if objects.GossipPostponed && workload.Replicas(s.live.deployment) > 1 {
 		result.notes = []string{"each replica sends every notification until the Deployment next changes; to end that now, " +
 			"set unified_alerting.ha_peers to " + names.Alerting + ":9094, which restarts the pods"}
