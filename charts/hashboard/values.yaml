@@ -26,6 +26,10 @@ rbac:
   # Add Hashboard's kinds to the built-in view, edit and admin roles. Ignored with watchNamespaces.
   aggregate: true
 
+serviceAccount:
+  # For the operator's ServiceAccount.
+  annotations: {}
+
 monitoring:
   # These two need the Prometheus Operator's CRDs, and the labels that your Prometheus selects on.
   serviceMonitor:
@@ -34,7 +38,8 @@ monitoring:
   rules:
     enabled: false
     labels: {}
-  # Turn it on once Hashboard's CRDs are installed, and off before you uninstall.
+  # Delete it before you uninstall, because its finalizer needs a running operator.
+  # A first install by Flux needs persistentClient: false in the HelmRelease.
   dashboard:
     enabled: false
     # Defaults to the release's namespace. Without an instanceSelector, the dashboard goes to the Grafanas there.
@@ -84,11 +89,46 @@ resources:
   limits:
     memory: 512Mi
 
+# Added to the pod and to every object but extraObjects, and to no selector.
+commonLabels: {}
 podLabels: {}
 podAnnotations: {}
+
+# Each field is added to, or replaces one of, {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}.
+podSecurityContext: {}
+
+extraVolumes: []
+extraVolumeMounts: []
 
 nodeSelector: {}
 tolerations: []
 affinity: {}
 topologySpreadConstraints: []
 priorityClassName: ""
+
+podDisruptionBudget:
+  enabled: false
+  # Set at most one, to a number or a percentage. The default is maxUnavailable: 1.
+  # A budget that would let no pod be evicted is refused.
+  # maxUnavailable: 1
+  # minAvailable: 1
+
+# A policy for the operator's pods. `from` and `to` take the peers of a NetworkPolicy, and are anyone if empty.
+networkPolicy:
+  enabled: false
+  metrics:
+    from: []
+  # Rules for Grafanas, downloads and proxies. Without any, all egress is allowed.
+  egress: []
+  # These two are allowed beside the rules in egress.
+  dns:
+    to: []
+    # Defaults to [53], over UDP and TCP.
+    ports: []
+  apiServer:
+    to: []
+    # Defaults to [443, 6443].
+    ports: []
+
+# More objects for the release. A map is used as it is, and a string is run as a template.
+extraObjects: []

@@ -50,7 +50,8 @@ monitoring:
 	It("shares no object between shards", func() {
 		seen := map[string]bool{}
 		for _, selector := range []string{"", "!shard", "shard in (a, b)"} {
-			all := render(system, "{watchLabelSelector: '"+selector+"', crds: {install: false}, monitoring: {serviceMonitor: {enabled: true}}}")
+			all := render(system, "{watchLabelSelector: '"+selector+"', crds: {install: false}, monitoring: {serviceMonitor: {enabled: true}}, "+
+				"podDisruptionBudget: {enabled: true}, networkPolicy: {enabled: true}}")
 			byKind := map[string]*unstructured.Unstructured{}
 			for key, object := range all {
 				Expect(seen).NotTo(HaveKey(key))
@@ -66,6 +67,7 @@ monitoring:
 			Expect([]any{
 				field("Deployment", "spec/template/metadata/labels"), field("Deployment", "spec/selector/matchLabels"),
 				field("Service", "spec/selector"), field("ServiceMonitor", "spec/selector/matchLabels"),
+				field("PodDisruptionBudget", "spec/selector/matchLabels"), field("NetworkPolicy", "spec/podSelector/matchLabels"),
 			}).To(HaveEach(Equal(own)))
 			Expect(byKind["Service"].GetLabels()).To(HaveKeyWithValue("app.kubernetes.io/name", name))
 			Expect(byKind["Service"].GetName()).To(HavePrefix("hashboard-metrics"), "the alert rules know the job by it")

@@ -45,9 +45,7 @@ var _ = Describe("A Helm release", Label("chart"), func() {
 		}
 
 		By("start from a cluster without the CRDs or the cluster roles")
-		kubectl("delete", "clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/name=hashboard", "--wait=false")
-		kubectl("delete", "crds", "--all", "--wait=false")
-		Eventually(func() string { return kubectl("get", "crds", "-o", "name") }, time.Minute, 100*time.Millisecond).Should(BeEmpty())
+		removeHashboard(c)
 
 		By("install with no values")
 		release("install", "hashboard", chart, "--create-namespace")
@@ -93,7 +91,7 @@ var _ = Describe("A Helm release", Label("chart"), func() {
 		Expect(kubectl("get", folderCRD, "-o", "yaml")).NotTo(ContainSubstring("addedLater"))
 		may(operator, "no", "get", "limitranges")
 
-		By("turn the dashboard on and off, now that its kind exists")
+		By("turn the dashboard on and off")
 		release("upgrade", "hashboard", chart, "--set", "monitoring.dashboard.enabled=true")
 		Expect(kubectl("get", "hbd/hashboard", "configmap/hashboard-dashboard", "-n", namespace, "-o", "name")).To(ContainSubstring("grafanadashboard"))
 
@@ -136,6 +134,14 @@ const (
 	operator  = "system:serviceaccount:" + namespace + ":hashboard"
 	folderCRD = "crd/grafanafolders.hashboard.dev"
 )
+
+// removeHashboard deletes the CRDs and the cluster roles, which every test cluster starts with.
+func removeHashboard(c *cluster.Cluster) {
+	GinkgoHelper()
+	kubectl(c, "delete", "clusterroles,clusterrolebindings", "-l", "app.kubernetes.io/name=hashboard", "--wait=false")
+	kubectl(c, "delete", "crds", "--all", "--wait=false")
+	Eventually(func() string { return kubectl(c, "get", "crds", "-o", "name") }, time.Minute, 100*time.Millisecond).Should(BeEmpty())
+}
 
 // nextChart packages a later version. It changes only what controller-gen writes,
 // which shows that the chart follows with no edit of its own.

@@ -10,10 +10,18 @@ same resources. Two such operators would share a lease or overwrite each other.
 hashboard{{ include "hashboard.shard" . }}
 {{- end }}
 
-{{- define "hashboard.labels" -}}
+{{- define "hashboard.releaseLabels" -}}
 app.kubernetes.io/name: {{ include "hashboard.name" . }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
+{{- end }}
+
+{{/* The labels of an object. No selector may use them, because commonLabels can change. */}}
+{{- define "hashboard.labels" -}}
+{{ include "hashboard.releaseLabels" . }}
+{{- with .Values.commonLabels }}
+{{ toYaml . }}
+{{- end }}
 {{- end }}
 
 {{- define "hashboard.image" -}}
@@ -40,12 +48,13 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- end }}
 
 {{/*
-Takes the root context and the text of a generated object, and adds the release's labels. Unless
-the object is .shared, it is named for the shard. Each field of .spec replaces the object's.
+Takes the root context and the text of a generated object, and adds commonLabels, .labels and the
+release's labels, of which the later win. Unless the object is .shared, it is named for the shard.
+Each field of .spec replaces the object's.
 */}}
 {{- define "hashboard.generated" -}}
 {{- $object := fromYaml .text }}
-{{- $labels := merge (include "hashboard.labels" .root | fromYaml) (.labels | default dict) }}
+{{- $labels := mergeOverwrite (dict) (.root.Values.commonLabels | default dict) (.labels | default dict) (include "hashboard.releaseLabels" .root | fromYaml) }}
 {{- $metadata := dict "labels" $labels "annotations" (.annotations | default dict) }}
 {{- with .namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
 {{- if not .shared }}{{ $_ := set $metadata "name" (print $object.metadata.name (include "hashboard.shard" .root)) }}{{ end }}

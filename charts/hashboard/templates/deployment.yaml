@@ -1,4 +1,10 @@
 {{- $ca := include "hashboard.downloadCAVolume" . }}
+{{- $volumes := .Values.extraVolumes | default list }}
+{{- with $ca }}{{ $volumes = prepend $volumes (fromJson .) }}{{ end }}
+{{- $labels := mergeOverwrite (dict) (.Values.commonLabels | default dict) (.Values.podLabels | default dict) }}
+{{- /* These defaults are not in values.yaml, which an upgrade with --reuse-values doesn't read. */}}
+{{- $security := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- range $field, $value := .Values.podSecurityContext }}{{ $_ := set $security $field $value }}{{ end }}
 {{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
 {{- with (.Values.downloadCA).pem }}{{ $_ := set $annotations "checksum/download-ca" (sha256sum .) }}{{ end -}}
 apiVersion: apps/v1
@@ -17,7 +23,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: {{ include "hashboard.name" . }}
-        {{- with .Values.podLabels }}
+        {{- with $labels }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
       {{- with $annotations }}
@@ -27,16 +33,14 @@ spec:
     spec:
       serviceAccountName: {{ include "hashboard.name" . }}
       securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
+        {{- toYaml $security | nindent 8 }}
       {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "priorityClassName" }}
       {{- with get $.Values $key }}
       {{ $key }}: {{ toJson . }}
       {{- end }}
       {{- end }}
-      {{- with $ca }}
-      volumes: [{{ . }}]
+      {{- with $volumes }}
+      volumes: {{ toJson . }}
       {{- end }}
       containers:
         - name: hashboard
@@ -70,11 +74,16 @@ spec:
           {{- with .Values.env }}
           env: {{ toJson . }}
           {{- end }}
-          {{- if $ca }}
+          {{- if or $ca .Values.extraVolumeMounts }}
           volumeMounts:
+            {{- if $ca }}
             - name: download-ca
               mountPath: /etc/hashboard/download-ca
               readOnly: true
+            {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
           {{- end }}
           ports:
             - name: metrics

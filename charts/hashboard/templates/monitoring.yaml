@@ -18,8 +18,33 @@
 {{- if .enabled }}
 {{- $text := $.Files.Get "generated/dashboard.yaml" }}
 {{- $namespace := .namespace | default $.Release.Namespace }}
+{{- /*
+Helm refuses a manifest that has a kind unknown to the cluster, but looks at a hook only when it runs
+it. So the dashboard is a hook in the one revision that creates its CRD. The meta.helm.sh annotations
+let the next upgrade adopt it as an ordinary object. If it stayed a hook, every upgrade would delete it.
+
+Without a cluster, as under Argo CD, every lookup is empty, even that of a list. The dashboard is then
+an ordinary object, and its sync wave puts it after the CRD.
+*/}}
+{{- $annotations := dict }}
+{{- if and $.Values.crds.install
+  (not (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "grafanadashboards.hashboard.dev"))
+  (lookup "v1" "ServiceAccount" $.Release.Namespace "") }}
+{{- $annotations = dict "helm.sh/hook" "post-install,post-upgrade,post-rollback"
+  "meta.helm.sh/release-name" $.Release.Name "meta.helm.sh/release-namespace" $.Release.Namespace }}
+{{- /*
+Without --wait, Helm runs that hook before the API server has established all CRDs. So an earlier hook
+creates this CRD ahead of the others, and Helm then applies the manifest's copy over it. Helm 3 would
+refuse to, because it has no server-side apply.
+*/}}
+{{- if not (hasPrefix "v3." $.Capabilities.HelmVersion.Version) }}
+{{- $early := merge (dict "helm.sh/hook" "pre-install,pre-upgrade" "helm.sh/resource-policy" "keep") $annotations }}
 ---
-{{ include "hashboard.generated" (dict "root" $ "text" $text "namespace" $namespace "labels" .labels "spec" .spec "shared" true) }}
+{{ include "hashboard.generated" (dict "root" $ "text" ($.Files.Get "generated/crds/hashboard.dev_grafanadashboards.yaml") "annotations" $early "shared" true) }}
+{{- end }}
+{{- end }}
+---
+{{ include "hashboard.generated" (dict "root" $ "text" $text "namespace" $namespace "labels" .labels "annotations" $annotations "spec" .spec "shared" true) }}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -5,6 +5,10 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "hashboard.labels" . | nindent 4 }}
+  {{- with (.Values.serviceAccount).annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 
 {{- $electing := (.Files.Get "generated/leader_election.yaml" | fromYaml).rules }}
 {{- include "hashboard.grant" (dict "root" $ "name" "hashboard-leader-election" "namespace" .Release.Namespace "rules" $electing) }}
