@@ -1,3 +1,4 @@
+# `make image-archive` and `make image-push` build the same image with no container engine.
 # Go cross-compiles, so the build runs natively and no platform needs emulation:
 #   docker buildx build --platform linux/amd64,linux/arm64 --tag IMAGE .
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
@@ -8,14 +9,14 @@ COPY . .
 ARG TARGETOS TARGETARCH
 ARG VERSION=dev
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -tags kustomize_disable_go_plugin_support -o /out/hashboard \
-    -ldflags "-s -w -X hashboard.dev/hashboard/internal/cli.version=$VERSION" .
+    go run ./hack/image -version "$VERSION" -files /out "$TARGETOS/$TARGETARCH"
 
 FROM scratch
+ARG VERSION=dev
 LABEL org.opencontainers.image.title=hashboard \
-      org.opencontainers.image.licenses=Apache-2.0
-COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /src/LICENSE /out/hashboard /
+      org.opencontainers.image.licenses=Apache-2.0 \
+      org.opencontainers.image.version=$VERSION
+COPY --from=build /out /
 # Numeric, or the kubelet can't verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080 8081

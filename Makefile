@@ -15,19 +15,25 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DISTFLAGS ?= -trimpath
 DIST ?= dist
 
+# What image-archive, image-push and deploy build for, and the URL of the repository for the image's label.
+IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
+IMAGE_SOURCE ?=
+# The Grafana that `make test-real` starts.
+GRAFANA_IMAGE ?= grafana/grafana:latest
+
 # kustomize's library can load Go plugins. Hashboard doesn't, and with cgo the linker would keep 60 MB of unused code for them.
 export GOFLAGS := $(shell go env GOFLAGS) -tags=kustomize_disable_go_plugin_support
 
 TOOLS := bin/tools/bin
-GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./test/packaging ./test/gitops
+GINKGO_SUITES := ./test/specs ./test/simulation ./test/simulation/accidents ./test/packaging ./test/gitops ./test/image
 # Not `go tool`, which ignores the build flags in GOFLAGS and would compile the tools' dependencies a second time.
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen
 GINKGO = go run github.com/onsi/ginkgo/v2/ginkgo --vet=off $(TESTFLAGS)
 GO_TEST = go test -vet=off $(if $(LABELS),-short) $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build generate schemas check-generated lint vet demo soak bench image manifest dist
-.PHONY: test test-all test-unit test-specs test-simulation test-accidents test-packaging test-gitops compile-tests
+.PHONY: help tools build generate schemas check-generated lint vet demo soak bench image image-archive image-push deploy manifest dist
+.PHONY: test test-all test-unit test-specs test-simulation test-accidents test-packaging test-gitops test-image test-real compile-tests
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -60,8 +66,9 @@ test: tools compile-tests ## Run the tests, most specs on one Grafana profile (T
 	@$(MAKE) --no-print-directory --keep-going --jobs=3 test-simulation test-unit test-packaging; first=$$?; \
 		$(MAKE) --no-print-directory --keep-going --jobs=2 $(if $(LABELS),,test-accidents) test-specs && exit $$first
 
+# The image comes last, because compiling it would starve the other suites.
 test-all: ## Run all tests on every Grafana profile
-	@$(MAKE) --no-print-directory test LABELS=
+	@$(MAKE) --no-print-directory test LABELS=; first=$$?; $(MAKE) --no-print-directory test-image && exit $$first
 
 # Suites that start at once would each compile the packages that they share.
 compile-tests:
@@ -90,6 +97,16 @@ test-gitops: tools ## Run Argo CD and Flux themselves, from HASHBOARD_GITOPS_TOO
 	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh \
 		$(GINKGO) --procs=6 $(if $(FOCUS),--fail-on-empty --focus="$$FOCUS") ./test/gitops
 
+# The suite has no network but loopback, so the modules are fetched first.
+test-image: tools ## Build the image, deploy it with the commands of docs/install.md, and run it as its pod would
+	@go mod download
+	$(GINKGO) ./test/image
+
+test-real: export CONTAINER_TOOL := $(CONTAINER_TOOL)
+test-real: export GRAFANA_IMAGE := $(GRAFANA_IMAGE)
+test-real: tools ## Start GRAFANA_IMAGE with Docker, and run the contract suite and the demo against it
+	@hack/test-real.sh
+
 # The linter's cache holds absolute paths, so one that checkouts share reports another checkout's files.
 lint: ## Run golangci-lint, tests included
 	@hack/tools.sh lint
@@ -110,17 +127,29 @@ bench: tools ## Measure the operator against the floor (BENCHFLAGS=-help lists t
 	@go build -o bin/bench ./test/bench
 	@exec bin/bench $(BENCHFLAGS)
 
-image: ## Build the operator's image as IMG (default hashboard:dev)
+image: ## Build the operator's image with Docker, as IMG (default hashboard:dev)
 	$(CONTAINER_TOOL) build --build-arg VERSION=$(VERSION) --tag $(IMG) .
+
+dist image-archive image-push deploy: export VERSION := $(VERSION)
+dist image-archive image-push deploy: export IMG := $(IMG)
+dist image-archive: export DIST := $(DIST)
+image-archive image-push deploy: export IMAGE_PLATFORMS := $(IMAGE_PLATFORMS)
+image-archive image-push deploy: export IMAGE_SOURCE := $(IMAGE_SOURCE)
+
+image-archive: ## Build the image with Go alone, into dist/image.tar
+	@hack/image.sh archive
+
+image-push: ## Build the image with Go alone, and push it as IMG
+	@hack/image.sh push
+
+deploy: ## Push the image as IMG, and install or upgrade Hashboard in kubectl's current context
+	@hack/image.sh deploy
 
 manifest: tools ## Print config/default with IMG as the image, to pipe into kubectl apply
 	@yaml="$$($(TOOLS)/kustomize build config/default)" && \
 		printf '%s\n' "$$yaml" | sed 's|image: hashboard:dev$$|image: $(IMG)|'
 
-dist: export VERSION := $(VERSION)
-dist: export IMG := $(IMG)
 dist: export PLATFORMS := $(PLATFORMS)
 dist: export DISTFLAGS := $(DISTFLAGS)
-dist: export DIST := $(DIST)
 dist: tools ## Build binaries, the chart package, install.yaml and checksums into dist
 	@hack/dist.sh

@@ -3,24 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-fail() {
-  echo "$*" >&2
-  exit 2
-}
-
-# Checked first, because compiling takes minutes.
-number='(0|[1-9][0-9]*)'
-[[ "$VERSION" =~ ^(dev|v$number\.$number\.$number(-[0-9A-Za-z.-]+)?)$ ]] ||
-  fail "VERSION must be dev or a tag such as v1.2.3 or v1.2.3-rc.1, not '$VERSION'"
-[[ "$IMG" =~ ^[a-z0-9][a-z0-9._:/-]*:[A-Za-z0-9_][A-Za-z0-9._-]*$ ]] ||
-  fail "IMG must be a lower-case repository and a tag, such as registry.example.com/hashboard:v1.2.3, not '$IMG'"
-# shellcheck disable=SC2153 # it comes from make
-read -ra platforms <<<"${PLATFORMS//,/ }"
-((${#platforms[@]})) || fail "PLATFORMS is empty"
-known="$(go tool dist list)"
-for platform in "${platforms[@]}"; do
-  grep -qxF -- "$platform" <<<"$known" || fail "PLATFORMS: '$platform' is not in \`go tool dist list\`"
-done
+source hack/settings.sh
+check_version_and_img
+read_platforms PLATFORMS
 
 work="$(mktemp -d)"
 trap 'rm -rf "$work"' EXIT

@@ -33,7 +33,6 @@ jobs:
       # Before anything is published, since it refuses a tag that isn't a version.
       - run: make dist
 
-      - uses: docker/setup-buildx-action@v3
       - uses: docker/login-action@v3
         with:
           registry: ghcr.io
@@ -41,11 +40,7 @@ jobs:
           password: ${{ github.token }}
       # Before the release, so that no published file names an image that isn't there.
       - name: Publish the image
-        run: |
-          docker buildx build --push --platform linux/amd64,linux/arm64 --tag "$IMG" \
-            --build-arg "VERSION=$VERSION" \
-            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
-            --label "org.opencontainers.image.version=$VERSION" .
+        run: make image-push IMAGE_SOURCE="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - name: Publish the files
         env:
           GH_TOKEN: ${{ github.token }}
