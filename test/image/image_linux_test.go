@@ -94,6 +94,15 @@ var _ = Describe("The image", Matrix, Ordered, func() {
 		env.ExpectTitle("member", "Member")
 	})
 
+	// The evaluation runs in a child process, which has the same read-only root.
+	It("evaluates Jsonnet", func() {
+		program := env.Apply(Dashboard("program"), `jsonnet: "{uid: 'program', title: 'Sum %d' % std.sum([1, 2, 3])}"`)
+		env.ExpectReady(program)
+		env.ExpectTitle("program", "Sum 6")
+		env.Delete(program)
+		env.ExpectGone(program)
+	})
+
 	It("gives up the lease and exits with 0 on SIGTERM", func() {
 		log := n.pod.log
 		n.stopPod()
