@@ -16,13 +16,15 @@ import (
 )
 
 var Kind = adapter.Kind{
-	Name:         "GrafanaTeam",
+	Name:         kindName,
 	New:          func() api.Resource { return &api.GrafanaTeam{} },
 	NewList:      func() client.ObjectList { return &api.GrafanaTeamList{} },
 	Declare:      adapter.Typed(declare),
 	CheckGrafana: checkNamespace,
 	Remote:       remote{},
 }
+
+const kindName = "GrafanaTeam"
 
 // checkNamespace keeps out the teams of a namespace that may only add dashboards and the like.
 // Such a namespace could otherwise join a team, or create one that other people's permissions name.

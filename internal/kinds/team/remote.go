@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 
@@ -111,11 +112,25 @@ func observeRenamed(ctx context.Context, s *adapter.Session, record api.Instance
 		return nil, err
 	}
 	mark, err = newestMarkOf(ctx, s, id)
-	isMarked, isRecorded := mark != nil && mark.Mark.UID == ownership.TargetOf(record).UID, record.Held() && record.URL == linkTo(s, *found)
+	isMarked := mark != nil && mark.Mark.UID == ownership.TargetOf(record).UID && statusConfirms(s, mark.Mark.Resource, *found)
+	isRecorded := record.Held() && record.URL == linkTo(s, *found)
 	if err != nil || !isMarked && !isRecorded {
 		return nil, err
 	}
 	return liveOf(s, *found, mark), nil
+}
+
+// statusConfirms reports whether a resource's status says that it holds a team. A mark is not enough for a team of another
+// name: an Editor can write annotations, and could have any team given the declared members. A database may also use an id again.
+func statusConfirms(s *adapter.Session, resource string, found grafana.Team) bool {
+	if s.Name.Name == "" {
+		return true // the CLI knows no status, and changes no team
+	}
+	return slices.ContainsFunc(s.Cluster.Resources(kindName), func(r api.Resource) bool {
+		return r.GetNamespace()+"/"+r.GetName() == resource && slices.ContainsFunc(r.GetSyncStatus().Instances, func(record api.InstanceStatus) bool {
+			return record.Held() && path.Base(record.URL) == path.Base(linkTo(s, found)) // Grafana's address may have changed
+		})
+	})
 }
 
 // newestMarkOf returns the mark of the team with this id, under whichever name it is stored, or nil.
