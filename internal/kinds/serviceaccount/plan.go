@@ -110,10 +110,20 @@ func (f facts) planToken(p *plan, index int, secretName string) (kept []shared.T
 	if exists && was.Resource == "" {
 		was.Current.Until = s.untilOfOld(stored.Expiration)
 	}
-	works := exists && !stored.HasExpired && !stored.IsRevoked && was.KeyDigest == render.Digest(secret.Data[tokenKey])
+	isOwn := secret != nil && f.signsInWith(string(secret.Data[tokenKey]))
+	if spec := f.resource.Spec; isOwn && !exists && (spec.Role != "Admin" || spec.IsDisabled) {
+		p.problem = cmp.Or(p.problem, refuseLesserAccount(secretName))
+		return nil
+	}
+	// A token that has left this Secret is revoked at once. The operator's own gets an overlap, in which it reads the next.
+	hasLeft := was.Token != declared.Name && !isOwn
+	if hasLeft {
+		was.Predecessors = nil
+	}
+	works := exists && !hasLeft && !stored.HasExpired && !stored.IsRevoked && was.KeyDigest == render.Digest(secret.Data[tokenKey])
 
 	if hasCome(s.expires, f.now) {
-		if works && f.signsInWith(string(secret.Data[tokenKey])) && !hasCome(was.Current.Until, f.now) {
+		if works && isOwn && !hasCome(was.Current.Until, f.now) {
 			p.problem = cmp.Or(p.problem, refuseOwnToken(secretName))
 			return []shared.TokenRef{was.Current.TokenRef}
 		}
@@ -133,6 +143,8 @@ func (f facts) planToken(p *plan, index int, secretName string) (kept []shared.T
 	switch rotation := s.rotation(was.Current.Until); {
 	case secret == nil || len(secret.Data) == 0:
 		write.whyNew = "it had none"
+	case was.Token != declared.Name:
+		write.whyNew = fmt.Sprintf("it had the token %q", was.Token)
 	case !exists || stored.HasExpired || stored.IsRevoked:
 		write.whyNew = "Grafana no longer accepts the one that it had"
 	case !works:
@@ -156,7 +168,7 @@ func (f facts) planToken(p *plan, index int, secretName string) (kept []shared.T
 		}
 		write.record.Current = expiringToken{Until: s.end(f.now)}
 	}
-	if write.whyNew != "" || was.Resource != write.record.Resource || was.Grafana != write.record.Grafana || was.Token != declared.Name ||
+	if write.whyNew != "" || was.Resource != write.record.Resource || was.Grafana != write.record.Grafana ||
 		secret.Labels[adapter.TokensOfLabel] != labelValue(f.uid) {
 		p.writes = append(p.writes, write)
 	}
@@ -180,8 +192,10 @@ func (f facts) chooseSecrets() []string {
 		if token.SecretName != "" || holds(f.secret(names[i])) {
 			continue
 		}
-		if at := slices.IndexFunc(f.secrets, func(secret *corev1.Secret) bool { return holds(secret) && !slices.Contains(names, secret.Name) }); at >= 0 {
-			names[i] = f.secrets[at].Name
+		found := slices.DeleteFunc(slices.Clone(f.secrets), func(secret *corev1.Secret) bool { return !holds(secret) || slices.Contains(names, secret.Name) })
+		if len(found) > 0 {
+			// grafana-operator may have left several for one token. The one that has been taken over comes first.
+			names[i] = found[max(0, slices.IndexFunc(found, func(secret *corev1.Secret) bool { return !f.isOld(secret) }))].Name
 		}
 	}
 	return names
@@ -201,8 +215,9 @@ func (f facts) recordOf(secret *corev1.Secret) (_ secretRecord, ours bool) {
 	return record, ofAccount || record.Resource == f.resource.Name || len(secret.Data) == 0
 }
 
+// isOld reports whether a Secret is grafana-operator's, and has not been taken over.
 func (f facts) isOld(secret *corev1.Secret) bool {
-	return labels.SelectorFromValidatedSet(oldLabels(f.resource)).Matches(labels.Set(secret.Labels))
+	return secret.Annotations[recordAnnotation] == "" && labels.SelectorFromValidatedSet(oldLabels(f.resource)).Matches(labels.Set(secret.Labels))
 }
 
 func (f facts) secret(name string) *corev1.Secret {
@@ -234,4 +249,9 @@ func (f facts) refuseSecret(index int, secret *corev1.Secret) error {
 func refuseOwnToken(secretName string) error {
 	return fault.New(api.ReasonInvalidSpec, "spec.tokens no longer allows the token in Secret %s, but it stays, because Hashboard signs in "+
 		"to this Grafana with it; give the Grafana resource other credentials first", secretName)
+}
+
+func refuseLesserAccount(secretName string) error {
+	return fault.New(api.ReasonInvalidSpec, "Secret %s gets no token of the account in spec.name, because Hashboard signs in to this Grafana "+
+		"with that Secret, and needs an Admin that is not disabled; give the Grafana resource other credentials first", secretName)
 }

@@ -46,6 +46,14 @@ func (w *world) addToken(name string, expires time.Time) shared.TokenRef {
 	return shared.TokenRef{ID: w.lastID, Name: name}
 }
 
+// addOldSecret adds a Secret as grafana-operator makes it.
+func (w *world) addOldSecret(name string, token shared.TokenRef) {
+	w.secrets = append(w.secrets, &corev1.Secret{Data: map[string][]byte{tokenKey: []byte(token.Name)}, ObjectMeta: metav1.ObjectMeta{
+		Name: name, Labels: oldLabels(w.resource), OwnerReferences: []metav1.OwnerReference{{Kind: kindName}},
+		Annotations: map[string]string{oldPrefix + "token-name": token.Name, oldPrefix + "token-id": fmt.Sprint(token.ID)},
+	}})
+}
+
 func (w *world) deleteSecret(name string) {
 	w.secrets = slices.DeleteFunc(slices.Clone(w.secrets), func(secret *corev1.Secret) bool { return secret.Name == name })
 }
@@ -153,6 +161,36 @@ func TestATokenThatNoSecretHoldsIsRevokedAndOtherPeoplesStay(t *testing.T) {
 	}
 }
 
+func TestATokenThatAnotherReplacesInItsSecretIsRevoked(t *testing.T) {
+	w := newWorld(t, "{name: a, secretName: chosen, lifetime: 9h}")
+	w.now = w.sync().due
+	w.sync()
+	w.declare("{name: b, secretName: chosen, lifetime: 9h}")
+	w.sync()
+	w.Expect(w.names()).To(Equal([]string{"b-ours-3"}))
+
+	// The operator needs its own token until it has read the next one.
+	w.signsInWith = func(key string) bool { return key == "b-ours-3" }
+	w.declare("{name: c, secretName: chosen, lifetime: 9h}")
+	w.Expect(w.follow(2)).To(Equal([]string{"6 [b-ours-3 c-ours-4]", "9 [c-ours-4]"}))
+}
+
+func TestACopyOfASecretIsLeftAloneAndKeepsNoTokenValid(t *testing.T) {
+	w := newWorld(t, "{name: a}")
+	w.sync()
+	copied := w.secret("ci-a").DeepCopy()
+	copied.Name = "copy"
+	w.secrets = append(w.secrets, copied)
+	w.Expect(w.plan()).To(Satisfy(plan.isEmpty))
+
+	w.deleteSecret("ci-a")
+	w.sync()
+	w.Expect(w.names()).To(Equal([]string{"a-ours-2"}))
+	w.declare("{name: a, secretName: copy}")
+	w.Expect(w.sync().problem).To(MatchError(ContainSubstring("Hashboard didn't make it")))
+	w.Expect(w.key("copy")).To(Equal("a-ours-1"))
+}
+
 func TestOnlyItsOwnSecretsAreWritten(t *testing.T) {
 	w := newWorld(t, "{name: a, secretName: theirs}, {name: b}")
 	w.resource.Spec.Adopt = true
@@ -175,10 +213,7 @@ func TestOnlyItsOwnSecretsAreWritten(t *testing.T) {
 func TestGrafanaOperatorsTokensAreKeptAndThenTreatedAsOurs(t *testing.T) {
 	w := newWorld(t, "{name: a, secretName: old-a, expires: '2030-01-02T00:00:00Z'}, {name: b}")
 	for name, expires := range map[string]time.Time{"a": start.Add(24*time.Hour - time.Second), "b": {}, "undeclared": {}} {
-		w.secrets = append(w.secrets, &corev1.Secret{Data: map[string][]byte{tokenKey: []byte(name)}, ObjectMeta: metav1.ObjectMeta{
-			Name: "old-" + name, Labels: oldLabels(w.resource), OwnerReferences: []metav1.OwnerReference{{Kind: kindName}},
-			Annotations: map[string]string{oldPrefix + "token-name": name, oldPrefix + "token-id": fmt.Sprint(w.addToken(name, expires).ID)},
-		}})
+		w.addOldSecret("old-"+name, w.addToken(name, expires))
 	}
 	w.Expect(w.plan().problem).To(MatchError(ContainSubstring("spec.adopt")))
 
@@ -194,6 +229,32 @@ func TestGrafanaOperatorsTokensAreKeptAndThenTreatedAsOurs(t *testing.T) {
 	w.Expect(w.names()).To(ConsistOf("b", "undeclared", "a-ours-4", "b-ours-5"))
 	w.sync()
 	w.Expect(w.names()).To(ConsistOf("undeclared", w.key("old-a"), w.key("old-b")))
+}
+
+func TestATokenStaysInItsSecretIfGrafanaOperatorLeftASecondOne(t *testing.T) {
+	w := newWorld(t, "{name: a, secretName: old-z}")
+	w.resource.Spec.Adopt = true
+	w.addOldSecret("old-b", shared.TokenRef{ID: 99, Name: "a"})
+	w.addOldSecret("old-z", w.addToken("a", time.Time{}))
+	w.sync()
+	w.declare("{name: a}")
+	w.Expect(w.plan()).To(Satisfy(plan.isEmpty))
+}
+
+func TestTheOperatorsOwnSecretGetsATokenOfAnotherAccountOnlyIfThatIsAnAdmin(t *testing.T) {
+	for _, c := range []struct {
+		role       string
+		isDisabled bool
+		want       string
+	}{{"Editor", false, "a-ours-1"}, {"Admin", true, "a-ours-1"}, {"Admin", false, "a-ours-2"}} {
+		w := newWorld(t, "{name: a}")
+		w.sync()
+		w.signsInWith = func(key string) bool { return key == "a-ours-1" }
+		w.uid, w.tokens, w.resource.Spec.Role, w.resource.Spec.IsDisabled = "other", nil, c.role, c.isDisabled
+		problem := w.sync().problem
+		w.Expect(w.key("ci-a")).To(Equal(c.want), "%+v", c)
+		w.Expect(problem != nil).To(Equal(c.want == "a-ours-1"), "%+v", c)
+	}
 }
 
 func TestTheOperatorsOwnTokenIsNotRevoked(t *testing.T) {

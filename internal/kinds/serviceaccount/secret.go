@@ -32,6 +32,8 @@ type secretRecord struct {
 	Resource string `json:"resource"`
 	Grafana  string `json:"grafana"`
 	Token    string `json:"token"`
+	// Secret is the name of the Secret that the record was written to. It tells that from a copy.
+	Secret string `json:"secret"`
 
 	Current expiringToken `json:"current"`
 	// KeyDigest shows whether someone has changed the key. A key is too long to be guessed from its digest.
@@ -48,7 +50,7 @@ type expiringToken struct {
 
 // recordOn returns the zero value for a Secret that Hashboard has not written.
 func recordOn(secret *corev1.Secret) (record secretRecord) {
-	if json.Unmarshal([]byte(secret.Annotations[recordAnnotation]), &record) != nil {
+	if json.Unmarshal([]byte(secret.Annotations[recordAnnotation]), &record) != nil || record.Secret != secret.Name {
 		return secretRecord{}
 	}
 	return record
@@ -72,7 +74,7 @@ func oldRecordOn(secret *corev1.Secret) secretRecord {
 // withToken returns a copy of a Secret that holds a key. The Secret gets no owner, because
 // the garbage collector would delete it in an uninstall, or under deletionPolicy: Orphan.
 func withToken(secret *corev1.Secret, uid string, record secretRecord, key []byte) *corev1.Secret {
-	secret = secret.DeepCopy()
+	secret, record.Secret = secret.DeepCopy(), secret.Name
 	metav1.SetMetaDataLabel(&secret.ObjectMeta, adapter.TokensOfLabel, labelValue(uid))
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, recordAnnotation, string(alerting.Encode(record)))
 	secret.OwnerReferences = slices.DeleteFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == kindName })
