@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/test/cluster"
@@ -82,6 +83,40 @@ func describeGuides() {
 		Consistently(func() int { return len(i.resources()) }, 1500*time.Millisecond, 300*time.Millisecond).Should(Equal(12))
 		i.expectAllReady()
 		expectNothingLost()
+	})
+
+	It("keeps a service account's tokens through every step", Label("service-accounts"), Matrix, func() {
+		i := installOldOperator(v5)
+		env := accountEnv{i.Env}
+		keys := env.playOldOperator()
+		inGit := oldObject(i.Env, ciAccount)
+		inGit.Object["spec"] = getOld(i.Env, ciAccount).Object["spec"]
+		encoded, err := inGit.MarshalJSON()
+		Expect(err).NotTo(HaveOccurred())
+		asYAML, err := yaml.JSONToYAML(encoded)
+		Expect(err).NotTo(HaveOccurred())
+		i.write("account.yaml", string(asYAML))
+		expectKept := func(when string) {
+			GinkgoHelper()
+			syncNow(i.Env, ciAccount, when)
+			i.ExpectReady(ciAccount, "Secret main-ci-b-4v9mh")
+			env.expectTakenOver(keys)
+		}
+
+		i.follow(blockStop)
+		serveKinds(i.Env, v5.kinds...)
+		expectSynchronized(i.Env, ciAccount)
+		expectKept("as a mirror")
+		i.follow(blockHandOver)
+		i.expectPodIsOurs()
+		expectKept("with the new pod")
+
+		i.follow(blockLive, blockConvert, blockFinalizers)
+		Expect(i.read(i.dir, "account.yaml")).To(And(ContainSubstring(api.GroupVersion.String()), Not(ContainSubstring("4v9mh"))))
+		i.shell("kubectl apply -f in-git.yaml -f account.yaml")
+		purge(v5.group+"/"+v5.version, v5.kinds...)
+		expectMirrorState(i.Env, ciAccount, "")
+		expectKept("as a manifest")
 	})
 
 	It("loses nothing of v4", Matrix, func() {

@@ -336,6 +336,7 @@ func describeOldServiceAccounts() {
 		stopFault()
 		expectSynchronized(env.Env, ciAccount)
 		env.expectTakenOver(keys)
+		Expect(env.JSONPath(ciAccount, "{.spec.tokens[*].secretName}")).To(Equal("chosen main-ci-b-4v9mh"))
 
 		env.Apply(ciAccount, "{instanceName: main, role: Admin}")
 		expectMirrorState(env.Env, ciAccount, "")
