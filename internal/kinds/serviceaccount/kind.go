@@ -6,7 +6,6 @@ package serviceaccount
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,8 +61,6 @@ func secretNames(a *api.GrafanaServiceAccount) (names []string) {
 	return names
 }
 
-var notInSecretName = regexp.MustCompile(`[^a-z0-9]+`)
-
 // defaultSecretName adds a hash if the names have to be changed or shortened, so that different tokens keep different Secrets.
 func defaultSecretName(resource, token string) string {
 	name := resource + "-" + token
@@ -71,6 +68,6 @@ func defaultSecretName(resource, token string) string {
 		return name
 	}
 	hash := "-" + render.DeriveUID(resource, token)[:8]
-	name = notInSecretName.ReplaceAllString(strings.ToLower(name), "-")
+	name = render.Slug(name)
 	return strings.TrimRight(name[:min(len(name), validation.DNS1123SubdomainMaxLength-len(hash))], "-") + hash
 }
