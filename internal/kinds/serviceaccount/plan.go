@@ -82,6 +82,8 @@ func (f facts) plan() (p plan) {
 		}
 		switch {
 		case declared, len(secret.Data) == 0:
+		case f.awaitsSecret(record.Token, names):
+			kept = append(kept, record.Current.TokenRef)
 		case f.signsInWith(string(secret.Data[tokenKey])):
 			kept = append(kept, record.Current.TokenRef)
 			p.problem = cmp.Or(p.problem, refuseOwnToken(secret.Name))
@@ -95,6 +97,17 @@ func (f facts) plan() (p plan) {
 		}
 	}
 	return p
+}
+
+// awaitsSecret reports that a declared token is not yet in the Secret that names gives it.
+// Its former Secret stays until then, so that a mistaken secretName revokes nothing.
+func (f facts) awaitsSecret(tokenName string, names []string) bool {
+	i := slices.IndexFunc(f.resource.Spec.Tokens, func(token api.ServiceAccountToken) bool { return token.Name == tokenName })
+	if i < 0 || hasCome(scheduleOf(f.resource.Spec.Tokens[i]).expires, f.now) {
+		return false
+	}
+	record, ours := f.recordOf(f.secret(names[i]))
+	return !ours || record.Token != tokenName
 }
 
 // planToken adds one declared token to the plan. It returns the tokens in Grafana that stay for it.

@@ -161,6 +161,22 @@ func TestATokenThatNoSecretHoldsIsRevokedAndOtherPeoplesStay(t *testing.T) {
 	}
 }
 
+func TestASecretNameThatIsTakenRevokesNothing(t *testing.T) {
+	w := newWorld(t, "{name: a}")
+	w.sync()
+	w.secrets = append(w.secrets, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "theirs"}, Data: map[string][]byte{tokenKey: []byte("theirs")}})
+	for tokens, problem := range map[string]OmegaMatcher{"{name: a, secretName: theirs}": MatchError(ContainSubstring("Secret theirs")), "{name: a}": Succeed()} {
+		w.declare(tokens)
+		w.Expect(w.sync().problem).To(problem)
+		w.Expect(w.names()).To(Equal([]string{"a-ours-1"}))
+		w.Expect([]string{w.key("ci-a"), w.key("theirs")}).To(Equal([]string{"a-ours-1", "theirs"}))
+	}
+
+	w.declare("{name: a, secretName: theirs, expires: '2020-01-01T00:00:00Z'}")
+	w.sync()
+	w.Expect(w.names()).To(BeEmpty())
+}
+
 func TestATokenThatAnotherReplacesInItsSecretIsRevoked(t *testing.T) {
 	w := newWorld(t, "{name: a, secretName: chosen, lifetime: 9h}")
 	w.now = w.sync().due
