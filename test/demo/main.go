@@ -12,6 +12,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 const exitInterrupted = 130
@@ -19,6 +22,8 @@ const exitInterrupted = 130
 func main() {
 	keep := flag.Bool("keep", false, "stay up afterwards, until Ctrl-C")
 	flag.Parse()
+	// envtest complains if it has no logger.
+	ctrllog.SetLogger(logr.Discard())
 
 	// A closed terminal or pipe mustn't skip the clean-up of a real Grafana.
 	signal.Ignore(syscall.SIGPIPE)

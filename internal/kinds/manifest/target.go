@@ -34,7 +34,7 @@ type target struct {
 }
 
 // uid is what claims, marks and the status know the object by, such as Playlist.playlist.grafana.app/lobby.
-func (t target) uid() string { return t.GroupKind.String() + "/" + t.name }
+func (t target) uid() string { return t.String() + "/" + t.name }
 
 func parseUID(uid string) target {
 	kind, name, _ := strings.Cut(uid, "/")
