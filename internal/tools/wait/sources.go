@@ -87,11 +87,13 @@ func (w *waiter) checkWinner(ctx context.Context, ref source.Ref, winner source.
 	}
 }
 
-// sameContent reports whether two picks have the same key with the same bytes, as a ConfigMap and its renamed copy do.
+// sameContent reports whether two picks give their reference the same keys with the same bytes, as a ConfigMap and its
+// renamed copy do. A Jsonnet program, its libraries and envFrom get every key of the object.
 func (w *waiter) sameContent(ctx context.Context, a, b source.Pick) bool {
 	one, errOne := w.wanted.Read(ctx, a)
 	other, errOther := w.wanted.Read(ctx, b)
-	return errOne == nil && errOther == nil && one.Key == other.Key && bytes.Equal(one.Bytes, other.Bytes)
+	return errOne == nil && errOther == nil && one.Key == other.Key && bytes.Equal(one.Bytes, other.Bytes) &&
+		maps.EqualFunc(one.AllKeys, other.AllKeys, bytes.Equal)
 }
 
 // missingSource is the error for one of the manifests' objects that a reference doesn't find in the cluster.
