@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -92,6 +93,10 @@ func (r Ref) narrowsTo(o Object) bool {
 func (r Ref) RemovesSuperseded() bool {
 	return r.Superseded == api.SupersededUnlabel || r.Superseded == api.SupersededDelete
 }
+
+// hasSelectorForm reports whether r is a configMapRef that the spec could have as a configMapSelector.
+// The Field of a library or a single value, which can only be named, ends otherwise.
+func (r Ref) hasSelectorForm() bool { return strings.HasSuffix(r.Field, "configMapRef") }
 
 func (r Ref) String() string {
 	if len(r.Names) > 0 {

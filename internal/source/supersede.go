@@ -103,8 +103,10 @@ func (p Pick) adviceOnOlder() string {
 		return older + " left labelled: the selector requires no label that is safe to remove, so a revert needs pruning"
 	case p.Ref.Kind == Secret:
 		return older + ": a revert needs pruning"
-	case p.Ref.Selector == nil:
+	case p.Ref.hasSelectorForm():
 		return older + ": a revert needs pruning, or configMapSelector with superseded: Unlabel"
+	case p.Ref.Selector == nil:
+		return older + ": a revert needs pruning, or the kustomize Component"
 	case !p.Ref.RemovesSuperseded():
 		return older + ": a revert needs pruning or superseded: Unlabel"
 	}

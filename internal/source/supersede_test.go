@@ -47,7 +47,12 @@ func TestSupersededAndAdvice(t *testing.T) {
 	}{
 		{"Keep writes nothing", Pick{Ref: shopSelector(api.SupersededKeep)}, 0, "2 older generations: a revert needs pruning or superseded: Unlabel"},
 		{"a Secret's name has no selector to turn to", Pick{Ref: Ref{Kind: Secret, Name: "shop"}}, 0, "2 older generations: a revert needs pruning"},
-		{"a reference by name writes nothing", Pick{Ref: Ref{Name: "shop"}}, 0, "2 older generations: a revert needs pruning, or configMapSelector with superseded: Unlabel"},
+		{"a reference by name writes nothing", Pick{Ref: Ref{Field: "configMapRef", Name: "shop"}}, 0,
+			"2 older generations: a revert needs pruning, or configMapSelector with superseded: Unlabel"},
+		{"a layer can have a selector", Pick{Ref: Ref{Field: "valuesFrom[0].configMapRef", Name: "shop"}}, 0,
+			"2 older generations: a revert needs pruning, or configMapSelector with superseded: Unlabel"},
+		{"a library cannot", Pick{Ref: Ref{Field: "jsonnetLibraries[0]", Name: "shop"}}, 0, "2 older generations: a revert needs pruning, or the kustomize Component"},
+		{"nor can a variable", Pick{Ref: Ref{Field: "envs[0]", Name: "shop"}}, 0, "2 older generations: a revert needs pruning, or the kustomize Component"},
 		{"Unlabel supersedes older generations", Pick{Ref: shopSelector(api.SupersededUnlabel)}, 2, ""},
 		{"Delete supersedes older generations", Pick{Ref: shopSelector(api.SupersededDelete)}, 2, ""},
 		{"a contested pick supersedes nothing", Pick{Ref: shopSelector(api.SupersededDelete), Contested: true}, 0, ""},
