@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -16,13 +17,14 @@ import (
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/requeue"
 	"hashboard.dev/hashboard/internal/sandbox"
+	"hashboard.dev/hashboard/internal/source"
 )
 
-// In the operator, a program is evaluated in a goroutine of its own, which then enqueues the resource.
+// In the operator, a Jsonnet program or a jq script is evaluated in a goroutine of its own, which then enqueues the resource.
 // So a slow program holds up neither a reconcile nor a Grafana's worker.
 
 // errEvaluating means that there is no result yet. The resource is enqueued when there is.
-var errEvaluating = fault.New(api.ReasonProgressing, "evaluating Jsonnet")
+var errEvaluating = fault.New(api.ReasonProgressing, "evaluating")
 
 // IsAwaited reports that a task has ended with no result, and is repeated when a download or an evaluation is done.
 func IsAwaited(err error) bool {
@@ -39,9 +41,6 @@ type job struct {
 }
 
 func (x *load) jobFor(in Inputs) job {
-	if x.Declaration.Jsonnet == nil {
-		return job{}
-	}
 	j := job{key: fmt.Sprint(x.Resource.GetUID(), " ", x.fingerprint(in)), queue: queue{namespace: x.Resource.GetNamespace()}, notify: x.OnBackgroundWork}
 	if ref := x.Declaration.Source; ref != nil && ref.Key != "" {
 		j.key += " " + in.Main.Status.Key // the last good version may be another key of the same object
@@ -52,6 +51,40 @@ func (x *load) jobFor(in Inputs) job {
 	return j
 }
 
+// work is what a job evaluates.
+type work struct {
+	language string
+	// key tells apart the work that is done for the same inputs.
+	key string
+	// run waits for its turn in a queue, and evaluates.
+	run func(context.Context, queue) *result
+}
+
+func (l *Loader) jsonnetWork(d adapter.Declaration, in Inputs) work {
+	return work{language: "Jsonnet", run: func(ctx context.Context, q queue) *result {
+		return l.turns.after(ctx, []queue{q}, func() *result {
+			// Downloads come first, so that a slow registry delays no other namespace.
+			fetched, err := l.FetchLibraries(ctx, d, in)
+			if err != nil {
+				return &result{err: err}
+			}
+			return l.turns.after(ctx, q.shared(), func() *result {
+				output, err := l.Evaluate(ctx, d, fetched)
+				return newResult(output, fetched.Imports, err)
+			})
+		})
+	}}
+}
+
+func (l *Loader) scriptWork(script adapter.Script) work {
+	return work{language: "jq", key: script.Key, run: func(ctx context.Context, q queue) *result {
+		return l.turns.after(ctx, append([]queue{q}, q.shared()...), func() *result {
+			output, err := script.Run(ctx)
+			return &result{output: source.Content{Bytes: output}, err: err}
+		})
+	}}
+}
+
 // evaluation is a job that is under way, or that has failed for a reason that may pass.
 type evaluation struct {
 	key     string
@@ -60,6 +93,8 @@ type evaluation struct {
 	cancel context.CancelFunc
 	// forTask means that a task has ended for want of the result, and has to be repeated.
 	forTask bool
+	// edits is evaluations.edits as of when that task began.
+	edits int64
 
 	// err is errEvaluating, or why the last attempt failed.
 	err     error
@@ -76,11 +111,17 @@ func (e *evaluation) isWantedByTask(now time.Time) bool {
 type evaluations struct {
 	mu  sync.Mutex
 	all []*evaluation
+
+	// edits counts the changes to the resource's inputs.
+	edits atomic.Int64
+	// inputs is their fingerprint in the last Load, and awaited the key that it lacked. Only reconciles use these two.
+	inputs, awaited string
 }
 
 // resultOf returns a job's result if there is one. Otherwise it starts the job, unless that is
-// under way or has just failed, and returns a copy of its evaluation.
-func (l *Loader) resultOf(state *State, j job, d adapter.Declaration, in Inputs, forTask bool) (*result, evaluation) {
+// under way or has just failed, and returns a copy of its evaluation. task is nil in a reconcile.
+func (l *Loader) resultOf(state *State, j job, w work, task *LazyModel) (*result, evaluation) {
+	j.key += " " + w.key
 	own := &state.evaluations
 	own.mu.Lock()
 	defer own.mu.Unlock()
@@ -89,15 +130,19 @@ func (l *Loader) resultOf(state *State, j job, d adapter.Declaration, in Inputs,
 	}
 	i := slices.IndexFunc(own.all, func(e *evaluation) bool { return e.key == j.key })
 	if i < 0 {
-		i, own.all = len(own.all), append(own.all, &evaluation{key: j.key, started: time.Now(), err: errEvaluating, backoff: requeue.Backoff(time.Second, maxDownloadRetry)})
+		evaluating := fmt.Errorf("%w %s", errEvaluating, w.language)
+		i, own.all = len(own.all), append(own.all, &evaluation{key: j.key, started: time.Now(), err: evaluating, backoff: requeue.Backoff(time.Second, maxDownloadRetry)})
 	}
 	e := own.all[i]
-	if e.forTask = e.forTask || forTask; e.cancel == nil && !time.Now().Before(e.retryAt) {
+	if task != nil {
+		e.forTask, e.edits = true, max(e.edits, task.edits)
+	}
+	if e.cancel == nil && !time.Now().Before(e.retryAt) {
 		ctx, cancel := context.WithCancel(l.Lifetime)
 		e.cancel, e.retryAt = cancel, time.Time{}
 		go func() {
 			defer cancel()
-			if r := l.evaluateInTurn(ctx, j.queue, d, in); ctx.Err() == nil {
+			if r := w.run(ctx, j.queue); ctx.Err() == nil {
 				j.notify(l.finish(own, e, r))
 			}
 		}()
@@ -131,9 +176,33 @@ func (own *evaluations) stopUnless(wanted func(*evaluation) bool) {
 	})
 }
 
-// Forget frees what the Loader holds for a resource that is gone.
+// stopReplaced ends the evaluations that this Load doesn't wait for, apart from those of tasks that began since the last edit.
+func (x *load) stopReplaced(in Inputs) {
+	own := &x.state.evaluations
+	if inputs := x.fingerprint(in); inputs != own.inputs {
+		own.inputs = inputs
+		own.edits.Add(1)
+	}
+	own.awaited = x.awaited.key
+	own.stopUnless(func(e *evaluation) bool {
+		wanted := e.key == own.awaited || e.isWantedByTask(x.Now) && e.edits == own.edits.Load()
+		// The edit may have left the task's digest as it was, and nothing else would then repeat the task.
+		if !wanted && e.isWantedByTask(x.Now) {
+			x.recheck = true
+		}
+		return wanted
+	})
+}
+
+// TasksEnded frees what the Loader holds for a resource's tasks, once none of them is pending.
+func (l *Loader) TasksEnded(state *State) {
+	l.releaseModel(state)
+	state.evaluations.stopUnless(func(e *evaluation) bool { return e.cancel == nil || e.key == state.evaluations.awaited })
+}
+
+// Forget frees what the Loader holds for a resource that is suspended, being deleted or gone.
 func (l *Loader) Forget(state *State) {
-	l.ReleaseModel(state)
+	l.releaseModel(state)
 	state.evaluations.stopUnless(func(*evaluation) bool { return false })
 }
 
@@ -141,10 +210,21 @@ func (l *Loader) Forget(state *State) {
 type queue struct {
 	namespace    string
 	afterRestart bool
+	// perGrafana marks a third queue, for the scripts of tasks. One resource can have many of those, so they run one at a time.
+	perGrafana bool
 }
 
 // These queues are for the jobs of all namespaces.
 var allJobs, allAfterRestart = queue{}, queue{afterRestart: true}
+
+// shared returns the queues that a job goes through after its namespace's.
+func (q queue) shared() []queue {
+	if q.afterRestart {
+		// All the evaluations after a restart together count as one namespace's, so that they hardly delay an edit.
+		return []queue{allAfterRestart, allJobs}
+	}
+	return []queue{allJobs}
+}
 
 // turns lets as many jobs of each queue go on as the sandbox can run. A job therefore waits for
 // only that many of each other namespace, and holds no library in memory while it does.
@@ -153,34 +233,19 @@ type turns struct {
 	semaphores sync.Map
 }
 
-func (t *turns) take(ctx context.Context, q queue) (release func(), _ error) {
-	stored, _ := t.semaphores.LoadOrStore(q, semaphore.NewWeighted(sandbox.MaxChildren))
-	running := stored.(*semaphore.Weighted)
-	return func() { running.Release(1) }, running.Acquire(ctx, 1)
-}
-
-func (l *Loader) evaluateInTurn(ctx context.Context, q queue, d adapter.Declaration, in Inputs) *result {
-	leaveQueue, err := l.turns.take(ctx, q)
-	if err != nil {
-		return &result{err: err}
-	}
-	defer leaveQueue()
-	// Downloads come first, so that a slow registry delays no other namespace.
-	if in, err = l.FetchLibraries(ctx, d, in); err != nil {
-		return &result{err: err}
-	}
-	// All the evaluations after a restart together count as one namespace's, so that they hardly delay an edit.
-	shared := []queue{allJobs}
-	if q.afterRestart {
-		shared = []queue{allAfterRestart, allJobs}
-	}
-	for _, next := range shared {
-		endTurn, err := l.turns.take(ctx, next)
-		if err != nil {
+// after calls run once it has a turn in each of the queues.
+func (t *turns) after(ctx context.Context, queues []queue, run func() *result) *result {
+	for _, q := range queues {
+		atOnce := int64(sandbox.MaxChildren)
+		if q.perGrafana {
+			atOnce = 1
+		}
+		stored, _ := t.semaphores.LoadOrStore(q, semaphore.NewWeighted(atOnce))
+		running := stored.(*semaphore.Weighted)
+		if err := running.Acquire(ctx, 1); err != nil {
 			return &result{err: err}
 		}
-		defer endTurn()
+		defer running.Release(1)
 	}
-	output, err := l.Evaluate(ctx, d, in)
-	return newResult(output, in.Imports, err)
+	return run()
 }

@@ -124,10 +124,16 @@ func (r Reader) Read(ctx context.Context, d adapter.Declaration, in Input) (sour
 
 // Render reads the inputs and renders them. It also returns the key of the main input's ConfigMap or Secret.
 func (r Reader) Render(ctx context.Context, d adapter.Declaration, in Inputs) (model adapter.Model, key string, err error) {
-	return r.renderWith(ctx, d, in, func() (source.Content, error) { return r.Evaluate(ctx, d, in) })
+	model, key, err = r.renderWith(ctx, d, in, func() (source.Content, error) { return r.Evaluate(ctx, d, in) })
+	if scripted, ok := model.(adapter.Scripted); ok && err == nil {
+		if err := scripted.CheckScripts(ctx, adapter.EvaluateNow); err != nil {
+			return nil, key, err
+		}
+	}
+	return model, key, err
 }
 
-// renderWith is Render with another way to get the output of a main input that is a program.
+// renderWith is Render with another way to get the output of a main input that is a program. It checks no scripts.
 func (r Reader) renderWith(ctx context.Context, d adapter.Declaration, in Inputs, evaluate func() (source.Content, error)) (model adapter.Model, key string, err error) {
 	main, err := r.Read(ctx, d, in.Main)
 	if err == nil && d.IsProgram(main) {

@@ -108,10 +108,11 @@ type load struct {
 func (l *Loader) Load(ctx context.Context, state *State, request Request) Content {
 	x := &load{Loader: l, Request: request, state: state}
 	c, choices := x.resolve(ctx)
+	in, credentials := InputsOf(x.Resource.GetNamespace(), x.Declaration, c.Picks)
 	if c.Err = cmp.Or(c.Err, request.Invalid); c.Err == nil {
-		c.Current, c.Undecided, c.Err = x.current(ctx, c.Picks)
+		c.Current, c.Undecided, c.Err = x.current(ctx, in, credentials)
 	}
-	state.evaluations.stopUnless(func(e *evaluation) bool { return e.key == x.awaited.key || e.isWantedByTask(x.Now) })
+	x.stopReplaced(in)
 	c.RequeueAt, c.Recheck = x.next.At, x.recheck
 	if c.Undecided {
 		return c
@@ -131,9 +132,8 @@ func (l *Loader) Load(ctx context.Context, state *State, request Request) Conten
 	return c
 }
 
-// current returns the revision that the picks render to.
-func (x *load) current(ctx context.Context, picks []source.Pick) (_ *Revision, undecided bool, err error) {
-	in, credentials := InputsOf(x.Resource.GetNamespace(), x.Declaration, picks)
+// current returns the revision that the inputs render to.
+func (x *load) current(ctx context.Context, in Inputs, credentials []source.Pick) (_ *Revision, undecided bool, err error) {
 	if x.Declaration.Download != nil {
 		return x.currentDownload(ctx, in, credentials)
 	}

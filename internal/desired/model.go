@@ -18,15 +18,25 @@ type LazyModel struct {
 	state       *State
 	declaration adapter.Declaration
 	revision    *Revision
+	// edits is evaluations.edits as of when the task began.
+	edits int64
 }
 
 // Model returns the model of a revision that was loaded for the same spec. Workers may use it while a reconcile runs.
 func (l *Loader) Model(state *State, d adapter.Declaration, revision *Revision) LazyModel {
-	return LazyModel{l, state, d, revision}
+	return LazyModel{l, state, d, revision, state.evaluations.edits.Load()}
 }
 
 // Load takes the model from the cache, or else reads and renders the inputs again. It fails if they no longer give the same content.
 func (m LazyModel) Load(ctx context.Context) (adapter.Model, error) {
+	model, err := m.cachedOrRendered(ctx)
+	if scripted, ok := model.(adapter.Scripted); ok {
+		return scripted.Using(m.evaluateScript), err
+	}
+	return model, err
+}
+
+func (m LazyModel) cachedOrRendered(ctx context.Context) (adapter.Model, error) {
 	revision := m.revision
 	if revision.basis == fileLost {
 		return m.withoutFile(), nil
@@ -37,7 +47,7 @@ func (m LazyModel) Load(ctx context.Context) (adapter.Model, error) {
 		}
 	}
 
-	switch model, _, err := m.loader.renderWith(ctx, m.declaration, revision.inputs, m.evaluate); {
+	switch model, _, err := m.loader.renderWith(ctx, m.declaration, revision.inputs, m.evaluateJsonnet); {
 	case errors.Is(err, errEvaluating):
 		return nil, err
 	case errors.Is(err, errNotCached):
@@ -86,8 +96,8 @@ func (c *modelCache) add(r *rendering, model adapter.Model) {
 	}
 }
 
-// ReleaseModel takes a resource's model out of the cache, for when no task needs it any more.
-func (l *Loader) ReleaseModel(state *State) {
+// releaseModel takes a resource's model out of the cache, for when no task needs it any more.
+func (l *Loader) releaseModel(state *State) {
 	if r := state.rendering.Load(); r != nil && r.model.Swap(nil) != nil {
 		l.models.bytes.Add(-int64(r.size))
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"hashboard.dev/hashboard/internal/adapter"
 	"hashboard.dev/hashboard/internal/source"
 )
 
@@ -63,12 +64,12 @@ func (x *load) onlyRestarted(in Inputs) bool {
 		isReadyForSpec(x.Resource) && status.Source != nil && status.Source.Name == in.Main.Status.Name && slices.Equal(status.Layers, layerStatuses(in))
 }
 
-// evaluate returns the output of the program in some inputs without waiting for it, and completes r with where it came from.
-func (x *load) evaluate(r *rendering, in Inputs) (source.Content, error) {
+// evaluate returns the output of the work for some inputs without waiting for it, and completes r with where it came from.
+func (x *load) evaluate(r *rendering, in Inputs, w work) (source.Content, error) {
 	r.job, x.state.firstProgram = x.jobFor(in), cmp.Or(x.state.firstProgram, r.fingerprint)
 	queued := r.job
 	queued.queue.afterRestart = x.onlyRestarted(in)
-	done, pending := x.resultOf(x.state, queued, x.Declaration, in, false)
+	done, pending := x.resultOf(x.state, queued, w, nil)
 	if done == nil {
 		x.awaited = pending
 		x.next.NoLaterThan(pending.retryAt)
@@ -79,10 +80,34 @@ func (x *load) evaluate(r *rendering, in Inputs) (source.Content, error) {
 }
 
 // evaluate is load.evaluate for a task.
-func (m LazyModel) evaluate() (source.Content, error) {
-	done, pending := m.loader.resultOf(m.state, m.revision.job, m.declaration, m.revision.inputs, true)
+func (m LazyModel) evaluate(j job, w work) (source.Content, error) {
+	done, pending := m.loader.resultOf(m.state, j, w, &m)
 	if done == nil {
 		return source.Content{}, pending.err
 	}
 	return done.output, done.err
+}
+
+func (m LazyModel) evaluateJsonnet() (source.Content, error) {
+	return m.evaluate(m.revision.job, m.loader.jsonnetWork(m.declaration, m.revision.inputs))
+}
+
+// evaluateScript is the adapter.Evaluator of a task.
+func (m LazyModel) evaluateScript(_ context.Context, script adapter.Script) ([]byte, error) {
+	j := m.revision.job
+	j.queue.perGrafana = true
+	output, err := m.evaluate(j, m.loader.scriptWork(script))
+	return output.Bytes, err
+}
+
+// renderInBackground is Reader.Render for a reconcile. It fails with errEvaluating instead of waiting for a program or a script.
+func (x *load) renderInBackground(ctx context.Context, r *rendering, in Inputs) (model adapter.Model, key string, err error) {
+	model, key, err = x.renderWith(ctx, x.Declaration, in, func() (source.Content, error) { return x.evaluate(r, in, x.jsonnetWork(x.Declaration, in)) })
+	if scripted, ok := model.(adapter.Scripted); ok && err == nil {
+		err = scripted.CheckScripts(ctx, func(_ context.Context, script adapter.Script) ([]byte, error) {
+			output, err := x.evaluate(r, in, x.scriptWork(script))
+			return output.Bytes, err
+		})
+	}
+	return model, key, err
 }

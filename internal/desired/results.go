@@ -12,7 +12,7 @@ import (
 
 // result is what a program gave.
 type result struct {
-	// output is gzipped, which package render reads as it is.
+	// output of Jsonnet is gzipped, which package render reads as it is.
 	output source.Content
 	// imports are the inputs that it was given, with the digests of the artifacts.
 	imports []Input

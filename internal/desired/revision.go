@@ -75,7 +75,7 @@ type rendering struct {
 	size              int
 	binder            adapter.Binder
 	err               error
-	// job and imports are those of the evaluation, if the content is a program.
+	// job and imports are those of the evaluation, if the content is a program or has scripts.
 	job     job
 	imports []Input
 	// model is set while tasks are waiting for it and the modelCache has room.
@@ -98,14 +98,14 @@ func (x *load) render(ctx context.Context, in Inputs) (*Revision, error) {
 	r, fingerprint := x.state.rendering.Load(), x.fingerprint(in)
 	if r == nil || r.fingerprint != fingerprint {
 		r = &rendering{fingerprint: fingerprint}
-		model, key, err := x.renderWith(ctx, x.Declaration, in, func() (source.Content, error) { return x.evaluate(r, in) })
+		model, key, err := x.renderInBackground(ctx, r, in)
 		if errors.Is(err, errNotCached) {
 			x.next.NoLaterThan(x.Now) // the file was evicted during this reconcile, and the next one downloads it again
 		}
 		if fault.Transient(fault.Reason(err)) {
 			return nil, err
 		}
-		x.ReleaseModel(x.state)
+		x.releaseModel(x.state)
 		if r.key, r.err = key, err; err == nil {
 			r.uid, r.digest, r.seal, r.size, r.binder = model.UID(), model.Digest(), sealOf(model), model.Size(), binderOf(model)
 			x.models.add(r, model)

@@ -2,6 +2,7 @@ package specs
 
 import (
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -85,6 +86,45 @@ var _ = Describe("A GrafanaManifest", Label("manifests"), func() {
 		env.ExpectReady(env.Apply(lobby, good))
 		Expect(env.CountRequests("PUT", playlistsPath)).To(BeZero())
 	})
+
+	DescribeTable("with an endless script fails alone, and only once", Matrix, func(variables string) {
+		limitProgramTime(time.Hour)
+		env := Prepare(latest)
+		env.Options.Workers = 1
+		env.StartOperator()
+		patched := func(name, script string) string {
+			return playlistSpec(name, "None") + resyncOften + "patch: {scripts: ['" + script + "'], env: [" + variables + "]}"
+		}
+		const endless = "until(false; .)"
+		env.ExpectReady(env.Apply(lobby, patched("lobby", `.spec.title = "First"`)))
+		env.ExpectFailure(env.Apply(lobby, patched("lobby", endless)), "Progressing")
+		second := env.Apply(manifestNamed("second"), patched("second", endless))
+		env.ExpectFailure(second, "Progressing")
+		env.ExpectReady(env.Apply(manifestNamed("plain"), playlistSpec("plain", "Plain")))
+		if variables != "" {
+			By("leaving a slot free")
+			env.ExpectReady(env.Apply(Dashboard("program"), `jsonnet: "{uid: 'program', title: 'A' + 'B'}"`))
+		}
+
+		By("stopping when it is deleted or replaced")
+		env.Delete(second)
+		env.ExpectGone(second)
+		env.ExpectReady(env.Apply(lobby, patched("lobby", `.spec.title = "Second"`)))
+		limitProgramTime(time.Second)
+		env.ExpectFailure(env.Apply(lobby, patched("lobby", endless)), "InvalidContent", "longer than the limit of 1s")
+
+		By("remembering the failure, as another attempt would never end")
+		limitProgramTime(time.Hour)
+		env.ResetRequests()
+		Eventually(func() int { return env.CountRequests("GET", playlistsPath+"/lobby") }, "40s").Should(BeNumerically(">=", 2))
+		env.ExpectFailure(lobby, "InvalidContent", "longer than the limit of 1s")
+		env.ExpectFailure(env.Apply(second, patched("second", endless)), "Progressing")
+		env.ExpectReady(env.Apply(second, patched("second", ".")))
+		Expect(env.Org.Playlists()).To(ContainElement(HaveField("Title", "Second")))
+	},
+		Entry("that is the same on every Grafana", ""),
+		Entry("that reads its Grafana", "{name: A, valueFrom: {grafanaRef: {fieldPath: metadata.name}}}"),
+	)
 
 	It("follows a ConfigMap to its next hash", Matrix, func() {
 		env := Start(latest)

@@ -132,7 +132,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 	if s.resource.GetSyncSpec().Suspend && !kube.Terminating(s.resource) {
 		s.state.cancelTasks()
-		r.Loader.ReleaseModel(&s.state.content)
+		r.Loader.Forget(&s.state.content)
 		return r.writeStatus(ctx, s, s.resource.GetSyncStatus().DeepCopy(), kube.Suspended)
 	}
 	if s.state.syncNow.Observe(s.resource, &s.resource.GetSyncStatus().Status, s.now) {
@@ -142,7 +142,9 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 	if s.grafanas, err = r.selectGrafanas(ctx, s.resource); err != nil {
 		return err
 	}
-	if !kube.Terminating(s.resource) {
+	if kube.Terminating(s.resource) {
+		r.Loader.Forget(&s.state.content)
+	} else {
 		s.content = r.loadContent(ctx, s)
 	}
 	if s.content.Undecided {

@@ -117,7 +117,7 @@ func (r *Reconciler) queueTasks(ctx context.Context, s *scope, p plan) {
 		return c.wanted && s.state.snapshot(c.Target).recordVersion != s.wantedVersion()
 	}
 	if !slices.ContainsFunc(p, awaitsResult) && !s.state.anyTarget(func(t *targetState) bool { return t.pending }) {
-		r.Loader.ReleaseModel(&s.state.content)
+		r.Loader.TasksEnded(&s.state.content)
 	}
 }
 

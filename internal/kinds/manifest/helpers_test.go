@@ -91,7 +91,11 @@ func (w *world) render(r api.Resource) (adapter.Rendered, error) {
 	for _, ref := range d.Layers {
 		values = append(values, source.Content{Field: ref.Field, Bytes: []byte(w.secret), Secret: ref.Kind == source.Secret, Salt: "salt"})
 	}
-	return d.Render(content, values)
+	model, err := d.Render(content, values)
+	if scripted, ok := model.(adapter.Scripted); ok {
+		err = scripted.CheckScripts(w.ctx, adapter.EvaluateNow)
+	}
+	return model, err
 }
 
 func (w *world) request(r api.Resource, uid string) converge.Request {

@@ -5,7 +5,6 @@
 package manifest
 
 import (
-	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -108,7 +107,7 @@ func specOf(template api.ManifestTemplate) []byte {
 
 // renderManifest hashes the inputs and not the patched object, which differs between Grafanas and may have the time in it.
 func renderManifest(m *api.GrafanaManifest, template []byte, values []source.Content) (*manifest, error) {
-	model := &manifest{placement: placementOf(m), scripts: patchOf(m).Scripts, patched: &sync.Map{}}
+	model := &manifest{placement: placementOf(m), scripts: patchOf(m).Scripts, patched: &sync.Map{}, evaluate: adapter.EvaluateNow}
 	if model.name == "" {
 		return nil, fault.New(api.ReasonInvalidSpec, "spec.template.spec.%s must be given, because Grafana knows a %s by it", model.nameField(), model.Kind)
 	}
@@ -116,7 +115,7 @@ func renderManifest(m *api.GrafanaManifest, template []byte, values []source.Con
 	if err != nil {
 		return nil, fault.New(api.ReasonInvalidSpec, "spec.template: %w", err)
 	}
-	model.template = alerting.Encode(tree)
+	model.template, model.hasSpec = alerting.Encode(tree), tree["spec"] != nil
 
 	var public, secret []variable
 	for i, declared := range patchOf(m).Env {
@@ -139,8 +138,7 @@ func renderManifest(m *api.GrafanaManifest, template []byte, values []source.Con
 	if len(secret) > 0 {
 		model.seal = keyedHash(model.salt, secret)
 	}
-	// Rendering has no context. The sandbox ends a script that takes too long.
-	return model, model.check(context.Background())
+	return model, nil
 }
 
 // keyedHash can't be used to guess the value by someone who doesn't know the key.

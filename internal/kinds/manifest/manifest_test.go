@@ -195,6 +195,16 @@ func TestAScriptCannotChangeWhichObjectIsWritten(t *testing.T) {
 	w.Expect(w.sync(w.manifest("r", receiver+patch(`.spec.title = "theirs"`, "")))).To(HavePrefix("InvalidContent spec.patch: a script can't change spec.title"))
 }
 
+func TestAScriptMustReturnTheWholeObject(t *testing.T) {
+	w := newWorld(t, standin.Options{})
+	for _, script := range []string{".spec", ".metadata", "{}", ".spec = null", ".spec.title"} {
+		for _, from := range []string{"", "grafanaRef: {fieldPath: metadata.name}"} {
+			w.Expect(w.sync(w.manifest("m", playlist("name: a", "A")+patch(script, from)))).To(MatchRegexp("^InvalidContent spec.patch: .*must return the whole object"), script)
+		}
+	}
+	w.Expect(w.org.Playlists()).To(BeEmpty())
+}
+
 func TestAScriptThatReadsTheClockCausesNoSecondWrite(t *testing.T) {
 	w := newWorld(t, standin.Options{})
 	m := w.manifest("m", playlist("name: a", "A")+patch(".spec.title = (now | tostring)", ""))

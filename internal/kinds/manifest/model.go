@@ -22,6 +22,7 @@ type variable struct{ Name, Value, FieldPath string }
 type manifest struct {
 	placement
 	template  []byte
+	hasSpec   bool
 	scripts   []string
 	variables []variable
 
@@ -29,7 +30,8 @@ type manifest struct {
 	// salt is known only to those who can read the Secrets that the variables come from.
 	salt string
 	// patched has the object for each hash of grafanaFields, so that one write runs the scripts once.
-	patched *sync.Map
+	patched  *sync.Map
+	evaluate adapter.Evaluator
 }
 
 var _ interface {
@@ -37,6 +39,7 @@ var _ interface {
 	adapter.Bindable
 	adapter.Dependent
 	adapter.Fingerprinted
+	adapter.Scripted
 } = &manifest{}
 
 func (m *manifest) UID() string            { return m.uid() }
@@ -45,13 +48,19 @@ func (m *manifest) Seal() string           { return m.seal }
 func (m *manifest) Size() int              { return 2 * len(m.template) }
 func (m *manifest) Binder() adapter.Binder { return m.placement }
 
-// check finds the mistakes that are the same on every Grafana. Scripts that read a Grafana's fields can only be compiled.
-func (m *manifest) check(ctx context.Context) error {
+func (m *manifest) Using(evaluate adapter.Evaluator) adapter.Model {
+	copied := *m
+	copied.evaluate = evaluate
+	return &copied
+}
+
+// CheckScripts can only compile scripts that read a Grafana's fields.
+func (m *manifest) CheckScripts(ctx context.Context, evaluate adapter.Evaluator) error {
 	if len(m.fieldPaths) > 0 {
-		_, err := jq.Patch{Scripts: m.scripts}.Apply(ctx)
-		return patchError(err)
+		_, err := evaluate(ctx, scriptOf(jq.Patch{Scripts: m.scripts}))
+		return err
 	}
-	patched, err := m.objectWith(ctx, grafanaFields{})
+	patched, err := m.objectWith(ctx, evaluate, grafanaFields{})
 	if err != nil || len(m.scripts) == 0 {
 		return err
 	}
@@ -62,6 +71,13 @@ func (m *manifest) check(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func scriptOf(patch jq.Patch) adapter.Script {
+	return adapter.Script{Key: keyedHash("", patch), Run: func(ctx context.Context) ([]byte, error) {
+		output, err := patch.Apply(ctx)
+		return output, patchError(err)
+	}}
 }
 
 func patchError(err error) error {
@@ -75,7 +91,7 @@ func patchError(err error) error {
 }
 
 // objectWith returns the patched template.
-func (m *manifest) objectWith(ctx context.Context, fields grafanaFields) (_ object, err error) {
+func (m *manifest) objectWith(ctx context.Context, evaluate adapter.Evaluator, fields grafanaFields) (_ object, err error) {
 	if known, ok := m.patched.Load(fields.hash()); ok {
 		return known.(object), nil
 	}
@@ -85,11 +101,14 @@ func (m *manifest) objectWith(ctx context.Context, fields grafanaFields) (_ obje
 		for _, v := range m.variables {
 			patch.Env = append(patch.Env, v.Name+"="+v.Value+fields.byPath[v.FieldPath])
 		}
-		if encoded, err = patch.Apply(ctx); err != nil {
-			return object{}, patchError(err)
+		if encoded, err = evaluate(ctx, scriptOf(patch)); err != nil {
+			return object{}, err
 		}
 	}
 	patched, err := parseObject(encoded)
+	if err == nil && m.hasSpec && patched.fields["spec"] == nil {
+		err = errors.New(`the result has no spec; a script must return the whole object, as .spec.title = "x" does`)
+	}
 	if field := m.nameField(); err == nil && field != "" && jsontree.Text(patched.fields, "spec", field) != m.name {
 		err = errors.New("a script can't change spec." + field + ", because Grafana knows the object by it")
 	}
@@ -118,7 +137,7 @@ func (m *manifest) prepare(ctx context.Context, s *adapter.Session) (r request, 
 	if r.fields, err = m.readFields(ctx, s); err != nil {
 		return r, err
 	}
-	r.object, err = m.objectWith(ctx, r.fields)
+	r.object, err = m.objectWith(ctx, m.evaluate, r.fields)
 	return r, err
 }
 

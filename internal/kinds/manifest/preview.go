@@ -19,7 +19,7 @@ func (m *manifest) shown() (shown object, patched bool) {
 	for _, path := range m.fieldPaths {
 		placeholders.byPath[path] = "${" + path + "}"
 	}
-	shown, err := m.objectWith(context.Background(), placeholders)
+	shown, err := m.objectWith(context.Background(), m.evaluate, placeholders)
 	if err != nil {
 		shown, _ = parseObject(m.template) // it was parsed when it was rendered
 	}
