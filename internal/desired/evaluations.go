@@ -142,6 +142,9 @@ func (l *Loader) resultOf(state *State, j job, w work, task *LazyModel) (*result
 		e.cancel, e.retryAt = cancel, time.Time{}
 		go func() {
 			defer cancel()
+			if task != nil {
+				j.notify(false) // a task with no result enqueues nothing, and the status has to show the wait
+			}
 			if r := w.run(ctx, j.queue); ctx.Err() == nil {
 				j.notify(l.finish(own, e, r))
 			}
@@ -177,7 +180,8 @@ func (own *evaluations) stopUnless(wanted func(*evaluation) bool) {
 }
 
 // stopReplaced ends the evaluations that this Load doesn't wait for, apart from those of tasks that began since the last edit.
-func (x *load) stopReplaced(in Inputs) {
+// It reports whether any goes on.
+func (x *load) stopReplaced(in Inputs) (evaluating bool) {
 	own := &x.state.evaluations
 	if inputs := x.fingerprint(in); inputs != own.inputs {
 		own.inputs = inputs
@@ -190,8 +194,10 @@ func (x *load) stopReplaced(in Inputs) {
 		if !wanted && e.isWantedByTask(x.Now) {
 			x.recheck = true
 		}
+		evaluating = evaluating || wanted
 		return wanted
 	})
+	return evaluating
 }
 
 // TasksEnded frees what the Loader holds for a resource's tasks, once none of them is pending.

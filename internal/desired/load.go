@@ -66,7 +66,8 @@ type Request struct {
 	Grafanas Grafanas
 	// MissingFromGrafana means that a Grafana has lost the object, and that the last sync lacked the file to restore it.
 	MissingFromGrafana bool
-	// OnBackgroundWork is called when a request to the download's server or an evaluation has ended. With recheck, the resource has to be synced again.
+	// OnBackgroundWork is called when a request to the download's server or an evaluation has ended, and when a task starts an evaluation.
+	// With recheck, the resource has to be synced again.
 	OnBackgroundWork func(recheck bool)
 }
 
@@ -79,6 +80,8 @@ type Content struct {
 	Err               error
 	// Undecided means that it is too early to say: Grafana has yet to tell which generation it holds, or a first download or an evaluation is under way.
 	Undecided bool
+	// Evaluating means that this Load or a task waits for an evaluation.
+	Evaluating bool
 	// Recheck means that the resource has to be synced again even if the digest is the same.
 	Recheck bool
 	// RequeueAt is when the content has to be loaded again, or zero.
@@ -112,7 +115,7 @@ func (l *Loader) Load(ctx context.Context, state *State, request Request) Conten
 	if c.Err = cmp.Or(c.Err, request.Invalid); c.Err == nil {
 		c.Current, c.Undecided, c.Err = x.current(ctx, in, credentials)
 	}
-	x.stopReplaced(in)
+	c.Evaluating = x.stopReplaced(in)
 	c.RequeueAt, c.Recheck = x.next.At, x.recheck
 	if c.Undecided {
 		return c

@@ -69,8 +69,8 @@ func (p progress) postpone() (postponed bool, until time.Time) {
 	if i < 0 {
 		return false, until
 	}
-	// A new resource may be one of thousands, so it gets no status until some Grafana has answered.
-	if !p.targets[i].isEdit && !p.readyIsStale() && !p.anyWanted(func(t targetProgress) bool { return p.hasResult(t) && t.inputs != taskInputs{} }) {
+	// A new resource may be one of thousands, so it gets no status until some Grafana has answered, unless it waits for an evaluation.
+	if !p.targets[i].isEdit && !p.content.Evaluating && !p.readyIsStale() && !p.anyWanted(func(t targetProgress) bool { return p.hasResult(t) && t.inputs != taskInputs{} }) {
 		return true, until
 	}
 	for _, t := range p.targets {
