@@ -169,6 +169,7 @@ func TestDiffWithABaseCoversEveryKind(t *testing.T) {
 		ours("GrafanaNotificationPolicy", "x", "route: {receiver: x, group_by: [old], routeSelector: {}}"),
 		ours("GrafanaNotificationPolicyRoute", "x", "receiver: x, object_matchers: [[team, '=', a]], routes: [{receiver: x, object_matchers: [[a, '=', old]]}]"),
 		ruleGroupWith("x", "name: G", "title: old"),
+		ours("GrafanaManifest", "x", "template: {apiVersion: playlist.grafana.app/v0alpha1, kind: Playlist, metadata: {name: x}, spec: {title: old}}"),
 	}, "")
 	g := NewWithT(t)
 	same, errOut, err := diffFromBase(t, all, all)
