@@ -26,7 +26,9 @@ var _ = Describe("The kustomize Component", Label("gitops"), func() {
 				}
 			})
 			encoded, err := resource.MarshalJSON()
-			Expect(selectors[kind], err).NotTo(BeEmpty())
+			// A kind that names its Grafana is the only one without a selector.
+			_, namesGrafana := spec.Properties["instanceName"]
+			Expect(len(selectors[kind]) == 0, err).To(Equal(namesGrafana), kind)
 			manifests += fmt.Sprintf("---\n%s\n", encoded)
 		}
 
