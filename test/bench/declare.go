@@ -28,7 +28,9 @@ func (env *environment) declare(ctx context.Context) error {
 	}
 	for i, listener := range env.grafanas.listeners {
 		spec := object{"external": object{"url": listener.URL, "apiKey": object{"name": secret.Name, "key": "token"}}}
-		if err := env.create(ctx, "Grafana", "grafanas", object{"name": fmt.Sprint("grafana-", i), "labels": object{"instance": "bench"}}, spec); err != nil {
+		labels := env.load.labelsOf(0)
+		labels["instance"] = "bench"
+		if err := env.create(ctx, "Grafana", "grafanas", object{"name": fmt.Sprint("grafana-", i), "labels": labels}, spec); err != nil {
 			return err
 		}
 	}
@@ -49,7 +51,7 @@ func (env *environment) declare(ctx context.Context) error {
 		} else {
 			spec["configMapRef"] = object{"name": dashboardName(i), "key": dashboardKey}
 		}
-		return env.create(ctx, "GrafanaDashboard", "grafanadashboards", object{"name": dashboardName(i)}, spec)
+		return env.create(ctx, "GrafanaDashboard", "grafanadashboards", object{"name": dashboardName(i), "labels": env.load.labelsOf(i)}, spec)
 	})
 }
 

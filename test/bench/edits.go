@@ -51,21 +51,59 @@ func (env *environment) shuffled() []int {
 	return rand.New(rand.NewPCG(1, 1)).Perm(env.load.dashboards)
 }
 
-// editWhileIdle edits one ConfigMap at a time, first those of dashboards and then unrelated ones.
-func (env *environment) editWhileIdle(ctx context.Context) error {
+// editOneByOne returns the time that each edit took, and the means of their Grafana requests and the operator's CPU time.
+func (env *environment) editOneByOne(ctx context.Context) (millis []float64, requests, cpuMillis float64, err error) {
 	// The gap lets the operator finish with one edit before the next.
 	const gap = 30 * time.Millisecond
-	var millis []float64
 	order := env.shuffled()
-	cpu, err := env.cpuMillisEach(ctx, env.opts.edits, gap, func(n int) error {
+	cpuMillis, err = env.cpuMillisEach(ctx, env.opts.edits, gap, func(n int) error {
+		before := env.grafanas.total()
 		took, err := env.edit(ctx, order[n%len(order)])
 		millis = append(millis, took...)
+		requests += float64(env.grafanas.total().since(before).requests) / float64(env.opts.edits*env.load.instances)
 		return err
 	})
+	return millis, requests, cpuMillis, err
+}
+
+// editAfterList times the edits of dashboards that Hashboard's drift scan has listed, as it has all but the newest.
+// A restart with a short resync period brings the first scan forward.
+func (env *environment) editAfterList(ctx context.Context) error {
+	if env.who.isPeer() || env.load.ruleGroups {
+		return nil
+	}
+	before := env.grafanas.total()
+	if err := env.operator.Stop(); err != nil {
+		return err
+	}
+	// The first scan comes after a quarter of the period, and must find every dashboard read again.
+	period := 4 * (time.Duration(env.figures[coldSeconds]+1) * time.Second)
+	if err := env.start("--default-resync-period=" + period.String()); err != nil {
+		return err
+	}
+	for env.grafanas.total().lists == before.lists {
+		if err := env.pause(ctx, 10*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	if err := env.pause(ctx, period/16); err != nil { // the list has several pages
+		return err
+	}
+	millis, requests, _, err := env.editOneByOne(ctx)
+	if err == nil {
+		env.figures[listedEditMedianMillis], env.figures[listedEditRequests] = median(millis), requests
+	}
+	return err
+}
+
+// editWhileIdle edits one ConfigMap at a time, first those of dashboards and then unrelated ones.
+func (env *environment) editWhileIdle(ctx context.Context) error {
+	millis, requests, cpu, err := env.editOneByOne(ctx)
 	if err != nil {
 		return err
 	}
-	env.figures[editMedianMillis], env.figures[editP95Millis], env.figures[editCPUMillis] = median(millis), percentile(millis, 95), cpu
+	env.figures[editMedianMillis], env.figures[editP95Millis] = median(millis), percentile(millis, 95)
+	env.figures[editRequests], env.figures[editCPUMillis] = requests, cpu
 	if env.load.unrelated == 0 {
 		return nil
 	}

@@ -36,9 +36,10 @@ type environment struct {
 	metadata metadata.Interface
 	grafanas *grafanas
 	// revisions holds the currently declared revision of each dashboard.
-	revisions []int
-	operator  *operator
-	figures   figures
+	revisions   []int
+	operator    *operator
+	otherShards []*operator
+	figures     figures
 }
 
 // withEnvironment sets up an environment, calls run to add to the figures, and then verifies what Grafana holds.

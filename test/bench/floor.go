@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,6 +30,10 @@ func (env *environment) runFloor(ctx context.Context) error {
 	dashboards := env.metadata.Resource(api.GroupVersion.WithResource("grafanadashboards")).Namespace(namespace)
 
 	before, err := env.readUsage(ctx)
+	if err != nil {
+		return err
+	}
+	recordOtherCPU, err := env.measureOtherCPU()
 	if err != nil {
 		return err
 	}
@@ -60,7 +65,7 @@ func (env *environment) runFloor(ctx context.Context) error {
 	}
 	finished := time.Now()
 	lastSave, err := env.await(ctx, env.grafanas.filled)
-	if err != nil {
+	if err = cmp.Or(err, recordOtherCPU()); err != nil {
 		return err
 	}
 	used, err := env.usedSince(ctx, before)
@@ -95,6 +100,10 @@ func post(ctx context.Context, client *http.Client, address string, body []byte)
 	response.Body.Close()
 	if err != nil {
 		return err
+	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		time.Sleep(retryAfter)
+		return post(ctx, client, address, body)
 	}
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("POST %s: %s: %s", address, response.Status, reply)

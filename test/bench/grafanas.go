@@ -17,10 +17,7 @@ import (
 	"hashboard.dev/hashboard/test/standin"
 )
 
-const (
-	grafanaLatency = 5 * time.Millisecond
-	grafanaToken   = "bench"
-)
+const grafanaToken = "bench"
 
 // traffic counts the requests to all the Grafanas.
 type traffic struct {
@@ -28,12 +25,14 @@ type traffic struct {
 	requests, saves, healthChecks int
 	// changes are the requests other than GET, and groupReads those that read one rule group.
 	changes, groupReads int
+	// lists are the requests for a page of dashboards under /apis.
+	lists int
 }
 
 func (t traffic) since(before traffic) traffic {
 	return traffic{
 		t.requests - before.requests, t.saves - before.saves, t.healthChecks - before.healthChecks,
-		t.changes - before.changes, t.groupReads - before.groupReads,
+		t.changes - before.changes, t.groupReads - before.groupReads, t.lists - before.lists,
 	}
 }
 
@@ -76,11 +75,11 @@ type grafanas struct {
 func startGrafanas(load workload, profile standin.Profile) *grafanas {
 	g := &grafanas{filled: newArrival(load.copies()), saved: map[instanceRevision]bool{}, awaited: map[dashboardRevision]*arrival{}}
 	for instance := range load.instances {
-		server := standin.New(standin.Options{Profile: profile, Latency: grafanaLatency})
+		server := standin.New(standin.Options{Profile: profile, Latency: load.latency})
 		server.AddToken(grafanaToken, 1)
 		g.servers = append(g.servers, server)
 		g.holds = append(g.holds, make([]bool, load.dashboards))
-		g.listeners = append(g.listeners, httptest.NewServer(g.watch(instance, server)))
+		g.listeners = append(g.listeners, httptest.NewServer(g.watch(instance, server, load)))
 	}
 	return g
 }
@@ -104,13 +103,14 @@ func (r *statusRecorder) WriteHeader(status int) {
 
 func (r *statusRecorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
-func (g *grafanas) watch(instance int, server *standin.Server) http.HandlerFunc {
+func (g *grafanas) watch(instance int, server *standin.Server, load workload) http.HandlerFunc {
+	limited := withRateLimit(server, load)
 	return func(w http.ResponseWriter, r *http.Request) {
 		var body bytes.Buffer
 		body.Grow(max(0, int(r.ContentLength)))
 		r.Body = io.NopCloser(io.TeeReader(r.Body, &body))
 		reply := &statusRecorder{ResponseWriter: w}
-		server.ServeHTTP(reply, r)
+		limited.ServeHTTP(reply, r)
 		now := time.Now()
 		// Nothing reads the stand-in's own log, which would only grow.
 		server.ResetRequests()
@@ -127,6 +127,8 @@ func (g *grafanas) watch(instance int, server *standin.Server) http.HandlerFunc 
 			g.traffic.changes++
 		} else if strings.Contains(r.URL.Path, "/rule-groups/") {
 			g.traffic.groupReads++
+		} else if strings.HasSuffix(r.URL.Path, "/dashboards") {
+			g.traffic.lists++
 		}
 		if isSave && reply.status/100 == 2 {
 			g.recordSave(instanceRevision{instance, e}, now)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -18,16 +19,33 @@ type operator struct {
 	proc    procfs.Proc
 }
 
-// start gives every contender the admin's kubeconfig, so that the API server treats them alike.
-func (env *environment) start(args ...string) error {
+// start starts the operator that is measured and, the first time, those of the other shards. Those run until the cluster stops.
+func (env *environment) start(args ...string) (err error) {
+	selector := func(shard int) string { return fmt.Sprintf("--watch-label-selector=%s=%d", shardLabel, shard) }
+	for len(env.otherShards) < env.load.shards-1 {
+		other, err := env.startProcess(selector(len(env.otherShards) + 1))
+		if err != nil {
+			return err
+		}
+		env.otherShards = append(env.otherShards, other)
+	}
+	if env.load.shards > 1 {
+		args = append(args, selector(0))
+	}
+	env.operator, err = env.startProcess(args...)
+	return err
+}
+
+// startProcess gives every contender the admin's kubeconfig, so that the API server treats them alike.
+func (env *environment) startProcess(args ...string) (*operator, error) {
 	dir, err := env.cluster.TempDir("operator")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// The log goes to a file, because copying from a pipe would take CPU time from the stand-ins.
 	log, err := os.CreateTemp(dir, "log")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer log.Close()
 
@@ -37,11 +55,10 @@ func (env *environment) start(args ...string) error {
 	}
 	o := &operator{started: time.Now(), logPath: log.Name()}
 	if o.Process, err = start(env.who.binary, env.cluster.AdminKubeconfig, log, slices.Concat(env.who.args, args)...); err != nil {
-		return err
+		return nil, err
 	}
-	env.operator = o
 	o.proc, err = procfs.NewProc(o.Pid())
-	return err
+	return o, err
 }
 
 // cpuSeconds returns user plus system time, in steps of 10 ms.
@@ -55,6 +72,7 @@ func (env *environment) recordPeak(key figure) error {
 	status, err := env.operator.proc.NewStatus()
 	if err == nil {
 		env.figures[key] = max(env.figures[key], float64(status.VmHWM)/(1<<20))
+		env.figures[binaryMiB] = max(env.figures[binaryMiB], float64(status.RssFile)/(1<<20))
 	}
 	return err
 }

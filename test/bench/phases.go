@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -12,15 +13,16 @@ import (
 )
 
 const (
-	phaseFloor    = "floor"
-	phaseCold     = "cold"
-	phaseEdit     = "edit"
-	phaseRestart  = "restart"
-	phaseResync   = "resync"
-	phaseColdEdit = "cold-edit"
+	phaseFloor      = "floor"
+	phaseCold       = "cold"
+	phaseEdit       = "edit"
+	phaseListedEdit = "listed-edit"
+	phaseRestart    = "restart"
+	phaseResync     = "resync"
+	phaseColdEdit   = "cold-edit"
 )
 
-var phases = []string{phaseFloor, phaseCold, phaseEdit, phaseRestart, phaseResync, phaseColdEdit}
+var phases = []string{phaseFloor, phaseCold, phaseEdit, phaseRestart, phaseListedEdit, phaseResync, phaseColdEdit}
 
 // measure runs the chosen phases once. On failure it also returns the figures measured so far.
 func measure(ctx context.Context, opts options, load workload, who contender) (figures, error) {
@@ -30,7 +32,7 @@ func measure(ctx context.Context, opts options, load workload, who contender) (f
 	if who.isFloor() {
 		return got, withEnvironment(ctx, opts, load, who, got, (*environment).runFloor)
 	}
-	if slices.ContainsFunc([]string{phaseCold, phaseEdit, phaseRestart, phaseResync}, opts.runs) {
+	if slices.ContainsFunc([]string{phaseCold, phaseEdit, phaseRestart, phaseListedEdit, phaseResync}, opts.runs) {
 		if err := withEnvironment(ctx, opts, load, who, got, (*environment).runPhases); err != nil {
 			return got, err
 		}
@@ -47,7 +49,7 @@ func (env *environment) runPhases(ctx context.Context) error {
 	for _, phase := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{phaseCold, env.coldSync}, {phaseEdit, env.editWhileIdle}, {phaseRestart, env.restart}, {phaseResync, env.resync}} {
+	}{{phaseCold, env.coldSync}, {phaseEdit, env.editWhileIdle}, {phaseRestart, env.restart}, {phaseListedEdit, env.editAfterList}, {phaseResync, env.resync}} {
 		if phase.name != phaseCold && !env.opts.runs(phase.name) {
 			continue
 		}
@@ -69,12 +71,16 @@ func (env *environment) coldSync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	recordOtherCPU, err := env.measureOtherCPU()
+	if err != nil {
+		return err
+	}
 	saveProfiles, err := env.startProfiled(ctx)
 	if err != nil {
 		return err
 	}
 	lastSave, err := env.await(ctx, env.grafanas.filled)
-	if err != nil {
+	if err = cmp.Or(err, recordOtherCPU()); err != nil {
 		return err
 	}
 	quiet, err := env.awaitSynced(ctx)

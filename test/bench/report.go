@@ -44,7 +44,7 @@ func newReport(opts options) (report, error) {
 	return report{
 		Hardware: fmt.Sprintf("%d cores of %s, %.0f GiB, %s/%s, %s",
 			runtime.NumCPU(), cpus[0].ModelName, float64(*memory.MemTotalBytes)/(1<<30), runtime.GOOS, runtime.GOARCH, runtime.Version()),
-		Grafana: fmt.Sprintf("a stand-in for %s, with %s added to each request", opts.grafana, grafanaLatency),
+		Grafana: fmt.Sprintf("a stand-in for %s, with %s added to each request unless a workload says otherwise", opts.grafana, localLatency),
 	}, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+	"github.com/prometheus/procfs"
 )
 
 // usage is a reading of every counter, or the difference between two readings.
@@ -80,4 +81,30 @@ func (env *environment) perCopy(count int) float64 {
 
 func (env *environment) perDashboard(amount float64) float64 {
 	return amount / float64(env.load.dashboards)
+}
+
+// machineCPUSeconds returns how long the cores have been busy, with whatever process.
+func machineCPUSeconds() (float64, error) {
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return 0, err
+	}
+	stat, err := proc.Stat()
+	cpu := stat.CPUTotal
+	return cpu.User + cpu.Nice + cpu.System + cpu.IRQ + cpu.SoftIRQ, err
+}
+
+// measureOtherCPU returns a function that records the CPU time which everything but the operator has used since.
+// That is mostly the API server, etcd and the stand-in.
+func (env *environment) measureOtherCPU() (record func() error, err error) {
+	before, err := machineCPUSeconds()
+	return func() error {
+		after, err := machineCPUSeconds()
+		own := 0.0
+		if env.operator != nil && err == nil {
+			own, err = env.operator.cpuSeconds()
+		}
+		env.figures[coldOtherCPUSeconds] = after - before - own
+		return err
+	}, err
 }

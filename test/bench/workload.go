@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,7 +31,19 @@ type workload struct {
 	lastApplied bool
 	// ruleGroups declares a GrafanaAlertRuleGroup in place of each dashboard. The phases treat the two alike.
 	ruleGroups bool
+	// shards above 1 divides the dashboards among that many operators, of which the first is measured.
+	shards int
+	// latency is what Grafana adds to each request.
+	latency time.Duration
+	// rateLimit is how many requests Grafana takes in a second, or 0 for any number.
+	rateLimit int
 }
+
+const (
+	localLatency = 5 * time.Millisecond
+	cloudLatency = 50 * time.Millisecond
+	shardLabel   = "shard"
+)
 
 var scenarios = map[string]func(*workload){
 	"base":           func(*workload) {},
@@ -39,17 +52,22 @@ var scenarios = map[string]func(*workload){
 	"instances":      func(w *workload) { w.instances = 10 },
 	"large":          func(w *workload) { w.dashboardBytes, w.dashboards = 500_000, max(1, w.dashboards/10) },
 	"last-applied":   func(w *workload) { w.lastApplied = true },
+	"shards":         func(w *workload) { w.shards = 4 },
+	"latency":        func(w *workload) { w.latency = cloudLatency },
+	"rate-limit":     func(w *workload) { w.latency, w.rateLimit = cloudLatency, 50 },
 	alertingScenario: func(w *workload) { w.ruleGroups, w.dashboards = true, max(1, w.dashboards/5) },
 }
 
 func newWorkload(scenario string, size, unrelated int) workload {
-	w := workload{scenario: scenario, dashboards: size, dashboardBytes: 20_000, instances: 1, unrelated: unrelated}
+	w := workload{scenario: scenario, dashboards: size, dashboardBytes: 20_000, instances: 1, unrelated: unrelated, shards: 1, latency: localLatency}
 	scenarios[scenario](&w)
 	return w
 }
 
 // worksWithPeer reports whether the workload needs nothing that only Hashboard has.
-func (w workload) worksWithPeer() bool { return w.oldGenerations == 0 && !w.oneSet && !w.ruleGroups }
+func (w workload) worksWithPeer() bool {
+	return w.oldGenerations == 0 && !w.oneSet && !w.ruleGroups && w.shards == 1
+}
 
 // plural names the resources that the workload has one of for each ConfigMap.
 func (w workload) plural() string {
@@ -81,12 +99,26 @@ func (w workload) String() string {
 		text += ", in one set"
 	case w.instances > 1:
 		text += fmt.Sprintf(", on each of %d instances", w.instances)
+	case w.shards > 1:
+		text += fmt.Sprintf(", in %d shards", w.shards)
+	case w.rateLimit > 0:
+		text += fmt.Sprintf(", with %s of latency and %d requests a second", w.latency, w.rateLimit)
+	case w.latency != localLatency:
+		text += fmt.Sprintf(", with %s of latency", w.latency)
 	}
 	text += fmt.Sprintf(", beside %d unrelated ConfigMaps of %d KB", w.unrelated, unrelatedBytes/1000)
 	if w.lastApplied {
 		text += " with the last-applied annotation"
 	}
 	return text
+}
+
+// labelsOf returns the labels that put a resource in a shard, if the workload has several.
+func (w workload) labelsOf(index int) object {
+	if w.shards == 1 {
+		return object{}
+	}
+	return object{shardLabel: fmt.Sprint(index % w.shards)}
 }
 
 // dashboardName is also the dashboard's uid.
