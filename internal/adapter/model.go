@@ -37,6 +37,15 @@ type Write struct {
 	StillWanted func() error
 }
 
+// Replacer is a Model that can be written over an object without reading it first.
+//
+// That needs a resourceVersion, which Grafana never gives out twice. A Version would not do: it starts
+// again at 1 when someone deletes the object and makes their own under the same uid.
+type Replacer interface {
+	// Replace changes nothing unless the object still has this resourceVersion. It returns nil if this content needs Put.
+	Replace(ctx context.Context, s *Session, resourceVersion string, mark ownership.Mark, origin string) (*Live, error)
+}
+
 // MayTake applies the rules of ownership to a further object that a write would change, such as a rule in another group.
 // It returns the refusal, if any.
 type MayTake func(ctx context.Context, other *Live) error

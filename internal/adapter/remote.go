@@ -41,6 +41,14 @@ type Summary struct {
 	FolderUID   string
 	// Fingerprint is set for an object that has no Version.
 	Fingerprint string
+	// ResourceVersion is set if a Replacer can write over the object. It also changes when only the object's metadata does.
+	ResourceVersion string
+}
+
+// SameObject reports whether two summaries show the same object, with the same content and in the same folder.
+func (s Summary) SameObject(other Summary) bool {
+	s.ResourceVersion = other.ResourceVersion
+	return s == other
 }
 
 // Live is an object as Grafana holds it.
@@ -50,6 +58,8 @@ type Live struct {
 	Created                    string
 	// Version rises with every change. It is 0 for a kind that has no such counter.
 	Version int64
+	// ResourceVersion is set by a Replacer. See Summary.
+	ResourceVersion string
 	// Body is the object's JSON, and APIVersion is the version of /apis that Body is in, or ""
 	// for the classic route. Only the adapters read them.
 	Body       []byte

@@ -26,6 +26,8 @@ type Request struct {
 	Record api.InstanceStatus
 	// UnchangedInList means that the drift scan shows the object unchanged since Record, so it need not be read.
 	UnchangedInList bool
+	// ResourceVersion, if set, is that of the object that Record describes. An edit is then saved without a read.
+	ResourceVersion string
 	// Cancelled, if set, reports that the task is no longer wanted, as when another shard has taken the resource.
 	Cancelled func() bool
 }

@@ -70,6 +70,7 @@ func (s syncer) inSync(live *adapter.Live, o observation) Result {
 	// Library panels change without raising the dashboard's version, so a list misses the change.
 	if live.Mark != nil && len(live.Mark.Parts) == 0 {
 		result.Summary = summaryOf(result.Record)
+		result.Summary.ResourceVersion = live.ResourceVersion
 	}
 	return result
 }

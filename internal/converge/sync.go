@@ -23,6 +23,9 @@ const attempts = 3
 func Sync(ctx context.Context, s *adapter.Session, req Request, want Want) Result {
 	knownConflict := hasUnexplainedTitleConflict(req.Record)
 	req.Record.TitleHeldBy = "" // it is set again if this sync meets the conflict too
+	if result, saved := (syncer{s, req, want}).replace(ctx); saved {
+		return setAccess(ctx, s, req, want, result)
+	}
 	assumeFree := s.ProbablyFree(ctx, req.Remote, req.uid())
 	for attempt := 1; ; attempt++ {
 		result := syncer{s, req, want}.run(ctx, assumeFree && attempt == 1)

@@ -124,8 +124,8 @@ func TestDashboardRoutesOnEveryProfile(t *testing.T) {
 			g, ctx := NewWithT(t), t.Context()
 			client := connect(t, Config{URL: start(t, standin.Options{Profile: profile, HideVersion: true}).URL(), Token: standin.Token})
 			save := func(version, folder string) error {
-				_, _, err := client.SaveDashboard(ctx,
-					json.RawMessage(`{"uid":"shop","title":"Shop","version":`+version+`,"description":"after `+version+`"}`), folder, strings.Repeat("é", 400))
+				_, _, err := client.SaveDashboard(ctx, folder, strings.Repeat("é", 400),
+					json.RawMessage(`{"uid":"shop","title":"Shop","version":`+version+`,"description":"after `+version+`"}`))
 				return err
 			}
 			g.Expect(client.Health(ctx)).To(BeEmpty())

@@ -42,14 +42,15 @@ func (c *Client) Dashboard(ctx context.Context, uid string) (*Dashboard, error) 
 }
 
 // SaveDashboard fails with a conflict unless dashboard's "version" is the stored version, or 0 for a new dashboard. From
-// 13.1, Grafana checks the version just before it writes, and not atomically.
-func (c *Client) SaveDashboard(ctx context.Context, dashboard json.RawMessage, folderUID, message string) (id, version int64, err error) {
+// 13.1, Grafana checks the version just before it writes, and not atomically. The dashboard's JSON may be given in pieces.
+func (c *Client) SaveDashboard(ctx context.Context, folderUID, message string, dashboard ...[]byte) (id, version int64, err error) {
 	rest, err := json.Marshal(map[string]string{"folderUid": folderUID, "message": fault.Clip(message, MaxMessage)})
 	if err != nil {
 		return 0, 0, cleanError(err)
 	}
 	// json.Marshal would scan the whole dashboard again, so the body is concatenated.
-	body := slices.Concat([]byte(`{"dashboard":`), dashboard, []byte(","), rest[1:])
+	pieces := append([][]byte{[]byte(`{"dashboard":`)}, dashboard...)
+	body := slices.Concat(append(pieces, []byte(","), rest[1:])...)
 	var reply struct{ ID, Version int64 }
 	err = c.send(ctx, http.MethodPost, c.Link("api", "dashboards", "db"), body, &reply)
 	return reply.ID, reply.Version, err

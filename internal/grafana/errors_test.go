@@ -34,7 +34,7 @@ func TestErrorRepliesGetAReasonAndAdvice(t *testing.T) {
 		{500, `{"message":"` + strings.Repeat("x", 999) + `"}`, api.ReasonGrafanaError, "500: " + strings.Repeat("x", 297) + "…; Grafana's log says why"},
 	} {
 		client := connect(t, Config{URL: serve(t, answering(test.code, "text/html", test.body)), Token: standin.Token})
-		_, _, err := client.SaveDashboard(t.Context(), json.RawMessage(`{}`), "", "")
+		_, _, err := client.SaveDashboard(t.Context(), "", "", json.RawMessage(`{}`))
 		NewWithT(t).Expect(err).To(And(haveReason(test.reason), MatchError("Grafana answered "+test.text)))
 	}
 }

@@ -49,7 +49,7 @@ func errorOf[T any](_ T, err error) error { return err }
 
 // callEverything returns the error of each method that talks to Grafana.
 func callEverything(ctx context.Context, c *Client, uid string) map[string]error {
-	_, _, saveErr := c.SaveDashboard(ctx, json.RawMessage(`{"title":"Shop"}`), "", "")
+	_, _, saveErr := c.SaveDashboard(ctx, "", "", json.RawMessage(`{"title":"Shop"}`))
 	return map[string]error{
 		"SaveDashboard":        saveErr,
 		"SignIn":               c.SignIn(ctx),

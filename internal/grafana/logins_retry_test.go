@@ -38,7 +38,7 @@ func TestARetriedWriteKeepsItsBody(t *testing.T) {
 		fixture.FailUserLookups(1)
 		g.Expect(client.CreateFolder(fixture.t.Context(), "team", "Team", "")).To(HaveField("Title", "Team"))
 		fixture.FailUserLookups(1)
-		_, _, err := client.SaveDashboard(fixture.t.Context(), json.RawMessage(`{"uid":"shop","title":"Shop"}`), "", "")
+		_, _, err := client.SaveDashboard(fixture.t.Context(), "", "", json.RawMessage(`{"uid":"shop","title":"Shop"}`))
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(fixture.Org(1).Dashboards()).To(ConsistOf(HaveField("UID", "shop")))
 	})

@@ -15,6 +15,9 @@ import (
 
 const dashboardGroup = "dashboard.grafana.app"
 
+// ClassicVersion is the API version that stores and returns a classic dashboard as it is.
+const ClassicVersion = "v0alpha1"
+
 // DashboardAPI describes Grafana's Kubernetes-style API for dashboards, which is the only API that accepts schema v2.
 type DashboardAPI struct {
 	// Versions is empty before Grafana 12.
@@ -27,8 +30,8 @@ type DashboardAPI struct {
 // UnmigratedVersion returns the API version to read metadata in. In any version but v0alpha1, Grafana migrates each
 // classic dashboard that it reads.
 func (a DashboardAPI) UnmigratedVersion() string {
-	if slices.Contains(a.Versions, "v0alpha1") {
-		return "v0alpha1"
+	if slices.Contains(a.Versions, ClassicVersion) {
+		return ClassicVersion
 	}
 	return a.Versions[0]
 }

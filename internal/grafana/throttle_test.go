@@ -37,7 +37,7 @@ func saveConcurrently(ctx context.Context, client *Client, writes int) {
 		writers.Go(func() {
 			for i := range writes / 20 {
 				// The writes have the same path and length, as dashboards from one template do.
-				_, _, _ = client.SaveDashboard(ctx, fmt.Appendf(nil, `{"uid": "%02d-%04d"}`, writer, i), "", "")
+				_, _, _ = client.SaveDashboard(ctx, "", "", fmt.Appendf(nil, `{"uid": "%02d-%04d"}`, writer, i))
 			}
 		})
 	}

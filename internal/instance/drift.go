@@ -58,9 +58,12 @@ func newDriftScanner(lister adapter.Lister, recheck func(Key)) *driftScanner {
 func (d *driftScanner) track(key Key, object Object) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if old := d.objects[key]; old != nil && old.summary == object.Summary && old.period == object.ResyncPeriod {
-		old.renewed = time.Now()
-		return
+	if old := d.objects[key]; old != nil && old.summary.SameObject(object.Summary) {
+		if old.period == object.ResyncPeriod {
+			old.renewed = time.Now()
+			return
+		}
+		object.Summary = old.summary // a read shows no resourceVersion
 	}
 	d.remove(key)
 	if object.Summary != (adapter.Summary{}) {
@@ -80,6 +83,15 @@ func (d *driftScanner) covers(key Key) bool {
 	}
 	object.readSkipped = true
 	return true
+}
+
+func (d *driftScanner) resourceVersion(key Key) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if object := d.objects[key]; object != nil {
+		return object.summary.ResourceVersion
+	}
+	return ""
 }
 
 // remove needs the lock held.
@@ -164,10 +176,12 @@ func (d *driftScanner) scan(ctx context.Context, s *adapter.Session) (ok bool) {
 	}
 	d.listedAt, d.listed = began, len(summaries)
 	for key, object := range d.objects {
-		switch {
+		switch listed := summaries[object.uid]; {
 		case began.Sub(object.renewed) > 2*object.period: // the resource is suspended or gone
 			d.remove(key)
-		case object.since.Before(began) && summaries[object.uid] != object.summary:
+		case listed.SameObject(object.summary):
+			object.summary = listed // it may have a newer resourceVersion
+		case object.since.Before(began):
 			d.remove(key)
 			d.recheck(key)
 		}

@@ -45,6 +45,14 @@ func (i *Instance) UnchangedInList(key Key, remote adapter.Remote) bool {
 	return scanner != nil && scanner.covers(key)
 }
 
+// ResourceVersion returns the one that a list or a save showed for the object as its last task left it, or "".
+func (i *Instance) ResourceVersion(key Key, remote adapter.Remote) string {
+	if scanner := i.scannerOf(remote); scanner != nil {
+		return scanner.resourceVersion(key)
+	}
+	return ""
+}
+
 // scannerOf returns the kind's driftScanner, and starts it on first use. It returns nil for a kind that can't be listed.
 func (i *Instance) scannerOf(remote adapter.Remote) *driftScanner {
 	lister, ok := remote.(adapter.Lister)

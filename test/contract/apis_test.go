@@ -64,6 +64,21 @@ func TestDiscoveryListsTheServedVersions(t *testing.T) {
 	})
 }
 
+// listedMetadata pages through a collection, and returns what the list shows of one object.
+func (g *grafana) listedMetadata(collection, name string) object {
+	first := g.ok(g.get(collection + "?limit=1"))
+	g.Expect(first.at("items")).To(HaveLen(1))
+	listed := first.column("metadata", "items")
+	for token := first.text("metadata", "continue"); token != ""; {
+		page := g.ok(g.get(collection + "?limit=500&continue=" + url.QueryEscape(token)))
+		listed, token = append(listed, page.column("metadata", "items")...), page.text("metadata", "continue")
+	}
+	var named []any
+	g.Expect(listed).To(ContainElement(HaveKeyWithValue("name", name), &named))
+	g.Expect(named).To(HaveLen(1))
+	return named[0].(object)
+}
+
 func TestListShowsTheVersionAndIDThatASaveReturned(t *testing.T) {
 	onEach(t, func(g *grafana) {
 		collection := g.collection("v0alpha1")
@@ -71,19 +86,9 @@ func TestListShowsTheVersionAndIDThatASaveReturned(t *testing.T) {
 		uid := g.saveThreeVersions()
 		id := strconv.FormatInt(g.read(uid).number("dashboard", "id"), 10)
 
-		first := g.ok(g.get(collection + "?limit=1"))
-		g.Expect(first.at("items")).To(HaveLen(1))
-		listed := first.column("metadata", "items")
-		for token := first.text("metadata", "continue"); token != ""; {
-			page := g.ok(g.get(collection + "?limit=500&continue=" + url.QueryEscape(token)))
-			listed, token = append(listed, page.column("metadata", "items")...), page.text("metadata", "continue")
-		}
-
-		var ours []any
-		g.Expect(listed).To(ContainElement(HaveKeyWithValue("name", uid), &ours))
-		g.Expect(ours).To(ConsistOf(And(
+		g.Expect(g.listedMetadata(collection, uid)).To(And(
 			HaveKeyWithValue("generation", 3.0),
-			HaveKeyWithValue("labels", HaveKeyWithValue("grafana.app/deprecatedInternalID", id)))))
+			HaveKeyWithValue("labels", HaveKeyWithValue("grafana.app/deprecatedInternalID", id))))
 	})
 }
 
@@ -110,6 +115,31 @@ func TestResourceIsCreatedReplacedAndDeleted(t *testing.T) {
 
 		g.ok(g.delete(path))
 		g.Expect(g.get(path)).To(answer(http.StatusNotFound, `"Status"`, "NotFound"))
+	})
+}
+
+func TestAListedResourceVersionNamesOneDashboardInUnifiedStorage(t *testing.T) {
+	onEach(t, func(g *grafana) {
+		collection := g.collection("v0alpha1")
+		if !g.unifiedStorage() {
+			g.t.Skip("in SQL storage, the resourceVersion is the version")
+		}
+		uid, dashboard := g.newDashboard()
+		path := collection + "/" + uid
+		listed := func() object {
+			metadata := g.listedMetadata(collection, uid)
+			g.Expect(metadata["annotations"]).To(HaveKeyWithValue("grafana.app/message", "by the classic route"))
+			return object{"name": uid, "resourceVersion": metadata["resourceVersion"]}
+		}
+		g.ok(g.save(dashboard, object{"message": "by the classic route"}))
+		first := listed()
+		g.ok(g.delete("/api/dashboards/uid/" + uid))
+		g.ok(g.save(dashboard, object{"message": "by the classic route"}))
+
+		edited := with(dashboard, object{"unknownKey": "kept"})
+		g.Expect(g.put(path, resource("v0alpha1", first, edited))).To(answer(http.StatusConflict))
+		g.ok(g.put(path, resource("v0alpha1", listed(), edited)))
+		g.Expect(g.read(uid).at("dashboard")).To(And(HaveKeyWithValue("unknownKey", "kept"), HaveKeyWithValue("version", 2.0)))
 	})
 }
 

@@ -68,7 +68,7 @@ func errResourceNotFound(resource, name string) *Error {
 func (st *store) resourceVersion(d *dashboard) string {
 	const epochMicros = 1_700_000_000_000_000
 	if st.unified {
-		return strconv.FormatInt(epochMicros+d.serial, 10)
+		return strconv.FormatInt(epochMicros+max(d.serial, d.provisioningSerial), 10)
 	}
 	return strconv.FormatInt(d.version, 10)
 }

@@ -47,6 +47,8 @@ type dashboard struct {
 	// permissions is replaced, never edited, so a copy of the dashboard can be read without the lock.
 	permissions []Permission
 	share       *share
+	// provisioningSerial is from when provisioned last changed. Unified storage has that in annotations, so it changes the resourceVersion.
+	provisioningSerial int64
 	// history is oldest first and ends with the current revision.
 	history []*revision
 }

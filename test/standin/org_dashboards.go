@@ -178,6 +178,9 @@ func (o *Org) SetProvisioned(uid string, provisioned bool) error {
 		if d.provisioned && !provisioned && st.apis && !st.unified {
 			_, err = st.commit(change{target: d, uid: uid, folderUID: d.folderUID, apiVersion: d.apiVersion, model: mustDecode(d.spec)})
 		}
+		if d.provisioned != provisioned {
+			d.provisioningSerial = next(&st.ids.revision)
+		}
 		d.provisioned = provisioned
 		return err
 	})

@@ -105,7 +105,8 @@ func (s *Server) Close() {
 func (s *Server) Wipe() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ids = sequences{}
+	// Unified storage takes resource versions from the clock, so those never repeat.
+	s.ids = sequences{revision: s.ids.revision}
 	for id := range s.orgs {
 		s.orgs[id] = s.newStore(id)
 	}

@@ -47,6 +47,7 @@ func (r *Reconciler) RunTask(ctx context.Context, i *instance.Instance, key inst
 		result = converge.Failed(before, down)
 	case t.sync != nil:
 		request.UnchangedInList = t.repeated && i.UnchangedInList(key, r.Kind.Remote)
+		request.ResourceVersion = i.ResourceVersion(key, r.Kind.Remote)
 		result = r.sync(ctx, i.Session, key.Resource, s, t, request)
 		result = r.syncTokens(ctx, i.Session, key.Resource, s, t, request, result)
 		// An object that was renamed in place is missing under its former uid, which must not look like lost data.

@@ -46,7 +46,6 @@ func declare(d *api.GrafanaDashboard) adapter.Declaration {
 	declaration.Layers, declaration.Grace = shared.DeclareLayers(d.Namespace, spec.ValuesFrom), spec.Grace()
 	declaration.SetAccess, declaration.Uses = accessSetter(spec, string(d.UID)), shared.UsedByPermissions(spec.Permissions)
 
-	defaultUID := cmp.Or(spec.DefaultUID, DefaultUID(d))
 	declaration.Render = func(content source.Content, layers []source.Content) (adapter.Rendered, error) {
 		folderField := "spec.folder"
 		if d.Labels[api.SetLabel] != "" {
@@ -63,7 +62,7 @@ func declare(d *api.GrafanaDashboard) adapter.Declaration {
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidSpec, "spec.patches: %w", err)
 		}
-		options.UID, options.DefaultUID = spec.UID, defaultUID
+		options.UID, options.DefaultUID = spec.UID, cmp.Or(spec.DefaultUID, DefaultUID(d))
 		rendered, err := render.Render(shared.Document(content), options)
 		if err != nil {
 			return nil, fault.New(api.ReasonInvalidContent, "%w", err)

@@ -35,6 +35,9 @@ func (remote) Summaries(ctx context.Context, s *adapter.Session) (map[string]ada
 		var summary adapter.Summary
 		if annotations := r.Metadata.Annotations; annotations[shared.ManagedByAnnotation] == "" {
 			summary = adapter.Summary{ID: r.ID(), Version: r.Metadata.Generation, FolderUID: shared.FolderUID(annotations[shared.FolderAnnotation])}
+			if isReplaceable(served, r.Metadata) {
+				summary.ResourceVersion = r.Metadata.ResourceVersion
+			}
 		}
 		summaries[r.Metadata.Name] = summary
 	})

@@ -21,14 +21,21 @@ func saveDashboard(ctx context.Context, s *adapter.Session, content []byte, live
 	if live != nil {
 		replacing = live.Version
 	}
-	// The mark is spliced in to avoid parsing the content again. The content is a JSON object with at least a uid.
-	marked := fmt.Appendf(nil, `{%q:%s,"version":%d,%s`, render.MarkKey, encodeMark(mark), replacing, content[1:])
-
-	id, version, err := s.Grafana.SaveDashboard(ctx, marked, folderUID, shared.MessagePrefix+why+" ("+mark.Resource+")")
+	id, version, err := s.Grafana.SaveDashboard(ctx, folderUID, classicMessage(why, mark), withMark(content, mark, replacing)...)
 	if err != nil {
 		return nil, explainSave(err, mark.UID, "{refresh: 1m}")
 	}
 	return &adapter.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: id, Version: version, FolderUID: folderUID, Mark: &mark}, nil
+}
+
+// withMark returns the pieces of a dashboard that has a mark and a version, so that the content is neither
+// parsed nor copied. The content is a JSON object with at least a uid.
+func withMark(content []byte, mark ownership.Mark, version int64) [][]byte {
+	return [][]byte{fmt.Appendf(nil, `{%q:%s,"version":%d,`, render.MarkKey, encodeMark(mark), version), content[1:]}
+}
+
+func classicMessage(why string, mark ownership.Mark) string {
+	return shared.MessagePrefix + why + " (" + mark.Resource + ")"
 }
 
 // explainSave adds advice to a refused save. slowRefresh is an example of

@@ -20,6 +20,12 @@ import (
 
 const maxMarkInMessage = grafana.MaxMessage - len(shared.MessagePrefix+"… ")
 
+const (
+	messageAnnotation = "grafana.app/message"
+	// grantAnnotation is for a new top-level dashboard. That inherits no permissions, so only admins could see it otherwise.
+	grantAnnotation = "grafana.app/grant-permissions"
+)
+
 // firstServedBy names the first Grafana that serves each v2 version.
 var firstServedBy = map[string]string{"v2": "13.0", "v2beta1": "12.2", "v2alpha1": "12.0"}
 
@@ -94,16 +100,19 @@ func saveResource(ctx context.Context, s *adapter.Session, apiVersion string, sp
 			"before Grafana 13, the mark of a schema v2 dashboard has to fit in a version message; shorten this resource's name or its Grafana's spec.ownerID by %d bytes", excess)
 	}
 	metadata.Annotations = labels.Merge(metadata.Annotations, labels.Set{
-		shared.MarkAnnotation: encodeMark(mark), "grafana.app/message": message, shared.FolderAnnotation: folderUID,
+		shared.MarkAnnotation: encodeMark(mark), messageAnnotation: message, shared.FolderAnnotation: folderUID,
 	})
 	if live == nil && folderUID == "" {
-		// A top-level dashboard inherits no permissions, so without this only admins could see it.
-		metadata.Annotations["grafana.app/grant-permissions"] = "default"
+		metadata.Annotations[grantAnnotation] = "default"
 	}
 
 	saved, err := s.Grafana.SaveResource(ctx, served, apiVersion, metadata, spec)
 	if err != nil {
 		return nil, explainSave(err, mark.UID, "{timeSettings: {autoRefresh: 1m}}")
 	}
-	return &adapter.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID, Mark: &mark}, nil
+	return savedLive(s, saved, mark, folderUID), nil
+}
+
+func savedLive(s *adapter.Session, saved *grafana.Resource, mark ownership.Mark, folderUID string) *adapter.Live {
+	return &adapter.Live{UID: mark.UID, URL: s.Grafana.Link("d", mark.UID), ID: saved.ID(), Version: saved.Metadata.Generation, FolderUID: folderUID, Mark: &mark}
 }
