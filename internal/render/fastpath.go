@@ -17,15 +17,15 @@ import (
 // time of renderTree (see BenchmarkPublished). It returns false for any other input, including invalid input. Where it
 // succeeds, renderTree gives the same result.
 func renderFast(text []byte, options Options) (Dashboard, bool) {
-	// A value takes at least two bytes, so shorter text can't exceed maxValues and its values need not be counted.
-	if len(options.Layers)+len(options.Variables)+len(options.Patches)+len(options.Datasources) > 0 || len(text) > 2*maxValues-16 {
+	// Text that is much larger than a ConfigMap is left to renderTree, which limits how much memory all callers take together.
+	if len(options.Layers)+len(options.Variables)+len(options.Patches)+len(options.Datasources) > 0 || len(text) > maxBytes/16 {
 		return Dashboard{}, false
 	}
 	s := keySorters.Get().(*keySorter)
 	defer keySorters.Put(s)
 	s.input = *bytes.NewBuffer(text)
 	s.tokens.Reset(&s.input, decodeLikeGrafana...)
-	s.out, s.members, s.objects = s.out[:0], s.members[:0], 0
+	s.out, s.members, s.objects, s.values = s.out[:0], s.members[:0], 0, 0
 	if s.tokens.PeekKind() != '{' || !s.readMembers(0) || !atEnd(&s.tokens) || mayHaveNumericPanelUID(s.out) {
 		return Dashboard{}, false
 	}
@@ -94,11 +94,11 @@ func unquote(value []byte) (string, bool) {
 
 // A keySorter copies JSON tokens to out, and sorts the members of each object when the object ends.
 type keySorter struct {
-	input       bytes.Buffer
-	tokens      jsontext.Decoder
-	out, joined []byte
-	members     []member // the members of the objects that have not ended yet
-	objects     int
+	input           bytes.Buffer
+	tokens          jsontext.Decoder
+	out, joined     []byte
+	members         []member // the members of the objects that have not ended yet
+	objects, values int
 }
 
 // A member is the position of one "key":value in out.
@@ -109,7 +109,8 @@ var keySorters = sync.Pool{New: func() any { return new(keySorter) }}
 func (s *keySorter) key(m member) []byte { return s.out[m.start+1 : m.colon-1] }
 
 func (s *keySorter) readValue(depth int) bool {
-	if depth > maxDepth {
+	// renderTree also counts the dashboard itself, and the uid that it may add.
+	if s.values++; depth > maxDepth || s.values > maxValues-2 {
 		return false
 	}
 	switch s.tokens.PeekKind() {
