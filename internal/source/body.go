@@ -43,7 +43,7 @@ type Body struct {
 }
 
 // Fetch reads an object from the API server, and also returns its metadata. For one that is gone it fails with the reason SourceNotFound.
-func Fetch(ctx context.Context, server client.Reader, o Object) (Body, client.Object, error) {
+func Fetch(ctx context.Context, server client.Reader, o Object, options ...client.GetOption) (Body, client.Object, error) {
 	var into client.Object
 	var data func() Data
 	switch o.Kind {
@@ -58,7 +58,7 @@ func Fetch(ctx context.Context, server client.Reader, o Object) (Body, client.Ob
 		configMap := &corev1.ConfigMap{}
 		into, data = configMap, func() Data { return DataOf(configMap) }
 	}
-	switch err := server.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, into); {
+	switch err := server.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, into, options...); {
 	case apierrors.IsNotFound(err):
 		return Body{}, nil, fault.New(api.ReasonSourceNotFound, "%s %s is gone", o.Kind, o.Name)
 	case err != nil:

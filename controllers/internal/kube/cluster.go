@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
@@ -59,8 +60,12 @@ type Cluster struct {
 
 // NewCluster takes the clients from a manager.
 func NewCluster(ctx context.Context, manager ctrl.Manager, options tuning.Options) (*Cluster, error) {
+	core, err := corev1client.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
 	c := &Cluster{
-		Cache: manager.GetCache(), APIReader: manager.GetAPIReader(), Client: manager.GetClient(),
+		Cache: manager.GetCache(), APIReader: configMapReader{manager.GetAPIReader(), core.RESTClient()}, Client: manager.GetClient(),
 		Namespaces: options.Namespaces, Shard: options.Shard, lifetime: ctx, applyTime: options.SuccessorWait,
 		recorder: manager.GetEventRecorder("hashboard"), logger: manager.GetLogger(),
 	}
@@ -77,7 +82,6 @@ func NewCluster(ctx context.Context, manager ctrl.Manager, options tuning.Option
 			return nil, err
 		}
 	}
-	var err error
 	if c.listMetadata, err = metadata.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient()); err != nil {
 		return nil, err
 	}

@@ -3,9 +3,11 @@ package kube
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hashboard.dev/hashboard/controllers/internal/appliers"
 	"hashboard.dev/hashboard/internal/applier"
@@ -95,6 +97,11 @@ func (s *Sources) Synced() bool {
 
 // ReadBody reads an object from the API server. For one that is gone it fails with the reason SourceNotFound.
 func (s *Sources) ReadBody(ctx context.Context, object source.Object) (source.Body, error) {
-	body, _, err := source.Fetch(ctx, s.cluster.APIReader, object)
+	// Asked for this version or a later one, the API server answers from its own cache and not from etcd.
+	var notOlder metav1.GetOptions
+	if object.Version != 0 {
+		notOlder.ResourceVersion = strconv.FormatUint(object.Version, 10)
+	}
+	body, _, err := source.Fetch(ctx, s.cluster.APIReader, object, &client.GetOptions{Raw: &notOlder})
 	return body, err
 }
