@@ -7,12 +7,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/controllers/internal/grafana"
+	"hashboard.dev/hashboard/controllers/internal/index"
 	"hashboard.dev/hashboard/controllers/internal/kube"
 	"hashboard.dev/hashboard/internal/source"
 )
@@ -20,13 +23,18 @@ import (
 // pageSize bounds the memory that a listing takes. Even metadata can hold a whole ConfigMap, as its last-applied annotation.
 const pageSize = 100
 
-func cacheOptions(namespaces []string) cache.Options {
+func cacheOptions(namespaces []string, shard labels.Selector, informers *index.Informers) cache.Options {
+	transform := func(object any) (any, error) { return slim(object, shard), nil }
 	options := cache.Options{
 		// Without this, one typed read of a ConfigMap would start an informer that caches the body of every ConfigMap.
 		ReaderFailOnMissingInformer: true,
-		DefaultTransform:            slim,
-		NewInformer:                 newPagingInformer,
-		ByObject:                    grafana.CacheLimits(),
+		DefaultTransform:            transform,
+		NewInformer: func(from toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+			informer := newPagingInformer(from, kind, resync, indexers, shard)
+			informers.Add(kind, informer)
+			return informer
+		},
+		ByObject: grafana.CacheLimits(),
 		// Informer resync is off, because each resource requeues itself after its resyncPeriod.
 		SyncPeriod: new(time.Duration(0)),
 	}
@@ -40,7 +48,7 @@ func cacheOptions(namespaces []string) cache.Options {
 }
 
 // slim removes the fields that the operator never reads from an object, before it is cached.
-func slim(object any) (any, error) {
+func slim(object any, shard labels.Selector) any {
 	switch object := object.(type) {
 	case *metav1.PartialObjectMetadata:
 		source.TrimAnnotations(object)
@@ -50,13 +58,16 @@ func slim(object any) (any, error) {
 		}
 		object.SetManagedFields(nil)
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+		if dashboard, ok := object.(*api.GrafanaDashboard); ok && kube.InOtherShardByLabels(shard, dashboard) {
+			dashboard.Spec.JSON, dashboard.Spec.GzipJSON = "", "" // if its labels change, the watch sends it again
+		}
 	}
-	return object, nil
+	return object
 }
 
 // newPagingInformer lists in pages, and slims each page as it arrives. With an API server that can't
 // stream the first list, the usual informer would hold all of it in memory before transforming any.
-func newPagingInformer(from toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func newPagingInformer(from toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers, shard labels.Selector) toolscache.SharedIndexInformer {
 	server := toolscache.ToListerWatcherWithContext(from)
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		page, err := server.ListWithContext(ctx, options)
@@ -64,8 +75,8 @@ func newPagingInformer(from toolscache.ListerWatcher, kind runtime.Object, resyn
 			return nil, err
 		}
 		return page, meta.EachListItem(page, func(item runtime.Object) error {
-			_, err := slim(item)
-			return err
+			slim(item, shard)
+			return nil
 		})
 	})
 	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{

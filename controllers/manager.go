@@ -50,7 +50,8 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 		return nil, err
 	}
 	base.Client.FieldOwner = source.FieldManager
-	base.Cache = cacheOptions(options.Namespaces)
+	informers := &index.Informers{}
+	base.Cache = cacheOptions(options.Namespaces, options.Shard, informers)
 	// Inside a cluster, gzip costs both ends more than it saves.
 	config = rest.CopyConfig(config)
 	config.DisableCompression = true
@@ -58,7 +59,7 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	if err != nil {
 		return nil, err
 	}
-	if err := setup(ctx, manager, options, downloader, base.Metrics.BindAddress != "0"); err != nil {
+	if err := setup(ctx, manager, informers, options, downloader, base.Metrics.BindAddress != "0"); err != nil {
 		return nil, fmt.Errorf("setting up (are the hashboard.dev CRDs installed?): %w", err)
 	}
 	return manager, nil
@@ -83,7 +84,7 @@ type reconciler interface {
 	SetupWithManager(context.Context, ctrl.Manager) error
 }
 
-func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, downloader *download.Downloader, servesMetrics bool) error {
+func setup(ctx context.Context, manager ctrl.Manager, informers *index.Informers, options tuning.Options, downloader *download.Downloader, servesMetrics bool) error {
 	cluster, err := kube.NewCluster(ctx, manager, options)
 	if err != nil {
 		return err
@@ -96,7 +97,7 @@ func setup(ctx context.Context, manager ctrl.Manager, options tuning.Options, do
 	if err != nil {
 		return err
 	}
-	indexed, err := index.New(ctx, cluster.Cache, kinds.All)
+	indexed, err := index.New(ctx, cluster.Cache, informers, kinds.All)
 	if err != nil {
 		return err
 	}

@@ -39,5 +39,6 @@ var Dashboard = dashboard.Kind
 
 // Of returns a resource's kind.
 func Of(resource api.Resource) adapter.Kind {
-	return All[slices.IndexFunc(All, func(kind adapter.Kind) bool { return reflect.TypeOf(kind.New()) == reflect.TypeOf(resource) })]
+	name := reflect.TypeOf(resource).Elem().Name()
+	return All[slices.IndexFunc(All, func(kind adapter.Kind) bool { return kind.Name == name })]
 }

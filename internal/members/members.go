@@ -131,5 +131,6 @@ func sameSpec(a, b api.Resource) bool {
 		_ = json.Unmarshal(encoded, &value)
 		return value
 	}
-	return equality.Semantic.DeepEqual(one, other) || reflect.DeepEqual(decoded(one), decoded(other))
+	// The first comparison is the fastest by far, and nearly always enough.
+	return reflect.DeepEqual(one, other) || equality.Semantic.DeepEqual(one, other) || reflect.DeepEqual(decoded(one), decoded(other))
 }

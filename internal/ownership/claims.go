@@ -2,10 +2,10 @@ package ownership
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/agnivade/levenshtein"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hashboard.dev/hashboard/internal/applier"
 )
@@ -18,8 +17,9 @@ type Catalog struct {
 	// Verdict gives the appliers' verdict on an object. It may be nil.
 	Verdict func(applier.ID) applier.Verdict
 
-	mu      sync.RWMutex
-	buckets map[string]sets.Set[*Object]
+	mu sync.RWMutex
+	// buckets are slices because most hold one object, and the smallest map has room for eight.
+	buckets map[string][]*Object
 }
 
 // Put adds an object and returns the one it replaces, or nil. watched is true if the object comes from a watch
@@ -36,13 +36,10 @@ func (c *Catalog) Put(o Object, watched bool) *Object {
 		o.Sequence, o.SeenLate = o.Version, o.WrittenSinceDeclared && (before == nil || before.UID != o.UID)
 	}
 	if c.buckets == nil {
-		c.buckets = map[string]sets.Set[*Object]{}
+		c.buckets = map[string][]*Object{}
 	}
 	for _, key := range o.bucketKeys() {
-		if c.buckets[key] == nil {
-			c.buckets[key] = sets.New[*Object]()
-		}
-		c.buckets[key].Insert(&o)
+		c.buckets[key] = append(c.buckets[key], &o)
 	}
 	return before
 }
@@ -72,7 +69,7 @@ func (c *Catalog) Candidates(r Ref) ([]Object, error) {
 
 	var found []Object
 	for _, bucket := range c.bucketsFor(r) {
-		for o := range bucket {
+		for _, o := range bucket {
 			if !o.Terminating && matches(*o) {
 				found = append(found, *o)
 			}
@@ -93,7 +90,7 @@ func (c *Catalog) SimilarNames(r Ref) []string {
 
 	wanted := Family(r.Name)
 	var near []string
-	for o := range c.buckets[labelKey(r.Kind, r.Namespace, nil)] {
+	for _, o := range c.buckets[labelKey(r.Kind, r.Namespace, nil)] {
 		if !o.Terminating && IsSimilar(Family(o.Name), wanted) {
 			near = append(near, o.Name)
 		}
@@ -108,8 +105,8 @@ func IsSimilar(name, wanted string) bool {
 }
 
 // bucketsFor returns the smallest buckets that together hold every match.
-func (c *Catalog) bucketsFor(r Ref) []sets.Set[*Object] {
-	var buckets []sets.Set[*Object]
+func (c *Catalog) bucketsFor(r Ref) [][]*Object {
+	var buckets [][]*Object
 	for _, key := range r.nameKeys() {
 		buckets = append(buckets, c.buckets[key])
 	}
@@ -129,7 +126,7 @@ func (c *Catalog) bucketsFor(r Ref) []sets.Set[*Object] {
 }
 
 func (c *Catalog) get(kind, namespace, name string) *Object {
-	for o := range c.buckets[nameKey(kind, namespace, name)] {
+	for _, o := range c.buckets[nameKey(kind, namespace, name)] {
 		if o.Name == name {
 			return o
 		}
@@ -143,8 +140,11 @@ func (c *Catalog) remove(kind, namespace, name string) *Object {
 		return nil
 	}
 	for _, key := range o.bucketKeys() {
-		if c.buckets[key].Delete(o).Len() == 0 {
+		if bucket := c.buckets[key]; len(bucket) == 1 {
 			delete(c.buckets, key)
+		} else {
+			i := slices.Index(bucket, o)
+			c.buckets[key] = slices.Delete(bucket, i, i+1)
 		}
 	}
 	return o

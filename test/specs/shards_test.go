@@ -157,6 +157,15 @@ var _ = Describe("Shards", Label("shards"), func() {
 			Expect(written(env)).To(BeEmpty())
 		})
 
+		It("restore a dashboard from content that only the old shard had cached", func() {
+			env, _ := twoShards()
+			env.ExpectReady(env.Apply(shop, Inline("shop", "Shop")+resyncOften))
+			env.StopOperator()
+			env.Patch(shop, inBlue)
+			Expect(env.Org.DeleteDashboard("shop")).To(Succeed())
+			env.ExpectTitle("shop", "Shop")
+		})
+
 		It("don't let a save of the old shard overwrite the new one's", func() {
 			env, _ := twoShards()
 			env.ExpectReady(env.Apply(shop, Inline("shop", "A")))

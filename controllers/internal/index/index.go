@@ -7,31 +7,15 @@ package index
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/source"
-)
-
-// The names of the cache's field indexes.
-const (
-	bySource   = "source"
-	byUID      = "uid"
-	byNeed     = "need"
-	byUse      = "use"
-	byParent   = "parent"
-	byProvided = "provided"
-	byFolder   = "folder"
-	byGrafana  = "grafana"
-	byRemoval  = "removal"
-	byDeletion = "deletion"
 )
 
 // Kind is a kind together with its cached resources.
@@ -40,21 +24,24 @@ type Kind struct {
 	// Depth is the length of the longest chain of kinds that this one refers to.
 	Depth int
 
-	cache   cache.Cache
-	sources *source.Index
+	informers []toolscache.SharedIndexInformer
+	sources   *source.Index
 }
 
 // Kinds has every kind, each one later than the kinds that it may refer to.
 type Kinds []Kind
 
-// New adds the indexes of all kinds to the cache.
-func New(ctx context.Context, informers cache.Cache, all []adapter.Kind) (kinds Kinds, _ error) {
+// New adds the index of every kind to the cache. informers must have been told of each informer that the cache makes.
+func New(ctx context.Context, from cache.Cache, informers *Informers, all []adapter.Kind) (kinds Kinds, _ error) {
 	for _, adapted := range all {
-		k := Kind{adapted, adapted.Depth(all), informers, &source.Index{}}
-		for name, keysOf := range k.indexers() {
-			if err := informers.IndexField(ctx, k.New(), name, func(o client.Object) []string { return keysOf(o.(api.Resource)) }); err != nil {
-				return nil, err
-			}
+		informer, err := from.GetInformer(ctx, adapted.New())
+		if err != nil {
+			return nil, err
+		}
+		k := Kind{adapted, adapted.Depth(all), informers.of(adapted.New()), &source.Index{}}
+		keysOf := func(resource any) ([]string, error) { return k.keysOf(resource.(api.Resource)), nil }
+		if err := informer.AddIndexers(toolscache.Indexers{indexName: keysOf}); err != nil {
+			return nil, err
 		}
 		kinds = append(kinds, k)
 	}
@@ -119,10 +106,32 @@ func (kinds Kinds) InFolder(ctx context.Context, grafana, uid string) (inside []
 	return inside
 }
 
-func (k Kind) find(ctx context.Context, index string, keys ...string) (found []api.Resource) {
+// MembersOf returns the members of a set.
+func (k Kind) MembersOf(ctx context.Context, set api.Set) []api.Resource {
+	return k.find(ctx, bySet, setKey(set.GetNamespace(), set.GetUID()))
+}
+
+// MembersFrom returns those members of a set that come from one undivided family.
+func (k Kind) MembersFrom(ctx context.Context, set api.Set, family members.FamilyName) []api.Resource {
+	return k.find(ctx, bySet, familyKey(set.GetNamespace(), set.GetUID(), family))
+}
+
+// List returns the kind's resources.
+func (k Kind) List(ctx context.Context) []api.Resource {
+	return k.read(ctx, func(store toolscache.Indexer) ([]any, error) { return store.List(), nil })
+}
+
+// InNamespace returns the kind's resources in one namespace.
+func (k Kind) InNamespace(ctx context.Context, namespace string) []api.Resource {
+	return k.read(ctx, func(store toolscache.Indexer) ([]any, error) {
+		return store.ByIndex(toolscache.NamespaceIndex, namespace)
+	})
+}
+
+func (k Kind) find(ctx context.Context, prefix string, keys ...string) (found []api.Resource) {
 	seen := sets.New[types.UID]()
 	for _, key := range keys {
-		for _, resource := range k.List(ctx, client.MatchingFields{index: key}) {
+		for _, resource := range k.read(ctx, func(store toolscache.Indexer) ([]any, error) { return store.ByIndex(indexName, prefix+key) }) {
 			if !seen.Has(resource.GetUID()) {
 				seen.Insert(resource.GetUID())
 				found = append(found, resource)
@@ -132,19 +141,16 @@ func (k Kind) find(ctx context.Context, index string, keys ...string) (found []a
 	return found
 }
 
-// List returns the kind's resources.
-func (k Kind) List(ctx context.Context, options ...client.ListOption) (resources []api.Resource) {
-	list := k.NewList()
-	err := k.cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
-	if err == nil {
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			resources = append(resources, item.(api.Resource))
+// read waits for the first list of resources, as the cache's own readers do. It returns too few only if ctx ends first.
+func (k Kind) read(ctx context.Context, query func(toolscache.Indexer) ([]any, error)) (resources []api.Resource) {
+	for _, informer := range k.informers {
+		if !informer.HasSynced() && !toolscache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
 			return nil
-		})
-	}
-	// A running cache fails only for an index that doesn't exist, so callers need not handle the error.
-	if err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "Cannot list from the cache", "kind", k.Name)
+		}
+		items, _ := query(informer.GetIndexer()) // it fails only for an index that doesn't exist
+		for _, item := range items {
+			resources = append(resources, item.(api.Resource))
+		}
 	}
 	return resources
 }

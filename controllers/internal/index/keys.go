@@ -4,56 +4,79 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	api "hashboard.dev/hashboard/api/v1beta1"
 	"hashboard.dev/hashboard/internal/adapter"
+	"hashboard.dev/hashboard/internal/members"
 	"hashboard.dev/hashboard/internal/ownership"
 )
 
-// indexers returns, for each index, the function that gives a resource's keys.
-func (k Kind) indexers() map[string]func(api.Resource) []string {
-	return map[string]func(api.Resource) []string{
-		bySource: k.sourceKeys,
-		byUID:    UIDs,
-		byNeed: func(resource api.Resource) []string {
-			return append(k.Declare(resource).Needs(resource.GetNamespace()), adapter.NeedsInStatus(resource.GetSyncStatus())...)
-		},
-		byUse:      func(resource api.Resource) []string { return k.Declare(resource).Uses },
-		byParent:   func(resource api.Resource) []string { return k.Declare(resource).PartOf },
-		byProvided: func(resource api.Resource) []string { return k.Declare(resource).Provides },
-		byFolder: func(resource api.Resource) (keys []string) {
-			for _, folder := range Folders(resource) {
-				keys = append(keys, folderKey(folder.Grafana, folder.UID))
-			}
-			return keys
-		},
-		byGrafana: func(resource api.Resource) []string { return claimedGrafanas(resource, false) },
-		byRemoval: func(resource api.Resource) []string { return claimedGrafanas(resource, true) },
-		byDeletion: func(resource api.Resource) []string {
-			if resource.GetDeletionTimestamp() == nil {
-				return nil
-			}
-			return claimedGrafanas(resource, false)
-		},
-	}
-}
+// All lookups share one index, so that a change reads a resource's spec and claims only once.
+const indexName = "keys"
 
-func (k Kind) sourceKeys(resource api.Resource) (keys []string) {
-	for _, ref := range k.Declare(resource).Refs() {
-		keys = append(keys, k.sources.KeysForRef(ref)...)
+// The prefixes of the keys in that index.
+const (
+	bySource   = "source "
+	byUID      = "uid "
+	byNeed     = "need "
+	byUse      = "use "
+	byParent   = "parent "
+	byProvided = "provided "
+	byFolder   = "folder "
+	byGrafana  = "grafana "
+	byRemoval  = "removal "
+	byDeletion = "deletion "
+	bySet      = "set "
+)
+
+func (k Kind) keysOf(resource api.Resource) (keys []string) {
+	add := func(prefix string, values ...string) {
+		for _, value := range values {
+			keys = append(keys, prefix+value)
+		}
+	}
+	declaration, claims := k.Declare(resource), ownership.ClaimsOf(resource)
+	for _, ref := range declaration.Refs() {
+		add(bySource, k.sources.KeysForRef(ref)...)
 	}
 	for _, from := range AcceptedSources(resource) {
-		keys = append(keys, k.sources.KeyForName(from.Kind, from.Namespace, from.Name))
+		add(bySource, k.sources.KeyForName(from.Kind, from.Namespace, from.Name))
+	}
+	add(byUID, uidsOf(resource, claims)...)
+	add(byNeed, declaration.Needs(resource.GetNamespace())...)
+	add(byNeed, adapter.NeedsInStatus(resource.GetSyncStatus())...)
+	add(byUse, declaration.Uses...)
+	add(byParent, declaration.PartOf...)
+	add(byProvided, declaration.Provides...)
+	for _, folder := range Folders(resource) {
+		add(byFolder, folderKey(folder.Grafana, folder.UID))
+	}
+	for _, claim := range claims {
+		add(byGrafana, claim.Grafana)
+		if claim.RemovingSince != nil {
+			add(byRemoval, claim.Grafana)
+		}
+		if resource.GetDeletionTimestamp() != nil {
+			add(byDeletion, claim.Grafana)
+		}
+	}
+	if _, _, isMember := members.SetOf(resource); isMember {
+		set := metav1.GetControllerOfNoCopy(resource).UID
+		add(bySet, setKey(resource.GetNamespace(), set))
+		for _, family := range members.FamiliesOf(resource) {
+			add(bySet, familyKey(resource.GetNamespace(), set, family))
+		}
 	}
 	return keys
 }
 
-func claimedGrafanas(resource api.Resource, onlyRemovals bool) (grafanas []string) {
-	for _, claim := range ownership.ClaimsOf(resource) {
-		if !onlyRemovals || claim.RemovingSince != nil {
-			grafanas = append(grafanas, claim.Grafana)
-		}
-	}
-	return grafanas
+// setKey has the namespace, because a resource in another one can name any uid as its owner's.
+func setKey(namespace string, set types.UID) string { return namespace + "/" + string(set) }
+
+func familyKey(namespace string, set types.UID, family members.FamilyName) string {
+	return setKey(namespace, set) + "/" + family.String()
 }
 
 func folderKey(grafana, uid string) string { return grafana + "/" + uid }
@@ -73,8 +96,10 @@ func AcceptedSources(resource api.Resource) []api.SourceStatus {
 
 // UIDs lists the uids that a resource claims, the uids of objects that it uses in their place,
 // and the uids of objects whose titles it is waiting for.
-func UIDs(resource api.Resource) (uids []string) {
-	for _, claim := range ownership.ClaimsOf(resource) {
+func UIDs(resource api.Resource) []string { return uidsOf(resource, ownership.ClaimsOf(resource)) }
+
+func uidsOf(resource api.Resource, claims []ownership.Claim) (uids []string) {
+	for _, claim := range claims {
 		record := ownership.RecordOf(resource, claim.Target)
 		if uids = append(uids, claim.UID, record.UID); record.TitleHeldBy != "" {
 			uids = append(uids, record.TitleHeldBy)

@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"hashboard.dev/hashboard/internal/members"
 )
 
 // InShard reports whether this operator reconciles an object. A set's member belongs to the set's shard.
@@ -21,4 +23,10 @@ func (c *Cluster) InShard(ctx context.Context, object client.Object) bool {
 		return true // the set is gone, so any shard may remove the member's finalizer
 	}
 	return c.Shard.Matches(labels.Set(object.GetLabels()))
+}
+
+// InOtherShardByLabels reports that an object is not this shard's, and can become so only by a change to the object itself.
+func InOtherShardByLabels(shard labels.Selector, object client.Object) bool {
+	_, _, isMember := members.SetOf(object)
+	return !isMember && !shard.Matches(labels.Set(object.GetLabels()))
 }

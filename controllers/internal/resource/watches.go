@@ -204,7 +204,7 @@ func (r *Reconciler) EnqueueForGrafana(ctx context.Context, grafana types.Namesp
 // namespaceChanged enqueues a namespace's resources when its labels change, which decide allowedNamespaces, or when its deletion starts.
 func (r *Reconciler) namespaceChanged(ctx context.Context, c kube.Change) {
 	if !c.Initial && c.After != nil && (c.LabelsChanged() || kube.Terminating(c.After)) {
-		for _, resource := range r.Kind.List(ctx, client.InNamespace(c.Name().Name)) {
+		for _, resource := range r.Kind.InNamespace(ctx, c.Name().Name) {
 			r.enqueue(resource, kube.PriorityNew)
 		}
 	}
@@ -221,7 +221,7 @@ func (r *Reconciler) setChanged(ctx context.Context, c kube.Change) {
 
 // membersOf goes by the set's name, since a restore changes its uid.
 func (r *Reconciler) membersOf(ctx context.Context, set types.NamespacedName) []api.Resource {
-	return slices.DeleteFunc(r.Kind.List(ctx, client.InNamespace(set.Namespace)), func(resource api.Resource) bool {
+	return slices.DeleteFunc(r.Kind.InNamespace(ctx, set.Namespace), func(resource api.Resource) bool {
 		_, owner, isMember := members.SetOf(resource)
 		return !isMember || owner != set
 	})

@@ -58,6 +58,6 @@ func (r *Reconciler) isUndeclared(ctx context.Context, set api.Set, member api.R
 		return false, err
 	}
 	expander := r.expander(set, func(object source.Object) members.Family { return r.read(ctx, set, env, object) })
-	undeclared, err := expander.IsUndeclared(ctx, member, r.listMembers(ctx, set, familyKey(set.GetUID(), undivided)))
+	undeclared, err := expander.IsUndeclared(ctx, member, r.listFamily(ctx, set, undivided))
 	return undeclared && err == nil, err
 }

@@ -41,7 +41,7 @@ func (r *Reconciler) expand(ctx context.Context, set api.Set, existing []api.Res
 
 	if r.Kind.Copies && len(existing) == 0 {
 		// After a restore from backup the members are not the set's yet, and only they know which generations were in use.
-		existing = r.listMembersWith(ctx, set, client.MatchingLabels(members.SecretOf(set).Labels))
+		existing = r.listLabelled(ctx, set)
 	}
 	names, existingByFamily := slices.Collect(maps.Keys(candidates)), members.ByUndividedFamily(existing)
 	expansions := inParallel(r.Options.Workers, names, func(name members.FamilyName) expansion {

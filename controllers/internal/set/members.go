@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
@@ -21,14 +22,27 @@ import (
 	"hashboard.dev/hashboard/internal/members"
 )
 
-// listMembers returns the members under a key of the index byOwner, oldest first. They share memory with the cache and must not be changed.
-func (r *Reconciler) listMembers(ctx context.Context, set api.Set, key string) []api.Resource {
-	return r.listMembersWith(ctx, set, client.MatchingFields{byOwner: key})
+// listMembers returns a set's members, oldest first. They share memory with the cache and must not be changed.
+func (r *Reconciler) listMembers(ctx context.Context, set api.Set) []api.Resource {
+	return r.findMembers(func(kind index.Kind) []api.Resource { return kind.MembersOf(ctx, set) })
 }
 
-func (r *Reconciler) listMembersWith(ctx context.Context, set api.Set, filter client.ListOption) (existing []api.Resource) {
+// listFamily is listMembers for one undivided family.
+func (r *Reconciler) listFamily(ctx context.Context, set api.Set, family members.FamilyName) []api.Resource {
+	return r.findMembers(func(kind index.Kind) []api.Resource { return kind.MembersFrom(ctx, set, family) })
+}
+
+// listLabelled is listMembers for the resources that have the set's label, whoever owns them.
+func (r *Reconciler) listLabelled(ctx context.Context, set api.Set) []api.Resource {
+	selector := labels.SelectorFromValidatedSet(members.SecretOf(set).Labels)
+	return r.findMembers(func(kind index.Kind) []api.Resource {
+		return slices.DeleteFunc(kind.InNamespace(ctx, set.GetNamespace()), func(resource api.Resource) bool { return !selector.Matches(labels.Set(resource.GetLabels())) })
+	})
+}
+
+func (r *Reconciler) findMembers(find func(index.Kind) []api.Resource) (existing []api.Resource) {
 	for _, kind := range r.memberKinds() {
-		existing = append(existing, kind.List(ctx, client.InNamespace(set.GetNamespace()), filter)...)
+		existing = append(existing, find(kind)...)
 	}
 	members.SortOldestFirst(existing)
 	return existing

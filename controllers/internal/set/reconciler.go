@@ -63,6 +63,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	st := r.stateOf(request.NamespacedName)
+	if wait := st.pace.begin(kube.Version(set), time.Now()); wait > 0 {
+		return ctrl.Result{RequeueAfter: wait}, nil
+	}
 	if r.stillUpToDate(ctx, set, st) {
 		return ctrl.Result{}, nil
 	}
@@ -71,12 +74,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err != nil {
 		return r.Cluster.HandleError(ctx, set, err, func(ready kube.Condition) error { return r.updateReady(ctx, request.NamespacedName, ready) })
 	}
+	st.pace.compared(kube.Version(set), time.Now())
 	return result, nil
 }
 
 func (r *Reconciler) reconcileMembers(ctx context.Context, set api.Set, st *state) (ctrl.Result, error) {
-	existing := r.listMembers(ctx, set, string(set.GetUID()))
-	st.membersWhileBusy.Store(int64(len(existing)))
+	existing := r.listMembers(ctx, set)
+	st.pace.setBusy(len(existing))
 	if kube.Terminating(set) {
 		return ctrl.Result{}, r.reconcileDelete(ctx, set, existing)
 	}
@@ -91,6 +95,7 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set api.Set, st *stat
 	}
 	plan := members.Decide(set, result.families, existing, time.Now(), r.Options.SuccessorWait)
 	log.FromContext(ctx).V(1).Info("Compared all members", "members", len(existing), "create", len(plan.Create), "update", len(plan.Update), "delete", len(plan.Delete))
+	st.pace.setBusy(len(existing) + len(plan.Create))
 	// The Secret goes first, so that no member refers to a key that it lacks.
 	if err := r.updateSecret(ctx, set, plan, existing, st); err != nil {
 		return ctrl.Result{}, err
@@ -117,11 +122,12 @@ func (r *Reconciler) reconcileMembers(ctx context.Context, set api.Set, st *stat
 		next.NoLaterThan(time.Now().Add(requeue.MaxRetry))
 	}
 	if next.At.IsZero() && result.expandErr == nil && !syncing && len(plan.Create)+len(plan.Update)+plan.Undeclared == 0 {
-		if !r.Kind.Copies {
+		// A member that has yet to report will cause another comparison anyway.
+		if !r.Kind.Copies && awaitedMembers(plan).Len() == 0 {
 			st.markUpToDate(set, existing)
 		}
 		if set.GetSetStatus().Ready == set.GetSetStatus().Members {
-			st.membersWhileBusy.Store(0)
+			st.pace.setBusy(0)
 		}
 	}
 	return ctrl.Result{RequeueAfter: next.After()}, nil

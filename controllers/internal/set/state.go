@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -32,8 +31,7 @@ type state struct {
 	// summaries has what that comparison knew of each family with members.
 	summaries map[members.FamilyName]string
 
-	// membersWhileBusy is the number of members, or 0 if the set is up to date and all of them are ready.
-	membersWhileBusy atomic.Int64
+	pace pace
 
 	mu sync.Mutex
 	// changed has the families whose ConfigMaps or members have changed since the last reconcile began.
@@ -78,7 +76,7 @@ func (r *Reconciler) stillUpToDate(ctx context.Context, set api.Set, st *state) 
 		if !known {
 			return false
 		}
-		existing := r.listMembers(ctx, set, familyKey(set.GetUID(), name))
+		existing := r.listFamily(ctx, set, name)
 		candidates, err := members.CandidatesOf(r.Sources.Catalog, set, name)
 		if err != nil || len(candidates) == 0 {
 			return false
