@@ -211,7 +211,7 @@ var _ = Describe("A GrafanaProvisioningSet", Label("sets", "provisioning"), func
 
 		fixed := manifest(edited(down, "Down", "Gone"))
 		tenant.Kubectl(fixed, "apply", "-f", "-")
-		expectExit(execute(nil, fixed, Binary, "wait", "--kubeconfig", Cluster.AdminKubeconfig, "-n", tenant.Namespace, "-"), 0, "GrafanaAlertRuleGroup")
+		expectExit(execute(nil, fixed, Binary, "wait", "--kubeconfig", Cluster.AdminKubeconfig, "-n", tenant.Namespace, "-o", "json", "-"), 0, "GrafanaAlertRuleGroup")
 		Expect(ruleTitles(env)()).To(ConsistOf("Gone"))
 
 		env.Kubectl("", "delete", "crd", "prometheusrules.monitoring.coreos.com")
