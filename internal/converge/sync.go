@@ -102,7 +102,7 @@ func (s syncer) act(ctx context.Context, o observation, folderExists bool) Resul
 		return s.write(ctx, o).withEvent(api.ReasonAdopted, "took over %s", o.description())
 	case create:
 		if s.Record.Held() {
-			return s.write(ctx, o).withEvent(api.ReasonDriftCorrected, "%s %s was deleted; restored it", o.noun, s.Record.UID)
+			return s.restored(s.write(ctx, o))
 		}
 		return s.write(ctx, o)
 	case inherit:
@@ -123,11 +123,22 @@ func (s syncer) act(ctx context.Context, o observation, folderExists bool) Resul
 	}
 }
 
-func (s syncer) write(ctx context.Context, o observation) Result {
+// restored adds the Event for a write that has created the resource's object again.
+func (s syncer) restored(result Result) Result {
+	return result.withEvent(api.ReasonDriftCorrected, "%s %s was deleted; restored it", s.Remote.Noun(), s.Record.UID)
+}
+
+// writableModel fails if Grafana lacks something that the model needs.
+func (s syncer) writableModel(ctx context.Context) (adapter.Model, error) {
 	model, err := s.Model(ctx)
 	if dependent, ok := model.(adapter.Dependent); ok && err == nil {
 		err = dependent.Require(ctx, s.session)
 	}
+	return model, err
+}
+
+func (s syncer) write(ctx context.Context, o observation) Result {
+	model, err := s.writableModel(ctx)
 	if err != nil {
 		return Failed(s.Record, err)
 	}

@@ -179,8 +179,8 @@ func (d *driftScanner) scan(ctx context.Context, s *adapter.Session) (ok bool) {
 		switch listed := summaries[object.uid]; {
 		case began.Sub(object.renewed) > 2*object.period: // the resource is suspended or gone
 			d.remove(key)
-		case listed.SameObject(object.summary):
-			object.summary = listed // it may have a newer resourceVersion
+		case listed == object.summary, listed.SameObject(object.summary) && object.summary.ResourceVersion == "":
+			object.summary = listed
 		case object.since.Before(began):
 			d.remove(key)
 			d.recheck(key)

@@ -83,6 +83,22 @@ func newListedKind(t *testing.T) *listedKind {
 	return s
 }
 
+func TestAResourceVersionIsKeptOnlyWhileNothingChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, s := NewWithT(t), newListedKind(t)
+		listAs := func(resourceVersion string) string {
+			s.locked(func() { s.summaries["1"] = adapter.Summary{ID: 1, Version: 1, ResourceVersion: resourceVersion} })
+			time.Sleep(period * 2 / 3)
+			synctest.Wait()
+			return s.ResourceVersion(Key{UID: "1"}, s)
+		}
+		g.Expect(listAs("100")).To(Equal("100"))
+		s.locked(func() { g.Expect(s.rechecked).To(BeEmpty()) })
+		g.Expect(listAs("200")).To(BeEmpty())
+		s.locked(func() { g.Expect(s.rechecked).To(Equal(map[string]bool{"1": true})) })
+	})
+}
+
 func TestAChangeIsRecheckedWithinItsPeriodWhateverBecomesOfTheList(t *testing.T) {
 	for name, test := range map[string]struct {
 		happen    func(*listedKind)

@@ -45,7 +45,7 @@ func (i *Instance) UnchangedInList(key Key, remote adapter.Remote) bool {
 	return scanner != nil && scanner.covers(key)
 }
 
-// ResourceVersion returns the one that a list or a save showed for the object as its last task left it, or "".
+// ResourceVersion returns the resourceVersion that the object had after its last task. It is "" until a list or a save has shown it.
 func (i *Instance) ResourceVersion(key Key, remote adapter.Remote) string {
 	if scanner := i.scannerOf(remote); scanner != nil {
 		return scanner.resourceVersion(key)

@@ -17,7 +17,7 @@ import (
 // time of renderTree (see BenchmarkPublished). It returns false for any other input, including invalid input. Where it
 // succeeds, renderTree gives the same result.
 func renderFast(text []byte, options Options) (Dashboard, bool) {
-	// Text that is much larger than a ConfigMap is left to renderTree, which limits how much memory all callers take together.
+	// Text that wouldn't fit in a ConfigMap is left to renderTree, so that the pooled buffers stay small.
 	if len(options.Layers)+len(options.Variables)+len(options.Patches)+len(options.Datasources) > 0 || len(text) > maxBytes/16 {
 		return Dashboard{}, false
 	}

@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -26,7 +30,7 @@ func runSmall(t *testing.T, flags ...string) (_ report, table string) {
 	}
 	g := NewWithT(t)
 	opts, err := parseOptions(append(flags,
-		"-unrelated=2", "-edits=2", "-phases=floor,cold,edit,restart,resync", "-timeout=5m", "-json", filepath.Join(t.TempDir(), "report.json"),
+		"-unrelated=2", "-edits=2", "-phases=floor,cold,edit,restart,listed-edit,resync", "-timeout=5m", "-json", filepath.Join(t.TempDir(), "report.json"),
 	), io.Discard)
 	g.Expect(err).NotTo(HaveOccurred())
 	var printed strings.Builder
@@ -48,6 +52,7 @@ func TestSmallRun(t *testing.T) {
 	g.Expect(plain).To(HaveKeyWithValue(coldWrites, 2.0))
 
 	g.Expect(ours).To(HaveKeyWithValue(coldSaves, 1.0))
+	g.Expect(ours[listedEditRequests]).To(And(BeNumerically(">=", 1), BeNumerically("<", ours[editRequests])))
 	for _, none := range []figure{restartSaves, resyncWrites, resyncEvents} {
 		g.Expect(ours).To(HaveKeyWithValue(none, 0.0))
 	}
@@ -77,6 +82,20 @@ func TestSmallAlertingRun(t *testing.T) {
 	// Reading each group would take one request per group, by whichever route.
 	g.Expect(ours).To(HaveKeyWithValue(resyncRequests, And(BeNumerically(">", 0), BeNumerically("<", 0.5))))
 	g.Expect(table).To(And(ContainSubstring("40 rule groups of 10 rules in 4 folders"), ContainSubstring("| Cold sync, saves per rule group | 1 |")))
+}
+
+func TestRateLimitRefusesWhatExceedsIt(t *testing.T) {
+	limited := withRateLimit(http.NotFoundHandler(), workload{rateLimit: 2})
+	synctest.Test(t, func(t *testing.T) {
+		var codes []int
+		for _, wait := range []time.Duration{0, 0, 0, retryAfter} {
+			time.Sleep(wait)
+			reply := httptest.NewRecorder()
+			limited.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))
+			codes = append(codes, reply.Code)
+		}
+		NewWithT(t).Expect(codes).To(Equal([]int{404, 404, 429, 404}))
+	})
 }
 
 func TestVerifyReportsWrongDashboards(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hashboard.dev/hashboard/test/standin"
 )
 
 // pendingEdit times an edit, from just before the ConfigMap update is sent until the last Grafana has stored the
@@ -66,10 +68,11 @@ func (env *environment) editOneByOne(ctx context.Context) (millis []float64, req
 	return millis, requests, cpuMillis, err
 }
 
-// editAfterList times the edits of dashboards that Hashboard's drift scan has listed, as it has all but the newest.
+// editAfterList times edits once Hashboard's drift scan has listed the dashboards, which is the usual case in a running operator.
 // A restart with a short resync period brings the first scan forward.
 func (env *environment) editAfterList(ctx context.Context) error {
-	if env.who.isPeer() || env.load.ruleGroups {
+	// A scan needs Grafana 12 and three dashboards, and only the first shard would be restarted.
+	if env.who.isPeer() || env.load.ruleGroups || env.load.shards > 1 || env.load.dashboards < 3 || env.opts.grafana == standin.Grafana11 {
 		return nil
 	}
 	before := env.grafanas.total()

@@ -22,8 +22,8 @@ const (
 		`"message":"","observedGeneration":1,"lastTransitionTime":%q}]}}`
 )
 
-// runFloor does the least work that an operator could. For each dashboard, a worker reads the ConfigMap, adds a
-// finalizer, saves to Grafana and writes a status. Nothing is watched, parsed or checked.
+// runFloor does the least work that an operator could. For each dashboard, a worker reads the ConfigMap from the API
+// server's cache, adds a finalizer, saves to Grafana and writes a status. Nothing is watched, parsed or checked.
 func (env *environment) runFloor(ctx context.Context) error {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}
 	defer client.CloseIdleConnections()
@@ -45,7 +45,7 @@ func (env *environment) runFloor(ctx context.Context) error {
 		return err
 	}
 	err = inParallel(ctx, env.load.dashboards, func(ctx context.Context, i int) error {
-		configMap, err := env.configMaps().Get(ctx, env.load.configMapName(i, 0), metav1.GetOptions{})
+		configMap, err := env.configMaps().Get(ctx, env.load.configMapName(i, 0), metav1.GetOptions{ResourceVersion: "0"})
 		if err != nil {
 			return err
 		}

@@ -100,7 +100,7 @@ func (w workload) String() string {
 	case w.instances > 1:
 		text += fmt.Sprintf(", on each of %d instances", w.instances)
 	case w.shards > 1:
-		text += fmt.Sprintf(", in %d shards", w.shards)
+		text += fmt.Sprintf(", in %d shards (CPU and memory are those of one)", w.shards)
 	case w.rateLimit > 0:
 		text += fmt.Sprintf(", with %s of latency and %d requests a second", w.latency, w.rateLimit)
 	case w.latency != localLatency:

@@ -190,7 +190,11 @@ var _ = Describe("A contact point", Label("alerting"), func() {
 		}
 		env.Org.CollideWrites(5)
 		env.StartOperator()
-		Eventually(env.Org.ContactPoints).Should(HaveLen(51))
+		// They are written one after the other, which on a busy machine takes longer than any single wait may.
+		for count := 2; count <= 51; count++ {
+			Eventually(func() int { return len(env.Org.ContactPoints()) }).Should(BeNumerically(">=", count))
+		}
+		Expect(env.Org.ContactPoints()).To(HaveLen(51))
 		Expect(env.CountRequests("POST", "/api/v1/provisioning/contact-points")).To(Equal(55), "the operator's own writes never collide")
 	})
 })

@@ -86,6 +86,16 @@ var _ = Describe("An edit of a dashboard that a drift scan has listed", Label("d
 		Expect(env.InGrafana("d4").Title).To(Equal("Theirs"))
 	})
 
+	It("waits for a library panel that Grafana lacks, and reports a dashboard that was deleted", func() {
+		env := listed(latest.Profile, 3)
+		env.ExpectFailure(env.Apply(Dashboard("d0"), Inline("d0", "Edited")+settings+"\nvalues: {panels: [{id: 1, libraryPanel: {uid: missing}}]}"), "LibraryPanelNotFound")
+		Expect(env.InGrafana("d0").Title).To(Equal("d0"))
+
+		Expect(env.Org.DeleteDashboard("d1")).To(Succeed())
+		env.ExpectEvent(edit(env, "d1", "Edited"), "DriftCorrected: .* was deleted")
+		env.ExpectTitle("d1", "Edited")
+	})
+
 	It("arrives by the classic route if that request fails, and a bad one leaves the last good version", func() {
 		env := listed(latest.Profile, 3)
 		env.ExpectFailure(env.Apply(Dashboard("d1"), Inline("d1", "Bad")+settings+"\nvalues: {refresh: 1s}"), "Rejected", "min_refresh_interval")

@@ -40,13 +40,13 @@ func (p *pace) changed(ofMember bool, now time.Time) time.Duration {
 	return p.delay()
 }
 
-// begin returns how much longer a reconcile is to wait, or 0 if it begins now. If only members
-// have changed, it waits for a pause in their reports, as in the first sync of a large set.
-func (p *pace) begin(version uint64, now time.Time) time.Duration {
+// begin returns how much longer a reconcile is to wait, or 0 if it begins now. It waits for a pause in the members' reports, as
+// in the first sync of a large set. A set doesn't wait if it or a source has changed, or while its status says that it is ready.
+func (p *pace) begin(version uint64, ready bool, now time.Time) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	wait := min(p.memberChangedAt.Add(p.delay()).Sub(now), p.comparedAt.Add(maxDelays*p.delay()).Sub(now))
-	if wait > 0 && p.membersWhileBusy > 0 && !p.sourceChanged && version <= p.version {
+	if wait > 0 && !ready && !p.sourceChanged && version <= p.version {
 		return wait
 	}
 	p.sourceChanged = false

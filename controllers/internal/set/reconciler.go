@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,7 +64,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	st := r.stateOf(request.NamespacedName)
-	if wait := st.pace.begin(kube.Version(set), time.Now()); wait > 0 {
+	ready := meta.IsStatusConditionTrue(set.GetSetStatus().Conditions, api.ConditionReady)
+	if wait := st.pace.begin(kube.Version(set), ready, time.Now()); wait > 0 {
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
 	if r.stillUpToDate(ctx, set, st) {
