@@ -28,5 +28,7 @@ jobs:
       - run: |
           curl --fail --silent --show-error --output "$RUNNER_TEMP/chrome.deb" https://dl.google.com/linux/direct/google-chrome-stable_current_amd64.deb
           sudo apt-get install --yes "$RUNNER_TEMP/chrome.deb"
+      # The test of the image needs user namespaces, which Ubuntu refuses by default.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test-all TESTFLAGS=-race
         shell: bash -el {0}

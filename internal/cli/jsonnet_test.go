@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"archive/tar"
+	"bytes"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	. "github.com/onsi/gomega"
 
@@ -27,6 +31,19 @@ func jsonnetProject(library string) map[string]string {
 		"all.yaml":           dashboard("shop", "configMapRef: {name: shop}"),
 		"shop.jsonnet":       shopProgram, "lib.libsonnet": library,
 	}
+}
+
+func TestLintEvaluatesAnArchiveWithItsSearchPath(t *testing.T) {
+	g := NewWithT(t)
+	var packed bytes.Buffer
+	archive := tar.NewWriter(&packed)
+	g.Expect(archive.AddFS(fstest.MapFS{"shop.jsonnet": {Data: []byte(shopProgram)}, "elsewhere/lib.libsonnet": {Data: []byte(shopLibrary)}})).To(Succeed())
+	g.Expect(archive.Close()).To(Succeed())
+	project := "jsonnetLib: {fileName: shop.jsonnet, gzipJsonnetProject: " + base64.StdEncoding.EncodeToString(render.Gzip(packed.Bytes()))
+	expectLint(t, map[string][]string{
+		clean:           {dashboard("a", project+", jPath: [elsewhere]}")},
+		"lib.libsonnet": {dashboard("a", project+"}")},
+	})
 }
 
 func TestLintEvaluatesJsonnet(t *testing.T) {

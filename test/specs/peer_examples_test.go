@@ -147,7 +147,7 @@ func prepareExample(examples fs.FS, name string) *example {
 			e.refused++
 		default:
 			if err := Kube.Create(e.Ctx, o.DeepCopy(), client.DryRunAll, client.FieldValidation("Strict")); err != nil {
-				AddReportEntry("refused", err.Error())
+				Expect(name).To(HavePrefix("dashboard/with_external_dependencies/"), "only this example has a Helm expression, which the CRD refuses: %v", err)
 				e.refused++
 			} else {
 				e.originals = append(e.originals, o)
