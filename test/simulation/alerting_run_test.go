@@ -2,14 +2,10 @@ package simulation
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
-
-	. "github.com/onsi/ginkgo/v2"
 
 	"hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
@@ -53,82 +49,55 @@ var alertingActions = slices.Concat(
 
 // alertingRun is one seed at play, with one Grafana and two namespaces.
 type alertingRun struct {
-	*harness.Env
+	*player
 	alertingModel
 	tenant      *harness.Env
 	profile     standin.Profile
-	seed        int
 	lastRestart time.Time
-	journal     []string
 }
 
 func newAlertingRun(seed int) *alertingRun {
 	profile := alertingProfiles[seed%len(alertingProfiles)]
-	env := harness.Prepare(standin.Options{Profile: profile})
-	r := &alertingRun{Env: env, tenant: env.In(env.NewNamespace()), profile: profile, seed: seed}
-	env.Options.Namespaces = append(env.Options.Namespaces, r.tenant.Namespace)
-	env.Options.SuccessorWait = time.Duration(seed/len(alertingProfiles)%2) * time.Second
-	env.Options.ResyncPeriod = resyncPeriod
+	r := &alertingRun{player: newPlayer(seed, standin.Options{Profile: profile}), profile: profile}
+	r.tenant = r.In(r.NewNamespace())
+	r.Options.Namespaces = append(r.Options.Namespaces, r.tenant.Namespace)
+	r.Options.SuccessorWait = time.Duration(seed/len(alertingProfiles)%2) * time.Second
+	r.Options.ResyncPeriod = resyncPeriod
 	// A deleted contact point that is still in use holds up the deletion of every template for this long.
-	env.Options.WaitForOthers = time.Second
+	r.Options.WaitForOthers = time.Second
 	// Random reverts are a person's, however long they go on.
-	env.Options.ContestAfter = time.Hour
-	env.Patch(harness.Grafana("main"), "spec: {allowedNamespaces: {}}")
-	env.Apply(harness.Ref{Kind: "GrafanaDatasource", Name: "metrics"}, "uid: prom\ndatasource: {type: prometheus}")
-	DeferCleanup(func() {
-		if CurrentSpecReport().Failed() {
-			GinkgoWriter.Printf("HASHBOARD_SEEDS=%d (Grafana %s) took these steps:\n%s\n", seed, profile, strings.Join(r.journal, "\n"))
-		}
-	})
+	r.Options.ContestAfter = time.Hour
+	r.Patch(harness.Grafana("main"), "spec: {allowedNamespaces: {}}")
+	r.Apply(harness.Ref{Kind: "GrafanaDatasource", Name: "metrics"}, "uid: prom\ndatasource: {type: prometheus}")
 	return r
 }
 
-// play takes this many steps, not counting those that find nothing to act on.
 func (r *alertingRun) play(steps int) {
 	const stepsPerCheckpoint = 12
-	turn := 0
-	nextDice := func() *dice {
-		turn++
-		return roll(r.seed, turn)
-	}
 	r.resetPeople()
 	for range 3 {
-		r.savePeoplesRule(nextDice())
-		r.savePeoplesNotifier(nextDice())
+		r.savePeoplesRule(r.nextDice())
+		r.savePeoplesNotifier(r.nextDice())
 	}
-	r.addNotifier(nextDice(), pointKind, rootPoint, "")
+	r.addNotifier(r.nextDice(), pointKind, rootPoint, "")
 	for _, kind := range notifierKinds {
-		r.addNotifier(nextDice(), kind, r.fresh("ours"), "")
+		r.addNotifier(r.nextDice(), kind, r.fresh("ours"), "")
 	}
-	r.changePolicy(nextDice())
+	r.changePolicy(r.nextDice())
 	for _, form := range groupForms {
-		r.addGroup(nextDice(), form)
-		r.createRoute(nextDice())
+		r.addGroup(r.nextDice(), form)
+		r.createRoute(r.nextDice())
 	}
 	r.restartOperator(nil)
 	r.checkpoint()
 
-	for taken := 0; taken < steps; {
-		d, before := nextDice(), len(r.journal)
-		if pick(d, alertingActions)(r, d); len(r.journal) == before {
-			continue
-		}
+	for d, checkpointIsDue := range r.takeSteps(steps, stepsPerCheckpoint, anyAction(r, alertingActions)) {
 		// A later step could wipe the evidence.
 		r.require(r.checkPeoples())
 		time.Sleep(pick(d, pauses[:len(pauses)-1]))
-		if taken++; taken%stepsPerCheckpoint == 0 || taken == steps {
+		if checkpointIsDue {
 			r.checkpoint()
 		}
-	}
-}
-
-func (r *alertingRun) say(format string, args ...any) {
-	r.journal = append(r.journal, time.Now().Format("15:04:05.000  ")+fmt.Sprintf(format, args...))
-}
-
-func (r *alertingRun) require(problems []string) {
-	if len(problems) > 0 {
-		Fail(fmt.Sprintf("seed %d:\n  %s", r.seed, strings.Join(problems, "\n  ")), 1)
 	}
 }
 

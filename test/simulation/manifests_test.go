@@ -25,7 +25,7 @@ var _ = Describe("Grafana has the playlists of manifests and of people after ran
 
 // manifestRun is one seed at play.
 type manifestRun struct {
-	*harness.Env
+	*player
 	counter int
 	// declared is by the resource's name. theirs has the title of each playlist that a person made.
 	declared map[string]declaredPlaylist
@@ -37,28 +37,27 @@ type declaredPlaylist struct{ name, title string }
 var manifestActions = slices.Concat(
 	weight(4, (*manifestRun).create), weight(5, (*manifestRun).edit), weight(2, (*manifestRun).changeName), weight(2, (*manifestRun).delete),
 	weight(2, (*manifestRun).createTheirs), weight(3, (*manifestRun).editInBrowser), weight(2, (*manifestRun).deleteInBrowser),
-	weight(4, (*manifestRun).disturb), weight(2, func(r *manifestRun, _ *dice) { r.RestartOperator() }),
+	weight(4, (*manifestRun).disturb), weight(2, func(r *manifestRun, _ *dice) { r.say("a restart"); r.RestartOperator() }),
 )
 
 func playManifests(seed int) {
 	const stepsPerCheckpoint = 8
 	r := &manifestRun{
-		Env:      harness.Prepare(standin.Options{Profile: standin.Profiles[seed%len(standin.Profiles)]}),
+		player:   newPlayer(seed, standin.Options{Profile: standin.Profiles[seed%len(standin.Profiles)]}),
 		declared: map[string]declaredPlaylist{}, theirs: map[string]string{},
 	}
-	r.Options.ResyncPeriod = resyncPeriod
+	r.Options.ResyncPeriod, r.countsIdleTurns = resyncPeriod, true
 	r.StartOperator()
-	for turn := 1; turn <= manifestStepsPerSeed; turn++ {
-		d := roll(seed, turn)
-		pick(d, manifestActions)(r, d)
+	for d, checkpointIsDue := range r.takeSteps(manifestStepsPerSeed, stepsPerCheckpoint, anyAction(r, manifestActions)) {
 		time.Sleep(pick(d, pauses))
 		for name, title := range r.theirs {
-			Expect(r.titles()).To(HaveKeyWithValue(name, title), "turn %d changed a person's playlist", turn)
+			Expect(r.titles()).To(HaveKeyWithValue(name, title), "turn %d changed a person's playlist", r.nextTurn-1)
 		}
-		if turn%stepsPerCheckpoint != 0 {
+		if !checkpointIsDue {
 			continue
 		}
 		if r.checkpoint(); d.oneIn(3) {
+			r.say("a wipe")
 			r.Grafana.Wipe()
 			clear(r.theirs)
 			r.checkpoint()
@@ -102,6 +101,7 @@ func (r *manifestRun) fresh(prefix string) string {
 // apply gives a resource's playlist a new title, in the template or with a script.
 func (r *manifestRun) apply(d *dice, resource, name string) {
 	p := declaredPlaylist{name, r.fresh("Title ")}
+	r.say("apply %s %v", resource, p)
 	r.declared[resource] = p
 	const spec = "template: {apiVersion: playlist.grafana.app/v0alpha1, kind: Playlist, metadata: {name: %s}, spec: {title: %s}}\n"
 	if d.oneIn(3) {
@@ -138,6 +138,7 @@ func (r *manifestRun) changeName(d *dice) {
 
 func (r *manifestRun) delete(d *dice) {
 	if resource := r.anyDeclared(d); resource != "" {
+		r.say("delete %s", resource)
 		r.Delete(manifestNamed(resource))
 		delete(r.declared, resource)
 	}
@@ -146,6 +147,7 @@ func (r *manifestRun) delete(d *dice) {
 // createTheirs also declares the person's playlist, without adopting it.
 func (r *manifestRun) createTheirs(d *dice) {
 	name := r.fresh("theirs-")
+	r.say("a person saves %s", name)
 	r.theirs[name] = "Theirs"
 	r.Org.SavePlaylist(standin.Playlist{Name: name, PlaylistSpec: standin.PlaylistSpec{Title: "Theirs"}})
 	if len(r.declared) < 5 {
@@ -156,6 +158,7 @@ func (r *manifestRun) createTheirs(d *dice) {
 // editInBrowser picks a playlist that is still declared, so that the operator can't be deleting it at this moment.
 func (r *manifestRun) editInBrowser(d *dice) {
 	if p, found := r.Org.Playlist(r.declared[r.anyDeclared(d)].name); found && r.theirs[p.Name] == "" {
+		r.say("a person edits %s", p.Name)
 		p.Title = "Edited"
 		r.Org.SavePlaylist(p)
 	}
@@ -163,6 +166,7 @@ func (r *manifestRun) editInBrowser(d *dice) {
 
 func (r *manifestRun) deleteInBrowser(d *dice) {
 	if name := r.declared[r.anyDeclared(d)].name; r.theirs[name] == "" {
+		r.say("a person deletes %q", name)
 		r.Org.DeletePlaylist(name)
 	}
 }
@@ -170,5 +174,6 @@ func (r *manifestRun) deleteInBrowser(d *dice) {
 func (r *manifestRun) disturb(d *dice) {
 	f := pick(d, []standin.Fault{{LoseReply: true}, {Drop: true}, {Status: 500}})
 	f.Method, f.PathPrefix, f.Times = pick(d, []string{"POST", "PUT", "DELETE"}), pick(d, []string{"/apis/", "/api/annotations"}), 1+d.below(2)
+	r.say("disturb %+v", f)
 	r.Grafana.Inject(f)
 }

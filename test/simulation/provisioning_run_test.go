@@ -1,12 +1,9 @@
 package simulation
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hashboard.dev/hashboard/test/harness"
@@ -34,9 +31,8 @@ var provisioningActions = slices.Concat(
 
 // provisioningRun is one seed at play, with one Grafana and one provisioning set.
 type provisioningRun struct {
-	*harness.Env
-	seed, counter int
-	journal       []string
+	*player
+	counter int
 
 	// history ends with the current commit.
 	history []commit
@@ -56,47 +52,33 @@ type provisioningRun struct {
 func newProvisioningRun(seed int) *provisioningRun {
 	profile := alertingProfiles[seed%len(alertingProfiles)]
 	r := &provisioningRun{
-		Env: harness.Prepare(standin.Options{Profile: profile}), seed: seed, history: []commit{{}}, live: map[string]commit{}, generations: map[string][]string{},
+		player: newPlayer(seed, standin.Options{Profile: profile}), history: []commit{{}}, live: map[string]commit{}, generations: map[string][]string{},
 		valid: sets.New[string](), rearranged: sets.New[string](), left: sets.New[string](),
 	}
 	r.Options.SuccessorWait, r.Options.ResyncPeriod = provisioningWait, resyncPeriod
-	DeferCleanup(func() {
-		if CurrentSpecReport().Failed() {
-			GinkgoWriter.Printf("HASHBOARD_SEEDS=%d (Grafana %s) took these steps:\n%s\n", seed, profile, strings.Join(r.journal, "\n"))
-		}
-	})
+	r.explain = func() string { return "the set says " + r.Ready(provisioningSet) }
 	return r
 }
 
-// play takes this many steps, not counting those that find nothing to act on.
 func (r *provisioningRun) play(steps int) {
 	const stepsPerCheckpoint = 10
-	turn := 0
-	nextDice := func() *dice {
-		turn++
-		return roll(r.seed, turn)
-	}
-	r.rotateToken(nextDice())
+	r.rotateToken(r.nextDice())
 	for range 12 {
-		r.addEntry(nextDice())
+		r.addEntry(r.nextDice())
 	}
 	r.history = r.history[len(r.history)-1:]
 	r.Apply(provisioningSet, `{configMapSelector: {matchLabels: {file: "1"}}, secretSelector: {matchLabels: {file: "1"}}, envFrom: [{secretRef: {name: env}}]}`)
 	r.StartOperator()
-	r.checkpoint(nextDice())
+	r.checkpoint(r.nextDice())
 
-	for taken := 0; taken < steps; {
-		d, before := nextDice(), len(r.journal)
-		if pick(d, provisioningActions)(r, d); len(r.journal) == before {
-			continue
-		}
-		time.Sleep(pick(nextDice(), pauses))
+	for _, checkpointIsDue := range r.takeSteps(steps, stepsPerCheckpoint, anyAction(r, provisioningActions)) {
+		time.Sleep(pick(r.nextDice(), pauses))
 		r.require(r.checkHarm())
-		if taken++; taken%stepsPerCheckpoint == 0 || taken == steps {
-			r.checkpoint(nextDice())
+		if checkpointIsDue {
+			r.checkpoint(r.nextDice())
 			// Right after a checkpoint every entry is in kept, so a mistake may remove none.
-			r.breakFile(nextDice())
-			r.checkpoint(nextDice())
+			r.breakFile(r.nextDice())
+			r.checkpoint(r.nextDice())
 		}
 	}
 }
@@ -104,14 +86,4 @@ func (r *provisioningRun) play(steps int) {
 func (r *provisioningRun) next() int {
 	r.counter++
 	return r.counter
-}
-
-func (r *provisioningRun) say(format string, args ...any) {
-	r.journal = append(r.journal, time.Now().Format("15:04:05.000  ")+fmt.Sprintf(format, args...))
-}
-
-func (r *provisioningRun) require(problems []string) {
-	if len(problems) > 0 {
-		Fail(fmt.Sprintf("seed %d:\n  %s\nthe set says %s", r.seed, strings.Join(problems, "\n  "), r.Ready(provisioningSet)), 1)
-	}
 }

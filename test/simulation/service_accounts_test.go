@@ -22,13 +22,13 @@ const accountStepsPerSeed, accountStepsPerCheckpoint = 40, 8
 var _ = Describe("Secrets hold exactly the tokens that Grafana accepts after random changes, wipes and restarts", Label("service-accounts"), func() {
 	for i, seed := range harness.Seeds([]int{0, 1, 2}, int(GinkgoRandomSeed()%100_000)*10_000, accountStepsPerSeed) {
 		It(fmt.Sprintf("with seed %d", seed), harness.MatrixUnless(i == 0), func() {
-			r := &accountRun{Env: harness.Start(standin.Options{}), declared: map[string]declaredAccount{}}
+			r := &accountRun{player: newPlayer(seed, standin.Options{}), declared: map[string]declaredAccount{}}
+			r.nextTurn, r.countsIdleTurns = 0, true
+			r.StartOperator()
 			r.SetSecret("theirs", map[string]string{"token": "theirs"})
-			for turn := range accountStepsPerSeed {
-				d := roll(seed, turn)
-				pick(d, accountActions)(r, d)
-				if time.Sleep(pick(d, pauses)); (turn+1)%accountStepsPerCheckpoint == 0 {
-					r.checkpoint(turn)
+			for d, checkpointIsDue := range r.takeSteps(accountStepsPerSeed, accountStepsPerCheckpoint, anyAction(r, accountActions)) {
+				if time.Sleep(pick(d, pauses)); checkpointIsDue {
+					r.checkpoint()
 				}
 			}
 		})
@@ -37,7 +37,7 @@ var _ = Describe("Secrets hold exactly the tokens that Grafana accepts after ran
 
 // accountRun is one seed's run. Each resource has an account of its own name.
 type accountRun struct {
-	*harness.Env
+	*player
 	declared map[string]declaredAccount
 	// personal are the tokens that people have added to accounts, by the account's id.
 	personal map[int64][]standin.AccountToken
@@ -58,8 +58,8 @@ var (
 		weight(3, (*accountRun).deleteSecret),
 		weight(5, (*accountRun).actInBrowser),
 		weight(4, (*accountRun).disturbRequests),
-		weight(1, func(r *accountRun, _ *dice) { By("a wipe"); r.Grafana.Wipe(); r.personal = nil }),
-		weight(2, func(r *accountRun, _ *dice) { By("a restart"); r.RestartOperator() }),
+		weight(1, func(r *accountRun, _ *dice) { r.say("a wipe"); r.Grafana.Wipe(); r.personal = nil }),
+		weight(2, func(r *accountRun, _ *dice) { r.say("a restart"); r.RestartOperator() }),
 	)
 )
 
@@ -79,14 +79,14 @@ func (r *accountRun) apply(d *dice) {
 		r.Grafana.ClearFaults()
 		r.ExpectGone(accountRef(name))
 	}
-	By(fmt.Sprint("apply ", name, account))
+	r.say("apply %s %v", name, account)
 	r.Apply(accountRef(name), fmt.Sprintf("{instanceName: main, resyncPeriod: 1s, role: %s, tokens: [%s]}", account.role, strings.Join(tokens, ", ")))
 	r.declared[name] = account
 }
 
 func (r *accountRun) deleteResource(d *dice) {
 	if name := pick(d, slices.Sorted(maps.Keys(r.declared))); name != "" {
-		By("delete " + name)
+		r.say("delete %s", name)
 		r.Delete(accountRef(name))
 		delete(r.declared, name)
 	}
@@ -94,14 +94,14 @@ func (r *accountRun) deleteResource(d *dice) {
 
 func (r *accountRun) deleteSecret(d *dice) {
 	name := pick(d, accountNames) + "-" + pick(d, tokenNames)
-	By("delete the Secret " + name)
+	r.say("delete the Secret %s", name)
 	Expect(client.IgnoreNotFound(harness.Kube.Delete(r.Ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: name}}))).To(Succeed())
 }
 
 // actInBrowser does nothing if the operator has just deleted the account.
 func (r *accountRun) actInBrowser(d *dice) {
 	id, step := pick(d, r.Org.ServiceAccounts()).ID, d.below(4)
-	By(fmt.Sprint("step ", step, " in the browser, on account ", id))
+	r.say("step %d in the browser, on account %d", step, id)
 	switch step {
 	case 0:
 		_ = r.Org.DeleteServiceAccount(id)
@@ -123,13 +123,13 @@ func (r *accountRun) actInBrowser(d *dice) {
 func (r *accountRun) disturbRequests(d *dice) {
 	fault := pick(d, []standin.Fault{{LoseReply: true}, {LoseReply: true}, {Status: 500}, {Delay: 200 * time.Millisecond}})
 	fault.Method, fault.PathPrefix, fault.Times = pick(d, []string{"POST", "POST", "DELETE", ""}), pick(d, []string{"/api/serviceaccounts", "/api/"}), 1+d.below(2)
-	By(fmt.Sprintf("disturb %+v", fault))
+	r.say("disturb %+v", fault)
 	r.Grafana.Inject(fault)
 }
 
 // checkpoint requires that each declared token's Secret has a key of its account, and that people's tokens are the only others.
-func (r *accountRun) checkpoint(turn int) {
-	By(fmt.Sprint("the checkpoint after turn ", turn))
+func (r *accountRun) checkpoint() {
+	r.say("---- a checkpoint")
 	r.Grafana.ClearFaults()
 	Eventually(func(g Gomega) {
 		var secrets corev1.SecretList

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -40,9 +39,7 @@ var teamActions = slices.Concat(
 
 // teamRun is one seed at play, with one Grafana.
 type teamRun struct {
-	*harness.Env
-	seed    int
-	journal []string
+	*player
 
 	// teams is by the name of the resource, and grants by the kind of the resource "shared".
 	teams  map[string]declaredTeam
@@ -59,42 +56,22 @@ type declaredGrant struct{ team, user string }
 func newTeamRun(seed int) *teamRun {
 	profile := standin.Profiles[seed%len(standin.Profiles)]
 	r := &teamRun{
-		Env: harness.Prepare(standin.Options{Profile: profile}), seed: seed,
-		teams: map[string]declaredTeam{}, grants: map[string]declaredGrant{}, keptIDs: map[string]int64{},
+		player: newPlayer(seed, standin.Options{Profile: profile}),
+		teams:  map[string]declaredTeam{}, grants: map[string]declaredGrant{}, keptIDs: map[string]int64{},
 	}
 	r.Options.SuccessorWait, r.Options.ResyncPeriod = time.Second, resyncPeriod
-	DeferCleanup(func() {
-		if CurrentSpecReport().Failed() {
-			GinkgoWriter.Printf("HASHBOARD_SEEDS=%d (Grafana %s) took these steps:\n%s\n", seed, profile, strings.Join(r.journal, "\n"))
-		}
-	})
 	return r
 }
 
-// play takes this many steps, not counting those that find nothing to act on.
 func (r *teamRun) play(steps int) {
 	const stepsPerCheckpoint = 10
 	r.addStrangers()
 	r.StartOperator()
-	for taken, turn := 0, 1; taken < steps; turn++ {
-		d, before := roll(r.seed, turn), len(r.journal)
-		if pick(d, teamActions)(r, d); len(r.journal) == before {
-			continue
-		}
+	for d, checkpointIsDue := range r.takeSteps(steps, stepsPerCheckpoint, anyAction(r, teamActions)) {
 		time.Sleep(pick(d, pauses))
 		r.require(r.checkHarm())
-		if taken++; taken%stepsPerCheckpoint == 0 {
+		if checkpointIsDue {
 			r.checkpoint()
 		}
-	}
-}
-
-func (r *teamRun) say(format string, args ...any) {
-	r.journal = append(r.journal, time.Now().Format("15:04:05.000  ")+fmt.Sprintf(format, args...))
-}
-
-func (r *teamRun) require(problems []string) {
-	if len(problems) > 0 {
-		Fail(fmt.Sprintf("seed %d:\n  %s", r.seed, strings.Join(problems, "\n  ")), 1)
 	}
 }
