@@ -48,6 +48,7 @@ var _ = Describe("A first Helm install", Label("chart"), Matrix, func() {
 		identity := func() string {
 			GinkgoHelper()
 			inNamespace("wait", "--for=condition=Ready", "--timeout=1m", dashboard)
+			Expect(inNamespace("get", dashboard, "-o", "jsonpath={.metadata.deletionTimestamp}")).To(BeEmpty())
 			Expect(env.Org.Dashboards()).To(HaveLen(1))
 			return fmt.Sprint(inNamespace("get", dashboard, "-o", "jsonpath={.metadata.uid}"), " ", env.Org.Dashboards()[0].ID)
 		}
@@ -63,13 +64,14 @@ var _ = Describe("A first Helm install", Label("chart"), Matrix, func() {
 		}
 		Expect(inNamespace("get", dashboard, "-o", "jsonpath={.metadata.annotations}")).NotTo(ContainSubstring("helm.sh/hook"))
 
-		By("a rollback to the first revision makes it anew")
+		By("a rollback to the first revision keeps it")
 		release("", "rollback", "hashboard", "1")
-		second := identity()
+		Expect(identity()).To(Equal(first))
 
 		By("a rollback from there to a later revision keeps it")
 		release("", "rollback", "hashboard", "2")
-		Expect(identity()).To(Equal(second))
+		Expect(identity()).To(Equal(first))
+		Expect(inNamespace("get", dashboard, "-o", "jsonpath={.metadata.annotations}")).NotTo(ContainSubstring("helm.sh/resource-policy"))
 
 		By("an uninstall doesn't wait for its finalizer, and a reinstall frees it")
 		env.StopOperator()

@@ -41,6 +41,14 @@ refuse to, because it has no server-side apply.
 {{- $early := merge (dict "helm.sh/hook" "pre-install,pre-upgrade" "helm.sh/resource-policy" "keep") $annotations }}
 ---
 {{ include "hashboard.generated" (dict "root" $ "text" ($.Files.Get "generated/crds/hashboard.dev_grafanadashboards.yaml") "annotations" $early "shared" true) }}
+{{- /*
+A rollback to this revision would delete the dashboard, which its manifest lacks, and Helm doesn't wait
+for the finalizer: a later hook would be applied to the dying resource, and go with it. So the hook runs
+first, and marks the resource to be kept. Its delete policy replaces the default, before-hook-creation.
+The revision that adopts the resource drops both annotations.
+*/}}
+{{- $annotations = merge (dict "helm.sh/hook" "post-install,post-upgrade,pre-rollback"
+  "helm.sh/hook-delete-policy" "hook-failed" "helm.sh/resource-policy" "keep") $annotations }}
 {{- end }}
 {{- end }}
 ---
