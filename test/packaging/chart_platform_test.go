@@ -131,6 +131,7 @@ extraObjects:
 			"serviceAccount: {anotations: {}}":                              "anotations",
 			"podSecurityContext: {readOnlyRootFilesystem: true}":            "readOnlyRootFilesystem",
 			"podSecurityContext: {seccompProfile: {type: runtimeDefault}}":  "seccompProfile/type",
+			"podSecurityContext: {runAsUser: 0}":                            "needs runAsNonRoot: false",
 			"extraVolumes: [{name: a, configmap: {name: a}}]":               "configmap",
 			"extraVolumeMounts: [{name: a, mountPath: /a, readonly: true}]": "readonly",
 			"extraObjects: [{apiVersion: v1, metadata: {name: a}}]":         "kind",

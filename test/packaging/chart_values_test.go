@@ -128,6 +128,16 @@ extraArgs: [TEXT]
 		Expect(pod.Containers[0].Image).To(Equal("hashboard@" + digest))
 	})
 
+	It("refuses a repository that would give the image two tags", func() {
+		digest := "sha256:" + strings.Repeat("a", 64)
+		for _, repository := range []string{"hashboard:v1", "registry.example.com:5000/hashboard:v1", "hashboard@" + digest} {
+			_, err := template(system, "{crds: {install: false}, image: {repository: '"+repository+"'}}")
+			Expect(err).To(MatchError(ContainSubstring("set image.tag or image.digest")), repository)
+		}
+		pod := render(system, "image: {repository: 'hashboard:v1', digest: '"+digest+"'}").deployment(system).Template.Spec
+		Expect(pod.Containers[0].Image).To(Equal("hashboard:v1@" + digest))
+	})
+
 	It("sets only flags that the operator accepts", func() {
 		flags := map[string]any{
 			"crossNamespaceReaders": []string{"a", "b"}, "allowDownloadFrom": []string{"10.0.0.0/8", "*.example.com"},

@@ -27,6 +27,8 @@ app.kubernetes.io/managed-by: {{ .Release.Service | quote }}
 {{- define "hashboard.image" -}}
 {{- with .Values.image }}
 {{- if .digest }}{{ .repository }}@{{ .digest }}
+{{- else if contains ":" (base .repository) }}
+{{- fail (printf "image.repository must have no tag or digest, but is %s; set image.tag or image.digest" .repository) }}
 {{- else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}
 {{- end }}
 {{- end }}

@@ -5,6 +5,10 @@
 {{- /* These defaults are not in values.yaml, which an upgrade with --reuse-values doesn't read. */}}
 {{- $security := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
 {{- range $field, $value := .Values.podSecurityContext }}{{ $_ := set $security $field $value }}{{ end }}
+{{- /* The API server accepts this pair, and only the kubelet refuses it. */}}
+{{- if and $security.runAsNonRoot (eq (toString $security.runAsUser) "0") }}
+{{- fail "podSecurityContext.runAsUser: 0 needs runAsNonRoot: false, or the pod can't start" }}
+{{- end }}
 {{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
 {{- with (.Values.downloadCA).pem }}{{ $_ := set $annotations "checksum/download-ca" (sha256sum .) }}{{ end -}}
 apiVersion: apps/v1
