@@ -16,12 +16,17 @@ build() {
 }
 
 deploy() {
-  local context pushed manifests
+  local context by_helm pushed manifests
   command -v kubectl >/dev/null || fail "make deploy needs kubectl on the PATH"
   context="$(kubectl config current-context)" || fail "Choose a cluster with KUBECONFIG or \`kubectl config use-context\`"
   # The context is named from here on, in case someone switches it while the image compiles.
   local kubectl=(kubectl --context "$context")
   "${kubectl[@]}" version --request-timeout=30s >/dev/null || fail "The cluster of the context '$context' can't be reached"
+  # The apply would give the chart's ClusterRoleBinding to another ServiceAccount, or replace the release's arguments.
+  by_helm="$("${kubectl[@]}" get deployments --all-namespaces --selector app.kubernetes.io/managed-by=Helm --output name)"
+  if grep -Eqx 'deployment.apps/hashboard(-[0-9a-f]{8})?' <<<"$by_helm"; then
+    fail "Hashboard is installed there with Helm. Run make image-push, and upgrade the release as in docs/helm.md"
+  fi
   manifests="$(kubectl kustomize config/default)"
   echo "Deploying to the context $context" >&2
 

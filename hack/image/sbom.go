@@ -16,8 +16,9 @@ func sbom(binary []byte, version string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The release may be followed by experiments, as in "go1.26.1 X:jsonv2".
-	goRelease, _, _ := strings.Cut(strings.TrimPrefix(info.GoVersion, "go"), " ")
+	// The release may be followed by experiments, as in "go1.26.1-X:jsonv2".
+	goRelease, _, _ := strings.Cut(strings.TrimPrefix(info.GoVersion, "go"), "X:")
+	goRelease = strings.TrimRight(goRelease, " -")
 	libraries := []cyclonedx.Component{component(cyclonedx.ComponentTypeLibrary, "stdlib", goRelease)}
 	for _, module := range info.Deps {
 		// A replacement by a local folder has no name or version of its own.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -171,6 +172,16 @@ var _ = Describe("The image", Matrix, Ordered, func() {
 		Expect(env.Org.Dashboards()).To(ConsistOf(HaveField("UID", "theirs")))
 		Expect(env.Org.Datasources()).To(BeEmpty())
 		Expect(env.FolderPaths()).To(BeEmpty())
+	})
+
+	It("is not deployed over a Helm release", func() {
+		env.Kubectl("", "create", "deployment", "hashboard", "--image", "hashboard:dev")
+		env.Kubectl("", "label", "deployment", "hashboard", "app.kubernetes.io/managed-by=Helm")
+		deploy := exec.Command("make", "-C", cluster.Root(), "deploy", "IMG="+n.registry+"/hashboard:dev")
+		deploy.Env = append(os.Environ(), "KUBECONFIG="+Cluster.AdminKubeconfig, "PATH="+filepath.Dir(cluster.Tool("kubectl"))+":"+os.Getenv("PATH"))
+		out, err := deploy.CombinedOutput()
+		Expect(err).To(HaveOccurred())
+		Expect(string(out)).To(And(ContainSubstring("installed there with Helm"), Not(ContainSubstring("Building"))))
 	})
 })
 
