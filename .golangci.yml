@@ -161,11 +161,11 @@ linters:
 formatters:
   enable:
     - gofmt
-    - goimports
+    # Not goimports, which lists all modules again for most files, and so takes minutes.
+    - gci
   settings:
-    goimports:
-      local-prefixes:
-        - hashboard.dev/hashboard
+    gci:
+      sections: [standard, default, localmodule]
 
 issues:
   max-issues-per-linter: 0
