@@ -123,11 +123,12 @@ func (g *grafanas) watch(instance int, server *standin.Server, load workload) ht
 			return
 		}
 		g.traffic.requests++
-		if r.Method != http.MethodGet {
+		switch {
+		case r.Method != http.MethodGet:
 			g.traffic.changes++
-		} else if strings.Contains(r.URL.Path, "/rule-groups/") {
+		case strings.Contains(r.URL.Path, "/rule-groups/"):
 			g.traffic.groupReads++
-		} else if strings.HasSuffix(r.URL.Path, "/dashboards") {
+		case strings.HasSuffix(r.URL.Path, "/dashboards"):
 			g.traffic.lists++
 		}
 		if isSave && reply.status/100 == 2 {
