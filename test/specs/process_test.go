@@ -1,10 +1,12 @@
 package specs
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -18,6 +20,15 @@ import (
 )
 
 var _ = Describe("The operator's binary", Label("process"), func() {
+	// One call of reflect's MethodByName, as in any text/template or html/template, makes the linker keep all exported methods.
+	It("leaves out the methods that nothing calls, which would add a third to its size", func() {
+		binary, err := os.ReadFile(Binary)
+		Expect(err).NotTo(HaveOccurred())
+		has := func(method string) bool { return bytes.Contains(binary, []byte("k8s.io/api/core/v1."+method)) }
+		Expect(has("(*ConfigMap).Unmarshal")).To(BeTrue())
+		Expect(has("(*Taint).MatchTaint")).To(BeFalse(), "`go build -ldflags=-dumpdep . 2>&1 | grep ReflectMethod` shows the first caller")
+	})
+
 	ItOnOneProfile("loses and repeats nothing when it is killed in the middle of a sync", func(grafana standin.Options) {
 		const count = 30
 		env := Prepare(grafana)

@@ -5,38 +5,26 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"fmt"
-	"html/template"
 	"io"
 	"strings"
-	"sync"
 
 	"hashboard.dev/hashboard/internal/changes"
 	"hashboard.dev/hashboard/internal/tools/preview"
-	"hashboard.dev/hashboard/internal/tools/printable"
 )
 
-var (
-	//go:embed page.html
-	pageSource string
-	//go:embed page.css
-	pageStyle string
-)
+//go:embed page.css
+var pageStyle string
 
 var signs = map[string]string{changes.Added: "+", changes.Removed: "−", changes.Changed: "~", changes.Moved: "→", changes.Shifted: "↕"}
 
-var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"text": printable.Line, "join": strings.Join, "sign": func(mark string) string { return signs[mark] }, "values": valuesOf,
-	}).Parse(pageSource))
-})
-
 type page struct {
 	Headline, Policy string
-	Style            template.CSS
-	Notes            []string
-	Unchanged        int
-	Counts           []count
-	Objects          []pageObject
+	// Style is written without escapes, so it must hold nothing of a user's.
+	Style     string
+	Notes     []string
+	Unchanged int
+	Counts    []count
+	Objects   []pageObject
 	// HasPictures means that the page needs a legend.
 	HasPictures bool
 }
@@ -77,11 +65,11 @@ func Page(to io.Writer, report preview.Report) error {
 		}
 		p.Objects = append(p.Objects, shown)
 	}
-	style := pageStyle + gridStyle(rows)
-	hash := sha256.Sum256([]byte(style))
-	p.Style = template.CSS(style) // it holds nothing of a user's
+	p.Style = pageStyle + gridStyle(rows)
+	hash := sha256.Sum256([]byte(p.Style))
 	p.Policy = "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
-	return pageTemplate().Execute(to, p)
+	_, err := fmt.Fprintln(to, p.markup())
+	return err
 }
 
 // gridStyle has a class for each position and size, because the page's policy allows no style attribute.
