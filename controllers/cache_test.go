@@ -27,5 +27,10 @@ func TestOnlyAnotherShardsContentIsDropped(t *testing.T) {
 		dashboard.Spec.JSON = "{}"
 		slim(dashboard, test.shard)
 		NewWithT(t).Expect(dashboard.Spec.JSON).To(Equal(test.json), name)
+
+		panel := &api.GrafanaLibraryPanel{ObjectMeta: test.meta}
+		panel.Spec.JSON = "{}"
+		slim(panel, test.shard)
+		NewWithT(t).Expect(panel.Spec.JSON).To(Equal(test.json), name)
 	}
 }

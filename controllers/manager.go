@@ -93,10 +93,7 @@ func setup(ctx context.Context, manager ctrl.Manager, informers *index.Informers
 	if err != nil {
 		return err
 	}
-	sources, err := kube.WatchSources(ctx, cluster, options.CrossNamespaceReaders, watcher)
-	if err != nil {
-		return err
-	}
+	sources := kube.NewSources(cluster, options.CrossNamespaceReaders, watcher)
 	indexed, err := index.New(ctx, cluster.Cache, informers, kinds.All)
 	if err != nil {
 		return err
@@ -105,7 +102,7 @@ func setup(ctx context.Context, manager ctrl.Manager, informers *index.Informers
 	router := &instanceRouter{cluster: cluster, kinds: indexed, resources: map[string]*resource.Reconciler{}}
 	pool := instance.NewPool(instance.Options{
 		Workers: options.Workers, ProbeInterval: options.ProbeInterval, IndexLag: options.IndexLag, Sharded: !options.Shard.Empty(),
-		Secrets: kube.NewTokenSecrets(cluster),
+		Secrets: kube.NewTokenSecrets(cluster, sources.Catalog),
 	}, router)
 	loader := &desired.Loader{
 		Reader:  desired.Reader{Sources: sources.Resolver, Downloader: downloader},
@@ -144,6 +141,7 @@ func setup(ctx context.Context, manager ctrl.Manager, informers *index.Informers
 		}
 	}
 	return errors.Join(
+		manager.Add(sources),
 		manager.Add(pool),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("caches", func(*http.Request) error {

@@ -58,6 +58,21 @@ func (c *Catalog) Get(kind, namespace, name string) *Object {
 	return c.get(kind, namespace, name)
 }
 
+// List returns the objects of a kind in a namespace, or in every namespace if that is empty. They must not be changed.
+func (c *Catalog) List(kind, namespace string) (objects []*Object) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if namespace != "" {
+		return slices.Clone(c.buckets[labelKey(kind, namespace, nil)])
+	}
+	for key, bucket := range c.buckets {
+		if key == labelKey(kind, bucket[0].Namespace, nil) {
+			objects = append(objects, bucket...)
+		}
+	}
+	return objects
+}
+
 // Candidates returns the objects that match and aren't terminating, sorted by name.
 func (c *Catalog) Candidates(r Ref) ([]Object, error) {
 	matches, err := r.matcher()

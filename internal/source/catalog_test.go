@@ -76,6 +76,18 @@ func TestCandidatesEqualALinearScan(t *testing.T) {
 	g.Expect(catalog.buckets).To(BeEmpty(), "nothing is left to leak")
 }
 
+func TestListHasEachObjectOnce(t *testing.T) {
+	g, catalog := NewWithT(t), &Catalog{}
+	shop := Object{Kind: ConfigMap, Namespace: "a", Name: release(1), Family: "shop", Labels: map[string]string{"app": "shop"}}
+	deleted := Object{Kind: ConfigMap, Namespace: "b", Name: "cart", Family: "cart", Terminating: true}
+	for _, o := range []Object{shop, deleted, {Kind: Secret, Namespace: "a", Name: "token", Family: "token"}} {
+		catalog.Put(o, false)
+	}
+	g.Expect(catalog.List(ConfigMap, "a")).To(ConsistOf(&shop))
+	g.Expect(catalog.List(ConfigMap, "")).To(ConsistOf(&shop, &deleted))
+	g.Expect(catalog.List(Secret, "b")).To(BeEmpty())
+}
+
 func TestTheIndexFindsEveryRefThatMatches(t *testing.T) {
 	g, random, matched := NewWithT(t), rand.New(rand.NewPCG(2, 0)), 0
 	for range 2000 {

@@ -149,7 +149,7 @@ func (c *cluster) stop() {
 	c.catalog, c.watchBroken = nil, false
 }
 
-// list starts the operator or mends its watch. An informer reports the second as ordinary events.
+// list starts the operator or mends its watch. A watch reports the second as ordinary events.
 func (c *cluster) list() {
 	if c.catalog != nil && !c.watchBroken {
 		return

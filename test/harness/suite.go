@@ -73,8 +73,10 @@ func SetUp(suite Suite) bool {
 		Expect(err).NotTo(HaveOccurred())
 		return encoded
 	}, func(encoded []byte) {
-		// This control plane can't stream lists, so every informer would make a request in vain before it lists.
-		Expect(os.Setenv("KUBE_FEATURE_WatchListClient", "false")).To(Succeed())
+		// The etcd of `make tools` is too old for streamed lists, so every informer would make a request in vain before it lists.
+		if os.Getenv("KUBEBUILDER_ASSETS") == "" {
+			Expect(os.Setenv("KUBE_FEATURE_WatchListClient", "false")).To(Succeed())
+		}
 		// There are more processes than cores, so a second thread in each would only spin in search of work.
 		if config, _ := ginkgo.GinkgoConfiguration(); config.ParallelTotal > goruntime.NumCPU() {
 			goruntime.GOMAXPROCS(1)

@@ -123,6 +123,21 @@ var _ = Describe("Shards", Label("shards"), func() {
 		Expect(env.CountRequests("DELETE", "/")).To(BeZero())
 	})
 
+	It("stop waiting for another's new resource once that has a status, even with no claims", func() {
+		env := Prepare(latest)
+		env.Options.SuccessorWait, env.Options.WaitForOthers = 500*time.Millisecond, time.Hour
+		env.Shard("!shard")
+		env.ExpectReady(env.Apply(shop, Inline("shop", "A")))
+		broken := applyInBlue(env, Dashboard("broken"), "configMapRef: {name: missing}")
+		env.Delete(shop)
+		Consistently(env.Exists, 1500*time.Millisecond).WithArguments(shop).Should(BeTrue())
+
+		env.Shard("shard=blue")
+		env.ExpectFailure(broken, "SourceNotFound")
+		Expect(env.Get(broken).GetFinalizers()).To(BeEmpty())
+		env.ExpectGone(shop)
+	})
+
 	It("release a member whose set is gone", func() {
 		env := Prepare(latest)
 		env.Patch(mainGrafana, inBlue)

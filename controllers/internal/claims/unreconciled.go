@@ -35,10 +35,11 @@ func (u *Unreconciled) MarkFailing(name types.NamespacedName) {
 	}
 }
 
-// AddedWithin reports whether a resource is unreconciled, and was added less than period ago.
-func (u *Unreconciled) AddedWithin(name types.NamespacedName, period time.Duration) bool {
-	known, found := u.resources.Load(name)
-	return found && time.Since(known.(entry).since) < period
+// AddedAt returns when a resource was added, or the zero time if it is not unreconciled.
+func (u *Unreconciled) AddedAt(name types.NamespacedName) time.Time {
+	known, _ := u.resources.Load(name)
+	added, _ := known.(entry)
+	return added.since
 }
 
 // Delays reports whether a removal in this namespace has any resource to wait for.

@@ -6,6 +6,7 @@ package index
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -139,6 +140,11 @@ func (k Kind) find(ctx context.Context, prefix string, keys ...string) (found []
 		}
 	}
 	return found
+}
+
+// Listed reports whether the first list of resources has arrived. Until then, every lookup waits.
+func (k Kind) Listed() bool {
+	return !slices.ContainsFunc(k.informers, func(informer toolscache.SharedIndexInformer) bool { return !informer.HasSynced() })
 }
 
 // read waits for the first list of resources, as the cache's own readers do. It returns too few only if ctx ends first.

@@ -11,7 +11,7 @@ import (
 	"hashboard.dev/hashboard/internal/source"
 )
 
-// Metadata returns an empty object of a kind that is watched by its metadata only.
+// Metadata returns an empty object that stands for the metadata of a source, or of any other kind in the core group.
 func Metadata(kind string) *metav1.PartialObjectMetadata {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(source.GroupVersionKind(kind))

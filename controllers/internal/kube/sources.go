@@ -4,9 +4,12 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hashboard.dev/hashboard/controllers/internal/appliers"
@@ -23,57 +26,49 @@ type Sources struct {
 	// Appliers has the verdicts of Argo CD and Flux.
 	Appliers *appliers.Watcher
 
-	cluster     *Cluster
-	rules       ruleWatch
-	synced      []func() bool
+	cluster *Cluster
+	// watches are those of ConfigMaps and Secrets. rules returns those of PrometheusRules, and starts them on first use.
+	watches     sourceWatches
+	rules       func() sourceWatches
 	subscribers []Subscriber
 }
 
 // Subscriber enqueues the resources of one reconciler that refer to an object. Only the resource reconcilers use priority.
 type Subscriber func(ctx context.Context, object source.Object, priority int)
 
-// WatchSources starts watching when the cache starts, which is before leader election.
-// A standby that takes over has therefore seen the generations arrive in the same order.
-func WatchSources(ctx context.Context, cluster *Cluster, readers source.CrossNamespaceReaders, watcher *appliers.Watcher) (*Sources, error) {
+// NewSources returns Sources that have to be added to the manager.
+func NewSources(cluster *Cluster, readers source.CrossNamespaceReaders, watcher *appliers.Watcher) *Sources {
 	s := &Sources{Readers: readers, Appliers: watcher, cluster: cluster}
 	s.Resolver = source.NewResolver(&source.Catalog{Verdict: watcher.Verdict}, s.ReadBody)
 	s.IgnoreAppliers = !watcher.Enabled()
-	watcher.Subscribe(func(id applier.ID) { s.Notify(ctx, PriorityEdit, s.Catalog.Get(id.Kind, id.Namespace, id.Name)) })
-	for _, kind := range []string{source.ConfigMap, source.Secret} {
-		informer, err := cluster.Cache.GetInformer(ctx, Metadata(kind))
-		if err != nil {
-			return nil, err
-		}
-		registration, err := informer.AddEventHandler(s.handler(ctx, kind))
-		if err != nil {
-			return nil, err
-		}
-		s.synced = append(s.synced, registration.HasSynced)
-	}
-	return s, nil
+	s.watches = slices.Concat(
+		s.newWatches(source.ConfigMap, corev1.SchemeGroupVersion.WithResource("configmaps")),
+		s.newWatches(source.Secret, corev1.SchemeGroupVersion.WithResource("secrets")),
+	)
+	s.rules = sync.OnceValue(s.watchRules)
+	watcher.Subscribe(func(id applier.ID) {
+		s.Notify(cluster.lifetime, PriorityEdit, s.Catalog.Get(id.Kind, id.Namespace, id.Name))
+	})
+	return s
 }
 
-// handler updates the catalog before it notifies, so that a reconcile sees the change that it was enqueued for.
-func (s *Sources) handler(ctx context.Context, kind string) toolscache.ResourceEventHandler {
-	put := func(object any, initial bool) {
-		now := source.Describe(kind, object.(metav1.Object))
-		if kind != source.PrometheusRule { // package applier keeps no verdicts on those
-			s.Appliers.Track(ctx, now.ID(), object.(metav1.Object), now.Declaration(), !initial)
-		}
-		if before := s.Catalog.Put(now, !initial); !initial {
-			s.Notify(ctx, PriorityEdit, &now, before)
-		}
-	}
-	return toolscache.ResourceEventHandlerDetailedFuncs{
-		AddFunc:    put,
-		UpdateFunc: func(_, object any) { put(object, false) },
-		DeleteFunc: func(object any) {
-			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
-				s.Notify(ctx, PriorityEdit, s.Catalog.Remove(kind, name.Namespace, name.Name))
-				s.Appliers.Forget(applier.ID{Kind: kind, Namespace: name.Namespace, Name: name.Name})
-			}
-		},
-	}
+// Start implements manager.Runnable.
+func (s *Sources) Start(ctx context.Context) error {
+	s.watches.run(ctx)
+	return nil
+}
+
+// GetCache implements the manager's unexported interface hasCache. The manager then starts the watches, and waits for their
+// first lists, before leader election. A standby that takes over has therefore seen the generations arrive in the same order.
+func (s *Sources) GetCache() cache.Cache { return cacheWithSources{s.cluster.Cache, s.watches} }
+
+type cacheWithSources struct {
+	cache.Cache
+	watches sourceWatches
+}
+
+func (c cacheWithSources) WaitForCacheSync(ctx context.Context) bool {
+	return toolscache.WaitForCacheSync(ctx.Done(), c.watches.listed) && c.Cache.WaitForCacheSync(ctx)
 }
 
 // Subscribe must be called before the manager starts.
@@ -92,7 +87,7 @@ func (s *Sources) Notify(ctx context.Context, priority int, objects ...*source.O
 
 // Synced reports whether the catalog has the first list of ConfigMaps and of Secrets, and the verdicts on them.
 func (s *Sources) Synced() bool {
-	return !slices.ContainsFunc(s.synced, func(synced func() bool) bool { return !synced() }) && s.Appliers.Synced()
+	return s.watches.listed() && s.Appliers.Synced()
 }
 
 // ReadBody reads an object from the API server. For one that is gone it fails with the reason SourceNotFound.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -22,32 +23,26 @@ import (
 // TokenSecrets implements adapter.Secrets.
 type TokenSecrets struct {
 	cluster *Cluster
-	// bodies has the Secrets that were read last, since the manager's cache has only their metadata.
+	catalog *source.Catalog
+	// bodies has the Secrets that were read last, since the catalog has only their metadata.
 	bodies *lru.Cache[types.NamespacedName, *corev1.Secret]
 }
 
 // NewTokenSecrets returns a TokenSecrets that has read nothing yet.
-func NewTokenSecrets(cluster *Cluster) TokenSecrets {
+func NewTokenSecrets(cluster *Cluster, catalog *source.Catalog) TokenSecrets {
 	bodies, _ := lru.New[types.NamespacedName, *corev1.Secret](4096) // fails only for a size below 1
-	return TokenSecrets{cluster, bodies}
+	return TokenSecrets{cluster, catalog, bodies}
 }
 
 // Find implements adapter.Secrets.
 func (t TokenSecrets) Find(ctx context.Context, query adapter.SecretQuery) (found []*corev1.Secret, _ error) {
-	reader := t.cluster.APIReader
-	if query.Cached {
-		reader = t.cluster.Cache
-	}
 	names := sets.New(query.Names...)
 	for _, wanted := range query.Labels {
-		list := &metav1.PartialObjectMetadataList{}
-		list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-		if err := reader.List(ctx, list, client.InNamespace(query.Namespace), client.MatchingLabels(wanted)); err != nil {
+		labelled, err := t.labelled(ctx, query.Namespace, labels.SelectorFromValidatedSet(wanted), query.Cached)
+		if err != nil {
 			return nil, err
 		}
-		for _, item := range list.Items {
-			names.Insert(item.Name)
-		}
+		names.Insert(labelled...)
 	}
 	for _, name := range sets.List(names) {
 		if secret, err := t.read(ctx, types.NamespacedName{Namespace: query.Namespace, Name: name}, query.Cached); err == nil {
@@ -59,13 +54,31 @@ func (t TokenSecrets) Find(ctx context.Context, query adapter.SecretQuery) (foun
 	return found, nil
 }
 
+func (t TokenSecrets) labelled(ctx context.Context, namespace string, selector labels.Selector, cached bool) (names []string, _ error) {
+	if cached {
+		for _, secret := range t.catalog.List(source.Secret, namespace) {
+			if selector.Matches(secret.Labels) {
+				names = append(names, secret.Name)
+			}
+		}
+		return names, nil
+	}
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	err := t.cluster.APIReader.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+	for _, secret := range list.Items {
+		names = append(names, secret.Name)
+	}
+	return names, err
+}
+
 func (t TokenSecrets) read(ctx context.Context, name types.NamespacedName, cached bool) (*corev1.Secret, error) {
 	if cached {
-		watched := Metadata(source.Secret)
-		if err := t.cluster.Cache.Get(ctx, name, watched); err != nil {
-			return nil, err
+		watched := t.catalog.Get(source.Secret, name.Namespace, name.Name)
+		if watched == nil {
+			return nil, apierrors.NewNotFound(corev1.Resource("secrets"), name.Name)
 		}
-		if body, known := t.bodies.Get(name); known && body.ResourceVersion == watched.ResourceVersion {
+		if body, known := t.bodies.Get(name); known && Version(body) == watched.Version {
 			return body, nil
 		}
 	}

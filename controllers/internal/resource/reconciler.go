@@ -177,14 +177,14 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 }
 
 // leaveToOtherShard drops a resource's state. A new resource stays among the
-// unreconciled until its own shard has stored its claims, so that removals here wait for it.
+// unreconciled until its own shard has stored its claims or a status, so that removals here wait for it.
 func (r *Reconciler) leaveToOtherShard(resource api.Resource) ctrl.Result {
 	name := client.ObjectKeyFromObject(resource)
 	r.deleted.Delete(name)
 	r.forget(name)
 	untouched := len(ownership.ClaimsOf(resource)) == 0 && len(resource.GetSyncStatus().Conditions) == 0
-	if untouched && r.Unreconciled.AddedWithin(name, r.Options.WaitForOthers) {
-		return ctrl.Result{RequeueAfter: time.Second, Priority: new(kube.PriorityResync)}
+	if wait := time.Until(r.Unreconciled.AddedAt(name).Add(r.Options.WaitForOthers)); untouched && wait > 0 {
+		return ctrl.Result{RequeueAfter: wait, Priority: new(kube.PriorityResync)}
 	}
 	r.Unreconciled.Remove(name)
 	return ctrl.Result{}

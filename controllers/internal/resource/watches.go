@@ -74,6 +74,9 @@ func (r *Reconciler) Recheck(name types.NamespacedName) {
 
 // sourceChanged enqueues the resources that refer to a ConfigMap or Secret.
 func (r *Reconciler) sourceChanged(ctx context.Context, object source.Object, priority int) {
+	if !r.Kind.Listed() {
+		return // a lookup would hold up the watch of sources, and the controller starts with every resource in its queue
+	}
 	r.recheckSecretWriters(ctx, object)
 	for _, resource := range r.Kind.UsingSource(ctx, object) {
 		if slices.ContainsFunc(r.Kind.Declare(resource).Refs(), func(ref source.Ref) bool { return ref.Matches(object) }) {
@@ -126,7 +129,7 @@ func (r *Reconciler) resourceChanged(ctx context.Context, c kube.Change) {
 		r.enqueue(c.After, kube.PriorityEdit)
 	case c.LabelsChanged(), kube.Changed(c, client.Object.GetOwnerReferences):
 		r.enqueue(c.After, kube.PriorityNew) // the resource may have moved to another shard, or to another parent
-	case claimsChanged:
+	case claimsChanged, kube.Changed(c, readyReasonOf) && !r.Cluster.InShard(ctx, c.After): // leaveToOtherShard waits for either
 		r.enqueue(c.After, kube.PriorityResync)
 	}
 
