@@ -42,7 +42,9 @@ type Write struct {
 // That needs a resourceVersion, which Grafana never gives out twice. A Version would not do: it starts
 // again at 1 when someone deletes the object and makes their own under the same uid.
 type Replacer interface {
-	// Replace changes nothing unless the object still has this resourceVersion. It returns nil if this content needs Put.
+	// CanReplace is false if this content needs Put.
+	CanReplace() bool
+	// Replace changes nothing unless the object still has this resourceVersion.
 	Replace(ctx context.Context, s *Session, resourceVersion string, mark ownership.Mark, origin string) (*Live, error)
 }
 

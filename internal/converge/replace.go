@@ -8,22 +8,32 @@ import (
 	"hashboard.dev/hashboard/internal/adapter"
 )
 
-// replace saves an edit in one request, if the content is all that has changed. Grafana refuses that save if anyone has
-// changed the object since the record was made, so no read is needed to know that the resource still holds it.
+// changesOnlyContent reports whether a sync has nothing more to do than to save other content over an object with a known resourceVersion.
+func (s syncer) changesOnlyContent(folderUID string) bool {
+	record := s.Record
+	unchanged := record.Reason == api.ReasonSynced && record.OwnerID == s.session.Owner && record.FolderUID == folderUID
+	// A public link may have to be ended before the save, which is for Put to do.
+	return s.ResourceVersion != "" && record.Digest != s.Digest && unchanged && record.PublicURL == ""
+}
+
+// replace saves an edit in one request. Grafana refuses that save if anyone has changed the object
+// since the record was made, so no read is needed to know that the resource still holds it.
 //
-// After any failure it returns false, and leaves it to an ordinary sync to read the object and to name the cause.
-func (s syncer) replace(ctx context.Context) (_ Result, saved bool) {
-	o, ok := s.observeFromRecord(ctx)
-	if !ok {
-		return Result{}, false
-	}
-	model, err := s.writableModel(ctx)
+// After any failure it returns false, and leaves it to the rest of the sync to read the object and to name the cause.
+func (s syncer) replace(ctx context.Context, o observation) (_ Result, saved bool) {
+	model, err := s.Model(ctx)
 	replacer, ok := model.(adapter.Replacer)
-	if !ok || err != nil || s.stillWanted() != nil {
+	if err != nil || !ok || !replacer.CanReplace() || s.require(ctx, model) != nil {
 		return Result{}, false
 	}
+	// The save may create an object that has been deleted. So this observes as for a free uid, which
+	// reads nothing from Grafana and finds the rivals, any of which may have the better claim.
+	if o, err = s.observe(ctx, o, true); err != nil || len(o.rivals) > 0 || s.stillWanted() != nil {
+		return Result{}, false
+	}
+	o.want.Adopted = s.Record.Adopted
 	live, err := replacer.Replace(ctx, s.session, s.ResourceVersion, o.want, s.Origin)
-	if live == nil || err != nil {
+	if err != nil {
 		return Result{}, false
 	}
 	result := s.inSync(live, o)
@@ -31,21 +41,4 @@ func (s syncer) replace(ctx context.Context) (_ Result, saved bool) {
 		result = s.restored(result)
 	}
 	return warnOfSharedOwner(result.lacking(o.missing), o, time.Now()), true
-}
-
-// observeFromRecord is observe without the read. It returns false if the sync may have more to do than to save other content.
-func (s syncer) observeFromRecord(ctx context.Context) (_ observation, ok bool) {
-	record := s.Record
-	// A public link may have to be ended before the save, which is for Put to do.
-	if s.ResourceVersion == "" || record.Reason != api.ReasonSynced || record.Digest == s.Digest || record.OwnerID != s.session.Owner || record.PublicURL != "" {
-		return observation{}, false
-	}
-	folderUID, folderExists, err := s.session.Folders.Find(ctx, s.Folder, s.ListAge)
-	if err != nil || !folderExists || folderUID != record.FolderUID {
-		return observation{}, false
-	}
-	// The save may create an object that has been deleted, and a rival may have the better claim to that.
-	o, err := s.observe(ctx, s.newObservation(folderUID), true)
-	o.want.Adopted = record.Adopted
-	return o, err == nil && len(o.rivals) == 0
 }

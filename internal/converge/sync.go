@@ -23,12 +23,10 @@ const attempts = 3
 func Sync(ctx context.Context, s *adapter.Session, req Request, want Want) Result {
 	knownConflict := hasUnexplainedTitleConflict(req.Record)
 	req.Record.TitleHeldBy = "" // it is set again if this sync meets the conflict too
-	if result, saved := (syncer{s, req, want}).replace(ctx); saved {
-		return setAccess(ctx, s, req, want, result)
-	}
 	assumeFree := s.ProbablyFree(ctx, req.Remote, req.uid())
 	for attempt := 1; ; attempt++ {
 		result := syncer{s, req, want}.run(ctx, assumeFree && attempt == 1)
+		req.ResourceVersion = "" // every further attempt reads the object
 		stale := errors.Is(result.Err, adapter.ErrStale)
 		pathDeleted := len(want.Folder.Path) > 0 && fault.Reason(result.Err) == api.ReasonFolderNotFound
 		// The object that had the title may have been renamed before the search for it.
@@ -62,6 +60,11 @@ func (s syncer) run(ctx context.Context, assumeFree bool) Result {
 			result := succeeded(s.Record, api.ReasonSynced, o.note)
 			result.Exists, result.Summary = false, summaryOf(s.Record)
 			return warnOfSharedOwner(result.lacking(o.missing), o, time.Now())
+		}
+	}
+	if folderExists && s.changesOnlyContent(folderUID) {
+		if result, saved := s.replace(ctx, o); saved {
+			return result
 		}
 	}
 	o, err = s.observe(ctx, o, assumeFree)
@@ -128,17 +131,19 @@ func (s syncer) restored(result Result) Result {
 	return result.withEvent(api.ReasonDriftCorrected, "%s %s was deleted; restored it", s.Remote.Noun(), s.Record.UID)
 }
 
-// writableModel fails if Grafana lacks something that the model needs.
-func (s syncer) writableModel(ctx context.Context) (adapter.Model, error) {
-	model, err := s.Model(ctx)
-	if dependent, ok := model.(adapter.Dependent); ok && err == nil {
-		err = dependent.Require(ctx, s.session)
+// require fails if Grafana lacks something that the model needs.
+func (s syncer) require(ctx context.Context, model adapter.Model) error {
+	if dependent, ok := model.(adapter.Dependent); ok {
+		return dependent.Require(ctx, s.session)
 	}
-	return model, err
+	return nil
 }
 
 func (s syncer) write(ctx context.Context, o observation) Result {
-	model, err := s.writableModel(ctx)
+	model, err := s.Model(ctx)
+	if err == nil {
+		err = s.require(ctx, model)
+	}
 	if err != nil {
 		return Failed(s.Record, err)
 	}

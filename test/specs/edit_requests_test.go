@@ -1,8 +1,10 @@
 package specs
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -84,6 +86,28 @@ var _ = Describe("An edit of a dashboard that a drift scan has listed", Label("d
 		saveByHand(env, "d4", "Theirs", folder)
 		env.ExpectFailure(edit(env, "d4", "Edited"), "NotOwned")
 		Expect(env.InGrafana("d4").Title).To(Equal("Theirs"))
+	})
+
+	It("is read first if another resource wants the uid, since the single request may create the dashboard", func() {
+		env := listed(latest.Profile, 3)
+		env.ExpectFailure(env.Apply(Dashboard("rival"), Inline("d0", "Rival")+settings), "UIDConflict")
+		env.ExpectReady(edit(env, "d0", "Edited"))
+		env.ExpectReady(edit(env, "d1", "Edited"))
+		Expect(env.CountRequests("PUT", listPath+"/d0")).To(BeZero())
+		Expect(env.CountRequests("PUT", listPath+"/d1")).To(Equal(1))
+	})
+
+	It("keeps the warning that another cluster has the same owner ID", func() {
+		env := resyncing(latest.Profile, 3, "folder: Team")
+		env.StopOperator()
+		env.Kubectl("", "patch", "hbd", "d0", "--subresource=status", "--type=json", "--patch",
+			fmt.Sprintf(`[{"op": "add", "path": "/status/instances/0/contestedAt", "value": %q}]`, time.Now().UTC().Format(time.RFC3339)))
+		env.StartOperator()
+		expectListsAlone(env)
+		applyMany(env, 3, settings)
+		env.ResetRequests()
+		env.ExpectReady(edit(env, "d0", "Edited"), "the same owner ID")
+		Expect(dashboardRequests(env)).To(Equal([]string{"PUT"}))
 	})
 
 	It("waits for a library panel that Grafana lacks, and reports a dashboard that was deleted", func() {

@@ -23,11 +23,11 @@ func isReplaceable(served grafana.DashboardAPI, listed metav1.ObjectMeta) bool {
 		strings.HasPrefix(listed.Annotations[messageAnnotation], shared.MessagePrefix) && listed.Annotations[shared.MarkAnnotation] == ""
 }
 
+// CanReplace is false for a v2 dashboard, whose annotations have to be read and kept, and for one that brings library panels.
+func (d dashboard) CanReplace() bool { return !d.rendered.V2 && len(d.rendered.Panels) == 0 }
+
 // Replace saves through /apis, because the classic route takes no resourceVersion. It stores the same as that route.
 func (d dashboard) Replace(ctx context.Context, s *adapter.Session, resourceVersion string, mark ownership.Mark, origin string) (*adapter.Live, error) {
-	if d.rendered.V2 || len(d.rendered.Panels) > 0 {
-		return nil, nil
-	}
 	served, err := shared.DashboardAPI(ctx, s)
 	if err != nil {
 		return nil, err
@@ -37,12 +37,9 @@ func (d dashboard) Replace(ctx context.Context, s *adapter.Session, resourceVers
 		return nil, err
 	}
 	mark.Shared = d.sharing != nil
-	metadata := metav1.ObjectMeta{Name: mark.UID, ResourceVersion: resourceVersion, Annotations: map[string]string{
-		shared.FolderAnnotation: mark.Folder, messageAnnotation: fault.Clip(classicMessage("from "+origin, mark), grafana.MaxMessage),
-	}}
-	if mark.Folder == "" {
-		metadata.Annotations[grantAnnotation] = "default" // an update ignores this, but a deleted dashboard may be created again
-	}
+	// This save creates the dashboard again if it has been deleted.
+	annotations := saveAnnotations(fault.Clip(classicMessage("from "+origin, mark), grafana.MaxMessage), mark.Folder, true)
+	metadata := metav1.ObjectMeta{Name: mark.UID, ResourceVersion: resourceVersion, Annotations: annotations}
 	saved, err := s.Grafana.SaveResource(ctx, served, grafana.ClassicVersion, metadata, slices.Concat(withMark(bound.JSON, mark, 0)...))
 	if err != nil {
 		return nil, err

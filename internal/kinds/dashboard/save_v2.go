@@ -99,18 +99,23 @@ func saveResource(ctx context.Context, s *adapter.Session, apiVersion string, sp
 		return nil, fault.New(api.ReasonUnsupported,
 			"before Grafana 13, the mark of a schema v2 dashboard has to fit in a version message; shorten this resource's name or its Grafana's spec.ownerID by %d bytes", excess)
 	}
-	metadata.Annotations = labels.Merge(metadata.Annotations, labels.Set{
-		shared.MarkAnnotation: encodeMark(mark), messageAnnotation: message, shared.FolderAnnotation: folderUID,
-	})
-	if live == nil && folderUID == "" {
-		metadata.Annotations[grantAnnotation] = "default"
-	}
+	metadata.Annotations = labels.Merge(metadata.Annotations, saveAnnotations(message, folderUID, live == nil))
+	metadata.Annotations[shared.MarkAnnotation] = encodeMark(mark)
 
 	saved, err := s.Grafana.SaveResource(ctx, served, apiVersion, metadata, spec)
 	if err != nil {
 		return nil, explainSave(err, mark.UID, "{timeSettings: {autoRefresh: 1m}}")
 	}
 	return savedLive(s, saved, mark, folderUID), nil
+}
+
+// saveAnnotations returns the annotations that /apis takes in place of the classic route's parameters.
+func saveAnnotations(message, folderUID string, mayCreate bool) labels.Set {
+	annotations := labels.Set{messageAnnotation: message, shared.FolderAnnotation: folderUID}
+	if mayCreate && folderUID == "" {
+		annotations[grantAnnotation] = "default" // an update ignores this
+	}
+	return annotations
 }
 
 func savedLive(s *adapter.Session, saved *grafana.Resource, mark ownership.Mark, folderUID string) *adapter.Live {
