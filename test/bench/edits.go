@@ -75,19 +75,10 @@ func (env *environment) editAfterList(ctx context.Context) error {
 	if env.who.isPeer() || env.load.ruleGroups || env.load.shards > 1 || env.load.dashboards < 3 || env.opts.grafana == standin.Grafana11 {
 		return nil
 	}
-	before := env.grafanas.total()
-	if err := env.operator.Stop(); err != nil {
-		return err
-	}
 	// The first scan comes after a quarter of the period, and must find every dashboard read again.
 	period := 4 * (time.Duration(env.figures[coldSeconds]+1) * time.Second)
-	if err := env.start("--default-resync-period=" + period.String()); err != nil {
+	if _, err := env.restartOperator(ctx, func(sent traffic) bool { return sent.lists > 0 }, "--default-resync-period="+period.String()); err != nil {
 		return err
-	}
-	for env.grafanas.total().lists == before.lists {
-		if err := env.pause(ctx, 10*time.Millisecond); err != nil {
-			return err
-		}
 	}
 	if err := env.pause(ctx, period/16); err != nil { // the list has several pages
 		return err

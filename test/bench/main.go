@@ -10,7 +10,6 @@ import (
 	"io"
 	"log"
 	"os"
-	"slices"
 
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -56,62 +55,21 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var failures []error
+	var comparisons []comparison
 	for _, name := range opts.scenarios {
 		for _, size := range opts.sizes {
-			results, err := compare(ctx, opts, newWorkload(name, size, opts.unrelated))
-			report.Results = append(report.Results, results...)
+			comparisons = append(comparisons, newComparison(opts, newWorkload(name, size, opts.unrelated)))
+		}
+	}
+	var failures []error
+	// Each repeat goes through all workloads and contenders, so that a slowdown of the machine affects them all.
+	for range opts.repeat {
+		for _, c := range comparisons {
+			failures = append(failures, c.measureEach(ctx, opts))
 			// The report is saved after each workload, so that an interrupted run keeps its results.
-			failures = append(failures, err, report.save(opts))
+			report.Results = resultsOf(comparisons)
+			failures = append(failures, report.save(opts))
 		}
 	}
 	return errors.Join(append(failures, report.writeMarkdown(out))...)
-}
-
-// compare alternates the contenders within each repeat, so that a slowdown of the machine affects them all. A
-// contender that fails keeps the figures measured so far, and is not run again.
-func compare(ctx context.Context, opts options, load workload) ([]result, error) {
-	var contenders []contender
-	// The floor saves only dashboards.
-	if opts.runs(phaseFloor) && !load.ruleGroups {
-		contenders = append(contenders, floor)
-	}
-	if slices.ContainsFunc(opts.phases, func(phase string) bool { return phase != phaseFloor }) {
-		contenders = append(contenders, opts.ours)
-		if opts.peer.binary != "" && load.worksWithPeer() {
-			contenders = append(contenders, opts.peer)
-		}
-	}
-
-	samples := make([][]figures, len(contenders))
-	failures := make([]error, len(contenders))
-	for range opts.repeat {
-		var floorSeconds float64
-		for i, who := range contenders {
-			if failures[i] != nil {
-				continue
-			}
-			log.Printf("%s, %d %ss: %s", load.scenario, load.dashboards, nounOf(load.scenario), who.name)
-			got, err := measure(ctx, opts, load, who)
-			if err != nil {
-				failures[i] = fmt.Errorf("%s, %d %ss, %s: %w", load.scenario, load.dashboards, nounOf(load.scenario), who.name, err)
-				log.Print(failures[i])
-			}
-			if seconds, measured := got[coldSeconds]; who.isFloor() {
-				floorSeconds = seconds
-			} else if measured && floorSeconds > 0 {
-				got[coldOverFloor] = seconds / floorSeconds
-			}
-			samples[i] = append(samples[i], got)
-		}
-	}
-
-	results := make([]result, len(contenders))
-	for i, who := range contenders {
-		results[i] = result{
-			Scenario: load.scenario, Dashboards: load.dashboards, Workload: load.String(),
-			Contender: who.name, Runs: len(samples[i]), Figures: medians(samples[i]), Failed: failures[i] != nil,
-		}
-	}
-	return results, errors.Join(failures...)
 }

@@ -24,6 +24,20 @@ const (
 
 var phases = []string{phaseFloor, phaseCold, phaseEdit, phaseRestart, phaseListedEdit, phaseResync, phaseColdEdit}
 
+type phase struct {
+	name string
+	run  func(*environment, context.Context) error
+}
+
+// sharedPhases run one after another in one environment.
+var sharedPhases = []phase{
+	{phaseCold, (*environment).coldSync},
+	{phaseEdit, (*environment).editWhileIdle},
+	{phaseRestart, (*environment).restart},
+	{phaseListedEdit, (*environment).editAfterList},
+	{phaseResync, (*environment).resync},
+}
+
 // measure runs the chosen phases once. On failure it also returns the figures measured so far.
 func measure(ctx context.Context, opts options, load workload, who contender) (figures, error) {
 	ctx, cancel := context.WithTimeout(ctx, opts.timeout)
@@ -32,7 +46,7 @@ func measure(ctx context.Context, opts options, load workload, who contender) (f
 	if who.isFloor() {
 		return got, withEnvironment(ctx, opts, load, who, got, (*environment).runFloor)
 	}
-	if slices.ContainsFunc([]string{phaseCold, phaseEdit, phaseRestart, phaseListedEdit, phaseResync}, opts.runs) {
+	if slices.ContainsFunc(sharedPhases, func(p phase) bool { return opts.runs(p.name) }) {
 		if err := withEnvironment(ctx, opts, load, who, got, (*environment).runPhases); err != nil {
 			return got, err
 		}
@@ -46,15 +60,12 @@ func measure(ctx context.Context, opts options, load workload, who contender) (f
 
 // runPhases runs the chosen phases in order. The cold sync always runs, since the others need a full Grafana.
 func (env *environment) runPhases(ctx context.Context) error {
-	for _, phase := range []struct {
-		name string
-		run  func(context.Context) error
-	}{{phaseCold, env.coldSync}, {phaseEdit, env.editWhileIdle}, {phaseRestart, env.restart}, {phaseListedEdit, env.editAfterList}, {phaseResync, env.resync}} {
+	for _, phase := range sharedPhases {
 		if phase.name != phaseCold && !env.opts.runs(phase.name) {
 			continue
 		}
 		began := time.Now()
-		if err := phase.run(ctx); err != nil {
+		if err := phase.run(env, ctx); err != nil {
 			return fmt.Errorf("%s: %w", phase.name, err)
 		}
 		if err := env.recordPeak(peakMiB); err != nil {
@@ -113,23 +124,26 @@ func (env *environment) recordCold(toLastSave, toQuiet time.Duration, used usage
 	env.figures[coldEvents] = env.perDashboard(used.events)
 }
 
-func (env *environment) restart(ctx context.Context) error {
+// restartOperator waits until the new operator's requests satisfy begun. It returns the reading from just before the start.
+func (env *environment) restartOperator(ctx context.Context, begun func(traffic) bool, args ...string) (before usage, err error) {
 	if err := env.operator.Stop(); err != nil {
-		return err
+		return before, err
 	}
 	env.operator = nil
-	before, err := env.readUsage(ctx)
+	if before, err = env.readUsage(ctx); err == nil {
+		err = env.start(args...)
+	}
+	for err == nil && !begun(env.grafanas.total().since(before.traffic)) {
+		err = env.pause(ctx, 10*time.Millisecond)
+	}
+	return before, err
+}
+
+func (env *environment) restart(ctx context.Context) error {
+	// An operator that has not reached Grafana yet may look idle, so this waits for its first request.
+	before, err := env.restartOperator(ctx, func(sent traffic) bool { return sent != traffic{} })
 	if err != nil {
 		return err
-	}
-	if err := env.start(); err != nil {
-		return err
-	}
-	// An operator that has not reached Grafana yet may look idle, so this waits for its first request.
-	for env.grafanas.total() == before.traffic {
-		if err := env.pause(ctx, 10*time.Millisecond); err != nil {
-			return err
-		}
 	}
 	quiet, err := env.awaitSynced(ctx)
 	if err != nil {
