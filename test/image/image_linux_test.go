@@ -79,6 +79,14 @@ var _ = Describe("The image", Matrix, Ordered, func() {
 		Expect(running.Args).NotTo(ContainElement("--dropped"))
 	})
 
+	It("is written to an archive under the same digest", func() {
+		dist := filepath.Join(GinkgoT().TempDir(), "a release")
+		out, err := exec.Command("make", "-C", cluster.Root(), "image-archive", "DIST="+dist, "IMG="+n.registry+"/hashboard:dev").CombinedOutput()
+		Expect(err).NotTo(HaveOccurred(), "%s", out)
+		_, digest, _ := strings.Cut(n.pod.spec.Containers[0].Image, "@")
+		Expect(exec.Command("tar", "-xOf", filepath.Join(dist, "image.tar"), "index.json").Output()).To(ContainSubstring(digest))
+	})
+
 	It("runs without privileges, on a root that can't be written", func() {
 		process := fmt.Sprintf("/proc/%d/", n.pod.process.Process.Pid)
 		Expect(os.ReadFile(process + "status")).To(And(MatchRegexp(`CapEff:\s+0+\n`), MatchRegexp(`NSpid:.*\s1\n`)))
