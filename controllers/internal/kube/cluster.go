@@ -35,6 +35,7 @@ import (
 // Cluster is the operator's access to the API server.
 type Cluster struct {
 	// Cache reads the watched objects, APIReader reads from the API server, and Client writes.
+	// Cache has no ConfigMaps and no Secrets. Their metadata is in the catalog of Sources.
 	Cache     cache.Cache
 	APIReader client.Reader
 	Client    client.Client
@@ -97,9 +98,11 @@ func (c *Cluster) Event(about runtime.Object, eventType, reason, note string) {
 	c.recorder.Eventf(about, nil, eventType, reason, action, "%s", fault.Clip(note, maxNote))
 }
 
-// Warn emits a Warning with an error's reason and text.
+// Warn emits a Warning with an error's reason and text. It emits none once the operator is stopping, as that fails every open request.
 func (c *Cluster) Warn(about runtime.Object, err error) {
-	c.Event(about, corev1.EventTypeWarning, fault.Reason(err), err.Error())
+	if c.lifetime.Err() == nil {
+		c.Event(about, corev1.EventTypeWarning, fault.Reason(err), err.Error())
+	}
 }
 
 // Uninstalling reports whether the CRD of any of these kinds of Hashboard's is being deleted, or is gone.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,6 +31,9 @@ func ControllerOptions(workers int, longestWait time.Duration) controller.Option
 // HandleError returns the result of a reconcile that ended in err. A lost race is retried quietly. Any other error
 // is retried with backoff, and shown in the Ready condition through writeReady or, if that fails too, in an Event.
 func (c *Cluster) HandleError(ctx context.Context, object client.Object, err error, writeReady func(Condition) error) (ctrl.Result, error) {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctrl.Result{}, nil // the operator is stopping, and the next one reconciles everything
+	}
 	if LostRace(err) || c.IsGone(ctx, object, err) {
 		return ctrl.Result{RequeueAfter: requeue.AfterStaleCache}, nil
 	}
