@@ -40,28 +40,21 @@ func (o *operator) Write(line []byte) (int, error) {
 	return o.log.Write(line)
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
 // StartOperator starts an operator that remembers nothing of an earlier one.
 func (env *Env) StartOperator() { env.StartOperatorAs(Cluster.Operator) }
 
 // StartOperatorAs is StartOperator with other credentials.
 func (env *Env) StartOperatorAs(credentials *rest.Config) {
 	o := env.operator
-	credentials = rest.CopyConfig(credentials)
-	credentials.QPS, credentials.DisableCompression = -1, true
-	credentials.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
-			o.unanswered.Add(1)
-			defer o.unanswered.Add(-1)
-			o.mu.Lock()
-			o.requests = append(o.requests, request.Method+" "+request.URL.Path)
-			o.mu.Unlock()
-			return next.RoundTrip(request)
-		})
+	credentials = Intercept(credentials, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		o.unanswered.Add(1)
+		defer o.unanswered.Add(-1)
+		o.mu.Lock()
+		o.requests = append(o.requests, request.Method+" "+request.URL.Path)
+		o.mu.Unlock()
+		return next.RoundTrip(request)
 	})
+	credentials.QPS, credentials.DisableCompression = -1, true
 
 	ctx, cancel := context.WithCancel(env.Ctx)
 	manager, err := controllers.NewManager(ctx, credentials, ctrl.Options{

@@ -16,7 +16,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "hashboard.dev/hashboard/api/v1beta1"
@@ -225,15 +224,13 @@ var _ = Describe("hashboard wait", Label("cli"), func() {
 		}
 		var mu sync.Mutex
 		var requests []string
-		config := rest.CopyConfig(Cluster.Admin)
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			return requestRecorder{next, func(request *http.Request) {
+		config := Intercept(Cluster.Admin, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if request.URL.Query().Get("watch") == "" && strings.Contains(request.URL.Path, env.Namespace) {
 				mu.Lock()
-				defer mu.Unlock()
-				if request.URL.Query().Get("watch") == "" && strings.Contains(request.URL.Path, env.Namespace) {
-					requests = append(requests, request.Method+" "+request.URL.Path)
-				}
-			}}
+				requests = append(requests, request.Method+" "+request.URL.Path)
+				mu.Unlock()
+			}
+			return next.RoundTrip(request)
 		})
 		none, err := manifests.Parse(env.Ctx, shippedCRDs(), nil, manifests.Options{})
 		Expect(err).NotTo(HaveOccurred())
@@ -274,16 +271,6 @@ func documentedHook(env *Env) string {
 	// The API server takes a moment to honour a new RoleBinding.
 	Eventually(func() int { return runWait(env, kubeconfig, "", "dashboard/absent", "--timeout=0").Code }).Should(Equal(1))
 	return kubeconfig
-}
-
-type requestRecorder struct {
-	next   http.RoundTripper
-	record func(*http.Request)
-}
-
-func (r requestRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
-	r.record(request)
-	return r.next.RoundTrip(request)
 }
 
 func shippedCRDs() fs.FS { return os.DirFS(filepath.Join(cluster.Root(), "config/crd/bases")) }

@@ -14,7 +14,6 @@ import (
 	"github.com/onsi/gomega/gmeasure"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"hashboard.dev/hashboard/internal/tuning"
@@ -88,14 +87,12 @@ var _ = Describe("The operator follows what its applier has deployed", Label("gi
 	It("even if it sees a deny window removed before automated sync was turned off", func() {
 		env := Prepare(latest)
 		var held sync.RWMutex
-		credentials := rest.CopyConfig(Cluster.Operator)
-		credentials.Wrap(func(next http.RoundTripper) http.RoundTripper { return heldApplicationWatch{next, &held} })
 		patch := func(kind, patch string) {
 			env.Kubectl("", "patch", kind, env.Namespace, "--namespace=argocd", "--type=merge", "--patch", "---\n"+patch)
 		}
 		app := revertedUnderArgoCD(env)
 		app.deploy(genA, genB)
-		env.StartOperatorAs(credentials)
+		env.StartOperatorAs(Intercept(Cluster.Operator, holdApplicationWatch(&held)))
 		env.ExpectTitle("shop", "A")
 		patch("appproject", `spec: {syncWindows: [{kind: deny, schedule: "* * * * *", duration: 1h, applications: ["*"]}]}`)
 		// Only a restart shows from outside that the operator has the window.
@@ -103,7 +100,7 @@ var _ = Describe("The operator follows what its applier has deployed", Label("gi
 		patch("application", fmt.Sprintf(`{spec: {syncPolicy: {automated: {}}}, status: {reconciledAt: "2026-01-01T12:00:00Z", sync: {revision: next},
   operationState: {syncResult: {resources: [{kind: ConfigMap, namespace: %[1]s, name: %[3]s, status: Synced}, {kind: ConfigMap, namespace: %[1]s, name: %[2]s, status: PruneSkipped}]}},
   resources: [{kind: ConfigMap, namespace: %[1]s, name: %[2]s}, {kind: ConfigMap, namespace: %[1]s, name: %[3]s, requiresPruning: true}]}}`, env.Namespace, genB, genA))
-		env.StartOperatorAs(credentials)
+		env.StartOperatorAs(Intercept(Cluster.Operator, holdApplicationWatch(&held)))
 		syncNow(env, shop, "started")
 
 		held.Lock()
@@ -242,18 +239,15 @@ var _ = Describe("A pipeline can trust the health", Label("gitops"), func() {
 	})
 })
 
-// heldApplicationWatch delays the events of Applications while the lock is held.
-type heldApplicationWatch struct {
-	next http.RoundTripper
-	lock *sync.RWMutex
-}
-
-func (h heldApplicationWatch) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := h.next.RoundTrip(request)
-	if err == nil && strings.HasSuffix(request.URL.Path, "/applications") && request.URL.Query().Has("watch") {
-		response.Body = heldBody{response.Body, h.lock}
+// holdApplicationWatch delays the events of Applications while the lock is held.
+func holdApplicationWatch(lock *sync.RWMutex) Interceptor {
+	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err == nil && strings.HasSuffix(request.URL.Path, "/applications") && request.URL.Query().Has("watch") {
+			response.Body = heldBody{response.Body, lock}
+		}
+		return response, err
 	}
-	return response, err
 }
 
 type heldBody struct {

@@ -8,36 +8,31 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/rest"
 
 	. "hashboard.dev/hashboard/test/harness"
 )
 
-// brokenConfigMapWatch ends the watches of ConfigMaps when broken is done. It holds the next one
-// until repaired is done, and then answers as an API server does that no longer has the events in between.
-type brokenConfigMapWatch struct {
-	next             http.RoundTripper
-	broken, repaired context.Context
-	held             chan<- struct{}
-}
-
-func (w brokenConfigMapWatch) RoundTrip(request *http.Request) (*http.Response, error) {
-	switch {
-	case !strings.HasSuffix(request.URL.Path, "/configmaps") || w.repaired.Err() != nil:
-		return w.next.RoundTrip(request)
-	case w.broken.Err() == nil:
-		response, err := w.next.RoundTrip(request)
-		if err == nil {
-			context.AfterFunc(w.broken, func() { response.Body.Close() })
+// breakConfigMapWatch ends the watches of ConfigMaps when broken is done. It holds the next list or watch
+// until repaired is done, and then answers as an API server does that no longer has the version asked for.
+func breakConfigMapWatch(broken, repaired context.Context, held chan<- struct{}) Interceptor {
+	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		switch {
+		case !strings.HasSuffix(request.URL.Path, "/configmaps") || repaired.Err() != nil:
+			return next.RoundTrip(request)
+		case broken.Err() == nil:
+			response, err := next.RoundTrip(request)
+			if err == nil {
+				context.AfterFunc(broken, func() { response.Body.Close() })
+			}
+			return response, err
 		}
-		return response, err
+		held <- struct{}{}
+		<-repaired.Done()
+		const expired = `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Expired", "code": 410}`
+		return &http.Response{
+			StatusCode: http.StatusGone, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(expired)), Request: request,
+		}, nil
 	}
-	w.held <- struct{}{}
-	<-w.repaired.Done()
-	const expired = `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Expired", "code": 410}`
-	return &http.Response{
-		StatusCode: http.StatusGone, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(expired)), Request: request,
-	}, nil
 }
 
 var _ = Describe("An operator that has missed events", Label("sources"), func() {
@@ -48,11 +43,8 @@ var _ = Describe("An operator that has missed events", Label("sources"), func() 
 		broken, breakWatch := context.WithCancel(env.Ctx)
 		repaired, repair := context.WithCancel(env.Ctx)
 		DeferCleanup(repair)
-		held, credentials := make(chan struct{}, len(env.Options.Namespaces)), rest.CopyConfig(Cluster.Operator)
-		credentials.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			return brokenConfigMapWatch{next, broken, repaired, held}
-		})
-		env.StartOperatorAs(credentials)
+		held := make(chan struct{}, len(env.Options.Namespaces))
+		env.StartOperatorAs(Intercept(Cluster.Operator, breakConfigMapWatch(broken, repaired, held)))
 		set := func(name, title string) { env.SetConfigMap(name, nil, map[string]string{"a.json": JSON(name, title)}) }
 		for _, name := range []string{"same", "edited", "deleted"} {
 			set(name, name)
