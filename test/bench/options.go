@@ -49,7 +49,7 @@ func (o options) runs(phase string) bool { return slices.Contains(o.phases, phas
 
 func parseOptions(args []string, usage io.Writer) (options, error) {
 	o := options{
-		scenarios: []string{"base"}, phases: phases, sizes: []int{1000}, grafana: standin.Profiles[len(standin.Profiles)-1],
+		scenarios: []string{"base"}, phases: phaseNames(), sizes: []int{1000}, grafana: standin.Profiles[len(standin.Profiles)-1],
 		ours: contender{name: "Hashboard", group: api.GroupVersion.Group},
 	}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
@@ -66,7 +66,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 		})
 	}
 	choice("scenarios", "base", &o.scenarios, slices.Sorted(maps.Keys(scenarios)))
-	choice("phases", "all", &o.phases, phases)
+	choice("phases", "all", &o.phases, phaseNames())
 	flags.Func("sizes", "`list` of numbers of dashboards; the scenario large has a tenth as many, and alerting a fifth as many rule groups (default 1000)", func(list string) (err error) {
 		o.sizes, err = parseSizes(list)
 		return err

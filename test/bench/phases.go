@@ -22,8 +22,6 @@ const (
 	phaseColdEdit   = "cold-edit"
 )
 
-var phases = []string{phaseFloor, phaseCold, phaseEdit, phaseRestart, phaseListedEdit, phaseResync, phaseColdEdit}
-
 type phase struct {
 	name string
 	run  func(*environment, context.Context) error
@@ -36,6 +34,15 @@ var sharedPhases = []phase{
 	{phaseRestart, (*environment).restart},
 	{phaseListedEdit, (*environment).editAfterList},
 	{phaseResync, (*environment).resync},
+}
+
+// phaseNames lists all phases in the order in which they run.
+func phaseNames() []string {
+	names := []string{phaseFloor}
+	for _, p := range sharedPhases {
+		names = append(names, p.name)
+	}
+	return append(names, phaseColdEdit)
 }
 
 // measure runs the chosen phases once. On failure it also returns the figures measured so far.
