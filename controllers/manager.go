@@ -51,7 +51,7 @@ func NewManager(ctx context.Context, config *rest.Config, base ctrl.Options, opt
 	}
 	base.Client.FieldOwner = source.FieldManager
 	informers := &index.Informers{}
-	base.Cache = cacheOptions(options.Namespaces, options.Shard, informers)
+	base.Cache, base.NewCache = cacheOptions(options.Namespaces, options.Shard, informers), kube.NewStoppableCache(ctx)
 	// Inside a cluster, gzip costs both ends more than it saves.
 	config = rest.CopyConfig(config)
 	config.DisableCompression = true

@@ -34,6 +34,13 @@ envs: [{name: title, value: Shop, valueFrom: {}}]`)
 		env.ExpectTitle(string(getOld(env, shop).GetUID()), "Shop")
 	})
 
+	It("reports no failure if the operator stops while it is created", func() {
+		env := Prepare(latest)
+		env.Options.Mirrors.Kinds = []string{"GrafanaDashboard"}
+		applyOld(env, shop, Inline("shop", "Shop"))
+		expectQuietStop(env, `^POST .*/grafanadashboards$`)
+	})
+
 	It("follows its original through a bad edit, a restart and a deletion", func() {
 		env := serveKinds(Prepare(latest), "GrafanaDashboard")
 		env.SetConfigMap("shop", nil, map[string]string{"shop.json": `{"title": "Shop"}`})

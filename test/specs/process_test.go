@@ -9,43 +9,15 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/rest"
 
 	"hashboard.dev/hashboard/test/cluster"
 	. "hashboard.dev/hashboard/test/harness"
 	"hashboard.dev/hashboard/test/standin"
 )
-
-// heldStatus keeps each write of a dashboard's status waiting until the operator stops.
-type heldStatus struct {
-	next http.RoundTripper
-	held *atomic.Bool
-}
-
-func (h heldStatus) RoundTrip(request *http.Request) (*http.Response, error) {
-	if strings.Contains(request.URL.Path, "/grafanadashboards/") && strings.HasSuffix(request.URL.Path, "/status") {
-		h.held.Store(true)
-		<-request.Context().Done()
-		return nil, request.Context().Err()
-	}
-	return h.next.RoundTrip(request)
-}
-
-var _ = It("The operator doesn't report a write that it cancels by stopping as a failure", Label("process"), func() {
-	var held atomic.Bool
-	env, credentials := Prepare(latest), rest.CopyConfig(Cluster.Operator)
-	credentials.Wrap(func(next http.RoundTripper) http.RoundTripper { return heldStatus{next, &held} })
-	env.StartOperatorAs(credentials)
-	env.Apply(shop, Inline("shop", "Shop"))
-	Eventually(held.Load).Should(BeTrue())
-	env.StopOperator()
-	Expect(env.Log()).NotTo(MatchRegexp(`KubernetesError|Reconciler error.*"grafanadashboard"`))
-})
 
 var _ = Describe("The operator's binary", Label("process"), func() {
 	// One call of reflect's MethodByName, as in any text/template or html/template, makes the linker keep all exported methods.
@@ -115,6 +87,17 @@ var _ = Describe("The operator's binary", Label("process"), func() {
 		env.ExpectReady(env.Apply(shop, bySelector+"instanceSelector: {}"))
 		env.Delete(shop)
 		env.ExpectGone(shop)
+		Expect(operator.Stop()).To(Succeed())
+	})
+
+	It("stops on SIGTERM while it may not read one of its namespaces", func() {
+		env := Prepare(latest)
+		env.Kubectl("", "create", "serviceaccount", "unbound")
+		_, kubeconfig, err := Cluster.ServiceAccountConfig(env.Namespace, "unbound")
+		Expect(err).NotTo(HaveOccurred())
+		probes := freeAddress()
+		operator := runBinary(env, kubeconfig, "--health-probe-bind-address", probes)
+		Eventually(httpGet).WithArguments(probes + "/readyz").Should(ContainSubstring("caches failed"))
 		Expect(operator.Stop()).To(Succeed())
 	})
 

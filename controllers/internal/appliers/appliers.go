@@ -91,7 +91,11 @@ func (w *Watcher) Track(ctx context.Context, id applier.ID, object metav1.Object
 }
 
 // Forget drops a deleted object.
-func (w *Watcher) Forget(id applier.ID) { w.registry.Track(id, applier.Mark{}, "", false) }
+func (w *Watcher) Forget(id applier.ID) {
+	if w.enabled {
+		w.registry.Track(id, applier.Mark{}, "", false)
+	}
+}
 
 // ResourceID identifies one of Hashboard's resources.
 func ResourceID(kind string, name client.ObjectKey) applier.ID {

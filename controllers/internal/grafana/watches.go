@@ -49,7 +49,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 		For(&api.Grafana{}, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})).
 		WatchesRawSource(r.enqueuer.Source(r.Sources)).
 		Watches(&api.Grafana{}, r.onChange(r.otherGrafanaChanged)).
-		WithOptions(kube.ControllerOptions(r.Options.Workers, r.pollInterval()))
+		WithOptions(kube.ControllerOptions[ctrl.Request](r.Options.Workers, r.pollInterval()))
 	for _, kind := range workloadKinds {
 		b = b.Watches(metadataOf(kind), r.onChange(r.workloadChanged))
 	}
@@ -59,7 +59,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 	if r.Cluster.WatchesNamespaces() {
 		b = b.Watches(kube.Metadata("Namespace"), r.onChange(r.namespaceChanged))
 	}
-	return b.Complete(r)
+	return b.Complete(kube.QuietOnStop(r))
 }
 
 // HealthChanged enqueues a Grafana whose health check, or home dashboard, has a new result.

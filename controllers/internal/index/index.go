@@ -149,10 +149,10 @@ func (k Kind) Listed() bool {
 
 // read waits for the first list of resources, as the cache's own readers do. It returns too few only if ctx ends first.
 func (k Kind) read(ctx context.Context, query func(toolscache.Indexer) ([]any, error)) (resources []api.Resource) {
+	if !k.Listed() && !toolscache.WaitForCacheSync(ctx.Done(), k.Listed) {
+		return nil
+	}
 	for _, informer := range k.informers {
-		if !informer.HasSynced() && !toolscache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
-			return nil
-		}
 		items, _ := query(informer.GetIndexer()) // it fails only for an index that doesn't exist
 		for _, item := range items {
 			resources = append(resources, item.(api.Resource))

@@ -90,19 +90,20 @@ func NewCluster(ctx context.Context, manager ctrl.Manager, options tuning.Option
 	return c, err
 }
 
-// Event emits an Event about an object.
+// Event emits an Event about an object. It emits no Warning once the operator is stopping, as that fails every open request.
 func (c *Cluster) Event(about runtime.Object, eventType, reason, note string) {
+	if eventType == corev1.EventTypeWarning && c.lifetime.Err() != nil {
+		return
+	}
 	const maxNote = 1024
 	// The recorder merges Events that differ only in their note, and drops the later notes. So the action differs too.
 	action := fmt.Sprintf("Reconcile-%08x", crc32.ChecksumIEEE([]byte(note)))
 	c.recorder.Eventf(about, nil, eventType, reason, action, "%s", fault.Clip(note, maxNote))
 }
 
-// Warn emits a Warning with an error's reason and text. It emits none once the operator is stopping, as that fails every open request.
+// Warn emits a Warning with an error's reason and text.
 func (c *Cluster) Warn(about runtime.Object, err error) {
-	if c.lifetime.Err() == nil {
-		c.Event(about, corev1.EventTypeWarning, fault.Reason(err), err.Error())
-	}
+	c.Event(about, corev1.EventTypeWarning, fault.Reason(err), err.Error())
 }
 
 // Uninstalling reports whether the CRD of any of these kinds of Hashboard's is being deleted, or is gone.

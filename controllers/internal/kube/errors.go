@@ -2,38 +2,19 @@ package kube
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"hashboard.dev/hashboard/internal/fault"
 	"hashboard.dev/hashboard/internal/requeue"
 )
 
-// ReconcileTimeout is how long one reconcile may take.
-const ReconcileTimeout = time.Minute
-
-// ControllerOptions retries a failed reconcile at least every longestWait. The default backoff grows
-// to 16 minutes, and no watch shows that a right has been granted or that a webhook is back.
-func ControllerOptions(workers int, longestWait time.Duration) controller.Options {
-	return controller.Options{
-		MaxConcurrentReconciles: workers, ReconciliationTimeout: ReconcileTimeout,
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](requeue.FirstRetry, longestWait),
-	}
-}
-
 // HandleError returns the result of a reconcile that ended in err. A lost race is retried quietly. Any other error
 // is retried with backoff, and shown in the Ready condition through writeReady or, if that fails too, in an Event.
 func (c *Cluster) HandleError(ctx context.Context, object client.Object, err error, writeReady func(Condition) error) (ctrl.Result, error) {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return ctrl.Result{}, nil // the operator is stopping, and the next one reconciles everything
-	}
 	if LostRace(err) || c.IsGone(ctx, object, err) {
 		return ctrl.Result{RequeueAfter: requeue.AfterStaleCache}, nil
 	}

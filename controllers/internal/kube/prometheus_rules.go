@@ -29,7 +29,7 @@ func (s *Sources) ListRules(ctx context.Context) error {
 }
 
 func (s *Sources) watchRules() sourceWatches {
-	rules := s.newWatches(source.PrometheusRule, source.PrometheusRules)
+	rules := s.newWatches(source.PrometheusRule)
 	// The reflector's own log would repeat on every attempt that the CRD is missing.
 	go rules.run(logr.NewContext(s.cluster.lifetime, logr.Discard()))
 	return rules

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -22,7 +22,6 @@ import (
 type sourceWatch struct {
 	sources         *Sources
 	kind, namespace string
-	resource        schema.GroupVersionResource
 
 	listed atomic.Bool
 	// failure is the error of the last list that failed.
@@ -34,13 +33,13 @@ var _ toolscache.TransformingStore = (*sourceWatch)(nil)
 type sourceWatches []*sourceWatch
 
 // newWatches returns the watches that cover one kind in all the namespaces that the operator watches.
-func (s *Sources) newWatches(kind string, resource schema.GroupVersionResource) (all sourceWatches) {
+func (s *Sources) newWatches(kind string) (all sourceWatches) {
 	namespaces := sets.New(s.cluster.Namespaces...)
 	if namespaces.Len() == 0 {
 		namespaces.Insert(metav1.NamespaceAll)
 	}
 	for namespace := range namespaces {
-		all = append(all, &sourceWatch{sources: s, kind: kind, namespace: namespace, resource: resource})
+		all = append(all, &sourceWatch{sources: s, kind: kind, namespace: namespace})
 	}
 	return all
 }
@@ -70,7 +69,8 @@ func (all sourceWatches) failure() error {
 }
 
 func (w *sourceWatch) reflector() *toolscache.Reflector {
-	client := w.sources.cluster.listMetadata.Resource(w.resource).Namespace(w.namespace)
+	resource, _ := meta.UnsafeGuessKindToResource(source.GroupVersionKind(w.kind)) // all three kinds have regular plurals
+	client := w.sources.cluster.listMetadata.Resource(resource).Namespace(w.namespace)
 	pages := ListInPages(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return client.List(ctx, options)
 	}, source.TrimAnnotations)

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -41,10 +40,7 @@ func NewSources(cluster *Cluster, readers source.CrossNamespaceReaders, watcher 
 	s := &Sources{Readers: readers, Appliers: watcher, cluster: cluster}
 	s.Resolver = source.NewResolver(&source.Catalog{Verdict: watcher.Verdict}, s.ReadBody)
 	s.IgnoreAppliers = !watcher.Enabled()
-	s.watches = slices.Concat(
-		s.newWatches(source.ConfigMap, corev1.SchemeGroupVersion.WithResource("configmaps")),
-		s.newWatches(source.Secret, corev1.SchemeGroupVersion.WithResource("secrets")),
-	)
+	s.watches = slices.Concat(s.newWatches(source.ConfigMap), s.newWatches(source.Secret))
 	s.rules = sync.OnceValue(s.watchRules)
 	watcher.Subscribe(func(id applier.ID) {
 		s.Notify(cluster.lifetime, PriorityEdit, s.Catalog.Get(id.Kind, id.Namespace, id.Name))
@@ -60,15 +56,10 @@ func (s *Sources) Start(ctx context.Context) error {
 
 // GetCache implements the manager's unexported interface hasCache. The manager then starts the watches, and waits for their
 // first lists, before leader election. A standby that takes over has therefore seen the generations arrive in the same order.
-func (s *Sources) GetCache() cache.Cache { return cacheWithSources{s.cluster.Cache, s.watches} }
-
-type cacheWithSources struct {
-	cache.Cache
-	watches sourceWatches
-}
-
-func (c cacheWithSources) WaitForCacheSync(ctx context.Context) bool {
-	return toolscache.WaitForCacheSync(ctx.Done(), c.watches.listed) && c.Cache.WaitForCacheSync(ctx)
+func (s *Sources) GetCache() cache.Cache {
+	return stoppableCache{s.cluster.Cache, s.cluster.lifetime, func(ctx context.Context) bool {
+		return toolscache.WaitForCacheSync(ctx.Done(), s.watches.listed)
+	}}
 }
 
 // Subscribe must be called before the manager starts.

@@ -46,8 +46,8 @@ func (c *Cluster) warnIfNotReady(about client.Object, ready metav1.Condition) {
 	}
 }
 
-// isLive is false for a resource that was pruned together with its source, and once the operator has stopped.
+// isLive is false for a resource that was pruned together with its source.
 func (c *Cluster) isLive(resource client.Object) bool {
 	cached := resource.DeepCopyObject().(client.Object)
-	return c.lifetime.Err() == nil && c.Cache.Get(c.lifetime, client.ObjectKeyFromObject(resource), cached) == nil && !Terminating(cached)
+	return c.Cache.Get(c.lifetime, client.ObjectKeyFromObject(resource), cached) == nil && !Terminating(cached)
 }

@@ -54,8 +54,8 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 		Named("massremoval").
 		For(&api.Grafana{}).
 		WatchesRawSource(r.enqueuer.Source(r.Sources)).
-		WithOptions(kube.ControllerOptions(r.Options.Workers, requeue.MaxPoll)).
-		Complete(r)
+		WithOptions(kube.ControllerOptions[ctrl.Request](r.Options.Workers, requeue.MaxPoll)).
+		Complete(kube.QuietOnStop(r))
 }
 
 // Reconcile brings the list up to date, and removes the approved objects whose resources are gone.

@@ -12,7 +12,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -35,10 +34,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 	b := builder.TypedControllerManagedBy[request](manager).
 		Named("mirror").
 		WatchesRawSource(ctrlsource.TypedFunc[request](r.watchOriginals)).
-		WithOptions(controller.TypedOptions[request]{
-			MaxConcurrentReconciles: r.Options.Workers, ReconciliationTimeout: kube.ReconcileTimeout,
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[request](requeue.FirstRetry, requeue.MaxPoll),
-		}).
+		WithOptions(kube.ControllerOptions[request](r.Options.Workers, requeue.MaxPoll)).
 		WithLogConstructor(func(req *request) logr.Logger {
 			if req == nil {
 				return logger
@@ -56,7 +52,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 			}
 		}
 	}
-	return b.Complete(r)
+	return b.Complete(kube.QuietOnStop(r))
 }
 
 // resourceHandler enqueues the mirrors, and the resources that have an original's name.

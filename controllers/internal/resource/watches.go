@@ -35,7 +35,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager)
 
 	b := ctrl.NewControllerManagedBy(manager).
 		Named(name).
-		WithOptions(kube.ControllerOptions(r.Options.Workers, requeue.MaxPoll)).
+		WithOptions(kube.ControllerOptions[ctrl.Request](r.Options.Workers, requeue.MaxPoll)).
 		WatchesRawSource(r.enqueuer.Source(r.Sources)).
 		Watches(r.Kind.New(), r.enqueuer.Handler(r.resourceChanged)).
 		Watches(&api.Grafana{}, r.enqueuer.Handler(r.grafanaChanged))
@@ -47,7 +47,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager)
 			b = b.Watches(setKind.New(), r.enqueuer.Handler(r.setChanged))
 		}
 	}
-	return b.Complete(r)
+	return b.Complete(kube.QuietOnStop(r))
 }
 
 // enqueue asks for a reconcile. That syncs the resource only if an input of its task has changed, or if a resync is due.

@@ -23,14 +23,14 @@ func (r *Reconciler) SetupWithManager(_ context.Context, manager ctrl.Manager) e
 		For(r.Kind.New()).
 		WatchesRawSource(r.enqueuer.Source(r.Sources)).
 		Watches(r.Kind.New(), r.enqueuer.Handler(r.setChanged)).
-		WithOptions(kube.ControllerOptions(r.Options.Workers, requeue.MaxPoll))
+		WithOptions(kube.ControllerOptions[ctrl.Request](r.Options.Workers, requeue.MaxPoll))
 	for _, kind := range r.memberKinds() {
 		b = b.Watches(kind.New(), r.enqueuer.Handler(r.resourceChanged))
 	}
 	if r.Cluster.WatchesNamespaces() && len(r.Sources.Readers) > 0 {
 		b = b.Watches(kube.Metadata("Namespace"), r.enqueuer.Handler(r.namespaceChanged))
 	}
-	return b.Complete(r)
+	return b.Complete(kube.QuietOnStop(r))
 }
 
 // setChanged lets CauseOfDeletion tell a deleted set from a missing one when the garbage collector deletes the members.
