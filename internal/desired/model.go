@@ -87,7 +87,8 @@ func (b lazyBinder) Bind(ctx context.Context, s *adapter.Session, maxAge time.Du
 // again by its task. Nothing is evicted, because the models that came first are also needed first.
 type modelCache struct{ bytes atomic.Int64 }
 
-const maxCachedBytes = 4 << 20
+// maxCachedBytes is a sixteenth of the shipped memory limit. It is reached only while Grafana is slower than the reconciles.
+const maxCachedBytes = 32 << 20
 
 func (c *modelCache) add(r *rendering, model adapter.Model) {
 	if c.bytes.Load() < maxCachedBytes {
