@@ -32,7 +32,7 @@ func NewStoppableCache(lifetime context.Context) cache.NewCacheFunc {
 	}
 }
 
-// stoppableCache lets the operator stop while a first list is missing, as it is when a permission is.
+// stoppableCache lets the operator stop while a first list is missing, such as for lack of a permission.
 // The manager ignores the end of its context until every cache has synced, and so would have to be killed.
 type stoppableCache struct {
 	cache.Cache
